@@ -1,0 +1,1 @@
+"""What users call: the session, DataFrames, and the executor behind their actions."""

@@ -1,0 +1,135 @@
+"""Run a Plan's steps on any engine. This is the one place where joins are orchestrated."""
+
+import time
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+from sqlglot import exp
+
+from coconino.catalog.internal import BYTE_SIZE, FIRST_VERTEX
+from coconino.config.parameters import GRID_TYPE, INDEX_BUILD_SIDE, INDEX_TYPE, PARTITION_SIDE, USE_INDEX
+from coconino.config.settings import SedonaConf
+from coconino.engines.protocol import Execution
+from coconino.index.grid import Sample, grid_cells
+from coconino.join.cells import CellJoin
+from coconino.join.index import Index, Keys, file_batches
+from coconino.native.arrow import to_numpy
+from coconino.planner import shapes
+from coconino.planner.plan import SIDES, Input, Key, Plan, SpatialJoin, Store
+from coconino.planner.strategy import ROW_OVERHEAD, Broadcast, cell_target, choose
+from coconino.planner.trees import aliased, call, column, fresh, integer, outputs, select
+
+_SAMPLE_ROWS = (20_000, 1_000_000)
+_SAMPLED_PER_CELL = 50
+
+
+@dataclass
+class Outcome:
+    """What happened when a join ran."""
+
+    broadcast: Broadcast | None = None
+    collected: tuple[int, int] = (0, 0)  # rows and bytes
+    indexes: list[Index] = field(default_factory=list)  # they count as the final query probes them
+    loads: list[int] = field(default_factory=list)
+    candidates: int = 0
+    matches: int = 0
+    seconds: float = 0.0
+
+
+def index_kind(step: SpatialJoin, conf: SedonaConf) -> str:
+    return "rtree" if step.objects is not None else conf[INDEX_TYPE] if conf[USE_INDEX] else "none"
+
+
+def partition_roles(step: SpatialJoin, conf: SedonaConf) -> tuple[int, int]:
+    """The input that shapes the grid, and the one that is indexed in each cell."""
+    if step.objects is not None:
+        return step.objects, step.objects
+    return SIDES.index(conf[PARTITION_SIDE]), SIDES.index(conf[INDEX_BUILD_SIDE])
+
+
+def run_steps(plan: Plan, execution: Execution, conf: SedonaConf) -> dict[str, Outcome]:
+    """Afterwards `plan.query` gives the rows, for as long as the execution lasts."""
+    outcomes = {}
+    for step in plan.steps:
+        if isinstance(step, Store):
+            stored = execution.store(step.query)
+            for place in step.places:
+                place.replace(select(list(map(aliased, map(column, outputs(stored)), outputs(place))), stored.copy()))
+            continue
+        outcome, start = Outcome(), time.perf_counter()
+        attempts = (_broadcast(step, attempt, execution, conf, outcome) for attempt in choose(step, conf).attempts)
+        step.place.replace(next(filter(None, attempts), None) or _partition(step, execution, conf, outcome))
+        outcome.seconds, outcomes[step.name] = time.perf_counter() - start, outcome
+    return outcomes
+
+
+def _broadcast(
+    step: SpatialJoin, attempt: Broadcast, execution: Execution, conf: SedonaConf, outcome: Outcome
+) -> exp.Select | None:
+    side, streamed = step.inputs[attempt.side], 1 - attempt.side
+    if (collected := execution.collect(side, attempt.limit)) is None:
+        return None
+    outcome.broadcast, outcome.collected = attempt, (len(collected.table), collected.table.nbytes)
+    for lookup, key in zip(step.lookups, side.keys):
+        batches = [key.of(batch) for batch in collected.table.to_batches()]
+        index = Index.of_rows(batches, lookup.condition, index_kind(step, conf), execution.parallelism)
+        index.configure(
+            is_first=lookup.first == attempt.side,
+            padding=shapes.padding_for(step, streamed),
+            one_is_enough=shapes.one_match_is_enough(step, streamed),
+        )
+        outcome.indexes.append(index)
+    return shapes.broadcast_join(step, attempt.side, collected.payload, list(map(execution.publish, outcome.indexes)))
+
+
+def _partition(step: SpatialJoin, execution: Execution, conf: SedonaConf, outcome: Outcome) -> exp.Select:
+    if step.objects is not None:  # their sample bounds the search, so it must be of the very rows that are joined
+        step.inputs[step.objects].query = execution.store(step.inputs[step.objects].query)
+    joins = [_plan_cells(step, number, execution, conf) for number in range(len(step.lookups))]
+    paired = execution.pair_by_cells(step.inputs, joins)
+    outcome.loads, outcome.candidates, outcome.matches = list(paired.loads), paired.candidates, paired.matches
+    return shapes.paired_join(step, paired.sides, shapes.merged_pairs(step, paired.pairs))
+
+
+def _plan_cells(step: SpatialJoin, number: int, execution: Execution, conf: SedonaConf) -> CellJoin:
+    lookup, (dominant, built) = step.lookups[number], partition_roles(step, conf)
+
+    def target(rows: float, size: float) -> int:
+        return cell_target(rows, size, conf, execution.parallelism, execution.cell_bytes)
+
+    guess = target(sum(each.size.rows for each in step.inputs), sum(each.size.bytes for each in step.inputs))
+    wanted = int(np.clip(_SAMPLED_PER_CELL * max(guess, lookup.condition.k * guess), *_SAMPLE_ROWS))
+    vertices, points, sizes, rows, total = [], [], [], 0.0, 0.0
+    for side in step.inputs:
+        sampled, lengths, stands_for = _sample(side, side.keys[number], wanted, execution)
+        items = file_batches([Keys(sampled)], lookup.condition.on_sphere).items
+        items = items[np.isfinite(items["xmin"]) & np.isfinite(items["ymin"])]
+        vertices.append(sampled)
+        points.append(np.column_stack([items["xmin"], items["ymin"]]))
+        sizes.append((lengths[items["first"]] + ROW_OVERHEAD) * stands_for)
+        rows, total = rows + len(items) * stands_for, total + lengths[items["first"]].sum() * stands_for
+    is_dominant = np.repeat([dominant == 0, dominant == 1], [len(each) for each in points])
+    sample = Sample(np.concatenate(points), np.concatenate(sizes), is_dominant)
+    cells = grid_cells(conf[GRID_TYPE], sample, target(rows, total), execution.cell_bytes)
+    witnesses = None if step.objects is None else vertices[step.objects]
+    return CellJoin(lookup.condition, lookup.first, built, index_kind(step, conf), cells, witnesses)
+
+
+def _sample(side: Input, key: Key, wanted: int, execution: Execution) -> tuple[pa.Array, np.ndarray, float]:
+    """A vertex and the byte size of some random rows, and the number of rows that each stands for.
+
+    They are the rows with the least random numbers, and the last of those numbers tells what share they are.
+    """
+    draw, vertex, size = fresh("draw"), fresh("vertex"), fresh("size")
+    values = [
+        aliased(call(FIRST_VERTEX, column(key.geometry)), vertex),
+        aliased(call(BYTE_SIZE, column(key.geometry)), size),
+        aliased(exp.Rand(), draw),
+    ]
+    query = select([vertex, size, draw], select(values, side.query.copy()))
+    query.set("order", exp.Order(expressions=[exp.Ordered(this=column(draw))]))
+    query.set("limit", exp.Limit(expression=integer(wanted)))
+    table = execution.to_arrow(query)
+    vertices, sizes, draws = (each.combine_chunks() for each in table.columns)
+    return vertices, to_numpy(sizes, np.float64), 1.0 if len(table) < wanted else 1 / draws[-1].as_py()

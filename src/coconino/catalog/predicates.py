@@ -1,0 +1,165 @@
+"""Predicates, and the table that tells the join planner what each means."""
+
+import numpy as np
+
+from coconino.catalog.declaration import FUNCTIONS, st_function
+from coconino.catalog.evaluation import evaluate
+from coconino.catalog.measures import distance_spheroid
+from coconino.catalog.signatures import Booleans, Doubles, Geometries, Geometry
+from coconino.catalog.values import from_arrow, to_arrow
+from coconino.errors import AnalysisException
+from coconino.geometry import relations
+from coconino.geometry.distance import is_within_distance
+from coconino.geometry.referee import holds
+from coconino.geometry.shape import prepare_pair
+from coconino.native.call import Call, fail, problem
+
+# The predicates that can only hold if the boxes overlap.
+RELATIONS = {
+    "ST_Intersects": relations.INTERSECTS,
+    "ST_Contains": relations.CONTAINS,
+    "ST_Within": relations.WITHIN,
+    "ST_Covers": relations.COVERS,
+    "ST_CoveredBy": relations.COVERED_BY,
+    "ST_Touches": relations.TOUCHES,
+    "ST_Crosses": relations.CROSSES,
+    "ST_Overlaps": relations.OVERLAPS,
+    "ST_Equals": relations.EQUALS,
+}
+
+KNN_OUTSIDE_JOIN = problem("it is a join condition, and has no value for a single row.", AnalysisException)
+
+
+@st_function("ST_Intersects")
+def intersects(call: Call, a: Geometry, b: Geometry) -> bool:
+    """Whether the geometries share a point.
+
+    sql> SELECT ST_Intersects(ST_MakeEnvelope(0, 0, 2, 2), ST_Point(2, 1))
+    true
+    """
+    return holds(call, relations.INTERSECTS, a, b)
+
+
+@st_function("ST_Contains")
+def contains(call: Call, a: Geometry, b: Geometry) -> bool:
+    """Whether no point of `b` is outside `a`, and `b` does not lie wholly on the boundary of `a`.
+
+    sql> SELECT ST_Contains(ST_MakeEnvelope(0, 0, 2, 2), ST_Point(2, 1))
+    false
+    """
+    return holds(call, relations.CONTAINS, a, b)
+
+
+@st_function("ST_Within")
+def within(call: Call, a: Geometry, b: Geometry) -> bool:
+    """Whether `b` contains `a`.
+
+    sql> SELECT ST_Within(ST_Point(1, 1), ST_MakeEnvelope(0, 0, 2, 2))
+    true
+    """
+    return holds(call, relations.WITHIN, a, b)
+
+
+@st_function("ST_Covers")
+def covers(call: Call, a: Geometry, b: Geometry) -> bool:
+    """Whether no point of `b` is outside `a`. False if either is empty.
+
+    sql> SELECT ST_Covers(ST_MakeEnvelope(0, 0, 2, 2), ST_Point(2, 1))
+    true
+    """
+    return holds(call, relations.COVERS, a, b)
+
+
+@st_function("ST_CoveredBy")
+def covered_by(call: Call, a: Geometry, b: Geometry) -> bool:
+    """Whether `b` covers `a`.
+
+    sql> SELECT ST_CoveredBy(ST_Point(2, 1), ST_MakeEnvelope(0, 0, 2, 2))
+    true
+    """
+    return holds(call, relations.COVERED_BY, a, b)
+
+
+@st_function("ST_Touches")
+def touches(call: Call, a: Geometry, b: Geometry) -> bool:
+    """Whether the geometries meet, but their interiors do not.
+
+    sql> SELECT ST_Touches(ST_MakeEnvelope(0, 0, 2, 2), ST_MakeEnvelope(2, 0, 4, 2))
+    true
+    """
+    return holds(call, relations.TOUCHES, a, b)
+
+
+@st_function("ST_Crosses")
+def crosses(call: Call, a: Geometry, b: Geometry) -> bool:
+    """Whether the interiors meet in something of lower dimension than the larger, and neither covers the other.
+
+    sql> SELECT ST_Crosses(ST_GeomFromWKT('LINESTRING (1 1, 5 1)'), ST_MakeEnvelope(0, 0, 2, 2))
+    true
+    """
+    return holds(call, relations.CROSSES, a, b)
+
+
+@st_function("ST_Overlaps")
+def overlaps(call: Call, a: Geometry, b: Geometry) -> bool:
+    """Whether the geometries and their shared interior have one dimension, and neither covers the other.
+
+    sql> SELECT ST_Overlaps(ST_MakeEnvelope(0, 0, 2, 2), ST_MakeEnvelope(1, 1, 3, 3))
+    true
+    """
+    return holds(call, relations.OVERLAPS, a, b)
+
+
+@st_function("ST_Equals")
+def equals(call: Call, a: Geometry, b: Geometry) -> bool:
+    """Whether the geometries are the same set of points, whatever their vertices.
+
+    sql> SELECT ST_Equals(ST_GeomFromWKT('LINESTRING (0 0, 2 2)'), ST_GeomFromWKT('LINESTRING (2 2, 1 1, 0 0)'))
+    true
+    """
+    return holds(call, relations.EQUALS, a, b)
+
+
+@st_function("ST_Disjoint")
+def disjoint(call: Call, a: Geometry, b: Geometry) -> bool:
+    """Whether the geometries share no point.
+
+    sql> SELECT ST_Disjoint(ST_MakeEnvelope(0, 0, 2, 2), ST_Point(3, 1))
+    true
+    """
+    return not holds(call, relations.INTERSECTS, a, b)
+
+
+@st_function("ST_DWithin")
+def within_distance(call: Call, a: Geometry, b: Geometry, distance: float) -> bool:
+    """Whether the least planar distance is at most `distance`. False if either geometry is empty.
+
+    sql> SELECT ST_DWithin(ST_Point(0, 0), ST_Point(3, 4), 5)
+    true
+    """
+    first, second = prepare_pair(call, a, b)
+    return is_within_distance(first, second, distance)
+
+
+@st_function("ST_DWithin")
+def within_metres(a: Geometries, b: Geometries, distance: Doubles, useSpheroid: bool) -> Booleans:
+    """With `useSpheroid`, `distance` is in metres on WGS 84, between the centroids.
+
+    sql> SELECT ST_DWithin(ST_Point(179.9, 0), ST_Point(-179.9, 0), 25000, true)
+    true
+    """
+    if useSpheroid:
+        return np.ma.filled(distance_spheroid(a, b) <= distance, False)
+    planar = FUNCTIONS["st_dwithin"].overloads[0]
+    return from_arrow(evaluate(planar, list(map(to_arrow, (a, b, distance), planar.types)), len(a)), planar.result)
+
+
+@st_function("ST_KNN")
+def knn(call: Call, query: Geometry, object: Geometry, k: int, useSpheroid: bool = False) -> bool:
+    """A join condition that pairs each query row with its `k` nearest object rows. See [Joins](joins.md).
+
+    sql> SELECT o.x FROM VALUES (0) q(x) JOIN VALUES (5), (-2) o(x) ON ST_KNN(ST_Point(q.x, 0), ST_Point(o.x, 0), 1)
+    -2
+    """
+    fail(call, KNN_OUTSIDE_JOIN)
+    return False

@@ -1,0 +1,50 @@
+"""The annotations from which a function's SQL signature is read.
+
+A native function takes a `Call` and then one row's values. A library function takes whole batches, without the rows
+in which an argument is NULL. In both, a plain `float`, `int`, `bool` or `str` is a double, int, boolean or string;
+for a library function it is also one value for the whole batch, as Shapely needs its options to be.
+"""
+
+from types import NoneType, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
+
+import numpy as np
+
+from coconino.native.call import Span, Spans
+from coconino.types import (
+    ArrayType,
+    BinaryType,
+    BooleanType,
+    DataType,
+    DoubleType,
+    GeometryType,
+    IntegerType,
+    LongType,
+    StringType,
+)
+
+Geometry = Annotated[Span, GeometryType()]
+Binary = Annotated[Span, BinaryType()]
+Text = Annotated[Span, StringType()]
+GeometryList = Annotated[Spans, ArrayType(GeometryType())]
+
+Geometries = Annotated[np.ndarray, GeometryType()]
+Doubles = Annotated[np.ndarray, DoubleType()]
+Integers = Annotated[np.ndarray, IntegerType()]
+Booleans = Annotated[np.ndarray, BooleanType()]
+Texts = Annotated[np.ndarray, StringType()]
+Binaries = Annotated[np.ndarray, BinaryType()]
+
+PLAIN: dict[Any, DataType] = {float: DoubleType(), int: IntegerType(), bool: BooleanType(), str: StringType()}
+
+
+def sql_type(annotation: Any) -> DataType:
+    if get_origin(annotation) in (Union, UnionType):
+        (annotation,) = (member for member in get_args(annotation) if member is not NoneType)
+    return PLAIN.get(annotation) or get_args(annotation)[1]
+
+
+def accepted_type(annotation: Any) -> DataType:
+    """A parameter's type. Whole numbers are widened, because engines do not narrow them implicitly."""
+    kind = sql_type(annotation)
+    return LongType() if isinstance(kind, IntegerType) else kind

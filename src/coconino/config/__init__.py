@@ -1,0 +1,1 @@
+"""The parameter table, and a session's settings."""

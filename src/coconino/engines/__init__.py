@@ -1,0 +1,1 @@
+"""The engines that run a plan. `protocol` says what the executor needs of one."""

@@ -1,0 +1,1 @@
+"""Our functions inside DuckDB, through its C API."""

@@ -1,0 +1,152 @@
+"""The one native adapter: it points a Call at DuckDB's vectors and runs a kernel, on DuckDB's threads."""
+
+from numba import types
+
+from coconino.engines.duckdb.bridge.capi import linked
+from coconino.native.call import Buffer, Call, Column, free, malloc, release_memory, reserve
+from coconino.native.compiler import EntryPoint
+from coconino.native.linking import fails, inlined_kernel, kernel
+from coconino.native.memory import (
+    Record,
+    address_of,
+    call_entry_point,
+    copy_bytes,
+    fill_bytes,
+    integers,
+    local,
+    octets,
+    records,
+    size_of,
+)
+
+_chunk_size = linked("data_chunk_get_size", 1)
+_chunk_vector = linked("data_chunk_get_vector", 2)
+_data = linked("vector_get_data", 1)
+_validity = linked("vector_get_validity", 1)
+_make_nullable = linked("vector_ensure_validity_writable", 1, types.void)
+_reference = linked("vector_reference_vector", 2, types.void)
+_assign_string = linked("unsafe_vector_assign_string_element_len", 4, types.void)
+_list_child = linked("list_vector_get_child", 1)
+_list_reserve = linked("list_vector_reserve", 2, types.int32)
+_list_set_size = linked("list_vector_set_size", 2, types.int32)
+_extra_info = linked("scalar_function_get_extra_info", 1)
+_state = linked("scalar_function_get_state", 1)
+_init_extra_info = linked("scalar_function_init_get_extra_info", 1)
+_set_state = linked("scalar_function_init_set_state", 3, types.void)
+
+NUMBER, STRING, LIST = range(3)
+
+
+class Binding(Record):
+    """A registered function's `extra_info`."""
+
+    kernel: int
+    arity: int
+    lists: int  # a bit for each argument that is a list
+    result: int  # NUMBER, STRING, or LIST of bigint
+    handles: int
+    destroy: int
+    report: int  # a Python callback, which takes a Failure and words its error
+
+
+class Failure(Record):
+    info: int
+    chunk: int
+    call: int  # 0 if there was no memory for one
+
+
+class _ThreadState(Record):
+    """It is followed by a Column for each argument, and then one for the members of each."""
+
+    call: Call
+    spans: Buffer
+
+
+@EntryPoint
+def create_state(info: int) -> int:
+    binding = records(Binding, _init_extra_info(info))[0]
+    size = size_of(_ThreadState) + 2 * binding.arity * size_of(Column)
+    address = malloc(size)
+    if address:
+        fill_bytes(address, 0, size)
+        call = records(Call, address)[0]
+        call.columns, call.handles = records(Column, address + size_of(_ThreadState)), binding.handles
+        _set_state(info, address, binding.destroy)
+    return 0
+
+
+@EntryPoint
+def destroy_state(address: int) -> int:
+    release_memory(records(Call, address)[0])
+    free(address)
+    return 0
+
+
+@kernel
+def _write_strings(vector: int, spans: int, rows: int, validity: int) -> None:
+    for row in range(rows):
+        if (octets(validity)[row >> 3] >> (row & 7)) & 1:
+            _assign_string(vector, row, integers(spans)[2 * row], integers(spans)[2 * row + 1])
+
+
+@EntryPoint
+def write_strings(vector: int, spans: int, rows: int, validity: int) -> int:
+    _write_strings(vector, spans, rows, validity)
+    return 0
+
+
+@kernel
+def _write_lists(vector: int, call: Call) -> None:
+    spans, entries, total = integers(call.results), integers(_data(vector)), 0
+    for row in range(call.rows):
+        present = (octets(call.validity.address)[row >> 3] >> (row & 7)) & 1
+        entries[2 * row], entries[2 * row + 1] = total, present * spans[2 * row + 1] // 8
+        total += entries[2 * row + 1]
+    if _list_reserve(vector, total) or _list_set_size(vector, total):
+        raise MemoryError
+    members = _data(_list_child(vector))
+    for row in range(call.rows):
+        if entries[2 * row + 1]:
+            copy_bytes(members + 8 * entries[2 * row], spans[2 * row], spans[2 * row + 1])
+
+
+@inlined_kernel
+def _describe(column: Column, vector: int) -> None:
+    column.data, column.validity = _data(vector), _validity(vector)
+
+
+@inlined_kernel
+def _run(binding: Binding, state: _ThreadState, chunk: int, output: int) -> None:
+    if address_of(state) == 0:
+        raise MemoryError
+    call = state.call
+    call.rows = _chunk_size(chunk)
+    for i in range(binding.arity):
+        column, vector = call.columns[i], _chunk_vector(chunk, i)
+        _describe(column, vector)
+        if (binding.lists >> i) & 1:
+            column.members = address_of(call.columns[binding.arity + i])
+            _describe(call.columns[binding.arity + i], _list_child(vector))
+    call.results = _data(output) if binding.result == NUMBER else reserve(call, state.spans, 16 * call.rows)
+    if call_entry_point(binding.kernel, address_of(call)):
+        raise ValueError
+    if binding.result == STRING and not call.changed:
+        _reference(output, _chunk_vector(chunk, 0))
+        return
+    if call.has_nulls:
+        _make_nullable(output)
+        copy_bytes(_validity(output), call.validity.address, (call.rows + 7) // 8)
+    if binding.result == STRING:
+        _write_strings(output, call.results, call.rows, call.validity.address)
+    elif binding.result == LIST:
+        _write_lists(output, call)
+
+
+@EntryPoint
+def run_kernel(info: int, chunk: int, output: int) -> int:
+    binding, state = records(Binding, _extra_info(info))[0], _state(info)
+    if fails(_run, (binding, records(_ThreadState, state)[0], chunk, output)):
+        failure = local(Failure)
+        failure.info, failure.chunk, failure.call = info, chunk, state
+        call_entry_point(binding.report, address_of(failure))
+    return 0

@@ -1,0 +1,200 @@
+"""Register the geometry type, and each function when a query first names it, in one database."""
+
+import ctypes
+import threading
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from coconino import errors
+from coconino.catalog import Overload
+from coconino.catalog.evaluation import evaluate, explained
+from coconino.engines.duckdb.bridge import native
+from coconino.engines.duckdb.bridge.capi import api, checked, owned
+from coconino.engines.duckdb.bridge.vectors import read_vector, write_vector
+from coconino.native.call import Call, failure
+from coconino.native.compiler import c_callback, immortal
+from coconino.native.handles import TABLE_ADDRESS
+from coconino.native.kernel import Kernel, layout
+from coconino.types import (
+    ArrayType,
+    BinaryType,
+    BooleanType,
+    DataType,
+    DoubleType,
+    GeometryType,
+    IntegerType,
+    LongType,
+    StringType,
+)
+
+GEOMETRY_ALIAS = "COCONINO_GEOMETRY"
+# Our own values come back from Arrow as BLOB, and are cast through this type. A direct cast would let a user's
+# unchecked bytes in, through a UNION or a CASE.
+TRUSTED_ALIAS = "COCONINO_TRUSTED"
+# The values of duckdb_type.
+_TYPE_IDS = {BooleanType: 1, IntegerType: 4, LongType: 5, DoubleType: 11, StringType: 17, BinaryType: 18}
+
+
+class _TrustedType(DataType): ...
+
+
+_ALIASES = {GeometryType: GEOMETRY_ALIAS, _TrustedType: TRUSTED_ALIAS}
+
+
+class Probe(NamedTuple):
+    """A join's kernel. Unlike a catalog function, it is also called on a constant NULL."""
+
+    kernel: Kernel
+    name: str = "spatial join"
+
+    @property
+    def types(self) -> Sequence[DataType]:
+        return self.kernel.parameters
+
+    @property
+    def result(self) -> DataType:
+        return self.kernel.result
+
+
+Implementation = Overload | Probe
+# Bindings are shared by all databases and never freed. There is at most one for each overload in the catalog.
+_BINDINGS: dict[Implementation, int] = {}
+_BOUND: dict[int, Implementation] = {}
+_lock = threading.RLock()
+
+
+def _logical_type(kind: DataType) -> AbstractContextManager[int]:
+    if isinstance(kind, ArrayType):
+        with _logical_type(kind.elementType) as member:
+            return owned("logical_type", api("create_list_type", member))
+    alias = _ALIASES.get(type(kind))
+    handle = api("create_logical_type", _TYPE_IDS[BinaryType if alias else type(kind)])
+    if alias:
+        api("logical_type_set_alias", handle, alias.encode())
+    return owned("logical_type", handle)
+
+
+def _arguments(chunk: int, kinds: Sequence[DataType], fold_constants: bool) -> list[pa.Array]:
+    rows = api("data_chunk_get_size", chunk)
+    return [
+        read_vector(api("data_chunk_get_vector", chunk, i), kind, rows, fold_constants) for i, kind in enumerate(kinds)
+    ]
+
+
+def _set_error(info: int, error: BaseException) -> None:
+    api("scalar_function_set_error", info, errors.encode(error).encode())
+
+
+@c_callback
+def _run_library_function(info: int, chunk: int, output: int) -> int:
+    try:
+        overload = _BOUND[api("scalar_function_get_extra_info", info)]
+        assert isinstance(overload, Overload)
+        arguments = _arguments(chunk, overload.types, fold_constants=True)
+        write_vector(output, overload.result, evaluate(overload, arguments, api("data_chunk_get_size", chunk)))
+    except BaseException as error:  # ctypes would print it, and the query would go on with garbage
+        _set_error(info, error)
+    return 0
+
+
+@c_callback
+def _report_failure(address: int) -> int:
+    failed = native.Failure.from_address(address)
+    try:
+        if not failed.call:
+            raise MemoryError
+        bound, call = _BOUND[api("scalar_function_get_extra_info", failed.info)], Call.from_address(failed.call)
+        shown = isinstance(bound, Overload) and call.row >= 0
+        arguments = _arguments(failed.chunk, bound.types, fold_constants=True) if shown else []
+        raise explained(bound.name, bound.types, arguments, call.row, failure(call))
+    except BaseException as error:
+        _set_error(failed.info, error)
+    return 0
+
+
+@c_callback
+def _relabel(info: int, rows: int, source: int, target: int) -> int:
+    api("vector_reference_vector", target, source)
+    return 1
+
+
+@c_callback
+def _refuse_text(info: int, rows: int, source: int, target: int) -> int:
+    error = errors.AnalysisException("A string is not a geometry. Read it with ST_GeomFromWKT.")
+    present = read_vector(source, BinaryType(), rows).is_valid().to_pylist()
+    write_vector(target, BinaryType(), pa.nulls(rows, pa.large_binary()))
+    for row in range(rows):
+        if present[row]:
+            api("cast_function_set_row_error", info, errors.encode(error).encode(), row, target)
+    return not any(present)
+
+
+def _is_native(implementation: Implementation) -> bool:
+    return isinstance(implementation, Probe) or implementation.is_native
+
+
+def _binding(implementation: Implementation) -> int:
+    if implementation not in _BINDINGS:
+        binding = native.Binding(arity=len(implementation.types), handles=TABLE_ADDRESS, report=_report_failure)
+        if _is_native(implementation):
+            binding.kernel, binding.destroy = implementation.kernel.entry.address, native.destroy_state.address
+            binding.lists = sum(isinstance(kind, ArrayType) << i for i, kind in enumerate(implementation.types))
+            binding.result = {"s": native.STRING, "a": native.LIST}.get(layout(implementation.result), native.NUMBER)
+        _BINDINGS[implementation] = ctypes.addressof(immortal(binding))
+        _BOUND[_BINDINGS[implementation]] = implementation
+    return _BINDINGS[implementation]
+
+
+class Registry:
+    def __init__(self, connection: int) -> None:
+        self._connection = connection
+        self._registered: set[str] = set()
+        for kind in (GeometryType(), _TrustedType()):
+            with _logical_type(kind) as handle:
+                checked("register_logical_type", connection, handle, 0)
+        self._add_cast(BinaryType(), _TrustedType(), _relabel)
+        self._add_cast(_TrustedType(), GeometryType(), _relabel)
+        self._add_cast(StringType(), GeometryType(), _refuse_text)  # or a string literal would pass for a geometry
+
+    def _add_cast(self, source: DataType, target: DataType, callback: int) -> None:
+        with (
+            owned("cast_function", api("create_cast_function")) as cast,
+            _logical_type(source) as given,
+            _logical_type(target) as wanted,
+        ):
+            api("cast_function_set_source_type", cast, given)
+            api("cast_function_set_target_type", cast, wanted)
+            api("cast_function_set_function", cast, callback)
+            checked("register_cast_function", self._connection, cast)
+
+    def require(self, name: str, implementations: Sequence[Implementation]) -> None:
+        if name in self._registered:
+            return
+        with _lock, owned("scalar_function_set", api("create_scalar_function_set", name.encode())) as overloads:
+            if name not in self._registered:
+                for implementation in implementations:
+                    with owned("scalar_function", api("create_scalar_function")) as function:
+                        _define(function, name, implementation)
+                        checked("add_scalar_function_to_set", overloads, function)
+                checked("register_scalar_function_set", self._connection, overloads)
+                self._registered.add(name)
+
+
+def _define(function: int, name: str, implementation: Implementation) -> None:
+    api("scalar_function_set_name", function, name.encode())
+    for kind in implementation.types:
+        with _logical_type(kind) as parameter:
+            api("scalar_function_add_parameter", function, parameter)
+    with _logical_type(implementation.result) as result:
+        api("scalar_function_set_return_type", function, result)
+    api("scalar_function_set_extra_info", function, _binding(implementation), 0)
+    if _is_native(implementation):
+        api("scalar_function_set_init", function, native.create_state.address)
+        api("scalar_function_set_function", function, native.run_kernel.address)
+    else:
+        api("scalar_function_set_function", function, _run_library_function)
+    if isinstance(implementation, Probe):
+        api("scalar_function_set_special_handling", function)

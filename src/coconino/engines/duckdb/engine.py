@@ -1,0 +1,128 @@
+"""A private DuckDB database with our functions in it."""
+
+import os
+import re
+import shutil
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import duckdb
+from sqlglot import exp
+
+from coconino.engines.duckdb.bridge.capi import disconnect, open_database
+from coconino.engines.duckdb.bridge.registry import Registry
+from coconino.engines.duckdb.dialect import MACROS, translate
+from coconino.engines.duckdb.errors import our_errors
+from coconino.engines.duckdb.sources import (
+    DuckSource,
+    list_files,
+    parquet_scan,
+    parquet_statistics,
+    quote_name,
+    quote_text,
+)
+from coconino.engines.duckdb.types import spark_type
+from coconino.errors import ConfigurationError, ExecutionError
+from coconino.types import DataType
+
+_OPTIONS = {
+    "arrow_large_buffer_size": True,  # a batch of polygons can exceed 2 GB
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "enable_external_file_cache": False,  # the operating system caches files already
+}
+
+
+def _close(connection: duckdb.DuckDBPyConnection, native: int, folder: str, process: int) -> None:
+    if os.getpid() == process:  # a forked child has the database, but none of its threads
+        connection.close()
+        disconnect(native)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+class DuckDBEngine:
+    def __init__(self, threads: int | None) -> None:
+        self.spill_folder, self._process = tempfile.mkdtemp(prefix="coconino-"), os.getpid()
+        options = {**_OPTIONS, "temp_directory": self.spill_folder, **({"threads": threads} if threads else {})}
+        self._connection, native = open_database(options)
+        self.close = weakref.finalize(self, _close, self._connection, native, self.spill_folder, self._process)
+        self._registry = Registry(native)
+        self._connection.execute(f"{MACROS} SET GLOBAL enable_geoparquet_conversion = false")
+        self.threads = int(self._setting("threads"))
+        amount, unit = re.findall(r"([\d.]+) ?(\w)", self._setting("memory_limit"))[0]
+        self._default_memory = self.memory_limit = int(float(amount) * 1024 ** "bKMGTP".index(unit))
+        self._default_time_zone: str | None = None
+        self._held, self._memory_lock = 0, threading.Lock()
+
+    def _setting(self, name: str) -> str:
+        with self.cursor() as cursor:
+            return str(cursor.execute(f"SELECT current_setting('{name}')").fetchall()[0][0])
+
+    @contextmanager
+    def cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        """Each query needs its own: a cursor with an open stream refuses the next."""
+        if not self.close.alive:
+            raise ExecutionError("The session has been stopped.")
+        if os.getpid() != self._process:
+            raise ExecutionError("A session cannot be used after fork. Start processes with spawn, or make a new one.")
+        with our_errors(), self._connection.cursor() as cursor:
+            yield cursor
+
+    def prepare(self, query: exp.Select, cursor: duckdb.DuckDBPyConnection) -> str:
+        """The query's SQL, with all that it uses made available to the cursor."""
+        translation = translate(query)
+        for name, implementations in translation.functions.items():
+            self._registry.require(name, implementations)
+        for source in translation.sources:
+            if source.arrow:
+                cursor.register(*source.arrow)
+        return translation.sql
+
+    def result_types(self, query: exp.Select) -> list[DataType]:
+        """This checks the query, and runs nothing."""
+        with self.cursor() as cursor:
+            return [spark_type(kind) for kind in cursor.sql(self.prepare(query, cursor)).types]
+
+    def read_parquet(self, paths: Sequence[str]) -> DuckSource:
+        files, partitioned = list_files(paths)
+        rows, widths = parquet_statistics(files)
+        sql = parquet_scan(files, partitioned)
+        with self.cursor() as cursor:
+            scan = cursor.sql(f"FROM {sql}")
+            names, kinds = scan.columns, scan.types
+        if spatial := [quote_name(name) for name, kind in zip(names, kinds) if kind.id == "geometry"]:
+            sql = f"(SELECT * REPLACE ({', '.join(f'ST_AsWKB({name}) AS {name}' for name in spatial)}) FROM {sql})"
+        return DuckSource(os.path.basename(paths[0].rstrip("/")) or "parquet", names, rows, widths, True, sql)
+
+    def set_time_zone(self, zone: str | None) -> None:
+        self._default_time_zone = self._default_time_zone or self._setting("TimeZone")
+        with self.cursor() as cursor:
+            try:
+                cursor.execute(f"SET GLOBAL TimeZone = {quote_text(zone or self._default_time_zone)}")
+            except duckdb.Error:
+                raise ConfigurationError(
+                    f"'{zone}' is not a time zone. Use a name such as UTC or Europe/Paris."
+                ) from None
+
+    def set_memory_limit(self, limit: int | None) -> None:
+        self.memory_limit = limit or self._default_memory
+        self.hold_memory(0)
+
+    def hold_memory(self, change: int) -> None:
+        """Count memory that we hold outside DuckDB against the limit, by lowering DuckDB's share."""
+        with self._memory_lock, self.cursor() as cursor:
+            self._held += change
+            cursor.execute(
+                f"SET GLOBAL memory_limit = '{max(self.memory_limit - self._held, self.memory_limit // 2)}B'"
+            )
+
+    def execute(self, sql: str, **tables: Any) -> None:
+        """Run a statement of our own, with Arrow tables under the given names."""
+        with self.cursor() as cursor:
+            for name, table in tables.items():
+                cursor.register(name, table)
+            cursor.execute(sql)

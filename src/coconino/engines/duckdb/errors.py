@@ -1,0 +1,58 @@
+"""DuckDB's errors as ours, in the user's terms."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import duckdb
+import pyarrow as pa
+
+from coconino import errors
+from coconino.catalog import FUNCTIONS
+from coconino.engines.duckdb.bridge.registry import GEOMETRY_ALIAS
+from coconino.engines.duckdb.dialect import FUNCTION_PREFIX
+from coconino.planner.trees import without_numbers
+
+_TYPE_NAMES = {GEOMETRY_ALIAS: "geometry", "VARCHAR": "string", "BLOB": "binary", "INTEGER": "int", '"NULL"': "void"}
+_WRONG_TYPES = re.compile(rf"No function matches .* '\"?{FUNCTION_PREFIX}(\w+)\"?\((.*)\)'")
+_NO_FUNCTION = re.compile(r"Function with name \"?(.*?)\"? does not exist")
+_ADVICE = {
+    "binary": " Read WKB with ST_GeomFromWKB.",
+    "string": " Read WKT with ST_GeomFromWKT.",
+}
+
+
+def _in_spark_terms(text: str) -> str:
+    for name, ours in _TYPE_NAMES.items():
+        text = text.replace(name, ours)
+    return text
+
+
+def _translated(error: Exception) -> errors.CoconinoError:
+    text = str(error)
+    if (ours := errors.decode(text)) is not None:
+        return ours
+    if found := _WRONG_TYPES.search(text):
+        function = FUNCTIONS[found[1]]
+        given = _in_spark_terms(found[2].replace("_LITERAL", "")).lower()
+        advice = [advice for kind, advice in _ADVICE.items() if kind in given and kind not in function.usage]
+        return errors.AnalysisException(
+            f"{function.name} cannot take ({given}). Use {function.usage}.{''.join(advice)}"
+        )
+    if found := _NO_FUNCTION.search(text):
+        return errors.AnalysisException(f"There is no function {found[1]}.")
+    # What follows LINE is our SQL, not the user's.
+    message = without_numbers(re.split(r"\n+LINE \d+:", text)[0]).replace(GEOMETRY_ALIAS, "geometry")
+    message = re.sub(r"^[\w ]+ Error: ", "", message.replace(FUNCTION_PREFIX, "")).strip()
+    if "Out of Memory" in text:
+        message = f"Out of memory: {message.splitlines()[0]}. Raise spark.driver.memory."
+    is_static = isinstance(error, (duckdb.BinderException, duckdb.CatalogException, duckdb.ParserException))
+    return (errors.AnalysisException if is_static else errors.ExecutionError)(message)
+
+
+@contextmanager
+def our_errors() -> Iterator[None]:
+    try:
+        yield
+    except (duckdb.Error, OSError, pa.ArrowException) as error:  # an Arrow reader turns DuckDB's errors into OSError
+        raise _translated(error) from None

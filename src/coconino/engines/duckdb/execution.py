@@ -1,0 +1,178 @@
+"""One action on the embedded engine."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, TypeVar
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+from sqlglot import exp
+
+from coconino.engines.duckdb.engine import DuckDBEngine
+from coconino.engines.duckdb.partitioned import Shuffle, join_cells
+from coconino.engines.duckdb.sources import DuckSource, arrow_source, quote_name, restored, temporary_name
+from coconino.engines.duckdb.types import stand_in
+from coconino.engines.protocol import Collected, Paired
+from coconino.errors import ExecutionError
+from coconino.join.cells import CellJoin
+from coconino.join.index import Index
+from coconino.native.arrow import from_numpy
+from coconino.planner.plan import Input
+from coconino.planner.shapes import Numbered
+from coconino.planner.trees import fresh, outputs
+
+T = TypeVar("T")
+_CHUNK_ROWS = 2048
+_BATCH_ROWS = 60 * _CHUNK_ROWS
+_NEGLIGIBLE = 16 << 20  # bytes that are not worth a change of the memory limit
+
+
+def run_action(engine: DuckDBEngine, action: Callable[["DuckDBExecution"], T]) -> T:
+    """DuckDB does not notice Ctrl-C, so the action runs on another thread while this one listens."""
+    execution = DuckDBExecution(engine)
+
+    def work() -> T:
+        with execution.resources:
+            return action(execution)
+
+    with ThreadPoolExecutor(1) as worker:
+        result = worker.submit(work)
+        try:
+            return result.result()
+        finally:
+            while not result.done():
+                execution.cancel()
+                wait([result], timeout=0.02)
+
+
+class DuckDBExecution:
+    def __init__(self, engine: DuckDBEngine) -> None:
+        self.engine, self.resources = engine, ExitStack()
+        self.parallelism = engine.threads
+        self.cell_bytes = min(32 << 20, engine.memory_limit // (16 * engine.threads))
+        self._cancelled = threading.Event()
+        self._cursors: set[duckdb.DuckDBPyConnection] = set()
+        self._handles, self._handles_lock = ExitStack(), threading.Lock()
+        self._indexes: list[Index] = []
+        self.resources.callback(self._release_indexes)
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+        for cursor in list(self._cursors):
+            with suppress(duckdb.Error):  # it may have closed meanwhile
+                cursor.interrupt()
+        self._release_indexes()  # which stops a probe at its next row
+
+    def check_cancelled(self) -> None:
+        if self._cancelled.is_set():
+            raise ExecutionError("The query was cancelled.")
+
+    def _release_indexes(self) -> None:
+        with self._handles_lock:
+            self._handles.close()
+            self._indexes.clear()
+
+    @contextmanager
+    def _prepared(self, query: exp.Select) -> Iterator[tuple[duckdb.DuckDBPyConnection, str]]:
+        with self.engine.cursor() as cursor:
+            sql = self.engine.prepare(query, cursor)
+            self.check_cancelled()
+            self._cursors.add(cursor)
+            try:
+                yield cursor, sql
+            finally:
+                self._cursors.discard(cursor)
+
+    @contextmanager
+    def _stream(self, side: Input) -> Iterator[tuple[pa.RecordBatchReader, dict[str, Any]]]:
+        """An input's batches, and the DuckDB type of each column."""
+        rows = self.cell_bytes / max(1, sum(side.size.widths.values()))
+        with self._prepared(side.query) as (cursor, sql):
+            relation = cursor.sql(sql)
+            with relation.to_arrow_reader(int(min(max(rows, _CHUNK_ROWS), _BATCH_ROWS))) as reader:
+                yield reader, dict(zip(relation.columns, relation.types))
+
+    def _hold(self, size: int) -> None:
+        if size > _NEGLIGIBLE:
+            self.resources.callback(self.engine.hold_memory, -size)
+            self.engine.hold_memory(size)
+
+    def _new_table(self) -> str:
+        self.resources.callback(self.engine.execute, f"DROP TABLE IF EXISTS {(name := temporary_name())}")
+        return name
+
+    def to_arrow(self, query: exp.Select) -> pa.Table:
+        with self._prepared(query) as (cursor, sql):
+            relation = cursor.sql(sql)
+            if any(casts := [stand_in(kind) for kind in relation.types]):
+                names = map(quote_name, relation.columns)
+                values = [f"CAST({name} AS {kind}) AS {name}" if kind else name for name, kind in zip(names, casts)]
+                relation = cursor.sql(f"SELECT {', '.join(values)} FROM ({sql})")
+            return relation.to_arrow_table()
+
+    def count(self, query: exp.Select) -> int:
+        """Compute every row and column, and keep none."""
+        with self._prepared(query) as (cursor, sql), cursor.sql(sql).to_arrow_reader(_BATCH_ROWS) as reader:
+            return sum(map(len, reader))
+
+    def store(self, query: exp.Select) -> exp.Select:
+        table, names = self._new_table(), outputs(query)
+        with self._prepared(query) as (cursor, sql):
+            cursor.execute(f"CREATE TABLE {table} AS {sql}")
+        return DuckSource(table, names, sql=table).scan(names)
+
+    def collect(self, side: Input, limit: float) -> Collected | None:
+        batches, size = [], 0
+        with self._stream(side) as (reader, kinds):
+            for batch in reader:
+                batches.append(batch)
+                if (size := size + batch.nbytes) > limit:
+                    return None
+            table = pa.Table.from_batches(batches, reader.schema)
+        self._hold(size)
+        row = fresh("id")
+        numbered = table.select(side.payload).append_column(row, from_numpy(np.arange(len(table))))
+        source = arrow_source(numbered, [*(kinds[name] for name in side.payload), "BIGINT"])
+        return Collected(table, Numbered(source.scan(source.columns), row))
+
+    def publish(self, index: Index) -> int:
+        self._hold(index.nbytes)
+        with self._handles_lock:
+            self._indexes.append(index)
+            return self._handles.enter_context(index.published())
+
+    def pair_by_cells(self, sides: Sequence[Input], joins: Sequence[CellJoin]) -> Paired:
+        self._hold(6 * self.cell_bytes * self.parallelism)
+        with ExitStack() as files:
+            shuffles = [
+                [files.enter_context(Shuffle(self.engine.spill_folder, join, side, self.cell_bytes)) for join in joins]
+                for side in (0, 1)
+            ]
+            numbered = [self._scatter(side, own) for side, own in zip(sides, shuffles)]
+            table, names = self._new_table(), [fresh("left"), fresh("right"), fresh("distance")]
+            self.engine.execute(f"CREATE TABLE {table} (a BIGINT, b BIGINT, distance DOUBLE)")
+
+            def keep(pairs: pa.Table) -> None:
+                self.engine.execute(f"INSERT INTO {table} FROM pairs", pairs=pairs)
+
+            tally = join_cells(list(zip(*shuffles)), keep, self.check_cancelled, self.parallelism)
+        return Paired(numbered, DuckSource(table, ["a", "b", "distance"], sql=table).scan(names), *tally)
+
+    def _scatter(self, side: Input, shuffles: Sequence[Shuffle]) -> Numbered:
+        """In one pass, number an input's rows, store their payload in a table that can spill, and shuffle their keys."""
+        table, names, start = self._new_table(), [*side.payload, fresh("id")], 0
+        with self._stream(side) as (reader, kinds):
+            values = restored(names, [*(kinds[name] for name in side.payload), "BIGINT"])
+            empty = reader.schema.empty_table().select(side.payload).append_column(names[-1], from_numpy(np.arange(0)))
+            self.engine.execute(f"CREATE TABLE {table} AS SELECT {values} FROM batch", batch=empty)
+            for batch in reader:
+                self.check_cancelled()
+                ids, start = np.arange(start, start + len(batch)), start + len(batch)
+                payload = pa.table([*batch.select(side.payload).columns, from_numpy(ids)], names)
+                self.engine.execute(f"INSERT INTO {table} SELECT {values} FROM batch", batch=payload)
+                for shuffle, key in zip(shuffles, side.keys):
+                    shuffle.add(ids, key.of(batch))
+        return Numbered(DuckSource(table, names, sql=table).scan(names), names[-1])

@@ -1,0 +1,114 @@
+"""The stored rows that DuckDB can scan: Parquet files, Arrow tables and its own tables."""
+
+import glob
+import itertools
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from coconino.engines.duckdb.bridge.registry import GEOMETRY_ALIAS, TRUSTED_ALIAS
+from coconino.errors import AnalysisException
+from coconino.planner.relations import Source
+
+_FOOTERS_READ = 16
+_numbers = itertools.count(1)
+
+
+@dataclass(eq=False)
+class DuckSource(Source):
+    sql: str = ""  # what stands in FROM
+    arrow: tuple[str, pa.Table] | None = None  # a table that `sql` needs registered under that name
+
+
+def quote_name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def quote_text(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def temporary_name() -> str:
+    return f"coconino_rows_{next(_numbers)}"
+
+
+def restored(names: Sequence[str], kinds: Sequence[Any]) -> str:
+    """A select list that gives columns back the types that they had before they went through Arrow."""
+    columns = []
+    for name, kind in zip(names, map(str, kinds), strict=True):
+        value = quote_name(name)
+        if GEOMETRY_ALIAS in kind:
+            value = f"CAST({value} AS {kind.replace(GEOMETRY_ALIAS, TRUSTED_ALIAS)})"
+        columns.append(value if '"NULL"' in kind else f"CAST({value} AS {kind}) AS {quote_name(name)}")
+    return ", ".join(columns)
+
+
+def arrow_source(table: pa.Table, kinds: Sequence[Any] | None = None) -> DuckSource:
+    name, names = temporary_name(), table.column_names
+    widths = {each: column.nbytes / max(len(table), 1) for each, column in zip(names, table.columns)}
+    sql = name if kinds is None else f"(SELECT {restored(names, kinds)} FROM {name})"
+    return DuckSource("rows", names, len(table), widths, True, sql, (name, table))
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or (name.startswith("_") and "=" not in name)
+
+
+def _files_under(folder: str) -> list[str]:
+    files = []
+    for parent, folders, names in os.walk(folder, followlinks=True, onerror=_unreadable):
+        folders[:] = sorted(name for name in folders if not _is_hidden(name))
+        files += [os.path.join(parent, name) for name in sorted(names) if not _is_hidden(name)]
+    return files
+
+
+def _unreadable(error: OSError) -> None:
+    raise AnalysisException(f"Cannot list {error.filename}: {error.strerror}.")
+
+
+def list_files(paths: Sequence[str]) -> tuple[list[str], bool]:
+    """The files that some paths, folders and globs stand for, and whether folders name partitions."""
+    files, partitioned = [], False
+    for given in paths:
+        path = os.path.abspath(os.path.expanduser(given.removeprefix("file://")))
+        matches = [path] if os.path.exists(path) else sorted(glob.glob(path, recursive=True))
+        matches = [match for match in matches if match == path or not _is_hidden(os.path.basename(match))]
+        if not matches:
+            raise AnalysisException(f"The path does not exist: {given}")
+        found: dict[str, None] = {}  # `**` matches a folder and the files in it too
+        for match in matches:
+            inside = _files_under(match) if os.path.isdir(match) else [match]
+            partitioned |= any("=" in os.path.dirname(file)[len(match) :] for file in inside)
+            found |= dict.fromkeys(inside)
+        files += found
+    if not files:
+        raise AnalysisException(f"There are no data files in {', '.join(paths) or 'the paths given'}.")
+    return files, partitioned
+
+
+def parquet_scan(files: Sequence[str], partitioned: bool) -> str:
+    listed = ", ".join(quote_text(glob.escape(file)) for file in files)
+    return f"read_parquet([{listed}], hive_partitioning = {partitioned})"
+
+
+def parquet_statistics(files: Sequence[str]) -> tuple[float, dict[str, float]]:
+    """The rows, and the mean bytes of each column, from some footers spread over the files."""
+    read, rows = files[:: -(-len(files) // _FOOTERS_READ)], 0
+    sizes: Counter[str] = Counter()
+    for file in read:
+        try:
+            footer = pq.read_metadata(file)
+        except (pa.ArrowException, OSError) as error:
+            raise AnalysisException(f"Cannot read {file} as Parquet: {error}") from None
+        rows += footer.num_rows
+        for group in map(footer.row_group, range(footer.num_row_groups)):
+            for chunk in map(group.column, range(group.num_columns)):
+                text = chunk.total_uncompressed_size if chunk.physical_type == "BYTE_ARRAY" else 0
+                sizes[chunk.path_in_schema.partition(".")[0]] += text + (4 if text else 8) * chunk.num_values
+    share = sum(map(os.path.getsize, read)) / sum(map(os.path.getsize, files))
+    return rows / share, {name: size / max(rows, 1) for name, size in sizes.items()}

@@ -1,0 +1,59 @@
+"""DuckDB's types as Spark's."""
+
+from typing import Any
+
+from coconino import types
+from coconino.engines.duckdb.bridge.registry import GEOMETRY_ALIAS
+from coconino.errors import AnalysisException
+
+_SIMPLE: dict[str, types.DataType] = {
+    "null": types.NullType(),
+    "boolean": types.BooleanType(),
+    "tinyint": types.ByteType(),
+    "smallint": types.ShortType(),
+    "integer": types.IntegerType(),
+    "bigint": types.LongType(),
+    "float": types.FloatType(),
+    "double": types.DoubleType(),
+    "varchar": types.StringType(),
+    "blob": types.BinaryType(),
+    "date": types.DateType(),
+    "time": types.TimeType(),
+    "timestamp": types.TimestampNTZType(),
+    "timestamp with time zone": types.TimestampType(),
+    "interval": types.DayTimeIntervalType(),
+}
+# Types that Spark lacks: what it would have in their place, in its terms and in DuckDB's.
+_STAND_INS: dict[str, tuple[types.DataType, str]] = {
+    "utinyint": (types.ShortType(), "SMALLINT"),
+    "usmallint": (types.IntegerType(), "INTEGER"),
+    "uinteger": (types.LongType(), "BIGINT"),
+    "ubigint": (types.DecimalType(20, 0), "DECIMAL(20, 0)"),
+    "hugeint": (types.LongType(), "BIGINT"),
+    "uuid": (types.StringType(), "VARCHAR"),
+    "enum": (types.StringType(), "VARCHAR"),
+    "timestamp_s": (types.TimestampNTZType(), "TIMESTAMP"),
+    "timestamp_ms": (types.TimestampNTZType(), "TIMESTAMP"),
+    "timestamp_ns": (types.TimestampNTZType(), "TIMESTAMP"),
+}
+
+
+def spark_type(kind: Any) -> types.DataType:
+    if kind.id in _SIMPLE:
+        return types.GeometryType() if str(kind) == GEOMETRY_ALIAS else _SIMPLE[kind.id]
+    if kind.id in _STAND_INS:
+        return _STAND_INS[kind.id][0]
+    if kind.id == "decimal":
+        return types.DecimalType(*(value for _, value in kind.children))
+    if kind.id in ("list", "array"):
+        return types.ArrayType(spark_type(kind.children[0][1]))
+    if kind.id == "map":
+        return types.MapType(spark_type(kind.children[0][1]), spark_type(kind.children[1][1]))
+    if kind.id in ("struct", "tuple"):
+        return types.StructType([types.StructField(name, spark_type(member)) for name, member in kind.children])
+    raise AnalysisException(f"A result column has the type {kind}, which is not supported.")
+
+
+def stand_in(kind: Any) -> str | None:
+    """The type to which a result column must be cast to be what `spark_type` calls it, if it is not already."""
+    return _STAND_INS[kind.id][1] if kind.id in _STAND_INS else None

@@ -1,0 +1,50 @@
+"""What the executor needs of an engine. Queries are resolved trees with Spark's meaning."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import pyarrow as pa
+from sqlglot import exp
+
+from coconino.join.cells import CellJoin
+from coconino.join.index import Index
+from coconino.planner.plan import Input
+from coconino.planner.shapes import Numbered
+
+
+class Collected(NamedTuple):
+    table: pa.Table
+    payload: Numbered  # the same rows, numbered from 0 in the table's order
+
+
+class Paired(NamedTuple):
+    sides: Sequence[Numbered]
+    pairs: exp.Select  # a left id, a right id, and a distance or NULL
+    loads: Sequence[int]  # the rows in each cell
+    candidates: int
+    matches: int
+
+
+class Execution(Protocol):
+    """The running of one action. All that it makes lasts until it ends, and no longer."""
+
+    @property
+    def parallelism(self) -> int: ...
+
+    @property
+    def cell_bytes(self) -> int:
+        """The size at which a cell is overfull."""
+
+    def to_arrow(self, query: exp.Select) -> pa.Table: ...
+
+    def store(self, query: exp.Select) -> exp.Select:
+        """Run the query once, and return one that reads those rows again under the same names."""
+
+    def collect(self, side: Input, limit: float) -> Collected | None:
+        """Gather an input, unless it exceeds `limit` bytes."""
+
+    def publish(self, index: Index) -> int:
+        """The id by which probe calls in queries can name the index."""
+
+    def pair_by_cells(self, sides: Sequence[Input], joins: Sequence[CellJoin]) -> Paired:
+        """Number both inputs, send their keys to their cells, and join each cell. There is a join for each key."""

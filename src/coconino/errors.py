@@ -1,0 +1,64 @@
+"""The exceptions and warnings that Coconino raises."""
+
+import inspect
+import re
+import warnings
+
+
+class CoconinoError(Exception):
+    """Base of every error that Coconino raises. The session stays usable after one."""
+
+
+class ConfigurationError(CoconinoError, ValueError):
+    """A setting has a value that is not allowed, or is not set."""
+
+
+class AnalysisException(CoconinoError):
+    """The query is wrong whatever the data: an unknown name, a wrong type, a missing file."""
+
+
+class ParseException(AnalysisException):
+    """The text is not valid SQL."""
+
+
+class ExecutionError(CoconinoError):
+    """The query failed while it ran."""
+
+
+class GeometryError(ExecutionError):
+    """A spatial function was given a value that it cannot work on."""
+
+
+class CoconinoWarning(UserWarning):
+    """Something works, but probably not as the user meant."""
+
+
+def warn(message: str) -> None:
+    """Warn at the user's own line, however deep in Coconino the cause was found."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__name__", "").startswith(("coconino.", "contextlib")):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, CoconinoWarning, stacklevel=level)
+
+
+_ENCODED = re.compile(r"coconino-error:(\w+):([0-9a-f]*);")
+
+
+def encode(error: BaseException) -> str:
+    """Text that carries `error` through an engine, which may wrap, quote or reflow messages."""
+    if not isinstance(error, CoconinoError):
+        error = ExecutionError(f"{type(error).__name__}: {error}")
+    return f"coconino-error:{type(error).__name__}:{str(error).encode(errors='replace').hex()};"
+
+
+def decode(text: str) -> CoconinoError | None:
+    """The error that `encode` put somewhere in `text`, if there is one."""
+    found = _ENCODED.search(text)
+    if found is None:
+        return None
+    kinds = {kind.__name__: kind for kind in (ConfigurationError, AnalysisException, GeometryError)}
+    return kinds.get(found[1], ExecutionError)(bytes.fromhex(found[2]).decode())
+
+
+def shorten(text: str, limit: int = 200) -> str:
+    return text if len(text) <= limit else f"{text[: limit - 3]}..."

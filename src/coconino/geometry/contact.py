@@ -1,0 +1,64 @@
+"""How the edges of two shapes meet, exactly. A lone point counts as an edge of no length."""
+
+from coconino.geometry.boxes import STACK_DEPTH, Node, overlaps
+from coconino.geometry.orientation import orientation
+from coconino.geometry.shape import Run, Shape, run_vertex
+from coconino.native.linking import inlined_kernel, kernel
+from coconino.native.memory import greatest, integers, least, stack_words
+
+CROSSING, TOUCHING = 1, 2  # two edges cross inside both; or they meet in any other way
+
+
+@inlined_kernel
+def _apart(a: float, b: float, c: float, d: float) -> bool:
+    return not (least(a, b) <= greatest(c, d) and least(c, d) <= greatest(a, b))
+
+
+@kernel
+def _run_contacts(first: Run, second: Run, second_box: Node) -> int:
+    found = 0
+    bx, by = run_vertex(first, 0)
+    for i in range(int(first.count > 1), first.count):
+        ax, ay = bx, by
+        bx, by = run_vertex(first, i)
+        if _apart(ax, bx, second_box.xmin, second_box.xmax) or _apart(ay, by, second_box.ymin, second_box.ymax):
+            continue
+        dx, dy = run_vertex(second, 0)
+        for j in range(int(second.count > 1), second.count):
+            cx, cy = dx, dy
+            dx, dy = run_vertex(second, j)
+            if _apart(ax, bx, cx, dx) or _apart(ay, by, cy, dy):
+                continue
+            across_first = orientation(ax, ay, bx, by, cx, cy) * orientation(ax, ay, bx, by, dx, dy)
+            if across_first > 0:
+                continue
+            across_second = orientation(cx, cy, dx, dy, ax, ay) * orientation(cx, cy, dx, dy, bx, by)
+            if across_second <= 0:
+                found |= CROSSING if across_first and across_second else TOUCHING
+    return found
+
+
+@inlined_kernel
+def opens_first(a: Node, b: Node) -> bool:
+    """In a search of two trees at once, whether to descend into `a`: the larger, unless it is a leaf."""
+    return b.count == 0 or (a.count != 0 and a.xmax - a.xmin + a.ymax - a.ymin > b.xmax - b.xmin + b.ymax - b.ymin)
+
+
+@kernel
+def contacts(a: Shape, b: Shape, enough: int) -> int:
+    """The kinds of contact between two shapes, as flags. The search ends once it finds one of `enough`."""
+    stack, top, found = integers(stack_words(STACK_DEPTH)), 2, 0
+    stack[0], stack[1] = a.root, b.root
+    while top and not found & enough:
+        top -= 2
+        i, j = stack[top], stack[top + 1]
+        in_a, in_b = a.nodes[i], b.nodes[j]
+        if in_a.count == 0 and in_b.count == 0:
+            found |= _run_contacts(a.runs[i], b.runs[j], in_b)
+            continue
+        into_a = opens_first(in_a, in_b)
+        opened = in_a if into_a else in_b
+        for child in range(opened.first, opened.first + opened.count):
+            stack[top], stack[top + 1] = child if into_a else i, j if into_a else child
+            top += 2 * overlaps(a.nodes[stack[top]], b.nodes[stack[top + 1]])
+    return found

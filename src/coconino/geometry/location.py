@@ -1,0 +1,91 @@
+"""Where a point lies in a shape, exactly: by counting the edges that cross a ray from it towards +X.
+
+An edge counts if exactly one of its ends is above the ray. Each polygon keeps its own count, so the parts of a
+collection may overlap. The boundary of lines is the ends that occur an odd number of times.
+"""
+
+from coconino.geometry.boxes import STACK_DEPTH
+from coconino.geometry.orientation import orientation
+from coconino.geometry.shape import Run, Shape, run_vertex
+from coconino.geometry.wkb import LINE, POINT
+from coconino.native.linking import inlined_kernel, kernel
+from coconino.native.memory import integers, stack_words
+
+EXTERIOR, BOUNDARY, INTERIOR = range(3)
+_ON_EDGE = -1
+
+
+@inlined_kernel
+def _crossings(run: Run, x: float, y: float) -> int:
+    crossings = 0
+    bx, by = run_vertex(run, 0)
+    for i in range(1, run.count):
+        ax, ay = bx, by
+        bx, by = run_vertex(run, i)
+        if (ay < y and by < y) or (ay > y and by > y) or (ax < x and bx < x):
+            continue
+        side = 1 if by > ay else -1
+        if ax <= x or bx <= x:
+            side = orientation(ax, ay, bx, by, x, y)
+            if side == 0:
+                return _ON_EDGE
+        crossings += (ay > y) != (by > y) and (side > 0) == (by > ay)
+    return crossings
+
+
+@kernel
+def locate(shape: Shape, x: float, y: float) -> int:
+    """The point's location. For a collection, only whether it is EXTERIOR can be relied on."""
+    nodes, stack, top = shape.nodes, integers(stack_words(STACK_DEPTH)), 1
+    stack[0] = shape.root
+    polygon, crossings, line_ends, on_line = 0, 0, 0, False
+    while top:
+        top -= 1
+        node = nodes[stack[top]]
+        for child in range(node.first, node.first + node.count):
+            box = nodes[child]
+            stack[top] = child
+            top += (box.ymin <= y) & (y <= box.ymax) & (x <= box.xmax) & ((shape.dimension == 2) | (box.xmin <= x))
+        if node.count:
+            continue
+        run = shape.runs[node.first]
+        if run.role == POINT:
+            if node.xmin == x and node.ymin == y:
+                return INTERIOR
+            continue
+        first, last = run_vertex(run, 0), run_vertex(run, run.count - 1)
+        # Wholly to the right, a run crosses the ray an odd number of times just if its ends straddle it.
+        found = int((first[1] > y) != (last[1] > y)) if x < node.xmin else _crossings(run, x, y)
+        if run.role == LINE:
+            on_line |= found == _ON_EDGE
+            line_ends += run.starts_path and first[0] == x and first[1] == y
+            line_ends += run.ends_path and last[0] == x and last[1] == y
+        elif found == _ON_EDGE:
+            return BOUNDARY
+        elif run.polygon == polygon:
+            crossings += found
+        elif crossings & 1:
+            return INTERIOR
+        else:
+            polygon, crossings = run.polygon, found
+    if line_ends & 1:
+        return BOUNDARY
+    return INTERIOR if on_line or crossings & 1 else EXTERIOR
+
+
+SOME_INSIDE, SOME_OUTSIDE = 1, 2
+
+
+@kernel
+def place_paths(shape: Shape, other: Shape) -> int:
+    """Where the paths of `shape` start, relative to the areas of `other`, as SOME_INSIDE and SOME_OUTSIDE flags."""
+    if other.dimension < 2:
+        return SOME_OUTSIDE
+    found = 0
+    for i in range(shape.run_count):
+        if shape.runs[i].starts_path:
+            x, y = run_vertex(shape.runs[i], 0)
+            found |= SOME_OUTSIDE if locate(other, x, y) == EXTERIOR else SOME_INSIDE
+            if found == SOME_INSIDE | SOME_OUTSIDE:
+                break
+    return found

@@ -1,0 +1,81 @@
+"""Length, area and centroid. Sums run in GEOS's order, so that they round alike."""
+
+import math
+
+from coconino.geometry.wkb import HOLE, LINE, POINT, POLYGON, Walk, is_plain_point, next_path, start_walk, vertex
+from coconino.native.call import Call, Span
+from coconino.native.linking import inlined_kernel, kernel
+from coconino.native.memory import doubles, local
+
+
+@inlined_kernel
+def _edge_length(walk: Walk, i: int) -> float:
+    (ax, ay), (bx, by) = vertex(walk, i - 1), vertex(walk, i)
+    return math.sqrt((bx - ax) * (bx - ax) + (by - ay) * (by - ay))
+
+
+@kernel
+def path_lengths(call: Call, value: Span, rings: bool) -> float:
+    """The total length of the rings, or else of the lines."""
+    walk, total = start_walk(local(Walk), value), 0.0
+    while next_path(call, walk):
+        if walk.role >= POLYGON if rings else walk.role == LINE:
+            length = 0.0
+            for i in range(1, walk.count):
+                length += _edge_length(walk, i)
+            total += length
+    return total
+
+
+@kernel
+def clockwise_area(walk: Walk) -> float:
+    """The area of the current ring, negative if it runs counter-clockwise."""
+    x0, twice = vertex(walk, 0)[0], 0.0
+    for i in range(1, walk.count - 1):
+        twice += (vertex(walk, i)[0] - x0) * (vertex(walk, i - 1)[1] - vertex(walk, i + 1)[1])
+    return twice / 2
+
+
+@kernel
+def area(call: Call, value: Span) -> float:
+    walk, total = start_walk(local(Walk), value), 0.0
+    while next_path(call, walk):
+        if walk.role >= POLYGON:
+            total += abs(clockwise_area(walk)) * (-1.0 if walk.role == HOLE else 1.0)
+    return total
+
+
+@kernel
+def _weighted_centre(call: Call, value: Span, dimension: int) -> tuple[float, float, float]:
+    """The sums of x and y, weighted by area, length or count, and the total weight."""
+    walk = start_walk(local(Walk), value)
+    sum_x = sum_y = total = base_x = base_y = 0.0
+    while next_path(call, walk):
+        if dimension == 0:
+            x, y = vertex(walk, 0)
+            sum_x, sum_y, total = sum_x + x, sum_y + y, total + 1
+        elif walk.role >= POINT + dimension:
+            if walk.role == POLYGON:
+                base_x, base_y = vertex(walk, 0)
+            sign = 1.0 if dimension == 2 and (clockwise_area(walk) > 0) == (walk.role == HOLE) else -1.0
+            for i in range(1, walk.count):
+                (ax, ay), (bx, by) = vertex(walk, i - 1), vertex(walk, i)
+                if dimension == 2:
+                    weight = sign * ((ax - base_x) * (by - base_y) - (bx - base_x) * (ay - base_y))
+                    x, y = base_x + ax + bx, base_y + ay + by
+                else:
+                    weight, x, y = _edge_length(walk, i), (ax + bx) / 2, (ay + by) / 2
+                sum_x, sum_y, total = sum_x + weight * x, sum_y + weight * y, total + weight
+    return (sum_x / 3, sum_y / 3, total) if dimension == 2 else (sum_x, sum_y, total)
+
+
+@kernel
+def centroid(call: Call, value: Span) -> tuple[float, float]:
+    """The centre of mass of the parts of highest dimension, or two NaNs for an empty geometry."""
+    if is_plain_point(value):
+        return doubles(value.address + 5)[0], doubles(value.address + 5)[1]
+    for dimension in (2, 1, 0):
+        sum_x, sum_y, total = _weighted_centre(call, value, dimension)
+        if total != 0:
+            return sum_x / total, sum_y / total
+    return math.nan, math.nan

@@ -1,0 +1,214 @@
+"""A geometry prepared for predicates and distances: a tree of boxes over short runs of its edges.
+
+Finding a geometry's bounds already reads every vertex, so preparing costs no more than that. Every geometry is
+therefore prepared, and a predicate runs the same code whether or not its argument came from an index.
+"""
+
+import math
+
+from coconino.geometry.boxes import Node, pack, packed_size, set_box
+from coconino.geometry.wkb import (
+    KIND,
+    POINT,
+    POLYGON,
+    Walk,
+    is_plain_point,
+    next_path,
+    start_walk,
+    type_word,
+)
+from coconino.native.call import Buffer, Call, Span, allocate, compare_bytes, reserve
+from coconino.native.linking import inlined_kernel, kernel
+from coconino.native.memory import (
+    Pointer,
+    Record,
+    address_of,
+    copy_bytes,
+    doubles,
+    fill_bytes,
+    greatest,
+    least,
+    local,
+    records,
+    size_of,
+)
+
+RUN_EDGES = 16
+_WORTH_KEEPING = 4096  # bytes; a smaller constant is simply prepared again in each batch
+
+
+class Run(Record):
+    """Consecutive vertices of one path, or a lone point."""
+
+    vertices: int
+    count: int
+    stride: int
+    role: int
+    polygon: int  # which of the geometry's polygons a ring belongs to
+    starts_path: bool
+    ends_path: bool
+
+
+class Shape(Record):
+    address: int  # of the value
+    length: int
+    kind: int
+    dimension: int  # the highest among its parts, or -1 if it is empty
+    runs: Pointer[Run]
+    run_count: int
+    nodes: Pointer[Node]  # node i is the box of run i
+    root: int
+
+
+class Slot(Record):
+    """Room to prepare one geometry after another. It notices when it is given the same one again."""
+
+    shape: Shape
+    run_buffer: Buffer
+    node_buffer: Buffer
+    copy: Buffer
+    batch: int
+    given: int  # the address it was last given, which differs from the shape's if that is on `copy`
+
+
+class Workspace(Record):
+    """What geometry kernels keep in their Call."""
+
+    first: Slot
+    second: Slot
+    scratch: Buffer
+    questions: Buffer
+    ranking: Buffer
+
+
+@kernel
+def _new_workspace(call: Call) -> None:
+    address = allocate(call, call.lasting, size_of(Workspace))
+    fill_bytes(address, 0, size_of(Workspace))
+    space = records(Workspace, address)[0]
+    _make_room(call, space.first, 1)
+    _make_room(call, space.second, 1)
+    call.state = address
+
+
+@inlined_kernel
+def workspace(call: Call) -> Workspace:
+    if call.state == 0:
+        _new_workspace(call)
+    return records(Workspace, call.state)[0]
+
+
+@inlined_kernel
+def _make_room(call: Call, slot: Slot, runs: int) -> None:
+    slot.shape.runs = records(Run, reserve(call, slot.run_buffer, runs * size_of(Run)))
+    slot.shape.nodes = records(Node, reserve(call, slot.node_buffer, packed_size(runs) * size_of(Node)))
+
+
+@inlined_kernel
+def bounds(shape: Shape) -> Node:
+    """The box of a shape that is not empty."""
+    return shape.nodes[shape.root]
+
+
+@inlined_kernel
+def is_point(shape: Shape) -> bool:
+    return shape.dimension == 0 and shape.run_count == 1
+
+
+@inlined_kernel
+def run_vertex(run: Run, i: int) -> tuple[float, float]:
+    xy = doubles(run.vertices + i * run.stride)
+    return xy[0], xy[1]
+
+
+@inlined_kernel
+def prepare_point(slot: Slot, value: Span, ordinates: int) -> Shape:
+    """Prepare a point whose ordinates the caller has at hand, without touching its value."""
+    shape, x, y = slot.shape, doubles(ordinates)[0], doubles(ordinates)[1]
+    run, node = shape.runs[0], shape.nodes[0]
+    slot.given = 0
+    shape.address, shape.length, shape.kind, shape.root = value.address, value.length, POINT, 0
+    shape.run_count = 0 if math.isnan(x) and math.isnan(y) else 1
+    shape.dimension = shape.run_count - 1
+    run.vertices, run.count, run.stride, run.role, run.starts_path = ordinates, 1, 16, POINT, True
+    set_box(node, x, y, x, y)
+    node.first = node.count = 0
+    return shape
+
+
+@inlined_kernel
+def _measure_run(run: Run, node: Node) -> None:
+    xmin, ymin = xmax, ymax = run_vertex(run, 0)
+    for i in range(1, run.count):
+        x, y = run_vertex(run, i)
+        xmin, ymin, xmax, ymax = least(xmin, x), least(ymin, y), greatest(xmax, x), greatest(ymax, y)
+    set_box(node, xmin, ymin, xmax, ymax)
+
+
+@kernel
+def _prepare_any(call: Call, slot: Slot, value: Span) -> None:
+    shape = slot.shape
+    new_batch, slot.batch, slot.given = slot.batch != call.batch, call.batch, 0
+    given = value.address
+    if new_batch and value.length > _WORTH_KEEPING:
+        # A large constant moves between batches, so it is prepared on a copy and recognised by its bytes.
+        kept = shape.address == slot.copy.address and shape.length == value.length
+        if kept and compare_bytes(shape.address, given, value.length) == 0:
+            slot.given = given
+            return
+        value = Span(reserve(call, slot.copy, value.length), value.length)
+        copy_bytes(value.address, given, value.length)
+    shape.length, shape.kind = 0, type_word(call, value) & KIND  # no length until it is whole
+    walk, runs, polygon, dimension = start_walk(local(Walk), value), 0, 0, -1
+    while next_path(call, walk):
+        polygon += walk.role == POLYGON
+        dimension = 2 if walk.role >= POLYGON else max(dimension, walk.role - POINT)
+        _make_room(call, slot, runs + walk.count // RUN_EDGES + 1)
+        start = 0
+        while start == 0 or start < walk.count - 1:
+            run, node = shape.runs[runs], shape.nodes[runs]
+            run.vertices, run.stride = walk.vertices + start * walk.stride, walk.stride
+            run.count, run.role, run.polygon = min(RUN_EDGES + 1, walk.count - start), walk.role, polygon
+            run.starts_path, run.ends_path = start == 0, start + run.count == walk.count
+            _measure_run(run, node)
+            node.first, node.count = runs, 0
+            runs += 1
+            start += RUN_EDGES
+    shape.address, shape.length, shape.dimension = value.address, value.length, dimension
+    shape.run_count, shape.root = runs, pack(shape.nodes, runs) if runs > 1 else 0
+    slot.given = given
+
+
+@inlined_kernel
+def prepare(call: Call, slot: Slot, value: Span) -> Shape:
+    """The shape of a value. It lasts until the slot is used again."""
+    if is_plain_point(value):
+        return prepare_point(slot, value, value.address + 5)
+    if slot.given != value.address or slot.shape.length != value.length or slot.batch != call.batch:
+        _prepare_any(call, slot, value)
+    return slot.shape
+
+
+@inlined_kernel
+def prepare_pair(call: Call, a: Span, b: Span) -> tuple[Shape, Shape]:
+    space = workspace(call)
+    return prepare(call, space.first, a), prepare(call, space.second, b)
+
+
+@inlined_kernel
+def copied_size(shape: Shape) -> int:
+    return size_of(Shape) + shape.run_count * size_of(Run) + (shape.root + 1) * size_of(Node)
+
+
+@kernel
+def copy_shape(shape: Shape, value: Span, address: int) -> None:
+    """Copy a shape to `address`, so that it outlasts its slot and depends on `value` alone."""
+    runs = address + size_of(Shape)
+    nodes = runs + shape.run_count * size_of(Run)
+    records(Shape, address)[0] = shape
+    copy_bytes(runs, address_of(shape.runs), shape.run_count * size_of(Run))
+    copy_bytes(nodes, address_of(shape.nodes), (shape.root + 1) * size_of(Node))
+    copy = records(Shape, address)[0]
+    copy.address, copy.runs, copy.nodes = value.address, records(Run, runs), records(Node, nodes)
+    for i in range(shape.run_count):
+        copy.runs[i].vertices += value.address - shape.address

@@ -1,0 +1,167 @@
+"""Check WKB from outside, and bring it into the one form that kernels read.
+
+OGC, ISO and extended WKB are accepted in either byte order. Most values are already in our form and are not copied.
+"""
+
+from coconino.geometry.wkb import (
+    COLLECTION,
+    HAS_M,
+    HAS_SRID,
+    HAS_Z,
+    KIND,
+    LINE,
+    MULTIPOINT,
+    POINT,
+    POLYGON,
+    TRUNCATED,
+    is_plain_point,
+    up_to,
+    vertex_size,
+    write_count,
+    write_header,
+)
+from coconino.native.call import Call, Span, emit, fail, problem
+from coconino.native.kernel import no_finish, row_kernel
+from coconino.native.linking import inlined_kernel, kernel
+from coconino.native.memory import Record, doubles, integers, local, octets, stack_words
+from coconino.types import BinaryType, GeometryType
+
+MAX_NESTING = 100  # GEOS recurses into collections, on the engine's stack
+
+_LEVELS = MAX_NESTING + 1
+
+BAD_BYTE_ORDER = problem("the bytes are not WKB: a geometry starts with byte 0 or 1, not {x}.")
+BAD_TYPE = problem("WKB type {x} is not a point, line, polygon or collection of them. Curves are not supported.")
+BAD_MEMBER = problem("a MULTI geometry of WKB type {x} holds a member of type {y}.")
+TOO_DEEP = problem(f"collections are nested more than {MAX_NESTING} deep.")
+LEFT_OVER = problem("the WKB is damaged: {x} bytes are left over after the geometry.")
+ONE_POINT_LINE = problem("a line has only one point. It needs two, or none.")
+SHORT_RING = problem("a ring has only {x} points. It needs at least 3, the last repeating the first.")
+OPEN_RING = problem("the ring that starts at ({x} {y}) is not closed. Repeat its first point as its last.")
+HOLE_WITHOUT_SHELL = problem("a polygon has a hole but an empty shell.")
+
+
+class _Reader(Record):
+    position: int
+    end: int
+    swap: int  # 0 for little-endian, and all ones for big-endian: `i ^ swap` then reverses a number's bytes
+    output: int  # where the rewritten value continues, or 0 while only checking
+
+
+@kernel
+def _refuse(call: Call, code: int, x: float, y: float) -> None:
+    call.x, call.y = x, y
+    fail(call, code)
+
+
+@kernel
+def _number(call: Call, reader: _Reader) -> int:
+    if reader.end - reader.position < 4:
+        fail(call, TRUNCATED)
+    value = 0
+    for i in range(4):
+        value |= (octets(reader.position)[i ^ (reader.swap & 3)] + 0) << (8 * i)
+    reader.position += 4
+    return value
+
+
+@kernel
+def _count(call: Call, reader: _Reader) -> int:
+    count = _number(call, reader)
+    if reader.output:
+        reader.output = write_count(reader.output, count)
+    return count
+
+
+@kernel
+def _path(call: Call, reader: _Reader, kind: int, stride: int) -> int:
+    count = 1 if kind == POINT else _count(call, reader)
+    start, size = reader.position, count * stride
+    if size > reader.end - start:
+        fail(call, TRUNCATED)
+    reader.position += size
+    if reader.output:
+        for i in range(size):
+            octets(reader.output)[i] = octets(start)[i ^ (reader.swap & 7)]
+        start = reader.output
+        reader.output += size
+    elif reader.swap:
+        return count  # the coordinates are checked once they have been turned round
+    if kind == LINE and count == 1:
+        fail(call, ONE_POINT_LINE)
+    if kind == POLYGON and count:
+        first, last = doubles(start), doubles(start + size - stride)
+        if first[0] != last[0] or first[1] != last[1]:
+            _refuse(call, OPEN_RING, first[0], first[1])
+        if count < 3:
+            _refuse(call, SHORT_RING, float(count), 0.0)
+    return count
+
+
+@kernel
+def _read(call: Call, reader: _Reader) -> bool:
+    """Check one whole value, copying it if there is an output. Returns whether it is in our form already."""
+    members_left, parents = integers(stack_words(_LEVELS)), integers(stack_words(_LEVELS))
+    depth, canonical = 0, True
+    members_left[0], parents[0] = 1, COLLECTION
+    while depth >= 0:
+        if members_left[depth] == 0:
+            depth -= 1
+            continue
+        members_left[depth] -= 1
+        if reader.position == reader.end:
+            fail(call, TRUNCATED)
+        order = octets(reader.position)[0] + 0
+        if order > 1:
+            _refuse(call, BAD_BYTE_ORDER, float(order), 0.0)
+        reader.position, reader.swap = reader.position + 1, order - 1
+        word = _number(call, reader)
+        iso, kind = (word & KIND) // 1000, (word & KIND) % 1000
+        if iso > 3 or kind < POINT or kind > COLLECTION:
+            _refuse(call, BAD_TYPE, float(word & KIND), 0.0)
+        if parents[depth] != COLLECTION and kind != parents[depth] - MULTIPOINT + POINT:
+            _refuse(call, BAD_MEMBER, float(parents[depth]), float(kind))
+        srid = _number(call, reader) if word & HAS_SRID else 0
+        if depth:
+            srid = 0
+        canonical &= order == 1 and iso == 0 and (srid != 0) == (word & HAS_SRID != 0)
+        word = (word & ~KIND) | kind | (HAS_Z * (iso & 1)) | (HAS_M * (iso >> 1))
+        if reader.output:
+            reader.output = write_header(reader.output, word, srid)
+        if kind > POLYGON:
+            if depth == MAX_NESTING:
+                fail(call, TOO_DEEP)
+            depth += 1
+            members_left[depth], parents[depth] = _count(call, reader), kind
+            continue
+        shell = 0
+        for ring in range(_count(call, reader) if kind == POLYGON else 1):
+            count = _path(call, reader, kind, vertex_size(word))
+            if ring == 0:
+                shell = count
+            elif count and not shell:
+                fail(call, HOLE_WITHOUT_SHELL)
+    if reader.position != reader.end:
+        _refuse(call, LEFT_OVER, float(reader.end - reader.position), 0.0)
+    return canonical
+
+
+@kernel
+def _validate_any(call: Call, wkb: Span) -> Span:
+    """The geometry value for some WKB: the same bytes where possible."""
+    reader, room = local(_Reader), wkb
+    reader.output = 0
+    while True:
+        reader.position, reader.end = wkb.address, wkb.address + wkb.length
+        if _read(call, reader) or reader.output:
+            return up_to(room, reader.output) if reader.output else wkb
+        room = emit(call, wkb.length)  # our form is never longer
+        reader.output = room.address
+
+
+@inlined_kernel
+def validated(call: Call, wkb: Span) -> Span:
+    return wkb if is_plain_point(wkb) else _validate_any(call, wkb)
+
+
+VALIDATE = row_kernel(validated, (BinaryType(),), GeometryType(), no_finish)

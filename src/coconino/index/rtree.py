@@ -1,0 +1,97 @@
+"""A packed R-tree: items in the order of a Hilbert curve through their centres, under full levels of parents."""
+
+import ctypes
+
+import numpy as np
+
+from coconino.geometry.boxes import Node, pack, packed_size
+from coconino.index.tree import NODE, Tree, centre, measure_centres, single_leaf
+from coconino.native.arrow import pointer_to
+from coconino.native.compiler import EntryPoint
+from coconino.native.memory import greatest, integers, records
+from coconino.native.threads import for_ranges
+
+_CROWD = 512  # this many items on one spot of the curve are sorted again, within their own extent
+
+
+def _hilbert_steps() -> np.ndarray:
+    """For a state and 4 bits each of x and y: 8 bits of the curve, and the next state in bits 8 and 9."""
+    entry = np.arange(1024)
+    swapped, flipped, digits = (entry >> 8) & 1, entry >> 9, np.zeros(1024, np.int64)
+    for bit in (3, 2, 1, 0):
+        x, y = ((entry >> (4 + bit)) & 1) ^ flipped, ((entry >> bit) & 1) ^ flipped
+        x, y = np.where(swapped, y, x), np.where(swapped, x, y)
+        digits = digits << 2 | (3 * x) ^ y
+        swapped, flipped = swapped ^ (1 - y), flipped ^ ((1 - y) & x)
+    return digits | swapped << 8 | flipped << 9
+
+
+_STEPS = _hilbert_steps()
+
+
+@EntryPoint
+def _measure(items: int, count: int, extent: int) -> int:
+    measure_centres(records(Node, items), 0, count, records(Node, extent)[0])
+    return 0
+
+
+@EntryPoint
+def _write_keys(items: int, start: int, stop: int, extent_address: int, steps: int, place_bits: int, keys: int) -> int:
+    """A key is a position on the curve followed by the item's place, so a plain sort of numbers orders the items."""
+    extent, digits = records(Node, extent_address)[0], min((63 - place_bits) // 8, 5)
+    side = greatest(extent.xmax / 2 - extent.xmin / 2, extent.ymax / 2 - extent.ymin / 2)
+    scale = ((1 << 4 * digits) - 1) / greatest(side, 1e-300)
+    for i in range(start, stop):
+        x, y = centre(records(Node, items)[i])
+        column, row = int((x / 2 - extent.xmin / 2) * scale), int((y / 2 - extent.ymin / 2) * scale)
+        key = step = 0
+        for shift in range(4 * digits - 4, -4, -4):
+            step = integers(steps)[(step & 0x300) | ((column >> shift) & 15) << 4 | ((row >> shift) & 15)]
+            key = key << 8 | (step & 255)
+        integers(keys)[i] = key << place_bits | i
+    return 0
+
+
+@EntryPoint
+def _gather(items: int, keys: int, start: int, stop: int, place_bits: int, target: int) -> int:
+    for i in range(start, stop):
+        records(Node, target)[i] = records(Node, items)[integers(keys)[i] & ((1 << place_bits) - 1)]
+    return 0
+
+
+@EntryPoint
+def _pack(nodes: int, count: int) -> int:
+    return pack(records(Node, nodes), count)
+
+
+def _sort(items: np.ndarray, target: np.ndarray, threads: int) -> list[slice]:
+    """Write the items to `target` along the curve. Returns the crowds that it could not tell apart."""
+    count, extent, bits = len(items), Node(), len(items).bit_length()
+    keys = np.empty(count, np.int64)
+    source, box, steps, order = pointer_to(items), ctypes.addressof(extent), pointer_to(_STEPS), pointer_to(keys)
+    _measure(source, count, box)
+    for_ranges(lambda start, stop: _write_keys(source, start, stop, box, steps, bits, order), count, threads)
+    keys.sort()
+    for_ranges(lambda start, stop: _gather(source, order, start, stop, bits, pointer_to(target)), count, threads)
+    spots = keys[::_CROWD] >> bits
+    crowded = sorted(set(spots[1:][spots[1:] == spots[:-1]].tolist()))
+    crowds = [slice(*np.searchsorted(keys, [spot << bits, (spot + 1 << bits) - 1])) for spot in crowded]
+    return [crowd for crowd in crowds if crowd.stop - crowd.start < count]
+
+
+def sorted_along_curve(items: np.ndarray, threads: int) -> np.ndarray:
+    """The items in the tree's order, with room for their parents after them. Equal boxes keep their order."""
+    nodes = np.empty(packed_size(len(items)), NODE)
+    pending = [nodes[crowd] for crowd in _sort(items, nodes, threads)]
+    while pending:
+        part = pending.pop()
+        pending += [part[crowd] for crowd in _sort(part.copy(), part, threads)]
+    return nodes
+
+
+def packed(nodes: np.ndarray, count: int) -> Tree:
+    return Tree(nodes, count, _pack(pointer_to(nodes), count)) if count > 1 else single_leaf(nodes[:count])
+
+
+def rtree(items: np.ndarray, threads: int = 1) -> Tree:
+    return packed(sorted_along_curve(items, threads), len(items))

@@ -1,0 +1,93 @@
+"""A partitioned join: which cells a row goes to, and the join within one cell."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from coconino.geometry.boxes import Node
+from coconino.join.condition import Condition, Test
+from coconino.join.index import Index, Keys
+from coconino.join.nearest import RANK_DISTANCE
+from coconino.native.arrow import from_numpy, run, to_numpy
+
+PAIRS = pa.schema({"left": pa.int64(), "right": pa.int64(), "distance": pa.float64()})
+_MATCHES_AT_ONCE = 1 << 19
+
+
+class Rows(NamedTuple):
+    """Some rows of one input."""
+
+    ids: np.ndarray
+    keys: Keys
+    contested: np.ndarray | None = None  # for KNN queries: whether other objects are searched for them elsewhere
+
+
+@dataclass
+class CellJoin:
+    condition: Condition
+    first: int  # the input that supplies the first argument
+    built: int  # the input that is indexed in each cell
+    index_kind: str
+    cells: np.ndarray  # of Node
+    witnesses: pa.Array | None = None  # for KNN: a vertex of each of some objects
+
+    @cached_property
+    def _grid(self) -> Index:
+        return Index.of_boxes(self.cells, self.condition.on_sphere)
+
+    @cached_property
+    def _witness_index(self) -> Index:
+        condition = Condition(Test.NEAREST, on_sphere=self.condition.on_sphere, k=self.condition.k)
+        return Index.of_rows([Keys(self.witnesses)], condition, "rtree")
+
+    def route(self, side: int, keys: Keys) -> tuple[np.ndarray, np.ndarray]:
+        """Each place in `keys`, in order, with each cell that must see that row."""
+        if self.witnesses is not None and side == self.first and len(self.cells) > 1:
+            keys = Keys(keys.geometries, from_numpy(self._reach(keys)))
+        return self._grid.pairs(keys)
+
+    def _reach(self, queries: Keys) -> np.ndarray:
+        """A distance within which each query has k objects: that of its k-th nearest witness."""
+        assert self.witnesses is not None
+        k, reach = self.condition.k, np.full(len(queries.geometries), math.inf)
+        if len(self.witnesses) >= k:
+            lists = self._witness_index.probe(queries)
+            offsets = to_numpy(lists.offsets, np.int64)
+            rows = np.flatnonzero(np.diff(offsets) == k)
+            farthest = to_numpy(lists.values, np.int64)[offsets[rows]]
+            reach[rows] = self._distances(queries.geometries, rows, self.witnesses, farthest) * (1 + 1e-9)
+        return reach
+
+    def _distances(self, queries: pa.Array, rows: np.ndarray, objects: pa.Array, matches: np.ndarray) -> np.ndarray:
+        on_sphere = from_numpy(np.full(len(rows), self.condition.on_sphere, np.uint8))
+        pairs = queries.take(from_numpy(rows)), objects.take(from_numpy(matches))
+        return to_numpy(run(RANK_DISTANCE, *pairs, on_sphere), np.float64)
+
+    def index(self, cell: int, built: Rows) -> Index:
+        """`built` must be in the order of its ids, by which KNN breaks ties."""
+        index = Index.of_rows([built.keys], self.condition, self.index_kind)
+        index.configure(is_first=self.built == self.first)
+        index.native.cell = Node(*self.cells[cell].tolist())
+        return index
+
+    def pairs(self, index: Index, built: Rows, streamed: Rows) -> Iterator[pa.RecordBatch]:
+        """The matches, in batches of bounded size with the schema PAIRS."""
+        start, length = 0, 64
+        while start < len(streamed.ids):
+            rows, matches = index.pairs(streamed.keys.slice(start, length))
+            rows += start
+            distances, contested = np.zeros(len(rows)), np.zeros(len(rows), bool)
+            if streamed.contested is not None and (contested := streamed.contested[rows]).any():
+                queries, objects = streamed.keys.geometries, built.keys.geometries
+                distances[contested] = self._distances(queries, rows[contested], objects, matches[contested])
+            ids = [from_numpy(built.ids[matches]), from_numpy(streamed.ids[rows])]
+            validity = pa.py_buffer(np.packbits(contested, bitorder="little"))
+            if len(rows):
+                yield pa.record_batch([ids[self.built], ids[1 - self.built], from_numpy(distances, validity)], PAIRS)
+            start += length
+            length = max(1, min(16 * length, length * _MATCHES_AT_ONCE // (len(rows) + 1)))

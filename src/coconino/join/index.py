@@ -1,0 +1,148 @@
+"""Build a join's index from Arrow data, and probe it."""
+
+import ctypes
+import math
+import weakref
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from coconino.geometry.boxes import Node
+from coconino.index.quadtree import quadtree
+from coconino.index.rtree import packed, rtree, sorted_along_curve
+from coconino.index.tree import NODE, Tree, single_leaf
+from coconino.join.condition import Condition, Padding, Test
+from coconino.join.indexed import Filing, Indexed, file_rows, free_shapes
+from coconino.join.nearest import PROBE_NEAREST, drop_surplus_twins
+from coconino.join.overlap import PROBE_BOXES, PROBE_NEAR, PROBE_RELATED
+from coconino.native.arrow import arrow_call, from_numpy, pointer_to, run, to_numpy
+from coconino.native.call import failure
+from coconino.native.handles import published
+from coconino.native.threads import for_each, worthwhile
+from coconino.types import DoubleType, GeometryType
+
+PROBES = {Test.RELATED: PROBE_RELATED, Test.NEAR: PROBE_NEAR, Test.NEAREST: PROBE_NEAREST, Test.BOXES: PROBE_BOXES}
+TREES = {"rtree": rtree, "quadtree": quadtree, "none": single_leaf}
+EVERYWHERE = (-math.inf, -math.inf, math.inf, math.inf)
+_FEW_ROWS = 1 << 20  # up to here even small shapes are kept once prepared, at some 150 bytes each
+
+
+class Keys(NamedTuple):
+    """A batch of the columns that a join reads."""
+
+    geometries: pa.Array
+    radii: pa.Array | None = None
+
+    def radii_or_zeros(self) -> pa.Array:
+        return from_numpy(np.zeros(len(self.geometries))) if self.radii is None else self.radii
+
+    def slice(self, start: int, length: int) -> "Keys":
+        return Keys(
+            self.geometries.slice(start, length), None if self.radii is None else self.radii.slice(start, length)
+        )
+
+
+class Filed(NamedTuple):
+    items: np.ndarray  # the search box of each row that can match
+    values: np.ndarray  # where each row's geometry is; it points into the batches
+    all_points: bool
+
+
+def file_batches(batches: Sequence[Keys], on_sphere: bool, threads: int = 1) -> Filed:
+    starts = np.cumsum([0, *(len(batch.geometries) for batch in batches)]).tolist()
+    items, values = np.empty(starts[-1], NODE), np.empty((starts[-1], 2), np.int64)
+    filings = [Filing(pointer_to(items[start:]), pointer_to(values[start:]), start, on_sphere) for start in starts[:-1]]
+
+    def file(number: int) -> None:
+        batch = batches[number]
+        with arrow_call((GeometryType(), DoubleType()), (batch.geometries, batch.radii_or_zeros())) as call:
+            if file_rows(ctypes.addressof(call), ctypes.addressof(filings[number])):
+                raise failure(call)
+
+    for_each(file, range(len(batches)), worthwhile(threads, len(items)))
+    count = 0
+    for filing in filings:
+        if count != filing.first_row:
+            items[count : count + filing.count] = items[filing.first_row : filing.first_row + filing.count]
+        count += filing.count
+    return Filed(items[:count], values, all(filing.all_points for filing in filings))
+
+
+class Index:
+    """An index of rows that are numbered from 0. Many threads may probe it at once."""
+
+    def __init__(self, condition: Condition) -> None:
+        self.condition = condition
+        self.native = Indexed(relation=condition.relation, on_sphere=condition.on_sphere, ties=condition.ties)
+        self.native.cell = Node(*EVERYWHERE)
+        self._owned: list[object] = []
+
+    @classmethod
+    def of_rows(cls, batches: Sequence[Keys], condition: Condition, kind: str, threads: int = 1) -> "Index":
+        index = cls(condition)
+        # A cast copies only the offsets of strings, so the addresses in `values` stay good while `batches` lives.
+        filed = file_batches(batches, condition.on_sphere, threads)
+        index._attach(batches, filed)
+        if condition.test == Test.NEAREST:
+            index._plant_for_nearest(filed.items, threads)
+        else:
+            index._plant(TREES[kind](filed.items, threads))
+        return index
+
+    @classmethod
+    def of_boxes(cls, boxes: np.ndarray, on_sphere: bool) -> "Index":
+        index = cls(Condition(Test.BOXES, on_sphere=on_sphere))
+        index._plant(rtree(boxes))
+        return index
+
+    def _attach(self, batches: Sequence[Keys], filed: Filed) -> None:
+        native, rows = self.native, len(filed.values)
+        radii = [to_numpy(batch.radii, np.float64) for batch in batches if batch.radii is not None]
+        native.boxes_are_points = filed.all_points and not radii and not self.condition.on_sphere
+        native.values, native.keep_from = pointer_to(filed.values), 0 if rows <= _FEW_ROWS else 1024
+        self._owned += [batches, filed.values]
+        if radii:
+            self._owned.append(all_radii := np.concatenate(radii))
+            native.radii = pointer_to(all_radii)
+        if not native.boxes_are_points:
+            shapes = np.zeros(rows, np.int64)
+            native.shapes = pointer_to(shapes)
+            weakref.finalize(self, lambda: free_shapes(pointer_to(shapes), rows)).atexit = False
+
+    def _plant_for_nearest(self, items: np.ndarray, threads: int) -> None:
+        nodes, count = sorted_along_curve(items, threads), len(items)
+        self.native.k, self.native.nodes = min(self.condition.k, count), pointer_to(nodes)
+        if not self.condition.ties:
+            count = drop_surplus_twins(ctypes.addressof(self.native), count)
+        self._plant(packed(nodes, count))
+
+    def _plant(self, tree: Tree) -> None:
+        self.tree = tree
+        self.native.nodes, self.native.root = pointer_to(tree.nodes), tree.root
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that the index takes beyond its rows."""
+        return self.tree.size * (NODE.itemsize * 8 // 7 + 24)
+
+    def configure(self, *, is_first: bool, padding: Padding = Padding.NEVER, one_is_enough: bool = False) -> None:
+        self.native.is_first, self.native.padding, self.native.one_is_enough = is_first, padding, one_is_enough
+
+    def published(self) -> AbstractContextManager[int]:
+        """The id that the probe kernel takes. The caller keeps the index alive meanwhile."""
+        return published(ctypes.addressof(self.native))
+
+    def probe(self, keys: Keys) -> pa.LargeListArray:
+        """The matching rows for each of the given ones."""
+        with self.published() as handle:
+            handles = from_numpy(np.full(len(keys.geometries), handle))
+            return run(PROBES[self.condition.test], handles, keys.geometries, keys.radii_or_zeros())
+
+    def pairs(self, keys: Keys) -> tuple[np.ndarray, np.ndarray]:
+        """Each match as a place in `keys` and an indexed row."""
+        lists = self.probe(keys)
+        counts = np.diff(to_numpy(lists.offsets, np.int64))
+        return np.repeat(np.arange(len(lists)), counts), to_numpy(lists.values, np.int64)

@@ -1,0 +1,127 @@
+"""The indexed input as kernels see it, and the search box by which any row is filed or looked for."""
+
+import math
+
+from coconino.geometry.boxes import Node, set_box
+from coconino.geometry.shape import Shape, bounds, copied_size, copy_shape, is_point, prepare, prepare_point, workspace
+from coconino.geometry.sphere import X_STRETCH, flatten
+from coconino.native.call import OUT_OF_MEMORY, Call, Span, fail, free, is_present, malloc, span_at
+from coconino.native.compiler import EntryPoint
+from coconino.native.linking import fails, inlined_kernel, kernel
+from coconino.native.memory import (
+    Pointer,
+    Record,
+    address_of,
+    compare_and_swap,
+    doubles,
+    greatest,
+    integers,
+    load_published,
+    records,
+)
+
+
+class Indexed(Record):
+    nodes: Pointer[Node]  # an item's `first` is its row
+    root: int
+    values: Pointer[int]  # an address and a length for each row
+    radii: int  # the address of a double for each row, or 0
+    shapes: int  # the address of a word for each row: its prepared shape, once some thread has needed it
+    keep_from: int  # the length in bytes from which a prepared shape is kept
+    boxes_are_points: bool  # each row is a point and its box is that point, so its value need not be read
+    relation: int
+    is_first: bool  # whether the indexed geometry is the predicate's first argument
+    on_sphere: bool
+    k: int
+    ties: bool
+    padding: int
+    one_is_enough: bool
+    cell: Node  # a pair counts only if the lower left corner of its boxes' overlap is in here
+    candidates: int
+    matches: int
+
+
+@inlined_kernel
+def search_box(shape: Shape, radius: float, on_sphere: bool, box: Node) -> bool:
+    """Set `box` to hold all that is within `radius` of the shape. False if nothing can match the shape."""
+    if shape.run_count == 0:
+        return False
+    own = bounds(shape)
+    xmin, ymin, xmax, ymax = own.xmin, own.ymin, own.xmax, own.ymax
+    dx = dy = greatest(radius, 0.0)
+    if on_sphere:
+        xmin, ymin = xmax, ymax = flatten(xmin, ymin)
+        dx, dy = dx * X_STRETCH + 1e-7, dy + 1e-7  # the haversine formula loses half its digits at the antipode
+    elif radius != 0:
+        dx = dy = dx * (1 + 1e-15) + 1e-150  # more than the distance's own rounding and underflow
+    if dx == math.inf:
+        set_box(box, -dx, -dx, dx, dx)
+    else:
+        set_box(box, xmin - dx, ymin - dy, xmax + dx, ymax + dy)
+    return box.xmin <= box.xmax and box.ymin <= box.ymax
+
+
+class Filing(Record):
+    """Where to put the search boxes of a batch of geometries and radii, and what came of it."""
+
+    items: Pointer[Node]  # one for each row that can match
+    values: Pointer[int]  # an address and a length for each row
+    first_row: int
+    on_sphere: bool
+    count: int
+    all_points: bool
+
+
+@inlined_kernel
+def _file_rows(call: Call, filing: Filing) -> None:
+    geometries, radii, count, all_points = call.columns[0], call.columns[1], 0, True
+    for row in range(call.rows):
+        if is_present(geometries, row) and is_present(radii, row):
+            value, item = span_at(geometries, row), filing.items[count]
+            filing.values[2 * row], filing.values[2 * row + 1] = value
+            shape = prepare(call, workspace(call).first, value)
+            if search_box(shape, doubles(radii.data)[row], filing.on_sphere, item):
+                item.first, item.count = filing.first_row + row, 0
+                all_points &= is_point(shape)
+                count += 1
+    filing.count, filing.all_points = count, all_points
+
+
+@EntryPoint
+def file_rows(call: int, filing: int) -> int:
+    return fails(_file_rows, (records(Call, call)[0], records(Filing, filing)[0]))
+
+
+@inlined_kernel
+def value_of(index: Indexed, row: int) -> Span:
+    return Span(index.values[2 * row], index.values[2 * row + 1])
+
+
+@kernel
+def _prepare_row(call: Call, index: Indexed, row: int) -> Shape:
+    value = value_of(index, row)
+    shape = prepare(call, workspace(call).second, value)
+    if value.length >= index.keep_from and not is_point(shape):
+        copy = malloc(copied_size(shape))
+        if copy == 0:
+            fail(call, OUT_OF_MEMORY)
+        copy_shape(shape, value, copy)
+        if compare_and_swap(index.shapes + 8 * row, 0, copy):
+            free(copy)  # another thread was quicker
+    return shape
+
+
+@inlined_kernel
+def shape_of(call: Call, index: Indexed, item: Node) -> Shape:
+    if index.boxes_are_points:
+        return prepare_point(workspace(call).second, Span(0, 0), address_of(item))
+    kept = load_published(index.shapes + 8 * item.first)
+    return records(Shape, kept)[0] if kept else _prepare_row(call, index, item.first)
+
+
+@EntryPoint
+def free_shapes(shapes: int, rows: int) -> int:
+    for row in range(rows):
+        if integers(shapes)[row]:
+            free(integers(shapes)[row])
+    return 0

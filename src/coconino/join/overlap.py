@@ -1,0 +1,79 @@
+"""Searches that test every indexed row whose search box overlaps the probe's."""
+
+from collections.abc import Callable
+
+from coconino.geometry.boxes import STACK_DEPTH, Node, overlaps
+from coconino.geometry.distance import is_within_distance
+from coconino.geometry.referee import ask
+from coconino.geometry.relations import NO, UNDECIDED, relate
+from coconino.geometry.shape import Shape, bounds
+from coconino.geometry.sphere import central_angle
+from coconino.join.indexed import Indexed, search_box, shape_of, value_of
+from coconino.join.probe import Found, add_match, probe_kernel
+from coconino.native.call import Call, Span
+from coconino.native.linking import inlined_kernel
+from coconino.native.memory import doubles, greatest, integers, local, stack_words
+
+
+@inlined_kernel
+def _related(call: Call, index: Indexed, item: Node, shape: Shape, radius: float, place: int) -> bool:
+    other = shape_of(call, index, item)
+    verdict = relate(index.relation, other if index.is_first else shape, shape if index.is_first else other)
+    if verdict == UNDECIDED:
+        held, given = value_of(index, item.first), Span(shape.address, shape.length)
+        ask(call, index.relation, held if index.is_first else given, given if index.is_first else held, place)
+    return verdict != NO
+
+
+@inlined_kernel
+def _near(call: Call, index: Indexed, item: Node, shape: Shape, radius: float, place: int) -> bool:
+    other = shape_of(call, index, item)
+    if index.radii:
+        radius += doubles(index.radii)[item.first]
+    if index.on_sphere:
+        a, b = bounds(shape), bounds(other)
+        return central_angle(a.xmin, a.ymin, b.xmin, b.ymin) <= radius + 1e-7
+    return is_within_distance(shape, other, radius)
+
+
+@inlined_kernel
+def _boxes(call: Call, index: Indexed, item: Node, shape: Shape, radius: float, place: int) -> bool:
+    return True
+
+
+@inlined_kernel
+def _belongs_to(cell: Node, a: Node, b: Node) -> bool:
+    """Both rows are sent to every cell that their boxes meet. Just one cell holds this corner, and reports them."""
+    x, y = greatest(a.xmin, b.xmin), greatest(a.ymin, b.ymin)
+    return (cell.xmin <= x) & (x <= cell.xmax) & (cell.ymin <= y) & (y <= cell.ymax)
+
+
+@inlined_kernel
+def _search(
+    accepts: Callable[..., bool], call: Call, index: Indexed, shape: Shape, radius: float, found: Found
+) -> None:
+    box, nodes, stack = local(Node), index.nodes, integers(stack_words(STACK_DEPTH))
+    stack[0] = index.root
+    top = int(search_box(shape, radius, index.on_sphere, box))
+    while top:
+        top -= 1
+        first, stop = nodes[stack[top]].first, nodes[stack[top]].first + nodes[stack[top]].count
+        if first < stop and nodes[first].count:
+            for child in range(first, stop):
+                stack[top] = child
+                top += overlaps(nodes[child], box)
+            continue
+        for child in range(first, stop):
+            item = nodes[child]
+            if overlaps(item, box) and _belongs_to(index.cell, item, box):
+                found.candidates += 1
+                postponed = call.postponed
+                if accepts(call, index, item, shape, radius, found.count):
+                    add_match(call, found, item.first)
+                    if index.one_is_enough and call.postponed == postponed:
+                        return
+
+
+PROBE_RELATED = probe_kernel(_search, _related)
+PROBE_NEAR = probe_kernel(_search, _near)
+PROBE_BOXES = probe_kernel(_search, _boxes)

@@ -1,0 +1,130 @@
+"""Run a native kernel over Arrow arrays."""
+
+import ctypes
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from coconino.native.call import Call, Column, failure, release_call
+from coconino.native.compiler import EntryPoint
+from coconino.native.handles import TABLE_ADDRESS
+from coconino.native.kernel import Kernel, layout
+from coconino.native.memory import copy_bytes, integers
+from coconino.types import ArrayType, DataType, StringType
+
+NUMBERS = {"d": np.float64, "l": np.int64, "i": np.int32, "b": np.uint8}
+
+
+class RowFailure(Exception):
+    """A kernel failed on a row of its batch."""
+
+    def __init__(self, row: int, cause: BaseException) -> None:
+        self.row, self.cause = row, cause
+
+
+def pointer_to(array: np.ndarray) -> Any:
+    """The address of a contiguous array, for a record's field. The caller keeps the array alive."""
+    return array.ctypes.data
+
+
+def from_numpy(values: np.ndarray, validity: pa.Buffer | None = None) -> pa.Array:
+    """Numbers as an Arrow array, with no copy. `pa.array` would import pandas, which takes 0.3 s."""
+    data = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [validity, data])
+
+
+def to_numpy(array: pa.Array, dtype: Any) -> np.ndarray:
+    """A view of an array of numbers. NULL rows hold anything."""
+    if len(array) == 0:
+        return np.empty(0, dtype)
+    return np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
+
+
+def storage_type(kind: DataType) -> pa.DataType:
+    if isinstance(kind, ArrayType):
+        return pa.large_list(storage_type(kind.elementType))
+    if layout(kind) in NUMBERS:
+        return pa.from_numpy_dtype(NUMBERS[layout(kind)])
+    return pa.large_string() if isinstance(kind, StringType) else pa.large_binary()
+
+
+def describe(column: Column, array: pa.Array, kind: DataType, owned: list[Any]) -> None:
+    """Point `column` at an array. Whatever must stay alive meanwhile is appended to `owned`."""
+    array = array.cast(storage_type(kind)) if array.type != storage_type(kind) else array
+    if array.offset and array.null_count:
+        array = pa.concat_arrays([array])  # moves the bitmap to bit 0
+    owned.append(array)
+    addresses = [buffer.address if buffer is not None else 0 for buffer in array.buffers()]
+    column.validity = addresses[0] if array.null_count else 0
+    if layout(kind) in NUMBERS:
+        column.data = addresses[1] + array.offset * array.type.byte_width
+        return
+    column.offsets = addresses[1] + 8 * array.offset
+    if isinstance(kind, ArrayType):
+        owned.append(members := Column())
+        describe(members, array.values, kind.elementType, owned)
+        column.members = ctypes.addressof(members)
+    else:
+        column.data = addresses[2]
+
+
+@contextmanager
+def arrow_call(kinds: Sequence[DataType], arrays: Sequence[pa.Array]) -> Iterator[Call]:
+    call, columns = Call(), (Column * len(arrays))()
+    owned: list[Any] = []
+    for column, array, kind in zip(columns, arrays, kinds, strict=True):
+        describe(column, array, kind, owned)
+    call.rows, call.columns = len(arrays[0]), pointer_to(np.frombuffer(columns, np.uint8))
+    call.handles = TABLE_ADDRESS
+    try:
+        yield call
+    finally:
+        release_call(ctypes.addressof(call))
+
+
+def run_on_rows(kernel: Kernel, arrays: Sequence[pa.Array]) -> pa.Array:
+    """The kernel's result for each row. Raises RowFailure."""
+    letter = layout(kernel.result)
+    with arrow_call(kernel.parameters, arrays) as call:
+        results = np.zeros(call.rows, NUMBERS[letter]) if letter in NUMBERS else np.zeros((call.rows, 2), np.int64)
+        call.results = pointer_to(results)
+        if kernel.entry(ctypes.addressof(call)):
+            raise RowFailure(call.row, failure(call))
+        bitmap = ctypes.string_at(call.validity.address, (call.rows + 7) // 8) if call.has_nulls else None
+        validity = None if bitmap is None else pa.py_buffer(bitmap)
+        if letter in NUMBERS:
+            numbers = from_numpy(results, validity)
+            return numbers.cast(pa.bool_()) if letter == "b" else numbers
+        return from_spans(results, validity, kernel.result)
+
+
+def from_spans(spans: np.ndarray, validity: pa.Buffer | None, kind: DataType) -> pa.Array:
+    """Copy strings, or lists of bigint, from a two-column array of addresses and byte lengths."""
+    offsets = np.zeros(len(spans) + 1, np.int64)
+    np.cumsum(spans[:, 1], out=offsets[1:])
+    data = np.empty(offsets[-1], np.uint8)
+    _concatenate(pointer_to(spans), len(spans), pointer_to(data))
+    if isinstance(kind, ArrayType):
+        buffers, members = [validity, pa.py_buffer(offsets // 8)], [from_numpy(data.view(np.int64))]
+        return pa.Array.from_buffers(storage_type(kind), len(spans), buffers, children=members)
+    return pa.Array.from_buffers(storage_type(kind), len(spans), [validity, pa.py_buffer(offsets), pa.py_buffer(data)])
+
+
+def run(kernel: Kernel, *arrays: pa.Array) -> pa.Array:
+    """The kernel's result for each row."""
+    try:
+        return run_on_rows(kernel, arrays)
+    except RowFailure as failed:
+        raise failed.cause from None
+
+
+@EntryPoint
+def _concatenate(spans: int, count: int, target: int) -> int:
+    for row in range(count):
+        address, length = integers(spans)[2 * row], integers(spans)[2 * row + 1]
+        copy_bytes(target, address, length)
+        target += length
+    return 0

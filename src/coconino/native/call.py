@@ -1,0 +1,260 @@
+"""The calling convention of native kernels, which is the same on every engine.
+
+An engine points a `Call` at a batch of argument columns and at room for the results, and runs the kernel.
+Each thread keeps its own `Call` from batch to batch, and the `Call` owns all memory that the kernel takes.
+"""
+
+import ctypes
+import sys
+import zlib
+from typing import NamedTuple
+
+from numba import types
+
+from coconino.errors import CoconinoError, ExecutionError, GeometryError
+from coconino.native.compiler import EntryPoint, external, function_address
+from coconino.native.linking import inlined_kernel, kernel
+from coconino.native.memory import (
+    Pointer,
+    Record,
+    address_of,
+    copy_bytes,
+    fill_bytes,
+    integers,
+    octets,
+    records,
+    size_of,
+    uint32s,
+)
+
+_libc = ctypes.cdll.ucrtbase if sys.platform == "win32" else ctypes.CDLL(None)
+malloc = external("coconino_malloc", function_address(_libc.malloc), 1)
+free = external("coconino_free", function_address(_libc.free), 1, types.void)
+compare_bytes = external("coconino_memcmp", function_address(_libc.memcmp), 3, types.int32)
+
+PROBLEMS: dict[int, tuple[type[CoconinoError], str]] = {}
+
+
+def problem(message: str, kind: type[CoconinoError] = GeometryError) -> int:
+    """A code for `fail`. It depends on the message alone, so cached kernels keep their meaning."""
+    code = zlib.crc32(message.encode())
+    PROBLEMS[code] = kind, message
+    return code
+
+
+OUT_OF_MEMORY = problem("there is not enough memory.", ExecutionError)
+
+
+class Span(NamedTuple):
+    """Some bytes that the kernel does not own."""
+
+    address: int
+    length: int
+
+
+class Column(Record):
+    """An argument. Strings and lists are in Arrow's layout if `offsets` is set, and otherwise in DuckDB's."""
+
+    data: int
+    validity: int  # a bitmap, or 0 when no row is NULL
+    offsets: int
+    members: int  # the address of the Column that holds a list's members
+
+
+class Arena(Record):
+    """Memory handed out piece by piece and freed at once. Each block starts with the address of the one before."""
+
+    block: int
+    used: int
+    capacity: int
+
+
+class Buffer(Record):
+    """Scratch memory that grows."""
+
+    address: int
+    capacity: int
+
+
+class Call(Record):
+    rows: int
+    columns: Pointer[Column]
+    results: int  # a number for each row, or an address and a length
+    validity: Buffer  # of the results
+    has_nulls: bool
+    changed: bool  # false while every result is the first argument itself, which then needs no copy
+    row: int
+    postponed: int  # how many results of this batch the kernel has still to fill in
+    problem: int
+    x: float  # a problem's message may quote these two
+    y: float
+    output: Arena  # lasts for one batch
+    lasting: Arena
+    handles: int  # the address of the table in `handles`
+    state: int  # whatever the kernel keeps between batches, in `lasting`
+    batch: int  # counts batches, because an address may hold other bytes in the next one
+
+
+@kernel
+def fail(call: Call, code: int) -> None:
+    """Stop the batch. The engine's adapter reports the problem, with the inputs of the current row."""
+    call.problem = code
+    raise ValueError
+
+
+@kernel
+def _add_block(call: Call, arena: Arena, size: int) -> None:
+    capacity = size + 16 + (arena.capacity if arena.capacity < 1 << 26 else 1 << 26) + 4096
+    block = malloc(capacity)
+    if block == 0:
+        fail(call, OUT_OF_MEMORY)
+    integers(block)[0] = arena.block
+    arena.block, arena.used, arena.capacity = block, 16, capacity
+
+
+@inlined_kernel
+def allocate(call: Call, arena: Arena, size: int) -> int:
+    if arena.used + size > arena.capacity:
+        _add_block(call, arena, size)
+    address = arena.block + arena.used
+    arena.used += (size + 7) & ~7
+    return address
+
+
+@inlined_kernel
+def emit(call: Call, size: int) -> Span:
+    """Room for a result's bytes. A kernel returns such a span, a part of one, or its first argument unchanged."""
+    call.changed = True
+    return Span(allocate(call, call.output, size), size)
+
+
+@kernel
+def _grow(call: Call, buffer: Buffer, size: int) -> None:
+    address = allocate(call, call.lasting, 2 * size)
+    copy_bytes(address, buffer.address, buffer.capacity)
+    buffer.address, buffer.capacity = address, 2 * size
+
+
+@inlined_kernel
+def reserve(call: Call, buffer: Buffer, size: int) -> int:
+    """The buffer's address once it can hold `size` bytes. Its contents move with it."""
+    if size > buffer.capacity:
+        _grow(call, buffer, size)
+    return buffer.address
+
+
+@kernel
+def _free_blocks(block: int) -> None:
+    while block:
+        previous = integers(block)[0]
+        free(block)
+        block = previous
+
+
+@kernel
+def begin_batch(call: Call) -> None:
+    if call.output.block:
+        _free_blocks(integers(call.output.block)[0])
+        integers(call.output.block)[0] = 0
+        call.output.used = 16
+    call.has_nulls = call.changed = False
+    call.problem = call.row = call.postponed = 0
+    call.batch += 1
+    size = (call.rows + 63) // 64 * 8
+    fill_bytes(reserve(call, call.validity, size), 255, size)
+
+
+@inlined_kernel
+def is_present(column: Column, row: int) -> bool:
+    """Whether the row is not NULL. A NULL row holds garbage, and must never be read."""
+    return column.validity == 0 or (octets(column.validity)[row >> 3] >> (row & 7)) & 1 != 0
+
+
+@inlined_kernel
+def set_null(call: Call, row: int) -> None:
+    octets(call.validity.address)[row >> 3] &= 255 ^ (1 << (row & 7))
+    call.has_nulls = True
+
+
+@inlined_kernel
+def span_at(column: Column, row: int) -> Span:
+    if column.offsets:
+        offsets = integers(column.offsets)
+        return Span(column.data + offsets[row], offsets[row + 1] - offsets[row])
+    # DuckDB: a length, then either 12 bytes inline or a prefix and an address.
+    string = column.data + 16 * row
+    length = uint32s(string)[0] + 0
+    return Span(string + 4 if length <= 12 else integers(string)[1], length)
+
+
+class Spans(NamedTuple):
+    """A list argument: some rows of its members' column."""
+
+    column: Column
+    start: int
+    stop: int
+
+
+@inlined_kernel
+def spans_at(column: Column, row: int) -> Spans:
+    members = records(Column, column.members)[0]
+    if column.offsets:
+        return Spans(members, integers(column.offsets)[row], integers(column.offsets)[row + 1])
+    entries = integers(column.data)
+    return Spans(members, entries[2 * row], entries[2 * row] + entries[2 * row + 1])
+
+
+class SpanPair(Record):
+    """Room to present two arguments as a list."""
+
+    column: Column
+    first_length: int
+    first_address: int
+    second_length: int
+    second_address: int
+
+
+@inlined_kernel
+def _as_string(string: int, span: Span) -> None:
+    integers(string)[0], integers(string)[1] = span.length, span.address
+    if span.length <= 12:
+        copy_bytes(string + 4, span.address, span.length)
+
+
+@inlined_kernel
+def as_list(room: SpanPair, first: Span, second: Span) -> Spans:
+    column = room.column
+    column.data, column.validity, column.offsets = address_of(room) + size_of(Column), 0, 0
+    _as_string(column.data, first)
+    _as_string(column.data + 16, second)
+    return Spans(column, 0, 2)
+
+
+@inlined_kernel
+def set_span(call: Call, row: int, span: Span) -> None:
+    integers(call.results)[2 * row] = span.address
+    integers(call.results)[2 * row + 1] = span.length
+
+
+@kernel
+def release_memory(call: Call) -> None:
+    _free_blocks(call.output.block)
+    _free_blocks(call.lasting.block)
+
+
+@EntryPoint
+def release_call(address: int) -> int:
+    release_memory(records(Call, address)[0])
+    return 0
+
+
+# Exceptions that Python code raised while a kernel was calling it, by the address of the Call.
+CALLBACK_ERRORS: dict[int, BaseException] = {}
+
+
+def failure(call: Call) -> BaseException:
+    """What went wrong in a batch that failed."""
+    if (error := CALLBACK_ERRORS.pop(ctypes.addressof(call), None)) is not None:
+        return error
+    kind, message = PROBLEMS.get(call.problem, (ExecutionError, "a native kernel failed."))
+    return kind(message.format(x=f"{call.x:.16g}", y=f"{call.y:.16g}"))

@@ -1,0 +1,156 @@
+"""Turn a function of one row into a kernel over a batch."""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from numba import types
+from numba.extending import intrinsic
+
+from coconino.native.call import Call, Column, begin_batch, is_present, set_null, set_span, span_at, spans_at
+from coconino.native.compiler import EntryPoint
+from coconino.native.linking import fails, inlined_kernel, kernel
+from coconino.native.memory import Pointer, doubles, int32s, integers, octets, records
+from coconino.types import ArrayType, BooleanType, DataType, DoubleType, IntegerType, LongType
+
+Finish = Callable[[Call], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """A batch function with its SQL types. The entry point takes a Call's address and returns 0 on success."""
+
+    entry: EntryPoint
+    parameters: Sequence[DataType]
+    result: DataType
+
+
+@inlined_kernel
+def _read_double(column: Column, row: int) -> float:
+    return doubles(column.data)[row]
+
+
+@inlined_kernel
+def _read_long(column: Column, row: int) -> int:
+    return integers(column.data)[row]
+
+
+@inlined_kernel
+def _read_boolean(column: Column, row: int) -> bool:
+    return octets(column.data)[row] != 0
+
+
+@inlined_kernel
+def _write_double(call: Call, row: int, value: float) -> None:
+    doubles(call.results)[row] = value
+
+
+@inlined_kernel
+def _write_long(call: Call, row: int, value: int) -> None:
+    integers(call.results)[row] = value
+
+
+@inlined_kernel
+def _write_integer(call: Call, row: int, value: int) -> None:
+    int32s(call.results)[row] = value
+
+
+@inlined_kernel
+def _write_boolean(call: Call, row: int, value: bool) -> None:
+    octets(call.results)[row] = value
+
+
+# Types are spelled as letters because a cached closure can hold a string, but not a list of kernels.
+_LETTERS = {DoubleType: "d", LongType: "l", IntegerType: "i", BooleanType: "b", ArrayType: "a"}
+_READERS = {"d": _read_double, "l": _read_long, "b": _read_boolean, "s": span_at, "a": spans_at}
+_WRITERS: dict[str, Any] = {
+    "d": _write_double,
+    "l": _write_long,
+    "i": _write_integer,
+    "b": _write_boolean,
+    "s": set_span,
+    "a": set_span,
+}
+
+
+def layout(kind: DataType) -> str:
+    """How values of a type are stored: as a number of some width, a span of bytes ("s") or a list ("a")."""
+    return _LETTERS.get(type(kind), "s")
+
+
+@intrinsic(prefer_literal=True)
+def _apply(typing: Any, body: Any, call: Any, columns: Any, row: Any, letters: Any) -> Any:
+    """`body(call, *arguments)`, with each argument read from its column as its letter says."""
+    readers = [typing.resolve_value_type(_READERS[letter]) for letter in letters.literal_value]
+    reads = [reader.get_call_type(typing, (columns, types.int64), {}) for reader in readers]
+    applied = body.get_call_type(typing, (call, *(read.return_type for read in reads)), {})
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        _, call_value, columns_value, row_value, _ = args
+        nth = context.get_function(operator.getitem, columns(columns, types.int64))
+        values = [
+            context.get_function(reader, read)(builder, [nth(builder, [columns_value, row_value.type(i)]), row_value])
+            for i, (reader, read) in enumerate(zip(readers, reads))
+        ]
+        return context.get_function(body, applied)(builder, [call_value, *values])
+
+    return applied.return_type(body, call, columns, types.int64, letters), generate
+
+
+@intrinsic(prefer_literal=True)
+def _length(typing: Any, letters: Any) -> Any:
+    return types.int64(letters), lambda context, *_: context.get_constant(types.int64, len(letters.literal_value))
+
+
+@intrinsic
+def _not_none(typing: Any, value: Any) -> Any:
+    """Numba keeps a value's Optional type even after a test for None."""
+    plain = value.type if isinstance(value, types.Optional) else value
+    return plain(plain), lambda context, builder, signature, args: args[0]
+
+
+@inlined_kernel
+def _all_present(columns: Pointer[Column], count: int, row: int) -> bool:
+    present = True
+    for i in range(count):
+        present &= is_present(columns[i], row)
+    return present
+
+
+@kernel
+def no_finish(call: Call) -> None:
+    pass
+
+
+@inlined_kernel
+def _each_row(body: Callable[..., Any], write: Callable[..., None], finish: Finish, letters: str, call: Call) -> None:
+    begin_batch(call)
+    columns, arity, masks = call.columns, _length(letters), 0
+    for i in range(arity):
+        masks |= columns[i].validity
+    for row in range(call.rows):
+        call.row = row
+        if masks and not _all_present(columns, arity, row):
+            set_null(call, row)
+            call.changed |= is_present(columns[0], row)
+            continue
+        value = _apply(body, call, columns, row, letters)
+        if value is None:
+            set_null(call, row)
+            call.changed = True
+        else:
+            write(call, row, _not_none(value))
+    finish(call)
+
+
+def row_kernel(body: Callable[..., Any], parameters: Sequence[DataType], result: DataType, finish: Finish) -> Kernel:
+    """Run `body(call, *arguments)` on each row with no NULL argument, then `finish`. None is a NULL result."""
+    letters, write = "".join(map(layout, parameters)), _WRITERS[layout(result)]
+    inlined_kernel(body)
+
+    def run(address: int) -> int:
+        return fails(_each_row, (body, write, finish, letters, records(Call, address)[0]))
+
+    run.__module__, run.__qualname__ = body.__module__, body.__name__
+    return Kernel(EntryPoint(run), parameters, result)

@@ -1,0 +1,32 @@
+"""Spread calls that release the GIL over threads."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+_SMALLEST_SHARE = 50_000  # rows; below this a thread costs more than it saves
+
+
+def for_each(work: Callable[[T], object], items: Sequence[T], threads: int) -> None:
+    """Stops at the first error, once the calls under way have returned."""
+    if threads == 1 or len(items) <= 1:
+        for item in items:
+            work(item)
+        return
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for _ in pool.map(work, items):
+            pass
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def worthwhile(threads: int, rows: int) -> int:
+    return max(1, min(threads, rows // _SMALLEST_SHARE))
+
+
+def for_ranges(work: Callable[[int, int], object], rows: int, threads: int) -> None:
+    """Call `work(start, stop)` on ranges that together cover the rows."""
+    shares = worthwhile(threads, rows)
+    for_each(lambda share: work(rows * share // shares, rows * (share + 1) // shares), range(shares), shares)

@@ -1,0 +1,103 @@
+"""Parse Spark SQL, and turn Python values into literals."""
+
+import datetime
+import decimal
+import numbers
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import shapely
+from sqlglot import exp
+from sqlglot.dialects import Spark
+from sqlglot.errors import ErrorLevel, ParseError, TokenError
+from sqlglot.tokens import Token, TokenType
+
+from coconino.errors import AnalysisException, ParseException
+from coconino.planner.trees import call, cast, double
+
+SPARK = Spark()
+Arguments = Mapping[str, Any] | Sequence[Any] | None
+_SHIELD = "?"  # before an ST_ name, it keeps sqlglot from reading the call as its own idea of that function
+
+
+def position(sql: str, start: int) -> str:
+    line_start = sql.rfind("\n", 0, start) + 1
+    return f"line {sql.count(chr(10), 0, start) + 1}, position {start - line_start}"
+
+
+def tokenize(sql: str) -> list[Token]:
+    try:
+        return SPARK.tokenize(sql)
+    except TokenError as error:
+        raise ParseException(f"The SQL has an unclosed quote or comment, or a bad literal: {error}") from None
+
+
+def _prepared(tokens: list[Token]) -> list[Token]:
+    result, markers = [], 0
+    for token, following in zip(tokens, [*tokens[1:], None]):
+        opens_call = following is not None and following.token_type == TokenType.L_PAREN
+        if opens_call and token.token_type == TokenType.VAR and token.text.lower().startswith("st_"):
+            token.text = _SHIELD + token.text
+        elif token.token_type == TokenType.PLACEHOLDER:  # numbered here, since a tree is not walked in the text's order
+            result.append(Token(TokenType.COLON, ":", token.line, token.col, token.start, token.end))
+            token.token_type, token.text, markers = TokenType.VAR, f"?{markers}", markers + 1
+        result.append(token)
+    return result
+
+
+def parse(sql: str, arguments: Arguments = None) -> exp.Expr:
+    """One statement, with its parameter markers replaced by literals."""
+    try:
+        parsed = SPARK.parser(error_level=ErrorLevel.IMMEDIATE).parse(_prepared(tokenize(sql)), sql)
+    except ParseError as error:
+        if not error.errors:
+            raise ParseException(str(error)) from None
+        found = error.errors[0]
+        cause = found["description"].partition(" but got <Token")[0].partition(" for <class")[0]
+        raise ParseException(f"Syntax error at '{found['highlight']}', line {found['line']}: {cause}.") from None
+    statements = [each for each in parsed if each is not None and not isinstance(each, exp.Semicolon)]
+    if len(statements) != 1:
+        raise ParseException(f"sql() takes one statement, and this text has {len(statements)}.")
+    if not isinstance(arguments, Mapping):
+        arguments = {f"?{place}": value for place, value in enumerate(arguments or ())}
+    for node in list(statements[0].walk()):
+        node.comments = None
+        if isinstance(node, exp.Placeholder):
+            if node.name not in arguments:
+                marker = f"? number {int(node.name[1:]) + 1}" if node.name.startswith("?") else f":{node.name}"
+                raise AnalysisException(f"The parameter {marker} has no value in args.")
+            node.replace(literal(arguments[node.name]))
+        elif isinstance(node, (exp.Anonymous, exp.Identifier)) and str(node.this).lower().startswith(f"{_SHIELD}st_"):
+            if not node.args.get("quoted"):
+                node.set("this", node.this[1:])
+    return statements[0]
+
+
+def literal(value: Any) -> exp.Expr:
+    """A Python value as SQL. It is built as a tree, so text in it can never be read as SQL."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or isinstance(value, bool):
+        return exp.Null() if value is None else exp.Boolean(this=value)
+    if isinstance(value, str):
+        return exp.Literal.string(value)
+    if isinstance(value, float):
+        return double(value)
+    if isinstance(value, numbers.Integral) or (isinstance(value, decimal.Decimal) and value.is_finite()):
+        number = exp.Literal(this=f"{decimal.Decimal(value).copy_abs():f}", is_string=False)  # type: ignore[arg-type]
+        return exp.Paren(this=exp.Neg(this=number)) if value < 0 else number
+    if isinstance(value, (bytes, bytearray)):
+        return exp.HexString(this=value.hex())
+    if isinstance(value, shapely.Geometry):
+        return call("ST_GeomFromWKB", literal(shapely.to_wkb(value, include_srid=True)))
+    if isinstance(value, datetime.date):
+        kind = exp.DType.TIMESTAMPTZ if isinstance(value, datetime.datetime) else exp.DType.DATE
+        moment = value.astimezone() if isinstance(value, datetime.datetime) else value  # naive is local, as in PySpark
+        return cast(exp.Literal.string(moment.isoformat()), kind)
+    if isinstance(value, datetime.timedelta):
+        micros = value // datetime.timedelta(microseconds=1)
+        return exp.Interval(this=exp.Literal.string(str(micros)), unit=exp.Var(this="MICROSECOND"))
+    if isinstance(value, (list, tuple)):
+        return exp.Array(expressions=[literal(member) for member in value])
+    raise AnalysisException(f"A {type(value).__name__} cannot be a SQL parameter: {value!r:.80}")

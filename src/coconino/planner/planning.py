@@ -1,0 +1,197 @@
+"""Make a Plan from a resolved query: apply the rules, then cut each indexable join out as a step."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from sqlglot import exp
+
+from coconino.config.parameters import INCLUDE_TIES, OPTIMIZATION_MODE
+from coconino.config.settings import SedonaConf
+from coconino.errors import AnalysisException
+from coconino.join.condition import Test
+from coconino.planner.plan import Input, Key, Lookup, Plan, SpatialJoin, Store, UnindexedJoin, preserves
+from coconino.planner.relations import Source
+from coconino.planner.rules import RULES
+from coconino.planner.rules.prune import columns_used
+from coconino.planner.sizes import estimate, joined_rows
+from coconino.planner.terms import Match, Owned, best_match, is_equality, mentions_spatial, side_of
+from coconino.planner.trees import (
+    BARRIER,
+    aliased,
+    all_of,
+    call,
+    call_name,
+    fresh,
+    join_kind,
+    operands,
+    outputs,
+    references,
+    select,
+    sources,
+    when,
+)
+
+
+def make_plan(resolved: exp.Select, conf: SedonaConf) -> Plan:
+    plan = Plan(resolved.copy())
+    _plan_query(plan.query, plan, conf)
+    trees = [plan.query, *(tree for step in plan.steps for tree in _trees_of(step))]
+    if any(call_name(node) == "ST_KNN" for tree in trees for node in tree.walk()):
+        raise AnalysisException(
+            "ST_KNN can only be a join condition: once in a join, alone or under AND, "
+            "with one geometry from each of the join's inputs."
+        )
+    return plan
+
+
+def _trees_of(step: SpatialJoin | Store) -> list[exp.Expr]:
+    return [step.query] if isinstance(step, Store) else [*(each.query for each in step.inputs), *step.residual]
+
+
+def _plan_query(query: exp.Select, plan: Plan, conf: SedonaConf) -> None:
+    _store_shared(query, plan, conf)
+    selects = list(query.find_all(exp.Select))
+    if not mentions_spatial(query) or not any(each.args.get("joins") or _is_nested(each) for each in selects):
+        return
+    for rule in RULES:
+        rule(query)
+    for node in reversed(list(query.find_all(exp.Select))):  # inner joins first
+        if node.args.get("joins"):
+            _plan_joins(node, plan, conf)
+        if _is_nested(node) and references(node):
+            _note_correlated(node, plan)
+
+
+def _is_nested(query: exp.Select) -> bool:
+    """Whether it is a subquery within an expression, or a lateral one."""
+    holder = query.parent.parent if isinstance(query.parent, exp.Subquery) else query.parent
+    is_input = isinstance(holder, (exp.From, exp.SetOperation)) or (
+        isinstance(holder, exp.Join) and query.parent is holder.this
+    )
+    return holder is not None and not is_input
+
+
+def _store_shared(query: exp.Select, plan: Plan, conf: SedonaConf) -> None:
+    uses = defaultdict(list)
+    for node in query.find_all(exp.Select):
+        if name := node.meta_get("shared"):
+            uses[name].append(node)
+    for name, nodes in reversed(uses.items()):
+        if len(nodes) > 1 and not references(nodes[0]):
+            body, size, places = nodes[0].copy(), estimate(nodes[0]), []
+            for node in nodes:
+                names = outputs(node)
+                stored = Source(name, names, size.rows, dict(zip(names, size.widths.values())), size.measured)
+                places.append(stored.scan(names))
+                node.replace(select(names, places[-1]))
+            _plan_query(body, plan, conf)
+            plan.steps.append(Store(name, body, places))
+
+
+def _note_correlated(query: exp.Select, plan: Plan) -> None:
+    free, outer = references(query), query.find_ancestor(exp.Select)
+    for clause in query.find_all(exp.Where):
+        for term in operands(clause):
+            if outer and sources(outer) and sources(query) and mentions_spatial(term) and references(term) & free:
+                pairs = estimate(sources(outer)[0]).rows * estimate(sources(query)[0]).rows
+                reason = "only EXISTS and aggregate subqueries, correlated in their WHERE, become joins"
+                plan.unindexed.append(UnindexedJoin("BroadcastNestedLoopJoin", term.copy(), reason, pairs))
+
+
+def _plan_joins(query: exp.Select, plan: Plan, conf: SedonaConf) -> None:
+    node, inputs = query.args["joins"][-1], sources(query)
+    owned = {name for source in inputs[:-1] for name in outputs(source)}, set(outputs(inputs[-1]))
+    terms = operands(node.args.get("on"))
+    spatial = [term for term in terms if mentions_spatial(term) and all(references(term) & each for each in owned)]
+    if not spatial:
+        return
+    found, mode = best_match(spatial, owned), conf[OPTIMIZATION_MODE]
+    is_knn = found is not None and found[1].searches[0].condition.test == Test.NEAREST
+    has_key = any(is_equality(term, owned) for term in terms)
+    is_alone = len(inputs) == 2 and isinstance(inputs[1], exp.Subquery) and not references(*inputs)
+    is_wanted = is_knn or mode == "all" or (mode == "nonequi" and not has_key)
+    if found and is_alone and is_wanted and references(*terms) <= owned[0] | owned[1]:
+        plan.steps.append(_cut_out(query, terms, *found, owned, conf, len(plan.steps) + 1))
+        return
+    if not is_wanted:
+        reason = f"sedona.join.optimizationmode is {mode}" + (" and there is an equality" if mode == "nonequi" else "")
+    elif found:
+        reason = "it is correlated with an enclosing query, or lateral"
+    else:
+        reason = (
+            "no term of it, or of each branch of its OR, is a predicate or an upper limit on a distance "
+            "between one geometry from each input"
+        )
+    pairs = estimate(inputs[0]).rows * estimate(inputs[-1]).rows if is_wanted and not has_key else 0
+    operator = "ShuffledHashJoin" if has_key else "BroadcastNestedLoopJoin"
+    plan.unindexed.append(UnindexedJoin(operator, spatial[0].copy(), reason, pairs))
+    _keep_empties_apart(node, owned)
+
+
+def _keep_empties_apart(node: exp.Expr, owned: Owned) -> None:
+    """Two empty geometries are equal, but in a join they match nothing, whatever its strategy."""
+    for equals in [each for each in node.walk() if call_name(each) == "ST_Equals"]:
+        if {side_of(argument, owned) for argument in equals.expressions} == {0, 1}:
+            meets = call("ST_Intersects", *(argument.copy() for argument in equals.expressions))
+            equals.replace(exp.Paren(this=exp.And(this=meets, expression=equals.copy())))
+
+
+def _cut_out(
+    query: exp.Select, terms: list[exp.Expr], term: exp.Expr, match: Match, owned: Owned, conf: SedonaConf, number: int
+) -> SpatialJoin:
+    kind, written, inputs = join_kind(query.args["joins"][0]), term.copy(), sources(query)
+    # A term on a preserved input alone cannot drop its rows, so it hides their geometry from the search instead.
+    masks: tuple[list[exp.Expr], list[exp.Expr]] = ([], [])
+    residual = []
+    for each in terms:
+        side = side_of(each, owned)
+        if side is not None and preserves(kind, side) and not any(call_name(n) == BARRIER for n in each.walk()):
+            masks[side].append(each)
+        elif each is not term or not match.exact:
+            residual.append(exp.Paren(this=each))
+            _keep_empties_apart(residual[-1], owned)
+    query.set("joins", None)
+    used = columns_used(query)
+    results = [name for source in inputs for name in outputs(source) if name in used]
+    needed = used | references(*residual)
+    left, right = (_input(inputs[side].this, side, match, masks[side], needed) for side in (0, 1))
+    lookups = [Lookup(replace(each.condition, ties=conf[INCLUDE_TIES]), each.first) for each in match.searches]
+    rows = joined_rows(kind, left.size.rows, right.size.rows)
+    if k := lookups[0].condition.k:
+        rows = (left, right)[lookups[0].first].size.rows * k
+    place = Source(f"join {number}", results, rows, left.size.widths | right.size.widths, False).scan(results)
+    query.set("from_", exp.From(this=exp.Subquery(this=place)))
+    return SpatialJoin(f"join {number}", kind, (left, right), lookups, residual, results, written, place)
+
+
+def _input(source: exp.Select, side: int, match: Match, mask: list[exp.Expr], needed: set[str]) -> Input:
+    payload = [name for name in outputs(source) if name in needed]
+    computed: dict[exp.Expr, str] = {}
+
+    def name_of(value: exp.Expr, role: str) -> str:
+        return computed.setdefault(value, value.name if isinstance(value, exp.Column) else fresh(role))
+
+    keys = []
+    for search in match.searches:
+        geometry, radius = search.geometries[side], search.radii[side]
+        if condition := all_of(term.copy() for term in mask):
+            geometry = when(condition, geometry)
+        keys.append(Key(name_of(geometry, "geometry"), radius and name_of(radius, "radius")))
+    extra = [
+        value if isinstance(value, exp.Column) else aliased(value, name)
+        for value, name in computed.items()
+        if name not in payload
+    ]
+    query = select([*payload, *extra], source)
+    return Input(query, payload, keys, estimate(query), _is_hinted(source))
+
+
+def _is_hinted(query: exp.Expr) -> bool:
+    """A hint holds through whatever reads that one relation."""
+    while isinstance(query, exp.Select):
+        if query.meta_get("broadcast"):
+            return True
+        if len(inputs := sources(query)) != 1:
+            break
+        query = inputs[0].this
+    return False

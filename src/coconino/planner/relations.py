@@ -1,0 +1,53 @@
+"""What the planner knows of tables and views."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol, Self
+
+from sqlglot import exp
+
+from coconino.planner.trees import aliased, fresh, identifier, renamed_copy, select
+
+_LEAF_ALIAS = "source"
+
+
+@dataclass(eq=False)
+class Source:
+    """Stored rows. Each engine has its own subclasses, and finds them again in the leaves of a tree."""
+
+    label: str
+    columns: Sequence[str]
+    rows: float | None = None
+    widths: Mapping[str, float] | None = None  # mean bytes in a value, by column
+    is_measured: bool = False  # whether `rows` was counted, not guessed
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def leaf(self) -> exp.Table:
+        table = exp.Table(this=identifier(self.label), alias=exp.TableAlias(this=identifier(_LEAF_ALIAS)))
+        table.meta["source"] = self
+        return table
+
+    def scan(self, names: Sequence[str]) -> exp.Select:
+        """All columns, under the given unique names."""
+        stored = [exp.Column(this=identifier(name), table=identifier(_LEAF_ALIAS)) for name in self.columns]
+        return select(list(map(aliased, stored, names)), self.leaf())
+
+    def relation(self) -> "Relation":
+        return Relation(self.scan([fresh(name) for name in self.columns]), list(self.columns))
+
+
+class Relation(NamedTuple):
+    """A resolved query, and the user's names for its columns. Nothing changes it: users of it work on copies."""
+
+    query: exp.Select
+    names: list[str]
+
+    def instance(self) -> "Relation":
+        return Relation(renamed_copy(self.query), self.names)
+
+
+class Catalog(Protocol):
+    def table(self, name: Sequence[str]) -> Relation:
+        """A view, a table, or ``format.`path` ``. Raises AnalysisException if there is none."""

@@ -1,0 +1,134 @@
+"""Give each spatial join a SELECT of its own with two inputs, and move every condition as far down as it may go."""
+
+from sqlglot import exp
+
+from coconino.planner.terms import mentions_spatial
+from coconino.planner.trees import (
+    BARRIER,
+    call_name,
+    grouped,
+    is_reference,
+    is_row_by_row,
+    is_volatile,
+    join,
+    join_kind,
+    operands,
+    outputs,
+    references,
+    select,
+    set_where,
+    sources,
+)
+
+# The joins in which a condition on one input may filter that input first, when written in WHERE and in ON.
+_FROM_WHERE = ({"inner", "left", "semi", "anti"}, {"inner", "right"})
+_FROM_ON = ({"inner", "right", "semi"}, {"inner", "left", "semi", "anti"})
+
+
+def place_conditions(query: exp.Select) -> exp.Select:
+    for node in query.bfs():  # a node's children are read after it is yielded, so new ones are visited too
+        if isinstance(node, exp.Select) and _is_worth_rewriting(node):
+            if len(sources(node)) > 2:
+                _avoid_cross_products(node)
+                _nest_all_but_last(node)
+            if len(sources(node)) == 2:
+                _distribute(node)
+            else:
+                _sink(node)
+    return query
+
+
+def _is_worth_rewriting(query: exp.Select) -> bool:
+    inputs = sources(query)
+    if not inputs or not all(_is_plain_input(source) for source in inputs):
+        return False
+    return query.find(exp.Join) is not None and any(
+        mentions_spatial(clause.args.get("on") if isinstance(clause, exp.Join) else clause)
+        for clause in query.find_all(exp.Join, exp.Where)
+    )
+
+
+def _is_plain_input(source: exp.Expr) -> bool:
+    return isinstance(source, exp.Subquery) and isinstance(source.this, exp.Select) and not source.args.get("sample")
+
+
+def _is_movable(term: exp.Expr) -> bool:
+    return not is_volatile(term) and not any(call_name(node) == BARRIER for node in term.walk())
+
+
+def _avoid_cross_products(query: exp.Select) -> None:
+    """In `FROM a, b, c`, join next an input that some condition ties to those before it."""
+    joins = query.args["joins"]
+    leading = next((place for place, each in enumerate(joins) if join_kind(each) != "inner"), len(joins))
+    terms = [term for each in joins[:leading] for term in operands(each.args.get("on")) if term != exp.true()]
+    if not all(map(_is_movable, terms)):
+        return
+    ties = [references(term) for term in (*terms, *operands(query.args.get("where")))]
+    waiting, placed, known = [each.this for each in joins[:leading]], [], set(outputs(sources(query)[0]))
+    unknown = {name for source in sources(query)[1:] for name in outputs(source)}
+
+    def is_tied(source: exp.Expr) -> bool:
+        own = set(outputs(source))
+        return any(tie & known and tie & own and not tie & (unknown - own) for tie in ties)
+
+    while waiting:
+        source = waiting.pop(next((place for place, each in enumerate(waiting) if is_tied(each)), 0))
+        known |= set(outputs(source))
+        unknown -= known
+        ready = [not references(term) & unknown for term in terms]
+        placed.append(join("inner", source, [term for term, now in zip(terms, ready) if now]))
+        terms = [term for term, now in zip(terms, ready) if not now]
+    query.set("joins", [*placed, *joins[leading:]])
+
+
+def _nest_all_but_last(query: exp.Select) -> None:
+    first, (*earlier, last) = sources(query)[0], query.args["joins"]
+    visible = [first, *(each.this for each in earlier if join_kind(each) not in ("semi", "anti"))]
+    nested = select([name for source in visible for name in outputs(source)], first, *earlier)
+    query.set("from_", exp.From(this=exp.Subquery(this=nested)))
+    query.set("joins", [last])
+
+
+def _distribute(query: exp.Select) -> None:
+    node, inputs = query.args["joins"][0], sources(query)
+    kind, owned = join_kind(node), [set(outputs(source)) for source in inputs]
+    filters: tuple[list[exp.Expr], list[exp.Expr]] = ([], [])
+    on: list[exp.Expr] = []
+    where: list[exp.Expr] = []
+    for clause, allowed, kept in ((node.args.get("on"), _FROM_ON, on), (query.args.get("where"), _FROM_WHERE, where)):
+        for term in operands(clause):
+            used = references(term) if _is_movable(term) else set()
+            side = next((side for side in (0, 1) if used and used <= owned[side]), None)
+            if side is not None and kind in allowed[side]:
+                filters[side].append(term)
+            elif kind == "inner" and used and used <= owned[0] | owned[1] and not term.find(exp.Select):
+                on.append(term)
+            elif term != exp.true():
+                kept.append(term)
+    for source, terms in zip(inputs, filters):
+        if terms:
+            source.set("this", select(outputs(source), source.this, where=terms))
+    query.set("joins", [join(kind, inputs[1], on)])
+    set_where(query, where)
+
+
+def _sink(query: exp.Select) -> None:
+    """Move conditions into the only input, if that brings them nearer to a join."""
+    child = sources(query)[0].this
+    if not query.args.get("where") or not is_row_by_row(child) or child.find(exp.Join) is None:
+        return
+    values = {value.alias_or_name: value.unalias() for value in child.expressions}
+    aliases = {value.alias for value in child.expressions if isinstance(value, exp.Alias)}
+    # A copy of a subquery would define its columns twice, and an alias is not visible in its own WHERE.
+    usable = {name for name, value in values.items() if not value.find(exp.Select) and not references(value) & aliases}
+    moved, kept = [], []
+    for term in operands(query.args.get("where")):
+        if not (_is_movable(term) and references(term) <= usable):
+            kept.append(term)
+            continue
+        holder = exp.Paren(this=term)
+        for node in [node for node in holder.walk() if is_reference(node) and node.name in values]:
+            node.replace(grouped(values[node.name].copy()))
+        moved.append(holder.this)
+    set_where(child, [*operands(child.args.get("where")), *moved])
+    set_where(query, kept)

@@ -1,0 +1,59 @@
+"""The columns that a name can mean at some place in a query."""
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from sqlglot import exp
+
+from coconino.errors import AnalysisException
+from coconino.planner.trees import column
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str  # the user's
+    unique: str
+    qualifier: str = ""  # lower case
+    qualified_only: bool = False  # a key of a USING join, which the merged key hides
+    merged: exp.Expr | None = None  # what the key of a FULL JOIN USING stands for
+
+    def value(self) -> exp.Expr:
+        return column(self.unique) if self.merged is None else self.merged.copy()
+
+    def __str__(self) -> str:
+        return f"{self.qualifier}.{self.name}" if self.qualifier else self.name
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Attributes, and the scope to try next: select-list aliases, say, or an enclosing query."""
+
+    attributes: Sequence[Attribute] = field(default_factory=list)
+    fallback: "Scope | None" = None
+
+    def find(self, parts: Sequence[str]) -> tuple[Attribute, Sequence[str]] | None:
+        """The attribute that a dotted name starts with, and the struct fields after it."""
+        lower = [part.lower() for part in parts]
+        for used in range(min(2, len(parts)), 0, -1):
+            found = [
+                each
+                for each in self.attributes
+                if each.name.lower() == lower[used - 1]
+                and (each.qualifier == lower[0] if used == 2 else not each.qualified_only)
+            ]
+            if len({each.unique for each in found}) > 1:
+                raise AnalysisException(
+                    f"'{'.'.join(parts)}' is ambiguous. It could be {' or '.join(map(str, found))}."
+                )
+            if found:
+                return found[0], parts[used:]
+        return self.fallback.find(parts) if self.fallback else None
+
+    def everything(self) -> list[Attribute]:
+        return [*self.attributes, *(self.fallback.everything() if self.fallback else ())]
+
+    def suggestions(self, name: str) -> str:
+        known = {str(each).lower() if "." in name else each.name.lower(): str(each) for each in self.everything()}
+        nearest = difflib.get_close_matches(name.lower(), known, n=5, cutoff=0)
+        return f" The nearest are {', '.join(known[each] for each in nearest)}." if nearest else ""

@@ -1,0 +1,90 @@
+"""Guess how large a relation is, without running anything."""
+
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from coconino.catalog import FUNCTIONS
+from coconino.planner.radius import constant
+from coconino.planner.terms import mentions_spatial
+from coconino.planner.trees import aggregates, call_name, join_kind, names_of, operands, outputs, sources
+from coconino.types import BooleanType, DoubleType, IntegerType
+
+_UNKNOWN_ROWS = 1e6
+_NUMBER = 8.0
+_TYPICAL_WIDTHS = {"ST_Point": 29.0, "ST_Centroid": 29.0, "ST_MakeEnvelope": 101.0}
+
+
+class Size(NamedTuple):
+    rows: float
+    widths: dict[str, float]
+    measured: bool  # false once a filter, join or grouping has made `rows` a guess
+
+    @property
+    def bytes(self) -> float:
+        return self.rows * sum(self.widths.values())
+
+
+def estimate(node: exp.Expr) -> Size:
+    if isinstance(node, (exp.Subquery, exp.Lateral)):
+        size = estimate(node.this)
+        return size._replace(measured=False) if node.args.get("sample") else size
+    if isinstance(node, exp.SetOperation):
+        left, right = estimate(node.this), estimate(node.expression)
+        is_concatenation = isinstance(node, exp.Union) and not node.args.get("distinct")
+        return Size(left.rows + right.rows, left.widths, is_concatenation and left.measured and right.measured)
+    if isinstance(node, exp.Select):
+        return _select(node)
+    if isinstance(node, exp.Values):
+        widths = [_width(value, {}) for value in node.expressions[0].expressions]
+        return Size(len(node.expressions), dict(zip(outputs(node), widths)), True)
+    if source := node.meta_get("source"):
+        return Size(
+            _UNKNOWN_ROWS if source.rows is None else source.rows, dict(source.widths or {}), source.is_measured
+        )
+    bounds = [constant(each) for each in node.this.expressions] if isinstance(node.this, exp.Anonymous) else [None]
+    if None in bounds or not bounds:
+        return Size(_UNKNOWN_ROWS, {}, False)
+    start, stop, step = [*([0.0] if len(bounds) == 1 else []), *filter(lambda each: each is not None, bounds), 1.0][:3]
+    return Size(max(0.0, (stop - start) / (step or 1)), {}, True)  # type: ignore[operator]
+
+
+def joined_rows(kind: str, left: float, right: float) -> float:
+    return left if kind in ("semi", "anti") else max(left, right)
+
+
+def _select(query: exp.Select) -> Size:
+    inputs = [estimate(source) for source in sources(query)] or [Size(1, {}, True)]
+    rows, widths = inputs[0].rows, {name: width for size in inputs for name, width in size.widths.items()}
+    for node, size in zip(query.args.get("joins") or (), inputs[1:]):
+        is_product = node.args.get("on") in (None, exp.true()) and not query.args.get("where")
+        rows = rows * size.rows if is_product else joined_rows(join_kind(node), rows, size.rows)
+    for term in operands(query.args.get("where")):
+        rows *= 0.05 if isinstance(term, (exp.EQ, exp.In)) or mentions_spatial(term) else 0.3
+    if query.args.get("group") or query.args.get("distinct"):
+        rows *= 0.3
+    elif any(map(aggregates, query.expressions)):
+        rows = 1
+    if (limit := query.args.get("limit")) and (count := constant(limit.expression)) is not None:
+        rows = min(rows, count)
+    changing = ("joins", "where", "group", "distinct", "having", "qualify", "laterals")
+    measured = inputs[0].measured and not any(query.args.get(key) for key in changing)
+    # The width of a computed value is a guess too, but one that is rarely far too large.
+    own = {name: _width(value.unalias(), widths) for value in query.expressions for name in names_of(value)}
+    return Size(rows, own, measured)
+
+
+def _width(value: exp.Expr, widths: dict[str, float]) -> float:
+    if isinstance(value, exp.Column):
+        return widths.get(value.name, _NUMBER)
+    if isinstance(value, exp.Literal):
+        return _NUMBER + len(value.name) * value.is_string
+    name = call_name(value)
+    if name.lower() in FUNCTIONS and FUNCTIONS[name.lower()].overloads[0].result in (
+        BooleanType(),
+        DoubleType(),
+        IntegerType(),
+    ):
+        return _NUMBER
+    widest = max((_width(each, widths) for each in value.iter_expressions()), default=_NUMBER)
+    return _TYPICAL_WIDTHS.get(name) or widest + 512 * (name == "ST_Buffer")

@@ -1,0 +1,223 @@
+"""SQL types and `Row`, named and shaped as in `pyspark.sql.types`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+
+@dataclass(frozen=True)
+class DataType:
+    _sql_name: ClassVar[str] = ""
+
+    @classmethod
+    def typeName(cls) -> str:
+        return cls.__name__.removesuffix("Type").lower()
+
+    def simpleString(self) -> str:
+        return self._sql_name or self.typeName()
+
+
+class NullType(DataType):
+    @classmethod
+    def typeName(cls) -> str:
+        return "void"
+
+
+class BooleanType(DataType): ...
+
+
+class ByteType(DataType):
+    _sql_name = "tinyint"
+
+
+class ShortType(DataType):
+    _sql_name = "smallint"
+
+
+class IntegerType(DataType):
+    _sql_name = "int"
+
+
+class LongType(DataType):
+    _sql_name = "bigint"
+
+
+class FloatType(DataType): ...
+
+
+class DoubleType(DataType): ...
+
+
+class StringType(DataType): ...
+
+
+class BinaryType(DataType): ...
+
+
+class DateType(DataType): ...
+
+
+class TimeType(DataType): ...
+
+
+class TimestampType(DataType): ...
+
+
+class TimestampNTZType(DataType):
+    @classmethod
+    def typeName(cls) -> str:
+        return "timestamp_ntz"
+
+
+class DayTimeIntervalType(DataType):
+    _sql_name = "interval day to second"
+
+
+class GeometryType(DataType):
+    """A planar geometry. Each value carries its own SRID."""
+
+
+@dataclass(frozen=True)
+class DecimalType(DataType):
+    precision: int = 10
+    scale: int = 0
+
+    def simpleString(self) -> str:
+        return f"decimal({self.precision},{self.scale})"
+
+
+@dataclass(frozen=True)
+class ArrayType(DataType):
+    elementType: DataType
+    containsNull: bool = True
+
+    def simpleString(self) -> str:
+        return f"array<{self.elementType.simpleString()}>"
+
+
+@dataclass(frozen=True)
+class MapType(DataType):
+    keyType: DataType
+    valueType: DataType
+    valueContainsNull: bool = True
+
+    def simpleString(self) -> str:
+        return f"map<{self.keyType.simpleString()},{self.valueType.simpleString()}>"
+
+
+@dataclass(frozen=True)
+class StructField:
+    name: str
+    dataType: DataType
+    nullable: bool = True
+
+    def simpleString(self) -> str:
+        return f"{self.name}:{self.dataType.simpleString()}"
+
+
+@dataclass(frozen=True)
+class StructType(DataType):
+    fields: list[StructField] = field(default_factory=list)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.fields))
+
+    def __iter__(self) -> Iterator[StructField]:
+        return iter(self.fields)
+
+    def __len__(self) -> int:
+        return len(self.fields)
+
+    def __getitem__(self, key: int | str) -> StructField:
+        if isinstance(key, int):
+            return self.fields[key]
+        if key not in self.names:
+            raise KeyError(f"No field named {key}")
+        return self.fields[self.names.index(key)]
+
+    @property
+    def names(self) -> list[str]:
+        return [member.name for member in self.fields]
+
+    def fieldNames(self) -> list[str]:
+        return self.names
+
+    def simpleString(self) -> str:
+        return f"struct<{','.join(member.simpleString() for member in self.fields)}>"
+
+    def treeString(self) -> str:
+        return "\n".join(["root", *_tree_lines(self, " |"), ""])
+
+
+def _tree_lines(parent: DataType, prefix: str) -> Iterator[str]:
+    children: list[tuple[str, DataType, str, bool]] = []
+    if isinstance(parent, StructType):
+        children = [(member.name, member.dataType, "nullable", member.nullable) for member in parent]
+    elif isinstance(parent, ArrayType):
+        children = [("element", parent.elementType, "containsNull", parent.containsNull)]
+    elif isinstance(parent, MapType):
+        children = [
+            ("key", parent.keyType, "", False),
+            ("value", parent.valueType, "valueContainsNull", parent.valueContainsNull),
+        ]
+    for name, kind, flag, value in children:
+        shown = kind.simpleString() if isinstance(kind, (DecimalType, DayTimeIntervalType)) else kind.typeName()
+        yield f"{prefix}-- {name}: {shown}" + (f" ({flag} = {str(value).lower()})" if flag else "")
+        yield from _tree_lines(kind, f"{prefix}    |")
+
+
+class Row(tuple):
+    """A result row: a tuple whose values can also be read by name, as `row.name` or `row["name"]`."""
+
+    __fields__: Sequence[str] = ()
+
+    def __new__(cls, *values: Any, **named: Any) -> "Row":
+        if values and named:
+            raise ValueError("A Row takes values by position or by name, not both.")
+        return make_row(list(named), tuple(named.values())) if named else tuple.__new__(cls, values)
+
+    def __call__(self, *values: Any) -> "Row":
+        """Use a row of names as a class: `Row("x", "y")(1, 2)`."""
+        return make_row(self, values)
+
+    def __getitem__(self, key: Any) -> Any:
+        if not isinstance(key, str):
+            return super().__getitem__(key)
+        if key not in self.__fields__:
+            raise KeyError(key)
+        return super().__getitem__(self.__fields__.index(key))
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self.__fields__:
+            raise AttributeError(name)
+        return self[name]
+
+    def __contains__(self, item: object) -> bool:
+        return item in self.__fields__ if self.__fields__ else super().__contains__(item)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return make_row, (self.__fields__, tuple(self))
+
+    def __repr__(self) -> str:
+        if not self.__fields__:
+            return f"<Row({', '.join(map(repr, self))})>"
+        return f"Row({', '.join(f'{name}={value!r}' for name, value in zip(self.__fields__, self))})"
+
+    def asDict(self, recursive: bool = False) -> dict[str, Any]:
+        return dict(zip(self.__fields__, map(_plain, self) if recursive else self))
+
+
+def make_row(names: Sequence[str], values: Sequence[Any]) -> Row:
+    row = tuple.__new__(Row, values)
+    row.__fields__ = names
+    return row
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Row):
+        return value.asDict(recursive=True)
+    if isinstance(value, list):
+        return [_plain(member) for member in value]
+    if isinstance(value, dict):
+        return {key: _plain(member) for key, member in value.items()}
+    return value
