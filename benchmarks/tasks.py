@@ -6,6 +6,8 @@ from typing import NamedTuple
 class Task(NamedTuple):
     title: str
     sql: str
+    keys: tuple[str, ...] = ()  # columns that identify a row, by which answers are lined up
+    order: str | None = None  # the first sort key
 
 
 CENTRE = "ST_GeomFromText('POINT (-111.7610 34.8697)')"
@@ -30,6 +32,8 @@ TASKS = {
                    ST_Distance({PICKUP}, {CENTRE}) AS distance
             FROM trip t WHERE ST_DWithin({PICKUP}, {CENTRE}, 0.45)
             ORDER BY distance, t.t_tripkey""",
+        ("t_tripkey",),
+        "distance",
     ),
     2: Task(
         "Pickups in one county",
@@ -42,6 +46,8 @@ TASKS = {
                    avg(t.t_distance) AS distance, avg({DURATION}) AS duration, avg(t.t_fare) AS fare
             FROM trip t WHERE ST_DWithin({PICKUP}, {SMALL_BOX}, 0.045)
             GROUP BY pickup_month ORDER BY pickup_month""",
+        ("pickup_month",),
+        "pickup_month",
     ),
     4: Task(
         "Zones of the best tips",
@@ -50,6 +56,8 @@ TASKS = {
             JOIN (SELECT t_pickuploc FROM trip ORDER BY t_tip DESC, t_tripkey LIMIT 1000) t
               ON ST_Within({PICKUP}, {ZONE})
             GROUP BY z.z_zonekey, z.z_name ORDER BY trips DESC, z.z_zonekey""",
+        ("z_zonekey",),
+        "trips",
     ),
     5: Task(
         "Hulls by customer and month",
@@ -58,6 +66,8 @@ TASKS = {
             FROM trip t JOIN customer c ON t.t_custkey = c.c_custkey
             GROUP BY c.c_custkey, c.c_name, pickup_month HAVING count(*) > 5
             ORDER BY trips DESC, c.c_custkey, pickup_month""",
+        ("c_custkey", "pickup_month"),
+        "trips",
     ),
     6: Task(
         "Pickups per zone in a box",
@@ -66,6 +76,8 @@ TASKS = {
             FROM trip t, zone z
             WHERE ST_Intersects({LARGE_BOX}, {ZONE}) AND ST_Within({PICKUP}, {ZONE})
             GROUP BY z.z_zonekey, z.z_name ORDER BY trips DESC, z.z_zonekey""",
+        ("z_zonekey",),
+        "trips",
     ),
     7: Task(
         "Detour ratio of every trip",
@@ -74,12 +86,16 @@ TASKS = {
                 FROM trip t)
             SELECT t_tripkey, reported, direct, reported / nullif(direct, 0) AS ratio
             FROM lengths ORDER BY ratio DESC NULLS LAST, reported DESC, t_tripkey""",
+        ("t_tripkey",),
+        "ratio",
     ),
     8: Task(
         "Pickups near each building",
         f"""SELECT b.b_buildingkey, b.b_name, count(*) AS pickups
             FROM trip t JOIN building b ON ST_DWithin({PICKUP}, {BUILDING}, 0.0045)
             GROUP BY b.b_buildingkey, b.b_name ORDER BY pickups DESC, b.b_buildingkey""",
+        ("b_buildingkey",),
+        "pickups",
     ),
     9: Task(
         "Overlapping buildings",
@@ -90,6 +106,8 @@ TASKS = {
                 FROM shapes b1 JOIN shapes b2 ON b1.id < b2.id AND ST_Intersects(b1.geom, b2.geom))
             SELECT id1, id2, area1, area2, shared, shared / (area1 + area2 - shared) AS iou
             FROM pairs ORDER BY iou DESC, id1, id2""",
+        ("id1", "id2"),
+        "iou",
     ),
     10: Task(
         "Pickups in every zone",
@@ -97,6 +115,8 @@ TASKS = {
                    avg(t.t_distance) AS distance
             FROM zone z LEFT JOIN trip t ON ST_Within({PICKUP}, {ZONE})
             GROUP BY z.z_zonekey, z.z_name ORDER BY duration DESC NULLS LAST, z.z_zonekey""",
+        ("z_zonekey",),
+        "duration",
     ),
     11: Task(
         "Trips between zones",
@@ -112,5 +132,15 @@ TASKS = {
                    ST_Distance({PICKUP}, {BUILDING}) AS distance
             FROM trip t JOIN building b ON ST_KNN({PICKUP}, {BUILDING}, 5, false)
             ORDER BY distance, b.b_buildingkey""",
+        ("t_tripkey", "b_buildingkey"),
+        "distance",
     ),
 }
+
+
+def sql_for(engine: str, number: int) -> str | None:
+    """None if the engine cannot express the task."""
+    sql = TASKS[number].sql
+    if engine == "sedonadb":  # there, collecting is an aggregate
+        return sql.replace(f"ST_Collect(array_agg({DROPOFF}))", f"ST_Collect_Agg({DROPOFF})")
+    return None if engine == "duckdb" and "ST_KNN" in sql else sql

@@ -46,7 +46,9 @@ class Reader:
 
     def parquet(self, *paths: str | os.PathLike[str]) -> DataFrame:
         """Read files, folders or globs. WKB columns stay binary: read them with ST_GeomFromWKB."""
-        return DataFrame(self._session, self._session.engine.read_parquet(list(map(os.fspath, paths))).relation())
+        return DataFrame(
+            self._session, self._session.engine.read_parquet([os.fspath(path) for path in paths]).relation()
+        )
 
 
 class Session:

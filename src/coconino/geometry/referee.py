@@ -1,8 +1,10 @@
 """Hand the pairs that the native predicates leave undecided to GEOS, once for each batch."""
 
 import ctypes
+from typing import Any
 
 import numpy as np
+import shapely
 
 from coconino.errors import GeometryError
 from coconino.geometry.relations import UNDECIDED, YES, relate
@@ -30,9 +32,7 @@ class Question(Record):
 
 def _answer(call: int, address: int, count: int) -> int:
     try:
-        import shapely
-
-        questions = np.frombuffer((Question * count).from_address(address), np.dtype(Question))
+        questions: Any = np.frombuffer((Question * count).from_address(address), np.dtype(Question))
         spans = np.concatenate([questions[[side, f"{side}_length"]].astype("i8,i8") for side in "ab"])
         distinct, places = np.unique(spans, return_inverse=True)
         try:

@@ -60,7 +60,8 @@ def grid_cells(kind: str, sample: Sample, target: int, most_bytes: float) -> np.
     """About `target` cells that share the dominant input evenly, and more where one would exceed `most_bytes`."""
     points, split = sample.points, _at_median if kind == "kdbtree" else _into_quarters
     extent = (*points.min(axis=0), *points.max(axis=0)) if len(points) else (0.0, 0.0, 0.0, 0.0)
-    order, finished = itertools.count(), []
+    order = itertools.count()
+    finished: list[Box] = []
     fullest = [(0, next(order), _Cell((-math.inf, -math.inf, math.inf, math.inf), extent, np.arange(len(points))))]
     while fullest:
         wanted = len(fullest) + len(finished) < target

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from coconino.geometry.boxes import Node
+from coconino.index.occupancy import mark_occupied
 from coconino.index.quadtree import quadtree
 from coconino.index.rtree import packed, rtree, sorted_along_curve
 from coconino.index.tree import NODE, Tree, single_leaf
@@ -90,6 +91,8 @@ class Index:
             index._plant_for_nearest(filed.items, threads)
         else:
             index._plant(TREES[kind](filed.items, threads))
+            if kind != "none" and len(filed.items) <= _FEW_ROWS:
+                index._owned.append(mark_occupied(index.native.occupancy, index.tree))
         return index
 
     @classmethod

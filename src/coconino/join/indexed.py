@@ -5,6 +5,7 @@ import math
 from coconino.geometry.boxes import Node, set_box
 from coconino.geometry.shape import Shape, bounds, copied_size, copy_shape, is_point, prepare, prepare_point, workspace
 from coconino.geometry.sphere import X_STRETCH, flatten
+from coconino.index.occupancy import Occupancy
 from coconino.native.call import OUT_OF_MEMORY, Call, Span, fail, free, is_present, malloc, span_at
 from coconino.native.compiler import EntryPoint
 from coconino.native.linking import fails, inlined_kernel, kernel
@@ -24,6 +25,7 @@ from coconino.native.memory import (
 class Indexed(Record):
     nodes: Pointer[Node]  # an item's `first` is its row
     root: int
+    occupancy: Occupancy
     values: Pointer[int]  # an address and a length for each row
     radii: int  # the address of a double for each row, or 0
     shapes: int  # the address of a word for each row: its prepared shape, once some thread has needed it

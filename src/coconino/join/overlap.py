@@ -8,6 +8,7 @@ from coconino.geometry.referee import ask
 from coconino.geometry.relations import NO, UNDECIDED, relate
 from coconino.geometry.shape import Shape, bounds
 from coconino.geometry.sphere import central_angle
+from coconino.index.occupancy import may_overlap
 from coconino.join.indexed import Indexed, search_box, shape_of, value_of
 from coconino.join.probe import Found, add_match, probe_kernel
 from coconino.native.call import Call, Span
@@ -54,7 +55,7 @@ def _search(
 ) -> None:
     box, nodes, stack = local(Node), index.nodes, integers(stack_words(STACK_DEPTH))
     stack[0] = index.root
-    top = int(search_box(shape, radius, index.on_sphere, box))
+    top = int(search_box(shape, radius, index.on_sphere, box) and may_overlap(index.occupancy, box))
     while top:
         top -= 1
         first, stop = nodes[stack[top]].first, nodes[stack[top]].first + nodes[stack[top]].count

@@ -40,7 +40,7 @@ class Pointer(Protocol[T]):
 
 
 if TYPE_CHECKING:
-    _StructureClass = ctypes._PyCStructType
+    from _ctypes import _PyCStructType as _StructureClass
 else:
     _StructureClass = type(ctypes.Structure)
 

@@ -4,7 +4,7 @@ from sqlglot import exp
 
 from coconino.planner.parsing import SPARK
 
-_OPERATORS = {
+_OPERATORS: dict[type, str] = {
     exp.Add: "+",
     exp.Sub: "-",
     exp.Mul: "*",
@@ -19,7 +19,7 @@ _OPERATORS = {
     exp.And: "AND",
     exp.Or: "OR",
 }
-_GENERATED = {exp.Explode: "col", exp.ExplodeOuter: "col", exp.Subquery: "scalarsubquery()"}
+_GENERATED: dict[type, str] = {exp.Explode: "col", exp.ExplodeOuter: "col", exp.Subquery: "scalarsubquery()"}
 
 
 def default_name(value: exp.Expr, sql: str) -> str:

@@ -46,6 +46,10 @@ def _prepared(tokens: list[Token]) -> list[Token]:
     return result
 
 
+def _is_shielded(node: exp.Expr) -> bool:
+    return isinstance(node.this, str) and node.this.lower().startswith(f"{_SHIELD}st_") and not node.args.get("quoted")
+
+
 def parse(sql: str, arguments: Arguments = None) -> exp.Expr:
     """One statement, with its parameter markers replaced by literals."""
     try:
@@ -68,9 +72,8 @@ def parse(sql: str, arguments: Arguments = None) -> exp.Expr:
                 marker = f"? number {int(node.name[1:]) + 1}" if node.name.startswith("?") else f":{node.name}"
                 raise AnalysisException(f"The parameter {marker} has no value in args.")
             node.replace(literal(arguments[node.name]))
-        elif isinstance(node, (exp.Anonymous, exp.Identifier)) and str(node.this).lower().startswith(f"{_SHIELD}st_"):
-            if not node.args.get("quoted"):
-                node.set("this", node.this[1:])
+        elif isinstance(node, (exp.Anonymous, exp.Identifier)) and _is_shielded(node):
+            node.set("this", node.this[1:])
     return statements[0]
 
 

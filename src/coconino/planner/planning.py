@@ -142,7 +142,7 @@ def _cut_out(
     kind, written, inputs = join_kind(query.args["joins"][0]), term.copy(), sources(query)
     # A term on a preserved input alone cannot drop its rows, so it hides their geometry from the search instead.
     masks: tuple[list[exp.Expr], list[exp.Expr]] = ([], [])
-    residual = []
+    residual: list[exp.Expr] = []
     for each in terms:
         side = side_of(each, owned)
         if side is not None and preserves(kind, side) and not any(call_name(n) == BARRIER for n in each.walk()):
@@ -176,7 +176,7 @@ def _input(source: exp.Select, side: int, match: Match, mask: list[exp.Expr], ne
         geometry, radius = search.geometries[side], search.radii[side]
         if condition := all_of(term.copy() for term in mask):
             geometry = when(condition, geometry)
-        keys.append(Key(name_of(geometry, "geometry"), radius and name_of(radius, "radius")))
+        keys.append(Key(name_of(geometry, "geometry"), name_of(radius, "radius") if radius else None))
     extra = [
         value if isinstance(value, exp.Column) else aliased(value, name)
         for value, name in computed.items()

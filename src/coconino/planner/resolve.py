@@ -173,6 +173,9 @@ class Resolver:
                 relation = self._project(exp.Select(expressions=[exp.Star()]), (source, attributes), outer)
             else:
                 relation = self.query(node.this, outer)
+        elif isinstance(node, exp.Table) and isinstance(node.this, exp.Values):
+            node.this.set("alias", node.args.get("alias") or node.this.args.get("alias"))
+            return self._item(node.this, outer)
         elif isinstance(node, (exp.Table, exp.Lateral)):
             _refuse_others(node, "this", "db", "catalog", "alias", "sample")
             relation = self._table_function(node, outer) if isinstance(node.this, exp.Func) else self._table(node)

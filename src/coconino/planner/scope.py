@@ -33,22 +33,21 @@ class Scope:
     fallback: "Scope | None" = None
 
     def find(self, parts: Sequence[str]) -> tuple[Attribute, Sequence[str]] | None:
-        """The attribute that a dotted name starts with, and the struct fields after it."""
-        lower = [part.lower() for part in parts]
-        for used in range(min(2, len(parts)), 0, -1):
-            found = [
-                each
-                for each in self.attributes
-                if each.name.lower() == lower[used - 1]
-                and (each.qualifier == lower[0] if used == 2 else not each.qualified_only)
-            ]
-            if len({each.unique for each in found}) > 1:
-                raise AnalysisException(
-                    f"'{'.'.join(parts)}' is ambiguous. It could be {' or '.join(map(str, found))}."
-                )
-            if found:
-                return found[0], parts[used:]
-        return self.fallback.find(parts) if self.fallback else None
+        """The attribute that a dotted name starts with, and the struct fields after it. A table's name comes first."""
+        return (self._find(parts, 2) if len(parts) > 1 else None) or self._find(parts, 1)
+
+    def _find(self, parts: Sequence[str], used: int) -> tuple[Attribute, Sequence[str]] | None:
+        name, qualifier = parts[used - 1].lower(), parts[0].lower()
+        found = [
+            each
+            for each in self.attributes
+            if each.name.lower() == name and (each.qualifier == qualifier if used == 2 else not each.qualified_only)
+        ]
+        if len({each.unique for each in found}) > 1:
+            raise AnalysisException(f"'{'.'.join(parts)}' is ambiguous. It could be {' or '.join(map(str, found))}.")
+        if found:
+            return found[0], parts[used:]
+        return self.fallback._find(parts, used) if self.fallback else None
 
     def everything(self) -> list[Attribute]:
         return [*self.attributes, *(self.fallback.everything() if self.fallback else ())]

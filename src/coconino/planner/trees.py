@@ -171,7 +171,8 @@ def definitions(node: exp.Expr) -> list[Any]:
 
 def references(*nodes: exp.Expr | None) -> set[str]:
     """The columns that the nodes use, and do not themselves define."""
-    used, defined = set(), set()
+    used: set[str] = set()
+    defined: set[str] = set()
     for node in (each for root in nodes if root is not None for each in root.walk()):
         if is_reference(node):
             used.add(node.name)

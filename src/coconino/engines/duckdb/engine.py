@@ -35,6 +35,8 @@ _OPTIONS = {
     "autoload_known_extensions": False,
     "enable_external_file_cache": False,  # the operating system caches files already
 }
+# Prefetching reads whole column chunks, which pushes them out of the CPU's cache: 15% slower on local files.
+_PARQUET_SETTINGS = "SET GLOBAL enable_geoparquet_conversion = false; SET GLOBAL disable_parquet_prefetching = true"
 
 
 def _close(connection: duckdb.DuckDBPyConnection, native: int, folder: str, process: int) -> None:
@@ -51,7 +53,7 @@ class DuckDBEngine:
         self._connection, native = open_database(options)
         self.close = weakref.finalize(self, _close, self._connection, native, self.spill_folder, self._process)
         self._registry = Registry(native)
-        self._connection.execute(f"{MACROS} SET GLOBAL enable_geoparquet_conversion = false")
+        self._connection.execute(MACROS + _PARQUET_SETTINGS)
         self.threads = int(self._setting("threads"))
         amount, unit = re.findall(r"([\d.]+) ?(\w)", self._setting("memory_limit"))[0]
         self._default_memory = self.memory_limit = int(float(amount) * 1024 ** "bKMGTP".index(unit))

@@ -162,7 +162,7 @@ class DuckDBExecution:
         return Paired(numbered, DuckSource(table, ["a", "b", "distance"], sql=table).scan(names), *tally)
 
     def _scatter(self, side: Input, shuffles: Sequence[Shuffle]) -> Numbered:
-        """In one pass, number an input's rows, store their payload in a table that can spill, and shuffle their keys."""
+        """In one pass, number an input's rows, store their payload where it can spill, and shuffle their keys."""
         table, names, start = self._new_table(), [*side.payload, fresh("id")], 0
         with self._stream(side) as (reader, kinds):
             values = restored(names, [*(kinds[name] for name in side.payload), "BIGINT"])

@@ -1,4 +1,4 @@
-"""The embedded engine's partitioned join: spill each input's keys by cell, then join cells in pieces of bounded size."""
+"""The embedded engine's partitioned join: spill each input's keys by cell, then join cells in bounded pieces."""
 
 import tempfile
 import threading

@@ -73,7 +73,8 @@ def _unreadable(error: OSError) -> None:
 
 def list_files(paths: Sequence[str]) -> tuple[list[str], bool]:
     """The files that some paths, folders and globs stand for, and whether folders name partitions."""
-    files, partitioned = [], False
+    files: list[str] = []
+    partitioned = False
     for given in paths:
         path = os.path.abspath(os.path.expanduser(given.removeprefix("file://")))
         matches = [path] if os.path.exists(path) else sorted(glob.glob(path, recursive=True))

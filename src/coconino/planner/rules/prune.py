@@ -6,7 +6,7 @@ from coconino.planner.trees import aggregates, filler, generates, names_of, outp
 
 
 def prune_columns(query: exp.Select) -> exp.Select:
-    pending = [(query, set(outputs(query)))]
+    pending: list[tuple[exp.Expr, set[str]]] = [(query, set(outputs(query)))]
     while pending:
         node, wanted = pending.pop()
         if isinstance(node, exp.Subquery):

@@ -17,14 +17,14 @@ from coconino.types import ArrayType, BooleanType, DataType
 
 
 def _view(address: int, dtype: type, count: int) -> np.ndarray:
-    return np.frombuffer((ctypes.c_char * (count * np.dtype(dtype).itemsize)).from_address(address), dtype)
+    return np.frombuffer(memoryview((ctypes.c_char * (count * np.dtype(dtype).itemsize)).from_address(address)), dtype)
 
 
 def read_vector(vector: int, kind: DataType, rows: int, fold_constant: bool = False) -> pa.Array:
     """With `fold_constant`, a vector that plainly repeats one value gives an array of one row."""
     data, bitmap = api("vector_get_data", vector), api("vector_get_validity", vector)
     validity = pa.py_buffer(ctypes.string_at(bitmap, (rows + 7) // 8)) if bitmap else None
-    valid = np.unpackbits(np.frombuffer(validity, np.uint8), count=rows, bitorder="little") if bitmap else 1
+    valid = np.unpackbits(_view(bitmap, np.uint8, (rows + 7) // 8), bitorder="little")[:rows] if bitmap else 1
     letter = layout(kind)
     stored = _view(data, NUMBERS[letter], rows) if letter in NUMBERS else _view(data, np.int64, 2 * rows).reshape(-1, 2)
     if fold_constant and np.all(valid) and stored[:1].tobytes() * rows == stored.tobytes():

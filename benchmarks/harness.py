@@ -1,0 +1,74 @@
+"""What the benchmarks share: environments for the peers, the data, and timing a query in a process of its own."""
+
+import json
+import subprocess
+import sys
+import venv
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).parent
+DEFAULT_FOLDER = HERE / "work"
+REQUIREMENTS = {
+    "sedonadb": ["sedonadb==0.5.0", "geoarrow-pyarrow", "pyarrow", "pyproj", "pyogrio"],
+    "duckdb": ["duckdb==1.5.5", "duckdb-extension-spatial==1.5.5", "duckdb-extensions", "pyarrow"],
+    "generator": ["spatialbench-cli==0.2.0"],
+}
+
+
+class Timing(NamedTuple):
+    seconds: float
+    peak: int  # bytes
+    answer: Path
+
+
+def programs(folder: Path, name: str) -> Path:
+    """The bin folder of an environment that is apart from the product's."""
+    environment = folder / f"{name}-env"
+    if not (environment / "ready").exists():
+        venv.create(environment, with_pip=True, clear=True)
+        subprocess.run([environment / "bin/pip", "install", "--quiet", *REQUIREMENTS[name]], check=True)
+        (environment / "ready").touch()
+    return environment / "bin"
+
+
+def spatialbench_tables(folder: Path) -> dict[str, str]:
+    data = folder / "data"
+    if not (data / "ready").exists():
+        generate = [programs(folder, "generator") / "spatialbench-cli", "-s", "1", "-T", "trip,customer,building"]
+        subprocess.run([*generate, "-o", data], check=True)
+        subprocess.run([sys.executable, HERE / "make_zones.py", data / "zone.parquet"], check=True)
+        (data / "ready").touch()
+    return {path.stem: str(path) for path in data.glob("*.parquet")}
+
+
+def time_query(
+    folder: Path,
+    engine: str,
+    sql: str,
+    tables: dict[str, str],
+    conf: dict[str, str] | None = None,
+    runs: int = 3,
+    limit: float | None = None,
+) -> Timing | None:
+    """The best of some runs, or None if together they take more than `limit` seconds."""
+    python = programs(folder, engine) / "python" if engine in REQUIREMENTS else sys.executable
+    answer = folder / f"{engine}.arrow"
+    job = {"engine": engine, "sql": sql, "tables": tables, "conf": conf or {}, "runs": runs, "answer": str(answer)}
+    try:
+        done = subprocess.run(
+            [python, HERE / "worker.py", json.dumps(job)], stdout=subprocess.PIPE, text=True, check=True, timeout=limit
+        )
+    except subprocess.TimeoutExpired:
+        return None
+    results = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
+    return Timing(min(each["seconds"] for each in results), results[-1]["peak"], answer)
+
+
+def print_row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_header(*titles: str) -> None:
+    print_row(*titles)
+    print_row(*["---"] * len(titles))

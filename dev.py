@@ -1,0 +1,43 @@
+"""Set up .venv if need be, then run a task in it: example, test, lint, docs or benchmark."""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).parent.resolve()
+ENVIRONMENT = ROOT / ".venv"
+PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+# Each task's extras, and its commands. Further arguments go to the last command.
+TASKS = {
+    "example": ("", [["examples/quickstart.py"]]),
+    "test": ("[test]", [["-m", "pytest", "-q"]]),
+    "lint": ("[test,lint]", [["-m", "ruff", "check"], ["-m", "ruff", "format", "--check"], ["-m", "mypy"]]),
+    "docs": ("", [["docs/generate.py"]]),
+    "benchmark": ("[test]", [["benchmarks/run.py"]]),
+}
+
+
+def install(extras: str) -> None:
+    project, stamp = (ROOT / "pyproject.toml").read_bytes(), ENVIRONMENT / f"installed{extras}"
+    if not stamp.exists() or stamp.read_bytes() != project:
+        if not PYTHON.exists():
+            venv.create(ENVIRONMENT, with_pip=True)
+        subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".{extras}"], cwd=ROOT, check=True)
+        stamp.write_bytes(project)
+
+
+def main(task: str = "", *arguments: str) -> int | str:
+    if task not in TASKS:
+        return f"Usage: python3 dev.py {'|'.join(TASKS)} [arguments]"
+    extras, commands = TASKS[task]
+    install(extras)
+    for command in (*commands[:-1], [*commands[-1], *arguments]):
+        if status := subprocess.call([PYTHON, *command], cwd=ROOT):
+            return status
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

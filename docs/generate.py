@@ -1,0 +1,75 @@
+"""Write the reference pages from the parameter table and the function catalog."""
+
+import inspect
+import re
+from pathlib import Path
+
+from coconino.catalog import FUNCTIONS, TOPICS, Function
+from coconino.catalog.declaration import type_name
+from coconino.config.parameters import PARAMETERS
+
+NOTICE = "<!-- Written by docs/generate.py. Edit the source, then run it. -->"
+PARAMETER_RULES = """\
+Set a parameter with the builder's `.config(key, value)`, with `sedona.conf.set`, with SQL `SET key=value`, or in
+`spark-defaults.conf` in the folder `SPARK_CONF_DIR`, where only keys that start with `spark.` count. A change holds
+from the next action. `conf.unset` removes a value, and `RESET` goes back to what the session started with.
+
+Every parameter answers to both `sedona.` and `spark.sedona.`. If both are set, `sedona.` wins.
+`print(SedonaConf(sedona.conf))` shows each value and where it came from. A bad value is refused when it is set, and an
+unknown `sedona.` key gives a warning.
+"""
+SPARK_SETTINGS = """\
+## Spark's settings on the embedded engine
+
+| Setting | Effect |
+| --- | --- |
+| `spark.master` | `local[N]` runs on N threads, `local` on one, and `local[*]` or no master on all cores. |
+| `spark.driver.memory` | The memory limit, above which work spills to disk. The default is 80% of the machine's. |
+| `spark.sql.autoBroadcastJoinThreshold` | The default of `sedona.join.autoBroadcastJoinThreshold`. |
+| `spark.sql.session.timeZone` | The time zone of timestamp functions and of `show`. |
+
+Other settings, such as `spark.serializer`, `spark.kryo.registrator`, `spark.jars.packages` and `spark.sql.extensions`,
+are accepted and do nothing.
+"""
+FUNCTION_RULES = """\
+Names ignore letter case. Unless an entry says otherwise, a NULL argument gives NULL, work is planar and ignores Z and
+M, and the result has the SRID of the first geometry. Numeric strings are taken as numbers, but a string is never a
+geometry.
+"""
+
+
+def parameters_page() -> str:
+    rows = [
+        f"| `{each.key}` | {f'follows `{each.follows}`' if each.follows else f'`{each.default}`' if each.default else 'empty'}"
+        f" | {each.values.description} | {each.effect} |"
+        for each in PARAMETERS
+    ]
+    table = "\n".join(["| Parameter | Default | Values | Effect |", "| --- | --- | --- | --- |", *rows])
+    return f"{NOTICE}\n# Parameters\n\n{PARAMETER_RULES}\n{table}\n\n{SPARK_SETTINGS}"
+
+
+def function_entry(function: Function) -> str:
+    parts = [f"### {function.name}"]
+    if function.aliases:
+        parts.append(f"Also named {', '.join(f'`{alias}`' for alias in function.aliases)}.")
+    for overload in function.overloads:
+        text = re.sub(r"(?s)(sql> .*)", r"```\n\1\n```", inspect.getdoc(overload.body))
+        parts += [f"`{overload}` returns `{type_name(overload.result)}`", text]
+    return "\n\n".join(parts)
+
+
+def functions_page() -> str:
+    functions, parts = {each.name: each for each in FUNCTIONS.values()}, []
+    for topic in TOPICS:
+        own = [each for _, each in sorted(functions.items()) if each.overloads[0].body.__module__.endswith(topic)]
+        parts += [f"## {topic.capitalize()}", *map(function_entry, own)]
+    return f"{NOTICE}\n# Functions\n\n{FUNCTION_RULES}\n" + "\n\n".join(parts) + "\n"
+
+
+def pages() -> dict[str, str]:
+    return {"parameters.md": parameters_page(), "functions.md": functions_page()}
+
+
+if __name__ == "__main__":
+    for name, text in pages().items():
+        Path(__file__).with_name(name).write_text(text, encoding="utf-8")

@@ -1,0 +1,90 @@
+"""The native kernels against GEOS, on seeded random geometries."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import shapely
+from geometries import geometries, with_extra_ordinates
+
+PREDICATES = {
+    "ST_Intersects": shapely.intersects,
+    "ST_Disjoint": shapely.disjoint,
+    "ST_Contains": shapely.contains,
+    "ST_Within": shapely.within,
+    "ST_Covers": shapely.covers,
+    "ST_CoveredBy": shapely.covered_by,
+    "ST_Touches": shapely.touches,
+    "ST_Crosses": shapely.crosses,
+    "ST_Overlaps": shapely.overlaps,
+    "ST_Equals": shapely.equals,
+}
+
+
+def columns(session, values, source):
+    return list(zip(*session.sql(f"SELECT {', '.join(values)} FROM {source}").collect()))
+
+
+@pytest.fixture(params=range(3))
+def pairs(request, embedded, make_view):
+    """Every pair of some geometries, as a view and as arrays. The view's have Z and M at random."""
+    rng = np.random.default_rng(request.param)
+    shapes = geometries(rng, 160)
+    stored = [with_extra_ordinates(shape, rng.choice(["", "", "Z", "M", "ZM"])) for shape in shapes]
+    a, b = np.divmod(np.arange(len(shapes) ** 2), len(shapes))
+    make_view(embedded, "shapes", id=np.arange(len(shapes)), g=stored)
+    embedded.sql("SELECT a.g AS a, b.g AS b FROM shapes a, shapes b ORDER BY a.id, b.id").createOrReplaceTempView(
+        "pairs"
+    )
+    return shapes[a], shapes[b]
+
+
+def test_predicates_equal_shapelys(embedded, pairs):
+    a, b = pairs
+    missing = shapely.is_missing(a) | shapely.is_missing(b)
+    for name, actual in zip(PREDICATES, columns(embedded, [f"{name}(a, b)" for name in PREDICATES], "pairs")):
+        expected = np.where(missing, None, PREDICATES[name](a, b))
+        wrong = np.flatnonzero(np.array(actual, object) != expected)
+        assert [(name, a[row].wkt, b[row].wkt) for row in wrong[:3]] == []
+        assert {True, False} <= set(actual)
+
+
+def test_distances_equal_shapelys(embedded, pairs):
+    distances, within = columns(embedded, ["ST_Distance(a, b)", "ST_DWithin(a, b, 1.5)"], "pairs")
+    distances = np.array(distances, float)
+    np.testing.assert_allclose(distances, shapely.distance(*pairs), rtol=1e-13, atol=1e-15)
+    np.testing.assert_array_equal(np.array(within, bool), distances <= 1.5)
+
+
+def test_measures_and_hulls_equal_shapelys(embedded, make_view):
+    shapes = geometries(np.random.default_rng(4), 1500)
+    shapes = shapes[~shapely.is_missing(shapes)]
+    make_view(embedded, "shapes", g=shapes)
+    functions = ("ST_Area", "ST_Length", "ST_NPoints", "ST_Centroid", "ST_ConvexHull")
+    area, length, count, centroid, hull = columns(embedded, [f"{name}(g)" for name in functions], "shapes")
+    lines = [sum(part.length for part in shapely.get_parts(each) if "Line" in part.geom_type) for each in shapes]
+    np.testing.assert_allclose(area, shapely.area(shapes), rtol=1e-13)
+    np.testing.assert_allclose(length, lines, rtol=1e-13)
+    np.testing.assert_array_equal(count, shapely.get_num_coordinates(shapes))
+    np.testing.assert_allclose(shapely.bounds(centroid), shapely.bounds(shapely.centroid(shapes)), atol=1e-13)
+    assert shapely.equals_exact(shapely.normalize(hull), shapely.normalize(shapely.convex_hull(shapes))).all()
+
+
+@pytest.mark.parametrize("scale", [1.0, 2.0**-700, 2.0**700])
+def test_the_side_of_a_nearly_collinear_point_is_exact(embedded, make_view, scale):
+    steps = np.arange(-20, 21)
+    xy = np.array([(0.5 + i * 2.0**-53, 0.5 + j * 2.0**-53) for i in steps for j in steps]) * scale
+    (ax, ay), (bx, by) = ends = np.array([(-12.3, -12.3), (24.1, 24.1)]) * scale
+    triangle = shapely.Polygon([*ends, (ax, by)])
+    make_view(embedded, "points", g=shapely.points(xy))
+    rows = embedded.sql("SELECT ST_Contains(:t, g), ST_Touches(:t, g) FROM points", args={"t": triangle}).collect()
+    ax, ay, bx, by = map(Fraction, (ax, ay, bx, by))
+    sides = [(bx - ax) * (Fraction(y) - ay) - (by - ay) * (Fraction(x) - ax) for x, y in xy]
+    assert rows == [(side > 0, side == 0) for side in sides]
+
+
+def test_a_large_constant_is_not_confused_with_another_of_its_size(embedded, make_view):
+    discs = shapely.buffer(shapely.points([(0, 0), (5, 0)]), 2, quad_segs=200)
+    make_view(embedded, "discs", id=[0, 1], g=discs)
+    sql = "SELECT id, count_if(ST_Intersects(g, ST_Point(n / 1000, 0))) FROM discs, range(9000) t(n) GROUP BY id ORDER BY id"
+    assert embedded.sql(sql).collect() == [(0, 2001), (1, 4001)]
