@@ -39,11 +39,10 @@ geometry.
 
 
 def parameters_page() -> str:
-    rows = [
-        f"| `{each.key}` | {f'follows `{each.follows}`' if each.follows else f'`{each.default}`' if each.default else 'empty'}"
-        f" | {each.values.description} | {each.effect} |"
-        for each in PARAMETERS
-    ]
+    rows = []
+    for each in PARAMETERS:
+        default = f"follows `{each.follows}`" if each.follows else f"`{each.default}`" if each.default else "empty"
+        rows.append(f"| `{each.key}` | {default} | {each.values.description} | {each.effect} |")
     table = "\n".join(["| Parameter | Default | Values | Effect |", "| --- | --- | --- | --- |", *rows])
     return f"{NOTICE}\n# Parameters\n\n{PARAMETER_RULES}\n{table}\n\n{SPARK_SETTINGS}"
 

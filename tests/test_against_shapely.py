@@ -86,5 +86,8 @@ def test_the_side_of_a_nearly_collinear_point_is_exact(embedded, make_view, scal
 def test_a_large_constant_is_not_confused_with_another_of_its_size(embedded, make_view):
     discs = shapely.buffer(shapely.points([(0, 0), (5, 0)]), 2, quad_segs=200)
     make_view(embedded, "discs", id=[0, 1], g=discs)
-    sql = "SELECT id, count_if(ST_Intersects(g, ST_Point(n / 1000, 0))) FROM discs, range(9000) t(n) GROUP BY id ORDER BY id"
+    sql = (
+        "SELECT id, count_if(ST_Intersects(g, ST_Point(n / 1000, 0))) FROM discs, range(9000) t(n) "
+        "GROUP BY id ORDER BY id"
+    )
     assert embedded.sql(sql).collect() == [(0, 2001), (1, 4001)]

@@ -86,7 +86,7 @@ def test_explain_runs_nothing(embedded, capsys):
 
 
 def test_a_large_join_that_cannot_be_indexed_warns(embedded):
-    sql = "SELECT 1 FROM range(20000) a JOIN range(20000) b ON ST_Distance(ST_Point(a.id, 0), ST_Point(b.id, 0)) > 5 LIMIT 1"
+    sql = "SELECT 1 FROM range(20000) a, range(20000) b WHERE ST_Disjoint(ST_Point(a.id, 0), ST_Point(b.id, 0)) LIMIT 1"
     with pytest.warns(CoconinoWarning, match="cannot use an index.*upper limit on a distance") as caught:
         assert embedded.sql(sql).count() == 1
     assert caught[0].filename == __file__

@@ -12,12 +12,12 @@ from coconino.config.parameters import GRID_TYPE, INDEX_BUILD_SIDE, INDEX_TYPE, 
 from coconino.config.settings import SedonaConf
 from coconino.engines.protocol import Execution
 from coconino.index.grid import Sample, grid_cells
-from coconino.join.cells import CellJoin
+from coconino.join.cells import ROW_OVERHEAD, CellJoin
 from coconino.join.index import Index, Keys, file_batches
 from coconino.native.arrow import to_numpy
 from coconino.planner import shapes
 from coconino.planner.plan import SIDES, Input, Key, Plan, SpatialJoin, Store
-from coconino.planner.strategy import ROW_OVERHEAD, Broadcast, cell_target, choose
+from coconino.planner.strategy import Broadcast, cell_target, choose, is_worth_sorting
 from coconino.planner.trees import aliased, call, column, fresh, integer, outputs, select
 
 _SAMPLE_ROWS = (20_000, 1_000_000)
@@ -80,6 +80,8 @@ def _broadcast(
             one_is_enough=shapes.one_match_is_enough(step, streamed),
         )
         outcome.indexes.append(index)
+    if is_worth_sorting(step, streamed, len(collected.table), execution.sort_bytes):
+        step.inputs[streamed].query = shapes.in_spatial_order(step.inputs[streamed])
     return shapes.broadcast_join(step, attempt.side, collected.payload, list(map(execution.publish, outcome.indexes)))
 
 

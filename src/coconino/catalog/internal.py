@@ -3,12 +3,13 @@
 import math
 
 from coconino.catalog.declaration import st_function
-from coconino.catalog.signatures import Geometry
+from coconino.catalog.signatures import Geometry, Long
 from coconino.geometry.wkb import Walk, make_point, next_path, start_walk, vertex
 from coconino.native.call import Call
-from coconino.native.memory import local
+from coconino.native.linking import inlined_kernel
+from coconino.native.memory import integers, local
 
-FIRST_VERTEX, BYTE_SIZE = "coconino_first_vertex", "coconino_byte_size"
+FIRST_VERTEX, BYTE_SIZE, Z_ORDER = "coconino_first_vertex", "coconino_byte_size", "coconino_z_order"
 
 
 @st_function(FIRST_VERTEX)
@@ -21,3 +22,23 @@ def first_vertex(call: Call, geometry: Geometry) -> Geometry:
 @st_function(BYTE_SIZE)
 def byte_size(call: Call, geometry: Geometry) -> float:
     return float(geometry.length)
+
+
+@inlined_kernel
+def _spread(bits: int) -> int:
+    """The top 31 bits of a double, with a zero between each two."""
+    bits = (bits >> 33) & 0x7FFFFFFF
+    bits = (bits | bits << 16) & 0x0000FFFF0000FFFF
+    bits = (bits | bits << 8) & 0x00FF00FF00FF00FF
+    bits = (bits | bits << 4) & 0x0F0F0F0F0F0F0F0F
+    bits = (bits | bits << 2) & 0x3333333333333333
+    return (bits | bits << 1) & 0x5555555555555555
+
+
+@st_function(Z_ORDER)
+def z_order(call: Call, geometry: Geometry) -> Long:
+    """A sort key under which neighbours mostly stay together. It interleaves raw doubles, so it needs no extent."""
+    walk = start_walk(local(Walk), geometry)
+    if not next_path(call, walk):
+        return 0
+    return _spread(integers(walk.vertices)[0]) << 1 | _spread(integers(walk.vertices)[1])

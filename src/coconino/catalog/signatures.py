@@ -26,6 +26,7 @@ from coconino.types import (
 Geometry = Annotated[Span, GeometryType()]
 Binary = Annotated[Span, BinaryType()]
 Text = Annotated[Span, StringType()]
+Long = Annotated[int, LongType()]
 GeometryList = Annotated[Spans, ArrayType(GeometryType())]
 
 Geometries = Annotated[np.ndarray, GeometryType()]

@@ -35,6 +35,10 @@ class Execution(Protocol):
     def cell_bytes(self) -> int:
         """The size at which a cell is overfull."""
 
+    @property
+    def sort_bytes(self) -> int:
+        """How much it can sort cheaply."""
+
     def to_arrow(self, query: exp.Select) -> pa.Table: ...
 
     def store(self, query: exp.Select) -> exp.Select:

@@ -32,7 +32,7 @@ class Question(Record):
 
 def _answer(call: int, address: int, count: int) -> int:
     try:
-        questions: Any = np.frombuffer((Question * count).from_address(address), np.dtype(Question))
+        questions: Any = np.ctypeslib.as_array((Question * count).from_address(address))
         spans = np.concatenate([questions[[side, f"{side}_length"]].astype("i8,i8") for side in "ab"])
         distinct, places = np.unique(spans, return_inverse=True)
         try:

@@ -16,6 +16,7 @@ from coconino.join.nearest import RANK_DISTANCE
 from coconino.native.arrow import from_numpy, run, to_numpy
 
 PAIRS = pa.schema({"left": pa.int64(), "right": pa.int64(), "distance": pa.float64()})
+ROW_OVERHEAD = 96  # bytes that a row takes in a cell beyond its geometry: ids, boxes and sort keys
 _MATCHES_AT_ONCE = 1 << 19
 
 
@@ -87,7 +88,6 @@ class CellJoin:
                 distances[contested] = self._distances(queries, rows[contested], objects, matches[contested])
             ids = [from_numpy(built.ids[matches]), from_numpy(streamed.ids[rows])]
             validity = pa.py_buffer(np.packbits(contested, bitorder="little"))
-            if len(rows):
-                yield pa.record_batch([ids[self.built], ids[1 - self.built], from_numpy(distances, validity)], PAIRS)
+            yield pa.record_batch([ids[self.built], ids[1 - self.built], from_numpy(distances, validity)], PAIRS)
             start += length
             length = max(1, min(16 * length, length * _MATCHES_AT_ONCE // (len(rows) + 1)))

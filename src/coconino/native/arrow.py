@@ -77,7 +77,7 @@ def arrow_call(kinds: Sequence[DataType], arrays: Sequence[pa.Array]) -> Iterato
     owned: list[Any] = []
     for column, array, kind in zip(columns, arrays, kinds, strict=True):
         describe(column, array, kind, owned)
-    call.rows, call.columns = len(arrays[0]), pointer_to(np.frombuffer(columns, np.uint8))
+    call.rows, call.columns = len(arrays[0]), pointer_to(np.frombuffer(memoryview(columns), np.uint8))
     call.handles = TABLE_ADDRESS
     try:
         yield call

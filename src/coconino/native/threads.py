@@ -1,7 +1,7 @@
 """Spread calls that release the GIL over threads."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -16,8 +16,8 @@ def for_each(work: Callable[[T], object], items: Sequence[T], threads: int) -> N
         return
     pool = ThreadPoolExecutor(threads)
     try:
-        for _ in pool.map(work, items):
-            pass
+        for done in as_completed([pool.submit(work, item) for item in items]):
+            done.result()
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from coconino.catalog.internal import Z_ORDER
 from coconino.join.condition import Padding, Test
-from coconino.planner.plan import SpatialJoin, preserves
+from coconino.planner.plan import Input, SpatialJoin, preserves
 from coconino.planner.trees import (
     ROW_ID,
     aliased,
@@ -49,6 +50,12 @@ def one_match_is_enough(step: SpatialJoin, streamed: int) -> bool:
 
 def _compare(kind: type[exp.Expr], name: str, value: int) -> exp.Expr:
     return kind(this=column(name), expression=integer(value))
+
+
+def in_spatial_order(side: Input) -> exp.Select:
+    query = select(outputs(side.query), side.query)
+    query.set("order", exp.Order(expressions=[exp.Ordered(this=call(Z_ORDER, column(side.keys[0].geometry)))]))
+    return query
 
 
 def broadcast_join(step: SpatialJoin, built: int, indexed: Numbered, handles: Sequence[int]) -> exp.Select:

@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 from coconino.config.parameters import BROADCAST_THRESHOLD, PARTITION_COUNT, USE_INDEX
 from coconino.config.settings import SedonaConf
+from coconino.join.cells import ROW_OVERHEAD
 from coconino.planner.plan import SIDES, SpatialJoin, preserves
 
-ROW_OVERHEAD = 96  # bytes that a row takes in a cell beyond its geometry: ids, boxes and sort keys
 _SMALL_JOIN = 1 << 20  # bytes
 _ROWS_WITHOUT_INDEX = 2000
+_BEYOND_CACHE = 40_000  # indexed rows
+_NARROW_ROW = 160  # bytes
 _MOST_CELLS = 1 << 16
 
 
@@ -63,6 +65,13 @@ def choose(join: SpatialJoin, conf: SedonaConf) -> Strategy:
 def expected(join: SpatialJoin, strategy: Strategy) -> Broadcast | None:
     """The attempt that will succeed if the guesses are right."""
     return next((each for each in strategy.attempts if join.inputs[each.side].size.bytes <= each.limit), None)
+
+
+def is_worth_sorting(join: SpatialJoin, streamed: int, indexed_rows: int, sort_bytes: int) -> bool:
+    """Probes in random order miss the CPU's cache in a large index. Sorting many narrow rows first halves the time."""
+    size = join.inputs[streamed].size
+    is_large = indexed_rows >= (_BEYOND_CACHE if join.objects is None else _BEYOND_CACHE // 10)
+    return is_large and size.rows >= 4 * indexed_rows and size.bytes <= min(sort_bytes, _NARROW_ROW * size.rows)
 
 
 def cell_target(rows: float, size: float, conf: SedonaConf, parallelism: int, cell_bytes: int) -> int:

@@ -1,9 +1,10 @@
 """One action on the embedded engine."""
 
+import itertools
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any, TypeVar
 
 import duckdb
@@ -12,7 +13,8 @@ import pyarrow as pa
 from sqlglot import exp
 
 from coconino.engines.duckdb.engine import DuckDBEngine
-from coconino.engines.duckdb.partitioned import Shuffle, join_cells
+from coconino.engines.duckdb.partitioned import plan_tasks, run_tasks
+from coconino.engines.duckdb.shuffle import Writer
 from coconino.engines.duckdb.sources import DuckSource, arrow_source, quote_name, restored, temporary_name
 from coconino.engines.duckdb.types import stand_in
 from coconino.engines.protocol import Collected, Paired
@@ -20,6 +22,7 @@ from coconino.errors import ExecutionError
 from coconino.join.cells import CellJoin
 from coconino.join.index import Index
 from coconino.native.arrow import from_numpy
+from coconino.native.threads import for_each
 from coconino.planner.plan import Input
 from coconino.planner.shapes import Numbered
 from coconino.planner.trees import fresh, outputs
@@ -53,6 +56,7 @@ class DuckDBExecution:
         self.engine, self.resources = engine, ExitStack()
         self.parallelism = engine.threads
         self.cell_bytes = min(32 << 20, engine.memory_limit // (16 * engine.threads))
+        self.sort_bytes = engine.memory_limit // 8
         self._cancelled = threading.Event()
         self._cursors: set[duckdb.DuckDBPyConnection] = set()
         self._handles, self._handles_lock = ExitStack(), threading.Lock()
@@ -146,33 +150,50 @@ class DuckDBExecution:
 
     def pair_by_cells(self, sides: Sequence[Input], joins: Sequence[CellJoin]) -> Paired:
         self._hold(6 * self.cell_bytes * self.parallelism)
+        table, names = self._new_table(), [fresh("left"), fresh("right"), fresh("distance")]
+        self.engine.execute(f"CREATE TABLE {table} (a BIGINT, b BIGINT, distance DOUBLE)")
         with ExitStack() as files:
-            shuffles = [
-                [files.enter_context(Shuffle(self.engine.spill_folder, join, side, self.cell_bytes)) for join in joins]
-                for side in (0, 1)
-            ]
-            numbered = [self._scatter(side, own) for side, own in zip(sides, shuffles)]
-            table, names = self._new_table(), [fresh("left"), fresh("right"), fresh("distance")]
-            self.engine.execute(f"CREATE TABLE {table} (a BIGINT, b BIGINT, distance DOUBLE)")
+
+            def writers(join: CellJoin, side: int) -> list[Writer]:
+                made = (Writer(self.engine.spill_folder, join, side, self.cell_bytes) for _ in range(self.parallelism))
+                return [files.enter_context(closing(writer)) for writer in made]
 
             def keep(pairs: pa.Table) -> None:
                 self.engine.execute(f"INSERT INTO {table} FROM pairs", pairs=pairs)
 
-            tally = join_cells(list(zip(*shuffles)), keep, self.check_cancelled, self.parallelism)
-        return Paired(numbered, DuckSource(table, ["a", "b", "distance"], sql=table).scan(names), *tally)
+            shuffles = [[writers(join, side) for join in joins] for side in (0, 1)]
+            numbered = [self._scatter(side, own) for side, own in zip(sides, shuffles)]
+            planned = [
+                plan_tasks(join, both, self.cell_bytes, self.parallelism) for join, *both in zip(joins, *shuffles)
+            ]
+            tasks, loads = (list(itertools.chain(*parts)) for parts in zip(*planned))
+            tally = run_tasks(tasks, keep, self.check_cancelled, self.parallelism)
+        return Paired(numbered, DuckSource(table, ["a", "b", "distance"], sql=table).scan(names), loads, *tally)
 
-    def _scatter(self, side: Input, shuffles: Sequence[Shuffle]) -> Numbered:
+    def _scatter(self, side: Input, shuffles: Sequence[Sequence[Writer]]) -> Numbered:
         """In one pass, number an input's rows, store their payload where it can spill, and shuffle their keys."""
-        table, names, start = self._new_table(), [*side.payload, fresh("id")], 0
+        table, names, count, lock = self._new_table(), [*side.payload, fresh("id")], 0, threading.Lock()
+
+        def payload(columns: pa.RecordBatch | pa.Table, ids: np.ndarray) -> pa.Table:
+            return pa.table([*columns.select(side.payload).columns, from_numpy(ids)], names)
+
+        def work(writers: Sequence[Writer]) -> None:
+            nonlocal count
+            while True:
+                with lock:
+                    self.check_cancelled()
+                    if (batch := next(reader, None)) is None:
+                        break
+                    ids, count = np.arange(count, count + len(batch)), count + len(batch)
+                self.engine.execute(f"INSERT INTO {table} SELECT {values} FROM batch", batch=payload(batch, ids))
+                for writer, key in zip(writers, side.keys):
+                    writer.add(ids, key.of(batch))
+            for writer in writers:
+                writer.flush()
+
         with self._stream(side) as (reader, kinds):
             values = restored(names, [*(kinds[name] for name in side.payload), "BIGINT"])
-            empty = reader.schema.empty_table().select(side.payload).append_column(names[-1], from_numpy(np.arange(0)))
+            empty = payload(pa.Table.from_batches([], reader.schema), np.arange(0))
             self.engine.execute(f"CREATE TABLE {table} AS SELECT {values} FROM batch", batch=empty)
-            for batch in reader:
-                self.check_cancelled()
-                ids, start = np.arange(start, start + len(batch)), start + len(batch)
-                payload = pa.table([*batch.select(side.payload).columns, from_numpy(ids)], names)
-                self.engine.execute(f"INSERT INTO {table} SELECT {values} FROM batch", batch=payload)
-                for shuffle, key in zip(shuffles, side.keys):
-                    shuffle.add(ids, key.of(batch))
+            for_each(work, list(zip(*shuffles)), self.parallelism)
         return Numbered(DuckSource(table, names, sql=table).scan(names), names[-1])
