@@ -1,10 +1,11 @@
 """Write the reference pages from the parameter table and the function catalog."""
 
 import inspect
+import itertools
 import re
 from pathlib import Path
 
-from coconino.catalog import FUNCTIONS, TOPICS, Function
+from coconino.catalog import FUNCTIONS, Function
 from coconino.catalog.declaration import type_name
 from coconino.config.parameters import PARAMETERS
 
@@ -51,17 +52,23 @@ def function_entry(function: Function) -> str:
     parts = [f"### {function.name}"]
     if function.aliases:
         parts.append(f"Also named {', '.join(f'`{alias}`' for alias in function.aliases)}.")
+    if f"try_{function.name.lower()}" in FUNCTIONS:
+        parts.append(f"`try_{function.name}` gives NULL for bad input.")
     for overload in function.overloads:
         text = re.sub(r"(?s)(sql> .*)", r"```\n\1\n```", inspect.getdoc(overload.body))
         parts += [f"`{overload}` returns `{type_name(overload.result)}`", text]
     return "\n\n".join(parts)
 
 
+def topic(function: Function) -> str:
+    return inspect.getmodule(function.overloads[0].body).__doc__.partition(":")[0]
+
+
 def functions_page() -> str:
-    functions, parts = {each.name: each for each in FUNCTIONS.values()}, []
-    for topic in TOPICS:
-        own = [each for _, each in sorted(functions.items()) if each.overloads[0].body.__module__.endswith(topic)]
-        parts += [f"## {topic.capitalize()}", *map(function_entry, own)]
+    public = {each.name: each for each in FUNCTIONS.values() if not each.name.startswith(("coconino_", "try_"))}
+    parts = []
+    for heading, own in itertools.groupby(sorted(public.values(), key=lambda each: (topic(each), each.name)), topic):
+        parts += [f"## {heading}", *map(function_entry, own)]
     return f"{NOTICE}\n# Functions\n\n{FUNCTION_RULES}\n" + "\n\n".join(parts) + "\n"
 
 

@@ -37,7 +37,7 @@ def file_cases():
 
 def docstring_cases():
     for function in {each.name: each for each in FUNCTIONS.values()}.values():
-        for overload in function.overloads:
+        for overload in (each for each in function.overloads if not each.null_on_error):
             for sql, rows in re.findall(r"sql> (.*)\n((?:(?! *sql> ).*\S.*\n)+)", overload.body.__doc__ or ""):
                 yield Case(f"reference: {overload}", sql, [row.strip() for row in rows.splitlines()])
 

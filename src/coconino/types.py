@@ -73,8 +73,50 @@ class DayTimeIntervalType(DataType):
     _sql_name = "interval day to second"
 
 
-class GeometryType(DataType):
-    """A planar geometry. Each value carries its own SRID."""
+class SpatialType(DataType):
+    """A type of our own, which engines hold as bytes."""
+
+
+class GeometryType(SpatialType):
+    """A planar geometry, held as EWKB. Each value carries its own SRID."""
+
+
+class GeographyType(SpatialType):
+    """A geometry in longitude and latitude whose edges are great-circle arcs, held as EWKB."""
+
+
+class Box2DType(SpatialType):
+    """Held as the doubles of a `Box2D`."""
+
+
+class Box3DType(SpatialType):
+    """Held as the doubles of a `Box3D`."""
+
+
+SPATIAL_TYPES = (GeometryType(), GeographyType(), Box2DType(), Box3DType())
+
+
+@dataclass(frozen=True)
+class Geography:
+    geometry: Any  # a Shapely object
+
+
+@dataclass(frozen=True)
+class Box2D:
+    xmin: float
+    ymin: float
+    xmax: float
+    ymax: float
+
+
+@dataclass(frozen=True)
+class Box3D:
+    xmin: float
+    ymin: float
+    zmin: float
+    xmax: float
+    ymax: float
+    zmax: float
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from sqlglot import exp
 
-from coconino.catalog.internal import BYTE_SIZE, FIRST_VERTEX
+from coconino.catalog.topics.internal import BYTE_SIZE, FIRST_VERTEX
 from coconino.config.parameters import GRID_TYPE, INDEX_BUILD_SIDE, INDEX_TYPE, PARTITION_SIDE, USE_INDEX
 from coconino.config.settings import SedonaConf
 from coconino.engines.protocol import Execution

@@ -2,6 +2,7 @@
 
 import datetime
 import decimal
+import functools
 import json
 import math
 import unicodedata
@@ -12,16 +13,20 @@ import numpy as np
 import pyarrow as pa
 import shapely
 
-from coconino.catalog.values import from_arrow, objects, present
-from coconino.geometry.text import to_wkt
+from coconino.catalog.values import from_arrow, present, spatial_text, to_python
+from coconino.geometry.text import double_text
 from coconino.native.arrow import from_numpy
 from coconino.types import (
     ArrayType,
+    Box2D,
+    Box3D,
     DataType,
+    Geography,
     DayTimeIntervalType,
     GeometryType,
     MapType,
     Row,
+    SpatialType,
     StructField,
     StructType,
     TimestampType,
@@ -65,8 +70,8 @@ def _converter(kind: DataType, local_times: bool) -> Callable[[Any], Any] | None
         convert = _converter(member, local_times)
         return lambda value: value if value is None or convert is None else convert(value)
 
-    if isinstance(kind, GeometryType):
-        return shapely.from_wkb
+    if isinstance(kind, SpatialType):
+        return functools.partial(to_python, kind)
     if isinstance(kind, TimestampType) and local_times:
         return lambda value: value.astimezone().replace(tzinfo=None)
     if isinstance(kind, DayTimeIntervalType):
@@ -96,28 +101,19 @@ def as_rows(table: pa.Table, schema: StructType, local_times: bool = True) -> li
     return [make_row(names, values) for values in zip(*columns)]
 
 
-def _double_text(value: float) -> str:
-    """As Java writes a double."""
-    if not math.isfinite(value):
-        return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
-    if value == 0 or 1e-3 <= abs(value) < 1e7:
-        return repr(value)
-    return np.format_float_scientific(value, trim="0", exp_digits=1).replace("e+", "e").upper()
-
-
 def cell_text(value: Any) -> str:
     if value is None:
         return "NULL"
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):
-        return _double_text(value)
+        return double_text(value)
     if isinstance(value, decimal.Decimal):
         return f"{value:f}"
     if isinstance(value, bytes):
         return f"[{value.hex(' ').upper()}]"
-    if isinstance(value, shapely.Geometry):
-        return str(to_wkt(objects([value]))[0])
+    if isinstance(value, (shapely.Geometry, Geography, Box2D, Box3D)):
+        return spatial_text(value)
     if isinstance(value, datetime.datetime):
         return f"{value.replace(tzinfo=None).isoformat(' ', 'microseconds').rstrip('0').rstrip('.')}"
     if isinstance(value, (Row, list)):

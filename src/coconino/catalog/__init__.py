@@ -1,12 +1,12 @@
-"""Every spatial function, each declared once in a topic module."""
+"""Every spatial function, each declared once in a module of `topics`."""
 
 import importlib
+import pkgutil
 
+from coconino.catalog import topics
 from coconino.catalog.declaration import FUNCTIONS, Function, Overload
 
-__all__ = ["FUNCTIONS", "TOPICS", "Function", "Overload"]
+__all__ = ["FUNCTIONS", "Function", "Overload"]
 
-TOPICS = ("constructors", "accessors", "editors", "output", "predicates", "measures", "processing", "overlay")
-
-for _topic in (*TOPICS, "internal"):
-    importlib.import_module(f"{__name__}.{_topic}")
+for _module in pkgutil.iter_modules(topics.__path__):
+    importlib.import_module(f"{topics.__name__}.{_module.name}")

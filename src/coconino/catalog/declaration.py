@@ -2,15 +2,15 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from coconino.catalog.signatures import PLAIN, accepted_type, sql_type
+from coconino.catalog.signatures import PLAIN, accepted_type, sql_type, without_none
 from coconino.geometry.referee import settle_rows
 from coconino.native.call import Call
 from coconino.native.kernel import Kernel, no_finish, row_kernel
-from coconino.types import BooleanType, DataType, LongType
+from coconino.types import SPATIAL_TYPES, BooleanType, DataType, LongType
 
 F = TypeVar("F", bound=Callable[..., Any])
 REQUIRED = inspect.Parameter.empty
@@ -26,9 +26,10 @@ class Parameter:
     type: DataType
     default: Any
     is_option: bool  # a library function gets one value of it, not a batch
+    takes_null: bool
 
     def __str__(self) -> str:
-        default = str(self.default).lower() if isinstance(self.default, bool) else repr(self.default)
+        default = {"None": "NULL", "True": "true", "False": "false"}.get(repr(self.default), repr(self.default))
         return f"{self.name} {type_name(self.type)}" + ("" if self.default is REQUIRED else f" = {default}")
 
 
@@ -39,6 +40,10 @@ class Overload:
     parameters: tuple[Parameter, ...]
     result: DataType
     is_native: bool
+    volatile: bool = False  # its result may differ from call to call
+    sets_srid: bool = False  # even an SRID of 0 in its result is meant, and is not replaced by the argument's
+    null_on_error: bool = False
+    omitted: tuple[Parameter, ...] = ()  # the parameters after `parameters`, which take their defaults
 
     @property
     def types(self) -> tuple[DataType, ...]:
@@ -63,6 +68,16 @@ class Function:
     aliases: tuple[str, ...] = ()
     variadic: bool = False  # several arguments stand for an array of them
 
+    @cached_property
+    def forms(self) -> list[Overload]:
+        """An overload for each number of arguments. A native one has only its full form, which the planner fills."""
+        return [
+            replace(each, parameters=each.parameters[:count], omitted=each.parameters[count:]) if short else each
+            for each in self.overloads
+            for count in range(len(each.parameters) + 1)
+            if each.takes(count) and not ((short := count < len(each.parameters)) and each.is_native)
+        ]
+
     @property
     def usage(self) -> str:
         return " or ".join(map(str, self.overloads))
@@ -71,26 +86,49 @@ class Function:
 FUNCTIONS: dict[str, Function] = {}  # by lower-case name or alias
 
 
-def st_function(name: str, *aliases: str, variadic: bool = False) -> Callable[[F], F]:
-    """Declare a SQL function, or one more overload of it.
+def _parameter(declared: inspect.Parameter) -> Parameter:
+    plain = without_none(declared.annotation)
+    return Parameter(
+        declared.name, accepted_type(plain), declared.default, plain in PLAIN, plain != declared.annotation
+    )
+
+
+def _add(overload: Overload, aliases: tuple[str, ...], variadic: bool) -> None:
+    function = FUNCTIONS.setdefault(overload.name.lower(), Function(overload.name))
+    function.overloads.append(overload)
+    # Geometry first, whichever module was loaded first: it is what an argument of unknown type is taken for.
+    function.overloads.sort(key=lambda each: any(kind in SPATIAL_TYPES[1:] for kind in each.types))
+    function.aliases += aliases
+    function.variadic |= variadic
+    FUNCTIONS.update({alias.lower(): function for alias in aliases})
+
+
+def st_function(
+    name: str,
+    *aliases: str,
+    variadic: bool = False,
+    volatile: bool = False,
+    sets_srid: bool = False,
+    try_form: bool = False,
+) -> Callable[[F], F]:
+    """Declare a SQL function, or one more overload of it. With `try_form`, `try_<name>` gives NULL on bad input.
 
     The annotations are its signature (see `signatures`). The docstring is its reference entry, and each `sql>` line
-    in it runs as a test, with the next line as the expected row.
+    in it runs as a test, with the lines after it as the expected rows.
     """
 
     def declare(body: F) -> F:
         signature = inspect.signature(body)
         declared = list(signature.parameters.values())
         is_native = declared[0].annotation is Call
-        parameters = tuple(
-            Parameter(each.name, accepted_type(each.annotation), each.default, each.annotation in PLAIN)
-            for each in declared[is_native:]
+        parameters = tuple(map(_parameter, declared[is_native:]))
+        overload = Overload(
+            name, body, parameters, sql_type(signature.return_annotation), is_native, volatile, sets_srid
         )
-        function = FUNCTIONS.setdefault(name.lower(), Function(name))
-        function.overloads.append(Overload(name, body, parameters, sql_type(signature.return_annotation), is_native))
-        function.aliases += aliases
-        function.variadic |= variadic
-        FUNCTIONS.update({alias.lower(): function for alias in aliases})
+        _add(overload, aliases, variadic)
+        if try_form:
+            lenient = replace(overload, name=f"try_{name}", null_on_error=True)
+            _add(lenient, tuple(f"try_{alias}" for alias in aliases), variadic)
         return body
 
     return declare

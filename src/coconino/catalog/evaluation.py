@@ -1,5 +1,6 @@
 """Run a function over Arrow arrays, and word its errors. NULLs, constants and SRIDs are handled here, once."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,13 +8,14 @@ import numpy as np
 import pyarrow as pa
 import shapely
 
-from coconino.catalog.declaration import Overload
-from coconino.catalog.values import from_arrow, present, to_arrow
+from coconino.catalog.declaration import Overload, Parameter
+from coconino.catalog.values import SHAPES, arrow_type, bitmap, from_arrow, objects, present, to_arrow
 from coconino.errors import CoconinoError, GeometryError, shorten
 from coconino.geometry.text import to_wkt
 from coconino.geometry.validation import VALIDATE
-from coconino.native.arrow import RowFailure, from_numpy, run, run_on_rows
-from coconino.types import ArrayType, BinaryType, DataType, GeometryType
+from coconino.native.arrow import NUMBERS, RowFailure, from_numpy, run, run_on_rows
+from coconino.native.kernel import layout
+from coconino.types import ArrayType, BinaryType, DataType, DoubleType, StructType
 
 # What Shapely, pyproj and NumPy raise on bad input.
 _INPUT_ERRORS = (CoconinoError, shapely.errors.ShapelyError, ValueError, RuntimeError, OverflowError)
@@ -23,18 +25,34 @@ def evaluate(overload: Overload, arrays: Sequence[pa.Array], rows: int) -> pa.Ar
     """The function's result for each row. An array of one row is a constant."""
     try:
         if overload.is_native:
-            first = from_numpy(np.zeros(rows, np.int64))
-            return run_on_rows(overload.kernel, [each if len(each) == rows else each.take(first) for each in arrays])
+            return run_on_rows(overload.kernel, arrays, rows)
         return _evaluate_library(overload, arrays, rows)
     except RowFailure as failed:
+        if overload.null_on_error and isinstance(failed.cause, GeometryError):
+            return _around_bad_row(overload, arrays, rows, failed.row)
         raise explained(overload.name, overload.types, arrays, failed.row, failed.cause) from None
 
 
+def _around_bad_row(overload: Overload, arrays: Sequence[pa.Array], rows: int, bad: int) -> pa.Array:
+    """Nothing before the bad row failed. The rest is halved, which keeps the recursion shallow."""
+
+    def part(start: int, stop: int) -> list[pa.Array]:
+        sliced = [each if len(each) == 1 else each[start:stop] for each in arrays]
+        return [evaluate(overload, sliced, stop - start)] if start < stop else []
+
+    middle, null = (bad + 1 + rows) // 2, pa.nulls(1, arrow_type(overload.result))
+    return pa.concat_arrays([*part(0, bad), null, *part(bad + 1, middle), *part(middle, rows)])
+
+
 def _evaluate_library(overload: Overload, arrays: Sequence[pa.Array], rows: int) -> pa.Array:
-    wanted = np.ones(rows, bool)
-    for array in arrays:
-        wanted &= present(array)
-    columns = [np.broadcast_to(from_arrow(array, kind), rows) for array, kind in zip(arrays, overload.types)]
+    wanted, columns = np.ones(rows, bool), []
+    for parameter, array in zip(overload.parameters, arrays, strict=True):
+        column = from_arrow(array, parameter.type)
+        if not parameter.takes_null:
+            wanted &= present(array)
+        elif column.dtype != object:
+            column = np.ma.array(column, mask=~present(array))
+        columns.append(column if len(array) == rows else column[np.zeros(rows, np.intp)])
     groups = [np.flatnonzero(wanted)]
     for parameter, array, column in zip(overload.parameters, arrays, columns):
         if parameter.is_option and len(array) > 1:
@@ -43,15 +61,27 @@ def _evaluate_library(overload: Overload, arrays: Sequence[pa.Array], rows: int)
     pieces = [to_arrow(_call(overload, columns, group), overload.result) for group in groups]
     if len(groups) == 1 and len(groups[0]) == rows:
         return pieces[0]
+    if not groups:
+        return pa.nulls(rows, arrow_type(overload.result))
     places = np.zeros(rows, np.int64)
-    places[np.concatenate([np.empty(0, np.int64), *groups])] = np.arange(wanted.sum())
-    validity = pa.py_buffer(np.packbits(wanted, bitorder="little"))
-    return pa.concat_arrays(pieces or [to_arrow([], overload.result)]).take(from_numpy(places, validity))
+    places[np.concatenate(groups)] = np.arange(wanted.sum())
+    return pa.concat_arrays(pieces).take(from_numpy(places, bitmap(wanted)))
 
 
 def _by_value(rows: np.ndarray, column: np.ndarray) -> list[np.ndarray]:
-    _, codes, counts = np.unique(column[rows], return_inverse=True, return_counts=True)
-    return np.split(rows[np.argsort(codes, kind="stable")], np.cumsum(counts)[:-1])
+    groups = defaultdict(list)
+    for row, value in zip(rows.tolist(), column[rows].tolist()):
+        groups[value].append(row)
+    return [np.array(group) for group in groups.values()]
+
+
+def _default(parameter: Parameter, rows: int) -> Any:
+    if parameter.is_option:
+        return parameter.default
+    if parameter.default is None and layout(parameter.type) in NUMBERS:
+        return np.ma.masked_all(rows, NUMBERS[layout(parameter.type)])
+    kind = np.float64 if parameter.type == DoubleType() else None if layout(parameter.type) in NUMBERS else object
+    return np.full(rows, parameter.default, kind)
 
 
 def _call(overload: Overload, columns: list[np.ndarray], rows: np.ndarray) -> Any:
@@ -61,18 +91,31 @@ def _call(overload: Overload, columns: list[np.ndarray], rows: np.ndarray) -> An
     ]
     try:
         with np.errstate(all="ignore"):
-            results = overload.body(*arguments)
+            results = overload.body(*arguments, *(_default(parameter, len(rows)) for parameter in overload.omitted))
     except _INPUT_ERRORS as error:
+        if isinstance(error, CoconinoError) and not isinstance(error, GeometryError):
+            raise RowFailure(-1, error) from None  # no fault of any row's, so there is no point in trying again
         if len(rows) > 1:  # find the row to blame
             for half in np.array_split(rows, 2):
                 _call(overload, columns, half)
-        raise RowFailure(int(rows[0]) if len(rows) == 1 else -1, GeometryError(str(error).strip())) from None
-    if overload.result == overload.types[0] == GeometryType():
-        srids = shapely.get_srid(arguments[0])
-        if srids.any():
-            own = shapely.get_srid(results)
-            results = shapely.set_srid(results, np.where(own > 0, own, srids))
+        raise RowFailure(int(rows[0]), GeometryError(str(error).strip())) from None
+    if overload.types[0] in SHAPES and (srids := shapely.get_srid(arguments[0]).clip(0)).any():
+        return results if overload.sets_srid else _with_srids(results, overload.result, srids)
     return results
+
+
+def _with_srids(results: Any, kind: DataType, srids: Any) -> Any:
+    """Give each geometry among the results its row's SRID, unless it has one."""
+    if isinstance(kind, StructType):
+        return [_with_srids(values, field.dataType, srids) for values, field in zip(results, kind)]
+    if isinstance(kind, ArrayType) and kind.elementType in SHAPES:
+        return [
+            each if each is None else _with_srids(each, kind.elementType, srid) for each, srid in zip(results, srids)
+        ]
+    if kind not in SHAPES:
+        return results
+    own = shapely.get_srid(results := objects(results))
+    return shapely.set_srid(results, np.where(own > 0, own, srids))
 
 
 def explained(
@@ -90,7 +133,7 @@ def _shown(value: Any, kind: DataType) -> str:
         return "NULL"
     if isinstance(kind, ArrayType):
         return f"[{', '.join(_shown(member, kind.elementType) for member in value[:20])}]"
-    if isinstance(kind, GeometryType):
+    if kind in SHAPES:
         try:
             checked = run(VALIDATE, to_arrow([value], BinaryType()))
             return str(to_wkt(from_arrow(checked, kind))[0])

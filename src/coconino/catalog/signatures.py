@@ -1,8 +1,9 @@
 """The annotations from which a function's SQL signature is read.
 
 A native function takes a `Call` and then one row's values. A library function takes whole batches, without the rows
-in which an argument is NULL. In both, a plain `float`, `int`, `bool` or `str` is a double, int, boolean or string;
-for a library function it is also one value for the whole batch, as Shapely needs its options to be.
+in which an argument is NULL, unless that argument is annotated `| None`. In both, a plain `float`, `int`, `bool` or
+`str` is a double, int, boolean or string; for a library function it is also one value for the whole batch, as Shapely
+needs its options to be. `values` says what a batch of each type looks like.
 """
 
 from types import NoneType, UnionType
@@ -15,8 +16,11 @@ from coconino.types import (
     ArrayType,
     BinaryType,
     BooleanType,
+    Box2DType,
+    Box3DType,
     DataType,
     DoubleType,
+    GeographyType,
     GeometryType,
     IntegerType,
     LongType,
@@ -26,22 +30,35 @@ from coconino.types import (
 Geometry = Annotated[Span, GeometryType()]
 Binary = Annotated[Span, BinaryType()]
 Text = Annotated[Span, StringType()]
+Geography = Annotated[Span, GeographyType()]
 Long = Annotated[int, LongType()]
 GeometryList = Annotated[Spans, ArrayType(GeometryType())]
 
 Geometries = Annotated[np.ndarray, GeometryType()]
+Geographies = Annotated[np.ndarray, GeographyType()]
+Boxes2D = Annotated[np.ndarray, Box2DType()]
+Boxes3D = Annotated[np.ndarray, Box3DType()]
+Longs = Annotated[np.ndarray, LongType()]
 Doubles = Annotated[np.ndarray, DoubleType()]
 Integers = Annotated[np.ndarray, IntegerType()]
 Booleans = Annotated[np.ndarray, BooleanType()]
 Texts = Annotated[np.ndarray, StringType()]
 Binaries = Annotated[np.ndarray, BinaryType()]
+GeometryLists = Annotated[np.ndarray, ArrayType(GeometryType())]
+LongLists = Annotated[np.ndarray, ArrayType(LongType())]
+TextLists = Annotated[np.ndarray, ArrayType(StringType())]
 
 PLAIN: dict[Any, DataType] = {float: DoubleType(), int: IntegerType(), bool: BooleanType(), str: StringType()}
 
 
-def sql_type(annotation: Any) -> DataType:
+def without_none(annotation: Any) -> Any:
     if get_origin(annotation) in (Union, UnionType):
         (annotation,) = (member for member in get_args(annotation) if member is not NoneType)
+    return annotation
+
+
+def sql_type(annotation: Any) -> DataType:
+    annotation = without_none(annotation)
     return PLAIN.get(annotation) or get_args(annotation)[1]
 
 

@@ -1,6 +1,8 @@
 """WKT as Sedona writes it: a dimension tag has no space after it, and numbers have no exponent."""
 
+import math
 import re
+from collections.abc import Sequence
 from decimal import ROUND_HALF_EVEN, Context, Decimal
 
 import numpy as np
@@ -22,3 +24,17 @@ def to_wkt(geometries: np.ndarray, dimensions: int = 4) -> list[str | None]:
     # 40 places give the shortest digits that round-trip; GEOS's own rounding would also cut large numbers.
     texts = shapely.to_wkt(geometries, rounding_precision=40, trim=True, output_dimension=dimensions)
     return [text and _UNUSUAL.sub(_mend, text) for text in texts]
+
+
+def double_text(value: float) -> str:
+    """As Java writes a double."""
+    if not math.isfinite(value):
+        return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+    if value == 0 or 1e-3 <= abs(value) < 1e7:
+        return repr(float(value))
+    return np.format_float_scientific(value, trim="0", exp_digits=1).replace("e+", "e").upper()
+
+
+def box_text(ordinates: Sequence[float]) -> str:
+    half, numbers = len(ordinates) // 2, [double_text(each) for each in ordinates]
+    return f"{'BOX' if half == 2 else 'BOX3D'}({' '.join(numbers[:half])}, {' '.join(numbers[half:])})"

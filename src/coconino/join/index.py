@@ -59,7 +59,8 @@ def file_batches(batches: Sequence[Keys], on_sphere: bool, threads: int = 1) -> 
 
     def file(number: int) -> None:
         batch = batches[number]
-        with arrow_call((GeometryType(), DoubleType()), (batch.geometries, batch.radii_or_zeros())) as call:
+        arrays = batch.geometries, batch.radii_or_zeros()
+        with arrow_call((GeometryType(), DoubleType()), arrays, len(batch.geometries)) as call:
             if file_rows(ctypes.addressof(call), ctypes.addressof(filings[number])):
                 raise failure(call)
 

@@ -71,13 +71,26 @@ def describe(column: Column, array: pa.Array, kind: DataType, owned: list[Any]) 
         column.data = addresses[2]
 
 
+def _describe_constant(column: Column, array: pa.Array, kind: DataType, owned: list[Any], rows: int) -> None:
+    value = array[0].as_buffer() if layout(kind) == "s" and not array.null_count else b""
+    if len(value) <= 12:
+        describe(column, array.take(from_numpy(np.zeros(rows, np.int64))), kind, owned)
+    else:  # in DuckDB's layout all rows can share the bytes, which are then prepared once
+        owned += [value, strings := np.tile([len(value), pa.py_buffer(value).address], rows)]
+        column.data = pointer_to(strings)
+
+
 @contextmanager
-def arrow_call(kinds: Sequence[DataType], arrays: Sequence[pa.Array]) -> Iterator[Call]:
+def arrow_call(kinds: Sequence[DataType], arrays: Sequence[pa.Array], rows: int) -> Iterator[Call]:
+    """An array of one row is a constant."""
     call, columns = Call(), (Column * len(arrays))()
     owned: list[Any] = []
     for column, array, kind in zip(columns, arrays, kinds, strict=True):
-        describe(column, array, kind, owned)
-    call.rows, call.columns = len(arrays[0]), pointer_to(np.frombuffer(memoryview(columns), np.uint8))
+        if len(array) == rows:
+            describe(column, array, kind, owned)
+        else:
+            _describe_constant(column, array, kind, owned, rows)
+    call.rows, call.columns = rows, pointer_to(np.frombuffer(memoryview(columns), np.uint8))
     call.handles = TABLE_ADDRESS
     try:
         yield call
@@ -85,14 +98,16 @@ def arrow_call(kinds: Sequence[DataType], arrays: Sequence[pa.Array]) -> Iterato
         release_call(ctypes.addressof(call))
 
 
-def run_on_rows(kernel: Kernel, arrays: Sequence[pa.Array]) -> pa.Array:
+def run_on_rows(kernel: Kernel, arrays: Sequence[pa.Array], rows: int) -> pa.Array:
     """The kernel's result for each row. Raises RowFailure."""
     letter = layout(kernel.result)
-    with arrow_call(kernel.parameters, arrays) as call:
+    with arrow_call(kernel.parameters, arrays, rows) as call:
         results = np.zeros(call.rows, NUMBERS[letter]) if letter in NUMBERS else np.zeros((call.rows, 2), np.int64)
         call.results = pointer_to(results)
         if kernel.entry(ctypes.addressof(call)):
             raise RowFailure(call.row, failure(call))
+        if letter == "s" and not call.changed and len(arrays[0]) == rows:
+            return arrays[0].cast(storage_type(kernel.result))
         bitmap = ctypes.string_at(call.validity.address, (call.rows + 7) // 8) if call.has_nulls else None
         validity = None if bitmap is None else pa.py_buffer(bitmap)
         if letter in NUMBERS:
@@ -116,7 +131,7 @@ def from_spans(spans: np.ndarray, validity: pa.Buffer | None, kind: DataType) ->
 def run(kernel: Kernel, *arrays: pa.Array) -> pa.Array:
     """The kernel's result for each row."""
     try:
-        return run_on_rows(kernel, arrays)
+        return run_on_rows(kernel, arrays, len(arrays[0]))
     except RowFailure as failed:
         raise failed.cause from None
 

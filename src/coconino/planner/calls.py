@@ -9,7 +9,7 @@ from coconino.errors import AnalysisException
 from coconino.planner.barrier import barrier_condition
 from coconino.planner.parsing import literal
 from coconino.planner.trees import call, unwrapped
-from coconino.types import GeometryType
+from coconino.types import SpatialType
 
 
 def bind_call(node: exp.Anonymous, where: str) -> exp.Expr:
@@ -17,7 +17,7 @@ def bind_call(node: exp.Anonymous, where: str) -> exp.Expr:
     name, arguments = node.name.lower(), node.expressions
     if name == "barrier":
         return barrier_condition(arguments)
-    if name.startswith("coconino_") or (name.startswith(("st_", "rs_")) and name not in FUNCTIONS):
+    if name.startswith("coconino_") or (name.startswith(("st_", "try_st_", "rs_")) and name not in FUNCTIONS):
         public = {key: function.name for key, function in FUNCTIONS.items() if not key.startswith("coconino_")}
         nearest = difflib.get_close_matches(name, public, n=1, cutoff=0.75)
         hint = f" Did you mean {public[nearest[0]]}?" if nearest else ""
@@ -37,9 +37,10 @@ def _complete(function: Function, arguments: list[exp.Expr], where: str) -> list
     if not fitting:
         raise AnalysisException(f"{function.name} cannot take {len(arguments)} arguments{where}. Use {function.usage}.")
     for place, argument in enumerate(arguments):
-        if argument.is_string and all(overload.types[place] == GeometryType() for overload in fitting):
+        if argument.is_string and all(isinstance(overload.types[place], SpatialType) for overload in fitting):
             raise AnalysisException(
                 f"Argument {place + 1} of {function.name} is a string, not a geometry{where}. "
                 "Read it with ST_GeomFromWKT."
             )
-    return [*arguments, *(literal(parameter.default) for parameter in fitting[0].parameters[len(arguments) :])]
+    omitted = fitting[0].parameters[len(arguments) :] if fitting[0].is_native else ()
+    return [*arguments, *(literal(parameter.default) for parameter in omitted)]

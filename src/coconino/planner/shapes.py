@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from coconino.catalog.internal import Z_ORDER
+from coconino.catalog.topics.internal import Z_ORDER
 from coconino.join.condition import Padding, Test
 from coconino.planner.plan import Input, SpatialJoin, preserves
 from coconino.planner.trees import (

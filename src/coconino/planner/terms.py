@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from coconino.catalog.predicates import RELATIONS
+from coconino.catalog.topics.predicates import RELATIONS
 from coconino.errors import AnalysisException
 from coconino.geometry.relations import INTERSECTS
 from coconino.geometry.sphere import LEAST_SPHEROID_RADIUS

@@ -191,8 +191,14 @@ def is_unknown_call(node: exp.Expr) -> bool:
     return isinstance(node, exp.Anonymous) and not call_name(node)
 
 
+def _varies(node: exp.Expr) -> bool:
+    name = call_name(node)
+    function = FUNCTIONS.get(name.lower())
+    return isinstance(node, _VOLATILE) or name == ROW_ID or (function is not None and function.overloads[0].volatile)
+
+
 def is_volatile(node: exp.Expr) -> bool:
-    return any(isinstance(each, _VOLATILE) or call_name(each) == ROW_ID for each in node.walk())
+    return any(map(_varies, node.walk()))
 
 
 def is_aggregate(node: exp.Expr) -> bool:
@@ -216,9 +222,7 @@ def is_row_by_row(query: exp.Select) -> bool:
     if any(query.args.get(key) for key in ("group", "having", "qualify", "distinct", "limit", "offset", "sample")):
         return False
     return not any(
-        isinstance(node, (exp.AggFunc, exp.Window, exp.Explode, exp.Inline, *_VOLATILE))
-        or is_unknown_call(node)
-        or call_name(node) == ROW_ID
+        isinstance(node, (exp.AggFunc, exp.Window, exp.Explode, exp.Inline)) or is_unknown_call(node) or _varies(node)
         for value in query.expressions
         for node in own_nodes(value)
     )

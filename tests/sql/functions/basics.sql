@@ -59,3 +59,12 @@ error: 'endcap=pointy' is not a style
 SELECT ST_GeomFromWKT(w) FROM VALUES ('POINT (1 1)'), ('POLYGON ((0 0, 4 0, 4 4, 0 4))'), ('POINT (2 2)') t(w);
 ----
 error: Input: POLYGON ((0 0, 4 0, 4 4, 0 4))
+
+-- case: the try_ forms give NULL for just the bad rows, in both tiers
+SELECT try_ST_GeomFromText(w), try_ST_GeomFromWKB(h)
+FROM VALUES ('POINT (1', '00'), ('POINT (1 2)', 'zz'), (NULL, '0101000000000000000000F03F0000000000000040'), ('x', NULL) t(w, h);
+----
+NULL | NULL
+POINT (1 2) | NULL
+NULL | POINT (1 2)
+NULL | NULL

@@ -70,12 +70,12 @@ def _rewrite_call(node: exp.Expr, name: str, translation: Translation) -> exp.Ex
         translation.functions[name] = list(_PROBES[name])
         return node
     function = FUNCTIONS[name.lower()]
-    translation.functions[FUNCTION_PREFIX + name.lower()] = list(function.overloads)
+    translation.functions[FUNCTION_PREFIX + name.lower()] = list(function.forms)
     return call(FUNCTION_PREFIX + name.lower(), *_coerced(function, node.expressions))
 
 
 def _coerced(function: Function, arguments: list[exp.Expr]) -> list[exp.Expr]:
-    fitting = [overload for overload in function.overloads if len(overload.parameters) == len(arguments)]
+    fitting = [overload for overload in function.forms if len(overload.parameters) == len(arguments)]
     result = []
     for argument, kinds in zip(arguments, zip(*(overload.types for overload in fitting))):
         macro, value = _COERCIONS.get(kinds[0]) if len(set(kinds)) == 1 else None, constant(argument)

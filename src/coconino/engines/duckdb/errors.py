@@ -9,11 +9,12 @@ import pyarrow as pa
 
 from coconino import errors
 from coconino.catalog import FUNCTIONS
-from coconino.engines.duckdb.bridge.registry import GEOMETRY_ALIAS
+from coconino.engines.duckdb.bridge.registry import ALIASES
 from coconino.engines.duckdb.dialect import FUNCTION_PREFIX
 from coconino.planner.trees import without_numbers
 
-_TYPE_NAMES = {GEOMETRY_ALIAS: "geometry", "VARCHAR": "string", "BLOB": "binary", "INTEGER": "int", '"NULL"': "void"}
+_SPATIAL_NAMES = {alias: kind.typeName() for kind, alias in ALIASES.items()}
+_TYPE_NAMES = {**_SPATIAL_NAMES, "VARCHAR": "string", "BLOB": "binary", "INTEGER": "int", '"NULL"': "void"}
 _WRONG_TYPES = re.compile(rf"No function matches .* '\"?{FUNCTION_PREFIX}(\w+)\"?\((.*)\)'")
 _NO_FUNCTION = re.compile(r"Function with name \"?(.*?)\"? does not exist")
 _ADVICE = {
@@ -22,8 +23,8 @@ _ADVICE = {
 }
 
 
-def _in_spark_terms(text: str) -> str:
-    for name, ours in _TYPE_NAMES.items():
+def _renamed(text: str, names: dict[str, str]) -> str:
+    for name, ours in names.items():
         text = text.replace(name, ours)
     return text
 
@@ -34,7 +35,7 @@ def _translated(error: Exception) -> errors.CoconinoError:
         return ours
     if found := _WRONG_TYPES.search(text):
         function = FUNCTIONS[found[1]]
-        given = _in_spark_terms(found[2].replace("_LITERAL", "")).lower()
+        given = _renamed(found[2].replace("_LITERAL", ""), _TYPE_NAMES).lower()
         advice = [advice for kind, advice in _ADVICE.items() if kind in given and kind not in function.usage]
         return errors.AnalysisException(
             f"{function.name} cannot take ({given}). Use {function.usage}.{''.join(advice)}"
@@ -42,7 +43,7 @@ def _translated(error: Exception) -> errors.CoconinoError:
     if found := _NO_FUNCTION.search(text):
         return errors.AnalysisException(f"There is no function {found[1]}.")
     # What follows LINE is our SQL, not the user's.
-    message = without_numbers(re.split(r"\n+LINE \d+:", text)[0]).replace(GEOMETRY_ALIAS, "geometry")
+    message = _renamed(without_numbers(re.split(r"\n+LINE \d+:", text)[0]), _SPATIAL_NAMES)
     message = re.sub(r"^[\w ]+ Error: ", "", message.replace(FUNCTION_PREFIX, "")).strip()
     if "Out of Memory" in text:
         message = f"Out of memory: {message.splitlines()[0]}. Raise spark.driver.memory."

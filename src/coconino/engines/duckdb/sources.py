@@ -3,6 +3,7 @@
 import glob
 import itertools
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from coconino.engines.duckdb.bridge.registry import GEOMETRY_ALIAS, TRUSTED_ALIAS
+from coconino.engines.duckdb.bridge.registry import ALIASES, TRUSTED_ALIAS
 from coconino.errors import AnalysisException
 from coconino.planner.relations import Source
 
@@ -42,8 +43,8 @@ def restored(names: Sequence[str], kinds: Sequence[Any]) -> str:
     columns = []
     for name, kind in zip(names, map(str, kinds), strict=True):
         value = quote_name(name)
-        if GEOMETRY_ALIAS in kind:
-            value = f"CAST({value} AS {kind.replace(GEOMETRY_ALIAS, TRUSTED_ALIAS)})"
+        if (trusted := re.sub("|".join(ALIASES.values()), TRUSTED_ALIAS, kind)) != kind:
+            value = f"CAST({value} AS {trusted})"
         columns.append(value if '"NULL"' in kind else f"CAST({value} AS {kind}) AS {quote_name(name)}")
     return ", ".join(columns)
 

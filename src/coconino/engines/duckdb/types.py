@@ -3,9 +3,10 @@
 from typing import Any
 
 from coconino import types
-from coconino.engines.duckdb.bridge.registry import GEOMETRY_ALIAS
+from coconino.engines.duckdb.bridge.registry import ALIASES
 from coconino.errors import AnalysisException
 
+_SPATIAL = {alias: kind for kind, alias in ALIASES.items()}
 _SIMPLE: dict[str, types.DataType] = {
     "null": types.NullType(),
     "boolean": types.BooleanType(),
@@ -40,7 +41,7 @@ _STAND_INS: dict[str, tuple[types.DataType, str]] = {
 
 def spark_type(kind: Any) -> types.DataType:
     if kind.id in _SIMPLE:
-        return types.GeometryType() if str(kind) == GEOMETRY_ALIAS else _SIMPLE[kind.id]
+        return _SPATIAL.get(str(kind), _SIMPLE[kind.id])
     if kind.id in _STAND_INS:
         return _STAND_INS[kind.id][0]
     if kind.id == "decimal":

@@ -3,7 +3,7 @@
 import ctypes
 import threading
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -19,18 +19,19 @@ from coconino.native.compiler import c_callback, immortal
 from coconino.native.handles import TABLE_ADDRESS
 from coconino.native.kernel import Kernel, layout
 from coconino.types import (
+    SPATIAL_TYPES,
     ArrayType,
     BinaryType,
     BooleanType,
     DataType,
     DoubleType,
-    GeometryType,
     IntegerType,
     LongType,
     StringType,
+    StructType,
 )
 
-GEOMETRY_ALIAS = "COCONINO_GEOMETRY"
+ALIASES: dict[DataType, str] = {kind: f"COCONINO_{kind.typeName().upper()}" for kind in SPATIAL_TYPES}
 # Our own values come back from Arrow as BLOB, and are cast through this type. A direct cast would let a user's
 # unchecked bytes in, through a UNION or a CASE.
 TRUSTED_ALIAS = "COCONINO_TRUSTED"
@@ -41,7 +42,7 @@ _TYPE_IDS = {BooleanType: 1, IntegerType: 4, LongType: 5, DoubleType: 11, String
 class _TrustedType(DataType): ...
 
 
-_ALIASES = {GeometryType: GEOMETRY_ALIAS, _TrustedType: TRUSTED_ALIAS}
+_ALL_ALIASES = {**ALIASES, _TrustedType(): TRUSTED_ALIAS}
 
 
 class Probe(NamedTuple):
@@ -70,7 +71,12 @@ def _logical_type(kind: DataType) -> AbstractContextManager[int]:
     if isinstance(kind, ArrayType):
         with _logical_type(kind.elementType) as member:
             return owned("logical_type", api("create_list_type", member))
-    alias = _ALIASES.get(type(kind))
+    if isinstance(kind, StructType):
+        with ExitStack() as stack:
+            members = (ctypes.c_int64 * len(kind))(*(stack.enter_context(_logical_type(f.dataType)) for f in kind))
+            names = (ctypes.c_char_p * len(kind))(*(name.encode() for name in kind.names))
+            return owned("logical_type", api("create_struct_type", members, names, len(kind)))
+    alias = _ALL_ALIASES.get(kind)
     handle = api("create_logical_type", _TYPE_IDS[BinaryType if alias else type(kind)])
     if alias:
         api("logical_type_set_alias", handle, alias.encode())
@@ -133,7 +139,7 @@ def _refuse_text(info: int, rows: int, source: int, target: int) -> int:
 
 
 def _is_native(implementation: Implementation) -> bool:
-    return isinstance(implementation, Probe) or implementation.is_native
+    return isinstance(implementation, Probe) or (implementation.is_native and not implementation.null_on_error)
 
 
 def _binding(implementation: Implementation) -> int:
@@ -152,12 +158,13 @@ class Registry:
     def __init__(self, connection: int) -> None:
         self._connection = connection
         self._registered: set[str] = set()
-        for kind in (GeometryType(), _TrustedType()):
+        for kind in _ALL_ALIASES:
             with _logical_type(kind) as handle:
                 checked("register_logical_type", connection, handle, 0)
         self._add_cast(BinaryType(), _TrustedType(), _relabel)
-        self._add_cast(_TrustedType(), GeometryType(), _relabel)
-        self._add_cast(StringType(), GeometryType(), _refuse_text)  # or a string literal would pass for a geometry
+        for kind in SPATIAL_TYPES:
+            self._add_cast(_TrustedType(), kind, _relabel)
+            self._add_cast(StringType(), kind, _refuse_text)  # or a string literal would pass for a geometry
 
     def _add_cast(self, source: DataType, target: DataType, callback: int) -> None:
         with (
@@ -196,5 +203,7 @@ def _define(function: int, name: str, implementation: Implementation) -> None:
         api("scalar_function_set_function", function, native.run_kernel.address)
     else:
         api("scalar_function_set_function", function, _run_library_function)
-    if isinstance(implementation, Probe):
+    if isinstance(implementation, Probe) or any(parameter.takes_null for parameter in implementation.parameters):
         api("scalar_function_set_special_handling", function)
+    if isinstance(implementation, Overload) and implementation.volatile:
+        api("scalar_function_set_volatile", function)

@@ -13,7 +13,7 @@ from coconino.engines.duckdb.bridge.capi import api, checked
 from coconino.engines.duckdb.bridge.native import write_strings
 from coconino.native.arrow import NUMBERS, from_numpy, from_spans, pointer_to, storage_type, to_numpy
 from coconino.native.kernel import layout
-from coconino.types import ArrayType, BooleanType, DataType
+from coconino.types import ArrayType, BooleanType, DataType, StructType
 
 
 def _view(address: int, dtype: type, count: int) -> np.ndarray:
@@ -53,10 +53,13 @@ def write_vector(vector: int, kind: DataType, array: pa.Array) -> None:
     if array.null_count:
         api("vector_ensure_validity_writable", vector)
         ctypes.memmove(api("vector_get_validity", vector), pointer_to(bitmap), len(bitmap))
-    array, data = (
-        array.cast(storage_type(kind)) if array.type != storage_type(kind) else array,
-        api("vector_get_data", vector),
-    )
+    if isinstance(kind, StructType):
+        for place, (field, member) in enumerate(zip(kind, array.flatten())):  # which nulls the fields of a NULL row
+            write_vector(api("struct_vector_get_child", vector, place), field.dataType, member)
+        return
+    data = api("vector_get_data", vector)
+    if array.type != storage_type(kind):
+        array = array.cast(storage_type(kind))
     if letter in NUMBERS:
         _view(data, NUMBERS[letter], rows)[:] = to_numpy(array, NUMBERS[letter])
         return

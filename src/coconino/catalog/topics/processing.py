@@ -7,8 +7,8 @@ import numpy as np
 import shapely
 
 from coconino.catalog.declaration import st_function
-from coconino.catalog.measures import check_latitudes
 from coconino.catalog.signatures import Doubles, Geometries, Geometry
+from coconino.catalog.topics.measures import check_latitudes
 from coconino.errors import GeometryError
 from coconino.geometry import assembly, measures
 from coconino.geometry.wkb import make_point, srid_of

@@ -1,11 +1,11 @@
-"""Predicates, and the table that tells the join planner what each means."""
+"""Predicates: the standard ones, and the table that tells the join planner what each means."""
 
 import numpy as np
 
 from coconino.catalog.declaration import FUNCTIONS, st_function
 from coconino.catalog.evaluation import evaluate
-from coconino.catalog.measures import distance_spheroid
 from coconino.catalog.signatures import Booleans, Doubles, Geometries, Geometry
+from coconino.catalog.topics.measures import distance_spheroid
 from coconino.catalog.values import from_arrow, to_arrow
 from coconino.errors import AnalysisException
 from coconino.geometry import relations

@@ -41,7 +41,7 @@ def make_envelope(call: Call, xmin: float, ymin: float, xmax: float, ymax: float
     return validated(call, up_to(room, end))
 
 
-@st_function("ST_GeomFromWKB", "ST_GeomFromEWKB")
+@st_function("ST_GeomFromWKB", "ST_GeomFromEWKB", try_form=True)
 def from_wkb(call: Call, wkb: Binary) -> Geometry:
     """Reads OGC, ISO or extended WKB, in either byte order, and keeps an SRID in it. Damaged bytes are an error.
 
@@ -51,7 +51,7 @@ def from_wkb(call: Call, wkb: Binary) -> Geometry:
     return validated(call, wkb)
 
 
-@st_function("ST_GeomFromWKB")
+@st_function("ST_GeomFromWKB", try_form=True)
 def from_hex_wkb(call: Call, hex: Text) -> Geometry:
     """A string is read as WKB in hexadecimal digits.
 
@@ -98,8 +98,8 @@ def with_srids(geometries: np.ndarray, srids: np.ndarray) -> np.ndarray:
     return shapely.set_srid(geometries, srids) if srids.any() else geometries
 
 
-@st_function("ST_GeomFromWKT", "ST_GeomFromText", "ST_GeometryFromText")
-def from_wkt(wkt: Texts, srid: Integers = 0) -> Geometries:  # type: ignore[assignment]
+@st_function("ST_GeomFromWKT", "ST_GeomFromText", "ST_GeometryFromText", try_form=True)
+def from_wkt(wkt: Texts, srid: Integers = 0) -> Geometries:
     """Reads WKT in any letter case. Malformed text, an unclosed ring and a line of one point are errors.
 
     sql> SELECT ST_GeomFromWKT('multipoint(1 2,3 4)')
@@ -108,7 +108,7 @@ def from_wkt(wkt: Texts, srid: Integers = 0) -> Geometries:  # type: ignore[assi
     return with_srids(parse_wkt(wkt), srid)
 
 
-@st_function("ST_GeomFromEWKT")
+@st_function("ST_GeomFromEWKT", try_form=True)
 def from_ewkt(ewkt: Texts) -> Geometries:
     """Reads WKT with an optional prefix `SRID=n;`.
 
