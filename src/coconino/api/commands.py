@@ -3,7 +3,7 @@
 import re
 
 from coconino.api.views import unquoted
-from coconino.config.settings import RuntimeConfig
+from coconino.config.settings import RuntimeConfig, check
 from coconino.errors import ConfigurationError, ParseException
 
 _LEADING_COMMENTS = r"(?:\s|--[^\n]*+|/\*.*?\*/)*+"
@@ -33,6 +33,14 @@ def run_setting(sql: str, conf: RuntimeConfig) -> dict[str, str] | None:
         return {key: str(conf.get(key))}
     except ConfigurationError:
         return {key: "<undefined>"}
+
+
+def check_setting(sql: str) -> None:
+    """Refuse a SET of a bad value for one of our parameters, on an engine that runs SET itself."""
+    statement = _SETTING.fullmatch(sql)
+    found = statement and _ASSIGNMENT.fullmatch(statement[2].rstrip("; \t\r\n").strip())
+    if found and found[1] and found[2] is not None and "sedona." in found[1]:
+        check(unquoted(found[1]), unquoted(found[2].strip()))
 
 
 def split_explain(sql: str) -> tuple[str, bool] | None:

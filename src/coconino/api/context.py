@@ -1,24 +1,52 @@
 """`SedonaContext`, the way in."""
 
+import importlib
 import os
 import re
+import sys
 import threading
 from collections.abc import Mapping
-from typing import Self
+from typing import Any, Self, TypeVar
 
 from coconino.api.session import Session
 from coconino.config.settings import as_text, check, spark_defaults
 from coconino.errors import ConfigurationError
 
+S = TypeVar("S")
 _lock = threading.Lock()
 _active: dict[int, Session] = {}  # by process, because a forked child cannot use its parent's
 
 
-def _threads(master: str) -> int | None:
-    found = re.fullmatch(r"local(?:\[(\*|[1-9][0-9]*)(?:\s*,\s*[0-9]+)?\])?", master.strip())
-    if found is None:
-        raise ConfigurationError(f"The master '{master}' is not supported. Use local, local[N] or local[*].")
-    return None if found[1] == "*" else int(found[1] or 1)
+_LOCAL_MASTER = re.compile(r"\s*local(?:\[(\*|[1-9][0-9]*)(?:\s*,\s*[0-9]+)?\])?\s*")
+# Settings that list Sedona's jars or classes, which would stop a Spark without them from starting.
+_JAR_SETTINGS = ("spark.jars", "spark.jars.packages", "spark.sql.extensions", "spark.kryo.registrator")
+
+
+def _is_launched_for_spark() -> bool:
+    return "PYSPARK_GATEWAY_PORT" in os.environ or "SPARK_REMOTE" in os.environ
+
+
+def _import_spark(module: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise ConfigurationError(f"Running on Spark needs the extra coconino[spark]: {error}") from None
+
+
+def _spark_session(options: dict[str, str], defaults: dict[str, str]) -> Any:
+    builder = _import_spark("pyspark.sql").SparkSession.builder
+    for key, value in ({key: defaults[key] for key in _JAR_SETTINGS if key in defaults} | options).items():
+        if key in _JAR_SETTINGS:
+            value = ",".join(each for each in value.split(",") if not re.search("sedona|geotools", each, re.IGNORECASE))
+        builder = builder.config(key, value)
+    return builder.getOrCreate()
+
+
+def spark_columns() -> Any:
+    """What makes Columns for the active SparkSession, if it has been through `SedonaContext.create`."""
+    install = sys.modules.get("coconino.api.spark.install")
+    session = install.active_session() if install else None
+    return session.columns if session else None
 
 
 class Builder:
@@ -38,19 +66,24 @@ class Builder:
     def appName(self, name: str) -> Self:
         return self.config("spark.app.name", name)
 
-    def getOrCreate(self) -> Session:
-        """The running session, with these settings added, or else a new one."""
+    def remote(self, url: str) -> Self:
+        """Run on the Spark Connect server at `sc://host:port`."""
+        return self.config("spark.remote", url)
+
+    def getOrCreate(self) -> Any:
+        """An embedded session for a local master, and otherwise a SparkSession. One that is running is reused."""
+        defaults = spark_defaults()
+        settings = defaults | self._options
+        local = _LOCAL_MASTER.fullmatch(settings.get("spark.master", "local[*]"))
+        if local is None or "spark.remote" in settings or _is_launched_for_spark():
+            return _spark_session(self._options, defaults)
         with _lock:
-            session, defaults = _active.get(os.getpid()), {}
-            is_new = session is None or not session.engine.close.alive
-            if is_new:
-                defaults = spark_defaults()
+            session = _active.get(os.getpid())
+            if session is None or not session.engine.close.alive:
                 for key, value in defaults.items():
                     check(key, value)
-            threads = _threads({**defaults, **self._options}.get("spark.master", "local[*]"))
-            if session is None or is_new:
-                session = Session(threads)
-            session.conf.start_with(defaults, "spark-defaults.conf")
+                session = Session(None if local[1] == "*" else int(local[1] or 1))
+                session.conf.start_with(defaults, "spark-defaults.conf")
             session.conf.start_with(self._options, "builder")
             _active[os.getpid()] = session
             return session
@@ -62,10 +95,14 @@ class SedonaContext:
         return Builder()
 
     @staticmethod
-    def create(spark: Session) -> Session:
-        """Returns the same session, which has its spatial functions already."""
-        if not isinstance(spark, Session):
+    def create(spark: S) -> S:
+        """Returns the same session, ready for spatial SQL. Calling it again is harmless."""
+        if any(
+            kind.__module__.startswith("pyspark.") and kind.__name__ == "SparkSession" for kind in type(spark).__mro__
+        ):
+            _import_spark("coconino.api.spark.install").install(spark)
+        elif not isinstance(spark, Session):
             raise ConfigurationError(
-                f"SedonaContext.create takes the result of SedonaContext.builder().getOrCreate(), not {type(spark)}."
+                f"SedonaContext.create takes a SparkSession or what getOrCreate() returns, not {type(spark)}."
             )
         return spark

@@ -10,7 +10,7 @@ from sqlglot import exp
 from coconino.catalog.topics.internal import BYTE_SIZE, FIRST_VERTEX
 from coconino.config.parameters import GRID_TYPE, INDEX_BUILD_SIDE, INDEX_TYPE, PARTITION_SIDE, USE_INDEX
 from coconino.config.settings import SedonaConf
-from coconino.engines.protocol import Execution
+from coconino.engines.protocol import Execution, Tally
 from coconino.index.grid import Sample, grid_cells
 from coconino.join.cells import ROW_OVERHEAD, CellJoin
 from coconino.join.index import Index, Keys, file_batches
@@ -18,7 +18,7 @@ from coconino.native.arrow import to_numpy
 from coconino.planner import shapes
 from coconino.planner.plan import SIDES, Input, Key, Plan, SpatialJoin, Store
 from coconino.planner.strategy import Broadcast, cell_target, choose, is_worth_sorting
-from coconino.planner.trees import aliased, call, column, fresh, integer, outputs, select
+from coconino.planner.trees import aliased, call, column, fresh, outputs, select
 
 _SAMPLE_ROWS = (20_000, 1_000_000)
 _SAMPLED_PER_CELL = 50
@@ -31,9 +31,7 @@ class Outcome:
     broadcast: Broadcast | None = None
     collected: tuple[int, int] = (0, 0)  # rows and bytes
     indexes: list[Index] = field(default_factory=list)  # they count as the final query probes them
-    loads: list[int] = field(default_factory=list)
-    candidates: int = 0
-    matches: int = 0
+    tally: Tally | None = None
     seconds: float = 0.0
 
 
@@ -68,7 +66,7 @@ def _broadcast(
     step: SpatialJoin, attempt: Broadcast, execution: Execution, conf: SedonaConf, outcome: Outcome
 ) -> exp.Select | None:
     side, streamed = step.inputs[attempt.side], 1 - attempt.side
-    if (collected := execution.collect(side, attempt.limit)) is None:
+    if (collected := execution.collect(step, attempt.side, attempt.limit)) is None:
         return None
     outcome.broadcast, outcome.collected = attempt, (len(collected.table), collected.table.nbytes)
     for lookup, key in zip(step.lookups, side.keys):
@@ -89,9 +87,8 @@ def _partition(step: SpatialJoin, execution: Execution, conf: SedonaConf, outcom
     if step.objects is not None:  # their sample bounds the search, so it must be of the very rows that are joined
         step.inputs[step.objects].query = execution.store(step.inputs[step.objects].query)
     joins = [_plan_cells(step, number, execution, conf) for number in range(len(step.lookups))]
-    paired = execution.pair_by_cells(step.inputs, joins)
-    outcome.loads, outcome.candidates, outcome.matches = list(paired.loads), paired.candidates, paired.matches
-    return shapes.paired_join(step, paired.sides, shapes.merged_pairs(step, paired.pairs))
+    rows, outcome.tally = execution.join_by_cells(step, joins)
+    return rows
 
 
 def _plan_cells(step: SpatialJoin, number: int, execution: Execution, conf: SedonaConf) -> CellJoin:
@@ -113,25 +110,15 @@ def _plan_cells(step: SpatialJoin, number: int, execution: Execution, conf: Sedo
         rows, total = rows + len(items) * stands_for, total + lengths[items["first"]].sum() * stands_for
     is_dominant = np.repeat([dominant == 0, dominant == 1], [len(each) for each in points])
     sample = Sample(np.concatenate(points), np.concatenate(sizes), is_dominant)
-    cells = grid_cells(conf[GRID_TYPE], sample, target(rows, total), execution.cell_bytes)
+    cells, cell_sizes = grid_cells(conf[GRID_TYPE], sample, target(rows, total), execution.cell_bytes)
+    cell_sizes = cell_sizes[:, ::-1] if dominant else cell_sizes
     witnesses = None if step.objects is None else vertices[step.objects]
-    return CellJoin(lookup.condition, lookup.first, built, index_kind(step, conf), cells, witnesses)
+    return CellJoin(lookup.condition, lookup.first, built, index_kind(step, conf), cells, cell_sizes, witnesses)
 
 
 def _sample(side: Input, key: Key, wanted: int, execution: Execution) -> tuple[pa.Array, np.ndarray, float]:
-    """A vertex and the byte size of some random rows, and the number of rows that each stands for.
-
-    They are the rows with the least random numbers, and the last of those numbers tells what share they are.
-    """
-    draw, vertex, size = fresh("draw"), fresh("vertex"), fresh("size")
-    values = [
-        aliased(call(FIRST_VERTEX, column(key.geometry)), vertex),
-        aliased(call(BYTE_SIZE, column(key.geometry)), size),
-        aliased(exp.Rand(), draw),
-    ]
-    query = select([vertex, size, draw], select(values, side.query.copy()))
-    query.set("order", exp.Order(expressions=[exp.Ordered(this=column(draw))]))
-    query.set("limit", exp.Limit(expression=integer(wanted)))
-    table = execution.to_arrow(query)
-    vertices, sizes, draws = (each.combine_chunks() for each in table.columns)
-    return vertices, to_numpy(sizes, np.float64), 1.0 if len(table) < wanted else 1 / draws[-1].as_py()
+    """A vertex and the byte size of some random rows, and the number of rows that each stands for."""
+    values = [aliased(call(name, column(key.geometry)), fresh("sample")) for name in (FIRST_VERTEX, BYTE_SIZE)]
+    table, stands_for = execution.sample(select(values, side.query.copy()), wanted)
+    vertices, sizes = (each.combine_chunks() for each in table.columns)
+    return vertices.cast(pa.large_binary()), to_numpy(sizes, np.float64), stands_for

@@ -6,12 +6,14 @@ from coconino.api.executor import Outcome, index_kind, partition_roles
 from coconino.config.parameters import GRID_TYPE
 from coconino.config.settings import SedonaConf
 from coconino.engines.protocol import Execution
-from coconino.errors import shorten
+from coconino.errors import shorten, warn
 from coconino.join.condition import Test
 from coconino.planner.parsing import SPARK
 from coconino.planner.plan import SIDES, Plan, SpatialJoin, Store
 from coconino.planner.strategy import cell_target, choose, expected, format_bytes
 from coconino.planner.trees import without_numbers
+
+_MANY_PAIRS = 1e8
 
 
 def sql_of(node: exp.Expr) -> str:
@@ -47,6 +49,9 @@ class Explanation:
             lines += [f"{each.operator}, {shorten(sql_of(each.condition))}", f"  not indexed: {each.reason}"]
         return "\n".join([*lines, f"Query: {self._query}"])
 
+    def analysed(self, outcomes: dict[str, Outcome], rows: int, seconds: float) -> str:
+        return f"{self.text(outcomes)}\nResult: {rows:,} rows in {seconds:.3f} s"
+
     def _join(self, step: SpatialJoin, outcome: Outcome | None) -> list[str]:
         strategy = choose(step, self._conf)
         broadcast = outcome.broadcast if outcome else expected(step, strategy)
@@ -58,7 +63,7 @@ class Explanation:
             is_range = all(lookup.condition.test == Test.RELATED for lookup in step.lookups)
             operator = "KNNJoin" if step.objects is not None else "RangeJoin" if is_range else "DistanceJoin"
             dominant, built = partition_roles(step, self._conf)
-            cells = len(outcome.loads) if outcome else f"about {self._cells(step)}"
+            cells = len(outcome.tally.loads) if outcome and outcome.tally else f"about {self._cells(step)}"
             how = [
                 f"grid: {self._conf[GRID_TYPE].upper()}, {cells} cells, from a sample of the {SIDES[dominant]} input",
                 f"index in each cell: {index} on the {SIDES[built]} input",
@@ -80,12 +85,25 @@ class Explanation:
 
 
 def _measured(outcome: Outcome) -> list[str]:
-    candidates = outcome.candidates + sum(index.native.candidates for index in outcome.indexes)
-    matches = outcome.matches + sum(index.native.matches for index in outcome.indexes)
-    lines = [f"candidates: {candidates:,}, matches: {matches:,}"]
+    counts = [outcome.tally] if outcome.tally else [index.native for index in outcome.indexes]
+    candidates, matches = sum(each.candidates for each in counts), sum(each.matches for each in counts)
+    lines = [f"candidates: {candidates:,}, matches: {matches:,}"] if candidates or outcome.tally else []
     if outcome.broadcast:
         rows, size = outcome.collected
-        return [*lines, f"collected and indexed {rows:,} rows, {format_bytes(size)}, in {outcome.seconds:.3f} s"]
-    fullest, mean = max(outcome.loads), sum(outcome.loads) / len(outcome.loads)
-    skew = f"skew: {fullest / mean if mean else 1:.1f} (the fullest cell has {fullest:,} rows, the mean {mean:,.0f})"
-    return [*lines, skew, f"partitioned and joined in {outcome.seconds:.3f} s"]
+        lines.append(f"collected and indexed {rows:,} rows, {format_bytes(size)}, in {outcome.seconds:.3f} s")
+    elif outcome.tally:
+        fullest, mean = max(outcome.tally.loads), sum(outcome.tally.loads) / len(outcome.tally.loads)
+        skew = (
+            f"skew: {fullest / mean if mean else 1:.1f} (the fullest cell has {fullest:,} rows, the mean {mean:,.0f})"
+        )
+        lines += [skew, f"partitioned and joined in {outcome.seconds:.3f} s"]
+    return lines
+
+
+def warn_of_slow_joins(plan: Plan) -> None:
+    for join in plan.unindexed:
+        if join.pairs > _MANY_PAIRS:
+            warn(
+                f"The join on {shorten(sql_of(join.condition))} cannot use an index, and may compare some "
+                f"{join.pairs:.0e} pairs: {join.reason}."
+            )

@@ -4,7 +4,6 @@ import datetime
 import decimal
 import functools
 import json
-import math
 import unicodedata
 from collections.abc import Callable
 from typing import Any
@@ -21,8 +20,8 @@ from coconino.types import (
     Box2D,
     Box3D,
     DataType,
-    Geography,
     DayTimeIntervalType,
+    Geography,
     GeometryType,
     MapType,
     Row,

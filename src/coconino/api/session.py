@@ -12,7 +12,7 @@ from sqlglot import exp
 from coconino.api import commands
 from coconino.api.dataframe import DataFrame
 from coconino.api.executor import run_steps
-from coconino.api.explain import Explanation, sql_of
+from coconino.api.explain import Explanation, warn_of_slow_joins
 from coconino.api.views import Views, unquoted
 from coconino.catalog.values import to_arrow
 from coconino.config.parameters import DRIVER_MEMORY, MEMORY, SPARK_BROADCAST_THRESHOLD
@@ -20,7 +20,7 @@ from coconino.config.settings import RuntimeConfig, SedonaConf
 from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.execution import DuckDBExecution, run_action
 from coconino.engines.duckdb.sources import arrow_source
-from coconino.errors import AnalysisException, shorten, warn
+from coconino.errors import AnalysisException
 from coconino.planner.parsing import Arguments, parse
 from coconino.planner.plan import Plan
 from coconino.planner.planning import make_plan
@@ -29,7 +29,6 @@ from coconino.types import StringType
 
 _TIME_ZONE = "spark.sql.session.timeZone"
 _BROADCAST_SHARE = 16  # an index of points takes several times their own bytes while it is built
-_MANY_PAIRS = 1e8
 
 
 @contextmanager
@@ -108,12 +107,7 @@ class Session:
 
     def run(self, query: exp.Select) -> pa.Table:
         plan, conf = self._plan(query)
-        for join in plan.unindexed:
-            if join.pairs > _MANY_PAIRS:
-                warn(
-                    f"The join on {shorten(sql_of(join.condition))} cannot use an index, and may compare some "
-                    f"{join.pairs:.0e} pairs: {join.reason}."
-                )
+        warn_of_slow_joins(plan)
 
         def action(execution: DuckDBExecution) -> pa.Table:
             run_steps(plan, execution, conf)
@@ -130,7 +124,6 @@ class Session:
             if not analyze:
                 return explanation.text({})
             outcomes = run_steps(plan, execution, conf)
-            rows = execution.count(plan.query)
-            return f"{explanation.text(outcomes)}\nResult: {rows:,} rows in {time.perf_counter() - start:.3f} s"
+            return explanation.analysed(outcomes, execution.count(plan.query), time.perf_counter() - start)
 
         return run_action(self.engine, action)

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from coconino.catalog.signatures import PLAIN, accepted_type, sql_type, without_none
+from coconino.errors import AnalysisException
 from coconino.geometry.referee import settle_rows
 from coconino.native.call import Call
 from coconino.native.kernel import Kernel, no_finish, row_kernel
@@ -14,6 +15,7 @@ from coconino.types import SPATIAL_TYPES, BooleanType, DataType, LongType
 
 F = TypeVar("F", bound=Callable[..., Any])
 REQUIRED = inspect.Parameter.empty
+_ADVICE = {"binary": " Read WKB with ST_GeomFromWKB.", "string": " Read WKT with ST_GeomFromWKT."}
 
 
 def type_name(kind: DataType) -> str:
@@ -81,6 +83,11 @@ class Function:
     @property
     def usage(self) -> str:
         return " or ".join(map(str, self.overloads))
+
+
+def wrong_types(function: Function, given: str) -> AnalysisException:
+    advice = [text for kind, text in _ADVICE.items() if kind in given and kind not in function.usage]
+    return AnalysisException(f"{function.name} cannot take ({given}). Use {function.usage}.{''.join(advice)}")
 
 
 FUNCTIONS: dict[str, Function] = {}  # by lower-case name or alias

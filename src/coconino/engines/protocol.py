@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from coconino.join.cells import CellJoin
 from coconino.join.index import Index
-from coconino.planner.plan import Input
+from coconino.planner.plan import SpatialJoin
 from coconino.planner.shapes import Numbered
 
 
@@ -17,9 +17,7 @@ class Collected(NamedTuple):
     payload: Numbered  # the same rows, numbered from 0 in the table's order
 
 
-class Paired(NamedTuple):
-    sides: Sequence[Numbered]
-    pairs: exp.Select  # a left id, a right id, and a distance or NULL
+class Tally(NamedTuple):
     loads: Sequence[int]  # the rows in each cell
     candidates: int
     matches: int
@@ -39,16 +37,17 @@ class Execution(Protocol):
     def sort_bytes(self) -> int:
         """How much it can sort cheaply."""
 
-    def to_arrow(self, query: exp.Select) -> pa.Table: ...
+    def sample(self, query: exp.Select, wanted: int) -> tuple[pa.Table, float]:
+        """About `wanted` random rows, and the number of rows that each stands for."""
 
     def store(self, query: exp.Select) -> exp.Select:
         """Run the query once, and return one that reads those rows again under the same names."""
 
-    def collect(self, side: Input, limit: float) -> Collected | None:
+    def collect(self, step: SpatialJoin, built: int, limit: float) -> Collected | None:
         """Gather an input, unless it exceeds `limit` bytes."""
 
     def publish(self, index: Index) -> int:
         """The id by which probe calls in queries can name the index."""
 
-    def pair_by_cells(self, sides: Sequence[Input], joins: Sequence[CellJoin]) -> Paired:
-        """Number both inputs, send their keys to their cells, and join each cell. There is a join for each key."""
+    def join_by_cells(self, step: SpatialJoin, joins: Sequence[CellJoin]) -> tuple[exp.Select, Tally | None]:
+        """Send both inputs to their cells, and join each cell. There is a CellJoin for each of the step's lookups."""

@@ -56,12 +56,15 @@ def _into_quarters(cell: _Cell, points: np.ndarray, guides: np.ndarray) -> list[
     return [quarter for half in _halves(cell, points, 0, cut[0]) for quarter in _halves(half, points, 1, cut[1])]
 
 
-def grid_cells(kind: str, sample: Sample, target: int, most_bytes: float) -> np.ndarray:
-    """About `target` cells that share the dominant input evenly, and more where one would exceed `most_bytes`."""
+def grid_cells(kind: str, sample: Sample, target: int, most_bytes: float) -> tuple[np.ndarray, np.ndarray]:
+    """About `target` cells that share the dominant input evenly, and more where one would exceed `most_bytes`.
+
+    It also returns the bytes to expect in each, of the dominant input and of the other.
+    """
     points, split = sample.points, _at_median if kind == "kdbtree" else _into_quarters
     extent = (*points.min(axis=0), *points.max(axis=0)) if len(points) else (0.0, 0.0, 0.0, 0.0)
     order = itertools.count()
-    finished: list[Box] = []
+    finished: list[_Cell] = []
     fullest = [(0, next(order), _Cell((-math.inf, -math.inf, math.inf, math.inf), extent, np.arange(len(points))))]
     while fullest:
         wanted = len(fullest) + len(finished) < target
@@ -73,5 +76,6 @@ def grid_cells(kind: str, sample: Sample, target: int, most_bytes: float) -> np.
             for part in split(cell, points, guides):
                 heapq.heappush(fullest, (-int(sample.dominant[part.members].sum()), next(order), part))
         else:
-            finished.append(cell.box)
-    return np.array([(*box, number, 0) for number, box in enumerate(finished)], NODE)
+            finished.append(cell)
+    sizes = [np.bincount(~sample.dominant[each.members], sample.sizes[each.members], 2) for each in finished]
+    return np.array([(*each.box, number, 0) for number, each in enumerate(finished)], NODE), np.array(sizes)

@@ -35,6 +35,7 @@ class CellJoin:
     built: int  # the input that is indexed in each cell
     index_kind: str
     cells: np.ndarray  # of Node
+    sizes: np.ndarray  # the bytes to expect in each cell, of the left and of the right input
     witnesses: pa.Array | None = None  # for KNN: a vertex of each of some objects
 
     @cached_property

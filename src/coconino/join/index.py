@@ -5,7 +5,7 @@ import math
 import weakref
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -80,11 +80,14 @@ class Index:
         self.condition = condition
         self.native = Indexed(relation=condition.relation, on_sphere=condition.on_sphere, ties=condition.ties)
         self.native.cell = Node(*EVERYWHERE)
+        self.batches: Sequence[Keys] = ()
+        self.kind = "rtree"
         self._owned: list[object] = []
 
     @classmethod
     def of_rows(cls, batches: Sequence[Keys], condition: Condition, kind: str, threads: int = 1) -> "Index":
         index = cls(condition)
+        index.batches, index.kind = batches, kind
         # A cast copies only the offsets of strings, so the addresses in `values` stay good while `batches` lives.
         filed = file_batches(batches, condition.on_sphere, threads)
         index._attach(batches, filed)
@@ -102,12 +105,17 @@ class Index:
         index._plant(rtree(boxes))
         return index
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It holds addresses, so another process builds it again from its rows."""
+        settings = {name: getattr(self.native, name) for name in ("is_first", "padding", "one_is_enough")}
+        return _rebuilt, (self.batches, self.condition, self.kind, settings)
+
     def _attach(self, batches: Sequence[Keys], filed: Filed) -> None:
         native, rows = self.native, len(filed.values)
         radii = [to_numpy(batch.radii, np.float64) for batch in batches if batch.radii is not None]
         native.boxes_are_points = filed.all_points and not radii and not self.condition.on_sphere
         native.values, native.keep_from = pointer_to(filed.values), 0 if rows <= _FEW_ROWS else 1024
-        self._owned += [batches, filed.values]
+        self._owned.append(filed.values)
         if radii:
             self._owned.append(all_radii := np.concatenate(radii))
             native.radii = pointer_to(all_radii)
@@ -150,3 +158,9 @@ class Index:
         lists = self.probe(keys)
         counts = np.diff(to_numpy(lists.offsets, np.int64))
         return np.repeat(np.arange(len(lists)), counts), to_numpy(lists.values, np.int64)
+
+
+def _rebuilt(batches: Sequence[Keys], condition: Condition, kind: str, settings: dict[str, Any]) -> Index:
+    index = Index.of_rows(batches, condition, kind)
+    index.configure(**settings)
+    return index

@@ -8,13 +8,20 @@ from coconino.catalog import FUNCTIONS, Function
 from coconino.errors import AnalysisException
 from coconino.planner.barrier import barrier_condition
 from coconino.planner.parsing import literal
-from coconino.planner.trees import call, unwrapped
+from coconino.planner.trees import call, identifier, unwrapped
 from coconino.types import SpatialType
+
+
+def is_spatial_name(name: str) -> bool:
+    """Whether SQL can call a function of ours by this name."""
+    return name.lower() == "barrier" or (name.lower() in FUNCTIONS and not name.lower().startswith("coconino_"))
 
 
 def bind_call(node: exp.Anonymous, where: str) -> exp.Expr:
     """`where` is the call's position in the SQL, for errors."""
     name, arguments = node.name.lower(), node.expressions
+    if isinstance(node.parent, exp.Dot) and node.arg_key == "expression" and not name.startswith("coconino_"):
+        return exp.Anonymous(this=identifier(node.name), expressions=arguments)  # such as system.builtin.st_srid
     if name == "barrier":
         return barrier_condition(arguments)
     if name.startswith("coconino_") or (name.startswith(("st_", "try_st_", "rs_")) and name not in FUNCTIONS):

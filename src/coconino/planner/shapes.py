@@ -1,5 +1,6 @@
 """The ordinary SQL that turns a search's matches into a join's rows. It is the same on every engine."""
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from coconino.planner.plan import Input, SpatialJoin, preserves
 from coconino.planner.trees import (
     ROW_ID,
     aliased,
+    all_of,
     call,
     column,
     double,
@@ -24,6 +26,7 @@ from coconino.planner.trees import (
     renamed_copy,
     same,
     select,
+    when,
 )
 
 
@@ -83,28 +86,91 @@ def broadcast_join(step: SpatialJoin, built: int, indexed: Numbered, handles: Se
             return select(step.outputs, exploded, join("inner", indexed.query, terms[:1]), where=step.residual)
         kind = step.kind if step.kind in ("semi", "anti") else "left"
         return select(step.outputs, indexed.query, join(kind, exploded, terms))
-    outer = join("full" if step.kind == "full" else "left", indexed.query, terms)
-    if padding == Padding.IF_UNMATCHED:
-        if step.kind == "anti":
-            return select(step.outputs, exploded, where=[_compare(exp.LT, match, 0)])
-        if step.kind == "semi":
-            matched = exp.GTE(this=exp.ArrayMax(this=matches), expression=integer(0))
-            return select(step.outputs, streamed.query, where=[matched])
-        return select(step.outputs, exploded, outer)
-    # Each streamed row has one padding row, which stands for it if no pair survives the residual.
-    survivors = fresh("survivors")
-    count = exp.Window(this=exp.Count(this=column(indexed.id)), partition_by=[column(row)], over="OVER")
-    counted = select([*step.outputs, match, indexed.id, aliased(count, survivors)], exploded, outer)
-    stands_in = exp.And(
-        this=_compare(exp.LT, match, 0), expression=_compare(exp.GT if step.kind == "semi" else exp.EQ, survivors, 0)
+    if padding == Padding.ALWAYS:
+        rows = select([*carried, *outputs(indexed.query)], exploded, join("left", indexed.query, terms[:1]))
+        if preserves(step.kind, built):
+            rows = with_padding(rows, indexed.query.copy())
+        return settled_join(
+            step.kind, step.outputs, rows, (row, indexed.id) if built else (indexed.id, row), step.residual
+        )
+    if step.kind == "anti":
+        return select(step.outputs, exploded, where=[_compare(exp.LT, match, 0)])
+    if step.kind == "semi":
+        matched = exp.GTE(this=exp.ArrayMax(this=matches), expression=integer(0))
+        return select(step.outputs, streamed.query, where=[matched])
+    return select(step.outputs, exploded, join("full" if step.kind == "full" else "left", indexed.query, terms))
+
+
+def union_all(first: exp.Select, second: exp.Select) -> exp.Select:
+    both = exp.Union(this=exp.Subquery(this=first), expression=exp.Subquery(this=second), distinct=False)
+    return select(outputs(first), both)
+
+
+def with_padding(rows: exp.Select, side: exp.Select) -> exp.Select:
+    """Add a row for each of an input's, with NULL in the other input's columns."""
+    own = set(outputs(side))
+    return union_all(rows, select([name if name in own else aliased(exp.Null(), name) for name in outputs(rows)], side))
+
+
+def _over(function: exp.Expr, partition: Sequence[exp.Expr], order: Sequence[str] = ()) -> exp.Expr:
+    keys = [exp.Ordered(this=column(key), nulls_first=True) for key in order]
+    return exp.Window(
+        this=function, partition_by=list(partition), order=exp.Order(expressions=keys) if keys else None, over="OVER"
     )
-    if step.kind in ("semi", "anti"):
-        return select(step.outputs, counted, where=[stands_in])
-    is_pair = exp.Not(this=is_null(column(indexed.id)))
-    return select(step.outputs, counted, where=[exp.Or(this=is_pair, expression=grouped(stands_in))])
 
 
-def merged_pairs(step: SpatialJoin, pairs: exp.Select) -> exp.Select:
+def _ranked(rows: exp.Select, rank: exp.Expr, most: int, exempt: Sequence[exp.Expr] = ()) -> exp.Select:
+    names, place = outputs(rows), fresh("rank")
+    kept = functools.reduce(lambda a, b: exp.Or(this=a, expression=b), exempt, _compare(exp.LTE, place, most))
+    return select(names, select([*names, aliased(rank, place)], rows), where=[kept])
+
+
+def _nearest(step: SpatialJoin, rows: exp.Select, ids: Sequence[str], distance: str) -> exp.Select:
+    """The k best of each query's distinct candidates. A row with no distance is padding, and stays."""
+    condition, queries = step.lookups[0].condition, step.lookups[0].first
+    partition = [_either(ids[queries], ids[1 - queries]), is_null(column(distance))]
+    rank = _over(exp.Rank(), partition, [distance] if condition.ties else [distance, ids[1 - queries]])
+    return _ranked(rows, rank, condition.k, [is_null(column(distance))])
+
+
+def _either(first: str, second: str) -> exp.Expr:
+    """A key for the rows of one input that does not lump together those in which it is NULL."""
+    return exp.Coalesce(this=column(first), expressions=[column(second)])
+
+
+def settled_join(
+    kind: str, names: list[str], rows: exp.Select, ids: Sequence[str], residual: Sequence[exp.Expr]
+) -> exp.Select:
+    """A join's rows, from its candidate pairs and one padding row for each preserved row.
+
+    A padding row has NULL for the other input's id. It stands for its row if no pair survives the residual.
+    """
+    if kind == "inner":
+        return select(names, rows, where=residual)
+    is_padding = exp.Or(this=is_null(column(ids[0])), expression=is_null(column(ids[1])))
+    condition = all_of(residual)
+    survives = [exp.Or(this=is_padding.copy(), expression=grouped(condition))] if condition else []
+    counts = []
+    kept: exp.Expr = exp.false() if kind in ("semi", "anti") else exp.Not(this=grouped(is_padding))
+    for own, other in (ids[:: -1 if side else 1] for side in (0, 1) if preserves(kind, side)):
+        pairs = when(exp.Not(this=is_null(column(own))), column(other))
+        partition = [column(own)] if kind != "full" else [_either(own, other), is_null(column(own))]
+        counts.append(aliased(_over(exp.Count(this=pairs), partition), fresh("survivors")))
+        alone = _compare(exp.GT if kind == "semi" else exp.EQ, counts[-1].alias, 0)
+        kept = exp.Or(this=kept, expression=grouped(exp.And(this=is_null(column(other)), expression=alone)))
+    return select(names, select([*names, *ids, *counts], rows, where=survives), where=[kept])
+
+
+def carried_join(step: SpatialJoin, rows: exp.Select, ids: Sequence[str], distance: str) -> exp.Select:
+    """A join's rows, when the cells gave pairs and padding rows with their payload."""
+    if len(step.lookups) > 1 or step.objects is not None:  # several cells may have reported one pair
+        rows = _ranked(rows, _over(exp.RowNumber(), list(map(column, ids)), ids[:1]), 1)
+    if step.objects is not None:
+        rows = _nearest(step, rows, ids, distance)
+    return settled_join(step.kind, step.outputs, rows, ids, step.residual)
+
+
+def _merged_pairs(step: SpatialJoin, pairs: exp.Select) -> exp.Select:
     """The distinct pairs, from the rows of left id, right id and distance that the cells reported.
 
     A KNN query that met several cells has a distance on its rows, and keeps the k best of them.
@@ -114,22 +180,16 @@ def merged_pairs(step: SpatialJoin, pairs: exp.Select) -> exp.Select:
         merged = select(ids, pairs)
         merged.set("distinct", exp.Distinct() if len(step.lookups) > 1 else None)
         return merged
-    condition, final = step.lookups[0].condition, select(ids, pairs, where=[is_null(column(distance))])
-    contested = renamed_copy(pairs)
+    final, contested = select(ids, pairs, where=[is_null(column(distance))]), renamed_copy(pairs)
     *ids, distance = outputs(contested)
     contested = select([*ids, distance], contested, where=[exp.Not(this=is_null(column(distance)))])
     contested.set("distinct", exp.Distinct())
-    keys = [distance] if condition.ties else [distance, ids[step.objects]]
-    order = exp.Order(expressions=[exp.Ordered(this=column(key), nulls_first=True) for key in keys])
-    rank = exp.Window(this=exp.Rank(), partition_by=[column(ids[1 - step.objects])], order=order, over="OVER")
-    place = fresh("rank")
-    best = select(ids, select([*ids, aliased(rank, place)], contested), where=[_compare(exp.LTE, place, condition.k)])
-    both = exp.Union(this=exp.Subquery(this=final), expression=exp.Subquery(this=best), distinct=False)
-    return select(outputs(final), both)
+    return union_all(final, select(ids, _nearest(step, contested, ids, distance)))
 
 
 def paired_join(step: SpatialJoin, sides: Sequence[Numbered], pairs: exp.Select) -> exp.Select:
-    """Join both inputs to the pairs of their ids."""
+    """A join's rows, when the cells gave only ids."""
+    pairs = _merged_pairs(step, pairs)
     ids = outputs(pairs)
 
     def attached(query: exp.Select, inputs: Sequence[Numbered], names: list[str], wanted: set[str]) -> exp.Select:

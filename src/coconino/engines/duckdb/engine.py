@@ -21,11 +21,11 @@ from coconino.engines.duckdb.sources import (
     DuckSource,
     list_files,
     parquet_scan,
-    parquet_statistics,
     quote_name,
     quote_text,
 )
 from coconino.engines.duckdb.types import spark_type
+from coconino.engines.parquet import parquet_statistics
 from coconino.errors import ConfigurationError, ExecutionError
 from coconino.types import DataType
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from coconino import errors
 from coconino.catalog import FUNCTIONS
+from coconino.catalog.declaration import wrong_types
 from coconino.engines.duckdb.bridge.registry import ALIASES
 from coconino.engines.duckdb.dialect import FUNCTION_PREFIX
 from coconino.planner.trees import without_numbers
@@ -17,10 +18,6 @@ _SPATIAL_NAMES = {alias: kind.typeName() for kind, alias in ALIASES.items()}
 _TYPE_NAMES = {**_SPATIAL_NAMES, "VARCHAR": "string", "BLOB": "binary", "INTEGER": "int", '"NULL"': "void"}
 _WRONG_TYPES = re.compile(rf"No function matches .* '\"?{FUNCTION_PREFIX}(\w+)\"?\((.*)\)'")
 _NO_FUNCTION = re.compile(r"Function with name \"?(.*?)\"? does not exist")
-_ADVICE = {
-    "binary": " Read WKB with ST_GeomFromWKB.",
-    "string": " Read WKT with ST_GeomFromWKT.",
-}
 
 
 def _renamed(text: str, names: dict[str, str]) -> str:
@@ -34,12 +31,7 @@ def _translated(error: Exception) -> errors.CoconinoError:
     if (ours := errors.decode(text)) is not None:
         return ours
     if found := _WRONG_TYPES.search(text):
-        function = FUNCTIONS[found[1]]
-        given = _renamed(found[2].replace("_LITERAL", ""), _TYPE_NAMES).lower()
-        advice = [advice for kind, advice in _ADVICE.items() if kind in given and kind not in function.usage]
-        return errors.AnalysisException(
-            f"{function.name} cannot take ({given}). Use {function.usage}.{''.join(advice)}"
-        )
+        return wrong_types(FUNCTIONS[found[1]], _renamed(found[2].replace("_LITERAL", ""), _TYPE_NAMES).lower())
     if found := _NO_FUNCTION.search(text):
         return errors.AnalysisException(f"There is no function {found[1]}.")
     # What follows LINE is our SQL, not the user's.

@@ -17,15 +17,15 @@ from coconino.engines.duckdb.partitioned import plan_tasks, run_tasks
 from coconino.engines.duckdb.shuffle import Writer
 from coconino.engines.duckdb.sources import DuckSource, arrow_source, quote_name, restored, temporary_name
 from coconino.engines.duckdb.types import stand_in
-from coconino.engines.protocol import Collected, Paired
+from coconino.engines.protocol import Collected, Tally
 from coconino.errors import ExecutionError
 from coconino.join.cells import CellJoin
 from coconino.join.index import Index
 from coconino.native.arrow import from_numpy
 from coconino.native.threads import for_each
-from coconino.planner.plan import Input
-from coconino.planner.shapes import Numbered
-from coconino.planner.trees import fresh, outputs
+from coconino.planner.plan import Input, SpatialJoin
+from coconino.planner.shapes import Numbered, paired_join
+from coconino.planner.trees import aliased, column, fresh, integer, outputs, select
 
 T = TypeVar("T")
 _CHUNK_ROWS = 2048
@@ -128,8 +128,17 @@ class DuckDBExecution:
             cursor.execute(f"CREATE TABLE {table} AS {sql}")
         return DuckSource(table, names, sql=table).scan(names)
 
-    def collect(self, side: Input, limit: float) -> Collected | None:
-        batches, size = [], 0
+    def sample(self, query: exp.Select, wanted: int) -> tuple[pa.Table, float]:
+        """The rows with the least random numbers. The last of those numbers tells what share they are."""
+        names, draw = outputs(query), fresh("draw")
+        query = select([*names, aliased(exp.Rand(), draw)], query)
+        query.set("order", exp.Order(expressions=[exp.Ordered(this=column(draw))]))
+        query.set("limit", exp.Limit(expression=integer(wanted)))
+        table = self.to_arrow(query)
+        return table.select(names), 1.0 if len(table) < wanted else 1 / table[draw][-1].as_py()
+
+    def collect(self, step: SpatialJoin, built: int, limit: float) -> Collected | None:
+        side, batches, size = step.inputs[built], [], 0
         with self._stream(side) as (reader, kinds):
             for batch in reader:
                 batches.append(batch)
@@ -148,7 +157,7 @@ class DuckDBExecution:
             self._indexes.append(index)
             return self._handles.enter_context(index.published())
 
-    def pair_by_cells(self, sides: Sequence[Input], joins: Sequence[CellJoin]) -> Paired:
+    def join_by_cells(self, step: SpatialJoin, joins: Sequence[CellJoin]) -> tuple[exp.Select, Tally]:
         self._hold(6 * self.cell_bytes * self.parallelism)
         table, names = self._new_table(), [fresh("left"), fresh("right"), fresh("distance")]
         self.engine.execute(f"CREATE TABLE {table} (a BIGINT, b BIGINT, distance DOUBLE)")
@@ -162,13 +171,14 @@ class DuckDBExecution:
                 self.engine.execute(f"INSERT INTO {table} FROM pairs", pairs=pairs)
 
             shuffles = [[writers(join, side) for join in joins] for side in (0, 1)]
-            numbered = [self._scatter(side, own) for side, own in zip(sides, shuffles)]
+            numbered = [self._scatter(side, own) for side, own in zip(step.inputs, shuffles)]
             planned = [
                 plan_tasks(join, both, self.cell_bytes, self.parallelism) for join, *both in zip(joins, *shuffles)
             ]
             tasks, loads = (list(itertools.chain(*parts)) for parts in zip(*planned))
             tally = run_tasks(tasks, keep, self.check_cancelled, self.parallelism)
-        return Paired(numbered, DuckSource(table, ["a", "b", "distance"], sql=table).scan(names), loads, *tally)
+        pairs = DuckSource(table, ["a", "b", "distance"], sql=table).scan(names)
+        return paired_join(step, numbered, pairs), Tally(loads, *tally)
 
     def _scatter(self, side: Input, shuffles: Sequence[Sequence[Writer]]) -> Numbered:
         """In one pass, number an input's rows, store their payload where it can spill, and shuffle their keys."""

@@ -1,0 +1,1 @@
+"""Spatial SQL on the user's own SparkSession."""

@@ -1,0 +1,123 @@
+"""Teach a SparkSession, and PySpark's DataFrames, about geometry. Other sessions are left as they were."""
+
+import functools
+import operator
+from typing import Any
+
+from pyspark.sql import Column, SparkSession, functions
+
+from coconino.api.results import cell_text
+from coconino.api.spark.joins import spatial_join
+from coconino.api.spark.session import SpatialSession, is_spatial
+from coconino.config.settings import as_text, check
+from coconino.engines.spark import internals
+from coconino.engines.spark.types import has_spatial, let_spark_infer_spatial_types
+from coconino.types import make_row
+
+_ATTRIBUTE = "_coconino"
+
+
+def spatial_session(spark: Any) -> SpatialSession | None:
+    return vars(spark).get(_ATTRIBUTE)
+
+
+def active_session() -> SpatialSession | None:
+    """That of the SparkSession which PySpark's own functions would use."""
+    try:
+        return spatial_session(SparkSession.active())
+    except RuntimeError:
+        return None
+
+
+def install(spark: Any) -> None:
+    internals.check_version()
+    if spatial_session(spark) is not None:
+        return
+    setattr(spark, _ATTRIBUTE, session := SpatialSession(spark))
+    spark.sql = session.sql
+    let_spark_infer_spatial_types()
+    frames = internals.frame_class(spark)
+    for name, wrapper in _FRAME_METHODS.items():
+        internals.wrap(frames, name, wrapper)
+    internals.wrap(type(spark.conf), "set", _set)
+    internals.wrap_show(spark, _show)
+    internals.wrap_expr(spark, lambda text: _rewritten(text, active_session))
+
+
+def _rewritten(text: Any, find_session: Any) -> Any:
+    if isinstance(text, list):
+        return [_rewritten(each, find_session) for each in text]
+    session = find_session() if isinstance(text, str) and is_spatial(text) else None
+    return session.columns.rewrite(text) if session else text
+
+
+def _set(original: Any, conf: Any, key: str, value: Any) -> None:
+    if "sedona." in key:
+        check(key, as_text(key, value))
+    original(conf, key, value)
+
+
+def _join(original: Any, frame: Any, other: Any, on: Any = None, how: str | None = None) -> Any:
+    session, terms = spatial_session(frame.sparkSession), on if isinstance(on, list) else [on]
+    if session and terms and all(isinstance(term, Column) for term in terms):
+        joined = spatial_join(session, frame, other, functools.reduce(operator.and_, terms), how, original)
+        if joined is not None:
+            return joined
+    return original(frame, other, on, how)
+
+
+def _cross_join(original: Any, frame: Any, other: Any) -> Any:
+    product = original(frame, other)
+    vars(product)[_ATTRIBUTE] = frame, other  # so that a filter which follows can become the join's condition
+    return product
+
+
+def _filter(original: Any, frame: Any, condition: Any) -> Any:
+    condition = _rewritten(condition, lambda: spatial_session(frame.sparkSession))
+    if (factors := vars(frame).get(_ATTRIBUTE)) and (session := spatial_session(frame.sparkSession)):
+        on = functions.expr(condition) if isinstance(condition, str) else condition
+        joined = spatial_join(session, factors[0], factors[1], on, "inner", type(frame).join.__wrapped__)
+        if joined is not None:
+            return joined
+    return original(frame, condition)
+
+
+def _select_expr(original: Any, frame: Any, *expressions: Any) -> Any:
+    return original(frame, *_rewritten(list(expressions), lambda: spatial_session(frame.sparkSession)))
+
+
+def _print_schema(original: Any, frame: Any, level: int | None = None) -> None:
+    if not has_spatial(frame.schema):
+        return original(frame, level)
+    print(frame.schema.treeString(level + 1) if level else frame.schema.treeString())
+
+
+def _shown(value: Any) -> str | None:
+    def ours(value: Any) -> Any:
+        if isinstance(value, (list, tuple)):
+            members = list(map(ours, value))
+            return members if isinstance(value, list) else make_row((), members)
+        return {key: ours(item) for key, item in value.items()} if isinstance(value, dict) else value
+
+    return None if value is None else cell_text(ours(value))
+
+
+def _show(original: Any, frame: Any, n: int = 20, truncate: Any = True, vertical: bool = False) -> str:
+    if has_spatial(frame.schema) and isinstance(n, int) and n >= 0:
+        rows, as_wkt = (
+            frame.limit(n + 1).toDF(*map("c{}".format, range(len(frame.columns)))),
+            functions.udf(_shown, useArrow=False),
+        )
+        texts = [as_wkt(field.name) if has_spatial(field.dataType) else field.name for field in rows.schema]
+        frame = rows.select(*texts).toDF(*frame.columns)
+    return original(frame, n, truncate, vertical)
+
+
+_FRAME_METHODS = {
+    "join": _join,
+    "crossJoin": _cross_join,
+    "filter": _filter,
+    "where": _filter,
+    "selectExpr": _select_expr,
+    "printSchema": _print_schema,
+}

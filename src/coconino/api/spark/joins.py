@@ -1,0 +1,108 @@
+"""`DataFrame.join` on a spatial condition.
+
+The spatial join runs on just the values that the condition reads, and gives pairs of their digests. Spark's own joins
+then attach both DataFrames to those pairs, so that `left.id` and `col("a.id")` still work on the result.
+"""
+
+import functools
+import operator
+from typing import Any
+
+from pyspark.errors import AnalysisException as SparkAnalysisException
+from pyspark.sql import Window, functions
+from sqlglot import exp
+
+from coconino.api.spark.session import SpatialSession
+from coconino.engines.spark.engine import SparkCatalog
+from coconino.engines.spark.types import has_spatial
+from coconino.errors import warn
+from coconino.planner.terms import best_match
+from coconino.planner.trees import call_name, column, fresh, join, operands, select
+
+_KINDS = {"cross": "inner", "outer": "full", "fullouter": "full", "leftouter": "left", "rightouter": "right"}
+_KINDS |= {"leftsemi": "semi", "leftanti": "anti"} | {
+    kind: kind for kind in ("inner", "left", "right", "full", "semi", "anti")
+}
+
+
+class _Inseparable(Exception):
+    pass
+
+
+def _resolves(value: Any, frame: Any) -> bool:
+    try:
+        return frame.select(value).schema is not None
+    except SparkAnalysisException:
+        return False
+
+
+def _separate(node: exp.Expr, session: SpatialSession, frames: tuple[Any, Any], values: tuple[dict, dict]) -> None:
+    """Replace each largest ordinary expression that reads one input by a column, and note it in `values`."""
+    if node.find(exp.Column, exp.Placeholder) is None:
+        return
+    if not any(map(call_name, node.walk())):
+        value = session.columns.lower(node)
+        sides = [side for side in (0, 1) if _resolves(value, frames[side])]
+        if len(sides) == 1 or (sides and _resolves(value, frames[0].select())):
+            values[sides[0]][name := fresh("value")] = value
+            node.replace(column(name))
+            return
+        if isinstance(node, (exp.Column, exp.Placeholder)):
+            raise _Inseparable
+    node.meta.pop("held", None)
+    for child in list(node.iter_expressions()):
+        _separate(child, session, frames, values)
+
+
+def _digests(frame: Any, values: list[Any]) -> list[Any]:
+    return [
+        functions.unhex(functions.sha2(value.cast("string"), 256))
+        if has_spatial(field.dataType) or field.dataType.typeName() == "binary"
+        else value
+        for value, field in zip(values, frame.select(*values).schema)
+    ]
+
+
+def spatial_join(session: SpatialSession, left: Any, right: Any, on: Any, how: str | None, plain_join: Any) -> Any:
+    """None if Spark should run the join itself."""
+    condition = exp.Paren(this=session.columns.lift(on))
+    kind = _KINDS.get((how or "inner").lower().replace("_", ""))
+    if kind is None or not any(map(call_name, condition.walk())):
+        return None
+    values: tuple[dict, dict] = ({}, {})
+    try:
+        _separate(condition, session, (left, right), values)
+    except _Inseparable:
+        warn("This spatial join cannot use an index: a part of its condition does not belong to just one DataFrame.")
+        return None
+    if not all(values):
+        return None
+    found = best_match(operands(condition), (set(values[0]), set(values[1])))
+    objects = 1 - found[1].searches[0].first if found and found[1].searches[0].condition.k else None
+    frames, keys, inputs = [left, right], [], []
+    for side in (0, 1):
+        digests = _digests(frames[side], list(values[side].values()))
+        if side == objects:  # equal objects count separately
+            twin = functions.row_number().over(Window.partitionBy(*digests).orderBy(functions.lit(0)))
+            frames[side] = frames[side].withColumn(name := fresh("twin"), twin)
+            digests.append(functions.col(name))
+        keys.append({fresh("key"): digest for digest in digests})
+        rows = frames[side].select(*(value.alias(name) for name, value in (values[side] | keys[side]).items()))
+        source = session.engine.view(rows, f"the {('left', 'right')[side]} DataFrame")
+        relation = SparkCatalog(session.engine, with_sizes=True).relation(source, rows)
+        inputs.append(source.scan(source.columns))
+        inputs[-1].meta.update(relation.query.meta)
+    names = [*keys[0], *keys[1]]
+    pairs = session.frame(select(names, inputs[0], join("inner", inputs[1], [condition]))).distinct()
+    matches = [
+        functools.reduce(operator.and_, (digest.eqNullSafe(functions.col(name)) for name, digest in own.items()))
+        for own in keys
+    ]
+    if kind in ("semi", "anti"):
+        result = plain_join(frames[0], pairs, matches[0], kind)
+    else:
+        found_row = fresh("paired")
+        pairs = pairs.withColumn(found_row, functions.lit(True))
+        half = plain_join(frames[0], pairs, matches[0], "left" if kind in ("left", "full") else "inner")
+        result = plain_join(half, frames[1], matches[1] & functions.col(found_row), kind).drop(found_row, *names)
+    return result if objects is None else result.drop(frames[objects].columns[-1])

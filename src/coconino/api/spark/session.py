@@ -1,0 +1,104 @@
+"""`sql()` on a SparkSession: spatial queries are planned by us, and everything else passes through untouched."""
+
+import re
+import string
+import time
+from typing import Any
+
+from sqlglot import exp
+from sqlglot.errors import TokenError
+from sqlglot.tokens import TokenType
+
+from coconino.api import commands
+from coconino.api.executor import run_steps
+from coconino.api.explain import Explanation, warn_of_slow_joins
+from coconino.config.settings import SedonaConf
+from coconino.engines.spark.columns import Columns
+from coconino.engines.spark.engine import SparkCatalog, SparkEngine
+from coconino.engines.spark.execution import SparkExecution
+from coconino.planner.calls import is_spatial_name
+from coconino.planner.parsing import SPARK, Arguments, literal, parse
+from coconino.planner.planning import make_plan
+from coconino.planner.relations import Relation
+from coconino.planner.resolve import Resolver
+
+_QUERY_STARTS = (TokenType.SELECT, TokenType.WITH, TokenType.VALUES, TokenType.FROM)
+_CALL = re.compile(r"(\w+)\s*\(")
+
+
+def is_spatial(sql: str) -> bool:
+    """Whether the text calls one of our functions, outside strings and comments."""
+    if not any(map(is_spatial_name, _CALL.findall(sql))):
+        return False
+    try:
+        tokens = SPARK.tokenize(sql)
+    except TokenError:
+        return False  # Spark will say what is wrong
+    return any(
+        is_spatial_name(name.text) and before.token_type != TokenType.DOT and after.token_type == TokenType.L_PAREN
+        for before, name, after in zip([tokens[0], *tokens], tokens, tokens[1:])
+        if name.token_type == TokenType.VAR
+    )
+
+
+def _query_start(sql: str) -> int:
+    """Where the query begins in a statement such as CREATE VIEW or INSERT."""
+    tokens, depth = SPARK.tokenize(sql), 0
+    for place, token in enumerate(tokens):
+        opens = (each.token_type for each in tokens[place:] if each.token_type != TokenType.L_PAREN)
+        if depth == 0 and next(opens, None) in _QUERY_STARTS:
+            return token.start if place else 0
+        depth += (token.token_type == TokenType.L_PAREN) - (token.token_type == TokenType.R_PAREN)
+    return 0
+
+
+class _Formatter(string.Formatter):
+    """PySpark's `sql("... {name}", name=value)`."""
+
+    def __init__(self, engine: SparkEngine) -> None:
+        self._engine = engine
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        return self._engine.view(value).sql if hasattr(value, "sparkSession") else literal(value).sql(SPARK)
+
+
+class SpatialSession:
+    def __init__(self, spark: Any) -> None:
+        self.engine = SparkEngine(spark)
+        self.columns = Columns(self.engine)
+
+    def sql(self, sqlQuery: str, args: Arguments = None, **kwargs: Any) -> Any:
+        if not is_spatial(sqlQuery):
+            commands.check_setting(sqlQuery)
+            return self.engine.plain_sql(sqlQuery, args, **kwargs)
+        sql = _Formatter(self.engine).format(sqlQuery, **kwargs) if kwargs else sqlQuery
+        if explained := commands.split_explain(sql):
+            text = self.explain(self._resolve(explained[0], args).query, analyze=explained[1])
+            return self.engine.plain_sql("SELECT ? AS plan", [text])
+        start = _query_start(sql)
+        relation = self._resolve(re.sub(r"[^\n]", " ", sql[:start]) + sql[start:], args)
+        frame = self.frame(relation.query).toDF(*relation.names)
+        if not start:
+            return frame
+        return self.engine.plain_sql(f"{sql[:start]} SELECT * FROM {self.engine.view(frame).sql}")
+
+    def _resolve(self, sql: str, args: Arguments) -> Relation:
+        tree = parse(sql, args)
+        may_join = tree.find(exp.Join) is not None or len(list(tree.find_all(exp.Select))) > 1
+        return Resolver(sql, SparkCatalog(self.engine, with_sizes=may_join)).query(tree)
+
+    def frame(self, query: exp.Select) -> Any:
+        conf, execution = SedonaConf(self.engine.spark.conf), SparkExecution(self.engine)
+        plan = make_plan(query, conf)
+        warn_of_slow_joins(plan)
+        run_steps(plan, execution, conf)
+        return execution.frame(plan.query)
+
+    def explain(self, query: exp.Select, analyze: bool) -> str:
+        conf, execution = SedonaConf(self.engine.spark.conf), SparkExecution(self.engine)
+        plan = make_plan(query, conf)
+        explanation, start = Explanation(plan, execution, conf), time.perf_counter()
+        if not analyze:
+            return explanation.text({})
+        outcomes = run_steps(plan, execution, conf)
+        return explanation.analysed(outcomes, execution.frame(plan.query).count(), time.perf_counter() - start)

@@ -1,0 +1,165 @@
+"""Between PySpark's Columns and our trees. A Column that we cannot see into is a placeholder in the tree."""
+
+import operator
+import re
+from collections.abc import Callable
+from typing import Any
+
+from pyspark.sql import functions
+from sqlglot import exp
+
+from coconino.engines.spark import internals
+from coconino.engines.spark.engine import SparkEngine, is_volatile_call
+from coconino.engines.spark.fusion import Fused, Fuser
+from coconino.errors import AnalysisException
+from coconino.planner.calls import bind_call
+from coconino.planner.naming import default_name
+from coconino.planner.parsing import SPARK, literal, parse
+from coconino.planner.trees import BARRIER, call, call_name, grouped, unwrapped
+
+_OPERATORS: dict[type[exp.Expr], tuple[str, Callable[..., Any]]] = {
+    exp.And: ("and", operator.and_),
+    exp.Or: ("or", operator.or_),
+    exp.EQ: ("=", operator.eq),
+    exp.NEQ: ("!=", operator.ne),
+    exp.NullSafeEQ: ("<=>", lambda a, b: a.eqNullSafe(b)),
+    exp.LT: ("<", operator.lt),
+    exp.LTE: ("<=", operator.le),
+    exp.GT: (">", operator.gt),
+    exp.GTE: (">=", operator.ge),
+    exp.Add: ("+", operator.add),
+    exp.Sub: ("-", operator.sub),
+    exp.Mul: ("*", operator.mul),
+    exp.Div: ("/", operator.truediv),
+}
+_BY_SYMBOL = {symbol: kind for kind, (symbol, _) in _OPERATORS.items()} | {"==": exp.EQ}
+_NOT_VALUES = (exp.DataType, exp.Identifier, exp.If)
+# Within a Column, a barrier is `coalesce(condition, this)`: the same to Spark, and we know it again.
+_BARRIER_MARK = parse("SELECT 'barrier' IS NULL").expressions[0]
+
+
+class _Held:
+    """sqlglot deep-copies what a node carries, and a Column cannot be copied."""
+
+    def __init__(self, column: Any) -> None:
+        self.column = column
+
+    def __deepcopy__(self, memo: object) -> "_Held":
+        return self
+
+
+def opaque(column: Any) -> exp.Expr:
+    node = exp.Placeholder(this=f"c{id(column)}")
+    node.meta["held"] = _Held(column)
+    return node
+
+
+def bound(tree: exp.Expr) -> exp.Expr:
+    holder = exp.Paren(this=tree)
+    for node in list(holder.find_all(exp.Anonymous))[::-1]:
+        if not node.name.startswith("coconino_"):
+            node.replace(bind_call(node, ""))
+    return holder.this.pop()
+
+
+class Columns:
+    def __init__(self, engine: SparkEngine) -> None:
+        self._engine = engine
+        self._meanings: dict[str, exp.Expr] = {}  # of UDFs and barriers; a UDF's inputs are numbered parameters
+
+    def fused(self, tree: exp.Expr) -> exp.Expr:
+        """The tree with UDF calls in place of its spatial calls."""
+
+        def udf_call(fused: Fused, node: exp.Expr) -> exp.Expr:
+            name = self._engine.udf_name(fused, is_volatile_call(node))
+            inputs: list[exp.Expr] = []
+            Fuser(node, {}).fuse(node, inputs)
+            meaning = exp.Paren(this=node.copy())
+            for each in list(meaning.walk(prune=lambda each: each in inputs)):
+                if each in inputs:
+                    each.replace(exp.Parameter(this=exp.Literal.number(inputs.index(each))))
+            self._meanings[name] = meaning.this
+            return call(name, *fused.inputs)
+
+        holder = exp.Paren(this=tree)
+        for node in [each for each in holder.walk() if call_name(each) == BARRIER][::-1]:
+            node.replace(exp.Coalesce(this=node.expressions[0], expressions=[_BARRIER_MARK.copy()]))
+        return Fuser(holder, {}).replace_calls(holder.this, udf_call)
+
+    def rewrite(self, text: str) -> str:
+        """A SQL expression with spatial calls in it, as Spark can run it, under the name that it would have had."""
+        values = parse(f"SELECT {text}").expressions
+        if len(values) != 1:
+            raise AnalysisException(f"This is not one expression: {text}")
+        is_named = isinstance(values[0], (exp.Alias, exp.Aliases))
+        name = None if is_named else default_name(values[0], f"SELECT {text}")
+        tree = self.fused(bound(values[0].pop()))
+        return (tree if name is None else exp.alias_(tree, name, quoted=True)).sql(SPARK)
+
+    def lift(self, column: Any) -> exp.Expr:
+        """A Column's meaning, with our UDFs as the calls that they were made from."""
+        kind, value, arguments = internals.take_apart(column)
+        if kind == "literal":
+            return literal(value)
+        if kind == "sql":
+            return self._unfused(parse(f"SELECT {value}").expressions[0].unalias().pop())
+        if kind == "opaque":
+            return opaque(column)
+        operands = [self.lift(each) for each in arguments]
+        if value in _BY_SYMBOL and len(operands) == 2:
+            return _BY_SYMBOL[value](this=grouped(operands[0]), expression=grouped(operands[1]))
+        if value in ("!", "not"):
+            return exp.Not(this=grouped(operands[0]))
+        if value in self._meanings:
+            return self._unfused(call(value, *operands))
+        if not re.fullmatch(r"\w+", value):
+            return opaque(column)
+        tree = call(value, *operands)
+        if not any(map(call_name, tree.walk())):
+            tree.meta["held"] = _Held(column)  # its parts matter only if they come from both inputs of a join
+        return tree
+
+    def _unfused(self, tree: exp.Expr) -> exp.Expr:
+        holder = exp.Paren(this=tree)
+        for node in list(holder.walk())[::-1]:
+            if isinstance(node, exp.Coalesce) and node.expressions == [_BARRIER_MARK]:
+                node.replace(call(BARRIER, node.this))
+            elif isinstance(node, exp.Anonymous) and node.name in self._meanings:
+                meaning = self._meanings[node.name].copy()
+                for parameter in list(meaning.find_all(exp.Parameter)):
+                    parameter.replace(grouped(node.expressions[int(parameter.name)].copy()))
+                node.replace(meaning)
+        return holder.this.pop()
+
+    def lower(self, tree: exp.Expr) -> Any:
+        """A Column for a tree that has no spatial calls."""
+        node = unwrapped(tree)
+        if held := node.meta_get("held"):
+            return held.column
+        if node.find(exp.Placeholder) is None:
+            return functions.expr(node.sql(SPARK))
+        operands = [self.lower(each) for each in node.iter_expressions() if not isinstance(each, _NOT_VALUES)]
+        if type(node) in _OPERATORS:
+            return _OPERATORS[type(node)][1](*operands)
+        if isinstance(node, exp.Cast):
+            return operands[0].cast(node.to.sql(SPARK))
+        if isinstance(node, (exp.Not, exp.Is, exp.Dot)):
+            return (
+                ~operands[0]
+                if isinstance(node, exp.Not)
+                else operands[0].isNull()
+                if isinstance(node, exp.Is)
+                else operands[0][node.name]
+            )
+        if isinstance(node, exp.Case):
+            column = functions
+            for branch in node.args["ifs"]:
+                column = column.when(self.lower(branch.this), self.lower(branch.args["true"]))
+            return column.otherwise(operands[0]) if operands else column
+        return functions.call_function(node.sql(SPARK).partition("(")[0].lower(), *operands)
+
+    def call(self, name: str, arguments: list[Any]) -> Any:
+        """A spatial function's Column. Nested calls become one UDF."""
+        tree = bind_call(exp.Anonymous(this=name, expressions=[self.lift(each) for each in arguments]), "")
+        names = (re.sub(r"(?s)^Column<'(?:.* AS )?(.*)'>$", r"\1", repr(each)) for each in arguments)
+        return self.lower(self.fused(tree)).alias(f"{name.lower()}({', '.join(names)})")

@@ -1,0 +1,90 @@
+"""The rewrites that a resolved tree needs before Spark can run it, other than fusing its spatial calls."""
+
+from sqlglot import exp
+
+from coconino.engines.spark.fusion import is_fusable
+from coconino.planner.plan import preserves
+from coconino.planner.shapes import settled_join, with_padding
+from coconino.planner.trees import (
+    BARRIER,
+    ROW_ID,
+    aliased,
+    call,
+    call_name,
+    cast,
+    column,
+    fresh,
+    grouped,
+    identifier,
+    integer,
+    is_null,
+    join,
+    join_kind,
+    outputs,
+    references,
+    select,
+    sources,
+)
+
+
+def content_hashes(row: list[exp.Expr]) -> list[exp.Expr]:
+    """128 bits that depend on a row's values alone, and so are the same when a task runs again."""
+    # Any type can be cast to a string, though not hashed. The hash skips NULLs, hence the flags.
+    values = [each for value in row for each in (cast(value.copy(), exp.DType.TEXT), is_null(grouped(value.copy())))]
+    return [call("xxhash64", integer(seed), *(each.copy() for each in values)) for seed in (1, 2)]
+
+
+def adapt(query: exp.Select) -> exp.Select:
+    holder = exp.Paren(this=query)
+    for each in list(holder.find_all(exp.Select))[::-1]:
+        _lift_calls_from_outer_joins(each)
+    for node in list(holder.walk())[::-1]:
+        if call_name(node) == BARRIER:
+            node.replace(exp.Paren(this=node.expressions[0]))
+        elif call_name(node) == ROW_ID and (owner := node.parent_select):
+            node.replace(_row_id([name for source in sources(owner) for name in outputs(source)]))
+        elif isinstance(node, exp.Select) and node.meta_get("broadcast"):
+            _hint(node)
+    return holder.this.pop()
+
+
+def _row_id(names: list[str]) -> exp.Expr:
+    """Spark's own ids change when a stage is recomputed. Rows that share both hashes are interchangeable."""
+    hashes = content_hashes(list(map(column, names)))
+    order = exp.Order(expressions=[exp.Ordered(this=hashes[0].copy(), nulls_first=True)])
+    twin = exp.Window(this=exp.RowNumber(), partition_by=[each.copy() for each in hashes], order=order, over="OVER")
+    return exp.Array(expressions=[*hashes, twin])
+
+
+def _hint(node: exp.Select) -> None:
+    name, wrapper = identifier(fresh("hinted")), node.replace(exp.Select())
+    wrapper.set("expressions", [column(each) for each in outputs(node)])
+    wrapper.set("from_", exp.From(this=exp.Subquery(this=node, alias=exp.TableAlias(this=name))))
+    wrapper.set(
+        "hint", exp.Hint(expressions=[exp.JoinHint(this="BROADCAST", expressions=[exp.Table(this=name.copy())])])
+    )
+
+
+def _lift_calls_from_outer_joins(query: exp.Select) -> None:
+    """Spark allows a UDF over both inputs only in an inner join. Make one, and add the unmatched rows afterwards."""
+    first = sources(query)[:1]
+    done: list[exp.Join] = []
+    visible = outputs(first[0]) if first else []
+    for node in list(query.args.get("joins") or ()):
+        kind, added = join_kind(node), outputs(node.this)
+        used = [references(each) for each in node.args["on"].walk() if is_fusable(each)] if kind != "inner" else []
+        names = visible if kind in ("semi", "anti") else [*visible, *added]
+        if any(each.intersection(visible) and each.intersection(added) for each in used):
+            sides, ids = [select(visible, first[0], *done), select(added, node.this)], [fresh("id"), fresh("id")]
+            marks = [call(ROW_ID) if preserves(kind, side) else exp.true() for side in (0, 1)]
+            sides = [select([*outputs(each), aliased(mark, name)], each) for each, mark, name in zip(sides, marks, ids)]
+            rows = select([*visible, *added, *ids], sides[0], join("inner", sides[1], [node.args["on"]]))
+            for side in (side for side in (0, 1) if preserves(kind, side)):
+                rows = with_padding(rows, sides[side].copy())
+            first, done = [exp.Subquery(this=settled_join(kind, names, rows, ids, []))], []
+            query.set("from_", exp.From(this=first[0]))
+        else:
+            done.append(node)
+        visible = names
+    if query.args.get("joins"):
+        query.set("joins", done)

@@ -1,0 +1,106 @@
+"""A SparkSession as an engine: it turns resolved trees into DataFrames."""
+
+import collections
+import itertools
+import secrets
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql.functions import arrow_udf
+from sqlglot import exp
+
+from coconino.engines.spark import program
+from coconino.engines.spark.dialect import adapt
+from coconino.engines.spark.fusion import Fused, Fuser, is_fusable
+from coconino.engines.spark.shipping import OnExecutor, Parcel
+from coconino.engines.spark.sources import SparkSource, measure, source_of
+from coconino.engines.spark.types import as_stored, to_spark
+from coconino.planner.parsing import SPARK
+from coconino.planner.relations import Relation
+from coconino.planner.trees import call, identifier, is_volatile
+from coconino.types import DataType
+
+_CACHED_FRAMES = 8
+
+
+def run_program(body: program.Node, result: DataType, *batch: pa.Array) -> pa.Array:
+    return as_stored(program.result_of(body, result, batch, len(batch[0])), result)
+
+
+def arrow_function(work: OnExecutor, result: Any) -> Any:
+    def coconino(*batch: pa.Array) -> pa.Array:
+        return work(*batch)  # type: ignore[operator]
+
+    return arrow_udf(coconino, result)
+
+
+class SparkEngine:
+    def __init__(self, spark: Any) -> None:
+        self.spark, self.plain_sql = spark, spark.sql
+        self._prefix, self._numbers = f"coconino_{secrets.token_hex(4)}", itertools.count(1)
+        self._udfs: dict[tuple[program.Node, DataType], str] = {}
+        self._cached: collections.deque[Any] = collections.deque()
+        self._lock = threading.Lock()
+
+    def new_name(self) -> str:
+        return f"{self._prefix}_{next(self._numbers)}"
+
+    def view(self, frame: Any, label: str = "rows") -> SparkSource:
+        """A source for a DataFrame. Its view stays: Spark Connect looks names up again at each action."""
+        frame.createOrReplaceTempView(name := self.new_name())
+        return source_of(frame, label, name)
+
+    def cached(self, frame: Any) -> Any:
+        """Unlike a local checkpoint, a cache survives a lost executor. Only the latest few are kept."""
+        with self._lock:
+            self._cached.append(frame.persist())
+            if len(self._cached) > _CACHED_FRAMES:
+                self._cached.popleft().unpersist()
+        return frame
+
+    def udf_name(self, fused: Fused, volatile: bool) -> str:
+        with self._lock:
+            if (key := (fused.program, fused.result)) not in self._udfs:
+                udf = arrow_function(OnExecutor(run_program, *key), to_spark(fused.result))
+                self.spark.udf.register(name := self.new_name(), udf.asNondeterministic() if volatile else udf)
+                self._udfs[key] = name
+            return self._udfs[key]
+
+    def frame(self, query: exp.Select, indexes: Mapping[int, Parcel]) -> Any:
+        query = adapt(query.copy())
+        fuser = Fuser(query, indexes)
+        tree = fuser.replace_calls(
+            query, lambda fused, node: call(self.udf_name(fused, is_volatile_call(node)), *fused.inputs)
+        )
+        for table in tree.find_all(exp.Table):
+            if source := table.meta_get("source"):
+                table.set("this", exp.Var(this=source.sql))
+        return self.plain_sql(tree.sql(SPARK, copy=False))
+
+
+def is_volatile_call(node: exp.Expr) -> bool:
+    return any(is_fusable(each) and is_volatile(call(each.name)) for each in node.walk())
+
+
+class SparkCatalog:
+    """Spark's tables and views, for one query."""
+
+    def __init__(self, engine: SparkEngine, with_sizes: bool) -> None:
+        self._engine, self._with_sizes = engine, with_sizes
+        self._relations: dict[str, Relation] = {}
+
+    def table(self, name: Sequence[str]) -> Relation:
+        sql = ".".join(identifier(part).sql(SPARK) for part in name)
+        if sql not in self._relations:
+            frame = self._engine.plain_sql(f"SELECT * FROM {sql}")
+            self._relations[sql] = self.relation(source_of(frame, ".".join(name), sql), frame)
+        return self._relations[sql]
+
+    def relation(self, source: SparkSource, frame: Any) -> Relation:
+        if self._with_sizes:
+            measure(source, frame)
+        relation = source.relation()
+        relation.query.meta["broadcast"] = source.hinted
+        return relation

@@ -1,0 +1,159 @@
+"""Planning one query on Spark. Joins are sampled and indexed now; the rest runs when the user acts on the DataFrame."""
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import functions
+from pyspark.sql import types as spark_types
+from sqlglot import exp
+
+from coconino.engines.protocol import Collected
+from coconino.engines.spark import cogroup
+from coconino.engines.spark.dialect import content_hashes
+from coconino.engines.spark.engine import SparkEngine, arrow_function
+from coconino.engines.spark.fusion import Fuser
+from coconino.engines.spark.shipping import OnExecutor, Parcel
+from coconino.join.cells import CellJoin
+from coconino.join.index import Index
+from coconino.native.arrow import from_numpy
+from coconino.planner.plan import Input, Key, SpatialJoin, preserves
+from coconino.planner.shapes import Numbered, carried_join
+from coconino.planner.trees import aliased, column, fresh, outputs, select, sources
+
+_LEAST_ROW_BYTES = 21  # a point
+_FIXED_WIDTH = (
+    spark_types.NumericType,
+    spark_types.BooleanType,
+    spark_types.DatetimeType,
+    spark_types.AnsiIntervalType,
+)
+_MOST_PARTITIONS = 1 << 16
+_PARTITION_BYTES = 128 << 20
+
+
+class SparkExecution:
+    cell_bytes = 64 << 20
+    sort_bytes = 0  # a sort is a shuffle
+
+    def __init__(self, engine: SparkEngine) -> None:
+        self._engine = engine
+        self._indexes: dict[int, Parcel] = {}
+
+    @functools.cached_property
+    def parallelism(self) -> int:
+        return max(2, int(self._engine.spark.conf.get("spark.default.parallelism", None) or 2))
+
+    def frame(self, query: exp.Select) -> Any:
+        return self._engine.frame(query, self._indexes)
+
+    def _scan(self, frame: Any) -> exp.Select:
+        return self._engine.view(frame).scan(frame.columns)
+
+    def store(self, query: exp.Select) -> exp.Select:
+        return self._scan(self._engine.cached(self.frame(query)))
+
+    def sample(self, query: exp.Select, wanted: int) -> tuple[pa.Table, float]:
+        frame = self.frame(query)
+        share = min(1.0, wanted / max(1, frame.count()))
+        # Unlike `sample`, a filter moves beneath the UDFs, so that only the chosen rows cross into Python.
+        return (frame.filter(functions.rand(0) < share) if share < 1 else frame).toArrow(), 1 / share
+
+    def _key_inputs(self, side: Input, keys: Sequence[Key], inputs: list[exp.Expr]) -> tuple[exp.Select, list[Any]]:
+        """The input before its keys are computed, and a program for each column of the keys."""
+        query = side.query.copy()
+        values, fuser = {each.alias_or_name: each.unalias() for each in query.expressions}, Fuser(query, self._indexes)
+        is_stored = isinstance(sources(query)[0], exp.Table)
+        programs = [
+            name and fuser.fuse(column(name) if is_stored else values[name], inputs) for key in keys for name in key
+        ]
+        return query if is_stored else sources(query)[0].this, programs
+
+    def _fits(self, side: Input, limit: float) -> bool:
+        inputs: list[exp.Expr] = list(map(column, side.payload))
+        source, _ = self._key_inputs(side, side.keys, inputs)
+        frame = self.frame(select([aliased(each, fresh("value")) for each in inputs], source))
+        sizes = [
+            functions.lit(8)
+            if isinstance(field.dataType, _FIXED_WIDTH)
+            else functions.coalesce(functions.octet_length(frame[field.name].cast("string")), functions.lit(0)) + 4
+            for field in frame.schema
+        ]
+        size = functions.greatest(sum(sizes), functions.lit(_LEAST_ROW_BYTES)).alias("size")
+        enough = min(int(limit // _LEAST_ROW_BYTES) + 1, 2**31 - 1)
+        return (frame.select(size).limit(enough).agg(functions.sum("size")).collect()[0][0] or 0) <= limit
+
+    def collect(self, step: SpatialJoin, built: int, limit: float) -> Collected | None:
+        side = step.inputs[built]
+        if any(source.meta_get("joined") for source in side.query.find_all(exp.Select)):
+            side.query = self.store(side.query)  # it is about to be read up to three times
+        if (
+            limit < math.inf
+            and not (side.size.measured and 2 * side.size.bytes <= limit)
+            and not self._fits(side, limit)
+        ):
+            return None
+        query = side.query
+        if step.objects is not None:  # in the order in which a partitioned join would break ties
+            inputs: list[exp.Expr] = list(map(column, side.payload))
+            self._key_inputs(side, side.keys, inputs)
+            query = query.copy()
+            query = select(outputs(query), query) if isinstance(sources(query)[0], exp.Table) else query
+            query.set("order", exp.Order(expressions=[exp.Ordered(this=each) for each in content_hashes(inputs)]))
+        frame, row = self.frame(query), fresh("id")
+        table = frame.toArrow()
+        # The rows go back from the driver: ids given out by Spark could change if it had to compute them again.
+        schema = spark_types.StructType([frame.schema[name] for name in side.payload]).add(row, "long")
+        numbered = table.select(side.payload).append_column(row, from_numpy(np.arange(len(table))))
+        payload = self._scan(self._engine.spark.createDataFrame(numbered, schema))
+        payload.meta["broadcast"] = payload.meta["joined"] = True
+        return Collected(table, Numbered(payload, row))
+
+    def publish(self, index: Index) -> int:
+        self._indexes[len(self._indexes) + 1] = Parcel.of(index, self._engine.spark)
+        return len(self._indexes)
+
+    def join_by_cells(self, step: SpatialJoin, joins: Sequence[CellJoin]) -> tuple[exp.Select, None]:
+        ids, distance = [fresh("left"), fresh("right")], fresh("distance")
+        slices = [np.ceil(join.sizes / self.cell_bytes).clip(1).astype(np.int64) for join in joins]
+        needs_ids = len(joins) > 1 or step.objects is not None
+        has_ids = [needs_ids or preserves(step.kind, side) or slices[0][:, side].max() > 1 for side in (0, 1)]
+        frames, layouts = zip(*(self._side(step, side, has_ids[side]) for side in (0, 1)))
+        fields = [frame.schema[place] for frame, side in zip(frames, step.inputs) for place in range(len(side.payload))]
+        names = [*step.inputs[0].payload, *step.inputs[1].payload, *ids, distance]
+        kinds = [*(field.dataType for field in fields), *[spark_types.BinaryType()] * 2, spark_types.DoubleType()]
+        schema = spark_types.StructType(list(map(spark_types.StructField, names, kinds)))
+        parts = [self._cogroup(frames, cogroup.Groups(*each), schema) for each in zip(joins, zip(*layouts), slices)]
+        rows = self._scan(functools.reduce(lambda a, b: a.union(b), parts))
+        rows.meta["joined"] = True
+        return carried_join(step, rows, ids, distance), None
+
+    def _side(self, step: SpatialJoin, number: int, has_ids: bool) -> tuple[Any, list[cogroup.Side]]:
+        side = step.inputs[number]
+        inputs: list[exp.Expr] = list(map(column, side.payload))
+        source, programs = self._key_inputs(side, side.keys, inputs)
+        values = [*inputs, *(content_hashes(inputs) if has_ids else ())]
+        frame = self.frame(select([aliased(each, fresh("value")) for each in values], source))
+        padded = [preserves(step.kind, number) and lookup == 0 for lookup in range(len(side.keys))]
+        parts = zip(programs[::2], programs[1::2], padded)
+        return frame, [cogroup.Side(len(side.payload), key, radius, has_ids, pad) for key, radius, pad in parts]
+
+    def _cogroup(self, frames: Sequence[Any], groups: cogroup.Groups, schema: Any) -> Any:
+        parcel, grouped = Parcel.of(groups, self._engine.spark), []
+        partitions = min(math.ceil(groups.join.sizes.sum() / _PARTITION_BYTES), _MOST_PARTITIONS)
+        for side, frame in enumerate(frames):
+            route = arrow_function(OnExecutor(cogroup.route, parcel, side), "array<bigint>")
+            unused = groups.sides[side].unused_in_routing()
+            arguments = [
+                functions.lit(False) if place in unused else frame[place] for place in range(len(frame.columns))
+            ]
+            group = fresh("group")
+            routed = frame.select("*", functions.posexplode(route(*arguments)).alias(fresh("copy"), group))
+            if partitions > int(self._engine.spark.conf.get("spark.sql.shuffle.partitions")):
+                routed = routed.repartition(partitions, group)
+            grouped.append(routed.groupBy(group))
+        work = OnExecutor(cogroup.join_group, parcel, schema.names)
+        return grouped[0].cogroup(grouped[1]).applyInArrow(lambda key, left, right: work(key, left, right), schema)  # type: ignore[operator]

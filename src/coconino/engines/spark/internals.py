@@ -1,0 +1,109 @@
+"""All use of PySpark's private API."""
+
+import functools
+import importlib
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import pyspark
+
+from coconino.errors import ConfigurationError
+
+KNOWN_VERSIONS = ("4.3",)
+
+
+def check_version() -> None:
+    if ".".join(pyspark.__version__.split(".")[:2]) not in KNOWN_VERSIONS:
+        raise ConfigurationError(
+            f"Coconino relies on details of PySpark {' or '.join(KNOWN_VERSIONS)}, and this is {pyspark.__version__}."
+        )
+
+
+def is_connect(value: Any) -> bool:
+    return type(value).__module__.startswith("pyspark.sql.connect")
+
+
+def shares_files(frame: Any) -> bool:
+    """Whether a `file:` path means the same here as on the driver."""
+    return not is_connect(frame)
+
+
+def explanation(frame: Any, mode: str) -> str:
+    if is_connect(frame):
+        return frame._explain_string(mode=mode)
+    return frame._sc._jvm.PythonSQLUtils.explainString(frame._jdf.queryExecution(), mode)
+
+
+def wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
+    """Send calls of `owner.name` to `wrapper(original, ...)`. Doing so again changes nothing."""
+    original = getattr(owner, name)
+    if not hasattr(original, "coconino_wraps"):
+        wrapped: Any = functools.wraps(original)(lambda *args, **kwargs: wrapper(original, *args, **kwargs))
+        wrapped.coconino_wraps = True
+        setattr(owner, name, wrapped)
+
+
+def frame_class(spark: Any) -> Any:
+    return importlib.import_module(f"pyspark.sql.{'connect' if is_connect(spark) else 'classic'}.dataframe").DataFrame
+
+
+def wrap_show(spark: Any, wrapper: Callable[..., str]) -> None:
+    wrap(frame_class(spark), "_show_string", wrapper)
+
+
+def wrap_expr(spark: Any, rewrite: Callable[[str], str]) -> None:
+    """Reach `functions.expr` even where the script has imported it by name already."""
+    if is_connect(spark):
+        for module in ("pyspark.sql.connect.functions", "pyspark.sql.connect.functions.builtin"):
+            wrap(importlib.import_module(module), "expr", lambda original, str: original(rewrite(str)))
+        return
+
+    def invoke(original: Any, name: str, *arguments: Any) -> Any:
+        return original(name, rewrite(arguments[0])) if name == "expr" else original(name, *arguments)
+
+    wrap(importlib.import_module("pyspark.sql.functions.builtin"), "_invoke_function", invoke)
+
+
+class Parts(NamedTuple):
+    """What a Column is at its top: a call of a function or operator, SQL text, a literal, or else opaque."""
+
+    kind: str
+    value: Any = None
+    arguments: tuple[Any, ...] = ()
+
+
+def take_apart(column: Any) -> Parts:
+    return _connect_parts(column._expr, type(column)) if is_connect(column) else _classic_parts(column)
+
+
+def _connect_parts(node: Any, wrap_node: Any) -> Parts:
+    kind = type(node).__name__
+    if kind == "ColumnAlias":
+        return _connect_parts(node._child, wrap_node)
+    if kind in ("UnresolvedFunction", "CallFunction") and not getattr(node, "_is_distinct", False):
+        return Parts("call", node._name, tuple(map(wrap_node, node._args)))
+    if kind == "SQLExpression":
+        return Parts("sql", node._expr)
+    is_plain = kind == "LiteralExpression" and type(node._dataType).__name__ in _PLAIN_LITERALS
+    return Parts("literal", node._value) if is_plain else Parts("opaque")
+
+
+_PLAIN_LITERALS = ("BooleanType", "IntegerType", "LongType", "DoubleType", "StringType")
+
+
+def _classic_parts(column: Any) -> Parts:
+    jvm, node = pyspark.SparkContext._jvm, column._jc.node()
+
+    def as_column(child: Any) -> Any:
+        return type(column)(jvm.org.apache.spark.sql.Column(child))
+
+    kind = node.getClass().getSimpleName()
+    if kind == "Alias":
+        return _classic_parts(as_column(node.child()))
+    if kind == "UnresolvedFunction" and not node.isDistinct():
+        arguments = node.arguments()
+        return Parts("call", node.functionName(), tuple(as_column(arguments.apply(i)) for i in range(arguments.size())))
+    if kind == "SqlExpression":
+        return Parts("sql", node.expression())
+    is_plain = kind == "Literal" and type(node.value()) in (bool, int, float, str)
+    return Parts("literal", node.value()) if is_plain else Parts("opaque")

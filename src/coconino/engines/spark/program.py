@@ -1,0 +1,230 @@
+"""A whole spatial expression, as executors evaluate it over one batch: so it crosses into Python once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coconino import types
+from coconino.catalog import FUNCTIONS, Function, Overload
+from coconino.catalog.declaration import wrong_types
+from coconino.catalog.evaluation import evaluate
+from coconino.catalog.values import arrow_type, bitmap, to_arrow
+from coconino.engines.spark.shipping import Parcel
+from coconino.errors import AnalysisException, ExecutionError
+from coconino.join.index import Keys
+from coconino.native.arrow import from_numpy
+from coconino.types import DataType
+
+_SPATIAL_FIELDS = {kind.typeName(): kind for kind in types.SPATIAL_TYPES[1:]}
+_NUMBERS = (types.DoubleType(), types.LongType(), types.IntegerType())
+
+
+class UntypedBytes(DataType):
+    """Arrow does not tell a geometry from other bytes, and the planner cannot always."""
+
+
+class Value(NamedTuple):
+    array: pa.Array  # one row, if it is a constant
+    kind: DataType
+
+
+def _accepts(wanted: DataType, given: DataType | None) -> bool:
+    if given is None or given in (wanted, types.NullType()):
+        return True
+    if isinstance(wanted, types.ArrayType):
+        return isinstance(given, types.ArrayType) and _accepts(wanted.elementType, given.elementType)
+    if isinstance(given, UntypedBytes):
+        return wanted in (types.GeometryType(), types.BinaryType())
+    return wanted in _NUMBERS and given in (*_NUMBERS[wanted != types.DoubleType() :], types.StringType())
+
+
+def choose(function: Function, given: Sequence[DataType | None]) -> Overload:
+    """The overload for some argument types, of which None is unknown. Exact matches win over conversions."""
+    fitting = [
+        each for each in function.forms if len(each.types) == len(given) and all(map(_accepts, each.types, given))
+    ]
+    if not fitting:
+        names = ("binary" if isinstance(kind, UntypedBytes) else kind.simpleString() if kind else "?" for kind in given)
+        raise wrong_types(function, ", ".join(names))
+    return max(fitting, key=lambda each: sum(wanted == kind for wanted, kind in zip(each.types, given)))
+
+
+def _call(name: str, *arguments: Value, rows: int) -> Value:
+    overload = choose(FUNCTIONS[name.lower()], [each.kind for each in arguments])
+    arrays = [converted(each, wanted) for each, wanted in zip(arguments, overload.types)]
+    if not overload.volatile and all(len(array) == 1 for array in arrays):
+        rows = 1
+    return Value(evaluate(overload, arrays, rows), overload.result)
+
+
+def _with_members(lists: pa.Array, members: pa.Array) -> pa.Array:
+    return pa.LargeListArray.from_arrays(lists.offsets.cast(pa.int64()), members, mask=lists.is_null())
+
+
+def converted(value: Value, wanted: DataType) -> pa.Array:
+    array, given = value
+    if given == types.NullType():
+        return pa.nulls(len(array), arrow_type(wanted))
+    if isinstance(given, types.ArrayType) and isinstance(wanted, types.ArrayType) and given != wanted:
+        return _with_members(array, converted(Value(array.values, given.elementType), wanted.elementType))
+    if isinstance(given, UntypedBytes) and wanted == types.GeometryType():
+        return _call("ST_GeomFromWKB", Value(array, types.BinaryType()), rows=len(array)).array
+    if array.type == arrow_type(wanted):
+        return array
+    if wanted not in _NUMBERS:
+        return array.cast(arrow_type(wanted))
+    try:
+        # Decimals go through text, because Arrow's own cast is not correctly rounded.
+        text = pa.types.is_decimal(array.type) or given == types.StringType()
+        return (pc.utf8_trim_whitespace(array.cast(pa.string())) if text else array).cast(arrow_type(wanted), safe=text)
+    except pa.ArrowInvalid as error:
+        raise ExecutionError(str(error)) from None
+
+
+def _from_spark_geometry(array: pa.Array) -> Value:
+    srids, wkb = array.flatten()
+    shapes = _call("ST_GeomFromWKB", Value(wkb, types.BinaryType()), rows=len(array))
+    labelled = _call("ST_SetSRID", shapes, Value(srids, types.LongType()), rows=len(array))
+    is_geography = b"geography" in (array.type.field("wkb").metadata or {})
+    return labelled._replace(kind=types.GeographyType()) if is_geography else labelled
+
+
+def _received(array: pa.Array, hint: DataType | None) -> Value:
+    kind = array.type
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        array = pa.concat_arrays([array]) if array.offset else array
+        members = _received(array.values, getattr(hint, "elementType", None))
+        return Value(_with_members(array, members.array), types.ArrayType(members.kind))
+    if pa.types.is_struct(kind) and kind.names == ["srid", "wkb"]:
+        return _from_spark_geometry(array)
+    if pa.types.is_struct(kind) and len(kind) == 1 and kind.names[0] in _SPATIAL_FIELDS:
+        return Value(array.flatten()[0], _SPATIAL_FIELDS[kind.names[0]])
+    if pa.types.is_binary(kind) or pa.types.is_large_binary(kind):
+        return Value(array, types.BinaryType() if hint == types.BinaryType() else UntypedBytes())
+    for test, ours in (
+        (pa.types.is_null, types.NullType),
+        (pa.types.is_boolean, types.BooleanType),
+        (pa.types.is_integer, types.LongType),
+        (lambda kind: pa.types.is_floating(kind) or pa.types.is_decimal(kind), types.DoubleType),
+        (lambda kind: pa.types.is_string(kind) or pa.types.is_large_string(kind), types.StringType),
+    ):
+        if test(kind):
+            return Value(array, ours())
+    raise AnalysisException(f"A spatial function cannot take a value of type {kind}.")
+
+
+def repeated(array: pa.Array, rows: int) -> pa.Array:
+    return array if len(array) == rows else array.take(from_numpy(np.zeros(rows, np.int64)))
+
+
+@dataclass(frozen=True)
+class Input:
+    place: int
+    hint: DataType | None
+
+    def run(self, batch: Sequence[pa.Array], rows: int) -> Value:
+        return _received(batch[self.place], self.hint)
+
+
+@dataclass(frozen=True)
+class Constant:
+    value: Any
+    kind: DataType
+
+    def run(self, batch: Sequence[pa.Array], rows: int) -> Value:
+        return Value(pa.nulls(1) if self.value is None else to_arrow([self.value], self.kind), self.kind)
+
+
+@dataclass(frozen=True)
+class Apply:
+    name: str
+    arguments: tuple["Node", ...]
+
+    def run(self, batch: Sequence[pa.Array], rows: int) -> Value:
+        return _call(self.name, *(each.run(batch, rows) for each in self.arguments), rows=rows)
+
+
+@dataclass(frozen=True)
+class Arithmetic:
+    """An operation on doubles between two spatial calls, which would otherwise be a trip back to the JVM."""
+
+    name: str
+    arguments: tuple["Node", ...]
+
+    def run(self, batch: Sequence[pa.Array], rows: int) -> Value:
+        operands = [repeated(converted(each.run(batch, rows), types.DoubleType()), rows) for each in self.arguments]
+        return Value(pc.call_function(self.name, operands), types.DoubleType())
+
+
+@dataclass(frozen=True)
+class MakeArray:
+    members: tuple["Node", ...]
+
+    def run(self, batch: Sequence[pa.Array], rows: int) -> Value:
+        values = [each.run(batch, rows) for each in self.members]
+        kinds = [each.kind for each in values if each.kind not in (types.NullType(), UntypedBytes())]
+        kind = kinds[0] if kinds else types.GeometryType()
+        if not all(_accepts(kind, each.kind) for each in values):
+            raise AnalysisException("The members of an array must have one type.")
+        stacked = pa.concat_arrays([repeated(converted(each, kind), rows) for each in values])
+        members = stacked.take(from_numpy(np.arange(len(stacked)).reshape(len(values), rows).T.ravel()))
+        offsets = from_numpy(np.arange(rows + 1) * len(values))
+        return Value(pa.LargeListArray.from_arrays(offsets, members), types.ArrayType(kind))
+
+
+@dataclass(frozen=True)
+class Guarded:
+    """Spark runs a UDF for every row, even under CASE. This one gives NULL where the branch is not taken."""
+
+    guard: Input
+    body: "Node"
+
+    def run(self, batch: Sequence[pa.Array], rows: int) -> Value:
+        taken = pc.fill_null(batch[self.guard.place].cast(pa.bool_()), False)
+        flags = taken.to_numpy(zero_copy_only=False)
+        if not flags.any():
+            return Value(pa.nulls(rows), types.NullType())
+        array, kind = self.body.run([each.filter(taken) for each in batch], int(flags.sum()))
+        places = from_numpy((np.cumsum(flags) - 1).clip(0, len(array) - 1), bitmap(flags))
+        return Value(array.take(places), kind)
+
+
+@dataclass(frozen=True)
+class Probe:
+    index: Parcel
+    geometry: "Node"
+    radius: "Node"
+
+    def run(self, batch: Sequence[pa.Array], rows: int) -> Value:
+        return Value(self.index.open().probe(keys_of(self.geometry, self.radius, batch, rows)), PROBE_RESULT)
+
+
+Node = Input | Constant | Apply | Arithmetic | MakeArray | Guarded | Probe
+PROBE_RESULT = types.ArrayType(types.LongType())
+
+
+def result_of(program: Node, kind: DataType, batch: Sequence[pa.Array], rows: int) -> pa.Array:
+    """A program's value for each row, which must have the type that Spark was promised."""
+    value = program.run(batch, rows)
+    if not _accepts(kind, value.kind):
+        raise AnalysisException(
+            f"A spatial function gave {value.kind.simpleString()} where {kind.simpleString()} was expected, because "
+            "the type of its argument was not known in advance. Call it in sql(), on a column of a view."
+        )
+    return repeated(converted(value, kind), rows)
+
+
+def keys_of(geometry: Node, radius: Node | None, batch: Sequence[pa.Array], rows: int) -> Keys:
+    radii = None if radius is None else result_of(radius, types.DoubleType(), batch, rows)
+    return Keys(result_of(geometry, types.GeometryType(), batch, rows), radii)
+
+
+def places_read(node: object) -> set[int]:
+    if isinstance(node, Input):
+        return {node.place}
+    parts = node if isinstance(node, tuple) else vars(node).values() if isinstance(node, Node) else ()
+    return {place for part in parts for place in places_read(part)}

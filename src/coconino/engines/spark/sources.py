@@ -1,0 +1,48 @@
+"""Spark's tables and DataFrames as the planner's sources."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from coconino.engines.parquet import parquet_statistics
+from coconino.engines.spark import internals
+from coconino.engines.spark.types import from_spark
+from coconino.planner.relations import Source
+from coconino.types import BinaryType, DataType, SpatialType
+
+_UNKNOWN_FROM = 1 << 50  # Spark multiplies sizes in joins, and says 8 EiB when it has no idea
+_GUESSED_WIDTH = 48.0
+
+
+@dataclass(eq=False)
+class SparkSource(Source):
+    sql: str = ""  # what stands in FROM
+    kinds: Sequence[DataType | None] = ()
+    hinted: bool = False
+
+
+def source_of(frame: Any, label: str, sql: str) -> SparkSource:
+    return SparkSource(label, frame.columns, sql=sql, kinds=[from_spark(field.dataType) for field in frame.schema])
+
+
+def measure(source: SparkSource, frame: Any) -> None:
+    """Fill in what Spark's plans, and for plain local Parquet the footers, tell of a source's size."""
+    analysed = internals.explanation(frame, "extended").partition("== Optimized")[0]
+    source.hinted = "strategy=broadcast" in analysed and not re.search(r"\bJoin\b", analysed)
+    costs = internals.explanation(frame, "cost").partition("== Physical")[0].strip().splitlines()[1:]
+    if len(costs) == 1 and re.match(r"Relation .* parquet,", costs[0]):
+        files = [urlsplit(file) for file in frame.inputFiles()]
+        if files and internals.shares_files(frame) and all(file.scheme == "file" for file in files):
+            source.rows, source.widths = parquet_statistics([url2pathname(file.path) for file in files])
+            source.is_measured = True
+            return
+    source.widths = {
+        name: _GUESSED_WIDTH if isinstance(kind, (SpatialType, BinaryType)) else 8.0
+        for name, kind in zip(source.columns, source.kinds)
+    }
+    if found := re.search(r"sizeInBytes=([\d.E+]+) ([KMGTPE]?)", "".join(costs[:1])):
+        size = float(found[1]) * 1024 ** " KMGTPE".index(found[2] or " ")
+        source.rows = size / max(1, sum(source.widths.values())) if size < _UNKNOWN_FROM else None
