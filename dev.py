@@ -1,6 +1,7 @@
 """Set up .venv if need be, then run a task in it: example, test, lint, docs or benchmark."""
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -12,7 +13,7 @@ PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python
 # Each task's extras, and its commands. Further arguments go to the last command.
 TASKS = {
     "example": ("", [["examples/quickstart.py"]]),
-    "test": ("[test]", [["-m", "pytest", "-q"]]),
+    "test": ("[test]", [["-m", "pytest", "-q", "--engine", engine] for engine in ("embedded", "spark", "connect")]),
     "lint": ("[test,lint]", [["-m", "ruff", "check"], ["-m", "ruff", "format", "--check"], ["-m", "mypy"]]),
     "docs": ("", [["docs/generate.py"]]),
     "benchmark": ("[test]", [["benchmarks/run.py"]]),
@@ -33,6 +34,10 @@ def main(task: str = "", *arguments: str) -> int | str:
         return f"Usage: python3 dev.py {'|'.join(TASKS)} [arguments]"
     extras, commands = TASKS[task]
     install(extras)
+    if task == "test" and (arguments or not shutil.which("java")):
+        commands = commands[:1]  # a later --engine overrides the first
+        if not arguments:
+            print("Skipping the Spark tests: they need Java 17 on the PATH.")
     for command in (*commands[:-1], [*commands[-1], *arguments]):
         if status := subprocess.call([PYTHON, *command], cwd=ROOT):
             return status

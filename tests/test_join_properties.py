@@ -152,6 +152,8 @@ def draw_hint(rng):
     return rng.choice(["", "", "", "/*+ BROADCAST(a) */", "/*+ BROADCAST(b) */"])
 
 
+@pytest.mark.connect
+@pytest.mark.every(spark=17, connect=67)
 @pytest.mark.parametrize("seed", range(120))
 def test_a_join_gives_the_rows_of_a_nested_loop(sedona, make_view, seed):
     rng = np.random.default_rng(seed)
@@ -168,8 +170,10 @@ def test_a_join_gives_the_rows_of_a_nested_loop(sedona, make_view, seed):
             assert re.search("BroadcastIndexJoin|RangeJoin|DistanceJoin", plan) and "not indexed" not in plan
 
 
+@pytest.mark.connect
+@pytest.mark.every(spark=19, connect=40)
 @pytest.mark.parametrize("seed", range(40))
-def test_knn_gives_the_nearest_rows(sedona, make_view, seed):
+def test_knn_gives_the_nearest_rows(sedona, make_view, seed, pytestconfig):
     rng = np.random.default_rng([1, seed])
     is_geodesic = seed % 4 == 3
     a, b = draw_sides(rng, sedona, make_view, is_geodesic)
@@ -182,6 +186,7 @@ def test_knn_gives_the_nearest_rows(sedona, make_view, seed):
     np.testing.assert_allclose(distances, independent, rtol=1e-7, atol=1e-6 if is_geodesic else 1e-14)
     for _ in range(5):
         k, ties, queries_on_left = rng.choice([1, 2, 5, 100]), rng.random() < 0.5, rng.random() < 0.7
+        ties |= pytestconfig.getoption("engine") != "embedded"  # there, the order that breaks ties is Spark's own
         ranked = (distances if queries_on_left else distances.T).copy()
         objects, condition = (b, "a.g, b.g") if queries_on_left else (a, "b.g, a.g")
         condition = f"ST_KNN({condition}, {k}, {is_geodesic})"

@@ -103,6 +103,12 @@ def _length(typing: Any, letters: Any) -> Any:
     return types.int64(letters), lambda context, *_: context.get_constant(types.int64, len(letters.literal_value))
 
 
+@intrinsic(prefer_literal=True)
+def _starts_with_span(typing: Any, letters: Any) -> Any:
+    answer = letters.literal_value.startswith("s")
+    return types.boolean(letters), lambda context, *_: context.get_constant(types.boolean, answer)
+
+
 @intrinsic
 def _not_none(typing: Any, value: Any) -> Any:
     """Numba keeps a value's Optional type even after a test for None."""
@@ -127,6 +133,7 @@ def no_finish(call: Call) -> None:
 def _each_row(body: Callable[..., Any], write: Callable[..., None], finish: Finish, letters: str, call: Call) -> None:
     begin_batch(call)
     columns, arity, masks = call.columns, _length(letters), 0
+    call.changed = not _starts_with_span(letters)
     for i in range(arity):
         masks |= columns[i].validity
     for row in range(call.rows):

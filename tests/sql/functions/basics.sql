@@ -68,3 +68,9 @@ NULL | NULL
 POINT (1 2) | NULL
 NULL | POINT (1 2)
 NULL | NULL
+
+-- case: a batch of nothing but NULL numbers gives NULL geometries
+SELECT ST_Point(x, 1), ST_AsText(ST_Point(x, 1)) FROM (SELECT CASE WHEN id > 9 THEN 1D END AS x FROM range(2));
+----
+NULL | NULL
+NULL | NULL

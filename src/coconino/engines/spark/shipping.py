@@ -1,5 +1,6 @@
 """Get code and large objects to the executors."""
 
+import functools
 import os
 import pickle
 import secrets
@@ -17,6 +18,12 @@ _KEPT = 4
 _opened: OrderedDict[str, Any] = OrderedDict()  # Spark reuses its Python workers, so this outlasts a task
 
 
+@functools.cache
+def _outbox() -> tempfile.TemporaryDirectory:
+    """It lasts until the process ends, since the driver serves these files to each executor that joins later."""
+    return tempfile.TemporaryDirectory(prefix="coconino-")
+
+
 @dataclass(frozen=True)
 class Parcel:
     """An object that each worker unpickles once, however many tasks use it."""
@@ -29,10 +36,9 @@ class Parcel:
         name, pickled = f"coconino-{secrets.token_hex(12)}.pickle", pickle.dumps(value, protocol=5)
         if len(pickled) <= _INLINE_BYTES:
             return cls(name, pickled)
-        with tempfile.TemporaryDirectory() as folder:
-            with open(path := os.path.join(folder, name), "wb") as file:
-                file.write(pickled)
-            spark.addArtifacts(path, file=True)
+        with open(path := os.path.join(_outbox().name, name), "wb") as file:
+            file.write(pickled)
+        spark.addArtifacts(path, file=True)
         return cls(name, None)
 
     def open(self) -> Any:
