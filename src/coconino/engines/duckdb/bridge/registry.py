@@ -94,9 +94,22 @@ def _set_error(info: int, error: BaseException) -> None:
     api("scalar_function_set_error", info, errors.encode(error).encode())
 
 
+_thread = threading.local()
+
+
+def _keep_thread_state() -> None:
+    """Python discards a foreign thread's locals after each callback, unless it is entered once more than it is left.
+
+    pyproj would then free the thread's PROJ context, and use it again in the next batch.
+    """
+    if not hasattr(_thread, "state"):
+        _thread.state = ctypes.pythonapi.PyGILState_Ensure()
+
+
 @c_callback
 def _run_library_function(info: int, chunk: int, output: int) -> int:
     try:
+        _keep_thread_state()
         overload = _BOUND[api("scalar_function_get_extra_info", info)]
         assert isinstance(overload, Overload)
         arguments = _arguments(chunk, overload.types, fold_constants=True)
