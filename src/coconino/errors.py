@@ -60,5 +60,13 @@ def decode(text: str) -> CoconinoError | None:
     return kinds.get(found[1], ExecutionError)(bytes.fromhex(found[2]).decode())
 
 
+SETTINGS_MARK = "coconino-settings:"  # starts the argument in which the planner hands settings to a function
+
+
+def without_settings(text: str) -> str:
+    """SQL or a message as the user knows it. Settings may hold a password."""
+    return re.sub(rf"(?i)coconino_(?=st_)|(, )?'?{SETTINGS_MARK}[0-9a-f]*'?", "", text)
+
+
 def shorten(text: str, limit: int = 200) -> str:
     return text if len(text) <= limit else f"{text[: limit - 3]}..."

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
-from coconino.catalog.signatures import PLAIN, accepted_type, sql_type, without_none
+from coconino.catalog.signatures import PLAIN, STORED, accepted_type, sql_type, without_none
 from coconino.errors import AnalysisException
 from coconino.geometry.referee import settle_rows
 from coconino.native.call import Call
@@ -29,6 +29,7 @@ class Parameter:
     default: Any
     is_option: bool  # a library function gets one value of it, not a batch
     takes_null: bool
+    is_stored: bool = False  # a library function gets the Arrow array itself
 
     def __str__(self) -> str:
         default = {"None": "NULL", "True": "true", "False": "false"}.get(repr(self.default), repr(self.default))
@@ -86,6 +87,8 @@ class Function:
 
 
 def wrong_types(function: Function, given: str) -> AnalysisException:
+    if public := FUNCTIONS.get(function.name.lower().partition("coconino_")[2]):  # it was given settings
+        function, given = public, given.rpartition(", ")[0]
     advice = [text for kind, text in _ADVICE.items() if kind in given and kind not in function.usage]
     return AnalysisException(f"{function.name} cannot take ({given}). Use {function.usage}.{''.join(advice)}")
 
@@ -96,7 +99,12 @@ FUNCTIONS: dict[str, Function] = {}  # by lower-case name or alias
 def _parameter(declared: inspect.Parameter) -> Parameter:
     plain = without_none(declared.annotation)
     return Parameter(
-        declared.name, accepted_type(plain), declared.default, plain in PLAIN, plain != declared.annotation
+        declared.name,
+        accepted_type(plain),
+        declared.default,
+        plain in PLAIN,
+        plain != declared.annotation,
+        plain in STORED,
     )
 
 

@@ -10,7 +10,7 @@ import shapely
 
 from coconino.catalog.declaration import Overload, Parameter
 from coconino.catalog.values import SHAPES, arrow_type, bitmap, from_arrow, objects, present, to_arrow
-from coconino.errors import CoconinoError, GeometryError, shorten
+from coconino.errors import SETTINGS_MARK, CoconinoError, GeometryError, shorten, without_settings
 from coconino.geometry.text import to_wkt
 from coconino.geometry.validation import VALIDATE
 from coconino.native.arrow import NUMBERS, RowFailure, from_numpy, run, run_on_rows
@@ -47,12 +47,12 @@ def _around_bad_row(overload: Overload, arrays: Sequence[pa.Array], rows: int, b
 def _evaluate_library(overload: Overload, arrays: Sequence[pa.Array], rows: int) -> pa.Array:
     wanted, columns = np.ones(rows, bool), []
     for parameter, array in zip(overload.parameters, arrays, strict=True):
-        column = from_arrow(array, parameter.type)
+        column = array if parameter.is_stored else from_arrow(array, parameter.type)
         if not parameter.takes_null:
             wanted &= present(array)
         elif column.dtype != object:
             column = np.ma.array(column, mask=~present(array))
-        columns.append(column if len(array) == rows else column[np.zeros(rows, np.intp)])
+        columns.append(column if len(array) == rows else _taken(column, np.zeros(rows, np.intp)))
     groups = [np.flatnonzero(wanted)]
     for parameter, array, column in zip(overload.parameters, arrays, columns):
         if parameter.is_option and len(array) > 1:
@@ -66,6 +66,10 @@ def _evaluate_library(overload: Overload, arrays: Sequence[pa.Array], rows: int)
     places = np.zeros(rows, np.int64)
     places[np.concatenate(groups)] = np.arange(wanted.sum())
     return pa.concat_arrays(pieces).take(from_numpy(places, bitmap(wanted)))
+
+
+def _taken(column: Any, rows: np.ndarray) -> Any:
+    return column.take(from_numpy(rows)) if isinstance(column, pa.Array) else column[rows]
 
 
 def _by_value(rows: np.ndarray, column: np.ndarray) -> list[np.ndarray]:
@@ -86,7 +90,7 @@ def _default(parameter: Parameter, rows: int) -> Any:
 
 def _call(overload: Overload, columns: list[np.ndarray], rows: np.ndarray) -> Any:
     arguments = [
-        column[rows[:1]].tolist()[0] if parameter.is_option else column[rows]
+        column[rows[:1]].tolist()[0] if parameter.is_option else _taken(column, rows)
         for parameter, column in zip(overload.parameters, columns)
     ]
     try:
@@ -99,6 +103,8 @@ def _call(overload: Overload, columns: list[np.ndarray], rows: np.ndarray) -> An
             for half in np.array_split(rows, 2):
                 _call(overload, columns, half)
         raise RowFailure(int(rows[0]), GeometryError(str(error).strip())) from None
+    if overload.parameters[0].is_stored:
+        return results
     if overload.types[0] in SHAPES and (srids := shapely.get_srid(arguments[0]).clip(0)).any():
         return results if overload.sets_srid else _with_srids(results, overload.result, srids)
     return results
@@ -125,7 +131,8 @@ def explained(
     if not isinstance(cause, CoconinoError):
         return cause
     inputs = [_shown(array[min(row, len(array) - 1)].as_py(), kind) for array, kind in zip(arrays, kinds) if row >= 0]
-    return type(cause)("\n".join([f"{name}: {cause}", *(f"  Input: {shorten(text)}" for text in inputs)]))
+    lines = [f"  Input: {shorten(text)}" for text in inputs if not text.startswith(SETTINGS_MARK)]
+    return type(cause)("\n".join([f"{without_settings(name)}: {cause}", *lines]))
 
 
 def _shown(value: Any, kind: DataType) -> str:

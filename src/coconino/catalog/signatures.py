@@ -10,6 +10,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
 import numpy as np
+import pyarrow as pa
 
 from coconino.native.call import Span, Spans
 from coconino.types import (
@@ -47,6 +48,11 @@ Binaries = Annotated[np.ndarray, BinaryType()]
 GeometryLists = Annotated[np.ndarray, ArrayType(GeometryType())]
 LongLists = Annotated[np.ndarray, ArrayType(LongType())]
 TextLists = Annotated[np.ndarray, ArrayType(StringType())]
+
+# A batch as it is stored, for a library function that needs no Shapely objects. It sets its result's SRID itself.
+StoredGeometries = Annotated[pa.Array, GeometryType()]
+StoredGeographies = Annotated[pa.Array, GeographyType()]
+STORED = (StoredGeometries, StoredGeographies)
 
 PLAIN: dict[Any, DataType] = {float: DoubleType(), int: IntegerType(), bool: BooleanType(), str: StringType()}
 

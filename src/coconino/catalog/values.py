@@ -95,6 +95,8 @@ def _offsets(sized: list[Any]) -> pa.Buffer:
 
 def to_arrow(values: Any, kind: DataType) -> pa.Array:
     """It builds arrays from buffers, because `pa.array` imports pandas, which takes 0.3 s."""
+    if isinstance(values, pa.Array):
+        return values
     if layout(kind) in NUMBERS:
         mask = getattr(values, "mask", np.False_)
         numbers = from_numpy(np.asarray(values, NUMBERS[layout(kind)]), bitmap(~mask) if mask.any() else None)

@@ -27,7 +27,8 @@ class Values(Generic[T]):
 
 
 def without_credentials(text: str) -> str:
-    return re.sub(r"(?<=//).*@", "***@", text)
+    """A URL without its user and password, or the values in its query, where a token may be."""
+    return re.sub(r"([?&][^=&]*=)[^&]*", r"\1***", re.sub(r"(?<=//).*@", "***@", text))
 
 
 def one_of(*words: str) -> Values[str]:
@@ -50,7 +51,7 @@ def _memory(text: str) -> int:
 
 def _url(text: str) -> str:
     parts = urlsplit(text)
-    if text and not (parts.scheme in ("http", "https") and parts.hostname):
+    if text and not (parts.scheme in ("http", "https") and parts.hostname and parts.port != 0):
         raise ValueError(text)
     return text
 
@@ -156,25 +157,28 @@ CRS_MODE = Parameter(
     "spark.sedona.crs.geotools",
     "raster",
     one_of("none", "raster", "all"),
-    "The mode of CRS transformation. Checked and stored; it has no effect yet.",
+    "How `ST_Transform` works. `none` and `raster` are alike, and use the URL provider. `all` is the legacy mode: "
+    "no provider, and `lenient = false` refuses a transformation that lacks a datum shift. See [CRS](crs.md).",
 )
 CRS_URL_BASE = Parameter(
     "spark.sedona.crs.url.base",
     "",
     Values("an http or https URL, or empty for off", _url),
-    "A server of CRS definitions. Checked and stored; it has no effect yet.",
+    "A server that `ST_Transform` asks for a code's definition before it tries the built-in ones. "
+    "A 404 falls back to those, and any other failure is an error.",
 )
 CRS_URL_PATH = Parameter(
     "spark.sedona.crs.url.pathTemplate",
     "/{authority}/{code}.json",
     Values("a path that contains {code}", _path_template),
-    "The path of one definition on that server. Checked and stored; it has no effect yet.",
+    "The path of one definition on that server. `{authority}` is in lower case, `{AUTHORITY}` in upper case, "
+    "and `{code}` is escaped.",
 )
 CRS_URL_FORMAT = Parameter(
     "spark.sedona.crs.url.format",
     "projjson",
     one_of("projjson", "proj", "wkt1", "wkt2"),
-    "The format in which that server answers. Checked and stored; it has no effect yet.",
+    "The format in which that server answers. A reply in another is an error; `wkt1` and `wkt2` each take both.",
 )
 
 PARAMETERS: tuple[Parameter, ...] = tuple(value for value in list(globals().values()) if isinstance(value, Parameter))

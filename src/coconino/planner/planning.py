@@ -13,6 +13,7 @@ from coconino.planner.plan import Input, Key, Lookup, Plan, SpatialJoin, Store, 
 from coconino.planner.relations import Source
 from coconino.planner.rules import RULES
 from coconino.planner.rules.prune import columns_used
+from coconino.planner.settings import bind_settings
 from coconino.planner.sizes import estimate, joined_rows
 from coconino.planner.terms import Match, Owned, best_match, is_equality, mentions_spatial, side_of
 from coconino.planner.trees import (
@@ -34,6 +35,7 @@ from coconino.planner.trees import (
 
 def make_plan(resolved: exp.Select, conf: SedonaConf) -> Plan:
     plan = Plan(resolved.copy())
+    bind_settings(plan.query, conf)
     _plan_query(plan.query, plan, conf)
     trees = [plan.query, *(tree for step in plan.steps for tree in _trees_of(step))]
     if any(call_name(node) == "ST_KNN" for tree in trees for node in tree.walk()):

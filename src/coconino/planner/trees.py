@@ -8,6 +8,7 @@ from typing import Any
 from sqlglot import exp
 
 from coconino.catalog import FUNCTIONS
+from coconino.errors import without_settings
 
 _numbers = itertools.count(1)
 ROW_ID = "coconino_row_id"  # a number that differs for each row; every engine has its own way to make one
@@ -23,7 +24,8 @@ def fresh(name: str) -> str:
 
 
 def without_numbers(text: str) -> str:
-    return re.sub(r"(?<=\w)#\d+", "", text)
+    """Text without what the planner added: the numbers in column names, and bound settings."""
+    return without_settings(re.sub(r"(?<=\w)#\d+", "", text))
 
 
 def identifier(name: str) -> exp.Identifier:

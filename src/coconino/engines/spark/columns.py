@@ -8,6 +8,7 @@ from typing import Any
 from pyspark.sql import functions
 from sqlglot import exp
 
+from coconino.config.settings import SedonaConf
 from coconino.engines.spark import internals
 from coconino.engines.spark.engine import SparkEngine, is_volatile_call
 from coconino.engines.spark.fusion import Fused, Fuser
@@ -15,6 +16,7 @@ from coconino.errors import AnalysisException
 from coconino.planner.calls import bind_call
 from coconino.planner.naming import default_name
 from coconino.planner.parsing import SPARK, literal, parse
+from coconino.planner.settings import bind_settings
 from coconino.planner.trees import BARRIER, call, call_name, grouped, unwrapped
 
 _OPERATORS: dict[type[exp.Expr], tuple[str, Callable[..., Any]]] = {
@@ -81,6 +83,7 @@ class Columns:
             self._meanings[name] = meaning.this
             return call(name, *fused.inputs)
 
+        bind_settings(tree, SedonaConf(self._engine.spark.conf))
         holder = exp.Paren(this=tree)
         for node in [each for each in holder.walk() if call_name(each) == BARRIER][::-1]:
             node.replace(exp.Coalesce(this=node.expressions[0], expressions=[_BARRIER_MARK.copy()]))

@@ -1,0 +1,1 @@
+"""Coordinate reference systems: finding their definitions, and transforming between them with PROJ."""
