@@ -53,7 +53,10 @@ def connect(folder):
     command = [Path(pyspark.__file__).parent / "bin/spark-submit", "--master", "local[2]"]
     command += [f"--conf={key}={value}" for key, value in settings.items()]
     command += ["--class", "org.apache.spark.sql.connect.service.SparkConnectServer", "spark-internal"]
-    with open(folder / "server.log", "w") as log, subprocess.Popen(command, stdout=log, stderr=log, cwd=folder) as server:
+    with (
+        open(folder / "server.log", "w") as log,
+        subprocess.Popen(command, stdout=log, stderr=log, cwd=folder) as server,
+    ):
         try:
             _wait_for(port, server, folder / "server.log")
             with SedonaContext.builder().remote(f"sc://127.0.0.1:{port}").getOrCreate() as session:

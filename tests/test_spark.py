@@ -142,7 +142,9 @@ def test_ties_are_broken_alike_under_both_strategies_and_in_sliced_cells(sedona,
 
 def test_an_executor_without_coconino_says_how_to_install_it(sedona, tmp_path, monkeypatch):
     (tmp_path / "coconino.py").write_text("raise ModuleNotFoundError(\"No module named 'coconino'\")")
-    (python := tmp_path / "python").write_text(f'#!/bin/sh\nPYTHONPATH={tmp_path}:$PYTHONPATH exec {sys.executable} "$@"')
+    (python := tmp_path / "python").write_text(
+        f'#!/bin/sh\nPYTHONPATH={tmp_path}:$PYTHONPATH exec {sys.executable} "$@"'
+    )
     python.chmod(0o755)
     monkeypatch.setattr(sedona.sparkContext, "pythonExec", str(python))
     with pytest.raises(Exception, match=r"cannot import Coconino .* Install Coconino \S+ with pip"):

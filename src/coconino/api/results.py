@@ -115,8 +115,8 @@ def cell_text(value: Any) -> str:
         return spatial_text(value)
     if isinstance(value, datetime.datetime):
         return f"{value.replace(tzinfo=None).isoformat(' ', 'microseconds').rstrip('0').rstrip('.')}"
-    if isinstance(value, (Row, list)):
-        return ("{%s}" if isinstance(value, Row) else "[%s]") % ", ".join(map(cell_text, value))
+    if isinstance(value, (tuple, list)):
+        return ("{%s}" if isinstance(value, tuple) else "[%s]") % ", ".join(map(cell_text, value))
     if isinstance(value, dict):
         return "{" + ", ".join(f"{cell_text(key)} -> {cell_text(item)}" for key, item in value.items()) + "}"
     return str(value)

@@ -128,14 +128,14 @@ def _ranked(rows: exp.Select, rank: exp.Expr, most: int, exempt: Sequence[exp.Ex
 def _nearest(step: SpatialJoin, rows: exp.Select, ids: Sequence[str], distance: str) -> exp.Select:
     """The k best of each query's distinct candidates. A row with no distance is padding, and stays."""
     condition, queries = step.lookups[0].condition, step.lookups[0].first
-    partition = [_either(ids[queries], ids[1 - queries]), is_null(column(distance))]
+    partition = [*_by_row(ids[queries], ids[1 - queries]), is_null(column(distance))]
     rank = _over(exp.Rank(), partition, [distance] if condition.ties else [distance, ids[1 - queries]])
     return _ranked(rows, rank, condition.k, [is_null(column(distance))])
 
 
-def _either(first: str, second: str) -> exp.Expr:
-    """A key for the rows of one input that does not lump together those in which it is NULL."""
-    return exp.Coalesce(this=column(first), expressions=[column(second)])
+def _by_row(own: str, other: str) -> list[exp.Expr]:
+    """A window for each row of one input, which does not lump together the rows in which that input is NULL."""
+    return [column(own), when(is_null(column(own)), column(other))]
 
 
 def settled_join(
@@ -154,7 +154,7 @@ def settled_join(
     kept: exp.Expr = exp.false() if kind in ("semi", "anti") else exp.Not(this=grouped(is_padding))
     for own, other in (ids[:: -1 if side else 1] for side in (0, 1) if preserves(kind, side)):
         pairs = when(exp.Not(this=is_null(column(own))), column(other))
-        partition = [column(own)] if kind != "full" else [_either(own, other), is_null(column(own))]
+        partition = [column(own)] if kind != "full" else _by_row(own, other)
         counts.append(aliased(_over(exp.Count(this=pairs), partition), fresh("survivors")))
         alone = _compare(exp.GT if kind == "semi" else exp.EQ, counts[-1].alias, 0)
         kept = exp.Or(this=kept, expression=grouped(exp.And(this=is_null(column(other)), expression=alone)))

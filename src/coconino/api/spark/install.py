@@ -12,7 +12,6 @@ from coconino.api.spark.session import SpatialSession, is_spatial
 from coconino.config.settings import as_text, check
 from coconino.engines.spark import internals
 from coconino.engines.spark.types import has_spatial, let_spark_infer_spatial_types
-from coconino.types import make_row
 
 _ATTRIBUTE = "_coconino"
 
@@ -93,13 +92,7 @@ def _print_schema(original: Any, frame: Any, level: int | None = None) -> None:
 
 
 def _shown(value: Any) -> str | None:
-    def ours(value: Any) -> Any:
-        if isinstance(value, (list, tuple)):
-            members = list(map(ours, value))
-            return members if isinstance(value, list) else make_row((), members)
-        return {key: ours(item) for key, item in value.items()} if isinstance(value, dict) else value
-
-    return None if value is None else cell_text(ours(value))
+    return None if value is None else cell_text(value)
 
 
 def _show(original: Any, frame: Any, n: int = 20, truncate: Any = True, vertical: bool = False) -> str:

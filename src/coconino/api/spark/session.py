@@ -68,7 +68,7 @@ class SpatialSession:
         self.columns = Columns(self.engine)
 
     def sql(self, sqlQuery: str, args: Arguments = None, **kwargs: Any) -> Any:
-        if not is_spatial(sqlQuery):
+        if not is_spatial((commands.split_explain(sqlQuery) or [sqlQuery])[0]):
             commands.check_setting(sqlQuery)
             return self.engine.plain_sql(sqlQuery, args, **kwargs)
         sql = _Formatter(self.engine).format(sqlQuery, **kwargs) if kwargs else sqlQuery

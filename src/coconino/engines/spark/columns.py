@@ -127,8 +127,8 @@ class Columns:
         for node in list(holder.walk())[::-1]:
             if isinstance(node, exp.Coalesce) and node.expressions == [_BARRIER_MARK]:
                 node.replace(call(BARRIER, node.this))
-            elif isinstance(node, exp.Anonymous) and node.name in self._meanings:
-                meaning = self._meanings[node.name].copy()
+            elif isinstance(node, exp.Anonymous) and node.name.lower() in self._meanings:
+                meaning = self._meanings[node.name.lower()].copy()
                 for parameter in list(meaning.find_all(exp.Parameter)):
                     parameter.replace(grouped(node.expressions[int(parameter.name)].copy()))
                 node.replace(meaning)

@@ -13,13 +13,13 @@ from sqlglot import exp
 
 from coconino.engines.spark import program
 from coconino.engines.spark.dialect import adapt
-from coconino.engines.spark.fusion import Fused, Fuser, is_fusable
+from coconino.engines.spark.fusion import Fused, Fuser, is_fusable, known_value
 from coconino.engines.spark.shipping import OnExecutor, Parcel
 from coconino.engines.spark.sources import SparkSource, measure, source_of
-from coconino.engines.spark.types import as_stored, to_spark
+from coconino.engines.spark.types import as_stored, from_spark, to_spark
 from coconino.planner.parsing import SPARK
 from coconino.planner.relations import Relation
-from coconino.planner.trees import call, identifier, is_volatile
+from coconino.planner.trees import aliased, call, fresh, identifier, is_volatile, references, unwrapped
 from coconino.types import DataType
 
 _CACHED_FRAMES = 8
@@ -40,7 +40,7 @@ class SparkEngine:
     def __init__(self, spark: Any) -> None:
         self.spark, self.plain_sql = spark, spark.sql
         self._prefix, self._numbers = f"coconino_{secrets.token_hex(4)}", itertools.count(1)
-        self._udfs: dict[tuple[program.Node, DataType], str] = {}
+        self._udfs: dict[bytes, str] = {}
         self._cached: collections.deque[Any] = collections.deque()
         self._lock = threading.Lock()
 
@@ -62,14 +62,30 @@ class SparkEngine:
 
     def udf_name(self, fused: Fused, volatile: bool) -> str:
         with self._lock:
-            if (key := (fused.program, fused.result)) not in self._udfs:
-                udf = arrow_function(OnExecutor(run_program, *key), to_spark(fused.result))
+            work = OnExecutor(run_program, fused.program, fused.result)
+            if (key := work.digest) not in self._udfs:
+                udf = arrow_function(work, to_spark(fused.result))
                 self.spark.udf.register(name := self.new_name(), udf.asNondeterministic() if volatile else udf)
                 self._udfs[key] = name
             return self._udfs[key]
 
+    def _fold_subqueries(self, query: exp.Select, indexes: Mapping[int, Parcel]) -> None:
+        """A scalar subquery that is a spatial argument is run now, or Spark would send it to Python for each row."""
+        for node in list(query.find_all(exp.Subquery))[::-1]:
+            holder = node.find_ancestor(exp.Anonymous, exp.Select)
+            is_argument = (
+                holder is not None
+                and is_fusable(holder)
+                and any(unwrapped(each) is node for each in holder.expressions)
+            )
+            if is_argument and isinstance(node.this, exp.Select) and not references(node):
+                frame = self.frame(exp.Select(expressions=[aliased(node.copy(), fresh("value"))]), indexes)
+                node.replace(known_value(frame.collect()[0][0], from_spark(frame.schema[0].dataType)) or node)
+
     def frame(self, query: exp.Select, indexes: Mapping[int, Parcel]) -> Any:
-        query = adapt(query.copy())
+        query = query.copy()
+        self._fold_subqueries(query, indexes)
+        query = adapt(query)
         fuser = Fuser(query, indexes)
         tree = fuser.replace_calls(
             query, lambda fused, node: call(self.udf_name(fused, is_volatile_call(node)), *fused.inputs)

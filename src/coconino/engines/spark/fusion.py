@@ -1,7 +1,8 @@
 """Cut each largest spatial expression out of a tree, as a program and the ordinary expressions that feed it."""
 
+import dataclasses
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlglot import exp
 
@@ -10,7 +11,7 @@ from coconino.catalog import FUNCTIONS
 from coconino.engines.spark import program
 from coconino.engines.spark.shipping import Parcel
 from coconino.planner.radius import constant
-from coconino.planner.trees import call_name, grouped, is_null, is_volatile, outputs, unwrapped
+from coconino.planner.trees import call_name, fresh, grouped, is_null, is_volatile, outputs, unwrapped
 from coconino.types import DataType
 
 _ARITHMETIC: dict[type, str] = {exp.Add: "add", exp.Sub: "subtract", exp.Mul: "multiply", exp.Div: "divide"}
@@ -55,7 +56,7 @@ class Fuser:
                 self._known[node.name] = self.kind_of(self._definitions.get(node.name) or exp.Placeholder())
             return self._known[node.name]
         if (literal := _literal(node)) is not None:
-            return None if literal.value is None else literal.kind
+            return None if literal.kind == types.NullType() else literal.kind
         if is_fusable(node):
             function = FUNCTIONS.get(call_name(node).lower())
             given = [self.kind_of(each) for each in node.expressions]
@@ -138,7 +139,20 @@ def _outermost(root: exp.Expr) -> Iterator[exp.Expr]:
     return filter(is_fusable, root.walk(prune=is_fusable))
 
 
+def known_value(value: Any, kind: DataType | None) -> exp.Expr | None:
+    """An argument that stands for a value from Spark, if a program can hold one of its type."""
+    if kind is None or isinstance(kind, (types.ArrayType, types.StructType)):
+        return None
+    if isinstance(value, (types.Box2D, types.Box3D)):
+        value = dataclasses.astuple(value)
+    node = exp.Placeholder(this=fresh("constant"))
+    node.meta["constant"] = program.Constant(value.geometry if isinstance(value, types.Geography) else value, kind)
+    return node
+
+
 def _literal(node: exp.Expr) -> program.Constant | None:
+    if known := node.meta_get("constant"):
+        return known
     if isinstance(node, (exp.Null, exp.Boolean)):
         return (
             program.Constant(None, types.NullType())

@@ -136,7 +136,9 @@ class Constant:
     kind: DataType
 
     def run(self, batch: Sequence[pa.Array], rows: int) -> Value:
-        return Value(pa.nulls(1) if self.value is None else to_arrow([self.value], self.kind), self.kind)
+        if self.value is None:
+            return Value(pa.nulls(1, arrow_type(self.kind)), self.kind)
+        return Value(to_arrow([self.value], self.kind), self.kind)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Get code and large objects to the executors."""
 
 import functools
+import hashlib
 import os
 import pickle
 import secrets
@@ -59,6 +60,7 @@ class OnExecutor:
 
     def __init__(self, function: Callable[..., Any], *bound: Any) -> None:
         self._pickled = pickle.dumps((function, bound), protocol=5)
+        self.digest = hashlib.sha256(self._pickled).digest()
 
     def __reduce__(self) -> tuple[Any, ...]:
         version = metadata.version("coconino")
