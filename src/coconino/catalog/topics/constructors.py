@@ -1,17 +1,21 @@
 """Constructors: geometries from numbers, text and bytes."""
 
 import re
+import struct
 
 import numpy as np
 import shapely
 
 from coconino.catalog.declaration import st_function
-from coconino.catalog.signatures import Binary, Geometries, Geometry, Integers, Text, Texts
+from coconino.catalog.signatures import Binary, Doubles, Geometries, Geometry, Integers, Text, Texts
+from coconino.catalog.values import objects
 from coconino.errors import GeometryError
+from coconino.geometry.bounds import rectangle
 from coconino.geometry.validation import MAX_NESTING, validated
-from coconino.geometry.wkb import POLYGON, checked_srid, make_point, up_to, write_count, write_header, write_xy
-from coconino.native.call import Call, emit, fail, problem
-from coconino.native.memory import octets
+from coconino.geometry.wkb import DIMENSIONS, HAS_M, HAS_Z, POINT, checked_srid, make_point, up_to, write_header
+from coconino.native.call import Call, Span, emit, fail, problem
+from coconino.native.linking import inlined_kernel
+from coconino.native.memory import doubles, octets
 
 NOT_HEX = problem("the text is not WKB in hexadecimal digits. For WKT, use ST_GeomFromWKT.")
 _CURVES = re.compile("CIRCULAR|CURVE|SURFACE", re.IGNORECASE)
@@ -27,6 +31,82 @@ def point(call: Call, x: float, y: float) -> Geometry:
     return make_point(call, x, y, 0)
 
 
+@inlined_kernel
+def _point_with(call: Call, dimensions: int, ordinates: tuple[float, ...], srid: int) -> Span:
+    room = emit(call, 9 + 8 * len(ordinates))
+    start = write_header(room.address, POINT | dimensions, checked_srid(call, srid))
+    for i in range(len(ordinates)):
+        doubles(start)[i] = ordinates[i]
+    return up_to(room, start + 8 * len(ordinates))
+
+
+@st_function("ST_PointZ")
+def point_z(call: Call, x: float, y: float, z: float, srid: int = 0) -> Geometry:
+    """The point with a Z.
+
+    sql> SELECT ST_PointZ(1, 2, 3)
+    POINT Z(1 2 3)
+    """
+    return _point_with(call, HAS_Z, (x, y, z), srid)
+
+
+@st_function("ST_PointM")
+def point_m(call: Call, x: float, y: float, m: float, srid: int = 0) -> Geometry:
+    """The point with a measure, and a Z of 0. For one without Z, use ST_MakePointM.
+
+    sql> SELECT ST_PointM(1, 2, 4)
+    POINT ZM(1 2 0 4)
+    """
+    return _point_with(call, DIMENSIONS, (x, y, 0.0, m), srid)
+
+
+@st_function("ST_PointZM")
+def point_zm(call: Call, x: float, y: float, z: float, m: float, srid: int = 0) -> Geometry:
+    """The point with a Z and a measure.
+
+    sql> SELECT ST_PointZM(1, 2, 3, 4)
+    POINT ZM(1 2 3 4)
+    """
+    return _point_with(call, DIMENSIONS, (x, y, z, m), srid)
+
+
+@st_function("ST_MakePointM")
+def make_point_m(call: Call, x: float, y: float, m: float) -> Geometry:
+    """The point with a measure and no Z.
+
+    sql> SELECT ST_MakePointM(1, 2, 4)
+    POINT M(1 2 4)
+    """
+    return _point_with(call, HAS_M, (x, y, m), 0)
+
+
+@st_function("ST_MakePoint")
+def make_point_xy(call: Call, x: float, y: float) -> Geometry:
+    """The point with two, three or four ordinates.
+
+    sql> SELECT ST_MakePoint(1, 2)
+    POINT (1 2)
+    """
+    return make_point(call, x, y, 0)
+
+
+@st_function("ST_MakePoint")
+def make_point_zm(x: Doubles, y: Doubles, z: Doubles | None, m: Doubles | None = None) -> Geometries:
+    """A NULL `z` or `m` is left out, except that a point with `m` alone gets a Z of 0.
+
+    sql> SELECT ST_MakePoint(1, 2, 3), ST_MakePoint(1, 2, NULL), ST_MakePoint(1, 2, NULL, 4)
+    POINT Z(1 2 3) | POINT (1 2) | POINT ZM(1 2 0 4)
+    """
+    heights, measures = np.ma.asarray(z), np.ma.asarray(m)
+    ordinates = np.column_stack([x, y, heights.filled(0), measures.filled(0)])
+    counts = np.where(np.ma.getmaskarray(measures), 3 - np.ma.getmaskarray(heights), 4)
+    points = np.empty(len(x), object)
+    for count, dimensions in ((2, 0), (3, HAS_Z), (4, DIMENSIONS)):
+        header, rows = struct.pack("<BI", 1, POINT | dimensions), counts == count
+        points[rows] = shapely.from_wkb(objects([header + row.tobytes() for row in ordinates[rows, :count]]))
+    return points
+
+
 @st_function("ST_MakeEnvelope")
 def make_envelope(call: Call, xmin: float, ymin: float, xmax: float, ymax: float, srid: int = 0) -> Geometry:
     """The rectangle with these bounds, clockwise from its lower left corner.
@@ -34,11 +114,17 @@ def make_envelope(call: Call, xmin: float, ymin: float, xmax: float, ymax: float
     sql> SELECT ST_MakeEnvelope(0, 1, 2, 3)
     POLYGON ((0 1, 0 3, 2 3, 2 1, 0 1))
     """
-    room = emit(call, 97)
-    end = write_count(write_count(write_header(room.address, POLYGON, checked_srid(call, srid)), 1), 5)
-    for x, y in ((xmin, ymin), (xmin, ymax), (xmax, ymax), (xmax, ymin), (xmin, ymin)):
-        end = write_xy(end, x, y)
-    return validated(call, up_to(room, end))
+    return rectangle(call, xmin, ymin, xmax, ymax, checked_srid(call, srid))
+
+
+@st_function("ST_PolygonFromEnvelope")
+def polygon_from_envelope(call: Call, min_x: float, min_y: float, max_x: float, max_y: float) -> Geometry:
+    """ST_MakeEnvelope, with SRID 0.
+
+    sql> SELECT ST_PolygonFromEnvelope(0, 1, 2, 3)
+    POLYGON ((0 1, 0 3, 2 3, 2 1, 0 1))
+    """
+    return rectangle(call, min_x, min_y, max_x, max_y, 0)
 
 
 @st_function("ST_GeomFromWKB", "ST_GeomFromEWKB", try_form=True)

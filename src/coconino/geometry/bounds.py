@@ -1,0 +1,128 @@
+"""The bounds of a geometry, the geometries made from bounds, and box values."""
+
+import math
+
+from coconino.geometry.wkb import (
+    HAS_M,
+    HAS_Z,
+    LINE,
+    POLYGON,
+    Walk,
+    is_plain_point,
+    make_point,
+    next_path,
+    start_walk,
+    up_to,
+    vertex,
+    vertex_size,
+    write_count,
+    write_header,
+    write_xy,
+)
+from coconino.native.call import Call, Span, emit, fail, problem
+from coconino.native.linking import inlined_kernel, kernel
+from coconino.native.memory import Pointer, doubles, greatest, least, local
+
+X, Y, Z, M = range(4)
+
+NAN_BOUND = problem("a bound is NaN, so there is no rectangle. Filter out such rows with isnan.")
+NOT_A_BOX = problem("the bytes are not a box value. Make one with ST_Box2D or ST_Box3D.")
+
+
+@inlined_kernel
+def ordinate(address: int, word: int, axis: int) -> float:
+    """One ordinate of the vertex at `address`, or NaN if the dimensions in `word` lack it."""
+    if (axis == Z and not word & HAS_Z) or (axis == M and not word & HAS_M):
+        return math.nan
+    return doubles(address)[vertex_size(word) // 8 - 1 if axis == M else axis]
+
+
+@kernel
+def ordinate_range(call: Call, value: Span, axis: int, missing: float) -> tuple[float, float]:
+    """The least and greatest ordinate, with `missing` in place of an absent one. NaN if there are none."""
+    walk, low, high = start_walk(local(Walk), value), math.nan, math.nan
+    while next_path(call, walk):
+        for i in range(walk.count):
+            found = ordinate(walk.vertices + i * walk.stride, walk.word, axis)
+            found = found if found == found else missing
+            low, high = least(low, found), greatest(high, found)
+    return low, high
+
+
+@inlined_kernel
+def planar_bounds(call: Call, value: Span) -> tuple[float, float, float, float]:
+    """xmin, ymin, xmax and ymax, which are NaN for an empty geometry."""
+    if is_plain_point(value):
+        xy = doubles(value.address + 5)
+        return xy[0], xy[1], xy[0], xy[1]
+    walk = start_walk(local(Walk), value)
+    xmin, ymin, xmax, ymax = math.inf, math.inf, -math.inf, -math.inf
+    while next_path(call, walk):
+        for i in range(walk.count):
+            x, y = vertex(walk, i)
+            xmin, ymin = x if x < xmin else xmin, y if y < ymin else ymin
+            xmax, ymax = x if x > xmax else xmax, y if y > ymax else ymax
+    if xmin > xmax or ymin > ymax:
+        return math.nan, math.nan, math.nan, math.nan
+    return xmin, ymin, xmax, ymax
+
+
+@inlined_kernel
+def _write_corner(address: int, x: float, y: float, z: float) -> int:
+    end = write_xy(address, x, y)
+    if z != z:
+        return end
+    doubles(end)[0] = z
+    return end + 8
+
+
+@kernel
+def outline(
+    call: Call, kind: int, low: tuple[float, float, float], high: tuple[float, float, float], srid: int
+) -> Span:
+    """The diagonal LINE or the clockwise POLYGON between two corners. It has Z unless one of theirs is NaN."""
+    (xmin, ymin, zmin), (xmax, ymax, zmax) = low, high
+    if math.isnan(xmin) or math.isnan(ymin) or math.isnan(xmax) or math.isnan(ymax):
+        fail(call, NAN_BOUND)
+    has_z = zmin == zmin and zmax == zmax
+    if not has_z:
+        zmin = zmax = math.nan
+    room = emit(call, 137 if has_z else 97)
+    end = write_header(room.address, kind | HAS_Z * has_z, srid)
+    if kind == LINE:
+        end = _write_corner(write_count(end, 2), xmin, ymin, zmin)
+        return up_to(room, _write_corner(end, xmax, ymax, zmax))
+    end = write_count(write_count(end, 1), 5)
+    end = _write_corner(_write_corner(end, xmin, ymin, zmin), xmin, ymax, zmin)
+    end = _write_corner(_write_corner(end, xmax, ymax, zmax), xmax, ymin, zmax)
+    return up_to(room, _write_corner(end, xmin, ymin, zmin))
+
+
+@inlined_kernel
+def rectangle(call: Call, xmin: float, ymin: float, xmax: float, ymax: float, srid: int) -> Span:
+    return outline(call, POLYGON, (xmin, ymin, math.nan), (xmax, ymax, math.nan), srid)
+
+
+@inlined_kernel
+def envelope_of(call: Call, xmin: float, ymin: float, xmax: float, ymax: float, srid: int) -> Span:
+    """A rectangle, or the point or line that it collapses to."""
+    if xmin == xmax and ymin == ymax:
+        return make_point(call, xmin, ymin, srid)
+    kind = LINE if xmin == xmax or ymin == ymax else POLYGON
+    return outline(call, kind, (xmin, ymin, math.nan), (xmax, ymax, math.nan), srid)
+
+
+@inlined_kernel
+def box_ordinates(call: Call, box: Span, axes: int) -> Pointer[float]:
+    """The least ordinate on each axis, and then the greatest."""
+    if box.length != 16 * axes:
+        fail(call, NOT_A_BOX)
+    return doubles(box.address)
+
+
+@inlined_kernel
+def make_box(call: Call, ordinates: tuple[float, ...]) -> Span:
+    box = emit(call, 8 * len(ordinates))
+    for i in range(len(ordinates)):
+        doubles(box.address)[i] = ordinates[i]
+    return box

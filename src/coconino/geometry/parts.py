@@ -1,0 +1,131 @@
+"""Copy the pieces of a geometry value out as values of their own: vertices, rings and members."""
+
+from coconino.geometry.assembly import copy_with_srid, write_vertex
+from coconino.geometry.wkb import (
+    DIMENSIONS,
+    KIND,
+    LINE,
+    MULTIPOINT,
+    POINT,
+    POLYGON,
+    TRUNCATED,
+    Walk,
+    count_vertices,
+    header_size,
+    next_path,
+    srid_of,
+    start_walk,
+    type_word,
+    up_to,
+    vertex_size,
+    write_count,
+    write_header,
+)
+from coconino.native.call import Call, Span, emit, fail
+from coconino.native.linking import inlined_kernel, kernel
+from coconino.native.memory import copy_bytes, local, uint32s
+
+
+@inlined_kernel
+def kind_of(call: Call, value: Span) -> int:
+    return type_word(call, value) & KIND
+
+
+@inlined_kernel
+def _count_at(call: Call, value: Span, offset: int) -> int:
+    if offset + 4 > value.length:
+        fail(call, TRUNCATED)
+    return uint32s(value.address + offset)[0] + 0
+
+
+@inlined_kernel
+def part_count(call: Call, value: Span) -> int:
+    """How many vertices a line has, rings a polygon, or members a collection."""
+    return _count_at(call, value, header_size(type_word(call, value)))
+
+
+@inlined_kernel
+def _after_path(call: Call, value: Span, offset: int, word: int) -> int:
+    end = offset + 4 + _count_at(call, value, offset) * vertex_size(word)
+    if end > value.length:
+        fail(call, TRUNCATED)
+    return end
+
+
+@kernel
+def _after_geometries(call: Call, value: Span, offset: int, count: int) -> int:
+    """The offset after `count` whole geometries. Unlike a `Walk`, it counts the empty ones."""
+    while count:
+        word = type_word(call, Span(value.address + offset, value.length - offset))
+        offset, count = offset + header_size(word), count - 1
+        if word & KIND == POINT:
+            offset += vertex_size(word)
+        elif word & KIND == LINE:
+            offset = _after_path(call, value, offset, word)
+        else:
+            parts, offset = _count_at(call, value, offset), offset + 4
+            if word & KIND == POLYGON:
+                for _ in range(parts):
+                    offset = _after_path(call, value, offset, word)
+            else:
+                count += parts
+    if offset > value.length:
+        fail(call, TRUNCATED)
+    return offset
+
+
+@kernel
+def make_empty(call: Call, word: int, srid: int) -> Span:
+    """An empty geometry of any type but a point."""
+    room = emit(call, 13)
+    return up_to(room, write_count(write_header(room.address, word, srid), 0))
+
+
+@inlined_kernel
+def _part(call: Call, value: Span, kind: int, offset: int, size: int) -> Span:
+    room = emit(call, 9 + size)
+    body = write_header(room.address, kind | (type_word(call, value) & DIMENSIONS), srid_of(call, value))
+    copy_bytes(body, value.address + offset, size)
+    return up_to(room, body + size)
+
+
+@kernel
+def nth_vertex(call: Call, line: Span, n: int) -> Span:
+    """Here and below, `n` counts from 0, and the caller has checked it against `part_count`."""
+    word = type_word(call, line)
+    _after_path(call, line, header_size(word), word)
+    return _part(call, line, POINT, header_size(word) + 4 + n * vertex_size(word), vertex_size(word))
+
+
+@kernel
+def nth_ring(call: Call, polygon: Span, n: int) -> Span:
+    word = type_word(call, polygon)
+    offset = header_size(word) + 4
+    for _ in range(n):
+        offset = _after_path(call, polygon, offset, word)
+    return _part(call, polygon, LINE, offset, _after_path(call, polygon, offset, word) - offset)
+
+
+@kernel
+def nth_member(call: Call, collection: Span, n: int) -> Span:
+    start = _after_geometries(call, collection, header_size(type_word(call, collection)) + 4, n)
+    member = Span(collection.address + start, _after_geometries(call, collection, start, 1) - start)
+    room = emit(call, member.length + 4)
+    return up_to(room, copy_with_srid(call, member, srid_of(call, collection), room.address))
+
+
+@kernel
+def all_vertices(call: Call, value: Span) -> Span:
+    """A multipoint of every vertex, in order."""
+    walk, dimensions = start_walk(local(Walk), value), 0
+    while next_path(call, walk):
+        dimensions |= walk.word & DIMENSIONS
+    count = count_vertices(call, value)
+    room = emit(call, 13 + count * (5 + vertex_size(dimensions)))
+    end = write_count(write_header(room.address, MULTIPOINT | dimensions, srid_of(call, value)), count)
+    start_walk(walk, value)
+    while next_path(call, walk):
+        for i in range(walk.count):
+            end = write_header(end, POINT | dimensions, 0)
+            end = write_vertex(end, dimensions, walk.vertices + i * walk.stride, walk.word)
+    return up_to(room, end)
