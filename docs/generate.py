@@ -7,7 +7,7 @@ from pathlib import Path
 
 from coconino.catalog import FUNCTIONS, Function
 from coconino.catalog.declaration import type_name
-from coconino.config.parameters import PARAMETERS
+from coconino.config.parameters import INCLUDE_OUTLIERS, PARAMETERS
 
 NOTICE = "<!-- Written by docs/generate.py. Edit the source, then run it. -->"
 PARAMETER_RULES = """\
@@ -36,6 +36,9 @@ FUNCTION_RULES = """\
 Names ignore letter case. Unless an entry says otherwise, a NULL argument gives NULL, work is planar and ignores Z and
 M, and the result has the SRID of the first geometry. Numeric strings are taken as numbers, but a string is never a
 geometry.
+
+Aggregates skip NULL rows, and take `DISTINCT`, `FILTER` and `OVER`. Statistics are called like scalars, with no `OVER`,
+but each result depends on all the rows that pass `FROM` and `WHERE`. Their numbers and flags must be literals.
 """
 
 
@@ -45,7 +48,8 @@ def parameters_page() -> str:
         default = f"follows `{each.follows}`" if each.follows else f"`{each.default}`" if each.default else "empty"
         rows.append(f"| `{each.key}` | {default} | {each.values.description} | {each.effect} |")
     table = "\n".join(["| Parameter | Default | Values | Effect |", "| --- | --- | --- | --- |", *rows])
-    return f"{NOTICE}\n# Parameters\n\n{PARAMETER_RULES}\n{table}\n\n{SPARK_SETTINGS}"
+    outliers = f"`{INCLUDE_OUTLIERS.key}` is `{INCLUDE_OUTLIERS.default}` by default. {INCLUDE_OUTLIERS.effect}"
+    return f"{NOTICE}\n# Parameters\n\n{PARAMETER_RULES}\n{table}\n\n{outliers}\n\n{SPARK_SETTINGS}"
 
 
 def function_entry(function: Function) -> str:

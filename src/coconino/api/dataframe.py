@@ -10,9 +10,11 @@ from coconino.api import results
 from coconino.catalog import FUNCTIONS
 from coconino.catalog.evaluation import evaluate
 from coconino.catalog.values import present
+from coconino.config.settings import SedonaConf
 from coconino.errors import AnalysisException
 from coconino.native.arrow import to_numpy
 from coconino.planner.relations import Relation
+from coconino.planner.statistics import for_types
 from coconino.planner.trees import aliased, fresh, integer, outputs, select
 from coconino.types import GeometryType, Row, StructField, StructType
 
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 class DataFrame:
     def __init__(self, session: "Session", relation: Relation) -> None:
         self.sparkSession, self._relation = session, relation
-        kinds = session.engine.result_types(relation.query)
+        kinds = session.engine.result_types(for_types(relation.query, SedonaConf(session.conf)))
         self.schema = StructType([StructField(name, kind) for name, kind in zip(relation.names, kinds, strict=True)])
 
     def __repr__(self) -> str:

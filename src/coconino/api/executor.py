@@ -52,8 +52,11 @@ def run_steps(plan: Plan, execution: Execution, conf: SedonaConf) -> dict[str, O
     for step in plan.steps:
         if isinstance(step, Store):
             stored = execution.store(step.query)
-            for place in step.places:
-                place.replace(select(list(map(aliased, map(column, outputs(stored)), outputs(place))), stored.copy()))
+            names = dict(zip(outputs(step.query), outputs(stored)))
+            for place in step.places:  # each reads, by name, the columns that pruning has left it
+                for read in list(place.find_all(exp.Column)):
+                    read.replace(column(names[read.name]))
+                place.set("from_", exp.From(this=exp.Subquery(this=stored.copy())))
             continue
         outcome, start = Outcome(), time.perf_counter()
         attempts = (_broadcast(step, attempt, execution, conf, outcome) for attempt in choose(step, conf).attempts)

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -16,6 +17,15 @@ from coconino.types import SPATIAL_TYPES, BooleanType, DataType, LongType
 F = TypeVar("F", bound=Callable[..., Any])
 REQUIRED = inspect.Parameter.empty
 _ADVICE = {"binary": " Read WKB with ST_GeomFromWKB.", "string": " Read WKT with ST_GeomFromWKT."}
+
+
+class Role(Enum):
+    """How a function's results relate to its input's rows. `expansions` declares all but the first."""
+
+    SCALAR = auto()
+    AGGREGATE = auto()
+    GENERATOR = auto()
+    STATISTIC = auto()  # one value for each row, which depends on all of them
 
 
 def type_name(kind: DataType) -> str:
@@ -47,6 +57,7 @@ class Overload:
     sets_srid: bool = False  # even an SRID of 0 in its result is meant, and is not replaced by the argument's
     null_on_error: bool = False
     omitted: tuple[Parameter, ...] = ()  # the parameters after `parameters`, which take their defaults
+    fold: "Overload | None" = None  # for an aggregate, the function of a list that computes it
 
     @property
     def types(self) -> tuple[DataType, ...]:
@@ -70,6 +81,8 @@ class Function:
     overloads: list[Overload] = field(default_factory=list)
     aliases: tuple[str, ...] = ()
     variadic: bool = False  # several arguments stand for an array of them
+    role: Role = Role.SCALAR
+    column: str | None = None  # the name of a generator's result
 
     @cached_property
     def forms(self) -> list[Overload]:
@@ -108,7 +121,15 @@ def _parameter(declared: inspect.Parameter) -> Parameter:
     )
 
 
-def _add(overload: Overload, aliases: tuple[str, ...], variadic: bool) -> None:
+def overload_of(name: str, body: Callable[..., Any]) -> Overload:
+    signature = inspect.signature(body)
+    declared = [each for each in signature.parameters.values() if each.kind is not each.KEYWORD_ONLY]
+    is_native = declared[0].annotation is Call
+    parameters = tuple(map(_parameter, declared[is_native:]))
+    return Overload(name, body, parameters, sql_type(signature.return_annotation), is_native)
+
+
+def add_overload(overload: Overload, aliases: tuple[str, ...], variadic: bool = False) -> Function:
     function = FUNCTIONS.setdefault(overload.name.lower(), Function(overload.name))
     function.overloads.append(overload)
     # Geometry first, whichever module was loaded first: it is what an argument of unknown type is taken for.
@@ -116,6 +137,7 @@ def _add(overload: Overload, aliases: tuple[str, ...], variadic: bool) -> None:
     function.aliases += aliases
     function.variadic |= variadic
     FUNCTIONS.update({alias.lower(): function for alias in aliases})
+    return function
 
 
 def st_function(
@@ -133,17 +155,11 @@ def st_function(
     """
 
     def declare(body: F) -> F:
-        signature = inspect.signature(body)
-        declared = list(signature.parameters.values())
-        is_native = declared[0].annotation is Call
-        parameters = tuple(map(_parameter, declared[is_native:]))
-        overload = Overload(
-            name, body, parameters, sql_type(signature.return_annotation), is_native, volatile, sets_srid
-        )
-        _add(overload, aliases, variadic)
+        overload = replace(overload_of(name, body), volatile=volatile, sets_srid=sets_srid)
+        add_overload(overload, aliases, variadic)
         if try_form:
             lenient = replace(overload, name=f"try_{name}", null_on_error=True)
-            _add(lenient, tuple(f"try_{alias}" for alias in aliases), variadic)
+            add_overload(lenient, tuple(f"try_{alias}" for alias in aliases), variadic)
         return body
 
     return declare

@@ -182,6 +182,10 @@ CRS_URL_FORMAT = Parameter(
 )
 
 PARAMETERS: tuple[Parameter, ...] = tuple(value for value in list(globals().values()) if isinstance(value, Parameter))
-BY_KEY = {key: parameter for parameter in PARAMETERS for key in parameter.keys}
+# Sedona documents this one with its function, and leaves it out of the table.
+INCLUDE_OUTLIERS = Parameter(
+    "spark.sedona.dbscan.includeOutliers", "true", BOOLEAN, "Whether `ST_DBSCAN` keeps the rows that are in no cluster."
+)
+BY_KEY = {key: parameter for parameter in (*PARAMETERS, INCLUDE_OUTLIERS) for key in parameter.keys}
 
 SPARK_SETTINGS: dict[str, Values] = {SPARK_BROADCAST_THRESHOLD: BYTES, DRIVER_MEMORY: MEMORY}

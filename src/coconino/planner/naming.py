@@ -2,7 +2,9 @@
 
 from sqlglot import exp
 
+from coconino.catalog import FUNCTIONS
 from coconino.planner.parsing import SPARK
+from coconino.planner.trees import call_name
 
 _OPERATORS: dict[type, str] = {
     exp.Add: "+",
@@ -30,7 +32,13 @@ def default_name(value: exp.Expr, sql: str) -> str:
         return default_name(value.this, sql)
     if isinstance(value, (exp.Column, exp.Dot)):
         return value.name
-    return _GENERATED.get(type(value)) or _text(value, sql)
+    return _GENERATED.get(type(value)) or declared_name(value) or _text(value, sql)
+
+
+def declared_name(value: exp.Expr) -> str | None:
+    """The name that a generator of ours gives its column."""
+    function = FUNCTIONS.get(call_name(value).lower())
+    return function.column if function else None
 
 
 def _text(node: exp.Expr, sql: str) -> str:

@@ -15,6 +15,7 @@ from coconino.planner.rules import RULES
 from coconino.planner.rules.prune import columns_used
 from coconino.planner.settings import bind_settings
 from coconino.planner.sizes import estimate, joined_rows
+from coconino.planner.statistics import expand_statistics
 from coconino.planner.terms import Match, Owned, best_match, is_equality, mentions_spatial, side_of
 from coconino.planner.trees import (
     BARRIER,
@@ -38,6 +39,9 @@ def make_plan(resolved: exp.Select, conf: SedonaConf) -> Plan:
     bind_settings(plan.query, conf)
     _plan_query(plan.query, plan, conf)
     trees = [plan.query, *(tree for step in plan.steps for tree in _trees_of(step))]
+    stores = {step.name: step for step in plan.steps if isinstance(step, Store)}
+    for table in (table for tree in trees for table in tree.find_all(exp.Table) if table.name in stores):
+        stores[table.name].places.append(table.parent_select)  # type: ignore[arg-type]
     if any(call_name(node) == "ST_KNN" for tree in trees for node in tree.walk()):
         raise AnalysisException(
             "ST_KNN can only be a join condition: once in a join, alone or under AND, "
@@ -52,6 +56,7 @@ def _trees_of(step: SpatialJoin | Store) -> list[exp.Expr]:
 
 def _plan_query(query: exp.Select, plan: Plan, conf: SedonaConf) -> None:
     _store_shared(query, plan, conf)
+    expand_statistics(query, conf, lambda rows: _store(fresh("rows"), rows, plan, conf).scan(outputs(rows)))
     selects = list(query.find_all(exp.Select))
     if not mentions_spatial(query) or not any(each.args.get("joins") or _is_nested(each) for each in selects):
         return
@@ -80,14 +85,17 @@ def _store_shared(query: exp.Select, plan: Plan, conf: SedonaConf) -> None:
             uses[name].append(node)
     for name, nodes in reversed(uses.items()):
         if len(nodes) > 1 and not references(nodes[0]):
-            body, size, places = nodes[0].copy(), estimate(nodes[0]), []
+            stored = _store(name, nodes[0].copy(), plan, conf)
             for node in nodes:
-                names = outputs(node)
-                stored = Source(name, names, size.rows, dict(zip(names, size.widths.values())), size.measured)
-                places.append(stored.scan(names))
-                node.replace(select(names, places[-1]))
-            _plan_query(body, plan, conf)
-            plan.steps.append(Store(name, body, places))
+                node.replace(select(outputs(node), stored.scan(outputs(node))))
+
+
+def _store(name: str, query: exp.Select, plan: Plan, conf: SedonaConf) -> Source:
+    """The step's places are found at the end, when no rule will copy or drop a scan any more."""
+    size = estimate(query)
+    _plan_query(query, plan, conf)
+    plan.steps.append(Store(name, query, []))
+    return Source(name, outputs(query), size.rows, size.widths, size.measured)
 
 
 def _note_correlated(query: exp.Select, plan: Plan) -> None:

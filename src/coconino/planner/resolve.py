@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from sqlglot import exp
 
 from coconino.errors import AnalysisException
-from coconino.planner.calls import bind_call
-from coconino.planner.naming import default_name
+from coconino.planner.calls import BINDABLE, bind_call
+from coconino.planner.naming import declared_name, default_name
 from coconino.planner.parsing import SPARK, position
 from coconino.planner.relations import Catalog, Relation
 from coconino.planner.scope import Attribute, Scope
@@ -147,8 +147,9 @@ class Resolver:
             if join_kind(join) not in ("semi", "anti"):
                 attributes = both
         for view in node.args.get("laterals") or ():
+            default = declared_name(view.this) or "col"
             self._clause(view, "this", Scope(attributes, outer))
-            added = _name_columns(view, view.alias_column_names or ["col"], view.alias.lower())
+            added = _name_columns(view, view.alias_column_names or [default], view.alias.lower())
             attributes = [*attributes, *added]
         return attributes
 
@@ -202,7 +203,7 @@ class Resolver:
         return (cte or self.catalog.table(parts)).instance()
 
     def _table_function(self, node: exp.Expr, outer: Scope | None) -> Relation:
-        if type(node.this) is exp.Explode:
+        if type(node.this) is exp.Explode or declared_name(node.this):
             return self._project(exp.Select(expressions=[node.this]), None, outer)
         if isinstance(node.this, exp.Anonymous) and node.this.name.lower() == "range":
             bounds = [self.expression(each, Scope()) for each in node.this.expressions[:3]]  # the fourth is partitions
@@ -305,7 +306,7 @@ class Resolver:
             scope = in_aggregates
         for key in list(node.args):
             self._clause(node, key, scope, in_aggregates)
-        return bind_call(node, self._where(node)) if isinstance(node, exp.Anonymous) else node
+        return bind_call(node, self._where(node), scope) if isinstance(node, BINDABLE) else node
 
     def _column(self, node: exp.Column, scope: Scope) -> exp.Expr:
         if node.is_star:

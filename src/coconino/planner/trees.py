@@ -8,6 +8,7 @@ from typing import Any
 from sqlglot import exp
 
 from coconino.catalog import FUNCTIONS
+from coconino.catalog.declaration import Role
 from coconino.errors import without_settings
 
 _numbers = itertools.count(1)
@@ -48,6 +49,11 @@ def call_name(node: exp.Expr) -> str:
     """The name of a catalog function or an internal one, or "" for any other node."""
     name = node.this if isinstance(node, exp.Anonymous) else ""
     return name if isinstance(name, str) and (name.lower() in FUNCTIONS or name.startswith("coconino_")) else ""
+
+
+def role_of(node: exp.Expr) -> Role | None:
+    function = FUNCTIONS.get(call_name(node).lower())
+    return function.role if function else None
 
 
 def integer(value: int) -> exp.Expr:
@@ -204,7 +210,7 @@ def is_volatile(node: exp.Expr) -> bool:
 
 
 def is_aggregate(node: exp.Expr) -> bool:
-    if not isinstance(node, exp.AggFunc):
+    if not isinstance(node, exp.AggFunc) and role_of(node) is not Role.AGGREGATE:
         return False
     while isinstance(node.parent, (exp.Filter, exp.IgnoreNulls, exp.RespectNulls, exp.WithinGroup)):
         node = node.parent

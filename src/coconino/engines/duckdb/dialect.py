@@ -8,6 +8,7 @@ from sqlglot.errors import ErrorLevel, UnsupportedError
 
 from coconino.catalog import FUNCTIONS, Function
 from coconino.engines.duckdb.bridge.registry import Implementation, Probe
+from coconino.engines.duckdb.folds import stage_folds
 from coconino.engines.duckdb.sources import DuckSource
 from coconino.errors import AnalysisException
 from coconino.join.index import PROBES
@@ -36,6 +37,7 @@ class Translation(NamedTuple):
 
 def translate(query: exp.Select) -> Translation:
     root = exp.Paren(this=query.copy())
+    stage_folds(root)
     translation = Translation("", {}, [])
     for node in reversed(list(root.walk())):  # children first
         replacement = _rewrite(node, translation)

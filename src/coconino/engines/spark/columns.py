@@ -13,7 +13,7 @@ from coconino.engines.spark import internals
 from coconino.engines.spark.engine import SparkEngine, is_volatile_call
 from coconino.engines.spark.fusion import Fused, Fuser
 from coconino.errors import AnalysisException
-from coconino.planner.calls import bind_call
+from coconino.planner.calls import BINDABLE, bind_call
 from coconino.planner.naming import default_name
 from coconino.planner.parsing import SPARK, literal, parse
 from coconino.planner.settings import bind_settings
@@ -58,7 +58,7 @@ def opaque(column: Any) -> exp.Expr:
 
 def bound(tree: exp.Expr) -> exp.Expr:
     holder = exp.Paren(this=tree)
-    for node in list(holder.find_all(exp.Anonymous))[::-1]:
+    for node in list(holder.find_all(*BINDABLE))[::-1]:
         if not node.name.startswith("coconino_"):
             node.replace(bind_call(node, ""))
     return holder.this.pop()

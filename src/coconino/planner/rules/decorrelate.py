@@ -41,7 +41,7 @@ class _Correlated(NamedTuple):
     def detach(self, *extra: exp.Expr) -> exp.Select:
         """Its rows before those terms and its select list."""
         own = [term for term in operands(self.query.args.get("where")) if not any(term is each for each in self.terms)]
-        return _rows_of(self.query, own, *extra)
+        return rows_of(self.query, own, *extra)
 
 
 def subqueries_to_joins(query: exp.Select) -> exp.Select:
@@ -52,7 +52,7 @@ def subqueries_to_joins(query: exp.Select) -> exp.Select:
     return query
 
 
-def _visible(query: exp.Select) -> list[str]:
+def visible(query: exp.Select) -> list[str]:
     joins = [each.this for each in query.args.get("joins") or () if join_kind(each) not in ("semi", "anti")]
     return [
         name
@@ -61,15 +61,15 @@ def _visible(query: exp.Select) -> list[str]:
     ]
 
 
-def _rows_of(query: exp.Select, where: list[exp.Expr], *extra: exp.Expr) -> exp.Select:
+def rows_of(query: exp.Select, where: list[exp.Expr], *extra: exp.Expr) -> exp.Select:
     rows = exp.Select(
-        expressions=[*map(column, _visible(query)), *extra], **{key: query.args.get(key) for key in _FROM_CLAUSES}
+        expressions=[*map(column, visible(query)), *extra], **{key: query.args.get(key) for key in _FROM_CLAUSES}
     )
     set_where(rows, where)
     return rows
 
 
-def _read_from(query: exp.Select, rows: exp.Select, where: list[exp.Expr]) -> None:
+def read_from(query: exp.Select, rows: exp.Select, where: list[exp.Expr]) -> None:
     for key in _FROM_CLAUSES:
         query.set(key, None)
     query.set("from_", exp.From(this=exp.Subquery(this=rows)))
@@ -86,7 +86,7 @@ def _correlated(inner: exp.Expr, outer: exp.Select) -> _Correlated | None:
     free = references(inner)
     terms = [term for term in operands(inner.args.get("where")) if references(term) & free]
     in_from = references(*(each for each in inner.iter_expressions() if each.arg_key in _FROM_CLAUSES))
-    if not free <= set(_visible(outer)) or in_from or any(term.find(exp.Select) for term in terms):
+    if not free <= set(visible(outer)) or in_from or any(term.find(exp.Select) for term in terms):
         return None
     return _Correlated(inner, terms) if any(map(mentions_spatial, terms)) else None
 
@@ -102,10 +102,10 @@ def _filters_to_joins(query: exp.Select) -> None:
         else:
             others.append(term)
     if found:
-        names, rows = _visible(query), _rows_of(query, others)
+        names, rows = visible(query), rows_of(query, others)
         for kind, inner in found:
             rows = select(names, rows, join(kind, inner.detach(), inner.terms))
-        _read_from(query, rows, [])
+        read_from(query, rows, [])
 
 
 def _values_to_joins(query: exp.Select) -> None:
@@ -140,13 +140,13 @@ def _is_evaluated_for_each_row(node: exp.Expr, query: exp.Select) -> bool:
 def _is_plain_aggregate(query: exp.Select) -> bool:
     """One value, in which the outer query and the inner rows appear only through ordinary aggregates."""
     value = query.expressions[0]
-    if len(query.expressions) != 1 or not aggregates(value) or references(value) - set(_visible(query)):
+    if len(query.expressions) != 1 or not aggregates(value) or references(value) - set(visible(query)):
         return False
     return not value.find(exp.Select, exp.Window, exp.Filter, exp.IgnoreNulls, exp.RespectNulls, exp.WithinGroup)
 
 
 def _attach_value(query: exp.Select, node: exp.Expr, inner: _Correlated, value: exp.Expr) -> None:
-    names, row, matched, result = _visible(query), fresh("row"), fresh("matched"), fresh("subquery")
+    names, row, matched, result = visible(query), fresh("row"), fresh("matched"), fresh("subquery")
     holder = exp.Paren(this=value)
     for aggregate in [each for each in holder.walk() if is_aggregate(each)]:
         # The row that pads an unmatched outer row must not count.
@@ -155,7 +155,7 @@ def _attach_value(query: exp.Select, node: exp.Expr, inner: _Correlated, value: 
     node.replace(column(result))
     terms = operands(query.args.get("where"))
     early = [result not in references(term) and not term.find(exp.Select) for term in terms]
-    outer_rows = _rows_of(query, [term for term, now in zip(terms, early) if now])
+    outer_rows = rows_of(query, [term for term, now in zip(terms, early) if now])
     inner_rows = inner.detach(aliased(exp.true(), matched))
     # The query above keeps using the outer columns' names, so beneath the grouping they get new ones.
     renamed = rename([outer_rows, *inner.terms], {name: fresh(name) for name in names})
@@ -165,4 +165,4 @@ def _attach_value(query: exp.Select, node: exp.Expr, inner: _Correlated, value: 
         join("left", inner_rows, inner.terms),
     )
     groups.set("group", exp.Group(expressions=[column(row)]))
-    _read_from(query, groups, [term for term, now in zip(terms, early) if not now])
+    read_from(query, groups, [term for term, now in zip(terms, early) if not now])

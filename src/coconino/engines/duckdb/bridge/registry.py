@@ -12,6 +12,7 @@ from coconino import errors
 from coconino.catalog import Overload
 from coconino.catalog.evaluation import evaluate, explained
 from coconino.engines.duckdb.bridge import native
+from coconino.engines.duckdb.bridge.aggregates import define_fold
 from coconino.engines.duckdb.bridge.capi import api, checked, owned
 from coconino.engines.duckdb.bridge.vectors import read_vector, write_vector
 from coconino.native.call import Call, failure
@@ -193,6 +194,8 @@ class Registry:
     def require(self, name: str, implementations: Sequence[Implementation]) -> None:
         if name in self._registered:
             return
+        if isinstance(first := implementations[0], Overload) and first.fold:
+            return self._require_fold(name, first.fold)
         with _lock, owned("scalar_function_set", api("create_scalar_function_set", name.encode())) as overloads:
             if name not in self._registered:
                 for implementation in implementations:
@@ -200,6 +203,20 @@ class Registry:
                         _define(function, name, implementation)
                         checked("add_scalar_function_to_set", overloads, function)
                 checked("register_scalar_function_set", self._connection, overloads)
+                self._registered.add(name)
+
+    def _require_fold(self, name: str, fold: Overload) -> None:
+        with (
+            _lock,
+            owned("aggregate_function", api("create_aggregate_function")) as function,
+            _logical_type(fold.result) as kind,
+        ):
+            if name not in self._registered:
+                api("aggregate_function_set_name", function, name.encode())
+                api("aggregate_function_add_parameter", function, kind)
+                api("aggregate_function_set_return_type", function, kind)
+                define_fold(function, fold)
+                checked("register_aggregate_function", self._connection, function)
                 self._registered.add(name)
 
 
