@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 from shapely import GeometryType
 
+from coconino.errors import GeometryError
 from coconino.geometry.wkb import HAS_M, HAS_Z
 
 
@@ -87,3 +88,12 @@ def carry_ordinates(results: np.ndarray, *sources: np.ndarray) -> np.ndarray:
     for row in np.flatnonzero(z | m):
         results[row] = _with_ordinates(results[row], [source[row] for source in sources], bool(z[row]), bool(m[row]))
     return results
+
+
+def is_polygonal(geometries: np.ndarray) -> np.ndarray:
+    return np.isin(shapely.get_type_id(geometries), (GeometryType.POLYGON, GeometryType.MULTIPOLYGON))
+
+
+def check_polygonal(geometries: np.ndarray) -> None:
+    if not is_polygonal(geometries).all():
+        raise GeometryError("it takes a polygon or a multipolygon. Pick those out with ST_CollectionExtract.")

@@ -1,4 +1,4 @@
-"""Processing: hulls, centres and buffers."""
+"""Processing: hulls, buffers, centres, simplification and faces."""
 
 import functools
 from typing import Any
@@ -6,14 +6,18 @@ from typing import Any
 import numpy as np
 import shapely
 
+from coconino.catalog.antimeridian import mend_wrapped, wrap
 from coconino.catalog.declaration import st_function
-from coconino.catalog.signatures import Doubles, Geometries, Geometry
+from coconino.catalog.parts import carry_ordinates
+from coconino.catalog.signatures import Doubles, Geometries, Geometry, Integers
 from coconino.catalog.topics.measures import check_latitudes
 from coconino.errors import GeometryError
 from coconino.geometry import assembly, measures
 from coconino.geometry.wkb import make_point, srid_of
 from coconino.native.call import Call
 
+_MERCATOR = 3395
+_MAX_SEGMENTS = 100_000
 _CAPS = {"round": "round", "flat": "flat", "butt": "flat", "square": "square"}
 _JOINS = {"round": "round", "mitre": "mitre", "miter": "mitre", "bevel": "bevel"}
 _SIDES = {"both": 0, "left": 1, "right": -1}
@@ -37,6 +41,28 @@ def convex_hull(call: Call, geometry: Geometry) -> Geometry:
     return assembly.convex_hull(call, geometry)
 
 
+@st_function("ST_ConcaveHull")
+def concave_hull(geometry: Geometries, pctConvex: float, allowHoles: bool = False) -> Geometries:
+    """A polygon around the vertices, which is tightest when `pctConvex` is 0 and the convex hull when it is 1.
+
+    sql> SELECT ST_Area(ST_ConcaveHull(ST_GeomFromWKT('MULTIPOINT (0 0, 8 0, 4 1, 2 4, 6 4)'), 0))
+    20.0
+    """
+    if not 0 <= pctConvex <= 1:
+        raise GeometryError("the ratio must be between 0 and 1.")
+    return carry_ordinates(shapely.concave_hull(geometry, pctConvex, allow_holes=allowHoles), geometry)
+
+
+@st_function("ST_OrientedEnvelope")
+def oriented_envelope(geometry: Geometries) -> Geometries:
+    """The rectangle of least area around a geometry, at any angle, in XY. It is a line or a point if it has no area.
+
+    sql> SELECT ST_Area(ST_OrientedEnvelope(ST_GeomFromWKT('MULTIPOINT (1 0, 0 1, 3 4, 4 3)')))
+    6.0
+    """
+    return shapely.oriented_envelope(geometry)
+
+
 @st_function("ST_Centroid")
 def centroid(call: Call, geometry: Geometry) -> Geometry:
     """The planar centre of mass of the parts of highest dimension. POINT EMPTY for an empty geometry.
@@ -46,6 +72,12 @@ def centroid(call: Call, geometry: Geometry) -> Geometry:
     """
     x, y = measures.centroid(call, geometry)
     return make_point(call, x, y, srid_of(call, geometry))
+
+
+def checked_segments(count: int) -> int:
+    if count > _MAX_SEGMENTS:
+        raise GeometryError(f"a quarter circle can have at most {_MAX_SEGMENTS} segments. Ask for fewer.")
+    return max(count, 1)
 
 
 def _buffer_options(style: str) -> dict[str, Any]:
@@ -59,6 +91,7 @@ def _buffer_options(style: str) -> dict[str, Any]:
                 f"'{entry}' is not a style. Use quad_segs=n, endcap=round|flat|square, join=round|mitre|bevel, "
                 "mitre_limit=x or side=both|left|right."
             ) from None
+    checked_segments(options["quad_segs"])
     return options
 
 
@@ -66,7 +99,9 @@ def _buffer_options(style: str) -> dict[str, Any]:
 def _transformer(source: int, target: int) -> Any:
     import pyproj
 
-    return pyproj.Transformer.from_crs(source, target, always_xy=True)
+    return pyproj.Transformer.from_crs(
+        source, target, always_xy=True, force_over=source == _MERCATOR and target == 4326
+    )
 
 
 def _reproject(geometries: np.ndarray, source: int, target: int) -> np.ndarray:
@@ -74,17 +109,26 @@ def _reproject(geometries: np.ndarray, source: int, target: int) -> np.ndarray:
     return shapely.transform(geometries, lambda xy: np.column_stack(move(*xy.T)))
 
 
-def _metric_srids(geometries: np.ndarray) -> np.ndarray:
-    """For each geometry in longitude and latitude, a projection in metres that distorts it little."""
-    west, south, east, north = np.nan_to_num(shapely.bounds(geometries)).T
-    shifted = shapely.bounds(shapely.transform(geometries, lambda xy: np.column_stack([xy[:, 0] % 360, xy[:, 1]])))
-    wraps = east - west > 180
-    west, east = np.where(wraps, shifted[:, 0], west), np.where(wraps, shifted[:, 2], east)
+@st_function("ST_BestSRID")
+def best_srid(geometry: Geometries) -> Integers:
+    """For a geometry in longitude and latitude, the EPSG code of a projection in metres that distorts it little.
+
+    It is 3574 or 3409 for one centred beyond 70 degrees north or south and under 45 tall, the UTM zone for one
+    under 6 degrees wide, and otherwise 3395, which is Mercator. One that spans over 180 degrees crosses the date line.
+
+    sql> SELECT ST_BestSRID(ST_Point(-111.65, 35.2))
+    32612
+    """
+    west, south, east, north = shapely.bounds(geometry).T
     check_latitudes(np.concatenate([south, north]))
-    lon, lat = (west + east) / 2, (south + north) / 2
-    utm = np.where(lat < 0, 32701, 32601) + ((lon + 180) // 6).astype(int) % 60
+    wide = np.flatnonzero(east - west > 180)
+    shifted = shapely.bounds(shapely.transform(geometry[wide], lambda xy: np.column_stack([xy[:, 0] % 360, xy[:, 1]])))
+    crosses = shifted[:, 0] < shifted[:, 2]  # a box from -180 to 180 does not
+    west[wide[crosses]], east[wide[crosses]] = shifted[crosses, 0], shifted[crosses, 2]
+    lon, lat = np.nan_to_num((west + east) / 2), (south + north) / 2
+    utm = np.where(lat < 0, 32701, 32601) + np.where(np.abs(lon) == 180, 59, (lon + 180) // 6 % 60).astype(int)
     polar = north - south < 45
-    return np.select([polar & (lat >= 70), polar & (lat <= -70), east - west < 6], [3574, 3409, utm], 3395)
+    return np.select([polar & (lat >= 70), polar & (lat <= -70), east - west < 6], [3574, 3409, utm], _MERCATOR)
 
 
 @st_function("ST_Buffer")
@@ -92,7 +136,8 @@ def buffer(geometry: Geometries, distance: Doubles, useSpheroid: bool = False, p
     """All points within `distance`, which is in metres with `useSpheroid`. A negative distance shrinks polygons.
 
     `parameters` holds any of `quad_segs=8 endcap=round|flat|square join=round|mitre|bevel mitre_limit=5
-    side=both|left|right`. With `useSpheroid` the buffer is drawn in a local projection, and its SRID is 4326.
+    side=both|left|right`. With `useSpheroid` the buffer is drawn in a local projection, and its SRID is 4326. Where
+    it crosses the date line it is cut in two. A buffer has no Z or M.
 
     sql> SELECT ST_Area(ST_Buffer(ST_Point(0, 0), 1, false, 'endcap=square'))
     4.0
@@ -105,9 +150,19 @@ def buffer(geometry: Geometries, distance: Doubles, useSpheroid: bool = False, p
     results, sources = geometry.copy(), shapely.get_srid(geometry)
     for source in set(sources.tolist()) - {0, 4326}:
         results[sources == source] = _reproject(geometry[sources == source], source, 4326)
-    targets = _metric_srids(results)
+    targets = best_srid(results)
     for target in set(targets.tolist()):
         rows = targets == target
         grown = shapely.buffer(_reproject(results[rows], 4326, target), distance[rows], **options)
-        results[rows] = _reproject(grown, target, 4326)
+        results[rows] = (wrap if target == _MERCATOR else mend_wrapped)(_reproject(grown, target, 4326))
     return shapely.set_srid(results, 4326)
+
+
+@st_function("ST_OffsetCurve")
+def offset_curve(geometry: Geometries, distance: Doubles, quadrant_segments: int = 8) -> Geometries:
+    """The parallel line, in XY: to the left for a positive distance, and to the right for a negative one.
+
+    sql> SELECT ST_OffsetCurve(ST_GeomFromWKT('LINESTRING (0 0, 4 0, 4 4)'), 1)
+    LINESTRING (0 1, 3 1, 3 4)
+    """
+    return shapely.offset_curve(geometry, distance, quad_segs=checked_segments(quadrant_segments))

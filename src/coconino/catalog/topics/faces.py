@@ -1,0 +1,134 @@
+"""Processing: faces from lines, triangles, Voronoi cells and skeletons."""
+
+import numpy as np
+import shapely
+
+from coconino.catalog.declaration import st_function
+from coconino.catalog.parts import carry_ordinates, check_polygonal, parts_of
+from coconino.catalog.signatures import Doubles, Geometries
+from coconino.catalog.values import objects
+from coconino.errors import GeometryError
+from coconino.geometry.skeleton import skeleton_arcs
+
+_MAX_SKELETON_VERTICES = 2000
+
+
+@st_function("ST_BuildArea")
+def build_area(geometry: Geometries) -> Geometries:
+    """The area that lines enclose, where a ring inside a ring is a hole. NULL if they enclose nothing.
+
+    sql> SELECT ST_Area(ST_BuildArea(ST_GeomFromWKT('MULTILINESTRING ((0 0, 9 0, 0 8, 0 0), (1 1, 3 1, 1 2, 1 1))')))
+    35.0
+    """
+    areas = carry_ordinates(shapely.build_area(geometry), geometry)
+    return np.where(shapely.is_empty(geometry), geometry, np.where(shapely.is_empty(areas), None, areas))
+
+
+@st_function("ST_Polygonize")
+def polygonize(geometry: Geometries) -> Geometries:
+    """A collection of the faces that a collection of lines encloses. A single line gives none.
+
+    The lines may meet only at their ends, which ST_UnaryUnion arranges. It is not an aggregate.
+
+    sql> SELECT ST_Area(ST_Polygonize(ST_GeomFromWKT('MULTILINESTRING ((0 0, 4 0, 4 4), (4 4, 0 0))')))
+    8.0
+    """
+    collections = np.where(shapely.get_type_id(geometry) >= shapely.GeometryType.MULTIPOINT, geometry, None)
+    return carry_ordinates(shapely.polygonize(collections[:, None]), geometry)
+
+
+@st_function("ST_DelaunayTriangles")
+def delaunay_triangles(geometry: Geometries, tolerance: Doubles = 0.0, flag: int = 0) -> Geometries:
+    """The Delaunay triangulation of the vertices: a collection of triangles, or with flag 1 a MULTILINESTRING of edges.
+
+    Vertices within the tolerance of each other count as one.
+
+    sql> SELECT ST_Length(ST_DelaunayTriangles(ST_GeomFromWKT('MULTIPOINT (0 0, 3 0, 0 4)'), 0, 1))
+    12.0
+    """
+    if flag not in (0, 1):
+        raise GeometryError("the flag must be 0 for triangles or 1 for edges.")
+    return carry_ordinates(shapely.delaunay_triangles(geometry, tolerance, only_edges=flag == 1), geometry)
+
+
+@st_function("ST_TriangulatePolygon")
+def triangulate_polygon(geometry: Geometries) -> Geometries:
+    """A collection of triangles that fill the polygons exactly: their constrained Delaunay triangulation.
+
+    sql> SELECT ST_Area(ST_TriangulatePolygon(ST_GeomFromWKT('POLYGON ((0 0, 0 4, 1 1, 4 0, 0 0))')))
+    4.0
+    """
+    return carry_ordinates(shapely.constrained_delaunay_triangles(geometry), geometry)
+
+
+@st_function("ST_VoronoiPolygons")
+def voronoi_polygons(geometry: Geometries, tolerance: Doubles = 0.0, extendTo: Geometries | None = None) -> Geometries:
+    """A collection of polygons in XY, each the part of a frame that is nearest to one vertex, in no set order.
+
+    The frame is the envelope of `extendTo`, or else the geometry's own, grown on all sides by its longer side.
+
+    sql> SELECT ST_Area(ST_VoronoiPolygons(ST_GeomFromWKT('MULTIPOINT (0 0, 2 0)')))
+    24.0
+    """
+    frames = shapely.envelope(extendTo)
+    diagrams = shapely.voronoi_polygons(geometry, tolerance, extend_to=frames)
+    for row in np.flatnonzero(shapely.area(frames) > 0):  # GEOS only ever enlarges its own frame
+        cells = shapely.intersection(shapely.get_parts(diagrams[row]), frames[row])
+        diagrams[row] = shapely.GeometryCollection(list(cells[shapely.area(cells) > 0]))
+    return shapely.force_2d(diagrams)
+
+
+def _at_most(polygon: shapely.Polygon, vertices: int) -> shapely.Polygon:
+    """The least simplified form that has no more vertices than this, or else the simplest one."""
+    low, high = 0.0, polygon.length
+    closing = 1 + len(polygon.interiors)
+    if vertices <= 0 or shapely.get_num_coordinates(polygon) - closing <= vertices:
+        return polygon
+    for _ in range(40):
+        middle = (low + high) / 2
+        fits = shapely.get_num_coordinates(polygon.simplify(middle)) - closing <= vertices
+        low, high = (low, middle) if fits else (middle, high)
+    return polygon.simplify(high)
+
+
+def _skeleton(area: shapely.Geometry, max_vertices: int, inner_only: bool) -> shapely.Geometry | None:
+    if area.is_empty:
+        return None
+    check_polygonal(objects([area]))
+    arcs = []
+    for part in parts_of(area):
+        if not part.is_valid:
+            raise GeometryError(
+                f"the polygon is invalid: {shapely.is_valid_reason(part)}. Repair it with ST_MakeValid."
+            )
+        polygon = _at_most(part, max_vertices)
+        if shapely.get_num_coordinates(polygon) - len(polygon.interiors) - 1 > _MAX_SKELETON_VERTICES:
+            raise GeometryError(f"a polygon has over {_MAX_SKELETON_VERTICES} vertices. Thin it with maxVertices.")
+        ends = skeleton_arcs(polygon)
+        if inner_only:
+            ends = ends[(shapely.distance(polygon.boundary, shapely.points(ends)) > 1e-6).all(1)]
+        arcs += list(ends)
+    return shapely.MultiLineString(arcs)
+
+
+@st_function("ST_StraightSkeleton")
+def straight_skeleton(geometry: Geometries, max_vertices: int = 0) -> Geometries:
+    """The paths in XY of the vertices of polygons as their edges move inward: the ridges of a roof. NULL if empty.
+
+    A positive `max_vertices` first thins each polygon to that many. The time grows faster than the square of the
+    number of vertices, and over 2000 in one polygon are an error.
+
+    sql> SELECT round(ST_Length(ST_StraightSkeleton(ST_MakeEnvelope(0, 0, 6, 2))), 3)
+    9.657
+    """
+    return objects([_skeleton(each, max_vertices, inner_only=False) for each in geometry])
+
+
+@st_function("ST_ApproximateMedialAxis")
+def approximate_medial_axis(geometry: Geometries, max_vertices: int = 0) -> Geometries:
+    """The lines of ST_StraightSkeleton that do not reach the boundary. There may be none.
+
+    sql> SELECT ST_Length(ST_ApproximateMedialAxis(ST_MakeEnvelope(0, 0, 6, 2)))
+    4.0
+    """
+    return objects([_skeleton(each, max_vertices, inner_only=True) for each in geometry])

@@ -1,0 +1,101 @@
+"""Processing: simplifying, rounding and snapping."""
+
+import numpy as np
+import shapely
+
+from coconino.catalog.borrowing import run_native
+from coconino.catalog.declaration import st_function
+from coconino.catalog.parts import carry_ordinates, check_polygonal, parts_of
+from coconino.catalog.signatures import Doubles, Geometries, Geometry, Integers
+from coconino.errors import GeometryError
+from coconino.geometry.polygon_hull import polygon_hulls
+from coconino.geometry.thinning import thinned
+from coconino.native.call import Call
+
+
+def checked_tolerance(tolerance: np.ndarray) -> np.ndarray:
+    if not (tolerance >= 0).all():
+        raise GeometryError("the tolerance must be 0 or more.")
+    return tolerance
+
+
+@st_function("ST_Simplify")
+def simplify(geometry: Geometries, distance_tolerance: Doubles) -> Geometries:
+    """Drops vertices by Douglas and Peucker's method. Polygons are repaired afterwards, and may become empty.
+
+    sql> SELECT ST_Simplify(ST_GeomFromWKT('LINESTRING (0 0, 2 0.1, 4 0, 4 4)'), 0.5)
+    LINESTRING (0 0, 4 0, 4 4)
+    """
+    simple = shapely.simplify(geometry, checked_tolerance(distance_tolerance), preserve_topology=False)
+    return carry_ordinates(simple, geometry)
+
+
+@st_function("ST_SimplifyPreserveTopology")
+def simplify_preserving_topology(geometry: Geometries, distance_tolerance: Doubles) -> Geometries:
+    """As ST_Simplify, but it keeps every ring and makes no new crossing.
+
+    sql> SELECT ST_IsEmpty(ST_SimplifyPreserveTopology(ST_MakeEnvelope(0, 0, 1, 1), 10))
+    false
+    """
+    return carry_ordinates(shapely.simplify(geometry, checked_tolerance(distance_tolerance)), geometry)
+
+
+def _thinned(call: Call, geometry: Geometry, tolerance: float) -> Geometry:
+    return thinned(call, geometry, tolerance)
+
+
+@st_function("ST_SimplifyVW")
+def simplify_by_area(geometry: Geometries, distance_tolerance: Doubles) -> Geometries:
+    """Drops vertices by Visvalingam and Whyatt's method. The tolerance is the area of a vertex's triangle.
+
+    Polygons are repaired afterwards, and may become empty.
+
+    sql> SELECT ST_SimplifyVW(ST_GeomFromWKT('LINESTRING (0 0, 2 1, 4 0, 4 4)'), 2.5)
+    LINESTRING (0 0, 4 0, 4 4)
+    """
+    results = run_native(_thinned, geometry, checked_tolerance(distance_tolerance))
+    areas = np.flatnonzero(shapely.get_dimensions(results) == 2)
+    broken = areas[~shapely.is_valid(results[areas])]
+    repaired = shapely.make_valid(results[broken], method="structure", keep_collapsed=False)
+    results[broken] = carry_ordinates(repaired, geometry[broken])
+    return results
+
+
+@st_function("ST_SimplifyPolygonHull")
+def simplify_polygon_hull(geometry: Geometries, vertexFactor: Doubles, isOuter: bool = True) -> Geometries:
+    """A simpler polygon that covers this one, or lies within it, with about that fraction of each ring's vertices.
+
+    Rings are kept and never come to cross. A fraction of 0 goes as far as that allows.
+
+    sql> SELECT ST_SimplifyPolygonHull(ST_GeomFromWKT('POLYGON ((0 0, 0 4, 2 3, 4 4, 4 0, 0 0))'), 0.5)
+    POLYGON ((0 0, 0 4, 4 4, 4 0, 0 0))
+    """
+    check_polygonal(geometry)
+    results, fractions = geometry.copy(), np.abs(vertexFactor)
+    for row in np.flatnonzero((fractions < 1) & ~shapely.is_empty(geometry)):
+        hulls = polygon_hulls(parts_of(geometry[row]), fractions[row], isOuter)
+        results[row] = hulls[0] if geometry[row].geom_type == "Polygon" else shapely.MultiPolygon(hulls)
+    return carry_ordinates(results, geometry)
+
+
+@st_function("ST_ReducePrecision")
+def reduce_precision(geometry: Geometries, precision: Integers) -> Geometries:
+    """Rounds X and Y to a number of decimal places, which may be negative. Halves round up.
+
+    Polygons stay valid, and parts that collapse vanish.
+
+    sql> SELECT ST_ReducePrecision(ST_Point(1.2345, -0.125), 2)
+    POINT (1.23 -0.12)
+    """
+    return carry_ordinates(shapely.set_precision(geometry, 10.0 ** -precision.clip(-100, 100)), geometry)
+
+
+@st_function("ST_Snap")
+def snap(input: Geometries, reference: Geometries, tolerance: Doubles) -> Geometries:
+    """Moves vertices and edges onto the reference's vertices that are within the tolerance. It may give invalid output.
+
+    sql> SELECT ST_Snap(ST_GeomFromWKT('LINESTRING (0 0, 4 0)'), ST_Point(2, 0.5), 1)
+    LINESTRING (0 0, 2 0.5, 4 0)
+    """
+    snapped = carry_ordinates(shapely.snap(input, reference, tolerance), input)
+    return np.where(shapely.is_empty(input), input, snapped)  # GEOS turns an empty polygon into a ring

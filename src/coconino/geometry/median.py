@@ -1,0 +1,68 @@
+"""The geometric median, by Weiszfeld's iteration with Vardi and Zhang's step for an estimate that lands on a point."""
+
+import math
+
+from coconino.geometry.wkb import (
+    HAS_Z,
+    KIND,
+    MULTIPOINT,
+    POINT,
+    Walk,
+    make_point,
+    next_path,
+    srid_of,
+    start_walk,
+    type_word,
+    up_to,
+    vertex,
+    write_header,
+    write_xy,
+)
+from coconino.native.call import Call, Span, emit, fail, problem
+from coconino.native.linking import kernel
+from coconino.native.memory import doubles, local
+
+NOT_POINTS = problem("it takes a point or a multipoint. Get a geometry's vertices with ST_Points.")
+NOT_CONVERGED = problem("the median still moved by {x} in the last step. Raise maxIter or the tolerance.")
+
+
+@kernel
+def _pull(
+    call: Call, value: Span, x: float, y: float, z: float, weighted: bool
+) -> tuple[float, float, float, float, int]:
+    """The sum of the vectors from a place to the points, the sum of their weights, and how many are at that place."""
+    walk, sum_x, sum_y, sum_z, total, hits = start_walk(local(Walk), value), 0.0, 0.0, 0.0, 0.0, 0
+    while next_path(call, walk):
+        dx, dy = vertex(walk, 0)
+        dx, dy, dz = dx - x, dy - y, doubles(walk.vertices)[2] - z if walk.word & HAS_Z else 0.0
+        dz = 0.0 if math.isnan(dz) else dz
+        distance = math.sqrt(dx * dx + dy * dy + dz * dz) if weighted else 1.0
+        if distance == 0:
+            hits += 1
+        else:
+            sum_x, sum_y, sum_z = sum_x + dx / distance, sum_y + dy / distance, sum_z + dz / distance
+            total += 1 / distance
+    return sum_x, sum_y, sum_z, total, hits
+
+
+@kernel
+def geometric_median(call: Call, value: Span, tolerance: float, steps: int, must_converge: bool) -> Span:
+    word, srid = type_word(call, value), srid_of(call, value)
+    if word & KIND not in (POINT, MULTIPOINT):
+        fail(call, NOT_POINTS)
+    x, y, z, count, _ = _pull(call, value, 0.0, 0.0, 0.0, False)
+    if count == 0:
+        return make_point(call, math.nan, math.nan, srid)
+    x, y, z, moved = x / count, y / count, z / count, math.inf
+    while steps > 0 and moved > tolerance and moved > 0:
+        dx, dy, dz, total, hits = _pull(call, value, x, y, z, True)
+        force = math.sqrt(dx * dx + dy * dy + dz * dz)
+        scale = (1 - hits / force) / total if force > hits and total > 0 else 0.0
+        x, y, z, moved, steps = x + dx * scale, y + dy * scale, z + dz * scale, force * scale, steps - 1
+    if must_converge and moved > tolerance:
+        call.x = moved
+        fail(call, NOT_CONVERGED)
+    room = emit(call, 33)
+    end = write_xy(write_header(room.address, POINT | (word & HAS_Z), srid), x, y)
+    doubles(end)[0] = z
+    return up_to(room, end + 8 if word & HAS_Z else end)
