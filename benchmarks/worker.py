@@ -4,6 +4,7 @@ It runs in each engine's own environment, so it imports nothing else of ours. Th
 """
 
 import json
+import os
 import re
 import resource
 import sys
@@ -16,13 +17,30 @@ import pyarrow as pa
 Query = Callable[[str], pa.Table]
 
 
-def coconino(tables: dict[str, str], conf: dict[str, str]) -> Query:
+def coconino(tables: dict[str, str], conf: dict[str, str], session: object = None) -> Query:
     from coconino import SedonaContext
 
-    sedona = SedonaContext.create(SedonaContext.builder().config(map=conf).getOrCreate())
+    sedona = SedonaContext.create(session or SedonaContext.builder().config(map=conf).getOrCreate())
     for name, path in tables.items():
         sedona.read.parquet(path).createOrReplaceTempView(name)
     return lambda sql: sedona.sql(sql).toArrow()
+
+
+def spark(tables: dict[str, str], conf: dict[str, str]) -> Query:
+    """Coconino on stock PySpark, with room for the largest result. A tiny query starts its Python workers."""
+    from pyspark.sql import SparkSession
+
+    os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
+    settings = {
+        "spark.driver.memory": "12g",
+        "spark.driver.maxResultSize": "0",
+        "spark.sql.session.timeZone": "UTC",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+    }
+    query = coconino(tables, {}, SparkSession.builder.master("local[*]").config(map=settings | conf).getOrCreate())
+    query("SELECT ST_Point(id, 0) FROM range(10)")
+    return query
 
 
 def sedonadb(tables: dict[str, str], conf: dict[str, str]) -> Query:
@@ -54,7 +72,7 @@ def peak_memory() -> int:
 
 def main() -> None:
     job = json.loads(sys.argv[1])
-    query = {"coconino": coconino, "sedonadb": sedonadb, "duckdb": duckdb}[job["engine"]](job["tables"], job["conf"])
+    query = {"coconino": coconino, "spark": spark, "sedonadb": sedonadb, "duckdb": duckdb}[job["engine"]](job["tables"], job["conf"])
     for _ in range(job["runs"]):
         table = None  # the last result must not count towards this run's memory
         start = time.perf_counter()

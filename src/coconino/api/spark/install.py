@@ -35,6 +35,7 @@ def install(spark: Any) -> None:
     setattr(spark, _ATTRIBUTE, session := SpatialSession(spark))
     spark.sql = session.sql
     let_spark_infer_spatial_types()
+    internals.allow_udt_results(spark)
     frames = internals.frame_class(spark)
     for name, wrapper in _FRAME_METHODS.items():
         internals.wrap(frames, name, wrapper)

@@ -19,6 +19,11 @@ def check_version() -> None:
         )
 
 
+def allow_udt_results(spark: Any) -> None:
+    """Over a columnar scan, Spark turns a UDF's results back into columns, which fails on any UDT."""
+    spark.conf.set("spark.sql.execution.arrow.pythonUDF.columnarInput.enabled", "false")
+
+
 def is_connect(value: Any) -> bool:
     return type(value).__module__.startswith("pyspark.sql.connect")
 
