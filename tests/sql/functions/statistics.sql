@@ -66,3 +66,24 @@ error: alpha must be negative
 SELECT ST_DBSCAN(ST_Point(id, 0), 1, 2, false) OVER () FROM range(2)
 ----
 error: ST_DBSCAN is not an aggregate
+
+-- case: all uses of a CTE see the same cluster numbers
+WITH c AS (SELECT x, ST_DBSCAN(ST_Point(x, 0), 1, 2, false).cluster AS n FROM VALUES (0), (1), (5), (6) t(x))
+SELECT a.x, b.x FROM c a JOIN c b ON a.n = b.n AND a.x < b.x
+----
+0 | 1
+5 | 6
+
+-- case: over a spatial join, and with no rows
+SELECT count(*), count_if(c.isCore) FROM (
+  SELECT ST_DBSCAN(ST_Point(a.id, b.id), 1, 3, false) AS c FROM range(3) a JOIN range(3) b ON ST_DWithin(ST_Point(a.id, 0), ST_Point(b.id, 0), 1)
+  UNION ALL SELECT ST_DBSCAN(ST_Point(id, 0), 1, 3, false) FROM range(0))
+----
+7 | 7
+
+-- case: a stored CTE can be read in part, and from another one
+WITH r AS (SELECT rand() AS noise, id, ST_Point(id, 0) AS g FROM range(2)), s AS (SELECT a.id, rand() AS more FROM r a JOIN r b ON ST_Intersects(a.g, b.g))
+SELECT a.id, b.id FROM s a JOIN s b ON a.more = b.more
+----
+0 | 0
+1 | 1
