@@ -23,7 +23,7 @@ ROWS = {"points": 400_000, "lines": 60_000, "polygons": 60_000}
 POINTS, LINES, POLYGONS = ("points",), ("lines",), ("polygons",)
 PATHS, ALL = LINES + POLYGONS, tuple(ROWS)
 _VERTICES = 16
-_SHORT_SHARE = 20  # a costly function reads one row in this many
+_SHORT_SHARE = 8  # a costly function reads one row in this many
 _COLUMNS = "ST_GeomFromWKB(first) AS a, ST_GeomFromWKB(second) AS b, ST_GeomFromWKB(area) AS zone, x, y, wkt"
 
 # A number that stands for a result, by the result's type.
