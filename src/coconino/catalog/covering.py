@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from coconino.catalog.antimeridian import strips
-from coconino.catalog.parts import by_row, single_parts
+from coconino.catalog.parts import NULL, by_row, single_parts
 from coconino.catalog.topics.measures import check_latitudes
 from coconino.catalog.values import objects
 from coconino.errors import GeometryError
@@ -52,8 +52,10 @@ def descend(
     shapes: np.ndarray, columns: int, level: int, bounds: Bounds, meets: Meets
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The place in `shapes`, and the x and y, of each cell that one meets. Level 0 is a row of `columns` cells."""
-    which, x = np.arange(len(shapes)).repeat(columns), np.tile(np.arange(columns), len(shapes))
-    y, extents = np.zeros_like(x), shapely.bounds(shapes)
+    which = np.arange(len(shapes)).repeat(columns)
+    x: np.ndarray = np.tile(np.arange(columns), len(shapes))
+    y: np.ndarray = np.zeros_like(x)
+    extents = shapely.bounds(shapes)
     shapely.prepare(shapes)
     for depth in range(1, level + 1 if len(shapes) else 0):
         which, x, y = which.repeat(4), (2 * x[:, None] + [0, 0, 1, 1]).ravel(), (2 * y[:, None] + [0, 1, 0, 1]).ravel()
@@ -78,7 +80,7 @@ def distinct_by_row(cells: np.ndarray, rows: np.ndarray, count: int) -> np.ndarr
 def map_members(lists: np.ndarray, convert: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
     """Convert the members of all the arrays at once. NULL members stay NULL."""
     members = np.ma.concatenate(list(lists))
-    there = np.not_equal(members.data, np.array(None)) if members.dtype == object else ~np.ma.getmaskarray(members)
+    there = np.not_equal(members.data, NULL) if members.dtype == object else ~np.ma.getmaskarray(members)
     results = np.full(len(members), None)
     results[there] = convert(members.data[there])
     return objects(np.split(results, np.cumsum([len(each) for each in lists])[:-1]))

@@ -9,6 +9,8 @@ from shapely import GeometryType
 from coconino.errors import GeometryError
 from coconino.geometry.wkb import HAS_M, HAS_Z
 
+NULL = np.array(None)  # for `np.where`
+
 
 def single_parts(geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The non-empty points, lines and polygons at any depth, in order, and the row that each came from."""

@@ -1,6 +1,7 @@
 """Cells: Bing tiles, H3, S2 and the neighbours of geohashes."""
 
 import math
+from typing import Any
 
 import numpy as np
 import shapely
@@ -35,7 +36,8 @@ def _side(call: Call, zoom: int) -> int:
 
 
 @kernel
-def _west(x: int, zoom: int) -> float:
+def _west(x: Any, zoom: int) -> Any:
+    """Of one column, or of an array of them."""
     return x * 360 / (1 << zoom) - 180
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from coconino.catalog.declaration import st_function
-from coconino.catalog.parts import check_polygonal, is_polygonal, single_parts
+from coconino.catalog.parts import NULL, check_polygonal, is_polygonal, single_parts
 from coconino.catalog.signatures import Doubles, Geometries, Geometry, Integers
 from coconino.catalog.topics.processing import checked_segments
 from coconino.catalog.topics.simplification import checked_tolerance
@@ -53,7 +53,7 @@ def geometric_median(
 
 def _clearances(polygons: np.ndarray, corners: np.ndarray, points: np.ndarray) -> np.ndarray:
     inside = shapely.intersects(polygons, points)
-    return np.nan_to_num(shapely.distance(np.where(inside, corners, None), points))
+    return np.nan_to_num(shapely.distance(np.where(inside, corners, NULL), points))
 
 
 @st_function("ST_LabelPoint")

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from coconino.catalog.declaration import st_function
-from coconino.catalog.parts import carry_ordinates, check_polygonal, parts_of
+from coconino.catalog.parts import NULL, carry_ordinates, check_polygonal, parts_of
 from coconino.catalog.signatures import Doubles, Geometries
 from coconino.catalog.values import objects
 from coconino.errors import GeometryError
@@ -21,7 +21,7 @@ def build_area(geometry: Geometries) -> Geometries:
     35.0
     """
     areas = carry_ordinates(shapely.build_area(geometry), geometry)
-    return np.where(shapely.is_empty(geometry), geometry, np.where(shapely.is_empty(areas), None, areas))
+    return np.where(shapely.is_empty(geometry), geometry, np.where(shapely.is_empty(areas), NULL, areas))
 
 
 @st_function("ST_Polygonize")
@@ -33,7 +33,7 @@ def polygonize(geometry: Geometries) -> Geometries:
     sql> SELECT ST_Area(ST_Polygonize(ST_GeomFromWKT('MULTILINESTRING ((0 0, 4 0, 4 4), (4 4, 0 0))')))
     8.0
     """
-    collections = np.where(shapely.get_type_id(geometry) >= shapely.GeometryType.MULTIPOINT, geometry, None)
+    collections = np.where(shapely.get_type_id(geometry) >= shapely.GeometryType.MULTIPOINT, geometry, NULL)
     return carry_ordinates(shapely.polygonize(collections[:, None]), geometry)
 
 

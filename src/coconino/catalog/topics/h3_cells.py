@@ -133,8 +133,8 @@ def _steps(a: int, b: int) -> int:
     except H3BaseException:
         from pyproj import Geod
 
-        ends = *h3.cell_to_latlng(a)[::-1], *h3.cell_to_latlng(b)[::-1]
-        (middle,) = _cells_at(np.array(Geod(a=1, f=0).npts(*ends, 1)), h3.get_resolution(a))
+        (lat_a, lon_a), (lat_b, lon_b) = h3.cell_to_latlng(a), h3.cell_to_latlng(b)
+        (middle,) = _cells_at(np.array(Geod(a=1, f=0).npts(lon_a, lat_a, lon_b, lat_b, 1)), h3.get_resolution(a))
         return 1 if middle in (a, b) else _steps(a, middle) + _steps(middle, b)
 
 

@@ -31,7 +31,7 @@ def _meets(shapes: np.ndarray, x: np.ndarray, y: np.ndarray, level: int) -> np.n
     starts, middles, ends = outlines[:, ::2], outlines[:, 1::2], np.roll(outlines[:, ::2], -1, axis=1)
     chords, offsets = (ends - starts) @ [1, 1j], (middles - starts) @ [1, 1j]
     at_pole = np.maximum(np.abs(starts[:, :, 1]), np.abs(ends[:, :, 1])) == 90
-    # An edge is curved on the map, unless it ends at a pole. It strays from its chord at most twice as far as its middle.
+    # Edges curve on the map, unless they end at a pole. None strays from its chord twice as far as its middle does.
     bulge = np.where(at_pole, 0, np.abs((offsets / chords).imag * np.abs(chords))).max(1, initial=0)
     return shapely.dwithin(shapes, _polygons(outlines), 2 * bulge + 1e-13)
 
