@@ -16,7 +16,9 @@ _DOUBLE = DoubleType()
 _CLUSTER = StructType([StructField("isCore", BooleanType()), StructField("cluster", LongType())])
 _HOT_SPOT = StructType([StructField(name, _DOUBLE) for name in ("G", "EG", "VG", "Z", "P")])
 _WEIGHTS = ArrayType(StructType([StructField("neighbor", StructType()), StructField("value", _DOUBLE)]))
-DoubleSql, WeightsSql, RowSql = Annotated[str, _DOUBLE], Annotated[str, _WEIGHTS], Annotated[str, StructType()]
+DoubleSql = Annotated[str, _DOUBLE]
+WeightsSql = Annotated[str, _WEIGHTS]
+RowSql = Annotated[str, StructType()]
 _PAIR = 1 << 32  # two numbers travel as `first * _PAIR + second`
 
 
