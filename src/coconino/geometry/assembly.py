@@ -1,14 +1,11 @@
 """Build geometries out of others: lines, collections and convex hulls."""
 
-import math
-
 from coconino.geometry.orientation import orientation
+from coconino.geometry.rewriting import write_xyzm, xyzm_at
 from coconino.geometry.shape import workspace
 from coconino.geometry.wkb import (
     COLLECTION,
     DIMENSIONS,
-    HAS_M,
-    HAS_Z,
     KIND,
     LINE,
     MULTIPOINT,
@@ -26,11 +23,10 @@ from coconino.geometry.wkb import (
     vertex_size,
     write_count,
     write_header,
-    write_xy,
 )
 from coconino.native.call import Call, Span, Spans, emit, fail, is_present, problem, reserve, span_at
 from coconino.native.linking import inlined_kernel, kernel
-from coconino.native.memory import Pointer, Record, copy_bytes, doubles, local, records, size_of
+from coconino.native.memory import Pointer, Record, copy_bytes, local, records, size_of
 
 NOT_A_LINE_PART = problem("only points, multipoints and lines can be joined into a line.")
 LONE_VERTEX = problem("a line needs at least two points, and there is only one.")
@@ -39,15 +35,7 @@ LONE_VERTEX = problem("a line needs at least two points, and there is only one."
 @kernel
 def write_vertex(address: int, word: int, source: int, source_word: int) -> int:
     """Write a vertex with the dimensions of `word`. An ordinate that the source lacks is NaN."""
-    ordinates = doubles(source)
-    address = write_xy(address, ordinates[0], ordinates[1])
-    if word & HAS_Z:
-        doubles(address)[0] = ordinates[2] if source_word & HAS_Z else math.nan
-        address += 8
-    if word & HAS_M:
-        doubles(address)[0] = ordinates[vertex_size(source_word) // 8 - 1] if source_word & HAS_M else math.nan
-        address += 8
-    return address
+    return write_xyzm(address, word, xyzm_at(source, source_word))
 
 
 @kernel
@@ -108,7 +96,7 @@ def collection_of(call: Call, members: Spans) -> Span:
     return up_to(room, end)
 
 
-class _Vertex(Record):
+class Vertex(Record):
     x: float
     y: float
     address: int
@@ -116,12 +104,14 @@ class _Vertex(Record):
 
 
 @inlined_kernel
-def _precedes(a: _Vertex, b: _Vertex) -> bool:
+def _precedes(a: Vertex, b: Vertex) -> bool:
     return a.y < b.y or (a.y == b.y and a.x <= b.x)
 
 
 @kernel
-def _sorted(source: Pointer[_Vertex], spare: Pointer[_Vertex], count: int) -> tuple[Pointer[_Vertex], Pointer[_Vertex]]:
+def sort_vertices(
+    source: Pointer[Vertex], spare: Pointer[Vertex], count: int
+) -> tuple[Pointer[Vertex], Pointer[Vertex]]:
     """Merge sort from the lowest vertex up. Returns the sorted array and the other one."""
     width = 1
     while width < count:
@@ -137,7 +127,7 @@ def _sorted(source: Pointer[_Vertex], spare: Pointer[_Vertex], count: int) -> tu
 
 
 @kernel
-def _chain(vertices: Pointer[_Vertex], count: int, hull: Pointer[_Vertex]) -> int:
+def _chain(vertices: Pointer[Vertex], count: int, hull: Pointer[Vertex]) -> int:
     """Andrew's monotone chain: up the left side and down the right. Returns the length of the closed ring."""
     size, floor = 0, 1
     for step in range(2 * count - 1):
@@ -158,9 +148,9 @@ def _chain(vertices: Pointer[_Vertex], count: int, hull: Pointer[_Vertex]) -> in
 def convex_hull(call: Call, value: Span) -> Span:
     """A clockwise polygon from its lowest vertex; a line or point if it has no area; else an empty collection."""
     total, srid = count_vertices(call, value), srid_of(call, value)
-    half = (2 * total + 1) * size_of(_Vertex)
+    half = (2 * total + 1) * size_of(Vertex)
     scratch = reserve(call, workspace(call).scratch, 2 * half)
-    vertices, walk, count, dimensions = records(_Vertex, scratch), start_walk(local(Walk), value), 0, 0
+    vertices, walk, count, dimensions = records(Vertex, scratch), start_walk(local(Walk), value), 0, 0
     while next_path(call, walk):
         dimensions |= walk.word & DIMENSIONS
         for i in range(walk.count):
@@ -168,7 +158,7 @@ def convex_hull(call: Call, value: Span) -> Span:
             entry.x, entry.y = vertex(walk, i)
             entry.address, entry.word = walk.vertices + i * walk.stride, walk.word
             count += 1
-    vertices, hull = _sorted(vertices, records(_Vertex, scratch + half), count)
+    vertices, hull = sort_vertices(vertices, records(Vertex, scratch + half), count)
     size = _chain(vertices, count, hull)
     kind = POLYGON
     if count == 0:

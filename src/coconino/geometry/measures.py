@@ -9,7 +9,8 @@ from coconino.native.memory import doubles, local
 
 
 @inlined_kernel
-def _edge_length(walk: Walk, i: int) -> float:
+def edge_length(walk: Walk, i: int) -> float:
+    """The length of the edge that ends at vertex `i`."""
     (ax, ay), (bx, by) = vertex(walk, i - 1), vertex(walk, i)
     return math.sqrt((bx - ax) * (bx - ax) + (by - ay) * (by - ay))
 
@@ -22,7 +23,7 @@ def path_lengths(call: Call, value: Span, rings: bool) -> float:
         if walk.role >= POLYGON if rings else walk.role == LINE:
             length = 0.0
             for i in range(1, walk.count):
-                length += _edge_length(walk, i)
+                length += edge_length(walk, i)
             total += length
     return total
 
@@ -64,7 +65,7 @@ def _weighted_centre(call: Call, value: Span, dimension: int) -> tuple[float, fl
                     weight = sign * ((ax - base_x) * (by - base_y) - (bx - base_x) * (ay - base_y))
                     x, y = base_x + ax + bx, base_y + ay + by
                 else:
-                    weight, x, y = _edge_length(walk, i), (ax + bx) / 2, (ay + by) / 2
+                    weight, x, y = edge_length(walk, i), (ax + bx) / 2, (ay + by) / 2
                 sum_x, sum_y, total = sum_x + weight * x, sum_y + weight * y, total + weight
     return (sum_x / 3, sum_y / 3, total) if dimension == 2 else (sum_x, sum_y, total)
 

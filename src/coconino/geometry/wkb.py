@@ -104,7 +104,7 @@ def start_walk(walk: Walk, value: Span) -> Walk:
 
 
 @inlined_kernel
-def _take(call: Call, walk: Walk, size: int) -> int:
+def take_bytes(call: Call, walk: Walk, size: int) -> int:
     address = walk.position
     if size > walk.end - address:
         fail(call, TRUNCATED)
@@ -127,13 +127,13 @@ def next_path(call: Call, walk: Walk) -> bool:
             walk.geometries_left -= 1
             walk.word, walk.role, walk.stride = word, kind, vertex_size(word)
             if kind >= POLYGON:
-                members = uint32s(_take(call, walk, 4))[0] + 0
+                members = uint32s(take_bytes(call, walk, 4))[0] + 0
                 if kind > POLYGON or members == 0:
                     walk.geometries_left += members
                     continue
                 walk.rings_left = members - 1
-        count = 1 if walk.role == POINT else uint32s(_take(call, walk, 4))[0] + 0
-        walk.vertices, walk.count = _take(call, walk, count * walk.stride), count
+        count = 1 if walk.role == POINT else uint32s(take_bytes(call, walk, 4))[0] + 0
+        walk.vertices, walk.count = take_bytes(call, walk, count * walk.stride), count
         first = doubles(walk.vertices)
         if count and not (walk.role == POINT and math.isnan(first[0]) and math.isnan(first[1])):
             return True

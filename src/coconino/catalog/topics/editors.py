@@ -1,11 +1,41 @@
 """Editors: geometries put together from others, or changed."""
 
+import numpy as np
+import shapely
+
 from coconino.catalog.declaration import st_function
-from coconino.catalog.signatures import Geometry, GeometryList
+from coconino.catalog.parts import carry_ordinates
+from coconino.catalog.signatures import Geometries, Geometry, GeometryList, GeometryLists, Integers, StoredGeometries
+from coconino.catalog.values import objects, to_arrow
+from coconino.errors import GeometryError
 from coconino.geometry.assembly import collection_of, copy_with_srid, line_through
-from coconino.geometry.wkb import LINE, checked_srid, is_plain_point, up_to, write_count, write_header
-from coconino.native.call import Call, SpanPair, Spans, as_list, emit
+from coconino.geometry.editing import as_collection, highest_kind, members_of_kind, polygon_of
+from coconino.geometry.wkb import (
+    HAS_M,
+    HAS_Z,
+    KIND,
+    LINE,
+    MULTIPOINT,
+    checked_srid,
+    is_plain_point,
+    srid_of,
+    type_word,
+    up_to,
+    write_count,
+    write_header,
+)
+from coconino.native.arrow import from_numpy, run
+from coconino.native.call import Call, Span, SpanPair, Spans, as_list, emit
+from coconino.native.kernel import no_finish, row_kernel
+from coconino.native.linking import inlined_kernel
 from coconino.native.memory import copy_bytes, doubles, local
+from coconino.types import ArrayType, GeometryType, LongType
+
+
+@inlined_kernel
+def _repeated(room: SpanPair, geometry: Span, times: int) -> Spans:
+    """A list that holds the geometry once, or not at all."""
+    return Spans(as_list(room, geometry, geometry).column, 0, times)
 
 
 @st_function("ST_MakeLine")
@@ -55,7 +85,7 @@ def collect_one(call: Call, geometry: Geometry) -> Geometry:
     sql> SELECT ST_Collect(ST_Point(1, 2))
     MULTIPOINT ((1 2))
     """
-    return collection_of(call, Spans(as_list(local(SpanPair), geometry, geometry).column, 0, 1))
+    return collection_of(call, _repeated(local(SpanPair), geometry, 1))
 
 
 @st_function("ST_SetSRID")
@@ -67,3 +97,140 @@ def set_srid(call: Call, geometry: Geometry, srid: int) -> Geometry:
     """
     room = emit(call, geometry.length + 4)
     return up_to(room, copy_with_srid(call, geometry, checked_srid(call, srid), room.address))
+
+
+@st_function("ST_Multi")
+def multi(call: Call, geometry: Geometry) -> Geometry:
+    """Wraps a point, line or polygon in its MULTI type. Collections stay as they are.
+
+    sql> SELECT ST_Multi(ST_Point(1, 2))
+    MULTIPOINT ((1 2))
+    """
+    return collection_of(call, _repeated(local(SpanPair), geometry, 1))
+
+
+@st_function("ST_ForceCollection")
+def force_collection(call: Call, geometry: Geometry) -> Geometry:
+    """A GeometryCollection of the top-level members, or of a single geometry itself.
+
+    sql> SELECT ST_ForceCollection(ST_GeomFromWKT('MULTIPOINT (1 2, 3 4)'))
+    GEOMETRYCOLLECTION (POINT (1 2), POINT (3 4))
+    """
+    return as_collection(call, geometry)
+
+
+@st_function("ST_CollectionExtract")
+def extract_highest(call: Call, collection: Geometry) -> Geometry:
+    """The members of the highest dimension, from any depth, as a MULTI geometry. Empty members are left out.
+
+    sql> SELECT ST_CollectionExtract(ST_GeomFromWKT('GEOMETRYCOLLECTION (POINT (1 2), LINESTRING (0 0, 1 1))'))
+    MULTILINESTRING ((0 0, 1 1))
+    """
+    return members_of_kind(call, collection, highest_kind(call, collection))
+
+
+def _extract(call: Call, value: Span, kind: int, highest: int) -> Span:
+    return members_of_kind(call, value, highest_kind(call, value) if highest else kind)
+
+
+def _polygon_with_holes(call: Call, shell: Span, holes: Spans) -> Span | None:
+    return polygon_of(call, shell, holes, srid_of(call, shell))
+
+
+# A native function is never given a NULL, so the two overloads that give NULL a meaning call these themselves.
+_EXTRACT = row_kernel(_extract, (GeometryType(), LongType(), LongType()), GeometryType(), no_finish)
+_POLYGON = row_kernel(_polygon_with_holes, (GeometryType(), ArrayType(GeometryType())), GeometryType(), no_finish)
+
+
+@st_function("ST_CollectionExtract")
+def extract(collection: StoredGeometries, geom_type: Integers | None) -> StoredGeometries:
+    """A type of 1 takes the points, 2 the lines and 3 the polygons. NULL takes the highest dimension.
+
+    sql> SELECT ST_CollectionExtract(ST_GeomFromWKT('GEOMETRYCOLLECTION (POINT (1 2), LINESTRING (0 0, 1 1))'), 1)
+    MULTIPOINT ((1 2))
+    """
+    kinds: np.ma.MaskedArray = np.ma.asarray(geom_type)
+    return run(_EXTRACT, collection, from_numpy(kinds.filled(0)), to_arrow(np.ma.getmaskarray(kinds), LongType()))
+
+
+@st_function("ST_MakePolygon")
+def make_polygon(call: Call, line_string: Geometry) -> Geometry | None:
+    """The polygon inside a closed line. NULL for anything else.
+
+    sql> SELECT ST_MakePolygon(ST_GeomFromWKT('LINESTRING (0 0, 4 0, 0 4, 0 0)'))
+    POLYGON ((0 0, 4 0, 0 4, 0 0))
+    """
+    return polygon_of(call, line_string, _repeated(local(SpanPair), line_string, 0), srid_of(call, line_string))
+
+
+@st_function("ST_MakePolygon")
+def make_polygon_with_holes(line_string: StoredGeometries, holes: GeometryLists | None) -> StoredGeometries:
+    """Holes that are NULL or not closed lines are left out. Whether they are inside the shell is not checked.
+
+    sql> SELECT ST_Area(ST_MakePolygon(ST_GeomFromWKT('LINESTRING (0 0, 9 0, 0 9, 0 0)'), array(ST_Point(1, 1))))
+    40.5
+    """
+    lists = [() if each is None else each for each in np.asarray(holes)]
+    return run(_POLYGON, line_string, to_arrow(lists, _POLYGON.parameters[1]))
+
+
+@st_function("ST_Polygon")
+def polygon(call: Call, line_string: Geometry, srid: int) -> Geometry | None:
+    """The polygon inside a closed line, with an SRID. NULL for anything else.
+
+    sql> SELECT ST_AsEWKT(ST_Polygon(ST_GeomFromWKT('LINESTRING (0 0, 4 0, 0 4, 0 0)'), 4326))
+    SRID=4326;POLYGON ((0 0, 4 0, 0 4, 0 0))
+    """
+    return polygon_of(call, line_string, _repeated(local(SpanPair), line_string, 0), checked_srid(call, srid))
+
+
+@st_function("ST_LineFromMultiPoint")
+def line_from_multipoint(call: Call, geometry: Geometry) -> Geometry | None:
+    """The line through a MultiPoint's members, in order. NULL for another type, and an error for one member.
+
+    sql> SELECT ST_LineFromMultiPoint(ST_GeomFromWKT('MULTIPOINT (1 2, 3 4)'))
+    LINESTRING (1 2, 3 4)
+    """
+    if type_word(call, geometry) & KIND != MULTIPOINT:
+        return None
+    return line_through(call, _repeated(local(SpanPair), geometry, 1))
+
+
+@st_function("ST_LineMerge")
+def line_merge(multi_line_string: Geometries) -> Geometries:
+    """Sews the parts of a MultiLineString together where exactly two of them end, reversing them as needed.
+
+    A LineString stays as it is, and other types give an empty collection.
+
+    sql> SELECT ST_LineMerge(ST_GeomFromWKT('MULTILINESTRING ((0 0, 1 1), (1 1, 2 0))'))
+    LINESTRING (0 0, 1 1, 2 0)
+    """
+    kinds = shapely.get_type_id(multi_line_string)
+    results = np.where(kinds == shapely.GeometryType.LINESTRING, multi_line_string, shapely.GeometryCollection())
+    rows = kinds == shapely.GeometryType.MULTILINESTRING
+    results[rows] = carry_ordinates(shapely.line_merge(multi_line_string[rows]), multi_line_string[rows])
+    return results
+
+
+def _segments(line: shapely.LineString) -> np.ndarray:
+    """They are put together as WKB, because Shapely's constructors take no M."""
+    vertices = shapely.get_coordinates(line, include_z=line.has_z, include_m=line.has_m).astype("<f8")
+    header = b"\x01" + np.array([LINE | HAS_Z * line.has_z | HAS_M * line.has_m, 2], "<u4").tobytes()
+    return shapely.from_wkb(objects([header + vertices[i : i + 2].tobytes() for i in range(len(vertices) - 1)]))
+
+
+@st_function("ST_LineSegments")
+def line_segments(geometry: Geometries, lenient: bool = True) -> GeometryLists:
+    """The edges of a LineString, as lines. An empty line gives itself.
+
+    Other types give an empty array if `lenient`, and are otherwise an error.
+
+    sql> SELECT ST_Collect(ST_LineSegments(ST_GeomFromWKT('LINESTRING (0 0, 1 1, 2 0)')))
+    MULTILINESTRING ((0 0, 1 1), (1 1, 2 0))
+    """
+    is_line = shapely.get_type_id(geometry) == shapely.GeometryType.LINESTRING
+    if not (lenient or is_line.all()):
+        raise GeometryError("the geometry is not a LineString. With lenient = true, other types give an empty array.")
+    return objects(
+        [[] if not wanted else [line] if line.is_empty else _segments(line) for line, wanted in zip(geometry, is_line)]
+    )

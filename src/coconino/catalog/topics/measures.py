@@ -2,19 +2,25 @@
 
 import functools
 import math
+import sys
 from typing import Any
 
 import numpy as np
 import shapely
 
 from coconino.catalog.declaration import st_function
+from coconino.catalog.parts import carry_ordinates
 from coconino.catalog.signatures import Doubles, Geometries, Geometry
 from coconino.errors import GeometryError
 from coconino.geometry import measures
+from coconino.geometry.bearings import farthest_pair
 from coconino.geometry.distance import distance as least_distance
+from coconino.geometry.rewriting import write_xyzm
 from coconino.geometry.shape import prepare_pair
+from coconino.geometry.space import distance_in_space
 from coconino.geometry.sphere import EARTH_RADIUS, central_angle
-from coconino.native.call import Call
+from coconino.geometry.wkb import DIMENSIONS, LINE, srid_of, type_word, up_to, write_count, write_header
+from coconino.native.call import Call, emit
 
 
 @functools.cache
@@ -68,7 +74,9 @@ def distance(call: Call, a: Geometry, b: Geometry) -> float | None:
 def distance_sphere(call: Call, a: Geometry, b: Geometry, radius: float = EARTH_RADIUS) -> float | None:
     """The great-circle distance between the centroids, in metres or else in the unit of `radius`.
 
-    X is the longitude. NULL if either geometry is empty.
+    X is the longitude. NULL if either geometry is empty. For the true nearest distance between lines or polygons, in
+    metres, use [ST_Distance](#st_distance) on geography values:
+    `ST_Distance(ST_GeomToGeography(a), ST_GeomToGeography(b))`.
 
     sql> SELECT round(ST_DistanceSphere(ST_Point(0, 0), ST_Point(0, 1)))
     111195.0
@@ -115,3 +123,84 @@ def frechet_distance(a: Geometries, b: Geometries) -> Doubles:
     5.0
     """
     return null_if_either_is_empty(shapely.frechet_distance(a, b), a, b)
+
+
+@st_function("ST_3DDistance")
+def distance_3d(call: Call, a: Geometry, b: Geometry) -> float | None:
+    """The least distance in X, Y and Z, or the planar distance if either geometry has no Z. NULL if either is empty.
+
+    A polygon is taken as a flat face.
+
+    sql> SELECT ST_3DDistance(ST_GeomFromWKT('POINT Z (0 0 0)'), ST_GeomFromWKT('POINT Z (2 3 6)'))
+    7.0
+    """
+    least = distance_in_space(call, a, b, math.inf, True)
+    return None if math.isnan(least) else least
+
+
+@st_function("ST_MaxDistance")
+def max_distance(call: Call, a: Geometry, b: Geometry) -> float | None:
+    """The greatest planar distance from a vertex of one geometry to a vertex of the other. NULL if either is empty.
+
+    sql> SELECT ST_MaxDistance(ST_Point(0, 0), ST_MakeEnvelope(1, 1, 3, 4))
+    5.0
+    """
+    squared = farthest_pair(call, a, b)[0]
+    return None if squared < 0 else math.sqrt(squared)
+
+
+@st_function("ST_LongestLine")
+def longest_line(call: Call, a: Geometry, b: Geometry) -> Geometry | None:
+    """The line from `a` to `b` that ST_MaxDistance measures; of several, the first. NULL if either is empty.
+
+    sql> SELECT ST_LongestLine(ST_Point(0, 0), ST_MakeEnvelope(1, 1, 3, 4))
+    LINESTRING (0 0, 3 4)
+    """
+    squared, start, end = farthest_pair(call, a, b)
+    if squared < 0:
+        return None
+    word, room = LINE | ((type_word(call, a) | type_word(call, b)) & DIMENSIONS), emit(call, 77)
+    vertices = write_count(write_header(room.address, word, srid_of(call, a)), 2)
+    return up_to(room, write_xyzm(write_xyzm(vertices, word, start), word, end))
+
+
+@st_function("ST_ShortestLine")
+def shortest_line(a: Geometries, b: Geometries) -> Geometries:
+    """The line from `a` to `b` where they are nearest in the plane. It has no Z or M. NULL if either is empty.
+
+    sql> SELECT ST_ShortestLine(ST_Point(1, 3), ST_GeomFromWKT('LINESTRING (0 0, 4 0)'))
+    LINESTRING (1 3, 1 0)
+    """
+    return shapely.force_2d(shapely.shortest_line(a, b))
+
+
+@st_function("ST_ClosestPoint")
+def closest_point(a: Geometries, b: Geometries) -> Geometries:
+    """The point of `a` that is nearest to `b` in the plane, with the Z and M of `a` there. Empty input is an error.
+
+    sql> SELECT ST_ClosestPoint(ST_GeomFromWKT('LINESTRING (0 0, 4 0)'), ST_Point(1, 3))
+    POINT (1 0)
+    """
+    if (shapely.is_empty(a) | shapely.is_empty(b)).any():
+        raise GeometryError("an empty geometry has no closest point. Leave such rows out with NOT ST_IsEmpty.")
+    return carry_ordinates(shapely.get_point(shortest_line(a, b), 0), a)
+
+
+@st_function("ST_MinimumClearance")
+def minimum_clearance(geometry: Geometries) -> Doubles:
+    """The least distance that a vertex could move to make the geometry invalid, or else the largest double.
+
+    sql> SELECT ST_MinimumClearance(ST_MakeEnvelope(0, 0, 2, 3))
+    2.0
+    """
+    return np.fmin(shapely.minimum_clearance(geometry), sys.float_info.max)
+
+
+@st_function("ST_MinimumClearanceLine")
+def minimum_clearance_line(geometry: Geometries) -> Geometries:
+    """The line that ST_MinimumClearance measures, without Z or M. It is empty if there is none.
+
+    sql> SELECT ST_Length(ST_MinimumClearanceLine(ST_MakeEnvelope(0, 0, 2, 3)))
+    2.0
+    """
+    return shapely.force_2d(shapely.minimum_clearance_line(geometry))

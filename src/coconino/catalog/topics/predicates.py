@@ -1,18 +1,23 @@
 """Predicates: the standard ones, and the table that tells the join planner what each means."""
 
-import numpy as np
+import re
 
-from coconino.catalog.declaration import FUNCTIONS, st_function
-from coconino.catalog.evaluation import evaluate
-from coconino.catalog.signatures import Booleans, Doubles, Geometries, Geometry
+import numpy as np
+import shapely
+
+from coconino.catalog.declaration import st_function
+from coconino.catalog.signatures import Booleans, Doubles, Geometries, Geometry, Texts
+from coconino.catalog.stored import natively
 from coconino.catalog.topics.measures import distance_spheroid
 from coconino.catalog.values import from_arrow, to_arrow
-from coconino.errors import AnalysisException
+from coconino.errors import AnalysisException, GeometryError
 from coconino.geometry import relations
 from coconino.geometry.distance import is_within_distance
 from coconino.geometry.referee import holds
 from coconino.geometry.shape import prepare_pair
+from coconino.geometry.space import distance_in_space
 from coconino.native.call import Call, fail, problem
+from coconino.types import BooleanType, GeometryType
 
 # The predicates that can only hold if the boxes overlap.
 RELATIONS = {
@@ -150,8 +155,8 @@ def within_metres(a: Geometries, b: Geometries, distance: Doubles, useSpheroid: 
     """
     if useSpheroid:
         return np.ma.filled(distance_spheroid(a, b) <= distance, False)
-    planar = FUNCTIONS["st_dwithin"].overloads[0]
-    return from_arrow(evaluate(planar, list(map(to_arrow, (a, b, distance), planar.types)), len(a)), planar.result)
+    stored = (to_arrow(each, GeometryType()) for each in (a, b))
+    return from_arrow(natively("ST_DWithin", *stored, distance), BooleanType())
 
 
 @st_function("ST_KNN")
@@ -163,3 +168,71 @@ def knn(call: Call, query: Geometry, object: Geometry, k: int, useSpheroid: bool
     """
     fail(call, KNN_OUTSIDE_JOIN)
     return False
+
+
+@st_function("ST_3DDWithin")
+def within_distance_3d(call: Call, a: Geometry, b: Geometry, distance: float) -> bool:
+    """Whether the least distance in X, Y and Z is at most `distance`. A missing Z is 0. False if either is empty.
+
+    sql> SELECT ST_3DDWithin(ST_Point(0, 0), ST_GeomFromWKT('POINT Z (2 3 6)'), 6.9)
+    false
+    """
+    return distance_in_space(call, a, b, distance, False) <= distance
+
+
+@st_function("ST_OrderingEquals")
+def ordering_equals(a: Geometries, b: Geometries) -> Booleans:
+    """Whether the geometries have the same type, the same structure, and the same X and Y in the same order.
+
+    sql> SELECT ST_OrderingEquals(ST_GeomFromWKT('LINESTRING (0 0, 2 2)'), ST_GeomFromWKT('LINESTRING (2 2, 0 0)'))
+    false
+    """
+    return shapely.equals_exact(a, b)
+
+
+@st_function("ST_EqualsExact")
+def equals_exact(a: Geometries, b: Geometries, tolerance: Doubles) -> Booleans:
+    """Like ST_OrderingEquals, but matching vertices may be up to `tolerance` apart.
+
+    sql> SELECT ST_EqualsExact(ST_Point(0, 0), ST_Point(3, 4), 5)
+    true
+    """
+    return shapely.equals_exact(a, b, tolerance) & (tolerance >= 0)
+
+
+def _cells(text: str) -> str:
+    if not re.fullmatch(r"[TF*012]{9}", cells := text.upper()):
+        raise GeometryError("a DE-9IM matrix or pattern is nine characters out of T, F, *, 0, 1 and 2.")
+    return cells
+
+
+@st_function("ST_Relate")
+def relate(a: Geometries, b: Geometries) -> Texts:
+    """The DE-9IM matrix: the dimensions in which the interior, boundary and exterior of `a` meet those of `b`.
+
+    sql> SELECT ST_Relate(ST_Point(1, 1), ST_MakeEnvelope(0, 0, 2, 2))
+    0FFFFF212
+    """
+    return shapely.relate(a, b)
+
+
+@st_function("ST_Relate")
+def relate_pattern(a: Geometries, b: Geometries, intersectionMatrix: str) -> Booleans:
+    """With a pattern, whether the matrix matches it, as in ST_RelateMatch.
+
+    sql> SELECT ST_Relate(ST_Point(1, 1), ST_MakeEnvelope(0, 0, 2, 2), 'T*F**F***')
+    true
+    """
+    return shapely.relate_pattern(a, b, _cells(intersectionMatrix))
+
+
+@st_function("ST_RelateMatch")
+def relate_match(matrix: Texts, pattern: str) -> Booleans:
+    """Whether a DE-9IM matrix matches a pattern, in which `*` stands for anything and `T` for anything but `F`.
+
+    sql> SELECT ST_RelateMatch('0FFFFF212', 'T*F**F***')
+    true
+    """
+    expression = re.compile(_cells(pattern).replace("*", ".").replace("T", "[T012]"))
+    matches = {text: bool(expression.match(_cells(text))) for text in set(matrix)}
+    return np.array([matches[text] for text in matrix])

@@ -1,0 +1,138 @@
+"""The least distance in three dimensions. A missing Z is 0, and a polygon is a flat face in its shell's mean plane."""
+
+import math
+
+from coconino.geometry.distance import distance
+from coconino.geometry.rewriting import xyzm
+from coconino.geometry.shape import prepare_pair
+from coconino.geometry.wkb import HAS_Z, HOLE, POLYGON, Walk, next_path, start_walk, type_word
+from coconino.native.call import Call, Span
+from coconino.native.linking import inlined_kernel, kernel
+from coconino.native.memory import address_of, greatest, least, local, records
+
+Xyz = tuple[float, float, float]
+
+
+@inlined_kernel
+def _xyz(walk: Walk, i: int) -> Xyz:
+    x, y, z, _ = xyzm(walk, i)
+    return x, y, 0.0 if math.isnan(z) else z
+
+
+@inlined_kernel
+def _step(start: Xyz, direction: Xyz, times: float) -> Xyz:
+    return start[0] + times * direction[0], start[1] + times * direction[1], start[2] + times * direction[2]
+
+
+@inlined_kernel
+def _minus(a: Xyz, b: Xyz) -> Xyz:
+    return _step(a, b, -1.0)
+
+
+@inlined_kernel
+def _dot(a: Xyz, b: Xyz) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@inlined_kernel
+def _cross(a: Xyz, b: Xyz) -> Xyz:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@inlined_kernel
+def _clamped(share: float) -> float:
+    """Into [0, 1]. NaN, which comes of an edge of no length or of parallel edges, gives 0."""
+    return least(greatest(share, 0.0), 1.0)
+
+
+@kernel
+def _between_edges(p: Xyz, p_end: Xyz, q: Xyz, q_end: Xyz) -> float:
+    """The squared distance: the nearest place of the whole lines, clamped to each edge in turn."""
+    u, v, w = _minus(p_end, p), _minus(q_end, q), _minus(q, p)
+    normal = _cross(u, v)
+    s = _clamped(_dot(_cross(w, v), normal) / _dot(normal, normal))
+    t = _clamped((s * _dot(u, v) - _dot(w, v)) / _dot(v, v))
+    s = _clamped((t * _dot(u, v) + _dot(w, u)) / _dot(u, u))
+    gap = _step(_step(w, v, t), u, -s)
+    return _dot(gap, gap)
+
+
+@kernel
+def _between_paths(a: Walk, b: Walk) -> float:
+    best = math.inf
+    for i in range(min(1, a.count - 1), a.count):  # a point is an edge from itself to itself
+        p, p_end = _xyz(a, max(i - 1, 0)), _xyz(a, i)
+        for j in range(min(1, b.count - 1), b.count):
+            best = least(best, _between_edges(p, p_end, _xyz(b, max(j - 1, 0)), _xyz(b, j)))
+    return math.sqrt(best)
+
+
+@kernel
+def _is_over_face(call: Call, shell: Walk, normal: Xyz, place: Xyz) -> bool:
+    """The even-odd rule on the polygon whose shell the walk is at, as seen along the normal."""
+    right = _cross(normal, (1.0, 0.0, 0.0) if abs(normal[0]) < abs(normal[1]) else (0.0, 1.0, 0.0))
+    up, ring, inside = _cross(normal, right), local(Walk), False
+    records(Walk, address_of(ring))[0] = shell
+    while True:
+        for i in range(1, ring.count):
+            a, b = _minus(_xyz(ring, i - 1), place), _minus(_xyz(ring, i), place)
+            ax, ay, bx, by = _dot(a, right), _dot(a, up), _dot(b, right), _dot(b, up)
+            if (ay > 0) != (by > 0) and ax - ay * (bx - ax) / (by - ay) > 0:
+                inside = not inside
+        if not next_path(call, ring) or ring.role != HOLE:
+            return inside
+
+
+@kernel
+def _to_face(call: Call, shell: Walk, other: Span, best: float) -> float:
+    """The least of `best` and the distance to the inside of a polygon, from a vertex above it or an edge through it."""
+    first, normal, offsets = _xyz(shell, 0), (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
+    for i in range(1, shell.count):
+        corner = _minus(_xyz(shell, i), first)
+        normal, offsets = (
+            _step(normal, _cross(_minus(_xyz(shell, i - 1), first), corner), 1.0),
+            _step(offsets, corner, 1.0),
+        )
+    centre, size = _step(first, offsets, 1 / (shell.count - 1)), math.sqrt(_dot(normal, normal))
+    walk = start_walk(local(Walk), other)
+    while size > 0 and next_path(call, walk):
+        previous, was = first, 0.0
+        for i in range(walk.count):
+            place = _xyz(walk, i)
+            height = _dot(_minus(place, centre), normal) / size
+            if abs(height) < best and _is_over_face(call, shell, normal, place):
+                best = abs(height)
+            if height * was < 0:
+                crossing = _step(previous, _minus(place, previous), was / (was - height))
+                if _is_over_face(call, shell, normal, crossing):
+                    return 0.0
+            previous, was = place, height
+    return best
+
+
+@kernel
+def _to_faces(call: Call, faces: Span, other: Span, best: float) -> float:
+    walk = start_walk(local(Walk), faces)
+    while best > 0 and next_path(call, walk):
+        if walk.role == POLYGON:
+            best = _to_face(call, walk, other, best)
+    return best
+
+
+@kernel
+def distance_in_space(call: Call, a: Span, b: Span, limit: float, needs_both: bool) -> float:
+    """NaN if either is empty. Beyond `limit` only that much is exact. It is planar if neither has Z, or with
+    `needs_both` if either has none. Rounding never makes it less than the planar distance, which joins search by.
+    """
+    first, second = prepare_pair(call, a, b)
+    if first.run_count == 0 or second.run_count == 0:
+        return math.nan
+    planar, a_word, b_word = distance(first, second), type_word(call, a), type_word(call, b)
+    if planar > limit or not (a_word & b_word if needs_both else a_word | b_word) & HAS_Z:
+        return planar
+    in_a, in_b, best = start_walk(local(Walk), a), local(Walk), math.inf
+    while best > planar and next_path(call, in_a):
+        start_walk(in_b, b)
+        while next_path(call, in_b):
+            best = least(best, _between_paths(in_a, in_b))
+    return greatest(planar, _to_faces(call, b, a, _to_faces(call, a, b, best)))
