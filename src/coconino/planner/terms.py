@@ -1,11 +1,13 @@
 """Recognise the terms of a join condition that an index can search for."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from sqlglot import exp
 
+from coconino.catalog.topics.internal import ANCHOR
 from coconino.catalog.topics.predicates import RELATIONS
 from coconino.errors import AnalysisException
 from coconino.geometry.relations import INTERSECTS
@@ -15,9 +17,22 @@ from coconino.planner.radius import Bound, constant, radii, upper_bound
 from coconino.planner.trees import call, call_name, double, is_volatile, operands, references, unwrapped
 
 # Measures that are never less than the least planar distance, and those that are distances on the globe.
-_PLANAR = {"ST_Distance", "ST_HausdorffDistance", "ST_FrechetDistance"}
+_PLANAR = {"ST_Distance", "ST_HausdorffDistance", "ST_FrechetDistance", "ST_3DDistance", "ST_MaxDistance"}
 _GEODESIC = {"ST_DistanceSphere", "ST_DistanceSpheroid"}
-_SPATIAL = {*RELATIONS, *_PLANAR, *_GEODESIC, "ST_Disjoint", "ST_DWithin", "ST_KNN"}
+_VERTEXWISE = {"ST_OrderingEquals", "ST_EqualsExact"}
+_SPATIAL = {
+    *RELATIONS,
+    *_PLANAR,
+    *_GEODESIC,
+    *_VERTEXWISE,
+    "ST_Disjoint",
+    "ST_DWithin",
+    "ST_3DDWithin",
+    "ST_Relate",
+    "ST_KNN",
+}
+# A DE-9IM pattern in which an interior or a boundary must meet an interior or a boundary.
+_MEETING = re.compile(r"(|.|...|....)[T012]", re.IGNORECASE)
 Owned = tuple[set[str], set[str]]  # the columns of the left and of the right input
 
 
@@ -78,6 +93,14 @@ def recognise(term: exp.Expr, owned: Owned) -> Match | None:
         return _search(term, Condition(Test.RELATED, RELATIONS[call_name(term)]), owned)
     if call_name(term) == "ST_DWithin":
         return _within_distance(term, owned)
+    if call_name(term) == "ST_3DDWithin":
+        return _near(term, Bound.of(term.expressions[2]), owned, None)
+    if call_name(term) in _VERTEXWISE:
+        return _same_vertices(term, owned)
+    if call_name(term) == "ST_Relate" and len(term.expressions) == 3:
+        pattern = unwrapped(term.expressions[2])
+        meets = pattern.is_string and _MEETING.match(pattern.name)
+        return _search(term, Condition(Test.RELATED, INTERSECTS), owned, exact=False) if meets else None
     if isinstance(term, exp.Between):
         return None if term.args.get("symmetric") else _at_most(term.this, term.args["high"], owned)
     if isinstance(term, (exp.LT, exp.LTE, exp.GT, exp.GTE, exp.EQ)):
@@ -126,6 +149,12 @@ def _near(node: exp.Expr, bound: Bound, owned: Owned, sphere_radius: float | Non
     """A search that is a little too wide, for the term itself to narrow."""
     reach = radii(bound.scaled(1 / (sphere_radius or 1)), lambda value: side_of(value, owned))
     return _search(node, Condition(Test.NEAR, on_sphere=sphere_radius is not None), owned, reach, exact=False)
+
+
+def _same_vertices(term: exp.Expr, owned: Owned) -> Match | None:
+    """Search by first vertices. They leave fewer candidates than whole shapes, and let empty geometries meet too."""
+    anchors = call(term.name, *(call(ANCHOR, each.copy()) for each in term.expressions[:2]))
+    return _near(anchors, Bound.of(term.expressions[2] if term.expressions[2:] else double(0.0)), owned, None)
 
 
 def _within_distance(term: exp.Expr, owned: Owned) -> Match | None:

@@ -10,6 +10,7 @@ from coconino.native.linking import inlined_kernel
 from coconino.native.memory import integers, local
 
 FIRST_VERTEX, BYTE_SIZE, Z_ORDER = "coconino_first_vertex", "coconino_byte_size", "coconino_z_order"
+ANCHOR = "coconino_anchor"
 
 
 @st_function(FIRST_VERTEX)
@@ -17,6 +18,14 @@ def first_vertex(call: Call, geometry: Geometry) -> Geometry:
     walk = start_walk(local(Walk), geometry)
     x, y = vertex(walk, 0) if next_path(call, walk) else (math.nan, math.nan)
     return make_point(call, x, y, 0)
+
+
+@st_function(ANCHOR)
+def anchor(call: Call, geometry: Geometry) -> Geometry:
+    """The first vertex, as a point that an index can hold: (0 0) if there is none, or if it is not finite."""
+    walk = start_walk(local(Walk), geometry)
+    x, y = vertex(walk, 0) if next_path(call, walk) else (0.0, 0.0)
+    return make_point(call, x, y, 0) if math.isfinite(x) and math.isfinite(y) else make_point(call, 0.0, 0.0, 0)
 
 
 @st_function(BYTE_SIZE)
