@@ -2,14 +2,17 @@
 
 from coconino.geometry.assembly import copy_with_srid, write_vertex
 from coconino.geometry.wkb import (
+    COLLECTION,
     DIMENSIONS,
     KIND,
     LINE,
     MULTIPOINT,
+    NOT_GEOMETRY,
     POINT,
     POLYGON,
     TRUNCATED,
     Walk,
+    checked_srid,
     count_vertices,
     header_size,
     next_path,
@@ -28,7 +31,10 @@ from coconino.native.memory import copy_bytes, local, uint32s
 
 @inlined_kernel
 def kind_of(call: Call, value: Span) -> int:
-    return type_word(call, value) & KIND
+    kind = type_word(call, value) & KIND
+    if not POINT <= kind <= COLLECTION:
+        fail(call, NOT_GEOMETRY)
+    return kind
 
 
 @inlined_kernel
@@ -53,11 +59,13 @@ def _after_path(call: Call, value: Span, offset: int, word: int) -> int:
 
 
 @kernel
-def _after_geometries(call: Call, value: Span, offset: int, count: int) -> int:
-    """The offset after `count` whole geometries. Unlike a `Walk`, it counts the empty ones."""
+def scan_geometries(call: Call, value: Span, offset: int, count: int) -> tuple[int, int]:
+    """The offset after `count` whole geometries, and their highest dimension. Unlike a `Walk`, it sees empty ones."""
+    dimension = 0
     while count:
         word = type_word(call, Span(value.address + offset, value.length - offset))
         offset, count = offset + header_size(word), count - 1
+        dimension = max(dimension, ((word & KIND) - POINT) % 3)
         if word & KIND == POINT:
             offset += vertex_size(word)
         elif word & KIND == LINE:
@@ -71,7 +79,7 @@ def _after_geometries(call: Call, value: Span, offset: int, count: int) -> int:
                 count += parts
     if offset > value.length:
         fail(call, TRUNCATED)
-    return offset
+    return offset, dimension
 
 
 @kernel
@@ -79,6 +87,12 @@ def make_empty(call: Call, word: int, srid: int) -> Span:
     """An empty geometry of any type but a point."""
     room = emit(call, 13)
     return up_to(room, write_count(write_header(room.address, word, srid), 0))
+
+
+@inlined_kernel
+def with_srid(call: Call, value: Span, srid: int) -> Span:
+    room = emit(call, value.length + 4)
+    return up_to(room, copy_with_srid(call, value, checked_srid(call, srid), room.address))
 
 
 @inlined_kernel
@@ -108,10 +122,9 @@ def nth_ring(call: Call, polygon: Span, n: int) -> Span:
 
 @kernel
 def nth_member(call: Call, collection: Span, n: int) -> Span:
-    start = _after_geometries(call, collection, header_size(type_word(call, collection)) + 4, n)
-    member = Span(collection.address + start, _after_geometries(call, collection, start, 1) - start)
-    room = emit(call, member.length + 4)
-    return up_to(room, copy_with_srid(call, member, srid_of(call, collection), room.address))
+    start = scan_geometries(call, collection, header_size(type_word(call, collection)) + 4, n)[0]
+    member = Span(collection.address + start, scan_geometries(call, collection, start, 1)[0] - start)
+    return with_srid(call, member, srid_of(call, collection))
 
 
 @kernel

@@ -10,6 +10,7 @@ from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import Record, doubles, int32s, local, octets, uint32s
 
 POINT, LINE, POLYGON, MULTIPOINT, MULTILINE, MULTIPOLYGON, COLLECTION = range(1, 8)
+TYPE_NAMES = ("Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon", "GeometryCollection")
 HAS_Z, HAS_M, HAS_SRID = 0x80000000, 0x40000000, 0x20000000
 DIMENSIONS = HAS_Z | HAS_M
 KIND = 0x1FFFFFFF

@@ -1,22 +1,36 @@
 """Constructors: geometries from numbers, text and bytes."""
 
 import re
-import struct
 
 import numpy as np
+import pyarrow as pa
 import shapely
 
 from coconino.catalog.declaration import st_function
-from coconino.catalog.signatures import Binary, Doubles, Geometries, Geometry, Integers, Text, Texts
-from coconino.catalog.values import objects
+from coconino.catalog.signatures import Binary, Doubles, Geometries, Geometry, Integers, StoredGeometries, Text, Texts
+from coconino.catalog.stored import natively
 from coconino.errors import GeometryError
 from coconino.geometry.bounds import rectangle
+from coconino.geometry.parts import kind_of, with_srid
 from coconino.geometry.validation import MAX_NESTING, validated
-from coconino.geometry.wkb import DIMENSIONS, HAS_M, HAS_Z, POINT, checked_srid, make_point, up_to, write_header
+from coconino.geometry.wkb import (
+    DIMENSIONS,
+    HAS_M,
+    HAS_Z,
+    LINE,
+    POINT,
+    TRUNCATED,
+    checked_srid,
+    make_point,
+    up_to,
+    write_header,
+)
+from coconino.native.arrow import from_numpy
 from coconino.native.call import Call, Span, emit, fail, problem
 from coconino.native.linking import inlined_kernel
-from coconino.native.memory import doubles, octets
+from coconino.native.memory import doubles, octets, uint32s
 
+EMBEDDED_SRID = -1
 NOT_HEX = problem("the text is not WKB in hexadecimal digits. For WKT, use ST_GeomFromWKT.")
 _CURVES = re.compile("CIRCULAR|CURVE|SURFACE", re.IGNORECASE)
 
@@ -91,20 +105,21 @@ def make_point_xy(call: Call, x: float, y: float) -> Geometry:
 
 
 @st_function("ST_MakePoint")
-def make_point_zm(x: Doubles, y: Doubles, z: Doubles | None, m: Doubles | None = None) -> Geometries:
+def make_point_zm(x: Doubles, y: Doubles, z: Doubles | None, m: Doubles | None = None) -> StoredGeometries:
     """A NULL `z` or `m` is left out, except that a point with `m` alone gets a Z of 0.
 
     sql> SELECT ST_MakePoint(1, 2, 3), ST_MakePoint(1, 2, NULL), ST_MakePoint(1, 2, NULL, 4)
     POINT Z(1 2 3) | POINT (1 2) | POINT ZM(1 2 0 4)
     """
     heights, measures = np.ma.asarray(z), np.ma.asarray(m)
-    ordinates = np.column_stack([x, y, heights.filled(0), measures.filled(0)])
-    counts = np.where(np.ma.getmaskarray(measures), 3 - np.ma.getmaskarray(heights), 4)
-    points = np.empty(len(x), object)
-    for count, dimensions in ((2, 0), (3, HAS_Z), (4, DIMENSIONS)):
-        header, rows = struct.pack("<BI", 1, POINT | dimensions), counts == count
-        points[rows] = shapely.from_wkb(objects([header + row.tobytes() for row in ordinates[rows, :count]]))
-    return points
+    forms = np.where(np.ma.getmaskarray(measures), 1 - np.ma.getmaskarray(heights), 2)
+    z, m, srids = heights.filled(0), measures.filled(0), np.zeros(len(x), np.int64)
+    points = [
+        natively("ST_Point", x, y),
+        natively("ST_PointZ", x, y, z, srids),
+        natively("ST_PointZM", x, y, z, m, srids),
+    ]
+    return pa.concat_arrays(points).take(from_numpy(forms * len(x) + np.arange(len(x))))
 
 
 @st_function("ST_MakeEnvelope")
@@ -144,6 +159,11 @@ def from_hex_wkb(call: Call, hex: Text) -> Geometry:
     sql> SELECT ST_GeomFromWKB('0101000000000000000000f03f0000000000000040')
     POINT (1 2)
     """
+    return _from_hex(call, hex)
+
+
+@inlined_kernel
+def _from_hex(call: Call, hex: Span) -> Span:
     if hex.length & 1:
         fail(call, NOT_HEX)
     wkb = emit(call, hex.length // 2)
@@ -154,6 +174,66 @@ def from_hex_wkb(call: Call, hex: Text) -> Geometry:
         digit = (character & 15) + 9 * (character >> 6)
         octets(wkb.address)[i >> 1] = octets(wkb.address)[i >> 1] | digit if i & 1 else digit << 4
     return validated(call, wkb)
+
+
+@inlined_kernel
+def _if_of_kind(call: Call, geometry: Span, kind: int, srid: int) -> Span | None:
+    if kind_of(call, geometry) != kind:
+        return None
+    return geometry if srid == EMBEDDED_SRID else with_srid(call, geometry, srid)
+
+
+@st_function("ST_PointFromWKB", try_form=True)
+def point_from_wkb(call: Call, wkb: Binary, srid: int = EMBEDDED_SRID) -> Geometry | None:
+    """As ST_GeomFromWKB, but NULL unless it is a point. An `srid` other than -1 replaces the one in the bytes.
+
+    sql> SELECT ST_AsEWKT(ST_PointFromWKB(X'0101000000000000000000F03F0000000000000040', 4326))
+    SRID=4326;POINT (1 2)
+    """
+    return _if_of_kind(call, validated(call, wkb), POINT, srid)
+
+
+@st_function("ST_PointFromWKB", try_form=True)
+def point_from_hex(call: Call, hex: Text, srid: int = EMBEDDED_SRID) -> Geometry | None:
+    """A string is read as hexadecimal digits.
+
+    sql> SELECT ST_PointFromWKB('0101000000000000000000F03F0000000000000040')
+    POINT (1 2)
+    """
+    return _if_of_kind(call, _from_hex(call, hex), POINT, srid)
+
+
+@st_function("ST_LineFromWKB", "ST_LinestringFromWKB", try_form=True)
+def line_from_wkb(call: Call, wkb: Binary, srid: int = EMBEDDED_SRID) -> Geometry | None:
+    """As ST_GeomFromWKB, but NULL unless it is a line. An `srid` other than -1 replaces the one in the bytes.
+
+    sql> SELECT ST_AsEWKT(ST_LineFromWKB(X'010200000000000000', 4326))
+    SRID=4326;LINESTRING EMPTY
+    """
+    return _if_of_kind(call, validated(call, wkb), LINE, srid)
+
+
+@st_function("ST_LineFromWKB", try_form=True)
+def line_from_hex(call: Call, hex: Text, srid: int = EMBEDDED_SRID) -> Geometry | None:
+    """A string is read as hexadecimal digits.
+
+    sql> SELECT ST_LineFromWKB('010200000000000000')
+    LINESTRING EMPTY
+    """
+    return _if_of_kind(call, _from_hex(call, hex), LINE, srid)
+
+
+@st_function("ST_GeomFromMySQL", try_form=True)
+def from_mysql(call: Call, binary: Binary) -> Geometry:
+    """Reads MySQL's own layout: a little-endian SRID of four bytes, and then WKB. The axes are not swapped.
+
+    sql> SELECT ST_AsEWKT(ST_GeomFromMySQL(X'E61000000101000000000000000000F03F0000000000000040'))
+    SRID=4326;POINT (1 2)
+    """
+    if binary.length < 4:
+        fail(call, TRUNCATED)
+    geometry = validated(call, Span(binary.address + 4, binary.length - 4))
+    return with_srid(call, geometry, uint32s(binary.address)[0] + 0)
 
 
 def _check_nesting(text: str) -> None:

@@ -1,16 +1,18 @@
 """Geohashes: rectangles of longitude and latitude, named in base 32."""
 
 import numpy as np
+import pyarrow as pa
 
-from coconino.catalog.declaration import FUNCTIONS, st_function
-from coconino.catalog.evaluation import evaluate
-from coconino.catalog.signatures import Geometries, Geometry, Integers, Text, Texts
-from coconino.catalog.values import from_arrow, to_arrow
+from coconino.catalog.declaration import st_function
+from coconino.catalog.signatures import Geometry, Integers, StoredGeometries, Text, Texts
+from coconino.catalog.stored import natively
+from coconino.catalog.values import to_arrow
 from coconino.geometry.bounds import planar_bounds, rectangle
 from coconino.geometry.wkb import make_point
 from coconino.native.call import Call, Span, emit
 from coconino.native.linking import kernel
 from coconino.native.memory import octets
+from coconino.types import StringType
 
 ALPHABET = "0123456789bcdefghjkmnpqrstuvwxyz"
 MAX_PRECISION = 20
@@ -35,10 +37,10 @@ def _cell(geohash: Span) -> tuple[bool, float, float, float, float]:
     return True, west, south, east, north
 
 
-def _from_prefixes(name: str, geohashes: np.ndarray, precisions: np.ndarray | None) -> np.ndarray:
-    whole, lengths = FUNCTIONS[name].overloads[0], np.ma.asarray(precisions).tolist()
+def _from_prefixes(name: str, geohashes: np.ndarray, precisions: np.ndarray | None) -> pa.Array:
+    lengths = np.ma.asarray(precisions).tolist()
     prefixes = [text[:length] if length is None or length >= 0 else None for text, length in zip(geohashes, lengths)]
-    return from_arrow(evaluate(whole, [to_arrow(prefixes, whole.types[0])], len(prefixes)), whole.result)
+    return natively(name, to_arrow(prefixes, StringType()))
 
 
 @st_function("ST_GeomFromGeoHash", try_form=True)
@@ -53,13 +55,13 @@ def from_geohash(call: Call, geohash: Text) -> Geometry | None:
 
 
 @st_function("ST_GeomFromGeoHash", try_form=True)
-def from_geohash_prefix(geohash: Texts, precision: Integers | None) -> Geometries:
+def from_geohash_prefix(geohash: Texts, precision: Integers | None) -> StoredGeometries:
     """Only the first `precision` characters are read, or all if it is NULL. A negative one gives NULL.
 
     sql> SELECT ST_GeomFromGeoHash('s0', 1)
     POLYGON ((0 0, 0 45, 45 45, 45 0, 0 0))
     """
-    return _from_prefixes("st_geomfromgeohash", geohash, precision)
+    return _from_prefixes("ST_GeomFromGeoHash", geohash, precision)
 
 
 @st_function("ST_PointFromGeoHash", try_form=True)
@@ -74,13 +76,13 @@ def point_from_geohash(call: Call, geohash: Text) -> Geometry | None:
 
 
 @st_function("ST_PointFromGeoHash", try_form=True)
-def point_from_geohash_prefix(geohash: Texts, precision: Integers | None) -> Geometries:
+def point_from_geohash_prefix(geohash: Texts, precision: Integers | None) -> StoredGeometries:
     """`precision` is as in ST_GeomFromGeoHash.
 
     sql> SELECT ST_PointFromGeoHash('s0', 1)
     POINT (22.5 22.5)
     """
-    return _from_prefixes("st_pointfromgeohash", geohash, precision)
+    return _from_prefixes("ST_PointFromGeoHash", geohash, precision)
 
 
 @st_function("ST_GeoHash")

@@ -5,10 +5,21 @@ import shapely
 from coconino.catalog.declaration import st_function
 from coconino.catalog.signatures import Binary, Geometries, Geometry, Texts
 from coconino.catalog.values import objects
-from coconino.geometry.assembly import copy_with_srid
+from coconino.errors import GeometryError
+from coconino.geometry.geojson import write_geojson
+from coconino.geometry.markup import write_gml, write_kml
+from coconino.geometry.parts import with_srid
 from coconino.geometry.text import to_wkt
-from coconino.geometry.wkb import srid_of, up_to
-from coconino.native.call import Call, emit
+from coconino.geometry.wkb import srid_of
+from coconino.native.call import Call
+
+_BYTE_ORDERS = {"XDR": 0, "NDR": 1}
+_FEATURE = '{"type":"Feature","geometry":%s,"properties":{}}'
+_WRAPPERS = {
+    "simple": "%s",
+    "feature": _FEATURE,
+    "featurecollection": '{"type":"FeatureCollection","features":[' + _FEATURE + "]}",
+}
 
 
 @st_function("ST_AsText")
@@ -39,10 +50,7 @@ def as_binary(call: Call, geometry: Geometry) -> Binary:
     sql> SELECT hex(ST_AsBinary(ST_GeomFromWKT('POINT (1 2)', 4326)))
     0101000000000000000000F03F0000000000000040
     """
-    if srid_of(call, geometry) == 0:
-        return geometry
-    room = emit(call, geometry.length)
-    return up_to(room, copy_with_srid(call, geometry, 0, room.address))
+    return with_srid(call, geometry, 0) if srid_of(call, geometry) else geometry
 
 
 @st_function("ST_AsEWKB")
@@ -53,3 +61,50 @@ def as_ewkb(call: Call, geometry: Geometry) -> Binary:
     0101000020E6100000000000000000F03F0000000000000040
     """
     return geometry
+
+
+@st_function("ST_AsHEXEWKB")
+def as_hex_ewkb(geometry: Geometries, endian: str = "NDR") -> Texts:
+    """Extended WKB in upper-case hexadecimal digits. `endian` is `NDR` for little-endian, or `XDR` for big-endian.
+
+    sql> SELECT ST_AsHEXEWKB(ST_Point(1, 2), 'XDR')
+    00000000013FF00000000000004000000000000000
+    """
+    if endian.upper() not in _BYTE_ORDERS:
+        raise GeometryError("the byte order must be NDR (little-endian) or XDR (big-endian).")
+    return shapely.to_wkb(geometry, hex=True, byte_order=_BYTE_ORDERS[endian.upper()], include_srid=True)
+
+
+@st_function("ST_AsGeoJSON")
+def as_geojson(geometry: Geometries, type: str = "simple") -> Texts:
+    """Compact GeoJSON. `type` is `simple`, or `feature` or `featurecollection` to wrap the geometry.
+
+    Rings keep their direction, and the SRID is not written. M is a fourth number, so M without Z is an error, as is
+    an empty point.
+
+    sql> SELECT ST_AsGeoJSON(ST_Point(1, 0.0001))
+    {"type":"Point","coordinates":[1.0,1.0E-4]}
+    """
+    if (wrapper := _WRAPPERS.get(type.lower())) is None:
+        raise GeometryError(f"the type must be one of {', '.join(_WRAPPERS)}.")
+    return objects([wrapper % text for text in write_geojson(geometry)])
+
+
+@st_function("ST_AsGML")
+def as_gml(geometry: Geometries) -> Texts:
+    """An indented GML 2 fragment, with the prefix `gml:`. It has Z, but neither M nor the SRID.
+
+    sql> SELECT regexp_replace(ST_AsGML(ST_Point(1, 2)), '[^!-~]', '')
+    <gml:Point><gml:coordinates>1.0,2.0</gml:coordinates></gml:Point>
+    """
+    return objects([write_gml(each) for each in geometry])
+
+
+@st_function("ST_AsKML")
+def as_kml(geometry: Geometries) -> Texts:
+    """An indented KML fragment. It has Z, but KML has no M. Coordinates are not transformed to longitude and latitude.
+
+    sql> SELECT regexp_replace(ST_AsKML(ST_Point(1, 2)), '[^!-~]', '')
+    <Point><coordinates>1.0,2.0</coordinates></Point>
+    """
+    return objects([write_kml(each) for each in geometry])
