@@ -7,14 +7,14 @@ from sqlglot.dialects import DuckDB
 from sqlglot.errors import ErrorLevel, UnsupportedError
 
 from coconino.catalog import FUNCTIONS, Function
-from coconino.engines.duckdb.bridge.registry import Implementation, Probe
+from coconino.engines.duckdb.bridge.registry import ALIASES, Implementation, Probe
 from coconino.engines.duckdb.folds import stage_folds
 from coconino.engines.duckdb.sources import DuckSource
 from coconino.errors import AnalysisException
 from coconino.join.index import PROBES
 from coconino.planner.radius import constant
 from coconino.planner.shapes import probe_name
-from coconino.planner.trees import BARRIER, ROW_ID, call, call_name, double
+from coconino.planner.trees import BARRIER, ROW_ID, call, call_name, double, unwrapped
 from coconino.types import DoubleType, LongType
 
 _DUCKDB = DuckDB()
@@ -78,12 +78,16 @@ def _rewrite_call(node: exp.Expr, name: str, translation: Translation) -> exp.Ex
 
 def _coerced(function: Function, arguments: list[exp.Expr]) -> list[exp.Expr]:
     fitting = [overload for overload in function.forms if len(overload.parameters) == len(arguments)]
-    result = []
-    for argument, kinds in zip(arguments, zip(*(overload.types for overload in fitting))):
+    places, result = list(zip(arguments, zip(*(overload.types for overload in fitting)))), []
+    # DuckDB will not choose between geometry and box forms if only NULLs tell them apart.
+    is_ambiguous = all(isinstance(unwrapped(each), exp.Null) for each, kinds in places if len(set(kinds)) > 1)
+    for argument, kinds in places:
         macro, value = _COERCIONS.get(kinds[0]) if len(set(kinds)) == 1 else None, constant(argument)
         if value is not None and kinds[0] == DoubleType():
             argument = double(value)  # through DECIMAL, a long literal would be rounded twice
         elif macro and value is None:
             argument = call(macro, argument)
+        elif is_ambiguous and len(set(kinds)) > 1 and kinds[0] in ALIASES:
+            argument = exp.Cast(this=argument, to=exp.Var(this=ALIASES[kinds[0]]))
         result.append(argument)
     return result
