@@ -152,8 +152,8 @@ FROM (SELECT ST_GeomFromWKT('MULTIPOINT ((10 0), (20 0), (30 0))') AS m,
 
 -- case: parts keep Z, M and the SRID
 SELECT ST_AsEWKT(ST_EndPoint(l)),
-  ST_AsEWKT(ST_DumpPoints(l)[1]),
-  ST_AsEWKT(ST_Dump(ST_Points(l))[0]),
+  ST_AsEWKT(element_at(ST_DumpPoints(l), 2)),
+  ST_AsEWKT(element_at(ST_Dump(ST_Points(l)), 1)),
   ST_AsEWKT(ST_GeometryN(ST_Points(l), 1)),
   ST_AsEWKT(ST_Boundary(l))
 FROM (SELECT ST_GeomFromWKT('LINESTRING ZM (1 2 3 4, 5 6 7 8)', 4326) AS l) AS t;
