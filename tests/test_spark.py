@@ -13,7 +13,7 @@ import shapely
 from geometries import geometries
 
 from coconino import SedonaConf, SedonaContext
-from coconino.api.context import spark_columns
+from coconino.api.active import spark_columns
 from coconino.errors import ConfigurationError
 
 pytestmark = pytest.mark.spark

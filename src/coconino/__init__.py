@@ -1,8 +1,37 @@
 """Apache Sedona's spatial SQL in pure Python. Coconino is independent of the Apache Sedona project."""
 
-from coconino.api.context import SedonaContext
+from coconino.api.column import Column
+from coconino.api.context import KryoSerializer, SedonaContext, SedonaKryoRegistrator, SedonaRegistrator
 from coconino.api.dataframe import DataFrame
+from coconino.api.interop import create_spatial_dataframe, dataframe_to_arrow
+from coconino.api.udfs import SedonaUDFType, sedona_vectorized_udf
+from coconino.api.window import Window
 from coconino.config.settings import SedonaConf
-from coconino.types import Row
+from coconino.functions.spatial import SPATIAL as _SPATIAL
+from coconino.types import Box2D, Box2DType, Box3D, Box3DType, Geography, GeographyType, GeometryType, Row
 
-__all__ = ["DataFrame", "Row", "SedonaConf", "SedonaContext"]
+__all__ = [
+    "Box2D",
+    "Box2DType",
+    "Box3D",
+    "Box3DType",
+    "Column",
+    "DataFrame",
+    "Geography",
+    "GeographyType",
+    "GeometryType",
+    "KryoSerializer",
+    "Row",
+    "SedonaConf",
+    "SedonaContext",
+    "SedonaKryoRegistrator",
+    "SedonaRegistrator",
+    "SedonaUDFType",
+    "Window",
+    "create_spatial_dataframe",
+    "dataframe_to_arrow",
+    "sedona_vectorized_udf",
+]
+# GeometryType is a function too. Here, as in Sedona, the name is the type's.
+globals().update({name: function for name, function in _SPATIAL.items() if name not in __all__})
+__all__ += [name for name in _SPATIAL if name not in __all__]

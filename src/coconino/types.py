@@ -26,26 +26,29 @@ class NullType(DataType):
 class BooleanType(DataType): ...
 
 
-class ByteType(DataType):
+class NumericType(DataType): ...
+
+
+class ByteType(NumericType):
     _sql_name = "tinyint"
 
 
-class ShortType(DataType):
+class ShortType(NumericType):
     _sql_name = "smallint"
 
 
-class IntegerType(DataType):
+class IntegerType(NumericType):
     _sql_name = "int"
 
 
-class LongType(DataType):
+class LongType(NumericType):
     _sql_name = "bigint"
 
 
-class FloatType(DataType): ...
+class FloatType(NumericType): ...
 
 
-class DoubleType(DataType): ...
+class DoubleType(NumericType): ...
 
 
 class StringType(DataType): ...
@@ -120,7 +123,7 @@ class Box3D:
 
 
 @dataclass(frozen=True)
-class DecimalType(DataType):
+class DecimalType(NumericType):
     precision: int = 10
     scale: int = 0
 
@@ -152,6 +155,7 @@ class StructField:
     name: str
     dataType: DataType
     nullable: bool = True
+    metadata: dict[str, Any] | None = field(default=None, compare=False, repr=False)
 
     def simpleString(self) -> str:
         return f"{self.name}:{self.dataType.simpleString()}"
@@ -181,6 +185,14 @@ class StructType(DataType):
     def names(self) -> list[str]:
         return [member.name for member in self.fields]
 
+    def add(self, field: "str | StructField", data_type: DataType | None = None, nullable: bool = True) -> "StructType":
+        if not isinstance(field, StructField):
+            if not isinstance(data_type, DataType):
+                raise TypeError(f"The field {field} needs a DataType.")
+            field = StructField(field, data_type, nullable)
+        self.fields.append(field)
+        return self
+
     def fieldNames(self) -> list[str]:
         return self.names
 
@@ -189,6 +201,13 @@ class StructType(DataType):
 
     def treeString(self) -> str:
         return "\n".join(["root", *_tree_lines(self, " |"), ""])
+
+
+def has_spatial(kind: DataType) -> bool:
+    if isinstance(kind, StructType):
+        return any(has_spatial(each.dataType) for each in kind)
+    inner = [member for member in vars(kind).values() if isinstance(member, DataType)]
+    return isinstance(kind, SpatialType) or any(map(has_spatial, inner))
 
 
 def _tree_lines(parent: DataType, prefix: str) -> Iterator[str]:
@@ -263,3 +282,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _plain(member) for key, member in value.items()}
     return value
+
+
+# A star import must not hand out this module's own imports.
+__all__ = ["Row", "StructField", *(name for name in dir() if name.endswith("Type"))]

@@ -6,11 +6,11 @@ from coconino.api.views import unquoted
 from coconino.config.settings import RuntimeConfig, check
 from coconino.errors import ConfigurationError, ParseException
 
-_LEADING_COMMENTS = r"(?:\s|--[^\n]*+|/\*.*?\*/)*+"
-_SETTING = re.compile(rf"{_LEADING_COMMENTS}(SET|RESET)\b(.*)", re.IGNORECASE | re.DOTALL)
+LEADING_COMMENTS = r"(?:\s|--[^\n]*+|/\*.*?\*/)*+"
+_SETTING = re.compile(rf"{LEADING_COMMENTS}(SET|RESET)\b(.*)", re.IGNORECASE | re.DOTALL)
 _ASSIGNMENT = re.compile(r"(`[^`]+`|[\w.:-]+)?\s*(?:=(.*))?", re.DOTALL)
 _EXPLAIN = re.compile(
-    rf"{_LEADING_COMMENTS}EXPLAIN\b(?:\s+(ANALYZE|EXTENDED|FORMATTED|COST)\b)?", re.IGNORECASE | re.DOTALL
+    rf"{LEADING_COMMENTS}EXPLAIN\b(?:\s+(ANALYZE|EXTENDED|FORMATTED|COST)\b)?", re.IGNORECASE | re.DOTALL
 )
 
 

@@ -3,7 +3,6 @@
 import importlib
 import os
 import re
-import sys
 import threading
 from collections.abc import Mapping
 from typing import Any, Self, TypeVar
@@ -40,13 +39,6 @@ def _spark_session(options: dict[str, str], defaults: dict[str, str]) -> Any:
             value = ",".join(each for each in value.split(",") if not re.search("sedona|geotools", each, re.IGNORECASE))
         builder = builder.config(key, value)
     return builder.getOrCreate()
-
-
-def spark_columns() -> Any:
-    """What makes Columns for the active SparkSession, if it has been through `SedonaContext.create`."""
-    install = sys.modules.get("coconino.api.spark.install")
-    session = install.active_session() if install else None
-    return session.columns if session else None
 
 
 class Builder:
@@ -106,3 +98,20 @@ class SedonaContext:
                 f"SedonaContext.create takes a SparkSession or what getOrCreate() returns, not {type(spark)}."
             )
         return spark
+
+
+class SedonaRegistrator:
+    @staticmethod
+    def registerAll(spark: Any) -> bool:
+        """The older name of `SedonaContext.create`."""
+        return SedonaContext.create(spark) is spark
+
+
+class KryoSerializer:
+    getName = "org.apache.spark.serializer.KryoSerializer"
+
+
+class SedonaKryoRegistrator:
+    """The builder drops this class from the settings, since no Java of Sedona's runs."""
+
+    getName = "org.apache.sedona.core.serde.SedonaKryoRegistrator"

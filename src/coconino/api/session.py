@@ -1,32 +1,43 @@
 """The embedded session."""
 
+import operator
 import os
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import Self
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from typing import Any, Self, TypeVar, cast
 
 import pyarrow as pa
 from sqlglot import exp
 
 from coconino.api import commands
+from coconino.api.column import MissingAttribute
+from coconino.api.creation import local_relation
 from coconino.api.dataframe import DataFrame
 from coconino.api.executor import run_steps
 from coconino.api.explain import Explanation, warn_of_slow_joins
-from coconino.api.views import Views, unquoted
+from coconino.api.listing import SessionCatalog
+from coconino.api.queries import SessionResolver
+from coconino.api.rows import Rows
+from coconino.api.schemas import as_type
+from coconino.api.statements import Statements
+from coconino.api.udfs import UDFRegistration
+from coconino.api.views import Views, name_parts
 from coconino.catalog.values import to_arrow
-from coconino.config.parameters import DRIVER_MEMORY, MEMORY, SPARK_BROADCAST_THRESHOLD
+from coconino.config.parameters import DRIVER_MEMORY, MEMORY, PARSER_EXTENSION, SPARK_BROADCAST_THRESHOLD
 from coconino.config.settings import RuntimeConfig, SedonaConf
 from coconino.engines.duckdb.engine import DuckDBEngine
-from coconino.engines.duckdb.execution import DuckDBExecution, run_action
+from coconino.engines.duckdb.execution import DuckDBExecution, interruptibly, run_action
 from coconino.engines.duckdb.sources import arrow_source
+from coconino.engines.duckdb.tables import Tables
 from coconino.errors import AnalysisException
-from coconino.planner.parsing import Arguments, parse
+from coconino.planner.parsing import Arguments
 from coconino.planner.plan import Plan
 from coconino.planner.planning import make_plan
-from coconino.planner.resolve import Resolver
-from coconino.types import StringType
+from coconino.planner.relations import Relation
+from coconino.types import StringType, StructField, StructType
 
+T = TypeVar("T")
 _TIME_ZONE = "spark.sql.session.timeZone"
 _BROADCAST_SHARE = 16  # an index of points takes several times their own bytes while it is built
 
@@ -55,7 +66,9 @@ class Session:
 
     def __init__(self, threads: int | None) -> None:
         self.engine = engine = DuckDBEngine(threads)
-        self.views = Views(engine.read_parquet)
+        self.udf, self.tables = UDFRegistration(engine), Tables(engine, self._write)
+        self.views = Views(engine.read_parquet, self.udf.caller, lambda: SedonaConf(self.conf)[PARSER_EXTENSION])
+        self.catalog = SessionCatalog(self)
         defaults: dict[str, str] = {}
 
         def apply(key: str, value: str | None) -> None:
@@ -69,6 +82,9 @@ class Session:
         apply(DRIVER_MEMORY, None)
         self.conf = RuntimeConfig(defaults, apply)
 
+    def __getattr__(self, name: str) -> Any:
+        raise MissingAttribute("The session", name)
+
     def __enter__(self) -> Self:
         return self
 
@@ -80,17 +96,37 @@ class Session:
         return Reader(self)
 
     def sql(self, sqlQuery: str, args: Arguments = None) -> DataFrame:
-        """Check a query and return it as a lazy DataFrame. `args` fills `:name` or `?` markers with literals."""
+        """Check a query and return it as a lazy DataFrame, or run a statement. `args` fills `:name` or `?` markers."""
         if (settings := commands.run_setting(sqlQuery, self.conf)) is not None:
             return self._texts({"key": list(settings), "value": list(settings.values())})
         if explained := commands.split_explain(sqlQuery):
-            query = self.sql(explained[0], args)._relation.query
+            with _within_depth():
+                query = self._query(explained[0], args).query
             return self._texts({"plan": [self.explain(query, analyze=explained[1])]})
         with _within_depth():
-            return DataFrame(self, Resolver(sqlQuery, self.views).query(parse(sqlQuery, args)))
+            if (answer := Statements(self, sqlQuery, args).run()) is not None:
+                rows, schema = answer[0], cast(StructType, as_type(answer[1]))
+                columns = [to_arrow([row[place] for row in rows], each.dataType) for place, each in enumerate(schema)]
+                return DataFrame(self, arrow_source(pa.table(columns, schema.names)).relation())
+            return DataFrame(self, self._query(sqlQuery, args))
+
+    def _query(self, sql: str, args: Arguments) -> Relation:
+        resolver = SessionResolver(sql, self.views)
+        return resolver.query(resolver.parsed(args))
 
     def table(self, tableName: str) -> DataFrame:
-        return DataFrame(self, self.views.table([unquoted(tableName)]))
+        name = [tableName] if tableName.lower() in self.views.temporary else name_parts(tableName)
+        return DataFrame(self, Rows.of(self.views, self.views.table(name), name[-1]))
+
+    def createDataFrame(
+        self, data: Any, schema: Any = None, samplingRatio: float | None = None, verifySchema: bool = True
+    ) -> DataFrame:
+        """From rows, pandas, GeoPandas or Arrow. `schema` is a list of names, DDL text or a type."""
+        return DataFrame(self, local_relation(data, schema))
+
+    def range(self, start: int, end: int | None = None, step: int = 1, numPartitions: int | None = None) -> DataFrame:
+        bounds = [0, start, step] if end is None else [start, end, step]
+        return self.sql("SELECT id FROM range(?, ?, ?)", list(map(operator.index, bounds)))
 
     def stop(self) -> None:
         """Free the engine's memory, threads and temporary files."""
@@ -105,16 +141,37 @@ class Session:
         with _within_depth():
             return make_plan(query, conf), conf
 
-    def run(self, query: exp.Select) -> pa.Table:
+    def schema_of(self, relation: Relation) -> StructType:
+        with _within_depth():
+            kinds = self.engine.result_types(relation.query)
+        return StructType([StructField(name, kind) for name, kind in zip(relation.names, kinds, strict=True)])
+
+    def _run(self, query: exp.Select, finish: Callable[[DuckDBExecution, exp.Select], T]) -> T:
         plan, conf = self._plan(query)
         warn_of_slow_joins(plan)
 
-        def action(execution: DuckDBExecution) -> pa.Table:
+        def action(execution: DuckDBExecution) -> T:
             run_steps(plan, execution, conf)
-            return execution.to_arrow(plan.query)
+            return finish(execution, plan.query)
 
         with _within_depth():
             return run_action(self.engine, action)
+
+    def run(self, query: exp.Select) -> pa.Table:
+        return self._run(query, DuckDBExecution.to_arrow)
+
+    def _write(self, statement: str, query: exp.Select) -> int:
+        return self._run(query, lambda execution, planned: execution.write(statement, planned))
+
+    def stream(self, query: exp.Select) -> Iterator[pa.Table]:
+        """The result in pieces, of which the first has no rows. What the joins made lasts until the last is read."""
+        (plan, conf), execution = self._plan(query), DuckDBExecution(self.engine)
+        warn_of_slow_joins(plan)
+        with execution.resources, _within_depth():
+            interruptibly(execution, lambda: run_steps(plan, execution, conf))
+            with closing(execution.tables(plan.query)) as tables:
+                while (table := interruptibly(execution, lambda: next(tables, None))) is not None:
+                    yield table
 
     def explain(self, query: exp.Select, analyze: bool) -> str:
         plan, conf = self._plan(query)

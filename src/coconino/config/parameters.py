@@ -151,7 +151,7 @@ PARSER_EXTENSION = Parameter(
     "spark.sedona.enableParserExtension",
     "true",
     BOOLEAN,
-    "Whether `GEOMETRY` is a type name in SQL. Checked and stored; it has no effect yet.",
+    "Whether `GEOMETRY` is a type name in `CREATE TABLE` and `CAST`. The functions work either way.",
 )
 CRS_MODE = Parameter(
     "spark.sedona.crs.geotools",

@@ -14,6 +14,8 @@ from coconino.errors import without_settings
 _numbers = itertools.count(1)
 ROW_ID = "coconino_row_id"  # a number that differs for each row; every engine has its own way to make one
 BARRIER = "coconino_barrier"  # a condition that no rule may split or move
+PYTHON_CALL = "coconino_python_"  # how the names of an embedded session's UDFs start
+VOLATILE_PYTHON_CALL = f"{PYTHON_CALL}volatile_"
 _VOLATILE = (exp.Rand, exp.Randn, exp.Uuid, exp.TableSample)
 _JOIN_KINDS = {"left": ("LEFT", None), "right": ("RIGHT", None), "full": ("FULL", None)}
 _JOIN_KINDS |= {"semi": ("LEFT", "SEMI"), "anti": ("LEFT", "ANTI")}  # type: ignore[dict-item]
@@ -201,6 +203,8 @@ def is_unknown_call(node: exp.Expr) -> bool:
 
 def _varies(node: exp.Expr) -> bool:
     name = call_name(node)
+    if name.startswith(VOLATILE_PYTHON_CALL):
+        return True
     function = FUNCTIONS.get(name.lower())
     return isinstance(node, _VOLATILE) or name == ROW_ID or (function is not None and function.overloads[0].volatile)
 

@@ -14,7 +14,7 @@ from coconino.errors import AnalysisException
 from coconino.join.index import PROBES
 from coconino.planner.radius import constant
 from coconino.planner.shapes import probe_name
-from coconino.planner.trees import BARRIER, ROW_ID, call, call_name, double, unwrapped
+from coconino.planner.trees import BARRIER, PYTHON_CALL, ROW_ID, call, call_name, double, unwrapped
 from coconino.types import DoubleType, LongType
 
 _DUCKDB = DuckDB()
@@ -66,6 +66,8 @@ def _rewrite(node: exp.Expr, translation: Translation) -> exp.Expr:
 def _rewrite_call(node: exp.Expr, name: str, translation: Translation) -> exp.Expr:
     if name == BARRIER:
         return exp.Paren(this=node.expressions[0])
+    if name.startswith(PYTHON_CALL):
+        return node
     if name == ROW_ID:
         return exp.Window(this=exp.RowNumber(), over="OVER")
     if name in _PROBES:

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -58,6 +58,8 @@ class DuckDBEngine:
         amount, unit = re.findall(r"([\d.]+) ?(\w)", self._setting("memory_limit"))[0]
         self._default_memory = self.memory_limit = int(float(amount) * 1024 ** "bKMGTP".index(unit))
         self._default_time_zone: str | None = None
+        self._defined: set[str] = set()
+        self._definition_lock = threading.Lock()
         self._held, self._memory_lock = 0, threading.Lock()
 
     def _setting(self, name: str) -> str:
@@ -88,6 +90,19 @@ class DuckDBEngine:
         """This checks the query, and runs nothing."""
         with self.cursor() as cursor:
             return [spark_type(kind) for kind in cursor.sql(self.prepare(query, cursor)).types]
+
+    def parse_type(self, text: str) -> Any:
+        with self.cursor() as cursor:
+            return cursor.sql("SELECT NULL" if text == '"NULL"' else f"SELECT CAST(NULL AS {text})").types[0]
+
+    def define_once(self, name: str, function: Callable[..., Any], result: str, is_volatile: bool, macro: str) -> None:
+        """A Python function over Arrow arrays of any types, and the statement that makes a macro for it."""
+        with self._definition_lock, self.cursor() as cursor:
+            if name not in self._defined:
+                options: Any = {"type": "arrow", "null_handling": "special", "side_effects": is_volatile}
+                self._connection.create_function(name, function, None, self.parse_type(result), **options)
+                cursor.execute(macro)
+                self._defined.add(name)
 
     def read_parquet(self, paths: Sequence[str]) -> DuckSource:
         files, partitioned = list_files(paths)

@@ -2,7 +2,7 @@
 
 import itertools
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any, TypeVar
@@ -34,13 +34,17 @@ _NEGLIGIBLE = 16 << 20  # bytes that are not worth a change of the memory limit
 
 
 def run_action(engine: DuckDBEngine, action: Callable[["DuckDBExecution"], T]) -> T:
-    """DuckDB does not notice Ctrl-C, so the action runs on another thread while this one listens."""
     execution = DuckDBExecution(engine)
 
     def work() -> T:
         with execution.resources:
             return action(execution)
 
+    return interruptibly(execution, work)
+
+
+def interruptibly(execution: "DuckDBExecution", work: Callable[[], T]) -> T:
+    """DuckDB does not notice Ctrl-C, so the work runs on another thread while this one listens."""
     with ThreadPoolExecutor(1) as worker:
         result = worker.submit(work)
         try:
@@ -108,14 +112,31 @@ class DuckDBExecution:
         self.resources.callback(self.engine.execute, f"DROP TABLE IF EXISTS {(name := temporary_name())}")
         return name
 
-    def to_arrow(self, query: exp.Select) -> pa.Table:
+    @contextmanager
+    def _result(self, query: exp.Select) -> Iterator[duckdb.DuckDBPyRelation]:
         with self._prepared(query) as (cursor, sql):
             relation = cursor.sql(sql)
             if any(casts := [stand_in(kind) for kind in relation.types]):
                 names = map(quote_name, relation.columns)
                 values = [f"CAST({name} AS {kind}) AS {name}" if kind else name for name, kind in zip(names, casts)]
                 relation = cursor.sql(f"SELECT {', '.join(values)} FROM ({sql})")
+            yield relation
+
+    def to_arrow(self, query: exp.Select) -> pa.Table:
+        with self._result(query) as relation:
             return relation.to_arrow_table()
+
+    def tables(self, query: exp.Select) -> Generator[pa.Table, None, None]:
+        """The result in pieces. The first has no rows."""
+        with self._result(query) as relation, relation.to_arrow_reader(_BATCH_ROWS) as reader:
+            yield pa.Table.from_batches([], reader.schema)
+            for batch in reader:
+                yield pa.Table.from_batches([batch])
+
+    def write(self, statement: str, query: exp.Select) -> int:
+        """Run a statement that has `{}` in place of the query, and return the number of rows written."""
+        with self._prepared(query) as (cursor, sql):
+            return cursor.execute(statement.replace("{}", sql, 1)).fetchall()[0][0]
 
     def count(self, query: exp.Select) -> int:
         """Compute every row and column, and keep none."""
@@ -124,8 +145,7 @@ class DuckDBExecution:
 
     def store(self, query: exp.Select) -> exp.Select:
         table, names = self._new_table(), outputs(query)
-        with self._prepared(query) as (cursor, sql):
-            cursor.execute(f"CREATE TABLE {table} AS {sql}")
+        self.write(f"CREATE TABLE {table} AS {{}}", query)
         return DuckSource(table, names, sql=table).scan(names)
 
     def sample(self, query: exp.Select, wanted: int) -> tuple[pa.Table, float]:

@@ -35,15 +35,21 @@ def temporary_name() -> str:
     return f"coconino_rows_{next(_numbers)}"
 
 
+def relabelled(kind: str, label: str) -> str:
+    """A type with `label` in place of each spatial type in it."""
+    return re.sub("|".join(ALIASES.values()), label, kind)
+
+
+def restored_value(value: str, kind: str) -> str:
+    if (trusted := relabelled(kind, TRUSTED_ALIAS)) != kind:
+        value = f"CAST({value} AS {trusted})"
+    return value if '"NULL"' in kind else f"CAST({value} AS {kind})"
+
+
 def restored(names: Sequence[str], kinds: Sequence[Any]) -> str:
-    """A select list that gives columns back the types that they had before they went through Arrow."""
-    columns = []
-    for name, kind in zip(names, map(str, kinds), strict=True):
-        value = quote_name(name)
-        if (trusted := re.sub("|".join(ALIASES.values()), TRUSTED_ALIAS, kind)) != kind:
-            value = f"CAST({value} AS {trusted})"
-        columns.append(value if '"NULL"' in kind else f"CAST({value} AS {kind}) AS {quote_name(name)}")
-    return ", ".join(columns)
+    """A select list that gives columns back the types that they had before they went through Arrow, unless None."""
+    pairs = zip(map(quote_name, names), kinds, strict=True)
+    return ", ".join(name if kind is None else f"{restored_value(name, str(kind))} AS {name}" for name, kind in pairs)
 
 
 def arrow_source(table: pa.Table, kinds: Sequence[Any] | None = None) -> DuckSource:

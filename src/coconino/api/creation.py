@@ -1,0 +1,114 @@
+"""`createDataFrame`: rows, pandas, GeoPandas and Arrow as a relation."""
+
+import json
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from coconino import types
+from coconino.api.schemas import as_type
+from coconino.catalog import FUNCTIONS
+from coconino.catalog.evaluation import evaluate
+from coconino.catalog.values import to_arrow
+from coconino.engines.duckdb.local import duck_type, field_names, inferred_type, members, stored_type, to_column
+from coconino.engines.duckdb.sources import arrow_source
+from coconino.planner.relations import Relation
+
+# A column's values, with its type if Arrow's does not say it. A list is of Python values.
+Given = tuple[Any, types.DataType | None]
+
+
+def local_relation(data: Any, schema: Any) -> Relation:
+    is_names = isinstance(schema, (list, tuple))
+    declared = None if schema is None or is_names else as_type(schema)
+    if declared is not None and not isinstance(declared, types.StructType):
+        data, declared = [(value,) for value in data], types.StructType().add("value", declared)
+    names, columns = _columns(data, declared)
+    wanted = declared.names if declared is not None else list(schema) if is_names else []
+    if len(wanted) > len(names) or (declared is not None and len(wanted) != len(names)):
+        raise ValueError(f"The schema has {len(wanted)} columns, and the data has {len(names)}.")
+    if not (names := [*wanted, *names[len(wanted) :]]):
+        raise ValueError("A DataFrame needs at least one column.")
+    fields = declared.fields if declared is not None else [None] * len(names)
+    arrays, kinds = zip(*map(_stored, names, columns, fields))
+    # The user's names may repeat, or differ only in case.
+    table = pa.table(list(arrays), [f"{name}_{place}" for place, name in enumerate(names)])
+    source = arrow_source(table, [None if kind is None else duck_type(kind) for kind in kinds])
+    return Relation(source.relation().query, names)
+
+
+def _stored(name: str, given: Given, field: types.StructField | None) -> tuple[Any, types.DataType | None]:
+    values, kind = given
+    try:
+        if isinstance(values, list):
+            kind = inferred_type(values) if field is None else field.dataType
+            if field is None and kind == types.NullType():
+                raise ValueError("its type cannot be inferred, because it has no values. Give a schema.")
+            values = to_column(values, kind)
+        elif field is not None and field.dataType != kind:
+            if kind is not None or types.has_spatial(field.dataType):
+                raise TypeError(f"it does not hold {field.dataType.simpleString()} values.")
+            values, kind = values.cast(stored_type(field.dataType)), field.dataType
+        if field is not None and not field.nullable and values.null_count:
+            raise ValueError("it is not nullable, but has None.")
+    except (TypeError, ValueError, OverflowError, pa.ArrowNotImplementedError) as error:
+        raise (TypeError if isinstance(error, TypeError) else ValueError)(f"Column {name}: {error}") from None
+    return values, kind
+
+
+def _columns(data: Any, declared: types.StructType | None) -> tuple[list[str], Sequence[Given]]:
+    pandas = sys.modules.get("pandas")
+    if pandas is not None and isinstance(data, pandas.DataFrame):
+        return list(map(str, data.columns)), [_from_pandas(series) for _, series in data.items()]
+    if hasattr(data, "__arrow_c_stream__"):
+        table = pa.table(data)
+        return table.column_names, list(map(_from_arrow, table.schema, table.columns))
+    rows = data.tolist() if hasattr(data, "tolist") else list(data)
+    if declared is not None:
+        names = declared.names
+    elif not rows:
+        raise ValueError("The schema of no rows cannot be inferred. Give one with types.")
+    elif isinstance(rows[0], Mapping):
+        names = list(dict.fromkeys(key for row in rows for key in sorted(row)))
+    elif isinstance(rows[0], (tuple, list)):
+        names = field_names(rows[0])
+    else:
+        raise TypeError(f"A row is a tuple, a list, a dict or a Row, not {type(rows[0]).__name__}.")
+    columns = zip(*(members(row, names) for row in rows)) if rows else [()] * len(names)
+    return names, [(list(values), None) for values in columns]
+
+
+def _from_pandas(series: Any) -> Given:
+    if series.dtype.name == "geometry":
+        return to_arrow(series.to_numpy(), types.GeometryType()), types.GeometryType()
+    if series.dtype == object or (series.dtype.kind == "M" and series.dt.tz is None):
+        return [None if missing else value for value, missing in zip(series, series.isna())], None
+    return pa.array(series), None
+
+
+def _from_arrow(field: pa.Field, column: pa.ChunkedArray) -> Given:
+    metadata = field.metadata or {}
+    extension, details = metadata.get(b"ARROW:extension:name", b"").decode(), metadata.get(b"ARROW:extension:metadata")
+    if isinstance(field.type, pa.ExtensionType):
+        extension, details = field.type.extension_name, field.type.__arrow_ext_serialize__()
+    if not extension.startswith("geoarrow."):
+        return column, None
+    if extension != "geoarrow.wkb":
+        raise TypeError(f"Column {field.name} is {extension}. Only geoarrow.wkb can be read.")
+    values = column.combine_chunks()
+    values = getattr(values, "storage", values).cast(pa.large_binary())
+    values = evaluate(FUNCTIONS["st_geomfromwkb"].overloads[0], [values], len(values))
+    if srid := _srid(json.loads(details or "{}").get("crs")):
+        number = to_arrow([srid], types.LongType())
+        values = evaluate(FUNCTIONS["st_setsrid"].overloads[0], [values, number], len(values))
+    return values, types.GeometryType()
+
+
+def _srid(crs: Any) -> int:
+    if isinstance(crs, dict):
+        crs = "{authority}:{code}".format(**crs["id"]) if "id" in crs else None
+    found = re.fullmatch(r"EPSG:(\d+)", str(crs).replace("OGC:CRS84", "EPSG:4326"))
+    return int(found[1]) if found else 0

@@ -1,0 +1,65 @@
+"""Rows that a session keeps in its database: tables and caches. They spill to disk, and end with the session."""
+
+import weakref
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from sqlglot import exp
+
+from coconino.engines.duckdb.engine import DuckDBEngine
+from coconino.engines.duckdb.local import duck_type
+from coconino.engines.duckdb.sources import DuckSource, quote_name, temporary_name
+from coconino.planner.sizes import estimate
+from coconino.planner.trees import is_volatile, outputs
+from coconino.types import DataType
+
+
+@dataclass(eq=False)
+class Table(DuckSource):
+    kinds: Sequence[DataType] = ()  # only of a table that INSERT can change
+
+
+class Tables:
+    def __init__(self, engine: DuckDBEngine, write: Callable[[str, exp.Select], int]) -> None:
+        """`write` runs a statement that has `{}` in place of a query, and returns the number of rows."""
+        self._engine, self._write = engine, write
+        self._unused: list[str] = []
+
+    def _new(self, label: str, columns: Sequence[str], kinds: Sequence[DataType] = ()) -> Table:
+        # A finalizer can run in the middle of a query, so it only notes the table.
+        while self._unused:
+            self._engine.execute(f"DROP TABLE IF EXISTS {self._unused.pop()}")
+        table = Table(label, columns, 0, None, True, temporary_name(), kinds=kinds)
+        weakref.finalize(table, self._unused.append, table.sql)
+        return table
+
+    def _fill(self, table: Table, statement: str, query: exp.Select) -> int:
+        table.widths = dict(zip(table.columns, estimate(query).widths.values()))
+        return self._write(statement, query)
+
+    def stored(self, query: exp.Select) -> exp.Select:
+        """A query that reads the rows which this one gives now, under the same names."""
+        table = self._new("cache", outputs(query))
+        table.rows = self._fill(table, f"CREATE TABLE {table.sql} AS {{}}", query)
+        return table.scan(table.columns)
+
+    def cached(self, query: exp.Select) -> exp.Select:
+        """Rows that an INSERT could change are not kept, since the copy would go stale."""
+        sources = (node.meta_get("source") for node in query.find_all(exp.Table))
+        may_change = any(isinstance(source, Table) and source.kinds for source in sources)
+        return query if may_change and not is_volatile(query) else self.stored(query)
+
+    def create(self, label: str, kinds: Sequence[DataType]) -> Table:
+        table = self._new(label, [f"c{place}" for place in range(len(kinds))], kinds)
+        columns = ", ".join(f"{name} {duck_type(kind)}" for name, kind in zip(table.columns, kinds))
+        self._engine.execute(f"CREATE TABLE {table.sql} ({columns})")
+        return table
+
+    def insert(self, table: Table, query: exp.Select, overwrite: bool = False) -> None:
+        """It changes nothing if it fails."""
+        if not overwrite:
+            table.rows = self._fill(table, f"INSERT INTO {table.sql} {{}}", query) + (table.rows or 0)
+            return
+        triples = zip(outputs(query), table.kinds, table.columns)
+        values = ", ".join(f"CAST({quote_name(given)} AS {duck_type(kind)}) AS {name}" for given, kind, name in triples)
+        table.rows = self._fill(table, f"CREATE OR REPLACE TABLE {table.sql} AS FROM ({{}}) SELECT {values}", query)

@@ -1,0 +1,19 @@
+"""Column functions for either engine, in place of `pyspark.sql.functions` and Sedona's `st_*` modules."""
+
+import importlib
+from typing import Any
+
+from coconino.api.active import spark_columns
+from coconino.api.column import Column, MissingAttribute
+from coconino.api.udfs import udf
+from coconino.functions.spatial import SPATIAL
+from coconino.functions.standard import STANDARD
+
+globals().update(STANDARD | SPATIAL)
+__all__ = ["Column", "udf", *STANDARD, *SPATIAL]
+
+
+def __getattr__(name: str) -> Any:
+    if name.startswith("_") or spark_columns() is None:
+        raise MissingAttribute(__name__, name)
+    return getattr(importlib.import_module("pyspark.sql.functions"), name)
