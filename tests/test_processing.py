@@ -47,6 +47,7 @@ def test_a_polygon_hull_is_valid_and_on_its_side(results, outer):
 
 def test_a_skeleton_gives_each_edge_a_face_of_one_slope(results):
     polygons = [each for each in shapely.get_parts(areas(2, 12)) if shapely.get_num_coordinates(each) < 120]
+    polygons += list(shapely.buffer(shapely.linestrings(np.random.default_rng(6).random((6, 6, 2))), 0.05, quad_segs=3))
     for polygon, skeleton in results("ST_StraightSkeleton(g)", polygons):
         edges = shapely.get_segments(shapely.get_rings(polygon))
         faces = shapely.get_parts(shapely.polygonize(shapely.set_precision([*edges, *skeleton.geoms], 1e-7)))

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from coconino.catalog.antimeridian import strips
-from coconino.catalog.parts import NULL, by_row, single_parts
+from coconino.catalog.parts import NULL, by_row, check_finite, single_parts
 from coconino.catalog.topics.measures import check_latitudes
 from coconino.catalog.values import objects
 from coconino.errors import GeometryError
@@ -36,8 +36,7 @@ def points_and_shapes(geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray, n
     """The XY of points and their rows; then lines and polygons, within [-180, 180] and not too wide, and theirs."""
     parts, rows = single_parts(geometries)
     west, south, east, north = bounds = shapely.bounds(parts).T
-    if not np.isfinite(bounds).all():
-        raise GeometryError("a coordinate is not finite. Filter such rows out with ST_IsValid.")
+    check_finite(parts)
     check_latitudes(np.concatenate([south, north]))
     points = (west == east) & (south == north)
     # H3 would take an edge of over 180 degrees to cross the date line, which no planar function does.

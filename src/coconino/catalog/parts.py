@@ -92,6 +92,11 @@ def carry_ordinates(results: np.ndarray, *sources: np.ndarray) -> np.ndarray:
     return results
 
 
+def check_finite(geometries: np.ndarray) -> None:
+    if not np.isfinite(shapely.get_coordinates(geometries)).all():
+        raise GeometryError("a coordinate is not finite. Filter such rows out with ST_IsValid.")
+
+
 def is_polygonal(geometries: np.ndarray) -> np.ndarray:
     return np.isin(shapely.get_type_id(geometries), (GeometryType.POLYGON, GeometryType.MULTIPOLYGON))
 

@@ -42,7 +42,8 @@ def _advanced(front: _Front) -> _Front:
     reflex = np.flatnonzero((heading * frame[before]).imag < _NEAR)
     offset = (place[reflex, None] - place) * frame
     closing = 1 - (velocity[reflex, None] * frame).imag
-    row, edge = np.nonzero((offset.imag > 0) & (offset.imag < closing * time) & (closing > 0))
+    # Anything nearer was joined by the last rebuild, and is now moving apart.
+    row, edge = np.nonzero((offset.imag > _NEAR / 2) & (offset.imag < closing * time) & (closing > 0))
     corner, times = reflex[row], offset.imag[row, edge] / closing[row, edge]
     along = offset.real[row, edge] + ((velocity[corner] - velocity[edge]) * frame[edge]).real * times
     hits = (along > -_NEAR / 2) & (along < length[edge] + growth[edge] * times + _NEAR / 2)

@@ -116,3 +116,8 @@ error: takes a polygon or a multipolygon
 SELECT ST_Buffer(ST_Point(0, 0), 1, false, 'quad_segs=1000000000');
 ----
 error: Ask for fewer
+
+-- case: sites within the tolerance share a Voronoi cell, also in a vertical line
+SELECT ST_NPoints(g), ST_Area(g) FROM (SELECT ST_VoronoiPolygons(ST_GeomFromWKT('MULTIPOINT (3 0, 3 0.1, 3 2)'), 0.4) AS g);
+----
+10 | 24.0

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from coconino.catalog.declaration import st_function
-from coconino.catalog.parts import NULL, check_polygonal, is_polygonal, single_parts
+from coconino.catalog.parts import NULL, check_finite, check_polygonal, is_polygonal, single_parts
 from coconino.catalog.signatures import Doubles, Geometries, Geometry, Integers
 from coconino.catalog.topics.processing import checked_segments
 from coconino.catalog.topics.simplification import checked_tolerance
@@ -144,8 +144,7 @@ def maximum_inscribed_circle(geometry: Geometries, tolerance: Doubles = 0.0) -> 
     """
     west, south, east, north = shapely.bounds(geometry).T
     size = np.maximum(east - west, north - south)
-    if np.isinf(size).any():
-        raise GeometryError("a coordinate is not finite. Filter such rows out with ST_IsValid.")
+    check_finite(geometry)
     tolerance = np.where(checked_tolerance(tolerance) > 0, tolerance, size / 1000)
     radii, areas = np.full(len(geometry), None), is_polygonal(geometry) & (shapely.area(geometry) > 0)
     radii[areas] = shapely.maximum_inscribed_circle(geometry[areas], tolerance[areas])

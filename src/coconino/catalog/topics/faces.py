@@ -61,18 +61,35 @@ def triangulate_polygon(geometry: Geometries) -> Geometries:
     return carry_ordinates(shapely.constrained_delaunay_triangles(geometry), geometry)
 
 
+def _spaced_vertices(geometry: shapely.Geometry, tolerance: float) -> shapely.Geometry:
+    """The vertices, without those within the tolerance of one that is kept."""
+    points = shapely.get_parts(shapely.normalize(shapely.extract_unique_points(geometry)))[::-1]
+    tree, kept = shapely.STRtree(points), np.ones(len(points), bool)
+    for i, point in enumerate(points):
+        if kept[i]:
+            near = tree.query(point, "dwithin", tolerance)
+            kept[near[near > i]] = False
+    return shapely.MultiPoint(list(points[kept]))
+
+
 @st_function("ST_VoronoiPolygons")
 def voronoi_polygons(geometry: Geometries, tolerance: Doubles = 0.0, extendTo: Geometries | None = None) -> Geometries:
     """A collection of polygons in XY, each the part of a frame that is nearest to one vertex, in no set order.
 
     The frame is the envelope of `extendTo`, or else the geometry's own, grown on all sides by its longer side.
+    Vertices within the tolerance of each other count as one.
 
     sql> SELECT ST_Area(ST_VoronoiPolygons(ST_GeomFromWKT('MULTIPOINT (0 0, 2 0)')))
     24.0
     """
-    frames = shapely.envelope(extendTo)
-    diagrams = shapely.voronoi_polygons(geometry, tolerance, extend_to=frames)
-    for row in np.flatnonzero(shapely.area(frames) > 0):  # GEOS only ever enlarges its own frame
+    sites, given = geometry.copy(), shapely.envelope(extendTo)
+    west, south, east, north = shapely.bounds(geometry).T
+    side = np.maximum(east - west, north - south)
+    frames = np.where(shapely.area(given) > 0, given, shapely.box(west - side, south - side, east + side, north + side))
+    for row in np.flatnonzero(tolerance > 0):  # given a tolerance, GEOS fails on sites in a vertical line
+        sites[row] = _spaced_vertices(geometry[row], tolerance[row])
+    diagrams = shapely.voronoi_polygons(sites, extend_to=frames)
+    for row in np.flatnonzero(shapely.area(given) > 0):  # GEOS only ever enlarges its own frame
         cells = shapely.intersection(shapely.get_parts(diagrams[row]), frames[row])
         diagrams[row] = shapely.GeometryCollection(list(cells[shapely.area(cells) > 0]))
     return shapely.force_2d(diagrams)

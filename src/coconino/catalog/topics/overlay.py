@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from coconino.catalog.declaration import st_function
-from coconino.catalog.parts import by_row, carry_ordinates, parts_of, single_parts
+from coconino.catalog.parts import by_row, carry_ordinates, check_finite, parts_of, single_parts
 from coconino.catalog.signatures import Geometries, GeometryLists
 from coconino.catalog.values import objects
 from coconino.errors import GeometryError
@@ -167,8 +167,7 @@ def _cut_positions(pieces: np.ndarray, axes: np.ndarray, low: np.ndarray, high: 
 def _halves(pieces: np.ndarray) -> np.ndarray:
     """Two columns: what lies before a cut across each piece's longer side, and what lies after it."""
     bounds, rows = shapely.bounds(pieces), np.arange(len(pieces))
-    if not np.isfinite(bounds).all():
-        raise GeometryError("a coordinate is not finite. Filter such rows out with ST_IsValid.")
+    check_finite(pieces)
     sizes = bounds[:, 2:] - bounds[:, :2]
     axes = (sizes[:, 0] <= sizes[:, 1]).astype(int)
     window = bounds + sizes.max(1, keepdims=True) * [-1, -1, 1, 1]
