@@ -111,7 +111,8 @@ def make_point_zm(x: Doubles, y: Doubles, z: Doubles | None, m: Doubles | None =
     sql> SELECT ST_MakePoint(1, 2, 3), ST_MakePoint(1, 2, NULL), ST_MakePoint(1, 2, NULL, 4)
     POINT Z(1 2 3) | POINT (1 2) | POINT ZM(1 2 0 4)
     """
-    heights, measures = np.ma.asarray(z), np.ma.asarray(m)
+    heights: np.ma.MaskedArray = np.ma.asarray(z)
+    measures: np.ma.MaskedArray = np.ma.asarray(m)
     forms = np.where(np.ma.getmaskarray(measures), 1 - np.ma.getmaskarray(heights), 2)
     z, m, srids = heights.filled(0), measures.filled(0), np.zeros(len(x), np.int64)
     points = [

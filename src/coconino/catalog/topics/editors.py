@@ -8,8 +8,9 @@ from coconino.catalog.parts import carry_ordinates
 from coconino.catalog.signatures import Geometries, Geometry, GeometryList, GeometryLists, Integers, StoredGeometries
 from coconino.catalog.values import objects, to_arrow
 from coconino.errors import GeometryError
-from coconino.geometry.assembly import collection_of, copy_with_srid, line_through
+from coconino.geometry.assembly import collection_of, line_through
 from coconino.geometry.editing import as_collection, highest_kind, members_of_kind, polygon_of
+from coconino.geometry.parts import with_srid
 from coconino.geometry.wkb import (
     HAS_M,
     HAS_Z,
@@ -20,7 +21,6 @@ from coconino.geometry.wkb import (
     is_plain_point,
     srid_of,
     type_word,
-    up_to,
     write_count,
     write_header,
 )
@@ -95,8 +95,7 @@ def set_srid(call: Call, geometry: Geometry, srid: int) -> Geometry:
     sql> SELECT ST_AsEWKT(ST_SetSRID(ST_Point(1, 2), 4326))
     SRID=4326;POINT (1 2)
     """
-    room = emit(call, geometry.length + 4)
-    return up_to(room, copy_with_srid(call, geometry, checked_srid(call, srid), room.address))
+    return with_srid(call, geometry, srid)
 
 
 @st_function("ST_Multi")
