@@ -18,6 +18,7 @@ from coconino.planner.trees import call, cast, double
 
 SPARK = Spark()
 Arguments = Mapping[str, Any] | Sequence[Any] | None
+_BOX_CASTS = {"box2d": "ST_Box2D", "box3d": "ST_Box3D"}
 _SHIELD = "?"  # before an ST_ name, it keeps sqlglot from reading the call as its own idea of that function
 
 
@@ -33,8 +34,24 @@ def tokenize(sql: str) -> list[Token]:
         raise ParseException(f"The SQL has an unclosed quote or comment, or a bad literal: {error}") from None
 
 
+def _with_box_casts_as_calls(tokens: list[Token]) -> list[Token]:
+    """sqlglot knows no box types, so `CAST(g AS box2d)` becomes `ST_Box2D(g)` before it is parsed."""
+    result: list[Token] = []
+    openers: list[Token | None] = []  # the token before each parenthesis that is still open
+    for token in tokens:
+        if token.token_type == TokenType.L_PAREN:
+            openers.append(result[-1] if result else None)
+        elif token.token_type == TokenType.R_PAREN and openers and (opener := openers.pop()):
+            function = _BOX_CASTS.get(result[-1].text.lower())
+            if function and opener.text.lower() in ("cast", "try_cast") and result[-2].token_type == TokenType.ALIAS:
+                opener.token_type, opener.text = TokenType.VAR, function
+                del result[-2:]
+        result.append(token)
+    return result
+
+
 def _prepared(tokens: list[Token]) -> list[Token]:
-    result, markers = [], 0
+    tokens, result, markers = _with_box_casts_as_calls(tokens), [], 0
     for token, following in zip(tokens, [*tokens[1:], None]):
         opens_call = following is not None and following.token_type == TokenType.L_PAREN
         if opens_call and token.token_type == TokenType.VAR and token.text.lower().startswith("st_"):

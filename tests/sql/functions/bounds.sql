@@ -99,3 +99,8 @@ error: its first corner has 3 where its second has 1
 SELECT ST_MakeBox2D(ST_MakeEnvelope(0, 0, 1, 1), ST_Point(1, 2));
 ----
 error: a corner must be a point
+
+-- case: a cast gives a geometry's box, and a column may still be named like the type
+SELECT CAST(ST_Point(1, (2)) AS box2d), try_cast(ST_PointZ(1, 2, 3) AS BOX3D), CAST(NULL AS box2d), (SELECT 1 AS box2d);
+----
+BOX(1.0 2.0, 1.0 2.0) | BOX3D(1.0 2.0 3.0, 1.0 2.0 3.0) | NULL | 1

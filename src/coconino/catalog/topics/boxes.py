@@ -22,7 +22,7 @@ NOT_A_CORNER = problem("a corner must be a point. For the bounds of another geom
 
 @st_function("ST_Box2D")
 def box_2d(call: Call, geometry: Geometry) -> Box2D | None:
-    """The planar bounds. NULL for an empty geometry.
+    """The planar bounds, which `CAST(geometry AS box2d)` also gives. NULL for an empty geometry.
 
     sql> SELECT ST_Box2D(ST_GeomFromWKT('LINESTRING (5 2, 1 6)'))
     BOX(1.0 2.0, 5.0 6.0)
@@ -33,7 +33,7 @@ def box_2d(call: Call, geometry: Geometry) -> Box2D | None:
 
 @st_function("ST_Box3D")
 def box_3d(call: Call, geometry: Geometry) -> Box3D | None:
-    """The bounds in X, Y and Z, with 0 for a missing Z. NULL for an empty geometry.
+    """The bounds in X, Y and Z, with 0 for a missing Z, which `CAST(geometry AS box3d)` also gives. NULL for an empty geometry.
 
     sql> SELECT ST_Box3D(ST_GeomFromWKT('LINESTRING Z (5 2 7, 1 6 3)'))
     BOX3D(1.0 2.0 3.0, 5.0 6.0 7.0)
