@@ -33,7 +33,7 @@ def box_2d(call: Call, geometry: Geometry) -> Box2D | None:
 
 @st_function("ST_Box3D")
 def box_3d(call: Call, geometry: Geometry) -> Box3D | None:
-    """The bounds in X, Y and Z, with 0 for a missing Z, which `CAST(geometry AS box3d)` also gives. NULL for an empty geometry.
+    """The bounds, with 0 for a missing Z, which `CAST(geometry AS box3d)` also gives. NULL for an empty geometry.
 
     sql> SELECT ST_Box3D(ST_GeomFromWKT('LINESTRING Z (5 2 7, 1 6 3)'))
     BOX3D(1.0 2.0 3.0, 5.0 6.0 7.0)
