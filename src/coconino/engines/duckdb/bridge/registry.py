@@ -26,8 +26,10 @@ from coconino.types import (
     BooleanType,
     DataType,
     DoubleType,
+    GeometryType,
     IntegerType,
     LongType,
+    NullType,
     StringType,
     StructType,
 )
@@ -38,6 +40,7 @@ ALIASES: dict[DataType, str] = {kind: f"COCONINO_{kind.typeName().upper()}" for 
 TRUSTED_ALIAS = "COCONINO_TRUSTED"
 # The values of duckdb_type.
 _TYPE_IDS = {BooleanType: 1, IntegerType: 4, LongType: 5, DoubleType: 11, StringType: 17, BinaryType: 18}
+_TYPE_IDS[NullType] = 36
 
 
 class _TrustedType(DataType): ...
@@ -152,6 +155,12 @@ def _refuse_text(info: int, rows: int, source: int, target: int) -> int:
     return not any(present)
 
 
+@c_callback
+def _to_nulls(info: int, rows: int, source: int, target: int) -> int:
+    write_vector(target, BinaryType(), pa.nulls(rows, pa.large_binary()))
+    return 1
+
+
 def _is_native(implementation: Implementation) -> bool:
     return isinstance(implementation, Probe) or (implementation.is_native and not implementation.null_on_error)
 
@@ -179,8 +188,10 @@ class Registry:
         for kind in SPATIAL_TYPES:
             self._add_cast(_TrustedType(), kind, _relabel)
             self._add_cast(StringType(), kind, _refuse_text)  # or a string literal would pass for a geometry
+        # An untyped NULL fits a function's geometry, geography and box forms alike, and DuckDB refuses a tie.
+        self._add_cast(NullType(), GeometryType(), _to_nulls, implicit_cost=1)
 
-    def _add_cast(self, source: DataType, target: DataType, callback: int) -> None:
+    def _add_cast(self, source: DataType, target: DataType, callback: int, implicit_cost: int = -1) -> None:
         with (
             owned("cast_function", api("create_cast_function")) as cast,
             _logical_type(source) as given,
@@ -188,6 +199,7 @@ class Registry:
         ):
             api("cast_function_set_source_type", cast, given)
             api("cast_function_set_target_type", cast, wanted)
+            api("cast_function_set_implicit_cast_cost", cast, implicit_cost)
             api("cast_function_set_function", cast, callback)
             checked("register_cast_function", self._connection, cast)
 
