@@ -71,11 +71,13 @@ def is_geocentric(text: str, provider: Provider | None) -> bool:
 
 
 @functools.lru_cache(1024)
-def transformer(source: str, target: str, provider: Provider | None = None, lenient: bool = True) -> pyproj.Transformer:
-    """Longitude or easting comes first on both sides. Threads may share the result."""
+def transformer(
+    source: str, target: str, provider: Provider | None = None, lenient: bool = True, wraps: bool = True
+) -> pyproj.Transformer:
+    """Longitude or easting comes first on both sides. Unless it `wraps`, longitudes may run beyond 180."""
     ends = _definition(source, provider), _definition(target, provider)
     try:
-        return pyproj.Transformer.from_crs(*ends, always_xy=True, allow_ballpark=lenient)
+        return pyproj.Transformer.from_crs(*ends, always_xy=True, allow_ballpark=lenient, force_over=not wraps)
     except ProjError as error:
         route = f"from '{shorten(source, 60)}' to '{shorten(target, 60)}'"
         if lenient:

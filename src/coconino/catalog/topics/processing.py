@@ -95,17 +95,11 @@ def _buffer_options(style: str) -> dict[str, Any]:
     return options
 
 
-@functools.lru_cache(256)
-def _transformer(source: int, target: int) -> Any:
-    import pyproj
-
-    return pyproj.Transformer.from_crs(
-        source, target, always_xy=True, force_over=source == _MERCATOR and target == 4326
-    )
-
-
 def _reproject(geometries: np.ndarray, source: int, target: int) -> np.ndarray:
-    move = functools.partial(_transformer(source, target).transform, errcheck=True)
+    from coconino.crs.definitions import transformer  # it imports pyproj
+
+    found = transformer(f"EPSG:{source}", f"EPSG:{target}", wraps=(source, target) != (_MERCATOR, 4326))
+    move = functools.partial(found.transform, errcheck=True)
     return shapely.transform(geometries, lambda xy: np.column_stack(move(*xy.T)))
 
 
