@@ -37,6 +37,7 @@ def local_relation(data: Any, schema: Any) -> Relation:
     # The user's names may repeat, or differ only in case.
     table = pa.table(list(arrays), [f"{name}_{place}" for place, name in enumerate(names)])
     source = arrow_source(table, [None if kind is None else duck_type(kind) for kind in kinds])
+    source.kinds = kinds
     return Relation(source.relation().query, names)
 
 

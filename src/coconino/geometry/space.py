@@ -5,38 +5,17 @@ import math
 from coconino.geometry.distance import distance
 from coconino.geometry.rewriting import xyzm
 from coconino.geometry.shape import prepare_pair
+from coconino.geometry.vectors import Vector, cross, dot, minus, plus
 from coconino.geometry.wkb import HAS_Z, HOLE, POLYGON, Walk, next_path, start_walk, type_word
 from coconino.native.call import Call, Span
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import address_of, greatest, least, local, records
 
-Xyz = tuple[float, float, float]
-
 
 @inlined_kernel
-def _xyz(walk: Walk, i: int) -> Xyz:
+def _xyz(walk: Walk, i: int) -> Vector:
     x, y, z, _ = xyzm(walk, i)
     return x, y, 0.0 if math.isnan(z) else z
-
-
-@inlined_kernel
-def _step(start: Xyz, direction: Xyz, times: float) -> Xyz:
-    return start[0] + times * direction[0], start[1] + times * direction[1], start[2] + times * direction[2]
-
-
-@inlined_kernel
-def _minus(a: Xyz, b: Xyz) -> Xyz:
-    return _step(a, b, -1.0)
-
-
-@inlined_kernel
-def _dot(a: Xyz, b: Xyz) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@inlined_kernel
-def _cross(a: Xyz, b: Xyz) -> Xyz:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
 
 
 @inlined_kernel
@@ -46,15 +25,15 @@ def _clamped(share: float) -> float:
 
 
 @kernel
-def _between_edges(p: Xyz, p_end: Xyz, q: Xyz, q_end: Xyz) -> float:
+def _between_edges(p: Vector, p_end: Vector, q: Vector, q_end: Vector) -> float:
     """The squared distance: the nearest place of the whole lines, clamped to each edge in turn."""
-    u, v, w = _minus(p_end, p), _minus(q_end, q), _minus(q, p)
-    normal = _cross(u, v)
-    s = _clamped(_dot(_cross(w, v), normal) / _dot(normal, normal))
-    t = _clamped((s * _dot(u, v) - _dot(w, v)) / _dot(v, v))
-    s = _clamped((t * _dot(u, v) + _dot(w, u)) / _dot(u, u))
-    gap = _step(_step(w, v, t), u, -s)
-    return _dot(gap, gap)
+    u, v, w = minus(p_end, p), minus(q_end, q), minus(q, p)
+    normal = cross(u, v)
+    s = _clamped(dot(cross(w, v), normal) / dot(normal, normal))
+    t = _clamped((s * dot(u, v) - dot(w, v)) / dot(v, v))
+    s = _clamped((t * dot(u, v) + dot(w, u)) / dot(u, u))
+    gap = plus(plus(w, v, t), u, -s)
+    return dot(gap, gap)
 
 
 @kernel
@@ -68,15 +47,15 @@ def _between_paths(a: Walk, b: Walk) -> float:
 
 
 @kernel
-def _is_over_face(call: Call, shell: Walk, normal: Xyz, place: Xyz) -> bool:
+def _is_over_face(call: Call, shell: Walk, normal: Vector, place: Vector) -> bool:
     """The even-odd rule on the polygon whose shell the walk is at, as seen along the normal."""
-    right = _cross(normal, (1.0, 0.0, 0.0) if abs(normal[0]) < abs(normal[1]) else (0.0, 1.0, 0.0))
-    up, ring, inside = _cross(normal, right), local(Walk), False
+    right = cross(normal, (1.0, 0.0, 0.0) if abs(normal[0]) < abs(normal[1]) else (0.0, 1.0, 0.0))
+    up, ring, inside = cross(normal, right), local(Walk), False
     records(Walk, address_of(ring))[0] = shell
     while True:
         for i in range(1, ring.count):
-            a, b = _minus(_xyz(ring, i - 1), place), _minus(_xyz(ring, i), place)
-            ax, ay, bx, by = _dot(a, right), _dot(a, up), _dot(b, right), _dot(b, up)
+            a, b = minus(_xyz(ring, i - 1), place), minus(_xyz(ring, i), place)
+            ax, ay, bx, by = dot(a, right), dot(a, up), dot(b, right), dot(b, up)
             if (ay > 0) != (by > 0) and ax - ay * (bx - ax) / (by - ay) > 0:
                 inside = not inside
         if not next_path(call, ring) or ring.role != HOLE:
@@ -88,22 +67,22 @@ def _to_face(call: Call, shell: Walk, other: Span, best: float) -> float:
     """The least of `best` and the distance to the inside of a polygon, from a vertex above it or an edge through it."""
     first, normal, offsets = _xyz(shell, 0), (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
     for i in range(1, shell.count):
-        corner = _minus(_xyz(shell, i), first)
+        corner = minus(_xyz(shell, i), first)
         normal, offsets = (
-            _step(normal, _cross(_minus(_xyz(shell, i - 1), first), corner), 1.0),
-            _step(offsets, corner, 1.0),
+            plus(normal, cross(minus(_xyz(shell, i - 1), first), corner), 1.0),
+            plus(offsets, corner, 1.0),
         )
-    centre, size = _step(first, offsets, 1 / (shell.count - 1)), math.sqrt(_dot(normal, normal))
+    centre, size = plus(first, offsets, 1 / (shell.count - 1)), math.sqrt(dot(normal, normal))
     walk = start_walk(local(Walk), other)
     while size > 0 and next_path(call, walk):
         previous, was = first, 0.0
         for i in range(walk.count):
             place = _xyz(walk, i)
-            height = _dot(_minus(place, centre), normal) / size
+            height = dot(minus(place, centre), normal) / size
             if abs(height) < best and _is_over_face(call, shell, normal, place):
                 best = abs(height)
             if height * was < 0:
-                crossing = _step(previous, _minus(place, previous), was / (was - height))
+                crossing = plus(previous, minus(place, previous), was / (was - height))
                 if _is_over_face(call, shell, normal, crossing):
                     return 0.0
             previous, was = place, height
