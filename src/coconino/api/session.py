@@ -35,6 +35,7 @@ from coconino.planner.parsing import Arguments
 from coconino.planner.plan import Plan
 from coconino.planner.planning import make_plan
 from coconino.planner.relations import Relation
+from coconino.planner.statistics import for_types
 from coconino.types import StringType, StructField, StructType
 
 T = TypeVar("T")
@@ -143,7 +144,7 @@ class Session:
 
     def schema_of(self, relation: Relation) -> StructType:
         with _within_depth():
-            kinds = self.engine.result_types(relation.query)
+            kinds = self.engine.result_types(for_types(relation.query, SedonaConf(self.conf)))
         return StructType([StructField(name, kind) for name, kind in zip(relation.names, kinds, strict=True)])
 
     def _run(self, query: exp.Select, finish: Callable[[DuckDBExecution, exp.Select], T]) -> T:
