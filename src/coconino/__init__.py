@@ -4,6 +4,14 @@ from coconino.api.column import Column
 from coconino.api.context import KryoSerializer, SedonaContext, SedonaKryoRegistrator, SedonaRegistrator
 from coconino.api.dataframe import DataFrame
 from coconino.api.interop import create_spatial_dataframe, dataframe_to_arrow
+from coconino.api.statistics import (
+    add_binary_distance_band_column,
+    add_distance_band_column,
+    add_weighted_distance_band_column,
+    dbscan,
+    g_local,
+    local_outlier_factor,
+)
 from coconino.api.udfs import SedonaUDFType, sedona_vectorized_udf
 from coconino.api.window import Window
 from coconino.config.settings import SedonaConf
@@ -28,8 +36,14 @@ __all__ = [
     "SedonaRegistrator",
     "SedonaUDFType",
     "Window",
+    "add_binary_distance_band_column",
+    "add_distance_band_column",
+    "add_weighted_distance_band_column",
     "create_spatial_dataframe",
     "dataframe_to_arrow",
+    "dbscan",
+    "g_local",
+    "local_outlier_factor",
     "sedona_vectorized_udf",
 ]
 # GeometryType is a function too. Here, as in Sedona, the name is the type's.

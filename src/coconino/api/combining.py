@@ -40,7 +40,7 @@ def set_operation(operation: str, left: Rows, right: Rows) -> Rows:
 
     tables = {f"t{place}": each for place, each in enumerate(branches)}
     resolver = SessionResolver(balanced(0, len(branches)), left.names, tables)
-    query: exp.Select = resolver.query(resolver.parsed()).query
+    query: exp.Select = resolver.relation().query
     rename([query], {new: old.unique for new, old in zip(outputs(query), left.visible)})
     kept: Sequence[Relation] = branches if is_concatenation else ()
     return replace(left.then(query, left.visible), branches=kept)

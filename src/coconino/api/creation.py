@@ -7,12 +7,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
+import shapely
 
 from coconino import types
 from coconino.api.schemas import as_type
 from coconino.catalog import FUNCTIONS
 from coconino.catalog.evaluation import evaluate
-from coconino.catalog.values import to_arrow
+from coconino.catalog.values import from_arrow, to_arrow
 from coconino.engines.duckdb.local import duck_type, field_names, inferred_type, members, stored_type, to_column
 from coconino.engines.duckdb.sources import arrow_source
 from coconino.planner.relations import Relation
@@ -39,6 +40,23 @@ def local_relation(data: Any, schema: Any) -> Relation:
     source = arrow_source(table, [None if kind is None else duck_type(kind) for kind in kinds])
     source.kinds = kinds
     return Relation(source.relation().query, names)
+
+
+def python_rows(data: Any) -> tuple[list[str], list[tuple[Any, ...]]] | None:
+    """The names and rows of a pandas or GeoArrow table that has geometries, for an engine that takes only objects."""
+    if not hasattr(data, "column_names") and not hasattr(data, "dtypes"):
+        return None
+    names, columns = _columns(data, None)
+    firsts = (
+        next(filter(lambda value: value is not None, each), None) for each, _ in columns if isinstance(each, list)
+    )
+    if not any(kind for _, kind in columns) and not any(isinstance(each, shapely.Geometry) for each in firsts):
+        return None
+    lists = [
+        each if isinstance(each, list) else each.to_pylist() if kind is None else from_arrow(each, kind).tolist()
+        for each, kind in columns
+    ]
+    return names, list(zip(*lists))
 
 
 def _stored(name: str, given: Given, field: types.StructField | None) -> tuple[Any, types.DataType | None]:
@@ -85,7 +103,9 @@ def _columns(data: Any, declared: types.StructType | None) -> tuple[list[str], S
 def _from_pandas(series: Any) -> Given:
     if series.dtype.name == "geometry":
         return to_arrow(series.to_numpy(), types.GeometryType()), types.GeometryType()
-    if series.dtype == object or (series.dtype.kind == "M" and series.dt.tz is None):
+    if series.dtype.kind == "M" and series.dt.tz is None:
+        return [None if missing else value.to_pydatetime(False) for value, missing in zip(series, series.isna())], None
+    if series.dtype == object:
         return [None if missing else value for value, missing in zip(series, series.isna())], None
     return pa.array(series), None
 

@@ -1,13 +1,16 @@
 """The resolver of an embedded session, which also knows its Python UDFs and the spatial type names."""
 
+import string
 from dataclasses import dataclass
 from typing import Any
 
 from sqlglot import exp
 
+from coconino.api.column import Column, literal_text
 from coconino.api.type_names import with_spatial_casts
-from coconino.api.views import Views
+from coconino.api.views import Views, quoted
 from coconino.planner.parsing import Arguments, parse
+from coconino.planner.relations import Relation
 from coconino.planner.resolve import Resolver
 from coconino.planner.scope import Scope
 
@@ -19,7 +22,25 @@ class SessionResolver(Resolver):
     def parsed(self, arguments: Arguments = None) -> Any:
         return with_spatial_casts(parse(self.sql, arguments), self.catalog.has_spatial_types)
 
+    def relation(self, arguments: Arguments = None) -> Relation:
+        return self.query(self.parsed(arguments))
+
     def expression(self, node: exp.Expr, scope: Scope, in_aggregates: Scope | None = None) -> exp.Expr:
         if isinstance(node, exp.Anonymous) and (udf := self.catalog.function(node.name.lower())):
             return udf([self.expression(each, scope, in_aggregates) for each in node.expressions])
         return super().expression(node, scope, in_aggregates)
+
+
+class Fields(string.Formatter):
+    """PySpark's `sql("... {name}", name=value)`. A DataFrame stands as a table, and any other value as a literal."""
+
+    def __init__(self) -> None:
+        self.tables: dict[str, Relation] = {}
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if isinstance(value, Column):
+            return value._operand()
+        if not hasattr(value, "sparkSession"):
+            return literal_text(value)
+        self.tables[name := f"frame {len(self.tables)}"] = value._relation
+        return quoted(name)

@@ -1,5 +1,6 @@
 """Types as users give them: our classes, PySpark's, or DDL text."""
 
+import re
 from typing import Any
 
 from sqlglot import exp
@@ -28,6 +29,11 @@ _SIMPLE: dict[exp.DType, types.DataType] = {
     **dict.fromkeys((_T.BINARY, _T.VARBINARY), types.BinaryType()),
     **dict.fromkeys((_T.TIMESTAMP, _T.TIMESTAMPTZ, _T.TIMESTAMPLTZ), types.TimestampType()),
 }
+
+
+def may_name_spatial_type(text: str) -> bool:
+    """A quick test, which spares parsing most text."""
+    return re.search(rf"(?i)\b({'|'.join(SPATIAL_NAMES)})\s*(?:[,)>;]|$|NOT\b|COMMENT\b)", text) is not None
 
 
 def spatial_type(node: exp.DataType) -> types.DataType | None:

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from typing import Any, Self, TypeVar, cast
 
 import pyarrow as pa
@@ -17,7 +18,7 @@ from coconino.api.dataframe import DataFrame
 from coconino.api.executor import run_steps
 from coconino.api.explain import Explanation, warn_of_slow_joins
 from coconino.api.listing import SessionCatalog
-from coconino.api.queries import SessionResolver
+from coconino.api.queries import Fields, SessionResolver
 from coconino.api.rows import Rows
 from coconino.api.schemas import as_type
 from coconino.api.statements import Statements
@@ -96,24 +97,23 @@ class Session:
     def read(self) -> Reader:
         return Reader(self)
 
-    def sql(self, sqlQuery: str, args: Arguments = None) -> DataFrame:
+    def sql(self, sqlQuery: str, args: Arguments = None, **kwargs: Any) -> DataFrame:
         """Check a query and return it as a lazy DataFrame, or run a statement. `args` fills `:name` or `?` markers."""
+        fields = Fields()
+        sqlQuery = fields.format(sqlQuery, **kwargs) if kwargs else sqlQuery
+        resolver = SessionResolver(sqlQuery, self.views, fields.tables)
         if (settings := commands.run_setting(sqlQuery, self.conf)) is not None:
             return self._texts({"key": list(settings), "value": list(settings.values())})
         if explained := commands.split_explain(sqlQuery):
             with _within_depth():
-                query = self._query(explained[0], args).query
+                query = replace(resolver, sql=explained[0]).relation(args).query
             return self._texts({"plan": [self.explain(query, analyze=explained[1])]})
         with _within_depth():
-            if (answer := Statements(self, sqlQuery, args).run()) is not None:
+            if (answer := Statements(self, resolver, args).run()) is not None:
                 rows, schema = answer[0], cast(StructType, as_type(answer[1]))
                 columns = [to_arrow([row[place] for row in rows], each.dataType) for place, each in enumerate(schema)]
                 return DataFrame(self, arrow_source(pa.table(columns, schema.names)).relation())
-            return DataFrame(self, self._query(sqlQuery, args))
-
-    def _query(self, sql: str, args: Arguments) -> Relation:
-        resolver = SessionResolver(sql, self.views)
-        return resolver.query(resolver.parsed(args))
+            return DataFrame(self, resolver.relation(args))
 
     def table(self, tableName: str) -> DataFrame:
         name = [tableName] if tableName.lower() in self.views.temporary else name_parts(tableName)

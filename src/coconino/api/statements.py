@@ -3,6 +3,7 @@
 import fnmatch
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from sqlglot import exp
@@ -29,13 +30,11 @@ Answer = tuple[list[tuple[Any, ...]], str]  # rows, and their schema
 _NAME = r"((?:`(?:[^`]|``)+`|\w+)(?:\.(?:`(?:[^`]|``)+`|\w+))*)"
 _LIKE = r"(?:\s+(?:IN|FROM)\s+default)?(?:\s+(?:LIKE\s+)?['\"]([^'\"]*)['\"])?"
 _NOTHING: Answer = ([], "result string")
-_IGNORED = (exp.TemporaryProperty, exp.FileFormatProperty, exp.SchemaCommentProperty)
 
 
 class Statements:
-    def __init__(self, session: "Session", sql: str, arguments: Arguments) -> None:
-        self._session, self._views, self._arguments = session, session.views, arguments
-        self._resolver = SessionResolver(sql, session.views)
+    def __init__(self, session: "Session", resolver: SessionResolver, arguments: Arguments) -> None:
+        self._session, self._views, self._resolver, self._arguments = session, session.views, resolver, arguments
 
     def run(self) -> Answer | None:
         """None if the text is not one of these statements."""
@@ -46,19 +45,14 @@ class Statements:
                 return handler(self, *found.groups()) or _NOTHING
         return None
 
-    def _query(self, start: str) -> Relation:
-        resolver = SessionResolver(start, self._views)
-        return resolver.query(resolver.parsed(self._arguments))
+    def _query(self, sql: str) -> Relation:
+        return replace(self._resolver, sql=sql).relation(self._arguments)
 
     def create(self) -> None:
         node = self._resolver.parsed(self._arguments)
         if not isinstance(node, exp.Create) or node.kind not in ("TABLE", "VIEW"):
             raise unsupported(node)
-        target, listed = (
-            (node.this.this, node.this.expressions) if isinstance(node.this, exp.Schema) else (node.this, [])
-        )
-        name, properties = _parts(target), node.args["properties"].expressions if node.args.get("properties") else []
-        is_temporary = any(isinstance(each, exp.TemporaryProperty) for each in properties)
+        (name, listed), is_temporary = _target(node), node.find(exp.TemporaryProperty) is not None
         entries, key = (
             (self._views.temporary, name[-1].lower()) if is_temporary else self._views.place(["default", *name[-1:]])
         )
@@ -68,7 +62,7 @@ class Statements:
             if node.args.get("exists"):
                 return
             raise AnalysisException(f"{'.'.join(name)} already exists. Drop it, or use CREATE OR REPLACE.")
-        files = self._files(node, properties)
+        files = self._files(node)
         relation = files or (self._resolver.query(node.expression) if node.expression else None)
         if node.kind == "VIEW" or files:
             if relation is None or (listed and (files or len(listed) != len(relation.names))):
@@ -84,16 +78,9 @@ class Statements:
             )
         entries[key] = entry
 
-    def _files(self, node: exp.Create, properties: Sequence[exp.Expr]) -> Relation | None:
+    def _files(self, node: exp.Create) -> Relation | None:
         """The rows of `USING format` with a path."""
-        path = None
-        for each in (inner for outer in properties for inner in outer.expressions or [outer]):
-            if isinstance(each, exp.LocationProperty):
-                path = each.name
-            elif type(each) is exp.Property and each.name.lower() == "path":
-                path = each.text("value")
-            elif not isinstance(each, _IGNORED):
-                raise unsupported(each)
+        source, path = check_properties(node)
         if path is None:
             return None
         if node.expression or isinstance(node.this, exp.Schema):
@@ -101,16 +88,12 @@ class Statements:
                 "An embedded table is not kept in files, so one with columns or a query cannot have a location. "
                 "Write the rows to files from a DataFrame, or use the Spark engine."
             )
-        using = node.find(exp.FileFormatProperty)
-        return self._views.table([using.name if using else "parquet", path])
+        return self._views.table([source, path])
 
     def _table(self, key: str, listed: list[exp.Expr], relation: Relation | None, is_temporary: bool) -> Entry:
         if bool(listed) == (relation is not None):
             raise AnalysisException("CREATE TABLE takes either a list of columns or AS and a query.")
-        for constraint in (each for column in listed for each in column.find_all(exp.ColumnConstraint)):
-            if not isinstance(constraint.kind, exp.CommentColumnConstraint):
-                raise unsupported(constraint)
-        schema = declared_fields(listed) if relation is None else self._session.schema_of(relation)
+        schema = declared_columns(listed) if relation is None else self._session.schema_of(relation)
         if len({name.lower() for name in schema.names}) < len(schema):
             raise AnalysisException(f"The columns of a table need different names: {', '.join(schema.names)}.")
         table = self._session.tables.create(key, [each.dataType for each in schema])
@@ -128,10 +111,8 @@ class Statements:
         known = ("this", "expression", "overwrite", "by_name", "with_")
         if not isinstance(node, exp.Insert) or any(value for key, value in node.args.items() if key not in known):
             raise unsupported(node)
-        target, listed = (
-            (node.this.this, node.this.expressions) if isinstance(node.this, exp.Schema) else (node.this, [])
-        )
-        table, names = self._writable(_parts(target))
+        target, listed = _target(node)
+        table, names = self._writable(target)
         if common := node.args.get("with_"):
             node.expression.set("with_", common)
         relation = self._resolver.query(node.expression)
@@ -204,10 +185,34 @@ class Statements:
         return [(name,) for name in sorted(names) if _matches(name, pattern)], "function string"
 
 
-def _parts(table: exp.Expr) -> list[str]:
+def _target(node: exp.Expr) -> tuple[list[str], list[exp.Expr]]:
+    """A statement's table, and the columns listed after it."""
+    table, listed = (node.this.this, node.this.expressions) if isinstance(node.this, exp.Schema) else (node.this, [])
     if not isinstance(table, exp.Table) or table.args.get("partition"):
         raise unsupported(table)
-    return [part.name for part in table.parts]
+    return [part.name for part in table.parts], listed
+
+
+def check_properties(node: exp.Create) -> tuple[str, str | None]:
+    """The format and the path. Any other property that would matter is refused."""
+    source, path, clause = "parquet", None, node.args.get("properties")
+    for each in (inner for outer in (clause.expressions if clause else ()) for inner in outer.expressions or [outer]):
+        if isinstance(each, exp.LocationProperty):
+            path = each.name
+        elif isinstance(each, exp.FileFormatProperty):
+            source = each.name.lower()
+        elif type(each) is exp.Property and each.name.lower() == "path":
+            path = each.text("value")
+        elif not isinstance(each, (exp.TemporaryProperty, exp.SchemaCommentProperty)):
+            raise unsupported(each)
+    return source, path
+
+
+def declared_columns(listed: list[exp.Expr]) -> types.StructType:
+    for constraint in (each for column in listed for each in column.find_all(exp.ColumnConstraint)):
+        if not isinstance(constraint.kind, exp.CommentColumnConstraint):
+            raise unsupported(constraint)
+    return declared_fields(listed)
 
 
 def _matches(name: str, pattern: str | None) -> bool:

@@ -4,7 +4,17 @@ from collections import Counter
 
 from sqlglot import exp
 
-from coconino.planner.trees import aggregates, generates, grouped, is_reference, is_volatile, outputs, references
+from coconino.catalog.declaration import Role
+from coconino.planner.trees import (
+    aggregates,
+    generates,
+    grouped,
+    is_reference,
+    is_volatile,
+    outputs,
+    references,
+    role_of,
+)
 
 _CHEAP = (exp.Column, exp.Identifier, exp.Literal, exp.Null, exp.Boolean, exp.Paren, exp.Neg)
 _CHEAP += (exp.Add, exp.Sub, exp.Mul, exp.Div)  # type: ignore[assignment]
@@ -41,7 +51,8 @@ def _is_plain(query: exp.Select) -> bool:
     if {key for key, value in query.args.items() if value} != {"expressions", "from_"}:
         return False
     values = [each for each in query.expressions if not isinstance(each, exp.Column)]
-    is_simple = len(outputs(query)) == len(query.expressions)
+    has_statistic = any(role_of(node) is Role.STATISTIC for each in values for node in each.walk())
+    is_simple = len(outputs(query)) == len(query.expressions) and not has_statistic
     return is_simple and not any(generates(each) or aggregates(each) or each.find(exp.Select) for each in values)
 
 

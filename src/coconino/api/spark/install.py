@@ -7,6 +7,7 @@ from typing import Any
 from pyspark.sql import Column, SparkSession, functions
 
 from coconino.api.results import cell_text
+from coconino.api.spark import arguments
 from coconino.api.spark.joins import spatial_join
 from coconino.api.spark.session import SpatialSession, is_spatial
 from coconino.config.settings import as_text, check
@@ -40,6 +41,9 @@ def install(spark: Any) -> None:
     for name, wrapper in _FRAME_METHODS.items():
         internals.wrap(frames, name, wrapper)
     internals.wrap(type(spark.conf), "set", _set)
+    internals.wrap(type(spark), "createDataFrame", arguments.create_data_frame)
+    internals.wrap(type(spark.udf), "register", arguments.register)
+    internals.wrap(type(functions.col("any")), "cast", arguments.cast)
     internals.wrap_show(spark, _show)
     internals.wrap_expr(spark, lambda text: _rewritten(text, active_session))
 

@@ -12,6 +12,9 @@ from sqlglot.tokens import TokenType
 from coconino.api import commands
 from coconino.api.executor import run_steps
 from coconino.api.explain import Explanation, warn_of_slow_joins
+from coconino.api.spark.tables import create_table, naming_spatial_types
+from coconino.api.type_names import with_spatial_casts
+from coconino.config.parameters import PARSER_EXTENSION
 from coconino.config.settings import SedonaConf
 from coconino.engines.spark.columns import Columns
 from coconino.engines.spark.engine import SparkCatalog, SparkEngine
@@ -68,7 +71,11 @@ class SpatialSession:
         self.columns = Columns(self.engine)
 
     def sql(self, sqlQuery: str, args: Arguments = None, **kwargs: Any) -> Any:
-        if not is_spatial((commands.split_explain(sqlQuery) or [sqlQuery])[0]):
+        typed = naming_spatial_types(sqlQuery, args)
+        if isinstance(typed, exp.Create) and not typed.expression:
+            create_table(self.engine.spark, typed, self._has_spatial_types)
+            return self.engine.spark.range(0).drop("id")
+        if typed is None and not is_spatial((commands.split_explain(sqlQuery) or [sqlQuery])[0]):
             commands.check_setting(sqlQuery)
             return self.engine.plain_sql(sqlQuery, args, **kwargs)
         sql = _Formatter(self.engine).format(sqlQuery, **kwargs) if kwargs else sqlQuery
@@ -82,8 +89,11 @@ class SpatialSession:
             return frame
         return self.engine.plain_sql(f"{sql[:start]} SELECT * FROM {self.engine.view(frame).sql}")
 
+    def _has_spatial_types(self) -> bool:
+        return SedonaConf(self.engine.spark.conf)[PARSER_EXTENSION]
+
     def _resolve(self, sql: str, args: Arguments) -> Relation:
-        tree = parse(sql, args)
+        tree = with_spatial_casts(parse(sql, args), self._has_spatial_types)
         may_join = tree.find(exp.Join) is not None or len(list(tree.find_all(exp.Select))) > 1
         return Resolver(sql, SparkCatalog(self.engine, with_sizes=may_join)).query(tree)
 
