@@ -9,7 +9,7 @@ from coconino.config.parameters import INCLUDE_TIES, OPTIMIZATION_MODE
 from coconino.config.settings import SedonaConf
 from coconino.errors import AnalysisException
 from coconino.join.condition import Test
-from coconino.planner.geography import mark_geography
+from coconino.planner.argument_types import mark_argument_types
 from coconino.planner.plan import Input, Key, Lookup, Plan, SpatialJoin, Store, UnindexedJoin, preserves
 from coconino.planner.relations import Source
 from coconino.planner.rules import RULES
@@ -61,7 +61,7 @@ def _plan_query(query: exp.Select, plan: Plan, conf: SedonaConf) -> None:
     selects = list(query.find_all(exp.Select))
     if not mentions_spatial(query) or not any(each.args.get("joins") or _is_nested(each) for each in selects):
         return
-    mark_geography(query)
+    mark_argument_types(query)
     for rule in RULES:
         rule(query)
     for node in reversed(list(query.find_all(exp.Select))):  # inner joins first

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from coconino.catalog.topics.box_predicates import FOOTPRINT
 from coconino.catalog.topics.geography_measures import CAP_ANGLE, CAP_CENTRE
 from coconino.catalog.topics.internal import ANCHOR
 from coconino.catalog.topics.predicates import RELATIONS
@@ -14,7 +15,7 @@ from coconino.errors import AnalysisException
 from coconino.geometry.relations import INTERSECTS
 from coconino.geometry.sphere import LEAST_SPHEROID_RADIUS
 from coconino.join.condition import Condition, Test
-from coconino.planner.geography import is_on_geography
+from coconino.planner.argument_types import is_on_boxes, is_on_geography
 from coconino.planner.radius import Bound, constant, radii, upper_bound
 from coconino.planner.trees import call, call_name, double, is_volatile, operands, references, unwrapped
 
@@ -132,6 +133,9 @@ def _search(
         return None
     if is_on_geography(node) and condition.test != Test.NEAREST:
         return _caps_meet((b, a) if first else (a, b), reach, first)
+    if is_on_boxes(node):  # their outlines must meet, or be near; the term itself checks the rest, such as Z
+        a, b, exact = call(FOOTPRINT, a), call(FOOTPRINT, b), False
+        condition = Condition(Test.RELATED, INTERSECTS) if condition.test == Test.RELATED else condition
     if condition.on_sphere:
         a, b = call("ST_Centroid", a), call("ST_Centroid", b)
     return Match([Search(condition, (b, a) if first else (a, b), reach, first)], exact)
@@ -171,7 +175,7 @@ def _same_vertices(term: exp.Expr, owned: Owned) -> Match | None:
 def _within_distance(term: exp.Expr, owned: Owned) -> Match | None:
     limit, flag = term.expressions[2], [unwrapped(each) for each in term.expressions[3:]]
     side = side_of(limit, owned)
-    if not flag and (side is not None or not (references(limit) or is_volatile(limit))):
+    if not flag and not is_on_boxes(term) and (side is not None or not (references(limit) or is_volatile(limit))):
         radius = exp.Cast(this=limit.copy(), to=exp.DataType(this=exp.DType.DOUBLE))
         return _search(term, Condition(Test.NEAR), owned, (None, radius) if side else (radius, None))
     spheres = [None] if not flag else [LEAST_SPHEROID_RADIUS] if flag == [exp.true()] else [None, LEAST_SPHEROID_RADIUS]

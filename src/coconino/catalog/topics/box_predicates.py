@@ -3,12 +3,14 @@
 import math
 
 from coconino.catalog.declaration import st_function
+from coconino.catalog.signatures import Geometry
 from coconino.catalog.topics.boxes import Box2D, Box3D
-from coconino.geometry.bounds import box_ordinates
+from coconino.geometry.bounds import box_ordinates, envelope_of
 from coconino.native.call import Call, Span, fail, problem
 from coconino.native.linking import inlined_kernel
 from coconino.native.memory import Pointer, greatest
 
+FOOTPRINT = "coconino_footprint"
 INVERTED = problem("a box is inverted: its first corner has {x} where its second has {y}. Give the lower corner first.")
 
 
@@ -105,3 +107,16 @@ def within_distance_3d(call: Call, a: Box3D, b: Box3D, distance: float) -> bool:
     false
     """
     return _distance(call, a, b, 3) <= distance
+
+
+@st_function(FOOTPRINT)
+def footprint_2d(call: Call, box: Box2D) -> Geometry:
+    """What a join on boxes searches for."""
+    bounds = _ordered(call, box, 2)
+    return envelope_of(call, bounds[0], bounds[1], bounds[2], bounds[3], 0)
+
+
+@st_function(FOOTPRINT)
+def footprint_3d(call: Call, box: Box3D) -> Geometry:
+    bounds = _ordered(call, box, 3)
+    return envelope_of(call, bounds[0], bounds[1], bounds[3], bounds[4], 0)

@@ -1,0 +1,62 @@
+"""Find the calls whose arguments are geographies or boxes, which a join cannot search for as it does geometries.
+
+The planner knows no types, so this follows each argument back to where it was made. If the trail is lost, the join is
+planned for geometries, and the engine refuses the types.
+"""
+
+from sqlglot import exp
+
+from coconino.catalog import FUNCTIONS
+from coconino.planner.trees import call_name, is_reference
+from coconino.types import Box2DType, Box3DType, DataType, GeographyType
+
+_ON_GEOGRAPHY, _ON_BOXES = "on_geography", "on_boxes"
+# Expressions that have the type of their first operand.
+_WRAPPERS = (exp.Paren, exp.Alias, exp.Subquery, exp.Coalesce, exp.Window, exp.IgnoreNulls, exp.First, exp.AnyValue)
+
+
+def is_on_geography(node: exp.Expr) -> bool:
+    return bool(node.meta_get(_ON_GEOGRAPHY))
+
+
+def is_on_boxes(node: exp.Expr) -> bool:
+    return bool(node.meta_get(_ON_BOXES))
+
+
+def mark_argument_types(query: exp.Expr) -> None:
+    _mark(query, _ON_GEOGRAPHY, (GeographyType(),))
+    _mark(query, _ON_BOXES, (Box2DType(), Box3DType()))
+
+
+def _mark(query: exp.Expr, mark: str, kinds: tuple[DataType, ...]) -> None:
+    definitions: dict[str, exp.Expr] = {}
+    known: dict[str, bool] = {}
+    for alias in query.find_all(exp.Alias):
+        definitions.setdefault(alias.alias, alias.this)
+
+    def is_of_kind(node: exp.Expr | None) -> bool:
+        if node is not None and is_reference(node):
+            if node.name not in known:
+                known[node.name] = False  # a column may be defined as itself
+                known[node.name] = is_of_kind(definitions.get(node.name))
+            return known[node.name]
+        if isinstance(node, exp.Column):
+            return _is_stored_as(node, kinds)
+        if isinstance(node, exp.Case):
+            return is_of_kind(node.args["ifs"][0]) or is_of_kind(node.args.get("default"))
+        if isinstance(node, (exp.If, exp.Select)):
+            return is_of_kind(node.args["true"] if isinstance(node, exp.If) else node.expressions[0])
+        if node is not None and (function := FUNCTIONS.get(call_name(node).lower())):
+            makes = [overload.result in kinds for overload in function.overloads]
+            return all(makes) or (any(makes) and is_of_kind(node.expressions[0]))
+        return isinstance(node, _WRAPPERS) and is_of_kind(node.this)
+
+    for node in query.find_all(exp.Anonymous):
+        if call_name(node) and any(map(is_of_kind, node.expressions[:2])):
+            node.meta[mark] = True
+
+
+def _is_stored_as(column: exp.Column, kinds: tuple[DataType, ...]) -> bool:
+    table = scan.find(exp.Table) if (scan := column.parent_select) else None
+    source = table.meta_get("source") if table else None
+    return source is not None and dict(zip(source.columns, getattr(source, "kinds", ()))).get(column.name) in kinds
