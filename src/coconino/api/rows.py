@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -32,6 +33,7 @@ from coconino.planner.trees import (
 
 _numbers = itertools.count()
 UDF_LABELS: dict[str, str] = {}  # from the unique name of a UDF in a Column to its function's
+_FRAMES_PER_STEP, _MOST_FRAMES = 25, 6000
 _RIGHT = "right input"
 
 
@@ -58,6 +60,11 @@ class Rows:
     widened: "Callable[[], Rows] | None" = None  # the same rows with the columns that the last steps left out
     branches: Sequence[Relation] = ()  # if the rows are a UNION ALL
     number: int = field(default_factory=lambda: next(_numbers))
+
+    def __post_init__(self) -> None:
+        # Steps that cannot merge nest, and trees are written out recursively.
+        wanted = min(_FRAMES_PER_STEP * len(self.ancestors), _MOST_FRAMES)
+        sys.setrecursionlimit(max(wanted, sys.getrecursionlimit()))
 
     @staticmethod
     def of(names: Views, relation: Relation, qualifier: str = "") -> "Rows":
@@ -123,6 +130,15 @@ class Rows:
     def then(self, query: exp.Select, attributes: Sequence[Attribute] | None = None) -> "Rows":
         return Rows(self.names, query, self.attributes if attributes is None else attributes, self._lineage())
 
+    def _top(self) -> exp.Select:
+        """A copy that may be changed, except for its FROM, which is shared so that a step is cheap at any depth."""
+        if {key for key, value in self.query.args.items() if value} != {"expressions", "from_"}:
+            return self.query.copy()
+        top = exp.Select(expressions=[each.copy() for each in self.query.expressions])
+        top.meta.update(self.query.meta)
+        top.args["from_"] = self.query.args["from_"]  # its parent stays the original
+        return top
+
     def _lineage(self) -> dict[int, Ancestor]:
         older = {number: Ancestor(each.steps + 1, each.renamed) for number, each in self.ancestors.items()}
         return {**older, self.number: Ancestor(1, {})}
@@ -145,7 +161,7 @@ class Rows:
     def sql(self, text: str, columns: Iterable[Column] = ()) -> "Rows":
         """A SELECT without a FROM, over these rows."""
         resolver = SessionResolver(text, self.names)
-        source = as_source(self.query.copy()), list(self.attributes)
+        source = as_source(self._top()), list(self.attributes)
         query, names = resolver._project(resolver.parsed(), source, self.scope(columns))
         names = [re.sub(r"\w+(?=\()", lambda call: UDF_LABELS.get(call[0], call[0]), name) for name in names]
         qualifiers = {(each.name, each.unique): each.qualifier for each in self.attributes}
@@ -164,7 +180,7 @@ class Rows:
     def _beside(self, columns: Sequence[Column], narrow: "Rows") -> "Rows":
         """`narrow`, followed by the columns that it left out."""
         wide = self.widened() if self.widened else self
-        query = wide.sql(f"SELECT {', '.join(each._item() for each in self._unstarred(columns))}", columns).query
+        query = wide.sql(f"SELECT {', '.join(each._item() for each in self._unstarred(columns))}", columns).query.copy()
         if query.args.get("joins") or len(outputs(query)) != len(narrow.attributes):
             return narrow
         kept = {each.unique for each in narrow.attributes}
@@ -187,7 +203,7 @@ class Rows:
         if not any(not each.qualified_only for each in attributes):
             raise AnalysisException("A DataFrame needs at least one column.")
         uniques = list(dict.fromkeys(each.unique for each in attributes))
-        return self._projection(select(uniques, self.query.copy()), attributes)
+        return self._projection(select(uniques, self._top()), attributes)
 
     def with_columns(self, columns: Mapping[str, Column]) -> "Rows":
         values = [value.alias(name) for name, value in columns.items()]
