@@ -32,7 +32,7 @@ class GroupedData:
     def agg(self, *exprs: Any) -> "DataFrame":
         """Takes Columns, or one dict from a column's name to an aggregate's."""
         if len(exprs) == 1 and isinstance(exprs[0], Mapping):
-            exprs = tuple(called({"mean": "avg"}.get(f, f), [as_column(name)]) for name, f in exprs[0].items())
+            exprs = tuple(called("avg" if f == "mean" else f, [as_column(name)]) for name, f in exprs[0].items())
         if not exprs:
             raise ValueError("agg needs at least one aggregate.")
         values = [*self._keys, *map(as_column, exprs)]

@@ -1,5 +1,6 @@
 """Results for pandas and GeoArrow, and Sedona's two functions for them."""
 
+import importlib
 import json
 from typing import Any
 
@@ -35,7 +36,7 @@ def python_values(column: pa.ChunkedArray, kind: types.DataType) -> list[Any]:
 def as_pandas(table: pa.Table, schema: types.StructType) -> Any:
     """As in PySpark, timestamps are naive and in the session's time zone."""
     try:
-        import pandas
+        pandas = importlib.import_module("pandas")
     except ImportError:
         raise ConfigurationError("toPandas needs pandas: pip install pandas") from None
     columns = []

@@ -23,7 +23,9 @@ def with_spatial_casts(tree: exp.Expr, is_enabled: Callable[[], bool]) -> exp.Ex
             raise ParseException(f"Unsupported data type {name}. Set spark.sedona.enableParserExtension to true.")
         if (holder := node.find_ancestor(exp.Cast)) is None:
             continue
-        if holder is not node.parent or kind not in _READERS:
+        if holder is node.parent and kind not in _READERS:
+            continue  # the resolver reads a cast to a box as ST_Box2D or ST_Box3D
+        if holder is not node.parent:
             raise AnalysisException(f"A cast to {holder.to.sql()} is not supported.")
         if (value := unwrapped(holder.this)).is_string:
             raise AnalysisException(f"A string cannot be cast to {name}. Read it with {_READERS[kind]}.")

@@ -52,7 +52,7 @@ class UserDefinedFunction:
         func, kind = self.func, importlib.import_module("coconino.engines.spark.types").to_spark(self.returnType)
         if self._takes_batches:  # a pandas UDF cannot take a user-defined type
 
-            def func(*values: Any, whole: Callable[..., Any] = func) -> Any:  # type: ignore[misc]
+            def func(*values: Any, whole: Callable[..., Any] = func) -> Any:
                 return _through_pandas(whole, [[value] for value in values])[0]
 
         made = importlib.import_module("pyspark.sql.functions").udf(func, kind, useArrow=False)

@@ -123,7 +123,8 @@ def _argument(value: Any, is_literal: bool = False) -> Column:
 
 def _from_signature(name: str, signature: str) -> Callable[..., Column]:
     def apply(*positional: Any, **named: Any) -> Column:
-        pending, arguments = list(positional), []
+        pending = list(positional)
+        arguments: list[Column] = []
         for parameter in signature.split():
             key, _, default = parameter.strip("!?").partition("=")
             if key.startswith("*"):

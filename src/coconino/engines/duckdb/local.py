@@ -92,7 +92,7 @@ def field_names(row: Sequence[Any]) -> list[str]:
     return list(named or (f"_{place + 1}" for place in range(len(row))))
 
 
-def members(row: Any, names: Sequence[str]) -> Sequence[Any]:
+def members(row: Any, names: Sequence[str]) -> Any:
     """A struct's values in the order of its fields."""
     if isinstance(row, Mapping):
         return [row.get(name) for name in names]
