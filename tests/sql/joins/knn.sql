@@ -44,3 +44,8 @@ SELECT a.id, b.id FROM s a JOIN s b ON ST_KNN(a.g, b.g, 2, false) AND a.id <> b.
 2 | 1
 3 | 2
 4 | 3
+
+-- case: k cannot be NULL
+SELECT q.id, o.id FROM range(2) q JOIN range(2) o ON ST_KNN(ST_Point(q.id, 0), ST_Point(o.id, 0), NULL)
+----
+error: k must be a constant whole number of at least 1
