@@ -19,6 +19,7 @@ from coconino.crs import download
 from coconino.crs.options import Provider
 from coconino.crs.provider import provided
 from coconino.errors import AnalysisException, ExecutionError, GeometryError
+from coconino.functions import ST_Transform, lit
 
 BASE, TEMPLATE, FORMAT = (f"spark.sedona.crs.url.{name}" for name in ("base", "pathTemplate", "format"))
 
@@ -246,3 +247,11 @@ def test_credentials_are_sent_and_never_shown(embedded, serve, capsys):
     for text in shown:
         assert "ST_Transform" in text
         assert not any(secret in text for secret in ("sesame", b"sesame".hex(), "ann:", "coconino"))
+
+
+def test_the_column_function_is_strict_in_the_legacy_mode_unless_told(embedded):
+    embedded.conf.set("spark.sedona.crs.geotools", "all")
+    points, systems = embedded.sql("SELECT ST_Point(1, 2) AS g"), (lit("+proj=longlat +ellps=bessel"), lit("EPSG:4326"))
+    assert points.select(ST_Transform("g", *systems, disable_error=True)).collect()[0][0] == shapely.Point(1, 2)
+    with pytest.raises(GeometryError, match="no datum shift"):
+        points.select(ST_Transform("g", *systems)).collect()

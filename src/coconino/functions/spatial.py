@@ -35,6 +35,8 @@ def _by_keywords(function: Function, positional: Sequence[Any], named: dict[str,
         keywords = _AFFINE_3D if len(given) == len(keywords) else keywords[:7]
     elif function.name == "ST_Buffer" and "parameters" in given:
         given.setdefault("useSpheroid", False)
+    elif function.name == "ST_Transform" and "target_crs" in given:
+        given.setdefault("disable_error", False)  # as in Sedona, where only SQL is lenient by default
     if function.name != "ST_Rotate":  # its origin is given in one of two ways
         while keywords and keywords[-1] not in given:
             keywords = keywords[:-1]
