@@ -83,7 +83,7 @@ def test_joins_use_an_index_and_give_the_rows_of_a_nested_loop(embedded, make_vi
 def test_geographies_that_the_planner_cannot_trace_are_refused(embedded, condition, threshold):
     embedded.conf.set("sedona.join.autoBroadcastJoinThreshold", threshold)
     rows = "(SELECT array(ST_GeomToGeography(ST_Point(id, 0))) AS g FROM range(3))"
-    with pytest.raises(AnalysisException, match="geography"):
+    with pytest.raises(AnalysisException, match="geograph"):
         embedded.sql(f"SELECT count(*) FROM {rows} a JOIN {rows} b ON {condition}").collect()
 
 
@@ -92,3 +92,11 @@ def test_a_join_knows_the_geographies_of_a_dataframe(embedded):
     embedded.createDataFrame(rows, ["x", "g"]).createOrReplaceTempView("t")
     joined = embedded.sql("SELECT a.x, b.x FROM t a JOIN t b ON ST_DWithin(a.g, b.g, 120000) AND a.x < b.x")
     assert [tuple(row) for row in joined.collect()] == [(-179.5, 179.5)]
+
+
+def test_a_join_knows_geographies_that_were_cached_or_computed_once(embedded):
+    rows = "SELECT ST_GeomToGeography(ST_Point(id * 180, 0)) AS g, rand() AS r FROM range(3)"
+    embedded.sql(rows).cache().createOrReplaceTempView("cached")
+    for name in ("cached", "once"):
+        query = f"WITH once AS ({rows}) SELECT count(*) FROM {name} a JOIN {name} b ON ST_Intersects(a.g, b.g)"
+        assert embedded.sql(query).collect()[0][0] == 5  # longitudes 0 and 360 are one place

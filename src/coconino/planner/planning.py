@@ -38,6 +38,8 @@ from coconino.planner.trees import (
 def make_plan(resolved: exp.Select, conf: SedonaConf) -> Plan:
     plan = Plan(resolved.copy())
     bind_settings(plan.query, conf)
+    if mentions_spatial(plan.query):
+        mark_argument_types(plan.query)
     _plan_query(plan.query, plan, conf)
     trees = [plan.query, *(tree for step in plan.steps for tree in _trees_of(step))]
     stores = {step.name: step for step in plan.steps if isinstance(step, Store)}
@@ -61,7 +63,6 @@ def _plan_query(query: exp.Select, plan: Plan, conf: SedonaConf) -> None:
     selects = list(query.find_all(exp.Select))
     if not mentions_spatial(query) or not any(each.args.get("joins") or _is_nested(each) for each in selects):
         return
-    mark_argument_types(query)
     for rule in RULES:
         rule(query)
     for node in reversed(list(query.find_all(exp.Select))):  # inner joins first

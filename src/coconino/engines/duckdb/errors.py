@@ -32,6 +32,11 @@ def _translated(error: Exception) -> errors.CoconinoError:
         return ours
     if found := _WRONG_TYPES.search(text):
         return wrong_types(FUNCTIONS[found[1]], _renamed(found[2].replace("_LITERAL", ""), _TYPE_NAMES).lower())
+    if re.search(r"No function matches .*coconino_probe_\w+.*COCONINO_GEOGRAPHY", text):
+        return errors.AnalysisException(
+            "This join was planned for geometries, and its columns are geographies. ST_KNN takes only geometries. "
+            "In another condition, write ST_GeomToGeography(ST_GeogToGeometry(column)) to make the type known."
+        )
     if found := _NO_FUNCTION.search(text):
         return errors.AnalysisException(f"There is no function {found[1]}.")
     # What follows LINE is our SQL, not the user's.
