@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 import shapely
 
+from coconino import Window
+from coconino import functions as F
 from coconino.engines.duckdb.bridge import aggregates
 
 COUNT = 150
@@ -99,3 +101,17 @@ def test_folds_over_windows_that_span_many_batches(embedded):
     counts = ", ".join(f"ST_NPoints(ST_Union_Agg({point}) OVER ({frame}))" for frame in frames)
     rows = embedded.sql(f"SELECT {counts} FROM range(2500) ORDER BY id").collect()
     assert list(map(tuple, rows)) == [(50, 25, min(row + 1, 40)) for row in range(2500)]
+
+
+def test_they_work_as_column_functions(embedded):
+    points = embedded.range(3).withColumn("g", F.ST_Point("id", "id"))
+    assert points.agg(F.ST_Envelope_Agg("g")).first()[0].area == 4
+    running = points.select(F.ST_Union_Agg("g").over(Window.orderBy("id"))).collect()
+    assert sorted(shapely.get_num_coordinates([row[0] for row in running])) == [1, 2, 3]
+    assert points.select(F.ST_SubDivideExplode("g", 5)).columns == ["geom"]
+    clustered = points.withColumn("found", F.ST_DBSCAN("g", 1.5, 3)).where("id > 0").orderBy("id")
+    assert [row.found.isCore for row in clustered.collect()] == [True, False]
+    bands = points.withColumn("weights", F.ST_BinaryDistanceBandColumn("g", 1.5))
+    assert [
+        row[0].G for row in bands.orderBy("id").select(F.ST_GLocal("id", "weights", True)).collect()
+    ] == pytest.approx([1 / 3, 2 / 3, 1 / 3])
