@@ -77,6 +77,7 @@ def test_column_operators(points):
     assert points.filter(functools.reduce(operator.or_, (i == n for n in range(3, 150)))).count() == 2
     nested = points.select(f.struct(i.alias("n"), "kind").alias("s"), f.array(i, i + 1).alias("a"))
     assert nested.select("s.n", nested.s.kind, nested.s["n"], nested.a[1]).first() == (1, "a", 1, 2)
+    assert nested.select("s.*").first().asDict() == {"n": 1, "kind": "a"}
     assert nested.select(f.transform("a", lambda x: x * 2)).first() == ([2, 4],)
     assert nested.withColumn("e", f.explode("a")).withColumn("d", f.explode("a")).count() == 16
 

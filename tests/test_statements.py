@@ -73,8 +73,8 @@ def test_functions_are_listed(run):
 def test_geometry_is_a_type_only_with_the_parser_extension(embedded, run):
     casts = "SELECT CAST(NULL AS GEOMETRY) AS a, CAST(ST_Point(1, 2) AS geometry) AS b"
     assert embedded.sql(casts).dtypes == [("a", "geometry"), ("b", "geometry")]
-    for value in ("'POINT (1 2)'", "X'01'", "1"):
-        with pytest.raises(CoconinoError):
+    for value in ("'POINT (1 2)'", "X'01'", "1", "ST_Box2D(ST_Point(1, 2))"):
+        with pytest.raises(AnalysisException):
             run(f"SELECT CAST({value} AS GEOMETRY)")
     embedded.conf.set("spark.sedona.enableParserExtension", "false")
     for sql in (casts, "CREATE TABLE t (g GEOMETRY)"):

@@ -14,6 +14,7 @@ from coconino.api.views import name_parts, quoted, unquoted
 from coconino.api.window import WindowSpec
 from coconino.errors import AnalysisException
 from coconino.planner.scope import Attribute, Scope
+from coconino.types import StructType
 
 _JOIN_KINDS = {
     **dict.fromkeys(("inner", "cross"), "INNER"),
@@ -66,7 +67,17 @@ class DataFrame(Actions):
         return (self[place] for place in range(len(self.columns)))
 
     def select(self, *cols: Any) -> "DataFrame":
-        return self._then(self._rows.select(_columns(cols)))
+        return self._then(self._rows.select([part for each in _columns(cols) for part in self._fields(each)]))
+
+    def _fields(self, column: Column) -> list[Column]:
+        """A struct's fields for `name.*`, unless that names an input."""
+        prefix = column._sql.removesuffix(".*")
+        if prefix == column._sql or any(each.qualifier == unquoted(prefix).lower() for each in self._rows.attributes):
+            return [column]
+        struct = Column(prefix, column._origins)
+        if not isinstance(kind := self.select(struct).schema[0].dataType, StructType):
+            raise AnalysisException(f"Only a struct has fields, and {prefix} is {kind.simpleString()}.")
+        return list(map(struct.getField, kind.names))
 
     def selectExpr(self, *expr: Any) -> "DataFrame":
         return self.select(*map(from_sql, flattened(expr)))

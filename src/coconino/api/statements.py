@@ -74,7 +74,7 @@ class Statements:
         if not is_temporary:
             warn(
                 f"The {node.kind.lower()} {key} lasts only until this session ends, because the embedded engine has "
-                "no lasting catalog. Write its rows to files to keep them, or say TEMPORARY to accept this."
+                "no lasting catalog. Save its toArrow() to keep the rows, or say TEMPORARY to accept this."
             )
         entries[key] = entry
 
@@ -86,7 +86,7 @@ class Statements:
         if node.expression or isinstance(node.this, exp.Schema):
             raise AnalysisException(
                 "An embedded table is not kept in files, so one with columns or a query cannot have a location. "
-                "Write the rows to files from a DataFrame, or use the Spark engine."
+                "Save a DataFrame's toArrow(), or use the Spark engine."
             )
         return self._views.table([source, path])
 

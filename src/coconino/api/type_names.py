@@ -9,12 +9,11 @@ from coconino.errors import AnalysisException, ParseException
 from coconino.planner.trees import call, cast, unwrapped
 from coconino.types import GeographyType, GeometryType
 
-# A call of each type whose result is NULL, given NULL text.
-_READERS = {GeometryType(): "ST_GeomFromWKT", GeographyType(): "ST_GeogFromWKT"}
+_READERS = {GeometryType(): "ST_GeomFrom", GeographyType(): "ST_GeogFrom"}
 
 
 def with_spatial_casts(tree: exp.Expr, is_enabled: Callable[[], bool]) -> exp.Expr:
-    """A cast to a spatial type converts nothing: it gives a NULL that type, and lets a value of the type through."""
+    """A cast takes NULL or a geometry. Going through EWKB refuses any other type on both engines."""
     for node in list(tree.find_all(exp.DataType))[::-1]:
         if (kind := spatial_type(node)) is None:
             continue
@@ -23,12 +22,10 @@ def with_spatial_casts(tree: exp.Expr, is_enabled: Callable[[], bool]) -> exp.Ex
             raise ParseException(f"Unsupported data type {name}. Set spark.sedona.enableParserExtension to true.")
         if (holder := node.find_ancestor(exp.Cast)) is None:
             continue
-        if holder is node.parent and kind not in _READERS:
-            continue  # the resolver reads a cast to a box as ST_Box2D or ST_Box3D
-        if holder is not node.parent:
+        if holder is not node.parent or kind not in _READERS:
             raise AnalysisException(f"A cast to {holder.to.sql()} is not supported.")
         if (value := unwrapped(holder.this)).is_string:
-            raise AnalysisException(f"A string cannot be cast to {name}. Read it with {_READERS[kind]}.")
-        null = call(_READERS[kind], cast(exp.Null(), exp.DType.TEXT))
-        holder.replace(null if isinstance(value, exp.Null) else exp.Coalesce(this=value, expressions=[null]))
+            raise AnalysisException(f"A string cannot be cast to {name}. Read it with {_READERS[kind]}WKT.")
+        stored = cast(value, exp.DType.BINARY) if isinstance(value, exp.Null) else call("ST_AsEWKB", value)
+        holder.replace(call(f"{_READERS[kind]}WKB", stored))
     return tree
