@@ -72,7 +72,9 @@ def peak_memory() -> int:
 
 def main() -> None:
     job = json.loads(sys.argv[1])
-    query = {"coconino": coconino, "spark": spark, "sedonadb": sedonadb, "duckdb": duckdb}[job["engine"]](job["tables"], job["conf"])
+    query = {"coconino": coconino, "spark": spark, "sedonadb": sedonadb, "duckdb": duckdb}[job["engine"]](
+        job["tables"], job["conf"]
+    )
     for _ in range(job["runs"]):
         table = None  # the last result must not count towards this run's memory
         start = time.perf_counter()

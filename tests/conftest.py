@@ -8,6 +8,8 @@ import spark_rigs
 
 from coconino import SedonaContext
 
+pytest.register_assert_rewrite("sql_cases")
+
 
 def pytest_addoption(parser):
     # One engine for each process, because PySpark's functions go to whichever session is active.

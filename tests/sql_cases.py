@@ -42,6 +42,22 @@ def docstring_cases():
                 yield Case(f"reference: {overload}", sql, [row.strip() for row in rows.splitlines()])
 
 
+def batched(cases, size=12):
+    """The same cases, with those that are one row of constants put side by side: each Spark job takes a while."""
+    plain = []
+    for case in cases:
+        sql = re.sub(r"(?m)^--.*", "", case.sql).strip().rstrip(";")
+        is_row = len(case.expected) == 1 and not case.expected[0].startswith("error: ")
+        is_constant = sql.startswith("SELECT ") and not re.search(r"\b(FROM|UNION|WHERE)\b|_Agg|[Ee]xplode", sql)
+        if is_row and is_constant and not case.conf and case.tolerance == Case._field_defaults["tolerance"]:
+            plain.append(case._replace(sql=sql.removeprefix("SELECT ")))
+        else:
+            yield case
+    for group in (plain[start : start + size] for start in range(0, len(plain), size)):
+        sql, row = ",\n".join(case.sql for case in group), " | ".join(case.expected[0] for case in group)
+        yield Case(f"{group[0].name}, and {len(group) - 1} more", f"SELECT {sql}", [row])
+
+
 _NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:[eE]-?\d+)?)")
 
 
@@ -66,4 +82,4 @@ def check(session, case):
     if not re.search(r"ORDER BY[^()]*$", case.sql):
         actual, expected = sorted(actual), sorted(expected)
     if len(actual) != len(expected) or not all(_alike(*pair, case.tolerance) for pair in zip(actual, expected)):
-        assert actual == expected
+        assert [row.split(" | ") for row in actual] == [row.split(" | ") for row in expected]

@@ -9,7 +9,8 @@ from coconino.config.parameters import INCLUDE_TIES, OPTIMIZATION_MODE
 from coconino.config.settings import SedonaConf
 from coconino.errors import AnalysisException
 from coconino.join.condition import Test
-from coconino.planner.argument_types import mark_argument_types
+from coconino.planner.kinds import Kinds, output_kinds
+from coconino.planner.other_types import with_stand_ins
 from coconino.planner.plan import Input, Key, Lookup, Plan, SpatialJoin, Store, UnindexedJoin, preserves
 from coconino.planner.relations import Source
 from coconino.planner.rules import RULES
@@ -38,8 +39,6 @@ from coconino.planner.trees import (
 def make_plan(resolved: exp.Select, conf: SedonaConf) -> Plan:
     plan = Plan(resolved.copy())
     bind_settings(plan.query, conf)
-    if mentions_spatial(plan.query):
-        mark_argument_types(plan.query)
     _plan_query(plan.query, plan, conf)
     trees = [plan.query, *(tree for step in plan.steps for tree in _trees_of(step))]
     stores = {step.name: step for step in plan.steps if isinstance(step, Store)}
@@ -65,9 +64,10 @@ def _plan_query(query: exp.Select, plan: Plan, conf: SedonaConf) -> None:
         return
     for rule in RULES:
         rule(query)
+    kinds = Kinds(query)
     for node in reversed(list(query.find_all(exp.Select))):  # inner joins first
         if node.args.get("joins"):
-            _plan_joins(node, plan, conf)
+            _plan_joins(node, plan, conf, kinds)
         if _is_nested(node) and references(node):
             _note_correlated(node, plan)
 
@@ -95,10 +95,10 @@ def _store_shared(query: exp.Select, plan: Plan, conf: SedonaConf) -> None:
 
 def _store(name: str, query: exp.Select, plan: Plan, conf: SedonaConf) -> Source:
     """The step's places are found at the end, when no rule will copy or drop a scan any more."""
-    size = estimate(query)
+    size, kinds = estimate(query), output_kinds(query)
     _plan_query(query, plan, conf)
     plan.steps.append(Store(name, query, []))
-    return Source(name, outputs(query), size.rows, size.widths, size.measured)
+    return Source(name, outputs(query), size.rows, size.widths, size.measured, kinds=kinds)
 
 
 def _note_correlated(query: exp.Select, plan: Plan) -> None:
@@ -111,7 +111,7 @@ def _note_correlated(query: exp.Select, plan: Plan) -> None:
                 plan.unindexed.append(UnindexedJoin("BroadcastNestedLoopJoin", term.copy(), reason, pairs))
 
 
-def _plan_joins(query: exp.Select, plan: Plan, conf: SedonaConf) -> None:
+def _plan_joins(query: exp.Select, plan: Plan, conf: SedonaConf, kinds: Kinds) -> None:
     node, inputs = query.args["joins"][-1], sources(query)
     owned = {name for source in inputs[:-1] for name in outputs(source)}, set(outputs(inputs[-1]))
     terms = operands(node.args.get("on"))
@@ -124,7 +124,9 @@ def _plan_joins(query: exp.Select, plan: Plan, conf: SedonaConf) -> None:
     is_alone = len(inputs) == 2 and isinstance(inputs[1], exp.Subquery) and not references(*inputs)
     is_wanted = is_knn or mode == "all" or (mode == "nonequi" and not has_key)
     if found and is_alone and is_wanted and references(*terms) <= owned[0] | owned[1]:
-        plan.steps.append(_cut_out(query, terms, *found, owned, conf, len(plan.steps) + 1))
+        plan.steps.append(
+            _cut_out(query, terms, found[0], with_stand_ins(found[1], kinds), owned, conf, len(plan.steps) + 1)
+        )
         return
     if not is_wanted:
         reason = f"sedona.join.optimizationmode is {mode}" + (" and there is an equality" if mode == "nonequi" else "")

@@ -1,12 +1,13 @@
 """What the planner knows of tables and views."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, Self
 
 from sqlglot import exp
 
 from coconino.planner.trees import aliased, fresh, identifier, renamed_copy, select
+from coconino.types import DataType
 
 _LEAF_ALIAS = "source"
 
@@ -20,6 +21,7 @@ class Source:
     rows: float | None = None
     widths: Mapping[str, float] | None = None  # mean bytes in a value, by column
     is_measured: bool = False  # whether `rows` was counted, not guessed
+    kinds: Sequence[DataType | None] = field(default=(), kw_only=True)  # of the columns, where they are known
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

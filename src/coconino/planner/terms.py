@@ -7,15 +7,12 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from coconino.catalog.topics.box_predicates import FOOTPRINT
-from coconino.catalog.topics.geography_measures import CAP_ANGLE, CAP_CENTRE
 from coconino.catalog.topics.internal import ANCHOR
 from coconino.catalog.topics.predicates import RELATIONS
 from coconino.errors import AnalysisException
 from coconino.geometry.relations import INTERSECTS
 from coconino.geometry.sphere import LEAST_SPHEROID_RADIUS
 from coconino.join.condition import Condition, Test
-from coconino.planner.argument_types import is_on_boxes, is_on_geography
 from coconino.planner.radius import Bound, constant, radii, upper_bound
 from coconino.planner.trees import call, call_name, double, is_volatile, operands, references, unwrapped
 
@@ -131,21 +128,9 @@ def _search(
     first = side_of(a, owned)
     if reach is None or first is None or side_of(b, owned) != 1 - first:
         return None
-    if is_on_geography(node) and condition.test != Test.NEAREST:
-        return _caps_meet((b, a) if first else (a, b), reach, first)
-    if is_on_boxes(node):  # their outlines must meet, or be near; the term itself checks the rest, such as Z
-        a, b, exact = call(FOOTPRINT, a), call(FOOTPRINT, b), False
-        condition = Condition(Test.RELATED, INTERSECTS) if condition.test == Test.RELATED else condition
     if condition.on_sphere:
         a, b = call("ST_Centroid", a), call("ST_Centroid", b)
     return Match([Search(condition, (b, a) if first else (a, b), reach, first)], exact)
-
-
-def _caps_meet(pair: tuple[exp.Expr, exp.Expr], metres: tuple[exp.Expr | None, exp.Expr | None], first: int) -> Match:
-    """Geographies are searched for by the circles around them, and the term itself then decides."""
-    left, right = (call(CAP_ANGLE, value.copy(), extra or double(0.0)) for value, extra in zip(pair, metres))
-    centres = call(CAP_CENTRE, pair[0]), call(CAP_CENTRE, pair[1])
-    return Match([Search(Condition(Test.NEAR, on_sphere=True), centres, (left, right), first)], False)
 
 
 def _any_of(alternatives: list[exp.Expr], owned: Owned) -> Match | None:
@@ -175,7 +160,7 @@ def _same_vertices(term: exp.Expr, owned: Owned) -> Match | None:
 def _within_distance(term: exp.Expr, owned: Owned) -> Match | None:
     limit, flag = term.expressions[2], [unwrapped(each) for each in term.expressions[3:]]
     side = side_of(limit, owned)
-    if not flag and not is_on_boxes(term) and (side is not None or not (references(limit) or is_volatile(limit))):
+    if not flag and (side is not None or not (references(limit) or is_volatile(limit))):
         radius = exp.Cast(this=limit.copy(), to=exp.DataType(this=exp.DType.DOUBLE))
         return _search(term, Condition(Test.NEAR), owned, (None, radius) if side else (radius, None))
     spheres = [None] if not flag else [LEAST_SPHEROID_RADIUS] if flag == [exp.true()] else [None, LEAST_SPHEROID_RADIUS]

@@ -13,7 +13,6 @@ import pyarrow as pa
 from coconino.engines.duckdb.bridge.registry import ALIASES, TRUSTED_ALIAS
 from coconino.errors import AnalysisException
 from coconino.planner.relations import Source
-from coconino.types import DataType
 
 _numbers = itertools.count(1)
 
@@ -22,7 +21,6 @@ _numbers = itertools.count(1)
 class DuckSource(Source):
     sql: str = ""  # what stands in FROM
     arrow: tuple[str, pa.Table] | None = None  # a table that `sql` needs registered under that name
-    kinds: Sequence[DataType | None] = ()  # of the columns, where they are known without asking DuckDB
 
 
 def quote_name(name: str) -> str:

@@ -9,7 +9,7 @@ from sqlglot import exp
 from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.local import duck_type
 from coconino.engines.duckdb.sources import DuckSource, quote_name, temporary_name
-from coconino.planner.argument_types import carry_types
+from coconino.planner.kinds import output_kinds
 from coconino.planner.sizes import estimate
 from coconino.planner.trees import is_volatile, outputs
 from coconino.types import DataType
@@ -42,7 +42,8 @@ class Tables:
         """A query that reads the rows which this one gives now, under the same names."""
         table = self._new("cache", outputs(query))
         table.rows = self._fill(table, f"CREATE TABLE {table.sql} AS {{}}", query)
-        return carry_types(query, table.scan(table.columns))
+        table.kinds = output_kinds(query)
+        return table.scan(table.columns)
 
     def cached(self, query: exp.Select) -> exp.Select:
         """Rows that an INSERT could change are not kept, since the copy would go stale."""

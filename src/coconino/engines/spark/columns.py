@@ -8,6 +8,7 @@ from typing import Any
 from pyspark.sql import functions
 from sqlglot import exp
 
+from coconino.catalog import FUNCTIONS
 from coconino.config.settings import SedonaConf
 from coconino.engines.spark import internals
 from coconino.engines.spark.engine import SparkEngine, is_volatile_call
@@ -165,4 +166,6 @@ class Columns:
         """A spatial function's Column. Nested calls become one UDF."""
         tree = bind_call(exp.Anonymous(this=name, expressions=[self.lift(each) for each in arguments]), "")
         names = (re.sub(r"(?s)^Column<'(?:.* AS )?(.*)'>$", r"\1", repr(each)) for each in arguments)
-        return self.lower(self.fused(tree)).alias(f"{name.lower()}({', '.join(names)})")
+        return self.lower(self.fused(tree)).alias(
+            FUNCTIONS[name.lower()].column or f"{name.lower()}({', '.join(names)})"
+        )

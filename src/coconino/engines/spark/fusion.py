@@ -8,16 +8,15 @@ from sqlglot import exp
 
 from coconino import types
 from coconino.catalog import FUNCTIONS
+from coconino.catalog.overloads import choose
 from coconino.engines.spark import program
 from coconino.engines.spark.shipping import Parcel
+from coconino.planner.kinds import Kinds, literal_kind
 from coconino.planner.radius import constant
-from coconino.planner.trees import call_name, fresh, grouped, is_null, is_volatile, outputs, unwrapped
+from coconino.planner.trees import call_name, fresh, grouped, is_null, is_volatile, unwrapped
 from coconino.types import DataType
 
 _ARITHMETIC: dict[type, str] = {exp.Add: "add", exp.Sub: "subtract", exp.Mul: "multiply", exp.Div: "divide"}
-# Expressions that have the type of one of their operands.
-_SAME_TYPE = (exp.Paren, exp.Coalesce, exp.Window, exp.Filter, exp.IgnoreNulls, exp.First, exp.Last, exp.AnyValue)
-_SAME_TYPE += (exp.Min, exp.Max, exp.ArgMin, exp.ArgMax, exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue)  # type: ignore[assignment]
 
 
 def is_fusable(node: exp.Expr) -> bool:
@@ -32,53 +31,15 @@ class Fused(NamedTuple):
 
 
 class Fuser:
-    """It knows types only as far as is cheap: a UDF's result type is all that must be known in advance."""
-
     def __init__(self, root: exp.Expr, indexes: Mapping[int, Parcel]) -> None:
-        self._indexes = indexes
-        self._definitions: dict[str, exp.Expr] = {}
-        self._known: dict[str, DataType | None] = {}
-        for node in root.walk():
-            if isinstance(node, exp.Alias):
-                self._definitions.setdefault(node.alias, node.this)
-            elif isinstance(node, exp.Lateral) and node.args.get("view"):
-                self._definitions[outputs(node)[-1]] = node.this
-            elif isinstance(node, exp.Table) and (source := node.meta_get("source")) and (scan := node.parent_select):
-                stored = dict(zip(source.columns, source.kinds))
-                self._known |= {value.alias: stored.get(value.unalias().name) for value in scan.expressions}
-        for name in list(self._definitions):  # now, because fusing takes the definitions apart
-            self.kind_of(exp.Column(this=exp.Identifier(this=name)))
+        self._indexes, self._kinds = indexes, Kinds(root)
+        self._kinds.settle()
 
-    def kind_of(self, node: exp.Expr) -> DataType | None:
-        if isinstance(node, exp.Column):
-            if node.name not in self._known:
-                self._known[node.name] = None
-                self._known[node.name] = self.kind_of(self._definitions.get(node.name) or exp.Placeholder())
-            return self._known[node.name]
-        if (literal := _literal(node)) is not None:
-            return None if literal.kind == types.NullType() else literal.kind
-        if is_fusable(node):
-            function = FUNCTIONS.get(call_name(node).lower())
-            given = [self.kind_of(each) for each in node.expressions]
-            return program.choose(function, given).result if function else program.PROBE_RESULT
-        if isinstance(node, (exp.Array, exp.ArrayAgg, exp.ArrayUniqueAgg)):
-            member = self._first_kind(list(node.iter_expressions()))
-            return member and types.ArrayType(member)
-        if isinstance(node, (exp.Explode, exp.Bracket)):
-            return getattr(self.kind_of(node.this), "elementType", None)
-        if isinstance(node, exp.Dot) and isinstance(whole := self.kind_of(node.this), types.StructType):
-            return next((each.dataType for each in whole if each.name.lower() == node.name.lower()), None)
-        if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Select):
-            return self.kind_of(node.this.expressions[0].unalias())
-        branches = [*node.args.get("ifs", ()), *(node.args.get(key) for key in ("true", "false", "default"))]
-        operands = (
-            [node.this] if isinstance(node, _SAME_TYPE) else branches if isinstance(node, (exp.Case, exp.If)) else []
-        )
-        kind = self._first_kind([each for each in operands if each is not None])
-        return kind if isinstance(kind, (types.SpatialType, types.ArrayType, types.BinaryType)) else None
-
-    def _first_kind(self, nodes: list[exp.Expr]) -> DataType | None:
-        return next((kind for kind in map(self.kind_of, nodes) if kind is not None), None)
+    def _result(self, node: exp.Expr) -> DataType:
+        """A UDF's result type, which is all that must be known in advance. Known wrong arguments are refused."""
+        if (function := FUNCTIONS.get(call_name(node).lower())) is None:
+            return program.PROBE_RESULT
+        return choose(function, [self._kinds.of(each) for each in node.expressions]).result
 
     def fuse(self, node: exp.Expr, inputs: list[exp.Expr]) -> program.Node:
         """The program for `node`. What it needs from Spark is added to `inputs`."""
@@ -103,8 +64,8 @@ class Fuser:
             return program.Arithmetic(_ARITHMETIC[type(node)], operands)
         if node not in inputs or is_volatile(node):
             inputs.append(node.copy())
-            return program.Input(len(inputs) - 1, self.kind_of(node))
-        return program.Input(inputs.index(node), self.kind_of(node))
+            return program.Input(len(inputs) - 1, self._kinds.of(node))
+        return program.Input(inputs.index(node), self._kinds.of(node))
 
     def _is_spatial_double(self, node: exp.Expr) -> bool:
         """Arithmetic on a spatial function's double, in which Spark would raise no error of its own."""
@@ -113,7 +74,7 @@ class Fuser:
             return False
         sides = [unwrapped(node.this), unwrapped(node.expression)]
         return any(
-            self._is_spatial_double(each) or (is_fusable(each) and self.kind_of(each) == types.DoubleType())
+            self._is_spatial_double(each) or (is_fusable(each) and self._kinds.of(each) == types.DoubleType())
             for each in sides
         )
 
@@ -124,8 +85,7 @@ class Fuser:
         guards = [_guard(node) for node in pending]
         for node, guard in zip(pending, guards):
             inputs: list[exp.Expr] = []
-            body, result = self.fuse(node, inputs), self.kind_of(node)
-            assert result is not None
+            body, result = self.fuse(node, inputs), self._result(node)
             if guard is not None:
                 body = program.Guarded(program.Input(len(inputs), None), body)
                 inputs.append(guard)
@@ -146,30 +106,18 @@ def known_value(value: Any, kind: DataType | None) -> exp.Expr | None:
     if isinstance(value, (types.Box2D, types.Box3D)):
         value = dataclasses.astuple(value)
     node = exp.Placeholder(this=fresh("constant"))
-    node.meta["constant"] = program.Constant(value.geometry if isinstance(value, types.Geography) else value, kind)
+    node.meta.update(kind=kind, value=value.geometry if isinstance(value, types.Geography) else value)
     return node
 
 
 def _literal(node: exp.Expr) -> program.Constant | None:
-    if known := node.meta_get("constant"):
-        return known
-    if isinstance(node, (exp.Null, exp.Boolean)):
-        return (
-            program.Constant(None, types.NullType())
-            if isinstance(node, exp.Null)
-            else program.Constant(node.this, types.BooleanType())
-        )
-    if node.is_string:
-        return program.Constant(node.name, types.StringType())
-    if isinstance(node, exp.HexString):
-        return program.Constant(
-            bytes.fromhex(node.name.rjust(len(node.name) + len(node.name) % 2, "0")), types.BinaryType()
-        )
-    if node.is_int and abs(whole := int(node.to_py())) < 1 << 63:
-        return program.Constant(whole, types.LongType())
-    if (isinstance(node, exp.Cast) and not node.is_type(exp.DType.DOUBLE)) or (number := constant(node)) is None:
+    if (kind := literal_kind(node)) is None:
         return None
-    return program.Constant(number, types.DoubleType())
+    if isinstance(node, exp.HexString):
+        return program.Constant(bytes.fromhex("0" * (len(node.name) % 2) + node.name), kind)
+    if isinstance(node, exp.Placeholder):
+        return program.Constant(node.meta["value"], kind)
+    return program.Constant(constant(node) if kind == types.DoubleType() else node.to_py(), kind)
 
 
 def _is_not_true(condition: exp.Expr) -> exp.Expr:

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coconino import types
-from coconino.catalog import FUNCTIONS, Function, Overload
-from coconino.catalog.declaration import wrong_types
+from coconino.catalog import FUNCTIONS
 from coconino.catalog.evaluation import evaluate
+from coconino.catalog.overloads import NUMBER_TYPES, UntypedBytes, accepts, choose
 from coconino.catalog.values import arrow_type, bitmap, to_arrow
 from coconino.engines.spark.shipping import Parcel
 from coconino.errors import AnalysisException, ExecutionError
@@ -20,37 +20,11 @@ from coconino.native.arrow import from_numpy
 from coconino.types import DataType
 
 _SPATIAL_FIELDS = {kind.typeName(): kind for kind in types.SPATIAL_TYPES[1:]}
-_NUMBERS = (types.DoubleType(), types.LongType(), types.IntegerType())
-
-
-class UntypedBytes(DataType):
-    """Arrow does not tell a geometry from other bytes, and the planner cannot always."""
 
 
 class Value(NamedTuple):
     array: pa.Array  # one row, if it is a constant
     kind: DataType
-
-
-def _accepts(wanted: DataType, given: DataType | None) -> bool:
-    if given is None or given in (wanted, types.NullType()):
-        return True
-    if isinstance(wanted, types.ArrayType):
-        return isinstance(given, types.ArrayType) and _accepts(wanted.elementType, given.elementType)
-    if isinstance(given, UntypedBytes):
-        return wanted in (types.GeometryType(), types.BinaryType())
-    return wanted in _NUMBERS and given in (*_NUMBERS[wanted != types.DoubleType() :], types.StringType())
-
-
-def choose(function: Function, given: Sequence[DataType | None]) -> Overload:
-    """The overload for some argument types, of which None is unknown. Exact matches win over conversions."""
-    fitting = [
-        each for each in function.forms if len(each.types) == len(given) and all(map(_accepts, each.types, given))
-    ]
-    if not fitting:
-        names = ("binary" if isinstance(kind, UntypedBytes) else kind.simpleString() if kind else "?" for kind in given)
-        raise wrong_types(function, ", ".join(names))
-    return max(fitting, key=lambda each: sum(wanted == kind for wanted, kind in zip(each.types, given)))
 
 
 def _call(name: str, *arguments: Value, rows: int) -> Value:
@@ -75,7 +49,7 @@ def converted(value: Value, wanted: DataType) -> pa.Array:
         return _call("ST_GeomFromWKB", Value(array, types.BinaryType()), rows=len(array)).array
     if array.type == arrow_type(wanted):
         return array
-    if wanted not in _NUMBERS:
+    if wanted not in NUMBER_TYPES:
         return array.cast(arrow_type(wanted))
     try:
         # Decimals go through text, because Arrow's own cast is not correctly rounded.
@@ -170,7 +144,7 @@ class MakeArray:
         values = [each.run(batch, rows) for each in self.members]
         kinds = [each.kind for each in values if each.kind not in (types.NullType(), UntypedBytes())]
         kind = kinds[0] if kinds else types.GeometryType()
-        if not all(_accepts(kind, each.kind) for each in values):
+        if not all(accepts(kind, each.kind) for each in values):
             raise AnalysisException("The members of an array must have one type.")
         stacked = pa.concat_arrays([repeated(converted(each, kind), rows) for each in values])
         members = stacked.take(from_numpy(np.arange(len(stacked)).reshape(len(values), rows).T.ravel()))
@@ -212,7 +186,7 @@ PROBE_RESULT = types.ArrayType(types.LongType())
 def result_of(program: Node, kind: DataType, batch: Sequence[pa.Array], rows: int) -> pa.Array:
     """A program's value for each row, which must have the type that Spark was promised."""
     value = program.run(batch, rows)
-    if not _accepts(kind, value.kind):
+    if not accepts(kind, value.kind):
         raise AnalysisException(
             f"A spatial function gave {value.kind.simpleString()} where {kind.simpleString()} was expected, because "
             "the type of its argument was not known in advance. Call it in sql(), on a column of a view."

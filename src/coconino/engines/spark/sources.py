@@ -1,7 +1,6 @@
 """Spark's tables and DataFrames as the planner's sources."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,7 +10,7 @@ from coconino.engines.parquet import parquet_statistics
 from coconino.engines.spark import internals
 from coconino.engines.spark.types import from_spark
 from coconino.planner.relations import Source
-from coconino.types import BinaryType, DataType, SpatialType
+from coconino.types import BinaryType, SpatialType
 
 _UNKNOWN_FROM = 1 << 50  # Spark multiplies sizes in joins, and says 8 EiB when it has no idea
 _GUESSED_WIDTH = 48.0
@@ -20,7 +19,6 @@ _GUESSED_WIDTH = 48.0
 @dataclass(eq=False)
 class SparkSource(Source):
     sql: str = ""  # what stands in FROM
-    kinds: Sequence[DataType | None] = ()
     hinted: bool = False
 
 
