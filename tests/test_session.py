@@ -127,7 +127,7 @@ def test_parquet_from_files_folders_and_globs(embedded, tmp_path):
         ("SELECT ST_Point(ST_Point(1, 2), 3)", AnalysisException, r"ST_Point cannot take \(geometry, double\)"),
         ("SELECT ST_Point(1)", AnalysisException, r"Use ST_Point\(x double, y double\)"),
         ("SELECT ST_X(coalesce(ST_Point(NULL, 1), 'POINT (1 2)'))", AnalysisException, "not a geometry"),
-        ("SELECT ST_X(g) FROM (SELECT ST_Point(1, 2) g UNION ALL SELECT X'01')", ExecutionError, "geometry"),
+        ("SELECT ST_X(g) FROM (SELECT ST_Point(1, 2) g UNION ALL SELECT X'01')", AnalysisException, "geometry"),
         ("SELECT :missing", AnalysisException, ":missing has no value"),
         ("SELECT ST_GeomFromWKT('POINT (1')", GeometryError, r"(?s)ST_GeomFromWKT: .*Input: POINT \(1"),
         (f"SELECT ST_GeomFromWKT('{'GEOMETRYCOLLECTION (' * 50000}')", GeometryError, "nested more than"),

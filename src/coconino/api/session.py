@@ -25,7 +25,7 @@ from coconino.api.statements import Statements
 from coconino.api.udfs import UDFRegistration
 from coconino.api.views import Views, name_parts
 from coconino.catalog.values import to_arrow
-from coconino.config.parameters import DRIVER_MEMORY, MEMORY, PARSER_EXTENSION, SPARK_BROADCAST_THRESHOLD
+from coconino.config.parameters import BOOLEAN, DRIVER_MEMORY, MEMORY, PARSER_EXTENSION, SPARK_BROADCAST_THRESHOLD
 from coconino.config.settings import RuntimeConfig, SedonaConf
 from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.execution import DuckDBExecution, interruptibly, run_action
@@ -40,6 +40,7 @@ from coconino.planner.statistics import for_types
 from coconino.types import StringType, StructField, StructType
 
 T = TypeVar("T")
+_ANSI = "spark.sql.ansi.enabled"
 _TIME_ZONE = "spark.sql.session.timeZone"
 _BROADCAST_SHARE = 16  # an index of points takes several times their own bytes while it is built
 
@@ -76,6 +77,8 @@ class Session:
         def apply(key: str, value: str | None) -> None:
             if key == _TIME_ZONE:
                 engine.set_time_zone(value)
+            elif key == _ANSI:
+                engine.ansi = value is None or BOOLEAN.parse(key, value)
             elif key == DRIVER_MEMORY:
                 engine.set_memory_limit(None if value is None else MEMORY.parse(key, value))
                 defaults[DRIVER_MEMORY] = f"{engine.memory_limit >> 20}m"

@@ -13,12 +13,12 @@ from coconino.api.column import as_value
 from coconino.api.commands import LEADING_COMMENTS
 from coconino.api.queries import SessionResolver
 from coconino.api.rows import Rows
-from coconino.api.schemas import declared_fields
 from coconino.api.views import Entry, name_parts
 from coconino.catalog import FUNCTIONS
 from coconino.engines.duckdb.tables import Table
 from coconino.errors import AnalysisException, warn
 from coconino.planner.calls import is_spatial_name
+from coconino.planner.declared import declared_fields
 from coconino.planner.parsing import Arguments
 from coconino.planner.relations import Relation
 from coconino.planner.resolve import unsupported

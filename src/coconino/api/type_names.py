@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from sqlglot import exp
 
-from coconino.api.schemas import spatial_type
 from coconino.errors import AnalysisException, ParseException
+from coconino.planner.declared import spatial_type
 from coconino.planner.trees import call, cast, unwrapped
 from coconino.types import GeographyType, GeometryType
 

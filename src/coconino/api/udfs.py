@@ -21,6 +21,7 @@ from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.local import to_column
 from coconino.engines.duckdb.python import define_function
 from coconino.errors import AnalysisException, ExecutionError
+from coconino.planner.builtins import AS_WRITTEN
 from coconino.planner.calls import is_spatial_name
 from coconino.planner.parsing import parse
 from coconino.planner.trees import PYTHON_CALL, VOLATILE_PYTHON_CALL, call
@@ -132,12 +133,16 @@ class UDFRegistration:
         def make_call(arguments: list[exp.Expr]) -> exp.Expr:
             own = f"{PYTHON_CALL if found.deterministic else VOLATILE_PYTHON_CALL}{found._number}_{len(arguments)}"
             define_function(self._engine, own, found._evaluate, len(arguments), found.returnType, found.deterministic)
-            return call(own, *arguments)
+            node = call(own, *arguments)
+            node.meta["result"] = found.returnType
+            return node
 
         return make_call
 
 
 def _is_free(name: str) -> bool:
+    if name.lower() in AS_WRITTEN:
+        return False
     try:
         return isinstance(
             parse(f"SELECT {name if name.isidentifier() else quoted(name)}(a)").expressions[0], exp.Anonymous

@@ -14,12 +14,15 @@ from sqlglot.errors import ErrorLevel, ParseError, TokenError
 from sqlglot.tokens import Token, TokenType
 
 from coconino.errors import AnalysisException, ParseException
+from coconino.planner.builtins import AS_WRITTEN
 from coconino.planner.trees import call, cast, double
 
 SPARK = Spark()
 Arguments = Mapping[str, Any] | Sequence[Any] | None
 _BOX_CASTS = {"box2d": "ST_Box2D", "box3d": "ST_Box3D"}
-_SHIELD = "?"  # before an ST_ name, it keeps sqlglot from reading the call as its own idea of that function
+_SHIELD = "?"  # before a name, it keeps sqlglot from reading the call as its own idea of that function
+_WITH_UNIT = dict.fromkeys(("timestampadd", "dateadd", "date_add"), "timestampadd")
+_WITH_UNIT |= dict.fromkeys(("timestampdiff", "datediff", "date_diff"), "timestampdiff")
 
 
 def position(sql: str, start: int) -> str:
@@ -50,11 +53,15 @@ def _with_box_casts_as_calls(tokens: list[Token]) -> list[Token]:
     return result
 
 
+def _needs_shield(name: str) -> bool:
+    return name.lower().startswith("st_") or name.lower() in AS_WRITTEN
+
+
 def _prepared(tokens: list[Token]) -> list[Token]:
     tokens, result, markers = _with_box_casts_as_calls(tokens), [], 0
     for token, following in zip(tokens, [*tokens[1:], None]):
         opens_call = following is not None and following.token_type == TokenType.L_PAREN
-        if opens_call and token.token_type == TokenType.VAR and token.text.lower().startswith("st_"):
+        if opens_call and token.token_type == TokenType.VAR and _needs_shield(token.text):
             token.text = _SHIELD + token.text
         elif token.token_type == TokenType.PLACEHOLDER:  # numbered here, since a tree is not walked in the text's order
             result.append(Token(TokenType.COLON, ":", token.line, token.col, token.start, token.end))
@@ -64,7 +71,8 @@ def _prepared(tokens: list[Token]) -> list[Token]:
 
 
 def _is_shielded(node: exp.Expr) -> bool:
-    return isinstance(node.this, str) and node.this.lower().startswith(f"{_SHIELD}st_") and not node.args.get("quoted")
+    name = node.this if isinstance(node.this, str) else ""
+    return name.startswith(_SHIELD) and _needs_shield(name[1:]) and not node.args.get("quoted")
 
 
 def parse(sql: str, arguments: Arguments = None) -> exp.Expr:
@@ -91,6 +99,9 @@ def parse(sql: str, arguments: Arguments = None) -> exp.Expr:
             node.replace(literal(arguments[node.name]))
         elif isinstance(node, (exp.Anonymous, exp.Identifier)) and _is_shielded(node):
             node.set("this", node.this[1:])
+            if node.name.lower() in _WITH_UNIT and len(node.expressions) == 3:  # the first is a word, not a column
+                node.set("this", _WITH_UNIT[node.name.lower()])
+                node.expressions[0].replace(exp.var(node.expressions[0].name.upper()))
     return statements[0]
 
 

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from coconino.errors import AnalysisException
 from coconino.planner.calls import BINDABLE, bind_call
-from coconino.planner.naming import declared_name, default_name
+from coconino.planner.naming import declared_name, default_name, generated_names
 from coconino.planner.parsing import SPARK, position
 from coconino.planner.relations import Catalog, Relation
 from coconino.planner.scope import Attribute, Scope
@@ -147,9 +147,9 @@ class Resolver:
             if join_kind(join) not in ("semi", "anti"):
                 attributes = both
         for view in node.args.get("laterals") or ():
-            default = declared_name(view.this) or "col"
+            default = generated_names(view.this) or [declared_name(view.this) or "col"]
             self._clause(view, "this", Scope(attributes, outer))
-            added = _name_columns(view, view.alias_column_names or [default], view.alias.lower())
+            added = _name_columns(view, view.alias_column_names or default, view.alias.lower())
             attributes = [*attributes, *added]
         return attributes
 
@@ -203,7 +203,7 @@ class Resolver:
         return (cte or self.catalog.table(parts)).instance()
 
     def _table_function(self, node: exp.Expr, outer: Scope | None) -> Relation:
-        if type(node.this) is exp.Explode or declared_name(node.this):
+        if isinstance(node.this, (exp.Explode, exp.Stack)) or declared_name(node.this):
             return self._project(exp.Select(expressions=[node.this]), None, outer)
         if isinstance(node.this, exp.Anonymous) and node.this.name.lower() == "range":
             bounds = [self.expression(each, Scope()) for each in node.this.expressions[:3]]  # the fourth is partitions
@@ -215,6 +215,8 @@ class Resolver:
         results: list[Attribute] = []
         own, unused = Scope(attributes, Scope(results, outer)), {each.unique for each in attributes}
         for item in node.expressions:
+            if names := generated_names(item):
+                item = exp.Aliases(this=item, expressions=list(map(identifier, names)))
             if isinstance(item, exp.Aliases):
                 added = [Attribute(name, fresh(name)) for name in names_of(item)]
                 uniques = [identifier(each.unique) for each in added]

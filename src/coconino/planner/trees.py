@@ -10,6 +10,7 @@ from sqlglot import exp
 from coconino.catalog import FUNCTIONS
 from coconino.catalog.declaration import Role
 from coconino.errors import without_settings
+from coconino.planner.builtins import AS_WRITTEN
 
 _numbers = itertools.count(1)
 ROW_ID = "coconino_row_id"  # a number that differs for each row; every engine has its own way to make one
@@ -198,7 +199,7 @@ def own_nodes(node: exp.Expr) -> Iterator[exp.Expr]:
 
 def is_unknown_call(node: exp.Expr) -> bool:
     """For all that we know of such a function, it may be volatile, an aggregate or a generator."""
-    return isinstance(node, exp.Anonymous) and not call_name(node)
+    return isinstance(node, exp.Anonymous) and not call_name(node) and node.name.lower() not in AS_WRITTEN
 
 
 def _varies(node: exp.Expr) -> bool:
@@ -226,7 +227,9 @@ def aggregates(value: exp.Expr) -> bool:
 
 
 def generates(value: exp.Expr) -> bool:
-    return any(isinstance(node, (exp.Explode, exp.Inline)) or is_unknown_call(node) for node in own_nodes(value))
+    return any(
+        isinstance(node, (exp.Explode, exp.Inline, exp.Stack)) or is_unknown_call(node) for node in own_nodes(value)
+    )
 
 
 def is_row_by_row(query: exp.Select) -> bool:
@@ -234,7 +237,9 @@ def is_row_by_row(query: exp.Select) -> bool:
     if any(query.args.get(key) for key in ("group", "having", "qualify", "distinct", "limit", "offset", "sample")):
         return False
     return not any(
-        isinstance(node, (exp.AggFunc, exp.Window, exp.Explode, exp.Inline)) or is_unknown_call(node) or _varies(node)
+        isinstance(node, (exp.AggFunc, exp.Window, exp.Explode, exp.Inline, exp.Stack))
+        or is_unknown_call(node)
+        or _varies(node)
         for value in query.expressions
         for node in own_nodes(value)
     )

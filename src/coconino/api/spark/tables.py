@@ -5,11 +5,12 @@ from typing import Any
 
 from sqlglot import exp
 
-from coconino.api.schemas import may_name_spatial_type, spatial_type
+from coconino.api.schemas import may_name_spatial_type
 from coconino.api.statements import check_properties, declared_columns
 from coconino.api.type_names import with_spatial_casts
 from coconino.engines.spark.types import to_spark
 from coconino.errors import AnalysisException
+from coconino.planner.declared import spatial_type
 from coconino.planner.parsing import SPARK, Arguments, parse
 from coconino.planner.resolve import unsupported
 

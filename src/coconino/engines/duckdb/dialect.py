@@ -1,32 +1,40 @@
-"""Write a resolved tree as DuckDB's SQL."""
+"""Write a resolved tree as DuckDB's SQL: our own functions and sources here, and Spark's in `semantics`."""
 
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from sqlglot import exp
-from sqlglot.dialects import DuckDB
-from sqlglot.errors import ErrorLevel, UnsupportedError
 
-from coconino.catalog import FUNCTIONS, Function
-from coconino.engines.duckdb.bridge.registry import ALIASES, Implementation, Probe
+from coconino.catalog import FUNCTIONS, Function, Overload
+from coconino.catalog.declaration import Role
+from coconino.engines.duckdb.bridge.registry import Implementation, Probe
 from coconino.engines.duckdb.folds import stage_folds
-from coconino.engines.duckdb.sources import DuckSource
-from coconino.errors import AnalysisException
+from coconino.engines.duckdb.semantics.aggregates import Use
+from coconino.engines.duckdb.semantics.casts import cast
+from coconino.engines.duckdb.semantics.expressions import distinct
+from coconino.engines.duckdb.semantics.queries import Queries
+from coconino.engines.duckdb.semantics.values import (
+    DOUBLE,
+    INTEGERS,
+    LONG,
+    MODE,
+    STRING,
+    VOID,
+    Mode,
+    Value,
+    is_number,
+    listed,
+)
+from coconino.engines.duckdb.sources import DuckSource, quote_name
+from coconino.engines.duckdb.types import spark_type, stand_in
 from coconino.join.index import PROBES
-from coconino.planner.radius import constant
 from coconino.planner.shapes import probe_name
-from coconino.planner.trees import BARRIER, PYTHON_CALL, ROW_ID, call, call_name, double, unwrapped
-from coconino.types import DoubleType, LongType
+from coconino.planner.trees import BARRIER, PYTHON_CALL, ROW_ID
+from coconino.types import ArrayType, DataType
 
-_DUCKDB = DuckDB()
-_PROBES = {probe_name(test): [Probe(kernel)] for test, kernel in PROBES.items()}
+_PROBES = {probe_name(test): Probe(kernel) for test, kernel in PROBES.items()}
 FUNCTION_PREFIX = "coconino__"  # DuckDB has built-ins under some of our names
-
-# Spark casts a numeric string where a number is wanted. Any other type passes through, for the binder to judge.
-MACROS = """
-CREATE MACRO coconino_double(x VARCHAR) AS CAST(x AS DOUBLE), (x) AS x;
-CREATE MACRO coconino_long(x VARCHAR) AS CAST(x AS BIGINT), (x) AS x;
-"""
-_COERCIONS = {DoubleType(): "coconino_double", LongType(): "coconino_long"}
+Describe = Callable[[DuckSource], Mapping[str, Any]]  # DuckDB's type for each column, by its name in lower case
 
 
 class Translation(NamedTuple):
@@ -35,61 +43,74 @@ class Translation(NamedTuple):
     sources: list[DuckSource]
 
 
-def translate(query: exp.Select) -> Translation:
-    root = exp.Paren(this=query.copy())
+def translate(query: exp.Select, describe: Describe, mode: Mode) -> Translation:
+    root, writer, token = exp.Paren(this=query.copy()), _Writer(describe), MODE.set(mode)
     stage_folds(root)
-    translation = Translation("", {}, [])
-    for node in reversed(list(root.walk())):  # children first
-        replacement = _rewrite(node, translation)
-        if replacement is not node:
-            node.replace(replacement)
     try:
-        return translation._replace(sql=_DUCKDB.generate(root.this, copy=False, unsupported_level=ErrorLevel.RAISE))
-    except UnsupportedError as error:
-        raise AnalysisException(f"The embedded engine cannot run this: {error}") from None
+        return Translation(writer.query(root.this)[0], writer.functions, writer.sources)
+    finally:
+        MODE.reset(token)
 
 
-def _rewrite(node: exp.Expr, translation: Translation) -> exp.Expr:
-    if isinstance(node, exp.Table) and (source := node.meta_get("source")):
-        translation.sources.append(source)
-        node.set("this", exp.Var(this=source.sql))
-    elif isinstance(node, exp.TryCast) and not node.args.get("safe"):  # sqlglot reads Spark's CAST as TRY_CAST
-        return exp.Cast(this=node.this, to=node.to)
-    elif isinstance(node, exp.Literal) and "\0" in node.name:  # DuckDB's parser would stop there
-        pieces = exp.Array(expressions=[exp.Literal.string(piece) for piece in node.name.split("\0")])
-        return call("array_to_string", pieces, call("chr", exp.Literal.number(0)))
-    elif name := call_name(node):
-        return _rewrite_call(node, name, translation)
-    return node
+class _Writer(Queries):
+    def __init__(self, describe: Describe) -> None:
+        super().__init__()
+        self.functions: dict[str, list[Implementation]] = {}
+        self.sources: list[DuckSource] = []
+        self._describe = describe
+
+    def stored_table(self, node: exp.Expr) -> str:
+        self.sources.append(node.meta["source"])
+        return f"{self.sources[-1].sql} AS {quote_name(node.alias)}"
+
+    def stored_column(self, node: exp.Expr) -> Value:
+        """It stands only in the select list directly above its table."""
+        kind = self._describe(self.sources[-1])[node.name.lower()]
+        sql = f"{quote_name(node.text('table'))}.{quote_name(node.name)}"
+        return Value(f"CAST({sql} AS {stand_in(kind)})" if stand_in(kind) else sql, spark_type(kind))
+
+    def catalog_call(self, node: exp.Expr, use: Use) -> Value:
+        name, (use, arguments) = node.name.lower(), distinct(use, node.expressions)
+        values = self.values(arguments)
+        if name == BARRIER:
+            return values[0]
+        if name.startswith(PYTHON_CALL):
+            return Value(f"{name}({listed(values)})", node.meta["result"])
+        if name == ROW_ID:
+            return Value("(row_number() OVER ())", LONG)
+        if name in _PROBES:
+            self.functions[name] = [_PROBES[name]]
+            return Value(f"{name}({listed(values)})", _PROBES[name].result)
+        function = FUNCTIONS[name]
+        self.functions[FUNCTION_PREFIX + name] = list(function.forms)
+        form = _best_form(function, values)
+        given = listed(map(_argument, values, form.types))
+        sql = (
+            use.call(FUNCTION_PREFIX + name, given)
+            if function.role is Role.AGGREGATE
+            else f"{FUNCTION_PREFIX}{name}({given})"
+        )
+        return Value(sql, form.result)
 
 
-def _rewrite_call(node: exp.Expr, name: str, translation: Translation) -> exp.Expr:
-    if name == BARRIER:
-        return exp.Paren(this=node.expressions[0])
-    if name.startswith(PYTHON_CALL):
-        return node
-    if name == ROW_ID:
-        return exp.Window(this=exp.RowNumber(), over="OVER")
-    if name in _PROBES:
-        translation.functions[name] = list(_PROBES[name])
-        return node
-    function = FUNCTIONS[name.lower()]
-    translation.functions[FUNCTION_PREFIX + name.lower()] = list(function.forms)
-    return call(FUNCTION_PREFIX + name.lower(), *_coerced(function, node.expressions))
+def _misfit(given: DataType, wanted: DataType) -> int:
+    if isinstance(given, ArrayType) and isinstance(wanted, ArrayType):
+        return _misfit(given.elementType, wanted.elementType)
+    if given in (wanted, VOID):
+        return 0
+    if is_number(wanted) and (is_number(given) or given == STRING):
+        return 3 if given == STRING else 1 if (given in INTEGERS) == (wanted in INTEGERS) else 2
+    return 100
 
 
-def _coerced(function: Function, arguments: list[exp.Expr]) -> list[exp.Expr]:
-    fitting = [overload for overload in function.forms if len(overload.parameters) == len(arguments)]
-    places, result = list(zip(arguments, zip(*(overload.types for overload in fitting)))), []
-    # DuckDB will not choose between geometry and box forms if only NULLs tell them apart.
-    is_ambiguous = all(isinstance(unwrapped(each), exp.Null) for each, kinds in places if len(set(kinds)) > 1)
-    for argument, kinds in places:
-        macro, value = _COERCIONS.get(kinds[0]) if len(set(kinds)) == 1 else None, constant(argument)
-        if value is not None and kinds[0] == DoubleType():
-            argument = double(value)  # through DECIMAL, a long literal would be rounded twice
-        elif macro and value is None:
-            argument = call(macro, argument)
-        elif is_ambiguous and len(set(kinds)) > 1 and kinds[0] in ALIASES:
-            argument = exp.Cast(this=argument, to=exp.Var(this=ALIASES[kinds[0]]))
-        result.append(argument)
-    return result
+def _best_form(function: Function, values: list[Value]) -> Overload:
+    """If none fits, DuckDB's binder says so."""
+    fitting = [form for form in function.forms if len(form.parameters) == len(values)]
+    return min(fitting, key=lambda form: sum(map(_misfit, (value.type for value in values), form.types)))
+
+
+def _argument(value: Value, wanted: DataType) -> Value:
+    """Spark casts a numeric string where a number is wanted. A NULL gets a type so that DuckDB can choose a form."""
+    is_numeric = (wanted in (DOUBLE, LONG) and value.type == STRING) or (wanted == DOUBLE and is_number(value.type))
+    is_untyped = value.type == VOID or (value.type == ArrayType(VOID) and isinstance(wanted, ArrayType))
+    return cast(value, wanted) if is_numeric or is_untyped else value

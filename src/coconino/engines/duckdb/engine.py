@@ -15,8 +15,9 @@ from sqlglot import exp
 
 from coconino.engines.duckdb.bridge.capi import disconnect, open_database
 from coconino.engines.duckdb.bridge.registry import Registry
-from coconino.engines.duckdb.dialect import MACROS, translate
+from coconino.engines.duckdb.dialect import translate
 from coconino.engines.duckdb.errors import our_errors
+from coconino.engines.duckdb.semantics.values import Mode
 from coconino.engines.duckdb.sources import (
     DuckSource,
     list_files,
@@ -53,13 +54,15 @@ class DuckDBEngine:
         self._connection, native = open_database(options)
         self.close = weakref.finalize(self, _close, self._connection, native, self.spill_folder, self._process)
         self._registry = Registry(native)
-        self._connection.execute(MACROS + _PARQUET_SETTINGS)
+        self._connection.execute(_PARQUET_SETTINGS)
         self.threads = int(self._setting("threads"))
         amount, unit = re.findall(r"([\d.]+) ?(\w)", self._setting("memory_limit"))[0]
         self._default_memory = self.memory_limit = int(float(amount) * 1024 ** "bKMGTP".index(unit))
-        self._default_time_zone: str | None = None
         self._defined: set[str] = set()
         self._definition_lock = threading.Lock()
+        self._default_time_zone = self._time_zone = self._setting("TimeZone")
+        self.ansi = True
+        self._column_types: weakref.WeakKeyDictionary[DuckSource, dict[str, Any]] = weakref.WeakKeyDictionary()
         self._held, self._memory_lock = 0, threading.Lock()
 
     def _setting(self, name: str) -> str:
@@ -76,9 +79,18 @@ class DuckDBEngine:
         with our_errors(), self._connection.cursor() as cursor:
             yield cursor
 
+    def _describe(self, source: DuckSource) -> dict[str, Any]:
+        if source not in self._column_types:
+            with self.cursor() as cursor:
+                if source.arrow:
+                    cursor.register(*source.arrow)
+                scan = cursor.sql(f"FROM {source.sql}")
+                self._column_types[source] = dict(zip(map(str.lower, scan.columns), scan.types))
+        return self._column_types[source]
+
     def prepare(self, query: exp.Select, cursor: duckdb.DuckDBPyConnection) -> str:
         """The query's SQL, with all that it uses made available to the cursor."""
-        translation = translate(query)
+        translation = translate(query, self._describe, Mode(self.ansi, self._time_zone in ("UTC", "Etc/UTC")))
         for name, implementations in translation.functions.items():
             self._registry.require(name, implementations)
         for source in translation.sources:
@@ -116,7 +128,6 @@ class DuckDBEngine:
         return DuckSource(os.path.basename(paths[0].rstrip("/")) or "parquet", names, rows, widths, True, sql)
 
     def set_time_zone(self, zone: str | None) -> None:
-        self._default_time_zone = self._default_time_zone or self._setting("TimeZone")
         with self.cursor() as cursor:
             try:
                 cursor.execute(f"SET GLOBAL TimeZone = {quote_text(zone or self._default_time_zone)}")
@@ -124,6 +135,7 @@ class DuckDBEngine:
                 raise ConfigurationError(
                     f"'{zone}' is not a time zone. Use a name such as UTC or Europe/Paris."
                 ) from None
+        self._time_zone = zone or self._default_time_zone
 
     def set_memory_limit(self, limit: int | None) -> None:
         self.memory_limit = limit or self._default_memory

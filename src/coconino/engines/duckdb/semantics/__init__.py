@@ -1,0 +1,15 @@
+"""Spark's meaning in DuckDB's SQL.
+
+Most differences depend on types, so each expression is written together with its Spark type. A function is a row in a
+table of templates, or a small rule. One that has neither is refused.
+"""
+
+from coconino.engines.duckdb.semantics import (  # noqa: F401  (importing them fills RULES)
+    arithmetic,
+    collections,
+    conditions,
+    datetimes,
+    lambdas,
+    patterns,
+    strings,
+)

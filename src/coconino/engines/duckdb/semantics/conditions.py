@@ -1,0 +1,89 @@
+"""Choices between values, NULL handling, and the functions that are casts."""
+
+import functools
+from collections.abc import Sequence
+
+from coconino.engines.duckdb.semantics.casts import cast
+from coconino.engines.duckdb.semantics.coercion import coerced, comparable, templates, unified
+from coconino.engines.duckdb.semantics.values import (
+    BINARY,
+    BOOLEAN,
+    BYTE,
+    DATE,
+    DOUBLE,
+    FLOAT,
+    INT,
+    LONG,
+    NULL,
+    RULES,
+    SHORT,
+    STRING,
+    TIMESTAMP,
+    VOID,
+    Value,
+    fill,
+    listed,
+    rule,
+    text,
+    whole,
+)
+from coconino.types import DataType, DecimalType
+
+templates({"isnull(any) -> boolean": "$0 IS NULL", "isnotnull(any) -> boolean": "$0 IS NOT NULL"})
+
+
+def compare(operator: str, a: Value, b: Value) -> Value:
+    return fill(f"$0 {operator} $1", BOOLEAN, *comparable([a, b]))
+
+
+def case(conditions: Sequence[Value], results: Sequence[Value], otherwise: Value) -> Value:
+    *results, otherwise = unified([*results, otherwise])
+    branches = " ".join(f"WHEN {coerced(a, BOOLEAN).sql} THEN {b.sql}" for a, b in zip(conditions, results))
+    return Value(f"(CASE {branches} ELSE {otherwise.sql} END)", otherwise.type)
+
+
+def _among(function: str, first: Value, *others: Value) -> Value:
+    values = unified([first, *others])
+    return Value(f"{function}({listed(values)})", values[0].type)
+
+
+@rule("nullif")
+def null_if(a: Value, b: Value) -> Value:
+    left, right = comparable([a, b])
+    if left == a:
+        return fill("CASE WHEN $0 = $1 THEN NULL ELSE $0 END", a.type, a, right)
+    return case([compare("=", a, b)], [NULL], a)
+
+
+@rule("raise_error")
+def raise_error(message: Value) -> Value:
+    return fill("error(coalesce($0, 'null'))", VOID, coerced(message, STRING))
+
+
+@rule("assert_true")
+def assert_true(condition: Value, message: Value | None = None) -> Value:
+    return case([condition], [NULL], raise_error(message or text("The condition of assert_true is not true.")))
+
+
+def _cast_to(kind: DataType, value: Value) -> Value:
+    return cast(value, kind)
+
+
+coalesce = functools.partial(_among, "coalesce")
+RULES.update(
+    {
+        kind.typeName() if isinstance(kind, DecimalType) else kind.simpleString(): functools.partial(_cast_to, kind)
+        for kind in (BINARY, BOOLEAN, BYTE, SHORT, INT, LONG, FLOAT, DOUBLE, STRING, DATE, TIMESTAMP, DecimalType())
+    },
+    coalesce=coalesce,
+    nvl=lambda a, b: coalesce(a, b),
+    ifnull=lambda a, b: coalesce(a, b),
+    nvl2=lambda a, b, c: case([RULES["isnotnull"](a)], [b], c),
+    zeroifnull=lambda a: coalesce(a, whole(0)),
+    nullifzero=lambda a: null_if(a, whole(0)),
+    greatest=functools.partial(_among, "greatest"),
+    least=functools.partial(_among, "least"),
+    equal_null=lambda a, b: compare("IS NOT DISTINCT FROM", a, b),
+    typeof=lambda a: text(a.type.simpleString()),
+)
+RULES["if"] = lambda condition, a, b: case([condition], [a], b)

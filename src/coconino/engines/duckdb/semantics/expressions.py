@@ -1,0 +1,313 @@
+"""Walk an expression's tree, and apply the rule for each node."""
+
+import functools
+import inspect
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+from sqlglot import exp
+
+from coconino.engines.duckdb.semantics import arithmetic, conditions, datetimes
+from coconino.engines.duckdb.semantics.aggregates import AGGREGATES, Use
+from coconino.engines.duckdb.semantics.casts import cast
+from coconino.engines.duckdb.semantics.coercion import coerced, comparable
+from coconino.engines.duckdb.semantics.collections import named, subscript
+from coconino.engines.duckdb.semantics.patterns import like
+from coconino.engines.duckdb.semantics.values import (
+    BINARY,
+    BOOLEAN,
+    DOUBLE,
+    NULL,
+    RULES,
+    Rule,
+    Value,
+    fill,
+    listed,
+    text,
+    type_sql,
+    whole,
+)
+from coconino.engines.duckdb.sources import quote_name
+from coconino.errors import AnalysisException
+from coconino.planner.builtins import spelled
+from coconino.planner.declared import declared_type
+from coconino.planner.resolve import unsupported
+from coconino.planner.trees import call_name, operands
+from coconino.types import DecimalType
+
+_COMPARISONS = {
+    exp.EQ: "=",
+    exp.NEQ: "<>",
+    exp.LT: "<",
+    exp.LTE: "<=",
+    exp.GT: ">",
+    exp.GTE: ">=",
+    exp.NullSafeEQ: "IS NOT DISTINCT FROM",
+    exp.NullSafeNEQ: "IS DISTINCT FROM",
+}
+_BINARY: dict[type, Rule] = {
+    **{kind: functools.partial(conditions.compare, sign) for kind, sign in _COMPARISONS.items()},
+    exp.Add: arithmetic.add,
+    exp.Sub: arithmetic.subtract,
+    exp.Mul: arithmetic.multiply,
+    exp.Div: arithmetic.divide,
+    exp.Mod: arithmetic.remainder,
+    exp.IntDiv: arithmetic.integer_divide,
+    exp.BitwiseAnd: functools.partial(arithmetic.bitwise, "$0 & $1"),
+    exp.BitwiseOr: functools.partial(arithmetic.bitwise, "$0 | $1"),
+    exp.BitwiseXor: functools.partial(arithmetic.bitwise, "xor($0, $1)"),
+    exp.BitwiseLeftShift: RULES["shiftleft"],
+    exp.BitwiseRightShift: RULES["shiftright"],
+    exp.DPipe: RULES["concat"],
+    exp.RegexpLike: RULES["rlike"],
+}
+_UNARY: dict[type, Rule] = {
+    exp.Paren: lambda value: value,
+    exp.Neg: arithmetic.negate,
+    exp.Not: lambda value: fill("NOT $0", BOOLEAN, coerced(value, BOOLEAN)),
+    exp.BitwiseNot: functools.partial(arithmetic.bitwise, "~ $0"),
+}
+_MODIFIERS = (exp.Window, exp.Filter, exp.IgnoreNulls, exp.RespectNulls)
+
+
+def _number(digits: str) -> Value:
+    if "e" in digits.lower():
+        return Value(f"CAST('{digits}' AS DOUBLE)", DOUBLE, float(digits))
+    if "." not in digits and -(2**63) <= int(digits) < 2**63:
+        return whole(int(digits))
+    _, figures, exponent = Decimal(digits).as_tuple()
+    kind = DecimalType(max(len(figures), -int(exponent)), -int(exponent))
+    return Value(f"CAST('{digits}' AS {type_sql(kind)})", kind, Decimal(digits))
+
+
+def applied(name: str, function: Rule, *arguments: Any) -> Any:
+    """A rule's result. Its complaints get the function's name."""
+    try:
+        return function(*arguments)
+    except AnalysisException as error:
+        raise AnalysisException(f"{name}: {error}") from None
+    except TypeError:
+        try:
+            inspect.signature(function).bind(*arguments)
+        except TypeError:
+            raise AnalysisException(f"On the embedded engine, {name} cannot take this number of arguments.") from None
+        raise
+
+
+class Expressions:
+    """A subclass supplies what needs more than the expression: subqueries, and the catalog's functions."""
+
+    def __init__(self) -> None:
+        self.columns: dict[str, Value] = {}  # by unique name
+        self._variables: dict[str, Value] = {}
+
+    def query(self, node: exp.Expr) -> tuple[str, list[Value]]:
+        raise NotImplementedError
+
+    def catalog_call(self, node: exp.Expr, use: Use) -> Value:
+        raise NotImplementedError
+
+    def stored_column(self, node: exp.Expr) -> Value:
+        raise NotImplementedError
+
+    def value(self, node: Any) -> Value:
+        kind = type(node)
+        if kind is exp.Column:
+            return self.stored_column(node) if node.table else self.columns[node.name]
+        if kind in _BINARY:
+            chain = [node]  # a sum of a thousand columns must not recurse
+            while type(chain[-1].this) in _BINARY:
+                chain.append(chain[-1].this)
+            result = self.value(chain[-1].this)
+            for link in reversed(chain):
+                result = _BINARY[type(link)](result, self.value(link.expression))
+            return result
+        if kind in _UNARY:
+            if kind is exp.Neg and node.this.is_int and isinstance(node.this, exp.Literal):
+                return _number(f"-{node.this.name}")
+            return _UNARY[kind](self.value(node.this))
+        if kind in _FORMS:
+            return _FORMS[kind](self, node)
+        if isinstance(node, (exp.Func, *_MODIFIERS)):
+            return self._call(node)
+        raise unsupported(node)
+
+    def values(self, nodes: Any) -> list[Value]:
+        return [self.value(node) for node in nodes]
+
+    def condition(self, node: exp.Expr) -> str:
+        if (value := self.value(node)).type not in (BOOLEAN, NULL.type):
+            raise AnalysisException(f"A condition must be boolean, not {value.type.simpleString()}.")
+        return value.sql
+
+    def order(self, node: exp.Expr) -> str:
+        keys = [
+            f"{self.value(key.this).sql} {'DESC' if key.args.get('desc') else 'ASC'} "
+            f"NULLS {'FIRST' if key.args.get('nulls_first') else 'LAST'}"
+            for key in node.expressions
+        ]
+        return f"ORDER BY {', '.join(keys)}"
+
+    def window(self, node: exp.Expr) -> str:
+        parts = [quote_name(node.alias)] if node.alias else []
+        if keys := node.args.get("partition_by"):
+            parts.append(f"PARTITION BY {listed(self.values(keys))}")
+        if order := node.args.get("order"):
+            parts.append(self.order(order))
+        if frame := node.args.get("spec"):
+            ends = [
+                (frame.args.get(end) or "CURRENT ROW", frame.args.get(f"{end}_side") or "") for end in ("start", "end")
+            ]
+            bounds = [f"{at if isinstance(at, str) else self.value(at).sql} {side}" for at, side in ends]
+            parts.append(f"{frame.args['kind']} BETWEEN {' AND '.join(bounds)}")
+        return parts[0] if node.alias and len(parts) == 1 else f"({' '.join(parts)})"
+
+    def _call(self, node: exp.Expr) -> Value:
+        use = Use()
+        while isinstance(node, _MODIFIERS):
+            if isinstance(node, exp.Window):
+                use = use._replace(window=f" OVER {self.window(node)}")
+            elif isinstance(node, exp.Filter):
+                use = use._replace(condition=self.condition(node.expression.this))
+            else:
+                use = use._replace(ignore_nulls=isinstance(node, exp.IgnoreNulls))
+            node = node.this
+        if call_name(node):
+            return self.catalog_call(node, use)
+        name, arguments = spelled(node)
+        if name in AGGREGATES:
+            use, arguments = distinct(use, arguments)
+            values = self.values(each for each in arguments if not isinstance(each, exp.Star))
+            return applied(name, AGGREGATES[name], use, *values)
+        if name not in RULES or use != Use():
+            raise AnalysisException(
+                f"There is no function {name}{' for windows' * (name in RULES)} on the embedded engine. "
+                "If Spark has it, use the Spark engine."
+            )
+        return applied(name, RULES[name], *self.values(arguments))
+
+    def _connected(self, node: exp.Expr) -> Value:
+        terms = [coerced(self.value(term), BOOLEAN).sql for term in operands(node, type(node))]
+        return Value(f"({f' {node.key.upper()} '.join(terms)})", BOOLEAN)
+
+    def _cast(self, node: exp.Cast) -> Value:
+        value, kind = self.value(node.this), declared_type(node.to)
+        if (
+            kind == DOUBLE
+            and isinstance(value.literal, str)
+            and re.fullmatch(r"-?[0-9.]+(e[+-]?[0-9]+)?", value.literal)
+        ):
+            return Value(f"CAST({value.sql} AS DOUBLE)", DOUBLE)
+        return cast(value, kind, bool(node.args.get("safe")))
+
+    def _case(self, node: exp.Case) -> Value:
+        tests = self.values(branch.this for branch in node.args["ifs"])
+        if node.this:
+            tests = [conditions.compare("=", self.value(node.this), test) for test in tests]
+        results = self.values(branch.args["true"] for branch in node.args["ifs"])
+        return conditions.case(tests, results, self.value(node.args.get("default") or exp.Null()))
+
+    def _is(self, node: exp.Is) -> Value:
+        value, other = self.value(node.this), self.value(node.expression)
+        return fill(f"$0 IS {'NOT ' * bool(node.args.get('negate'))}{other.sql}", BOOLEAN, value)
+
+    def _between(self, node: exp.Between) -> Value:
+        return fill(
+            "$0 BETWEEN $1 AND $2", BOOLEAN, *comparable(self.values(node.args[key] for key in ("this", "low", "high")))
+        )
+
+    def _in(self, node: exp.In) -> Value:
+        if not node.args.get("query"):
+            value, *options = comparable(self.values([node.this, *node.expressions]))
+            return Value(f"({value.sql} IN ({listed(options)}))" if options else "false", BOOLEAN)
+        keys = self.values(node.this.expressions if isinstance(node.this, exp.Tuple) else [node.this])
+        sql, columns = self.query(node.args["query"])
+        if len(keys) != len(columns):
+            raise AnalysisException(f"IN compares {len(keys)} values with {len(columns)} columns.")
+        left, right = zip(*map(comparable, zip(keys, columns)))
+        return Value(f"(({listed(left)}) IN (SELECT {listed(right)} FROM ({sql})))", BOOLEAN)
+
+    def _exists(self, node: exp.Exists) -> Value:
+        return self._call(node) if node.expression else Value(f"(EXISTS ({self.query(node.this)[0]}))", BOOLEAN)
+
+    def _scalar(self, node: exp.Expr) -> Value:
+        sql, columns = self.query(node)
+        return Value(f"({sql})", columns[0].type)
+
+    def _like(self, node: exp.Expr) -> Value:
+        test, escape = (node.this, self.value(node.expression)) if isinstance(node, exp.Escape) else (node, None)
+        operator = f"{'NOT ' * bool(test.args.get('negate'))}{test.key.upper()}"
+        return like(operator, self.value(test.this), self.value(test.expression), escape)
+
+    def _struct(self, node: exp.Expr) -> Value:
+        fields = [
+            (each.name, each.expression) if isinstance(each, exp.PropertyEQ) else (f"col{place + 1}", each)
+            for place, each in enumerate(node.expressions)
+        ]
+        return named([name for name, _ in fields], self.values(value for _, value in fields))
+
+    def _member(self, node: exp.Dot) -> Value:
+        if not isinstance(node.expression, exp.Identifier):
+            raise unsupported(node)
+        return subscript(self.value(node.this), text(node.name))
+
+    def _interval(self, node: exp.Interval) -> Value:
+        words = f"{node.this.name} {node.text('unit')}".split() if isinstance(node.this, exp.Literal) else []
+        if not words or len(words) % 2 or not isinstance(node.unit, (exp.Var, type(None))):
+            raise unsupported(node)
+        return functools.reduce(arithmetic.add, map(datetimes.interval, words[::2], words[1::2]))
+
+    def _lambda(self, node: exp.Lambda) -> Value:
+        names, outer = [each.name.lower() for each in node.expressions], self._variables
+
+        def body(*given: Value) -> Value:
+            if len(names) > len(given):
+                raise AnalysisException(f"Its lambda takes at most {len(given)} variables.")
+            before, self._variables = self._variables, {**outer, **dict(zip(names, given))}
+            try:
+                return self.value(node.this)
+            finally:
+                self._variables = before
+
+        return Value(" ".join([*outer, "/", *(each.sql for each in outer.values()), *names]), NULL.type, body=body)
+
+    def _variable(self, node: exp.Identifier) -> Value:
+        if node.name.lower() not in self._variables:
+            raise unsupported(node)
+        return self._variables[node.name.lower()]
+
+
+def distinct(use: Use, arguments: list[exp.Expr]) -> tuple[Use, list[exp.Expr]]:
+    if arguments and isinstance(arguments[0], exp.Distinct):
+        return use._replace(distinct=True), [*arguments[0].expressions, *arguments[1:]]
+    return use, arguments
+
+
+def _bytes(digits: str) -> Value:
+    return Value(f"unhex('{digits}')", BINARY)
+
+
+_FORMS: dict[type, Callable[[Expressions, Any], Value]] = {
+    exp.Literal: lambda _, node: text(node.name) if node.is_string else _number(node.name),
+    exp.HexString: lambda _, node: _bytes(node.name),
+    exp.Null: lambda _, node: NULL,
+    exp.Boolean: lambda _, node: Value(str(node.this).lower(), BOOLEAN, node.this),
+    exp.Bracket: lambda self, node: subscript(self.value(node.this), self.value(node.expressions[0])),
+    exp.Between: Expressions._between,
+    exp.Case: Expressions._case,
+    exp.Dot: Expressions._member,
+    exp.Exists: Expressions._exists,
+    exp.Identifier: Expressions._variable,
+    exp.In: Expressions._in,
+    exp.Interval: Expressions._interval,
+    exp.Is: Expressions._is,
+    exp.Lambda: Expressions._lambda,
+    **dict.fromkeys((exp.RawString, exp.Var), lambda _, node: text(node.name)),
+    **dict.fromkeys((exp.And, exp.Or), Expressions._connected),
+    **dict.fromkeys((exp.Cast, exp.TryCast), Expressions._cast),
+    **dict.fromkeys((exp.Like, exp.ILike, exp.Escape), Expressions._like),
+    **dict.fromkeys((exp.Select, exp.Subquery), Expressions._scalar),
+    **dict.fromkeys((exp.Struct, exp.Tuple), Expressions._struct),
+}

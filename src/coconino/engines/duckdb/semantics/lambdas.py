@@ -1,0 +1,157 @@
+"""Functions that take a lambda, and generators, which make rows."""
+
+import zlib
+from collections.abc import Callable
+
+from coconino.engines.duckdb.semantics.casts import cast, entries
+from coconino.engines.duckdb.semantics.coercion import coerced, wider
+from coconino.engines.duckdb.semantics.collections import array, map_from_arrays, map_from_entries
+from coconino.engines.duckdb.semantics.values import (
+    BOOLEAN,
+    INT,
+    NULL,
+    RULES,
+    Rule,
+    Value,
+    element_type,
+    fill,
+    members,
+    rule,
+    struct,
+    variable,
+    written_out,
+)
+from coconino.errors import AnalysisException
+from coconino.types import ArrayType, DataType, MapType, StructType
+
+
+def _apply(function: Value, *arguments: Value) -> Value:
+    if function.body is None:
+        raise AnalysisException("A lambda is needed, such as x -> x + 1.")
+    return function.body(*arguments)
+
+
+def _variable(function: Value, name: str, kind: DataType) -> Value:
+    """Named after the lambda's place, so that it hides no other's, and a GROUP BY key reads the same each time."""
+    return variable(kind, f"{name}{zlib.crc32(function.sql.encode())}")
+
+
+def _over(name: str, value: Value, function: Value, body: Callable[[Value, Value], Value]) -> tuple[str, DataType]:
+    member, place = _variable(function, "element", element_type(value)), _variable(function, "place", INT)
+    result = body(member, Value(f"CAST({place.sql} - 1 AS INTEGER)", INT))
+    return f"{name}({value.sql}, lambda {member.sql}, {place.sql}: {result.sql})", result.type
+
+
+def _mapped(value: Value, function: Value, body: Callable[[Value, Value], Value]) -> Value:
+    sql, kind = _over("list_transform", value, function, body)
+    return Value(sql, ArrayType(kind))
+
+
+@rule("transform")
+def transform(value: Value, function: Value) -> Value:
+    return _mapped(value, function, lambda member, place: _apply(function, member, place))
+
+
+@rule("filter")
+def kept(value: Value, function: Value) -> Value:
+    return Value(
+        _over("list_filter", value, function, lambda *both: coerced(_apply(function, *both), BOOLEAN))[0], value.type
+    )
+
+
+@rule("exists")
+def exists(value: Value, function: Value) -> Value:
+    return RULES["array_contains"](transform(value, function), Value("true", BOOLEAN, True))
+
+
+@rule("forall")
+def for_all(value: Value, function: Value) -> Value:
+    return fill("NOT $0", BOOLEAN, RULES["array_contains"](transform(value, function), Value("false", BOOLEAN, False)))
+
+
+@rule("aggregate reduce")
+def fold(value: Value, start: Value, merge: Value, finish: Value | None = None) -> Value:
+    """DuckDB wants the total and the elements in one type, so each is carried in a struct with room for the other."""
+    first = struct({"total": start, "element": cast(NULL, element_type(value))})
+    rows = _mapped(value, merge, lambda member, _: struct({"total": cast(NULL, start.type), "element": member}))
+    before, row = _variable(merge, "before", first.type), _variable(merge, "row", first.type)
+    element = members(row)["element"]
+    total = _apply(merge, members(before)["total"], element)
+    if wider(total.type, start.type) != start.type:
+        raise AnalysisException(
+            f"The start is {start.type.simpleString()}, but the lambda gives {total.type.simpleString()}."
+        )
+    after = struct({"total": cast(total, start.type), "element": element})
+    folded = Value(f"list_reduce({rows.sql}, lambda {before.sql}, {row.sql}: {after.sql}, {first.sql})", first.type)
+    result = members(folded)["total"]
+    if finish is None:
+        return result
+    finished = transform(array(result), finish)
+    return fill("CASE WHEN $0 IS NOT NULL THEN $1[1] END", element_type(finished), value, finished)
+
+
+@rule("zip_with")
+def zip_with(a: Value, b: Value, function: Value) -> Value:
+    template = (
+        "CASE WHEN len($0) + len($1) >= 0 THEN list_transform(list_zip($0, $1), lambda z: {'a': z[1], 'b': z[2]}) END"
+    )
+    pair = struct({"a": cast(NULL, element_type(a)), "b": cast(NULL, element_type(b))}).type
+    return _mapped(fill(template, ArrayType(pair), a, b), function, _spread(function))
+
+
+def _spread(function: Value) -> Callable[[Value, Value], Value]:
+    return lambda pair, _: _apply(function, *members(pair).values())
+
+
+@rule("map_filter")
+def map_filter(value: Value, function: Value) -> Value:
+    return map_from_entries(
+        Value(_over("list_filter", entries(value), function, _spread(function))[0], entries(value).type)
+    )
+
+
+@rule("transform_keys")
+def transform_keys(value: Value, function: Value) -> Value:
+    return map_from_arrays(_mapped(entries(value), function, _spread(function)), RULES["map_values"](value))
+
+
+@rule("transform_values")
+def transform_values(value: Value, function: Value) -> Value:
+    return map_from_arrays(RULES["map_keys"](value), _mapped(entries(value), function, _spread(function)))
+
+
+# Each gives an array of structs, whose fields are the columns.
+ROW_MAKERS: dict[str, Rule] = {}
+
+
+@rule("posexplode", ROW_MAKERS)
+def _numbered_rows(value: Value) -> Value:
+    if isinstance(value.type, MapType):
+        return _mapped(entries(value), value, lambda pair, place: struct({"pos": place, **members(pair)}))
+    return _mapped(value, value, lambda member, place: struct({"pos": place, "col": member}))
+
+
+@rule("stack", ROW_MAKERS)
+def _stacked_rows(count: Value, *values: Value) -> Value:
+    rows = max(int(written_out(count, "the number of rows")), 1)
+    width = -(-len(values) // rows)
+    cells = [*values, *[NULL] * (rows * width - len(values))]
+    return array(*(struct({f"col{k}": cells[row * width + k] for k in range(width)}) for row in range(rows)))
+
+
+ROW_MAKERS.update(
+    explode=lambda value: entries(value) if isinstance(value.type, MapType) else value, inline=lambda value: value
+)
+
+
+def generated(name: str, arguments: list[Value], outer: bool) -> list[Value]:
+    """A generator's columns, for a select list."""
+    rows = ROW_MAKERS[name](*arguments)
+    if outer:
+        rows = fill("CASE WHEN len($0) > 0 THEN $0 ELSE [NULL] END", rows.type, rows)
+    row = Value(f"unnest({rows.sql})", element_type(rows))
+    if name == "explode" and isinstance(arguments[0].type, ArrayType):
+        return [row]
+    if not isinstance(row.type, StructType):
+        raise AnalysisException(f"{name} takes an array of structs.")
+    return list(members(row).values())

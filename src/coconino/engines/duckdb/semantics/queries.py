@@ -1,0 +1,143 @@
+"""Write the clauses of a resolved query, noting each column's type on the way."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlglot import exp
+
+from coconino.engines.duckdb.semantics.casts import cast
+from coconino.engines.duckdb.semantics.coercion import coerced, unified, wider
+from coconino.engines.duckdb.semantics.expressions import Expressions, applied
+from coconino.engines.duckdb.semantics.lambdas import ROW_MAKERS, generated
+from coconino.engines.duckdb.semantics.values import LONG, Value, listed
+from coconino.engines.duckdb.sources import quote_name
+from coconino.errors import AnalysisException
+from coconino.planner.builtins import spelled
+from coconino.planner.resolve import unsupported
+from coconino.planner.trees import join_kind, names_of, outputs
+
+_GROUPINGS = {exp.Rollup: "ROLLUP", exp.Cube: "CUBE", exp.GroupingSets: "GROUPING SETS", exp.Tuple: ""}
+
+
+def _as(values: Sequence[Value], columns: Sequence[Value]) -> str:
+    return ", ".join(f"{value.sql} AS {column.sql}" for value, column in zip(values, columns))
+
+
+class Queries(Expressions):
+    def stored_table(self, node: exp.Expr) -> str:
+        raise NotImplementedError
+
+    def query(self, node: exp.Expr) -> tuple[str, list[Value]]:
+        """Its SQL, and its columns."""
+        if isinstance(node, exp.Subquery):
+            return self.query(node.this)
+        if isinstance(node, exp.SetOperation):
+            return self._set_operation(node)
+        if not isinstance(node, exp.Select):
+            raise unsupported(node)
+        clauses, args = self._from(node), node.args
+        items, columns = [], []
+        for item in node.expressions:
+            values = self._generated(inner := item.this if isinstance(item, (exp.Alias, exp.Aliases)) else item) or [
+                self.value(inner)
+            ]
+            columns += self._define(names_of(item), values)
+            items.append(_as(values, columns[-len(values) :]))
+        if where := args.get("where"):
+            clauses.append(f"WHERE {self.condition(where.this)}")
+        if group := args.get("group"):
+            clauses.append(f"GROUP BY {self._group(group)}")
+        if having := args.get("having"):
+            clauses.append(f"HAVING {self.condition(having.this)}")
+        if windows := args.get("windows"):
+            clauses.append(f"WINDOW {', '.join(f'{quote_name(each.name)} AS {self.window(each)}' for each in windows)}")
+        if qualify := args.get("qualify"):
+            clauses.append(f"QUALIFY {self.condition(qualify.this)}")
+        if order := args.get("order"):
+            clauses.append(self.order(order))
+        clauses += [f"{key} {self.value(args[key].expression).sql}" for key in ("limit", "offset") if args.get(key)]
+        if args.get("distinct") and args["distinct"].args.get("on"):
+            raise unsupported(args["distinct"])
+        return f"SELECT {'DISTINCT ' * bool(args.get('distinct'))}{', '.join(items)} {' '.join(clauses)}", columns
+
+    def _define(self, names: Sequence[str], values: Sequence[Value]) -> list[Value]:
+        if len(names) != len(values):
+            raise AnalysisException(f"The generator makes {len(values)} columns. Name each of them, as in AS (a, b).")
+        self.columns.update({name: Value(quote_name(name), value.type) for name, value in zip(names, values)})
+        return [self.columns[name] for name in names]
+
+    def _generated(self, node: exp.Expr, outer: bool = False) -> list[Value]:
+        """A generator's columns. Any other node has none."""
+        if not isinstance(node, (exp.Explode, exp.Inline, exp.Stack, exp.Anonymous)):
+            return []
+        name, arguments = spelled(node)
+        if (plain := name.removesuffix("_outer")) not in ROW_MAKERS:
+            return []
+        values = self.values(arguments)
+        return list(applied(name, lambda: generated(plain, values, outer or plain != name)))
+
+    def _set_operation(self, node: exp.SetOperation) -> tuple[str, list[Value]]:
+        sides = [self.query(node.this), self.query(node.expression)]
+        kinds = [wider(a.type, b.type) for a, b in zip(sides[0][1], sides[1][1])]
+        parts = [
+            sql
+            if [each.type for each in columns] == kinds
+            else f"SELECT {_as(list(map(cast, columns, kinds)), columns)} FROM ({sql})"
+            for sql, columns in sides
+        ]
+        columns = self._define(outputs(node), [Value("", kind) for kind in kinds])
+        return f"({parts[0]}) {node.key.upper()}{'' if node.args.get('distinct') else ' ALL'} ({parts[1]})", columns
+
+    def _group(self, node: exp.Expr) -> str:
+        def key(each: exp.Expr) -> str:
+            if type(each) not in _GROUPINGS:
+                return self.value(each).sql
+            return f"{_GROUPINGS[type(each)]} ({', '.join(map(key, each.expressions))})"
+
+        sets = [each for name in ("rollup", "cube", "grouping_sets") for each in node.args.get(name) or ()]
+        if sets and not sets[0].expressions:  # WITH ROLLUP
+            return f"{_GROUPINGS[type(sets[0])]} ({listed(self.values(node.expressions))})"
+        return ", ".join(map(key, sets or node.expressions))  # keys before GROUPING SETS only list its columns
+
+    def _from(self, node: exp.Select) -> list[str]:
+        clauses = [f"FROM {self._item(node.args['from_'].this)}"] if node.args.get("from_") else []
+        for join in node.args.get("joins") or ():
+            item, condition = self._item(join.this), join.args.get("on")
+            clauses.append(
+                f"{join_kind(join).upper()} JOIN {item} ON {self.condition(condition)}"
+                if condition
+                else f"CROSS JOIN {item}"
+            )
+        for view in node.args.get("laterals") or ():
+            if not (values := self._generated(view.this, bool(view.args.get("outer")))):
+                raise unsupported(view.this)
+            clauses.append(f"CROSS JOIN LATERAL (SELECT {_as(values, self._define(view.alias_column_names, values))})")
+        return clauses
+
+    def _item(self, node: exp.Expr) -> str:
+        if isinstance(node, exp.Lateral):
+            return f"LATERAL {self._item(node.this)}"
+        if isinstance(node, exp.Values):
+            rows = [self.values(row.expressions) for row in node.expressions]
+            if len(set(map(len, rows))) > 1:
+                raise AnalysisException("The rows of VALUES have different lengths.")
+            rows = list(map(list, zip(*map(unified, zip(*rows)))))
+            return self._aliased(f"(VALUES {', '.join(f'({listed(row)})' for row in rows)})", node, rows[0])
+        if isinstance(node, exp.Table) and isinstance(node.this, exp.Anonymous):
+            bounds = [coerced(each, LONG) for each in self.values(node.this.expressions)]
+            return self._aliased(f"range({listed(bounds)})", node, [Value("", LONG)])
+        if isinstance(node, exp.Table):
+            return self.stored_table(node)
+        return f"({self.query(node)[0]}){self._sample(node.args.get('sample'))}"
+
+    def _aliased(self, sql: str, node: exp.Expr, values: list[Value]) -> str:
+        return f"{sql} AS {quote_name(node.alias)}({listed(self._define(node.alias_column_names, values))})"
+
+    def _sample(self, node: Any) -> str:
+        if node is None:
+            return ""
+        if not (amount := node.args.get("percent") or node.args.get("size")) or not amount.is_number:
+            raise unsupported(node)
+        how = f"bernoulli({amount.name} PERCENT)" if node.args.get("percent") else f"reservoir({amount.name} ROWS)"
+        seed = node.args.get("seed")
+        return f" TABLESAMPLE {how}{f' REPEATABLE ({int(seed.name)})' if seed else ''}"

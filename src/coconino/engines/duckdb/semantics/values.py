@@ -1,0 +1,172 @@
+"""A piece of DuckDB's SQL with its Spark type, and the templates that build one from others."""
+
+import re
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any, NamedTuple, TypeVar
+
+from coconino import types
+from coconino.engines.duckdb.bridge.registry import ALIASES
+from coconino.engines.duckdb.sources import quote_name, quote_text
+from coconino.errors import AnalysisException
+from coconino.types import ArrayType, DataType, DecimalType, MapType, StructField, StructType
+
+
+class Mode(NamedTuple):
+    """The session's settings that change what a query means."""
+
+    ansi: bool = True
+    utc: bool = False
+
+
+MODE: ContextVar[Mode] = ContextVar("mode")
+
+
+class WholeDaysType(types.DayTimeIntervalType):
+    """A date plus this is still a date."""
+
+    _sql_name = "interval day"
+
+
+class MonthsType(DataType):
+    _sql_name = "interval year to month"
+
+
+VOID, BOOLEAN, STRING, BINARY = types.NullType(), types.BooleanType(), types.StringType(), types.BinaryType()
+BYTE, SHORT, INT, LONG = types.ByteType(), types.ShortType(), types.IntegerType(), types.LongType()
+FLOAT, DOUBLE = types.FloatType(), types.DoubleType()
+DATE, LOCAL, TIMESTAMP = types.DateType(), types.TimestampNTZType(), types.TimestampType()
+DAYS, DURATION, MONTHS = WholeDaysType(), types.DayTimeIntervalType(), MonthsType()
+# Each from the narrowest to the widest.
+INTEGERS: tuple[DataType, ...] = (BYTE, SHORT, INT, LONG)
+FLOATS: tuple[DataType, ...] = (FLOAT, DOUBLE)
+MOMENTS: tuple[DataType, ...] = (DATE, LOCAL, TIMESTAMP)
+DURATIONS: tuple[DataType, ...] = (DAYS, DURATION)
+BITS = dict(zip(INTEGERS, (8, 16, 32, 64)))
+_NAMES: dict[DataType, str] = {
+    **dict(zip(INTEGERS, ("TINYINT", "SMALLINT", "INTEGER", "BIGINT"))),
+    **dict(zip(MOMENTS, ("DATE", "TIMESTAMP", "TIMESTAMPTZ"))),
+    **dict.fromkeys((*DURATIONS, MONTHS), "INTERVAL"),
+    **{VOID: '"NULL"', BOOLEAN: "BOOLEAN", STRING: "VARCHAR", BINARY: "BLOB", FLOAT: "FLOAT", DOUBLE: "DOUBLE"},
+    types.TimeType(): "TIME",
+    **ALIASES,
+}
+
+
+def type_sql(kind: DataType) -> str:
+    if isinstance(kind, DecimalType):
+        return f"DECIMAL({kind.precision}, {kind.scale})"
+    if isinstance(kind, ArrayType):
+        return f"{type_sql(kind.elementType)}[]"
+    if isinstance(kind, MapType):
+        return f"MAP({type_sql(kind.keyType)}, {type_sql(kind.valueType)})"
+    if isinstance(kind, StructType):
+        return f"STRUCT({', '.join(f'{quote_name(each.name)} {type_sql(each.dataType)}' for each in kind)})"
+    return _NAMES[kind]
+
+
+def is_number(kind: DataType) -> bool:
+    return kind in INTEGERS or kind in FLOATS or isinstance(kind, DecimalType)
+
+
+class Value(NamedTuple):
+    sql: str  # safe as an operand
+    type: DataType
+    literal: Any = None  # its Python value, if it is written out
+    body: Callable[..., "Value"] | None = None  # of a lambda: what it is for given variables
+
+
+NULL = Value("NULL", VOID)
+
+
+def text(value: str) -> Value:
+    pieces = " || chr(0) || ".join(map(quote_text, value.split("\0")))  # DuckDB's parser would stop at a zero
+    return Value(f"({pieces})" if "\0" in value else pieces, STRING, value)
+
+
+def whole(value: int) -> Value:
+    kind = INT if -(2**31) <= value < 2**31 else LONG
+    return Value(f"CAST({value} AS {type_sql(kind)})", kind, value)
+
+
+def listed(values: Any) -> str:
+    return ", ".join(value.sql for value in values)
+
+
+def struct(members: dict[str, Value]) -> Value:
+    sql = ", ".join(f"{quote_name(name)} := {value.sql}" for name, value in members.items())
+    return Value(f"struct_pack({sql})", StructType([StructField(name, each.type) for name, each in members.items()]))
+
+
+def members(value: Value) -> dict[str, Value]:
+    assert isinstance(value.type, StructType)
+    return {f.name: Value(f"struct_extract({value.sql}, {quote_text(f.name)})", f.dataType) for f in value.type}
+
+
+def element_type(array: Value) -> DataType:
+    if not isinstance(array.type, ArrayType):
+        raise AnalysisException(f"An array is needed, not {array.type.simpleString()}.")
+    return array.type.elementType
+
+
+def map_type(value: Value) -> MapType:
+    if not isinstance(value.type, MapType):
+        raise AnalysisException(f"A map is needed, not {value.type.simpleString()}.")
+    return value.type
+
+
+def written_out(value: Value, what: str) -> Any:
+    if value.literal is None:
+        raise AnalysisException(f"On the embedded engine, {what} must be a literal.")
+    return value.literal
+
+
+_SLOT = re.compile(r"\$(\d)")
+_ANSI_ERROR = re.compile(r"ansi_error(\('[^']*'\))")
+_COSTLY = re.compile(r"coconino_|random\(|uuid\(|SELECT ")
+_SHORT = 160  # characters that may be repeated; more would make nested calls grow exponentially
+
+
+def fill(template: str, kind: DataType, *values: Value, isolate: bool = False) -> Value:
+    """Put values in the slots `$0`, `$1`, ... `ansi_error('...')` raises in ANSI mode, and is otherwise NULL.
+
+    A costly or random value that is used twice is computed once, as is every value if `isolate` is set.
+    """
+    template = _ANSI_ERROR.sub(r"error\1" if MODE.get().ansi else "NULL", template)
+    slots = _SLOT.findall(template)
+    if not isolate and not any(
+        (slots.count(str(place)) > 1 and (len(value.sql) > _SHORT or _COSTLY.search(value.sql)))
+        or ("lambda" in template and "SELECT " in value.sql)  # DuckDB allows no subquery in a lambda
+        for place, value in enumerate(values)
+    ):
+        return Value(f"({_SLOT.sub(lambda slot: values[int(slot[1])].sql, template)})", kind)
+    bound = {f"v{place}": value for place, value in enumerate(values) if value.literal is None and value != NULL}
+    names = [f"struct_extract(once, 'v{at}')" if f"v{at}" in bound else each.sql for at, each in enumerate(values)]
+    body = _SLOT.sub(lambda slot: names[int(slot[1])], template)
+    return Value(f"(list_transform([{struct(bound).sql}], lambda once: {body})[1])" if bound else f"({body})", kind)
+
+
+def variable(kind: DataType, name: str) -> Value:
+    """A lambda's variable. It is named by its type too, so that an inner one does not hide an outer one."""
+    return Value(quote_name(f"{name} {kind.simpleString()}"), kind)
+
+
+def each_of(array: Value, change: Callable[[Value], Value]) -> Value:
+    member = variable(element_type(array), "member")
+    result = change(member)
+    return Value(f"list_transform({array.sql}, lambda {member.sql}: {result.sql})", ArrayType(result.type))
+
+
+Rule = Callable[..., Value]
+RULES: dict[str, Rule] = {}
+R = TypeVar("R", bound=Rule)
+
+
+def rule(names: str, table: dict[str, Rule] = RULES) -> Callable[[R], R]:
+    """Offer a function under these names. It takes the arguments' values, and its signature gives their number."""
+
+    def register(function: R) -> R:
+        table.update(dict.fromkeys(names.split(), function))
+        return function
+
+    return register

@@ -1,0 +1,87 @@
+"""Spark SQL means the same on the embedded engine as on Spark."""
+
+import re
+
+import pytest
+from random_expressions import expressions
+from spark_record import Case, answers, read_cases, read_record
+
+from coconino.engines.duckdb.semantics.aggregates import AGGREGATES
+from coconino.engines.duckdb.semantics.lambdas import ROW_MAKERS
+from coconino.engines.duckdb.semantics.values import RULES
+from coconino.errors import AnalysisException, ExecutionError
+from coconino.planner.builtins import AS_WRITTEN
+
+CASES, RECORD = list(read_cases()), read_record()
+OFFERED = {*RULES, *AGGREGATES, *ROW_MAKERS}
+# Where the name of a column without an alias is known to differ. docs/sql.md lists them.
+NAMED_OTHERWISE = re.compile(
+    r"INTERVAL|->|array_sort|dt [+-] [n\d]|ESCAPE|DOW|datepart|dateadd|approx_percentile|\bchar\(|\blog\(d|BD|"
+    r"(smallint|tinyint|decimal|binary|double)\([a-z']|AS ARRAY|st\['|\)\.x"
+)
+
+
+def essence(key, answer, named=True):
+    """What both engines must agree on."""
+    if "error" in answer:
+        return "error"
+    kind = re.sub(r"interval (day|second)( to second)?", "interval", str(answer["type"]))
+    return kind, answer["values"], answer["name"] if named and not NAMED_OTHERWISE.search(key) else None
+
+
+def differences(ours, theirs, named=True):
+    return {
+        key: (answer, theirs[key])
+        for key, answer in ours.items()
+        if essence(key, answer, named) != essence(key, theirs[key], named)
+    }
+
+
+def test_the_record_has_every_case_and_fails_only_where_marked():
+    assert {case.key: case.raises for case in CASES} == {key: "error" in answer for key, answer in RECORD.items()}
+
+
+def test_every_offered_function_has_a_case():
+    assert OFFERED - {name.lower() for case in CASES for name in re.findall(r"(\w+)\(", case.text)} == set()
+    assert AS_WRITTEN <= OFFERED
+
+
+def test_the_manual_lists_every_offered_function(request):
+    manual = (request.config.rootpath / "docs" / "sql.md").read_text(encoding="utf-8")
+    listed = manual.partition("## Functions")[2].partition("\n## ")[0]
+    assert set(re.findall(r"`(\w+)`", listed)) == OFFERED
+
+
+def test_the_embedded_engine_gives_the_recorded_answers(embedded):
+    assert differences(answers(embedded, CASES), RECORD) == {}
+
+
+@pytest.mark.spark
+def test_spark_gives_the_recorded_answers(spark):
+    found = answers(spark, CASES)
+    assert {key: "error" in answer or answer for key, answer in found.items()} == {
+        key: "error" in answer or answer for key, answer in RECORD.items()
+    }
+
+
+@pytest.mark.spark
+def test_random_expressions_agree(embedded, spark):
+    cases = [Case("", "SELECT {} FROM t", text) for text in expressions(seed=1, count=400)]
+    assert differences(answers(embedded, cases), answers(spark, cases), named=False) == {}
+
+
+@pytest.mark.parametrize("call", ["hash(1)", "xxhash64(1)", "soundex('a')", "list_value(1)", "strftime(1, 2)"])
+def test_an_untested_function_is_refused_by_name(embedded, call):
+    with pytest.raises(AnalysisException, match=f"no function {call.partition('(')[0]}"):
+        embedded.sql(f"SELECT {call}").collect()
+
+
+def test_a_random_argument_is_drawn_once(embedded):
+    (row,) = embedded.sql("SELECT count(*) FROM range(999) WHERE nullif(CAST(rand() * 2 AS INT), 0) = 0").collect()
+    assert row[0] == 0
+
+
+def test_overflow_raises_even_without_ansi_mode(embedded):
+    embedded.conf.set("spark.sql.ansi.enabled", "false")
+    with pytest.raises(ExecutionError, match="Overflow"):
+        embedded.sql("SELECT 2147483647 + CAST(id AS INT) FROM range(2)").collect()
