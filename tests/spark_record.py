@@ -68,13 +68,16 @@ def written(value):
 
 @contextlib.contextmanager
 def configured(session, settings):
+    before = {key: session.conf.get(key, None) for key in DEFAULTS}
     for key, value in {**DEFAULTS, **dict(each.split("=") for each in settings.split())}.items():
         session.conf.set(key, value)
     try:
         yield
     finally:
-        for key in DEFAULTS:
+        for key, value in before.items():
             session.conf.unset(key)
+            if value is not None:
+                session.conf.set(key, value)
 
 
 def _columns(session, sql):

@@ -11,6 +11,7 @@ from coconino.engines.duckdb.semantics.lambdas import ROW_MAKERS
 from coconino.engines.duckdb.semantics.values import RULES
 from coconino.errors import AnalysisException, ExecutionError
 from coconino.planner.builtins import AS_WRITTEN
+from coconino.planner.parsing import parse
 
 CASES, RECORD = list(read_cases()), read_record()
 OFFERED = {*RULES, *AGGREGATES, *ROW_MAKERS}
@@ -85,3 +86,28 @@ def test_overflow_raises_even_without_ansi_mode(embedded):
     embedded.conf.set("spark.sql.ansi.enabled", "false")
     with pytest.raises(ExecutionError, match="Overflow"):
         embedded.sql("SELECT 2147483647 + CAST(id AS INT) FROM range(2)").collect()
+
+
+def test_an_interval_of_several_units_stays_one_operand_for_spark():
+    assert (
+        parse("SELECT t - INTERVAL 1 DAY 2 HOURS").sql("spark") == "SELECT t - (INTERVAL '1' DAY + INTERVAL '2' HOURS)"
+    )
+
+
+def test_limit_all_keeps_every_row(embedded):
+    assert len(embedded.sql("SELECT id FROM range(3) LIMIT ALL").collect()) == 3
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        ("date_trunc(1, now())", "the unit must be a literal string"),
+        ("try_add(1, 2, 3)", "cannot take this number of arguments"),
+        ("split('a', ',*')", "must match at least one character"),
+        ("date_format(now(), 'QQ')", "does not know 'QQ'"),
+        ("explode(map(1, 2))", "Name each of them"),
+    ],
+)
+def test_a_form_that_would_differ_is_refused(embedded, call, message):
+    with pytest.raises(AnalysisException, match=message):
+        embedded.sql(f"SELECT {call}").collect()

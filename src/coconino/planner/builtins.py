@@ -97,7 +97,7 @@ def _as_generated(node: exp.Expr) -> tuple[str, list[exp.Expr]]:
     name, _, arguments = marked.sql("spark").partition("(")
     if not name.isidentifier():
         return node.key, operands
-    call = exp.maybe_parse(f"f({arguments or ')'}", dialect="spark")
+    call: exp.Expr = exp.maybe_parse(f"f({arguments or ')'}", dialect="spark")
     if not isinstance(call, exp.Anonymous):
         return node.key, operands
     for marker in list(call.find_all(exp.Column)):

@@ -97,6 +97,10 @@ def parse(sql: str, arguments: Arguments = None) -> exp.Expr:
                 marker = f"? number {int(node.name[1:]) + 1}" if node.name.startswith("?") else f":{node.name}"
                 raise AnalysisException(f"The parameter {marker} has no value in args.")
             node.replace(literal(arguments[node.name]))
+        elif isinstance(node, exp.Add) and isinstance(node.this, exp.Interval) and isinstance(node.parent, exp.Binary):
+            node.replace(exp.Paren()).set("this", node)  # INTERVAL 1 DAY 2 HOURS is read as a sum, but is one operand
+        elif isinstance(node, exp.Limit) and node.expression == exp.var("ALL"):
+            node.pop()
         elif isinstance(node, (exp.Anonymous, exp.Identifier)) and _is_shielded(node):
             node.set("this", node.this[1:])
             if node.name.lower() in _WITH_UNIT and len(node.expressions) == 3:  # the first is a word, not a column

@@ -25,6 +25,7 @@ from coconino.engines.duckdb.semantics.values import (
     whole,
     written_out,
 )
+from coconino.errors import AnalysisException
 from coconino.types import ArrayType, DataType, DecimalType
 
 AGGREGATES: dict[str, Rule] = {}
@@ -87,12 +88,16 @@ def _same_type(function: str, use: Use, value: Value) -> Value:
 
 
 def _fixed(function: str, parameters: tuple[DataType, ...], result: DataType, use: Use, *values: Value) -> Value:
-    arguments = [coerced(value, kind) for value, kind in zip(values, parameters, strict=True)]
+    if len(values) != len(parameters):
+        raise AnalysisException(f"It cannot take {len(values)} arguments.")
+    arguments = list(map(coerced, values, parameters))
     return _typed(use.call(function, listed(arguments)), result)
 
 
 def _at_end(function: str, use: Use, value: Value, ignore_nulls: Value | None = None) -> Value:
-    ignores = use.ignore_nulls or (ignore_nulls is not None and written_out(ignore_nulls, "the choice to ignore NULLs"))
+    ignores = use.ignore_nulls or (
+        ignore_nulls is not None and written_out(ignore_nulls, "the choice to ignore NULLs", bool)
+    )
     if use.window:
         return Value(use.call(f"{function}_value", value.sql + " IGNORE NULLS" * ignores), value.type)
     return Value(use.call(function, value.sql, _present(value) * ignores), value.type)

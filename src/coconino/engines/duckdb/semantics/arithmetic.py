@@ -254,7 +254,7 @@ def _to_whole(function: str, value: Value) -> Value:
 
 
 def _round(even: bool, value: Value, places: Value = _ZERO) -> Value:
-    value, digits = number(value), int(written_out(places, "the number of places"))
+    value, digits = number(value), written_out(places, "the number of places", int)
 
     def exact(sql: str) -> str:
         if not even:

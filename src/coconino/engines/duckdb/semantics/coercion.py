@@ -72,7 +72,7 @@ def wider(a: DataType, b: DataType) -> DataType:
 
 
 def unified(values: Sequence[Value]) -> list[Value]:
-    kind = functools.reduce(wider, (value.type for value in values), VOID)
+    kind = functools.reduce(wider, [VOID, *(value.type for value in values)])
     return [cast(value, kind) for value in values]
 
 

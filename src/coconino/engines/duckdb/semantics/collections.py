@@ -44,7 +44,7 @@ def array(*values: Value) -> Value:
 
 @rule("named_struct")
 def named_struct(*values: Value) -> Value:
-    return named([written_out(name, "a field's name") for name in values[::2]], values[1::2])
+    return named([written_out(name, "a field's name", str) for name in values[::2]], values[1::2])
 
 
 def named(names: list[str], values: Sequence[Value]) -> Value:
@@ -71,7 +71,7 @@ def subscript(value: Value, key: Value) -> Value:
         return fill("map_extract_value($0, $1)", value.type.valueType, value, coerced(key, value.type.keyType))
     if isinstance(value.type, StructType):
         found = {name.lower(): member for name, member in members(value).items()}
-        if (name := str(written_out(key, "a field's name"))).lower() not in found:
+        if (name := written_out(key, "a field's name", str)).lower() not in found:
             raise AnalysisException(f"There is no field {name} in {value.type.simpleString()}.")
         return found[name.lower()]
     if isinstance(kind := element_type(value), StructType) and key.type == STRING:
@@ -163,7 +163,9 @@ _SHAPES: dict[str, tuple[Rule, str, DataType | str]] = {
 @rule("sort_array")
 def sort_array(value: Value, ascending: Value | None = None) -> Value:
     order = (
-        "'ASC', 'NULLS FIRST'" if ascending is None or written_out(ascending, "the order") else "'DESC', 'NULLS LAST'"
+        "'ASC', 'NULLS FIRST'"
+        if ascending is None or written_out(ascending, "the order", bool)
+        else "'DESC', 'NULLS LAST'"
     )
     return _on_array(f"list_sort($0, {order})", "array", value)
 

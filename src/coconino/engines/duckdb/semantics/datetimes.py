@@ -192,14 +192,14 @@ def timestamp_seconds(seconds: Value) -> Value:
 
 @rule("trunc")
 def truncate_date(value: Value, unit: Value) -> Value:
-    name = _unit(written_out(unit, "the unit"))
+    name = _unit(written_out(unit, "the unit", str))
     template = f"date_trunc('{name}', $0)" if name in (*_MONTHS, "week") else "NULL"
     return fill(f"CAST({template} AS DATE)", DATE, coerced(value, DATE))
 
 
 @rule("date_trunc")
 def truncate(unit: Value, value: Value) -> Value:
-    if (name := _unit(written_out(unit, "the unit"))) not in {*_MONTHS, *_MICROS}:
+    if (name := _unit(written_out(unit, "the unit", str))) not in {*_MONTHS, *_MICROS}:
         return Value("CAST(NULL AS TIMESTAMPTZ)", TIMESTAMP)
     kind = LOCAL if MODE.get().utc or value.type == LOCAL else TIMESTAMP
     return cast(fill(f"date_trunc('{name}', $0)", kind, coerced(value, kind)), TIMESTAMP)
@@ -207,7 +207,7 @@ def truncate(unit: Value, value: Value) -> Value:
 
 @rule("date_part datepart extract")
 def part(field: Value, value: Value) -> Value:
-    name = _unit(written_out(field, "the field"))
+    name = _unit(written_out(field, "the field", str))
     if name == "second" and value.type not in DURATIONS:
         value = fill("to_microseconds(microsecond($0))", DURATION, coerced(value, LOCAL))
     if value.type in DURATIONS and name == "second":
@@ -223,7 +223,7 @@ def part(field: Value, value: Value) -> Value:
 
 @rule("timestampadd")
 def add_units(unit: Value, count: Value, value: Value) -> Value:
-    step, kind = interval("1", written_out(unit, "the unit")), LOCAL if value.type == LOCAL else TIMESTAMP
+    step, kind = interval("1", written_out(unit, "the unit", str)), LOCAL if value.type == LOCAL else TIMESTAMP
     if step.type == DAYS:  # by the calendar
         step = Value(f"to_days({_MICROS[_unit(unit.literal)] // _DAY})", DAYS)
     return fill("$0 + $1 * $2", kind, coerced(value, kind), step, coerced(count, LONG))
@@ -231,7 +231,7 @@ def add_units(unit: Value, count: Value, value: Value) -> Value:
 
 @rule("timestampdiff")
 def count_units(unit: Value, start: Value, end: Value) -> Value:
-    kind, name = interval("1", written_out(unit, "the unit")).type, _unit(unit.literal)
+    kind, name = interval("1", written_out(unit, "the unit", str)).type, _unit(unit.literal)
     if kind == MONTHS:
         late = "(epoch_us($0) - epoch_us(date_trunc('month', $0)) - epoch_us($1) + epoch_us(date_trunc('month', $1)))"
         template = (
@@ -245,7 +245,7 @@ def count_units(unit: Value, start: Value, end: Value) -> Value:
 def _format(pattern: Value) -> tuple[str, str | None]:
     """A Java pattern as strftime's, and a regular expression for the text that it reads, if it can read."""
     writes, reads = "", []
-    for found in re.finditer(r"'([^']*)'|([A-Za-z])\2*|.", written_out(pattern, "the format"), re.DOTALL):
+    for found in re.finditer(r"'([^']*)'|([A-Za-z])\2*|.", written_out(pattern, "the format", str), re.DOTALL):
         if found[0] in _LETTERS:
             writes += _LETTERS[found[0]][0]
             reads.append(_LETTERS[found[0]][1])

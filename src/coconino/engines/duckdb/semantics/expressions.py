@@ -5,7 +5,7 @@ import inspect
 import re
 from collections.abc import Callable
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlglot import exp
 
@@ -37,6 +37,7 @@ from coconino.planner.resolve import unsupported
 from coconino.planner.trees import call_name, operands
 from coconino.types import DecimalType
 
+T = TypeVar("T")
 _COMPARISONS = {
     exp.EQ: "=",
     exp.NEQ: "<>",
@@ -82,7 +83,7 @@ def _number(digits: str) -> Value:
     return Value(f"CAST('{digits}' AS {type_sql(kind)})", kind, Decimal(digits))
 
 
-def applied(name: str, function: Rule, *arguments: Any) -> Any:
+def applied(name: str, function: Callable[..., T], *arguments: Any) -> T:
     """A rule's result. Its complaints get the function's name."""
     try:
         return function(*arguments)

@@ -133,7 +133,7 @@ def _numbered_rows(value: Value) -> Value:
 
 @rule("stack", ROW_MAKERS)
 def _stacked_rows(count: Value, *values: Value) -> Value:
-    rows = max(int(written_out(count, "the number of rows")), 1)
+    rows = max(written_out(count, "the number of rows", int), 1)
     width = -(-len(values) // rows)
     cells = [*values, *[NULL] * (rows * width - len(values))]
     return array(*(struct({f"col{k}": cells[row * width + k] for k in range(width)}) for row in range(rows)))
@@ -144,13 +144,12 @@ ROW_MAKERS.update(
 )
 
 
-def generated(name: str, arguments: list[Value], outer: bool) -> list[Value]:
-    """A generator's columns, for a select list."""
-    rows = ROW_MAKERS[name](*arguments)
+def generated(name: str, rows: Value, source: Value, outer: bool) -> list[Value]:
+    """The columns, for a select list, of the rows that a generator made from `source`."""
     if outer:
         rows = fill("CASE WHEN len($0) > 0 THEN $0 ELSE [NULL] END", rows.type, rows)
     row = Value(f"unnest({rows.sql})", element_type(rows))
-    if name == "explode" and isinstance(arguments[0].type, ArrayType):
+    if name == "explode" and isinstance(source.type, ArrayType):
         return [row]
     if not isinstance(row.type, StructType):
         raise AnalysisException(f"{name} takes an array of structs.")

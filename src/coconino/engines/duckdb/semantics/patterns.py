@@ -48,14 +48,14 @@ def replace_matches(value: Value, pattern: Value, replacement: Value) -> Value:
     ours = re.sub(
         r"\$(\d)|\\(.)",
         converted,
-        coerced(replacement, STRING).literal or str(written_out(replacement, "the replacement")),
+        written_out(replacement, "the replacement", str),
     )
     return fill("regexp_replace($0, $1, $2, 'g')", STRING, coerced(value, STRING), coerced(pattern, STRING), text(ours))
 
 
 def _group(pattern: Value, group: Value | None) -> Value:
-    number = 1 if group is None else int(written_out(group, "the group"))
-    plain = re.sub(r"\\.|\[[^\]]*\]", "", written_out(pattern, "the pattern"))
+    number = 1 if group is None else written_out(group, "the group", int)
+    plain = re.sub(r"\\.|\[[^\]]*\]", "", written_out(pattern, "the pattern", str))
     if not 0 <= number <= len(re.findall(r"\((?!\?)|\(\?<\w", plain)):
         raise AnalysisException(f"The pattern has no group {number}.")
     return whole(number)
@@ -74,7 +74,7 @@ def extract_all(value: Value, pattern: Value, group: Value | None = None) -> Val
 
 @rule("split")
 def split(value: Value, pattern: Value, limit: Value | None = None) -> Value:
-    most, template = 0 if limit is None else int(written_out(limit, "the limit")), "regexp_split_to_array($0, $1)"
+    most, template = 0 if limit is None else written_out(limit, "the limit", int), "regexp_split_to_array($0, $1)"
     with suppress(re.error):  # the pattern is for DuckDB to judge
         if pattern.literal and re.fullmatch(str(pattern.literal), ""):
             raise AnalysisException("On the embedded engine, the separator must match at least one character.")
@@ -93,7 +93,7 @@ def _grouped(digits: Value) -> Value:
 
 @rule("format_number")
 def format_number(value: Value, places: Value) -> Value:
-    if not isinstance(digits := written_out(places, "the number of places"), int) or digits < 0:
+    if (digits := written_out(places, "the number of places", int)) < 0:
         raise AnalysisException("On the embedded engine, it takes a number of places from 0.")
     if value.type in FLOATS:
         return _grouped(fill(f"printf('%.{digits}f', $0)", STRING, cast(value, DOUBLE)))
@@ -120,7 +120,7 @@ def _field(flag: str, width: str, places: str | None, letter: str, value: Value)
 @rule("format_string printf")
 def format_string(pattern: Value, *values: Value) -> Value:
     pieces, remaining = [text("")], list(values)
-    for found in _FIELD.finditer(written_out(pattern, "the format")):
+    for found in _FIELD.finditer(written_out(pattern, "the format", str)):
         if found[4] in (None, "%", "n"):
             pieces.append(text({"%": "%", "n": "\n"}.get(found[4], found[0])))
         elif remaining:

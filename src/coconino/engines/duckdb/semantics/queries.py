@@ -16,7 +16,7 @@ from coconino.planner.builtins import spelled
 from coconino.planner.resolve import unsupported
 from coconino.planner.trees import join_kind, names_of, outputs
 
-_GROUPINGS = {exp.Rollup: "ROLLUP", exp.Cube: "CUBE", exp.GroupingSets: "GROUPING SETS", exp.Tuple: ""}
+_GROUPINGS: dict[type, str] = {exp.Rollup: "ROLLUP", exp.Cube: "CUBE", exp.GroupingSets: "GROUPING SETS", exp.Tuple: ""}
 
 
 def _as(values: Sequence[Value], columns: Sequence[Value]) -> str:
@@ -74,7 +74,7 @@ class Queries(Expressions):
         if (plain := name.removesuffix("_outer")) not in ROW_MAKERS:
             return []
         values = self.values(arguments)
-        return list(applied(name, lambda: generated(plain, values, outer or plain != name)))
+        return generated(plain, applied(name, ROW_MAKERS[plain], *values), values[0], outer or plain != name)
 
     def _set_operation(self, node: exp.SetOperation) -> tuple[str, list[Value]]:
         sides = [self.query(node.this), self.query(node.expression)]

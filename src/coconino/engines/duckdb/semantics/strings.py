@@ -148,7 +148,7 @@ def nth_text(place: Value, *values: Value) -> Value:
 
 
 def _check_utf8(charset: Value) -> None:
-    if str(written_out(charset, "the character set")).upper() != "UTF-8":
+    if written_out(charset, "the character set", str).upper() != "UTF-8":
         raise AnalysisException("The embedded engine knows only the character set UTF-8.")
 
 
@@ -167,7 +167,7 @@ def decode(value: Value, charset: Value) -> Value:
 @rule("get_json_object")
 def json_at(document: Value, path: Value) -> Value:
     steps = re.sub(
-        r"\['([^']*)'\]|\.([^.\[]+)", lambda step: f'."{step[1] or step[2]}"', written_out(path, "a JSON path")
+        r"\['([^']*)'\]|\.([^.\[]+)", lambda step: f'."{step[1] or step[2]}"', written_out(path, "a JSON path", str)
     )
     if not re.fullmatch(r'\$(\."[^"*]+"|\[\d+\])*', steps):
         raise AnalysisException("On the embedded engine, a JSON path can hold only names and indexes.")

@@ -11,6 +11,8 @@ from coconino.engines.duckdb.sources import quote_name, quote_text
 from coconino.errors import AnalysisException
 from coconino.types import ArrayType, DataType, DecimalType, MapType, StructField, StructType
 
+T = TypeVar("T")
+
 
 class Mode(NamedTuple):
     """The session's settings that change what a query means."""
@@ -115,9 +117,10 @@ def map_type(value: Value) -> MapType:
     return value.type
 
 
-def written_out(value: Value, what: str) -> Any:
-    if value.literal is None:
-        raise AnalysisException(f"On the embedded engine, {what} must be a literal.")
+def written_out(value: Value, what: str, kind: type[T]) -> T:
+    if not isinstance(value.literal, kind):
+        word = {str: "string", int: "whole number", bool: "boolean"}[kind]
+        raise AnalysisException(f"On the embedded engine, {what} must be a literal {word}.")
     return value.literal
 
 
