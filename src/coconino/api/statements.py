@@ -123,7 +123,7 @@ class Statements:
                 f"INSERT has {len(relation.names)} values for ({', '.join(given)}). The table has {', '.join(names)}."
             )
         rows, schema, values = Rows.of(self._views, relation), self._session.schema_of(relation), []
-        for name, kind in zip(names, table.kinds):
+        for name, kind in zip(names, table.declared):
             if (place := places.get(name.lower())) is None:
                 values.append(as_value(None))
                 continue

@@ -17,7 +17,7 @@ from coconino.types import DataType
 
 @dataclass(eq=False)
 class Table(DuckSource):
-    kinds: Sequence[DataType] = ()  # only of a table that INSERT can change
+    declared: Sequence[DataType] = ()  # only of a table that INSERT can change
 
 
 class Tables:
@@ -30,7 +30,7 @@ class Tables:
         # A finalizer can run in the middle of a query, so it only notes the table.
         while self._unused:
             self._engine.execute(f"DROP TABLE IF EXISTS {self._unused.pop()}")
-        table = Table(label, columns, 0, None, True, temporary_name(), kinds=kinds)
+        table = Table(label, columns, 0, None, True, temporary_name(), declared=kinds, kinds=kinds)
         weakref.finalize(table, self._unused.append, table.sql)
         return table
 
@@ -48,7 +48,7 @@ class Tables:
     def cached(self, query: exp.Select) -> exp.Select:
         """Rows that an INSERT could change are not kept, since the copy would go stale."""
         sources = (node.meta_get("source") for node in query.find_all(exp.Table))
-        may_change = any(isinstance(source, Table) and source.kinds for source in sources)
+        may_change = any(isinstance(source, Table) and source.declared for source in sources)
         return query if may_change and not is_volatile(query) else self.stored(query)
 
     def create(self, label: str, kinds: Sequence[DataType]) -> Table:
@@ -62,6 +62,6 @@ class Tables:
         if not overwrite:
             table.rows = self._fill(table, f"INSERT INTO {table.sql} {{}}", query) + (table.rows or 0)
             return
-        triples = zip(outputs(query), table.kinds, table.columns)
+        triples = zip(outputs(query), table.declared, table.columns)
         values = ", ".join(f"CAST({quote_name(given)} AS {duck_type(kind)}) AS {name}" for given, kind, name in triples)
         table.rows = self._fill(table, f"CREATE OR REPLACE TABLE {table.sql} AS FROM ({{}}) SELECT {values}", query)
