@@ -14,7 +14,8 @@ from coconino.api.schemas import as_type
 from coconino.catalog import FUNCTIONS
 from coconino.catalog.evaluation import evaluate
 from coconino.catalog.values import from_arrow, to_arrow
-from coconino.engines.duckdb.local import duck_type, field_names, inferred_type, members, stored_type, to_column
+from coconino.engines.duckdb.local import field_names, inferred_type, members, stored_type, to_column
+from coconino.engines.duckdb.semantics.values import type_sql
 from coconino.engines.duckdb.sources import arrow_source
 from coconino.planner.relations import Relation
 
@@ -37,7 +38,7 @@ def local_relation(data: Any, schema: Any) -> Relation:
     arrays, kinds = zip(*map(_stored, names, columns, fields))
     # The user's names may repeat, or differ only in case.
     table = pa.table(list(arrays), [f"{name}_{place}" for place, name in enumerate(names)])
-    source = arrow_source(table, [None if kind is None else duck_type(kind) for kind in kinds])
+    source = arrow_source(table, [None if kind is None else type_sql(kind) for kind in kinds])
     source.kinds = kinds
     return Relation(source.relation().query, names)
 

@@ -12,43 +12,29 @@ import shapely
 
 from coconino import types
 from coconino.catalog.values import from_python
-from coconino.engines.duckdb.bridge.registry import ALIASES
-from coconino.engines.duckdb.sources import quote_name
 
-# For each type: its name in DuckDB, its Arrow type, and the Python values that it takes. The first match is inferred.
-_SIMPLE: dict[types.DataType, tuple[str, pa.DataType, tuple[type, ...]]] = {
-    types.BooleanType(): ("BOOLEAN", pa.bool_(), (bool, np.bool_)),
-    types.LongType(): ("BIGINT", pa.int64(), (numbers.Integral,)),
-    types.IntegerType(): ("INTEGER", pa.int32(), (numbers.Integral,)),
-    types.ShortType(): ("SMALLINT", pa.int16(), (numbers.Integral,)),
-    types.ByteType(): ("TINYINT", pa.int8(), (numbers.Integral,)),
-    types.DoubleType(): ("DOUBLE", pa.float64(), (numbers.Real,)),
-    types.FloatType(): ("FLOAT", pa.float32(), (numbers.Real,)),
-    types.StringType(): ("VARCHAR", pa.large_string(), (str,)),
-    types.BinaryType(): ("BLOB", pa.large_binary(), (bytes, bytearray)),
-    types.TimestampType(): ("TIMESTAMPTZ", pa.timestamp("us", "UTC"), (datetime.datetime,)),
-    types.TimestampNTZType(): ("TIMESTAMP", pa.timestamp("us"), (datetime.datetime,)),
-    types.DateType(): ("DATE", pa.date32(), (datetime.date,)),
-    types.TimeType(): ("TIME", pa.time64("us"), (datetime.time,)),
-    types.DayTimeIntervalType(): ("INTERVAL", pa.duration("us"), (datetime.timedelta,)),
-    types.NullType(): ('"NULL"', pa.null(), ()),
+# For each type: its Arrow type, and the Python values that it takes. The first match is inferred.
+_SIMPLE: dict[types.DataType, tuple[pa.DataType, tuple[type, ...]]] = {
+    types.BooleanType(): (pa.bool_(), (bool, np.bool_)),
+    types.LongType(): (pa.int64(), (numbers.Integral,)),
+    types.IntegerType(): (pa.int32(), (numbers.Integral,)),
+    types.ShortType(): (pa.int16(), (numbers.Integral,)),
+    types.ByteType(): (pa.int8(), (numbers.Integral,)),
+    types.DoubleType(): (pa.float64(), (numbers.Real,)),
+    types.FloatType(): (pa.float32(), (numbers.Real,)),
+    types.StringType(): (pa.large_string(), (str,)),
+    types.BinaryType(): (pa.large_binary(), (bytes, bytearray)),
+    types.TimestampType(): (pa.timestamp("us", "UTC"), (datetime.datetime,)),
+    types.TimestampNTZType(): (pa.timestamp("us"), (datetime.datetime,)),
+    types.DateType(): (pa.date32(), (datetime.date,)),
+    types.TimeType(): (pa.time64("us"), (datetime.time,)),
+    types.DayTimeIntervalType(): (pa.duration("us"), (datetime.timedelta,)),
+    types.NullType(): (pa.null(), ()),
     **{
-        kind: (ALIASES[kind], pa.large_binary(), (values,))
+        kind: (pa.large_binary(), (values,))
         for kind, values in zip(types.SPATIAL_TYPES, (shapely.Geometry, types.Geography, types.Box2D, types.Box3D))
     },
 }
-
-
-def duck_type(kind: types.DataType) -> str:
-    if isinstance(kind, types.DecimalType):
-        return kind.simpleString()
-    if isinstance(kind, types.ArrayType):
-        return f"{duck_type(kind.elementType)}[]"
-    if isinstance(kind, types.MapType):
-        return f"MAP({duck_type(kind.keyType)}, {duck_type(kind.valueType)})"
-    if isinstance(kind, types.StructType):
-        return f"STRUCT({', '.join(f'{quote_name(each.name)} {duck_type(each.dataType)}' for each in kind)})"
-    return _SIMPLE[kind][0]
 
 
 def stored_type(kind: types.DataType) -> pa.DataType:
@@ -60,7 +46,7 @@ def stored_type(kind: types.DataType) -> pa.DataType:
         return pa.map_(stored_type(kind.keyType), stored_type(kind.valueType))
     if isinstance(kind, types.StructType):
         return pa.struct([(each.name, stored_type(each.dataType)) for each in kind])
-    return _SIMPLE[kind][1]
+    return _SIMPLE[kind][0]
 
 
 def inferred_type(values: Sequence[Any]) -> types.DataType:
@@ -81,7 +67,7 @@ def inferred_type(values: Sequence[Any]) -> types.DataType:
     if isinstance(first, (list, np.ndarray)):
         return types.ArrayType(inferred_type([member for each in values for member in each]))
     classes = set(map(type, values))
-    for kind, (_, _, accepted) in _SIMPLE.items():
+    for kind, (_, accepted) in _SIMPLE.items():
         if all(issubclass(each, accepted) for each in classes):
             return kind
     raise TypeError(f"No column type holds values of {' and '.join(sorted(each.__name__ for each in classes))}.")
@@ -119,7 +105,7 @@ def _storer(kind: types.DataType) -> Callable[[Any], Any]:
     elif isinstance(kind, types.StringType):
         store = lambda value: str(value).lower() if isinstance(value, bool) else str(value)  # noqa: E731
     else:
-        accepted = _SIMPLE[kind][2]
+        accepted = _SIMPLE[kind][1]
         if isinstance(kind, types.SpatialType):
             store = from_python
         elif isinstance(kind, types.TimestampType):

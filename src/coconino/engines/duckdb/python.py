@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from coconino import errors
 from coconino.engines.duckdb.engine import DuckDBEngine
-from coconino.engines.duckdb.local import duck_type
+from coconino.engines.duckdb.semantics.values import type_sql
 from coconino.engines.duckdb.sources import relabelled, restored_value
 from coconino.engines.duckdb.types import spark_type
 from coconino.types import DataType
@@ -27,7 +27,7 @@ def define_function(
         except Exception as error:
             raise RuntimeError(errors.encode(error)) from None
 
-    parameters, kind = [f"p{place}" for place in range(arity)], duck_type(result)
+    parameters, kind = [f"p{place}" for place in range(arity)], type_sql(result)
     body = f"{name}_batch({', '.join(['true', *(f'{each}, typeof({each})' for each in parameters)])})"
     macro = f"CREATE MACRO {name}({', '.join(parameters)}) AS {restored_value(body, kind)}"
     engine.define_once(f"{name}_batch", run, relabelled(kind, "BLOB"), not is_deterministic, macro)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from coconino.engines.duckdb.engine import DuckDBEngine
-from coconino.engines.duckdb.local import duck_type
+from coconino.engines.duckdb.semantics.values import type_sql
 from coconino.engines.duckdb.sources import DuckSource, quote_name, temporary_name
 from coconino.planner.kinds import output_kinds
 from coconino.planner.sizes import estimate
@@ -53,7 +53,7 @@ class Tables:
 
     def create(self, label: str, kinds: Sequence[DataType]) -> Table:
         table = self._new(label, [f"c{place}" for place in range(len(kinds))], kinds)
-        columns = ", ".join(f"{name} {duck_type(kind)}" for name, kind in zip(table.columns, kinds))
+        columns = ", ".join(f"{name} {type_sql(kind)}" for name, kind in zip(table.columns, kinds))
         self._engine.execute(f"CREATE TABLE {table.sql} ({columns})")
         return table
 
@@ -63,5 +63,5 @@ class Tables:
             table.rows = self._fill(table, f"INSERT INTO {table.sql} {{}}", query) + (table.rows or 0)
             return
         triples = zip(outputs(query), table.declared, table.columns)
-        values = ", ".join(f"CAST({quote_name(given)} AS {duck_type(kind)}) AS {name}" for given, kind, name in triples)
+        values = ", ".join(f"CAST({quote_name(given)} AS {type_sql(kind)}) AS {name}" for given, kind, name in triples)
         table.rows = self._fill(table, f"CREATE OR REPLACE TABLE {table.sql} AS FROM ({{}}) SELECT {values}", query)
