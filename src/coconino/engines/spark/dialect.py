@@ -8,6 +8,7 @@ from coconino.planner.shapes import settled_join, with_padding
 from coconino.planner.trees import (
     BARRIER,
     ROW_ID,
+    aggregates,
     aliased,
     call,
     call_name,
@@ -38,11 +39,14 @@ def adapt(query: exp.Select) -> exp.Select:
     holder = exp.Paren(this=query)
     for each in list(holder.find_all(exp.Select))[::-1]:
         _lift_calls_from_outer_joins(each)
+        _select_sort_keys(each)
     for node in list(holder.walk())[::-1]:
         if call_name(node) == BARRIER:
             node.replace(exp.Paren(this=node.expressions[0]))
         elif call_name(node) == ROW_ID and (owner := node.parent_select):
             node.replace(_row_id([name for source in sources(owner) for name in outputs(source)]))
+        elif isinstance(node, exp.Lateral) and node.args.get("view"):  # sqlglot does not quote this name
+            node.args["alias"].set("this", exp.to_identifier(node.alias.replace("#", "_")))
         elif isinstance(node, exp.Select) and node.meta_get("broadcast"):
             _hint(node)
     return holder.this.pop()
@@ -63,6 +67,21 @@ def _hint(node: exp.Select) -> None:
     wrapper.set(
         "hint", exp.Hint(expressions=[exp.JoinHint(this="BROADCAST", expressions=[exp.Table(this=name.copy())])])
     )
+
+
+def _select_sort_keys(query: exp.Select) -> None:
+    """Spark cannot resolve an aggregate under a UDF in ORDER BY, so such a query is sorted by a SELECT above it."""
+    keys = query.args["order"].expressions if query.args.get("order") else []
+    if not any(is_fusable(node) and aggregates(node) for key in keys for node in key.walk()):
+        return
+    names, above = outputs(query), ("order", "limit", "offset")
+    inner = exp.Select(**{name: query.args.pop(name) for name in list(query.args) if name not in above})
+    for key in keys:
+        if not (isinstance(key.this, exp.Column) and key.this.name in names):
+            inner.append("expressions", aliased(key.this, name := fresh("key")))
+            key.set("this", column(name))
+    query.set("expressions", list(map(column, names)))
+    query.set("from_", exp.From(this=exp.Subquery(this=inner)))
 
 
 def _lift_calls_from_outer_joins(query: exp.Select) -> None:
