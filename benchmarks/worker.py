@@ -14,13 +14,14 @@ from pathlib import Path
 
 import pyarrow as pa
 
+UTC = {"spark.sql.session.timeZone": "UTC"}  # the peers truncate times without a zone
 Query = Callable[[str], pa.Table]
 
 
 def coconino(tables: dict[str, str], conf: dict[str, str], session: object = None) -> Query:
     from coconino import SedonaContext
 
-    sedona = SedonaContext.create(session or SedonaContext.builder().config(map=conf).getOrCreate())
+    sedona = SedonaContext.create(session or SedonaContext.builder().config(map=UTC | conf).getOrCreate())
     for name, path in tables.items():
         sedona.read.parquet(path).createOrReplaceTempView(name)
     return lambda sql: sedona.sql(sql).toArrow()
@@ -34,11 +35,12 @@ def spark(tables: dict[str, str], conf: dict[str, str]) -> Query:
     settings = {
         "spark.driver.memory": "12g",
         "spark.driver.maxResultSize": "0",
-        "spark.sql.session.timeZone": "UTC",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
     }
-    query = coconino(tables, {}, SparkSession.builder.master("local[*]").config(map=settings | conf).getOrCreate())
+    query = coconino(
+        tables, {}, SparkSession.builder.master("local[*]").config(map=settings | UTC | conf).getOrCreate()
+    )
     query("SELECT ST_Point(id, 0) FROM range(10)")
     return query
 

@@ -88,7 +88,7 @@ def _broadcast(
 
 def _partition(step: SpatialJoin, execution: Execution, conf: SedonaConf, outcome: Outcome) -> exp.Select:
     if step.objects is not None:  # their sample bounds the search, so it must be of the very rows that are joined
-        step.inputs[step.objects].query = execution.store(step.inputs[step.objects].query)
+        step.inputs[step.objects].query = execution.hold(step.inputs[step.objects].query)
     joins = [_plan_cells(step, number, execution, conf) for number in range(len(step.lookups))]
     rows, outcome.tally = execution.join_by_cells(step, joins)
     return rows

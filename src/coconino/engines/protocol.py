@@ -43,6 +43,9 @@ class Execution(Protocol):
     def store(self, query: exp.Select) -> exp.Select:
         """Run the query once, and return one that reads those rows again under the same names."""
 
+    def hold(self, query: exp.Select) -> exp.Select:
+        """Like `store`, but an engine that loses the rows may compute them again."""
+
     def collect(self, step: SpatialJoin, built: int, limit: float) -> Collected | None:
         """Gather an input, unless it exceeds `limit` bytes."""
 

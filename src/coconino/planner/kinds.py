@@ -6,7 +6,7 @@ from coconino import types
 from coconino.catalog import FUNCTIONS
 from coconino.catalog.overloads import choose
 from coconino.planner.radius import constant
-from coconino.planner.trees import call_name, column, outputs
+from coconino.planner.trees import call_name, column, outputs, unwrapped
 from coconino.types import DataType
 
 # Expressions that have the type of one of their operands.
@@ -15,6 +15,7 @@ _SAME_TYPE += (exp.Min, exp.Max, exp.ArgMin, exp.ArgMax, exp.Lag, exp.Lead, exp.
 
 
 def literal_kind(node: exp.Expr) -> DataType | None:
+    node = unwrapped(node)
     if isinstance(node, (exp.Null, exp.Boolean, exp.HexString)):
         return {"null": types.NullType(), "boolean": types.BooleanType(), "hexstring": types.BinaryType()}[node.key]
     if node.is_string:

@@ -148,6 +148,8 @@ class DuckDBExecution:
         self.write(f"CREATE TABLE {table} AS {{}}", query)
         return DuckSource(table, names, sql=table).scan(names)
 
+    hold = store
+
     def sample(self, query: exp.Select, wanted: int) -> tuple[pa.Table, float]:
         """The rows with the least random numbers. The last of those numbers tells what share they are."""
         names, draw = outputs(query), fresh("draw")

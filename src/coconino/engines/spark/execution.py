@@ -54,6 +54,10 @@ class SparkExecution:
         return self._engine.view(frame).scan(frame.columns)
 
     def store(self, query: exp.Select) -> exp.Select:
+        """A checkpoint cuts the plan, which would otherwise double with each stored step that is read twice."""
+        return self._scan(self.frame(query).localCheckpoint())
+
+    def hold(self, query: exp.Select) -> exp.Select:
         return self._scan(self._engine.cached(self.frame(query)))
 
     def sample(self, query: exp.Select, wanted: int) -> tuple[pa.Table, float]:
@@ -89,7 +93,7 @@ class SparkExecution:
     def collect(self, step: SpatialJoin, built: int, limit: float) -> Collected | None:
         side = step.inputs[built]
         if any(source.meta_get("joined") for source in side.query.find_all(exp.Select)):
-            side.query = self.store(side.query)  # it is about to be read up to three times
+            side.query = self.hold(side.query)  # it is about to be read up to three times
         if (
             limit < math.inf
             and not (side.size.measured and 2 * side.size.bytes <= limit)
