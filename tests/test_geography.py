@@ -79,7 +79,7 @@ def test_joins_use_an_index_and_give_the_rows_of_a_nested_loop(embedded, make_vi
 
 
 @pytest.mark.parametrize("threshold", ["10MB", "-1"])
-@pytest.mark.parametrize("condition", ["ST_Intersects(a.g[0], b.g[0])", "ST_KNN(a.g[0], b.g[0], 1)"])
+@pytest.mark.parametrize("condition", ["ST_Intersects(reverse(a.g)[0], reverse(b.g)[0])", "ST_KNN(a.g[0], b.g[0], 1)"])
 def test_geographies_that_the_planner_cannot_trace_are_refused(embedded, condition, threshold):
     embedded.conf.set("sedona.join.autoBroadcastJoinThreshold", threshold)
     rows = "(SELECT array(ST_GeomToGeography(ST_Point(id, 0))) AS g FROM range(3))"

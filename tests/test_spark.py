@@ -77,6 +77,10 @@ def test_an_expression_crosses_into_python_once(sedona, capsys):
     frame = sedona.sql("SELECT ST_Distance(ST_Point(2 * ST_X(ST_Point(id, 1)) + 1, 0), ST_Point(0, 0)) FROM range(3)")
     assert plan_of(frame, capsys).count("ArrowEvalPython") == 1
     assert frame.collect() == [(1.0,), (3.0,), (5.0,)]
+    frame = sedona.sql(
+        "SELECT a.id FROM range(99) a JOIN range(2) b ON ST_DWithin(ST_Point(a.id, 0), ST_Point(b.id, 0), 0)"
+    )
+    assert plan_of(frame, capsys).count("ArrowEvalPython") == 1
 
 
 def test_case_protects_a_function_from_bad_rows(sedona):

@@ -77,7 +77,8 @@ def transformer(
     """Longitude or easting comes first on both sides. Unless it `wraps`, longitudes may run beyond 180."""
     ends = _definition(source, provider), _definition(target, provider)
     try:
-        return pyproj.Transformer.from_crs(*ends, always_xy=True, allow_ballpark=lenient, force_over=not wraps)
+        ballpark = None if lenient else False  # given True, pyproj ignores force_over
+        return pyproj.Transformer.from_crs(*ends, always_xy=True, allow_ballpark=ballpark, force_over=not wraps)
     except ProjError as error:
         route = f"from '{shorten(source, 60)}' to '{shorten(target, 60)}'"
         if lenient:

@@ -14,11 +14,13 @@ from coconino.planner.trees import (
     call_name,
     cast,
     column,
+    filler,
     fresh,
     grouped,
     identifier,
     integer,
     is_null,
+    is_row_by_row,
     join,
     join_kind,
     outputs,
@@ -40,6 +42,7 @@ def adapt(query: exp.Select) -> exp.Select:
     for each in list(holder.find_all(exp.Select))[::-1]:
         _lift_calls_from_outer_joins(each)
         _select_sort_keys(each)
+        _pull_up_arguments(each)
     for node in list(holder.walk())[::-1]:
         if call_name(node) == BARRIER:
             node.replace(exp.Paren(this=node.expressions[0]))
@@ -67,6 +70,31 @@ def _hint(node: exp.Select) -> None:
     wrapper.set(
         "hint", exp.Hint(expressions=[exp.JoinHint(this="BROADCAST", expressions=[exp.Table(this=name.copy())])])
     )
+
+
+def _pull_up_arguments(query: exp.Select) -> None:
+    """Move a spatial column that only feeds spatial calls into those calls, which saves a trip into Python."""
+    inputs = sources(query)
+    child = inputs[0].this if len(inputs) == 1 and isinstance(inputs[0], exp.Subquery) else None
+    if not isinstance(child, exp.Select) or not is_row_by_row(child) or child.args.get("order"):
+        return
+    clauses = [each for each in query.iter_expressions() if each.arg_key != "from_"]
+    aliases = {value.alias for value in child.expressions if isinstance(value, exp.Alias)}
+    if any(references(value.unalias()) & aliases for value in child.expressions) or query.args.get("group"):
+        return
+    for value in list(child.expressions):
+        body = value.unalias()
+        if not is_fusable(body) or body.find(exp.Select):
+            continue
+        uses = [node for clause in clauses for node in clause.find_all(exp.Column) if node.name == value.alias]
+        if uses and all(use.parent is not None and is_fusable(use.parent) for use in uses):
+            for use in uses:
+                use.replace(body.copy())
+            value.pop()
+            for name in sorted(references(body) - set(outputs(child))):
+                child.append("expressions", column(name))
+            if not child.expressions:
+                child.append("expressions", filler())
 
 
 def _select_sort_keys(query: exp.Select) -> None:
