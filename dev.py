@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import venv
 from pathlib import Path
 
@@ -13,7 +14,7 @@ PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python
 # Each task's extras, and its commands. Further arguments go to the last command.
 TASKS = {
     "example": ("", [["examples/quickstart.py"]]),
-    "test": ("[test]", [["-m", "pytest", "-q", "--engine", engine] for engine in ("embedded", "spark", "connect")]),
+    "test": ("[test]", [["-m", "pytest", "-q"]]),
     "lint": ("[test,lint]", [["-m", "ruff", "check"], ["-m", "ruff", "format", "--check"], ["-m", "mypy"]]),
     "docs": ("", [["docs/generate.py"]]),
     "benchmark": ("[test]", [["benchmarks/run.py"]]),
@@ -29,15 +30,27 @@ def install(extras: str) -> None:
         stamp.write_bytes(project)
 
 
+def test_all_engines(pytest: list[str]) -> int:
+    """The Spark cluster's tests take as long as the others together, so they run beside them."""
+    with tempfile.TemporaryFile("w+") as log:
+        with subprocess.Popen([PYTHON, *pytest, "--engine", "spark"], cwd=ROOT, stdout=log, stderr=log) as cluster:
+            others = [
+                subprocess.call([PYTHON, *pytest, "--engine", each], cwd=ROOT) for each in ("embedded", "connect")
+            ]
+        log.seek(0)
+        print(log.read())
+    return int(any([cluster.returncode, *others]))
+
+
 def main(task: str = "", *arguments: str) -> int | str:
     if task not in TASKS:
         return f"Usage: python3 dev.py {'|'.join(TASKS)} [arguments]"
     extras, commands = TASKS[task]
     install(extras)
-    if task == "test" and (arguments or not shutil.which("java")):
-        commands = commands[:1]  # a later --engine overrides the first
-        if not arguments:
-            print("Skipping the Spark tests: they need Java 17 on the PATH.")
+    if task == "test" and not arguments:
+        if shutil.which("java"):
+            return test_all_engines(commands[0])
+        print("Skipping the Spark tests: they need Java 17 on the PATH.")
     for command in (*commands[:-1], [*commands[-1], *arguments]):
         if status := subprocess.call([PYTHON, *command], cwd=ROOT):
             return status
