@@ -20,7 +20,7 @@ def _runs_on(engine, item):
     needs_spark = "spark" in item.fixturenames or item.get_closest_marker("spark")
     if engine == "embedded":
         return not needs_spark
-    if "embedded" in item.fixturenames or not (needs_spark or "sedona" in item.fixturenames):
+    if not (needs_spark or "sedona" in item.fixturenames):
         return False
     if engine == "connect" and not item.get_closest_marker("connect"):
         return False

@@ -12,7 +12,12 @@ from typing import NamedTuple
 
 FOLDER = Path(__file__).parent / "spark_sql"
 BATCH = 40
-DEFAULTS = {"spark.sql.session.timeZone": "UTC", "spark.sql.ansi.enabled": "true"}
+# One partition, because `first` and its kin take whichever arrives first.
+DEFAULTS = {
+    "spark.sql.leafNodeDefaultParallelism": "1",
+    "spark.sql.session.timeZone": "UTC",
+    "spark.sql.ansi.enabled": "true",
+}
 VIEWS = {
     "t": """VALUES
         (7, 2, 1700000005L, 2.675D, 1.1F, CAST(12.25 AS DECIMAL(10,2)), true, 'Hello world', DATE '2024-01-31',

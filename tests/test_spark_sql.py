@@ -60,9 +60,10 @@ def test_the_embedded_engine_gives_the_recorded_answers(embedded):
 @pytest.mark.spark
 def test_spark_gives_the_recorded_answers(spark):
     found = answers(spark, CASES)
-    assert {key: "error" in answer or answer for key, answer in found.items()} == {
-        key: "error" in answer or answer for key, answer in RECORD.items()
-    }
+    both_fail = {key for key, answer in found.items() if "error" in answer and "error" in RECORD[key]}
+    assert {
+        key: (found[key], answer) for key, answer in RECORD.items() if key not in both_fail and found[key] != answer
+    } == {}
 
 
 @pytest.mark.spark
