@@ -15,6 +15,7 @@ BATCH = 40
 # One partition, because `first` and its kin take whichever arrives first.
 DEFAULTS = {
     "spark.sql.leafNodeDefaultParallelism": "1",
+    "spark.sql.shuffle.partitions": "1",
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.ansi.enabled": "true",
 }
@@ -133,7 +134,7 @@ def record():
 
     builder = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
     builder = builder.config("spark.driver.bindAddress", "127.0.0.1").config("spark.driver.host", "127.0.0.1")
-    with builder.config("spark.sql.shuffle.partitions", "1").getOrCreate() as spark:
+    with builder.getOrCreate() as spark:
         spark.sparkContext.setLogLevel("OFF")
         lines = [json.dumps(pair, ensure_ascii=False) for pair in answers(spark, read_cases()).items()]
     (FOLDER / "answers.jsonl").write_text("\n".join(lines) + "\n", encoding="utf-8")
