@@ -1,6 +1,6 @@
 """Time single functions on points, lines and polygons, on Coconino and its peers, and check that the answers agree.
 
-Each time is that of a whole query, which also reads Parquet and decodes WKB. It takes about two minutes.
+Each time is that of a whole query, which also reads Parquet and decodes WKB. It takes about a minute.
 """
 
 import argparse

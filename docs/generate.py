@@ -35,7 +35,7 @@ are accepted and do nothing.
 FUNCTION_RULES = """\
 Names ignore letter case. Unless an entry says otherwise, a NULL argument gives NULL, work is planar and ignores Z and
 M, and the result has the SRID of the first geometry. Numeric strings are taken as numbers, but a string is never a
-geometry.
+geometry. `barrier` is described under [Joins](joins.md#nearest-neighbours).
 
 Aggregates skip NULL rows, and take `DISTINCT`, `FILTER` and `OVER`. Statistics are called like scalars, with no `OVER`,
 but each result depends on all the rows that pass `FROM` and `WHERE`. Their numbers and flags must be literals.
