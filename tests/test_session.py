@@ -151,7 +151,10 @@ def test_threads_can_share_a_session(embedded):
 
 
 @pytest.mark.parametrize("threshold", ["1GB", "-1"])
-def test_ctrl_c_cancels_a_join(embedded, threshold):
+def test_ctrl_c_cancels_a_join(embedded, threshold, request):
+    # A shell starts background jobs with SIGINT ignored, and the join would then never end.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     embedded.conf.set("sedona.join.autoBroadcastJoinThreshold", threshold)
     assert embedded.sql(JOIN.format(2, 1)).collect() == [(4,)]
     endless = embedded.sql(JOIN.format(1_000_000, 5000))
