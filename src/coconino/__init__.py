@@ -1,51 +1,24 @@
 """Apache Sedona's spatial SQL in pure Python. Coconino is independent of the Apache Sedona project."""
 
-from coconino.api.column import Column
-from coconino.api.context import KryoSerializer, SedonaContext, SedonaKryoRegistrator, SedonaRegistrator
-from coconino.api.dataframe import DataFrame
-from coconino.api.interop import create_spatial_dataframe, dataframe_to_arrow
-from coconino.api.statistics import (
-    add_binary_distance_band_column,
-    add_distance_band_column,
-    add_weighted_distance_band_column,
-    dbscan,
-    g_local,
-    local_outlier_factor,
-)
-from coconino.api.udfs import SedonaUDFType, sedona_vectorized_udf
-from coconino.api.window import Window
-from coconino.config.settings import SedonaConf
-from coconino.functions.spatial import SPATIAL as _SPATIAL
-from coconino.types import Box2D, Box2DType, Box3D, Box3DType, Geography, GeographyType, GeometryType, Row
+import importlib
+import importlib.util
+from typing import TYPE_CHECKING, Any
 
-__all__ = [
-    "Box2D",
-    "Box2DType",
-    "Box3D",
-    "Box3DType",
-    "Column",
-    "DataFrame",
-    "Geography",
-    "GeographyType",
-    "GeometryType",
-    "KryoSerializer",
-    "Row",
-    "SedonaConf",
-    "SedonaContext",
-    "SedonaKryoRegistrator",
-    "SedonaRegistrator",
-    "SedonaUDFType",
-    "Window",
-    "add_binary_distance_band_column",
-    "add_distance_band_column",
-    "add_weighted_distance_band_column",
-    "create_spatial_dataframe",
-    "dataframe_to_arrow",
-    "dbscan",
-    "g_local",
-    "local_outlier_factor",
-    "sedona_vectorized_udf",
-]
-# GeometryType is a function too. Here, as in Sedona, the name is the type's.
-globals().update({name: function for name, function in _SPATIAL.items() if name not in __all__})
-__all__ += [name for name in _SPATIAL if name not in __all__]
+if TYPE_CHECKING:
+    from coconino.exports import *  # noqa: F403
+
+
+def __getattr__(name: str) -> Any:
+    """The engine takes a second to import, which `coconino --help` should not wait for."""
+    if name.isidentifier() and importlib.util.find_spec(f"{__name__}.{name}"):
+        return importlib.import_module(f"{__name__}.{name}")
+    if name == "__all__" or not name.startswith("_"):
+        exports = importlib.import_module("coconino.exports")
+        globals().update({each: getattr(exports, each) for each in (*exports.__all__, "__all__")})
+    if name not in globals():
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __getattr__("__all__")
