@@ -1,11 +1,11 @@
 """The embedded session."""
 
 import operator
-import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self, TypeVar, cast
 
 import pyarrow as pa
@@ -19,6 +19,7 @@ from coconino.api.executor import run_steps
 from coconino.api.explain import Explanation, warn_of_slow_joins
 from coconino.api.listing import SessionCatalog
 from coconino.api.queries import Fields, SessionResolver
+from coconino.api.reader import Reader
 from coconino.api.rows import Rows
 from coconino.api.schemas import as_type
 from coconino.api.statements import Statements
@@ -29,6 +30,7 @@ from coconino.config.parameters import BOOLEAN, DRIVER_MEMORY, MEMORY, PARSER_EX
 from coconino.config.settings import RuntimeConfig, SedonaConf
 from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.execution import DuckDBExecution, interruptibly, run_action
+from coconino.engines.duckdb.scans import read
 from coconino.engines.duckdb.sources import arrow_source
 from coconino.engines.duckdb.tables import Tables
 from coconino.errors import AnalysisException
@@ -53,24 +55,13 @@ def _within_depth() -> Iterator[None]:
         raise AnalysisException("The query is nested too deeply.") from None
 
 
-class Reader:
-    def __init__(self, session: "Session") -> None:
-        self._session = session
-
-    def parquet(self, *paths: str | os.PathLike[str]) -> DataFrame:
-        """Read files, folders or globs. WKB columns stay binary: read them with ST_GeomFromWKB."""
-        return DataFrame(
-            self._session, self._session.engine.read_parquet([os.fspath(path) for path in paths]).relation()
-        )
-
-
 class Session:
     """It stands where a Sedona script has its SparkSession. Threads may share one."""
 
     def __init__(self, threads: int | None) -> None:
         self.engine = engine = DuckDBEngine(threads)
         self.udf, self.tables = UDFRegistration(engine), Tables(engine, self._write)
-        self.views = Views(engine.read_parquet, self.udf.caller, lambda: SedonaConf(self.conf)[PARSER_EXTENSION])
+        self.views = Views(partial(read, engine), self.udf.caller, lambda: SedonaConf(self.conf)[PARSER_EXTENSION])
         self.catalog = SessionCatalog(self)
         defaults: dict[str, str] = {}
 

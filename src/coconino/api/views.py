@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from coconino.errors import AnalysisException
+from coconino.io.formats import Request, find_format, request
 from coconino.planner.relations import Relation, Source
 
 _PART = r"`(?:[^`]|``)+`|[^.`]+"
@@ -25,11 +26,11 @@ class Entry:
 class Views:
     def __init__(
         self,
-        read_parquet: Callable[[Sequence[str]], Source],
+        read: Callable[[Request], Relation],
         function: Callable[[str], Caller | None],
         has_spatial_types: Callable[[], bool],
     ) -> None:
-        self._read_parquet, self.function, self.has_spatial_types = read_parquet, function, has_spatial_types
+        self.read, self.function, self.has_spatial_types = read, function, has_spatial_types
         self.temporary: dict[str, Entry] = {}
         self.lasting: dict[str, Entry] = {}  # the database `default`, whose names temporary views hide
 
@@ -54,8 +55,8 @@ class Views:
         return entries[key]
 
     def table(self, name: Sequence[str]) -> Relation:
-        if len(name) == 2 and name[0].lower() == "parquet":
-            return self._read_parquet(name[1:]).relation()
+        if len(name) == 2 and find_format(name[0]):
+            return self.read(request(name[0], name[1:], {}))
         return (entry := self.entry(name)).cached or entry.relation
 
 

@@ -24,7 +24,7 @@ def stated_srid(text: str) -> int | None:
 
 
 @functools.lru_cache(1024)
-def _definition(text: str, provider: Provider | None) -> pyproj.CRS:
+def definition(text: str, provider: Provider | None) -> pyproj.CRS:
     text = text.strip() if (srid := stated_srid(text)) is None else f"EPSG:{srid}"
     if text.upper() in _FIXED:
         return pyproj.CRS.from_epsg(_FIXED[text.upper()])
@@ -63,11 +63,11 @@ def _reason(error: ProjError) -> str:
 @functools.lru_cache(1024)
 def srid_for(text: str, provider: Provider | None) -> int:
     """The EPSG code that the text states, else that of an equivalent CRS, else 0."""
-    return stated_srid(text) or _definition(text, provider).to_epsg() or 0
+    return stated_srid(text) or definition(text, provider).to_epsg() or 0
 
 
 def is_geocentric(text: str, provider: Provider | None) -> bool:
-    return _definition(text, provider).is_geocentric
+    return definition(text, provider).is_geocentric
 
 
 @functools.lru_cache(1024)
@@ -75,7 +75,7 @@ def transformer(
     source: str, target: str, provider: Provider | None = None, lenient: bool = True, wraps: bool = True
 ) -> pyproj.Transformer:
     """Longitude or easting comes first on both sides. Unless it `wraps`, longitudes may run beyond 180."""
-    ends = _definition(source, provider), _definition(target, provider)
+    ends = definition(source, provider), definition(target, provider)
     try:
         ballpark = None if lenient else False  # given True, pyproj ignores force_over
         return pyproj.Transformer.from_crs(*ends, always_xy=True, allow_ballpark=ballpark, force_over=not wraps)

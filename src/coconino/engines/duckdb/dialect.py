@@ -60,7 +60,8 @@ class _Writer(Queries):
         self._describe = describe
 
     def stored_table(self, node: exp.Expr) -> str:
-        self.sources.append(node.meta["source"])
+        read = {each.name for each in (node.parent_select or node).find_all(exp.Column)}
+        self.sources.append(node.meta["source"].narrowed(read))
         return f"{self.sources[-1].sql} AS {quote_name(node.alias)}"
 
     def stored_column(self, node: exp.Expr) -> Value:

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,15 +18,8 @@ from coconino.engines.duckdb.bridge.registry import Registry
 from coconino.engines.duckdb.dialect import translate
 from coconino.engines.duckdb.errors import our_errors
 from coconino.engines.duckdb.semantics.values import Mode
-from coconino.engines.duckdb.sources import (
-    DuckSource,
-    list_files,
-    parquet_scan,
-    quote_name,
-    quote_text,
-)
+from coconino.engines.duckdb.sources import DuckSource, quote_text
 from coconino.engines.duckdb.types import spark_type
-from coconino.engines.parquet import parquet_statistics
 from coconino.errors import ConfigurationError, ExecutionError
 from coconino.types import DataType
 
@@ -115,17 +108,6 @@ class DuckDBEngine:
                 self._connection.create_function(name, function, None, self.parse_type(result), **options)
                 cursor.execute(macro)
                 self._defined.add(name)
-
-    def read_parquet(self, paths: Sequence[str]) -> DuckSource:
-        files, partitioned = list_files(paths)
-        rows, widths = parquet_statistics(files)
-        sql = parquet_scan(files, partitioned)
-        with self.cursor() as cursor:
-            scan = cursor.sql(f"FROM {sql}")
-            names, kinds = scan.columns, scan.types
-        if spatial := [quote_name(name) for name, kind in zip(names, kinds) if kind.id == "geometry"]:
-            sql = f"(SELECT * REPLACE ({', '.join(f'ST_AsWKB({name}) AS {name}' for name in spatial)}) FROM {sql})"
-        return DuckSource(os.path.basename(paths[0].rstrip("/")) or "parquet", names, rows, widths, True, sql)
 
     def set_time_zone(self, zone: str | None) -> None:
         with self.cursor() as cursor:

@@ -2,16 +2,14 @@
 
 import glob
 import itertools
-import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
 from coconino.engines.duckdb.bridge.registry import ALIASES, TRUSTED_ALIAS
-from coconino.errors import AnalysisException
 from coconino.planner.relations import Source
 
 _numbers = itertools.count(1)
@@ -20,7 +18,11 @@ _numbers = itertools.count(1)
 @dataclass(eq=False)
 class DuckSource(Source):
     sql: str = ""  # what stands in FROM
-    arrow: tuple[str, pa.Table] | None = None  # a table that `sql` needs registered under that name
+    arrow: tuple[str, Any] | None = None  # a table or stream that `sql` needs registered under that name
+
+    def narrowed(self, columns: Collection[str]) -> "DuckSource":
+        """What to scan for only these columns, if DuckDB cannot leave out the others itself."""
+        return self
 
 
 def quote_name(name: str) -> str:
@@ -57,43 +59,6 @@ def arrow_source(table: pa.Table, kinds: Sequence[Any] | None = None) -> DuckSou
     widths = {each: column.nbytes / max(len(table), 1) for each, column in zip(names, table.columns)}
     sql = name if kinds is None else f"(SELECT {restored(names, kinds)} FROM {name})"
     return DuckSource("rows", names, len(table), widths, True, sql, (name, table))
-
-
-def _is_hidden(name: str) -> bool:
-    return name.startswith(".") or (name.startswith("_") and "=" not in name)
-
-
-def _files_under(folder: str) -> list[str]:
-    files = []
-    for parent, folders, names in os.walk(folder, followlinks=True, onerror=_unreadable):
-        folders[:] = sorted(name for name in folders if not _is_hidden(name))
-        files += [os.path.join(parent, name) for name in sorted(names) if not _is_hidden(name)]
-    return files
-
-
-def _unreadable(error: OSError) -> None:
-    raise AnalysisException(f"Cannot list {error.filename}: {error.strerror}.")
-
-
-def list_files(paths: Sequence[str]) -> tuple[list[str], bool]:
-    """The files that some paths, folders and globs stand for, and whether folders name partitions."""
-    files: list[str] = []
-    partitioned = False
-    for given in paths:
-        path = os.path.abspath(os.path.expanduser(given.removeprefix("file://")))
-        matches = [path] if os.path.exists(path) else sorted(glob.glob(path, recursive=True))
-        matches = [match for match in matches if match == path or not _is_hidden(os.path.basename(match))]
-        if not matches:
-            raise AnalysisException(f"The path does not exist: {given}")
-        found: dict[str, None] = {}  # `**` matches a folder and the files in it too
-        for match in matches:
-            inside = _files_under(match) if os.path.isdir(match) else [match]
-            partitioned |= any("=" in os.path.dirname(file)[len(match) :] for file in inside)
-            found |= dict.fromkeys(inside)
-        files += found
-    if not files:
-        raise AnalysisException(f"There are no data files in {', '.join(paths) or 'the paths given'}.")
-    return files, partitioned
 
 
 def parquet_scan(files: Sequence[str], partitioned: bool) -> str:

@@ -1,0 +1,81 @@
+"""`session.read` on the embedded engine."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from coconino.api.column import MissingAttribute
+from coconino.api.dataframe import DataFrame
+from coconino.api.schemas import as_type
+from coconino.engines.duckdb.scans import read
+from coconino.errors import AnalysisException
+from coconino.io.formats import format_by_extension, request
+from coconino.io.options import Options
+from coconino.types import StructType
+
+if TYPE_CHECKING:
+    from coconino.api.session import Session
+
+Path = str | os.PathLike[str]
+Paths = Path | Sequence[Path]
+
+
+def as_paths(path: Paths | None) -> list[str]:
+    return list(map(os.fspath, [] if path is None else [path] if isinstance(path, (str, os.PathLike)) else path))
+
+
+def as_schema(schema: Any) -> StructType:
+    if not isinstance(declared := as_type(schema), StructType):
+        raise AnalysisException(f"A schema is a list of names and types, not {declared.simpleString()}.")
+    return declared
+
+
+class Reader:
+    """PySpark's DataFrameReader. Paths are files, folders or globs."""
+
+    def __init__(self, session: "Session") -> None:
+        self._session, self._options = session, Options()
+        self._format: str | None = None
+        self._schema: StructType | None = None
+
+    def __getattr__(self, name: str) -> Any:
+        raise MissingAttribute("The reader", name)
+
+    def format(self, source: str) -> Self:
+        self._format = source
+        return self
+
+    def option(self, key: str, value: Any) -> Self:
+        return self.options(**{key: value})
+
+    def options(self, /, **options: Any) -> Self:
+        self._options = Options(self._options, options)
+        return self
+
+    def schema(self, schema: Any) -> Self:
+        self._schema = as_schema(schema)
+        return self
+
+    def load(
+        self, path: Paths | None = None, format: str | None = None, schema: Any = None, **options: Any
+    ) -> DataFrame:
+        """With no format, the first path's extension names it, and otherwise it is Parquet."""
+        paths, given = as_paths(path), {name: value for name, value in options.items() if value is not None}
+        if (name := format or self._format) is None:
+            name = kind.name if paths and (kind := format_by_extension(paths[0])) else "parquet"
+        declared = self._schema if schema is None else as_schema(schema)
+        asked = request(name, paths, Options(self._options, given), declared)
+        return DataFrame(self._session, read(self._session.engine, asked))
+
+    def parquet(self, *paths: Path, **options: Any) -> DataFrame:
+        """WKB columns stay binary: read them with ST_GeomFromWKB."""
+        return self.load(paths, "parquet", **options)
+
+    def csv(self, path: Paths, schema: Any = None, sep: str | None = None, **options: Any) -> DataFrame:
+        return self.load(path, "csv", schema, sep=sep, **options)
+
+    def json(self, path: Paths, schema: Any = None, **options: Any) -> DataFrame:
+        return self.load(path, "json", schema, **options)
+
+    def table(self, tableName: str) -> DataFrame:
+        return self._session.table(tableName)

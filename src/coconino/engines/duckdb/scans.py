@@ -1,0 +1,67 @@
+"""A Scan as a source, which DuckDB streams afresh wherever a query reads it."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
+
+from coconino import errors, types
+from coconino.engines.duckdb.engine import DuckDBEngine
+from coconino.engines.duckdb.local import stored_type
+from coconino.engines.duckdb.semantics.values import type_sql
+from coconino.engines.duckdb.sources import DuckSource, restored, temporary_name
+from coconino.io.formats import Request
+from coconino.io.scan import Scan
+from coconino.planner.relations import Relation
+
+_NO_COLUMN = types.StructField("nothing", types.BooleanType())  # DuckDB cannot count the rows of no columns
+
+
+class _Stream:
+    def __init__(self, scan: Scan, fields: list[types.StructField]) -> None:
+        self._scan, self._names = scan, [each.name for each in fields]
+        self._schema = pa.schema([(each.name, stored_type(each.dataType)) for each in fields or [_NO_COLUMN]])
+
+    def __arrow_c_schema__(self) -> Any:
+        return self._schema.__arrow_c_schema__()
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
+        return pa.RecordBatchReader.from_batches(self._schema, self._batches()).__arrow_c_stream__()
+
+    def _batches(self) -> Iterator[pa.RecordBatch]:
+        try:
+            for split in self._scan.splits:
+                for batch in self._scan.batches(split, self._names):
+                    columns = batch.columns or [pa.nulls(len(batch))]
+                    yield pa.RecordBatch.from_arrays(columns, self._schema.names).cast(self._schema)
+        except Exception as error:
+            raise OSError(errors.encode(error)) from None
+
+
+@dataclass(eq=False)
+class ScanSource(DuckSource):
+    rows_from: Scan = field(kw_only=True)
+    _narrowed: dict[tuple[str, ...], DuckSource] = field(default_factory=dict, init=False)
+
+    def narrowed(self, columns: Collection[str]) -> DuckSource:
+        fields = [each for each in self.rows_from.schema if each.name in columns]
+        if (names := tuple(each.name for each in fields)) not in self._narrowed:
+            kinds = [type_sql(each.dataType) if types.has_spatial(each.dataType) else None for each in fields]
+            name = temporary_name()
+            sql = f"(SELECT {restored(names, kinds)} FROM {name})" if names else name
+            self._narrowed[names] = DuckSource(
+                self.label, names, sql=sql, arrow=(name, _Stream(self.rows_from, fields))
+            )
+        return self._narrowed[names]
+
+
+def scan_source(scan: Scan, label: str) -> DuckSource:
+    kinds = [each.dataType for each in scan.schema]
+    return ScanSource(label, scan.schema.names, scan.rows, scan.widths, scan.is_measured, kinds=kinds, rows_from=scan)
+
+
+def read(engine: DuckDBEngine, request: Request) -> Relation:
+    if hasattr(reader := request.format.reader, "on_duckdb"):
+        return reader.on_duckdb(request, engine)
+    return scan_source(reader.scan(request), request.label).relation()

@@ -1,0 +1,30 @@
+"""A Scan as a DataFrame, whose splits the executors read."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+from pyspark.sql.pandas.types import to_arrow_type
+
+from coconino.engines.spark.shipping import OnExecutor
+from coconino.engines.spark.types import to_spark
+from coconino.io.scan import Scan
+
+_MOST_TASKS = 2000
+
+
+def _read_splits(scan: Scan, numbers: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    schema = pa.schema([(each.name, to_arrow_type(to_spark(each.dataType))) for each in scan.schema])
+    for listed in numbers:
+        for number in listed[0].to_pylist():
+            for batch in scan.batches(scan.splits[number], schema.names):
+                yield batch.cast(schema)
+
+
+def scan_frame(spark: Any, scan: Scan) -> Any:
+    work, count = OnExecutor(_read_splits, scan), len(scan.splits)
+
+    def coconino(numbers: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        return work(numbers)  # type: ignore[operator]
+
+    return spark.range(0, count, 1, min(max(count, 1), _MOST_TASKS)).mapInArrow(coconino, to_spark(scan.schema))
