@@ -28,6 +28,8 @@ SPARK_SETTINGS = """\
 | `spark.driver.memory` | The memory limit, above which work spills to disk. The default is 80% of the machine's. |
 | `spark.sql.autoBroadcastJoinThreshold` | The default of `sedona.join.autoBroadcastJoinThreshold`. |
 | `spark.sql.session.timeZone` | The time zone of timestamp functions and of `show`. |
+| `spark.ui.showConsoleProgress` | `false` hides the [progress bar](command-line.md#progress). |
+| `spark.sql.repl.eagerEval.enabled`, `.maxNumRows`, `.truncate` | Rows in a [notebook](command-line.md#notebooks). |
 
 Other settings, such as `spark.serializer`, `spark.kryo.registrator`, `spark.jars.packages` and `spark.sql.extensions`,
 are accepted and do nothing.

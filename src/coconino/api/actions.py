@@ -1,5 +1,6 @@
 """What a DataFrame can tell of itself, and the actions that run its query."""
 
+import sys
 from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -10,6 +11,8 @@ from sqlglot import exp
 from coconino.api import results
 from coconino.api.interop import as_pandas, common_srid
 from coconino.api.rows import Rows
+from coconino.config.parameters import BOOLEAN, EAGER_EVAL, EAGER_ROWS, EAGER_WIDTH
+from coconino.display.notebook import display, html_table, is_notebook
 from coconino.errors import AnalysisException
 from coconino.planner.relations import Relation
 from coconino.planner.trees import aliased, fresh, select
@@ -17,6 +20,8 @@ from coconino.types import GeometryType, Row, StructType
 
 if TYPE_CHECKING:
     from coconino.api.session import Session
+
+_NOT_RUN = f"Call show() for rows, or set {EAGER_EVAL} to true."
 
 
 class Actions:
@@ -39,7 +44,25 @@ class Actions:
         return self._rows.relation
 
     def __repr__(self) -> str:
+        if size := self._eager_size():
+            return self._tables(*size)["text/plain"]
         return f"DataFrame[{', '.join(f'{name}: {kind}' for name, kind in self.dtypes)}]"
+
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
+        """Without this, IPython would call `__repr__` and `_repr_html_` both, and so run the query twice."""
+        if size := self._eager_size():
+            return self._tables(*size, with_html=True)
+        return {"text/plain": repr(self), "text/html": html_table(self.dtypes, [], _NOT_RUN)}
+
+    def _repr_html_(self) -> str:
+        return self._repr_mimebundle_()["text/html"]
+
+    def _eager_size(self) -> tuple[int, int] | None:
+        """The rows and characters that a repr shows. By default it runs nothing: even one row may take an hour."""
+        conf = self.sparkSession.conf
+        if not BOOLEAN.parse(EAGER_EVAL, str(conf.get(EAGER_EVAL, "false"))):
+            return None
+        return int(str(conf.get(EAGER_ROWS, "20"))), int(str(conf.get(EAGER_WIDTH, "20")))
 
     @cached_property
     def schema(self) -> StructType:
@@ -138,6 +161,18 @@ class Actions:
         """Print the first `n` rows, with each value cut to 20 characters or to `truncate`."""
         if n < 0:
             raise AnalysisException(f"show cannot print {n} rows.")
+        tables = self._tables(n, 20 if truncate is True else int(truncate), vertical, is_notebook(sys.stdout))
+        if "text/html" in tables:
+            display(tables)
+        else:
+            print(tables["text/plain"])
+
+    def _tables(self, n: int, limit: int, vertical: bool = False, with_html: bool = False) -> dict[str, str]:
+        """The first rows, by media type."""
         rows = results.as_rows(self._first_rows(n + 1), self.schema, local_times=False)
-        text = results.as_text(self.columns, rows[:n], 20 if truncate is True else int(truncate), vertical)
-        print(text + (f"\nonly showing top {n} row{'s' * (n != 1)}" if len(rows) > n else "\n"))
+        note = f"only showing top {n} row{'s' * (n != 1)}" if len(rows) > n else ""
+        tables = {"text/plain": f"{results.as_text(self.columns, rows[:n], limit, vertical)}\n{note}"}
+        if with_html and not vertical:
+            cells = [[results.shown(value, limit) for value in row] for row in rows[:n]]
+            tables["text/html"] = html_table(self.dtypes, cells, note)
+        return tables

@@ -126,17 +126,24 @@ def _width(text: str) -> int:
     return len(text) + sum(unicodedata.east_asian_width(character) in "WF" for character in text)
 
 
+def printable(text: str) -> str:
+    """The text with line breaks, and whatever else a terminal would obey, written as escapes."""
+    return text if text.isprintable() else "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
+def shown(value: Any, limit: int) -> str:
+    """A value as in a table, cut to `limit` characters unless that is 0."""
+    text = printable(cell_text(value))
+    return text if not 0 < limit < len(text) else text[:limit] if limit < 4 else f"{text[: limit - 3]}..."
+
+
 def as_text(names: list[str], rows: list[Row], limit: int, vertical: bool) -> str:
     """The table that `show` prints. Values are cut to `limit` characters, unless that is 0."""
-
-    def shown(text: str) -> str:
-        text = "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
-        return text if not 0 < limit < len(text) else text[:limit] if limit < 4 else f"{text[: limit - 3]}..."
 
     def padded(text: str, width: int, right: bool = False) -> str:
         return " " * (width - _width(text)) + text if right else text + " " * (width - _width(text))
 
-    header, cells = [shown(name) for name in names], [[shown(cell_text(value)) for value in row] for row in rows]
+    header, cells = [shown(name, limit) for name in names], [[shown(value, limit) for value in row] for row in rows]
     if vertical:
         left, right = max(3, *map(_width, header)), max([3, *(_width(text) for row in cells for text in row)])
         lines = []

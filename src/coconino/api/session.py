@@ -26,7 +26,14 @@ from coconino.api.statements import Statements
 from coconino.api.udfs import UDFRegistration
 from coconino.api.views import Views, name_parts
 from coconino.catalog.values import to_arrow
-from coconino.config.parameters import BOOLEAN, DRIVER_MEMORY, MEMORY, PARSER_EXTENSION, SPARK_BROADCAST_THRESHOLD
+from coconino.config.parameters import (
+    BOOLEAN,
+    DRIVER_MEMORY,
+    MEMORY,
+    PARSER_EXTENSION,
+    SHOW_PROGRESS,
+    SPARK_BROADCAST_THRESHOLD,
+)
 from coconino.config.settings import RuntimeConfig, SedonaConf
 from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.execution import DuckDBExecution, interruptibly, run_action
@@ -70,6 +77,8 @@ class Session:
                 engine.set_time_zone(value)
             elif key == _ANSI:
                 engine.ansi = value is None or BOOLEAN.parse(key, value)
+            elif key == SHOW_PROGRESS:
+                engine.shows_progress = value is None or BOOLEAN.parse(key, value)
             elif key == DRIVER_MEMORY:
                 engine.set_memory_limit(None if value is None else MEMORY.parse(key, value))
                 defaults[DRIVER_MEMORY] = f"{engine.memory_limit >> 20}m"

@@ -49,6 +49,12 @@ def _memory(text: str) -> int:
     return size
 
 
+def _count(text: str) -> int:
+    if int(text) < 0:
+        raise ValueError(text)
+    return int(text)
+
+
 def _url(text: str) -> str:
     parts = urlsplit(text)
     if text and not (parts.scheme in ("http", "https") and parts.hostname and parts.port != 0):
@@ -65,6 +71,7 @@ def _path_template(text: str) -> str:
 BOOLEAN = Values("true, false", lambda text: one_of("true", "false").convert(text) == "true")
 BYTES = Values("a whole number of bytes, with an optional suffix such as 10MB or 512KB; -1 disables", _bytes)
 MEMORY = Values("a size of at least 64m, such as 512m or 4g", _memory)
+COUNT = Values("a whole number, 0 or more", _count)
 SIDE = one_of("left", "right")
 
 
@@ -85,6 +92,10 @@ class Parameter(Generic[T]):
 
 SPARK_BROADCAST_THRESHOLD = "spark.sql.autoBroadcastJoinThreshold"
 DRIVER_MEMORY = "spark.driver.memory"
+SHOW_PROGRESS = "spark.ui.showConsoleProgress"
+EAGER_EVAL = "spark.sql.repl.eagerEval.enabled"
+EAGER_ROWS = "spark.sql.repl.eagerEval.maxNumRows"
+EAGER_WIDTH = "spark.sql.repl.eagerEval.truncate"
 
 USE_INDEX = Parameter(
     "sedona.global.index",
@@ -188,4 +199,11 @@ INCLUDE_OUTLIERS = Parameter(
 )
 BY_KEY = {key: parameter for parameter in (*PARAMETERS, INCLUDE_OUTLIERS) for key in parameter.keys}
 
-SPARK_SETTINGS: dict[str, Values] = {SPARK_BROADCAST_THRESHOLD: BYTES, DRIVER_MEMORY: MEMORY}
+SPARK_SETTINGS: dict[str, Values] = {
+    SPARK_BROADCAST_THRESHOLD: BYTES,
+    DRIVER_MEMORY: MEMORY,
+    SHOW_PROGRESS: BOOLEAN,
+    EAGER_EVAL: BOOLEAN,
+    EAGER_ROWS: COUNT,
+    EAGER_WIDTH: COUNT,
+}

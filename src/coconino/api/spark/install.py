@@ -10,6 +10,7 @@ from coconino.api.results import cell_text
 from coconino.api.spark import arguments
 from coconino.api.spark.joins import spatial_join
 from coconino.api.spark.session import SpatialSession, is_spatial
+from coconino.config.parameters import EAGER_EVAL, EAGER_ROWS
 from coconino.config.settings import as_text, check
 from coconino.engines.spark import internals
 from coconino.engines.spark.types import has_spatial, let_spark_infer_spatial_types
@@ -100,15 +101,26 @@ def _shown(value: Any) -> str | None:
     return None if value is None else cell_text(value)
 
 
+def _with_wkt(frame: Any, count: int) -> Any:
+    """One row more than is shown, which tells Spark whether there are others."""
+    rows = frame.limit(count + 1).toDF(*map("c{}".format, range(len(frame.columns))))
+    as_wkt = functions.udf(_shown, useArrow=False)
+    texts = [as_wkt(field.name) if has_spatial(field.dataType) else field.name for field in rows.schema]
+    return rows.select(*texts).toDF(*frame.columns)
+
+
 def _show(original: Any, frame: Any, n: int = 20, truncate: Any = True, vertical: bool = False) -> str:
     if has_spatial(frame.schema) and isinstance(n, int) and n >= 0:
-        rows, as_wkt = (
-            frame.limit(n + 1).toDF(*map("c{}".format, range(len(frame.columns)))),
-            functions.udf(_shown, useArrow=False),
-        )
-        texts = [as_wkt(field.name) if has_spatial(field.dataType) else field.name for field in rows.schema]
-        frame = rows.select(*texts).toDF(*frame.columns)
+        frame = _with_wkt(frame, n)
     return original(frame, n, truncate, vertical)
+
+
+def _repr_html(original: Any, frame: Any) -> str | None:
+    conf = frame.sparkSession.conf
+    if conf.get(EAGER_EVAL) != "true" or not has_spatial(frame.schema):
+        return original(frame)
+    internals.note_html_support(frame)
+    return original(_with_wkt(frame, int(conf.get(EAGER_ROWS))))
 
 
 _FRAME_METHODS = {
@@ -118,4 +130,5 @@ _FRAME_METHODS = {
     "where": _filter,
     "selectExpr": _select_expr,
     "printSchema": _print_schema,
+    "_repr_html_": _repr_html,
 }

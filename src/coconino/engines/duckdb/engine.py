@@ -54,7 +54,7 @@ class DuckDBEngine:
         self._defined: set[str] = set()
         self._definition_lock = threading.Lock()
         self._default_time_zone = self._time_zone = self._setting("TimeZone")
-        self.ansi = True
+        self.ansi = self.shows_progress = True
         self._column_types: weakref.WeakKeyDictionary[DuckSource, dict[str, Any]] = weakref.WeakKeyDictionary()
         self._held, self._memory_lock = 0, threading.Lock()
 

@@ -12,8 +12,10 @@ import numpy as np
 import pyarrow as pa
 from sqlglot import exp
 
+from coconino.display.progress import is_watched, watch
 from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.partitioned import plan_tasks, run_tasks
+from coconino.engines.duckdb.progress import Progress
 from coconino.engines.duckdb.shuffle import Writer
 from coconino.engines.duckdb.sources import DuckSource, arrow_source, quote_name, restored, temporary_name
 from coconino.engines.duckdb.types import stand_in
@@ -48,6 +50,8 @@ def interruptibly(execution: "DuckDBExecution", work: Callable[[], T]) -> T:
     with ThreadPoolExecutor(1) as worker:
         result = worker.submit(work)
         try:
+            if execution.progress:
+                watch(result, execution.progress.measure)
             return result.result()
         finally:
             while not result.done():
@@ -61,6 +65,7 @@ class DuckDBExecution:
         self.parallelism = engine.threads
         self.cell_bytes = min(32 << 20, engine.memory_limit // (16 * engine.threads))
         self.sort_bytes = engine.memory_limit // 8
+        self.progress = Progress() if engine.shows_progress and is_watched() else None
         self._cancelled = threading.Event()
         self._cursors: set[duckdb.DuckDBPyConnection] = set()
         self._handles, self._handles_lock = ExitStack(), threading.Lock()
@@ -86,6 +91,8 @@ class DuckDBExecution:
     @contextmanager
     def _prepared(self, query: exp.Select) -> Iterator[tuple[duckdb.DuckDBPyConnection, str]]:
         with self.engine.cursor() as cursor:
+            if self.progress:
+                self.progress.track(cursor)
             sql = self.engine.prepare(query, cursor)
             self.check_cancelled()
             self._cursors.add(cursor)

@@ -56,6 +56,11 @@ def wrap_show(spark: Any, wrapper: Callable[..., str]) -> None:
     wrap(frame_class(spark), "_show_string", wrapper)
 
 
+def note_html_support(frame: Any) -> None:
+    """So that its `__repr__` does not run the query as well."""
+    frame._support_repr_html = True
+
+
 def wrap_expr(spark: Any, rewrite: Callable[[str], str]) -> None:
     """Reach `functions.expr` even where the script has imported it by name already."""
     if is_connect(spark):

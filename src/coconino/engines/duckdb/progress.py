@@ -1,0 +1,23 @@
+"""How far an action has come, by DuckDB's estimate for the query that it is running."""
+
+from contextlib import suppress
+
+import duckdb
+
+_TRACK = "SET enable_progress_bar_print = false; SET enable_progress_bar = true"  # neither can be set globally
+
+
+class Progress:
+    def __init__(self) -> None:
+        self._cursors: list[duckdb.DuckDBPyConnection] = []
+
+    def track(self, cursor: duckdb.DuckDBPyConnection) -> None:
+        cursor.execute(_TRACK)
+        self._cursors.append(cursor)
+
+    def measure(self) -> tuple[int, float | None]:
+        """Between queries, as while an index is built or cells are joined, the share is not known."""
+        percent = -1.0
+        with suppress(duckdb.Error, IndexError):  # the query has ended, or none has begun
+            percent = self._cursors[-1].query_progress()
+        return len(self._cursors), percent / 100 if 0 < percent < 100 else None
