@@ -7,6 +7,9 @@ import venv
 from pathlib import Path
 from typing import NamedTuple
 
+from answers import disagreement
+from tasks import Task
+
 HERE = Path(__file__).parent
 DEFAULT_FOLDER = HERE / "work"
 REQUIREMENTS = {
@@ -63,6 +66,34 @@ def time_query(
         return None
     results = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
     return Timing(min(each["seconds"] for each in results), results[-1]["peak"], answer)
+
+
+class Comparison(NamedTuple):
+    timings: dict[str, Timing]  # by engine, of those that finished
+    cells: list[str]
+    failures: list[str]
+
+    @property
+    def ratio(self) -> float:
+        peers = [timing.seconds for engine, timing in self.timings.items() if engine in REQUIREMENTS]
+        return min(peers) / self.timings["coconino"].seconds
+
+
+def compare(folder: Path, task: Task, queries: dict[str, str | None], tables: dict[str, str]) -> Comparison:
+    """Time each engine's form of a query, Coconino's first and SedonaDB's next, and check the others' answers."""
+    result = Comparison({}, [], [])
+    for engine, sql in queries.items():
+        # Past this limit, DuckDB's three runs average more than SedonaDB's best.
+        limit = 10 + 4 * result.timings["sedonadb"].seconds if engine == "duckdb" else None
+        timing = sql and time_query(folder, engine, sql, tables, runs=1 if engine == "spark" else 3, limit=limit)
+        if not timing:
+            result.cells.append(f"over {limit / 3:.0f} s" if sql else "no such join")
+            continue
+        result.cells.append(f"{timing.seconds:.3g} s, {timing.peak / 1e9:.1f} GB")
+        if result.timings and (problem := disagreement(task, result.timings["coconino"].answer, timing.answer)):
+            result.failures.append(f"{task.title}: {engine} disagrees: {problem}")
+        result.timings[engine] = timing
+    return result
 
 
 def print_row(*cells: object) -> None:
