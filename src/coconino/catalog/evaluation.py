@@ -9,9 +9,9 @@ import pyarrow as pa
 import shapely
 
 from coconino.catalog.declaration import Overload, Parameter
+from coconino.catalog.stored import natively
 from coconino.catalog.values import SHAPES, arrow_type, bitmap, from_arrow, objects, present, to_arrow
 from coconino.errors import SETTINGS_MARK, CoconinoError, GeometryError, shorten, without_settings
-from coconino.geometry.text import to_wkt
 from coconino.geometry.validation import VALIDATE
 from coconino.native.arrow import NUMBERS, RowFailure, from_numpy, run, run_on_rows
 from coconino.native.kernel import layout
@@ -143,7 +143,7 @@ def _shown(value: Any, kind: DataType) -> str:
     if kind in SHAPES:
         try:
             checked = run(VALIDATE, to_arrow([value], BinaryType()))
-            return str(to_wkt(from_arrow(checked, kind))[0])
+            return str(natively("ST_AsText", checked)[0].as_py())
         except GeometryError:
             pass
     return value[:200].hex().upper() if isinstance(value, bytes) else str(value)

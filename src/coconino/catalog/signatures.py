@@ -52,7 +52,8 @@ TextLists = Annotated[np.ndarray, ArrayType(StringType())]
 # A batch as it is stored, for a library function that needs no Shapely objects. It sets its result's SRID itself.
 StoredGeometries = Annotated[pa.Array, GeometryType()]
 StoredGeographies = Annotated[pa.Array, GeographyType()]
-STORED = (StoredGeometries, StoredGeographies)
+StoredTexts = Annotated[pa.Array, StringType()]
+STORED = (StoredGeometries, StoredGeographies, StoredTexts)
 
 PLAIN: dict[Any, DataType] = {float: DoubleType(), int: IntegerType(), bool: BooleanType(), str: StringType()}
 

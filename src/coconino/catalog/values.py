@@ -17,11 +17,13 @@ import numpy as np
 import pyarrow as pa
 import shapely
 
-from coconino.geometry.text import box_text, to_wkt
+from coconino.catalog.stored import natively
+from coconino.geometry.text import box_text
 from coconino.native.arrow import NUMBERS, from_numpy, storage_type, to_numpy
 from coconino.native.kernel import layout
 from coconino.types import (
     ArrayType,
+    BinaryType,
     BooleanType,
     Box2D,
     Box2DType,
@@ -137,4 +139,4 @@ def from_python(value: Any) -> bytes:
 def spatial_text(value: Any) -> str:
     if isinstance(value, (Box2D, Box3D)):
         return box_text(dataclasses.astuple(value))
-    return str(to_wkt(objects([value.geometry if isinstance(value, Geography) else value]))[0])
+    return str(natively("ST_AsText", to_arrow([from_python(value)], BinaryType()))[0].as_py())

@@ -87,15 +87,21 @@ def _path(call: Call, reader: _Reader, kind: int, stride: int) -> int:
         reader.output += size
     elif reader.swap:
         return count  # the coordinates are checked once they have been turned round
+    check_path(call, kind, start, count, stride)
+    return count
+
+
+@inlined_kernel
+def check_path(call: Call, kind: int, start: int, count: int, stride: int) -> None:
+    """Refuse vertices that make no line or, if `kind` is POLYGON, no ring."""
     if kind == LINE and count == 1:
         fail(call, ONE_POINT_LINE)
     if kind == POLYGON and count:
-        first, last = doubles(start), doubles(start + size - stride)
+        first, last = doubles(start), doubles(start + (count - 1) * stride)
         if first[0] != last[0] or first[1] != last[1]:
             _refuse(call, OPEN_RING, first[0], first[1])
         if count < 3:
             _refuse(call, SHORT_RING, float(count), 0.0)
-    return count
 
 
 @kernel

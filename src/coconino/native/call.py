@@ -31,6 +31,7 @@ _libc = ctypes.cdll.ucrtbase if sys.platform == "win32" else ctypes.CDLL(None)
 malloc = external("coconino_malloc", function_address(_libc.malloc), 1)
 free = external("coconino_free", function_address(_libc.free), 1, types.void)
 compare_bytes = external("coconino_memcmp", function_address(_libc.memcmp), 3, types.int32)
+parse_double = external("coconino_strtod", function_address(_libc.strtod), 2, types.float64)
 
 PROBLEMS: dict[int, tuple[type[CoconinoError], str]] = {}
 

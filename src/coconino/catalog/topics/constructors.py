@@ -1,18 +1,15 @@
 """Constructors: geometries from numbers, text and bytes."""
 
-import re
-
 import numpy as np
 import pyarrow as pa
-import shapely
 
 from coconino.catalog.declaration import st_function
-from coconino.catalog.signatures import Binary, Doubles, Geometries, Geometry, Integers, StoredGeometries, Text, Texts
+from coconino.catalog.signatures import Binary, Doubles, Geometry, StoredGeometries, Text
 from coconino.catalog.stored import natively
-from coconino.errors import GeometryError
 from coconino.geometry.bounds import rectangle
 from coconino.geometry.parts import kind_of, with_srid
-from coconino.geometry.validation import MAX_NESTING, validated
+from coconino.geometry.scanning import Cursor, start_cursor
+from coconino.geometry.validation import validated
 from coconino.geometry.wkb import (
     DIMENSIONS,
     HAS_M,
@@ -25,14 +22,14 @@ from coconino.geometry.wkb import (
     up_to,
     write_header,
 )
+from coconino.geometry.wkt_reader import read_ewkt, read_wkt
 from coconino.native.arrow import from_numpy
 from coconino.native.call import Call, Span, emit, fail, problem
 from coconino.native.linking import inlined_kernel
-from coconino.native.memory import doubles, octets, uint32s
+from coconino.native.memory import doubles, local, octets, uint32s
 
 EMBEDDED_SRID = -1
 NOT_HEX = problem("the text is not WKB in hexadecimal digits. For WKT, use ST_GeomFromWKT.")
-_CURVES = re.compile("CIRCULAR|CURVE|SURFACE", re.IGNORECASE)
 
 
 @st_function("ST_Point")
@@ -237,51 +234,21 @@ def from_mysql(call: Call, binary: Binary) -> Geometry:
     return with_srid(call, geometry, uint32s(binary.address)[0] + 0)
 
 
-def _check_nesting(text: str) -> None:
-    characters = np.frombuffer(text.encode(), np.uint8)
-    if np.cumsum((characters == ord("(")).astype(np.int32) - (characters == ord(")"))).max() > MAX_NESTING:
-        raise GeometryError(f"collections are nested more than {MAX_NESTING} deep.")
-
-
-def parse_wkt(texts: np.ndarray) -> np.ndarray:
-    joined = "".join(texts)
-    if _CURVES.search(joined):
-        raise GeometryError("curves and surfaces are not supported.")
-    if "\0" in joined:  # GEOS would stop reading there
-        raise GeometryError("the text holds a NUL character.")
-    for text in texts:
-        if len(text) > 2 * MAX_NESTING and text.count("(") > MAX_NESTING:
-            _check_nesting(text)
-    try:
-        return shapely.from_wkt(texts)
-    except shapely.errors.GEOSException as error:
-        hint = " For text that starts with SRID=, use ST_GeomFromEWKT." if "SRID=" in joined else ""
-        raise GeometryError(f"the text is not valid WKT: {str(error).partition(': ')[2].strip()}.{hint}") from None
-
-
-def with_srids(geometries: np.ndarray, srids: np.ndarray) -> np.ndarray:
-    if ((srids < 0) | (srids >= 2**31)).any():
-        raise GeometryError("an SRID must be between 0 and 2147483647.")
-    return shapely.set_srid(geometries, srids) if srids.any() else geometries
-
-
 @st_function("ST_GeomFromWKT", "ST_GeomFromText", "ST_GeometryFromText", try_form=True)
-def from_wkt(wkt: Texts, srid: Integers = 0) -> Geometries:
+def from_wkt(call: Call, wkt: Text, srid: int = 0) -> Geometry:
     """Reads WKT in any letter case. Malformed text, an unclosed ring and a line of one point are errors.
 
     sql> SELECT ST_GeomFromWKT('multipoint(1 2,3 4)')
     MULTIPOINT ((1 2), (3 4))
     """
-    return with_srids(parse_wkt(wkt), srid)
+    return read_wkt(call, start_cursor(local(Cursor), wkt), checked_srid(call, srid))
 
 
 @st_function("ST_GeomFromEWKT", try_form=True)
-def from_ewkt(ewkt: Texts) -> Geometries:
+def from_ewkt(call: Call, ewkt: Text) -> Geometry:
     """Reads WKT with an optional prefix `SRID=n;`.
 
     sql> SELECT ST_SRID(ST_GeomFromEWKT('SRID=4326;POINT (1 2)'))
     4326
     """
-    prefixes = [re.match(r"\s*SRID=(\d+);", text) for text in ewkt]
-    texts = np.array([text[prefix.end() :] if prefix else text for text, prefix in zip(ewkt, prefixes)], object)
-    return with_srids(parse_wkt(texts), np.array([int(prefix[1]) if prefix else 0 for prefix in prefixes], np.int64))
+    return read_ewkt(call, ewkt)

@@ -3,6 +3,7 @@
 import numpy as np
 import shapely
 
+from coconino.catalog.borrowing import run_native
 from coconino.catalog.declaration import st_function
 from coconino.catalog.signatures import (
     Binary,
@@ -12,12 +13,12 @@ from coconino.catalog.signatures import (
     Geometry,
     Integers,
     StoredGeographies,
+    StoredTexts,
     Texts,
 )
 from coconino.catalog.stored import natively
-from coconino.catalog.topics.constructors import from_ewkt, from_wkt
+from coconino.catalog.topics.constructors import from_wkt
 from coconino.catalog.topics.geohash import from_geohash_prefix
-from coconino.catalog.topics.output import as_ewkt, as_text
 from coconino.catalog.values import from_arrow, objects
 from coconino.geometry.assembly import copy_with_srid
 from coconino.geometry.validation import validated
@@ -27,23 +28,23 @@ from coconino.types import GeographyType
 
 
 @st_function("ST_GeogFromWKT", "ST_GeogFromText", try_form=True)
-def geography_from_wkt(wkt: Texts, srid: Integers = 0) -> Geographies:
+def geography_from_wkt(wkt: StoredTexts, srid: Integers = 0) -> StoredGeographies:
     """Reads WKT, longitude first. A ring encloses the smaller region, whatever its winding.
 
     sql> SELECT ST_GeogFromWKT('LINESTRING (170 10, -170 10)')
     LINESTRING (170 10, -170 10)
     """
-    return from_wkt(wkt, srid)
+    return natively("ST_GeomFromWKT", wkt, srid)
 
 
 @st_function("ST_GeogFromEWKT", try_form=True)
-def geography_from_ewkt(ewkt: Texts) -> Geographies:
+def geography_from_ewkt(ewkt: StoredTexts) -> StoredGeographies:
     """Reads WKT with an optional prefix `SRID=n;`.
 
     sql> SELECT ST_AsEWKT(ST_GeogFromEWKT('SRID=4326;POINT (1 2)'))
     SRID=4326; POINT (1 2)
     """
-    return from_ewkt(ewkt)
+    return natively("ST_GeomFromEWKT", ewkt)
 
 
 @st_function("ST_GeogCollFromText", try_form=True)
@@ -55,7 +56,7 @@ def geography_collection_from_text(wkt: Texts, srid: Integers = 0) -> Geographie
     """
     results = np.full(len(wkt), None, object)
     rows = np.flatnonzero([text.lstrip().upper().startswith("GEOMETRYCOLLECTION") for text in wkt])
-    results[rows] = from_wkt(wkt[rows], srid[rows])
+    results[rows] = run_native(from_wkt, wkt[rows], srid[rows])
     return results
 
 
@@ -163,20 +164,20 @@ def type_name(geography: StoredGeographies) -> Texts:
 
 
 @st_function("ST_AsText")
-def geography_as_text(geography: Geographies) -> Texts:
+def geography_as_text(geography: StoredGeographies) -> Texts:
     """A geography is written likewise.
 
     sql> SELECT ST_AsText(ST_GeogFromWKT('POINT (1.25 2)'))
     POINT (1.25 2)
     """
-    return as_text(geography)
+    return natively("ST_AsText", geography)
 
 
 @st_function("ST_AsEWKT")
-def geography_as_ewkt(geography: Geographies) -> Texts:
+def geography_as_ewkt(geography: StoredGeographies) -> Texts:
     """For a geography, a space follows the semicolon.
 
     sql> SELECT ST_AsEWKT(ST_GeogFromWKT('POINT (1.25 2)', 4326))
     SRID=4326; POINT (1.25 2)
     """
-    return objects([text.replace(";", "; ") for text in as_ewkt(geography)])
+    return objects([text.replace(";", "; ") for text in natively("ST_AsEWKT", geography).to_pylist()])

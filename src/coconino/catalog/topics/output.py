@@ -3,44 +3,42 @@
 import shapely
 
 from coconino.catalog.declaration import st_function
-from coconino.catalog.signatures import Binary, Geometries, Geometry, Texts
+from coconino.catalog.signatures import Binary, Geometries, Geometry, Text, Texts
 from coconino.catalog.values import objects
 from coconino.errors import GeometryError
-from coconino.geometry.geojson import write_geojson
 from coconino.geometry.markup import write_gml, write_kml
 from coconino.geometry.parts import with_srid
-from coconino.geometry.text import to_wkt
+from coconino.geometry.scanning import Cursor, accept_letters, start_cursor
 from coconino.geometry.wkb import srid_of
-from coconino.native.call import Call
+from coconino.geometry.writing import write_geojson, write_wkt
+from coconino.native.call import Call, fail, problem
+from coconino.native.memory import local
+from coconino.native.words import c_string
 
 _BYTE_ORDERS = {"XDR": 0, "NDR": 1}
-_FEATURE = '{"type":"Feature","geometry":%s,"properties":{}}'
-_WRAPPERS = {
-    "simple": "%s",
-    "feature": _FEATURE,
-    "featurecollection": '{"type":"FeatureCollection","features":[' + _FEATURE + "]}",
-}
+_BAD_WRAPPER = problem("the type must be one of simple, feature, featurecollection.")
+_FEATURE_START, _FEATURE_END = '{"type":"Feature","geometry":', ',"properties":{}}'
+_FEATURES_START, _FEATURES_END = '{"type":"FeatureCollection","features":[' + _FEATURE_START, _FEATURE_END + "]}"
 
 
 @st_function("ST_AsText")
-def as_text(geometry: Geometries) -> Texts:
+def as_text(call: Call, geometry: Geometry) -> Text:
     """WKT, with at most 16 decimal places and never an exponent.
 
     sql> SELECT ST_AsText(ST_GeomFromWKT('POINT (1 0.00001 3)'))
     POINT Z(1 0.00001 3)
     """
-    return objects(to_wkt(geometry))
+    return write_wkt(call, geometry, 0)
 
 
 @st_function("ST_AsEWKT")
-def as_ewkt(geometry: Geometries) -> Texts:
+def as_ewkt(call: Call, geometry: Geometry) -> Text:
     """WKT, after `SRID=n;` unless the SRID is 0.
 
     sql> SELECT ST_AsEWKT(ST_GeomFromWKT('POINT (1 2)', 4326))
     SRID=4326;POINT (1 2)
     """
-    srids = shapely.get_srid(geometry).tolist()
-    return objects([f"SRID={srid};{text}" if srid else text for srid, text in zip(srids, to_wkt(geometry))])
+    return write_wkt(call, geometry, srid_of(call, geometry))
 
 
 @st_function("ST_AsBinary")
@@ -76,7 +74,7 @@ def as_hex_ewkb(geometry: Geometries, endian: str = "NDR") -> Texts:
 
 
 @st_function("ST_AsGeoJSON")
-def as_geojson(geometry: Geometries, type: str = "simple") -> Texts:
+def as_geojson(call: Call, geometry: Geometry, type: Text = "simple") -> Text:  # type: ignore[assignment]
     """Compact GeoJSON. `type` is `simple`, or `feature` or `featurecollection` to wrap the geometry.
 
     Rings keep their direction, and the SRID is not written. M is a fourth number, so M without Z is an error, as is
@@ -85,9 +83,17 @@ def as_geojson(geometry: Geometries, type: str = "simple") -> Texts:
     sql> SELECT ST_AsGeoJSON(ST_Point(1, 0.0001))
     {"type":"Point","coordinates":[1.0,1.0E-4]}
     """
-    if (wrapper := _WRAPPERS.get(type.lower())) is None:
-        raise GeometryError(f"the type must be one of {', '.join(_WRAPPERS)}.")
-    return objects([wrapper % text for text in write_geojson(geometry)])
+    name = start_cursor(local(Cursor), type)
+    before = after = c_string("")
+    if accept_letters(name, c_string("FEATURECOLLECTION")):
+        before, after = c_string(_FEATURES_START), c_string(_FEATURES_END)
+    elif accept_letters(name, c_string("FEATURE")):
+        before, after = c_string(_FEATURE_START), c_string(_FEATURE_END)
+    else:
+        accept_letters(name, c_string("SIMPLE"))
+    if type.length == 0 or name.position != name.end:
+        fail(call, _BAD_WRAPPER)
+    return write_geojson(call, geometry, before, after)
 
 
 @st_function("ST_AsGML")

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
+from coconino.catalog.borrowing import run_native
 from coconino.catalog.declaration import FUNCTIONS, st_function
 from coconino.catalog.signatures import Geometries, Integers, Texts
-from coconino.catalog.topics.constructors import parse_wkt, with_srids
+from coconino.catalog.topics.constructors import from_wkt
+from coconino.catalog.topics.editors import set_srid
 from coconino.catalog.values import from_arrow, objects, to_arrow
 from coconino.errors import GeometryError
 from coconino.geometry.encoding import Outline, encode, numbers
@@ -61,7 +63,7 @@ def from_gml(gml_string: Texts) -> Geometries:
     POINT (1 2)
     """
     outlines, srids = zip(*map(read_gml, gml_string))
-    return with_srids(_built(outlines), np.array(srids, np.int64))
+    return run_native(set_srid, _built(outlines), np.array(srids, np.int64))
 
 
 @st_function("ST_GeomFromKML", try_form=True)
@@ -79,7 +81,11 @@ def _from_hex(texts: np.ndarray) -> np.ndarray:
     return from_arrow(run(reader.kernel, to_arrow(texts, StringType())), GeometryType())
 
 
-_FORMATS = {"wkt": parse_wkt, "wkb": _from_hex, "geojson": from_geojson}
+def _from_wkt(texts: np.ndarray) -> np.ndarray:
+    return run_native(from_wkt, texts, [0])
+
+
+_FORMATS = {"wkt": _from_wkt, "wkb": _from_hex, "geojson": from_geojson}
 
 
 def _listed(text: str, separator: str, kind: int) -> Outline:
@@ -144,17 +150,14 @@ def line_from_text(wkt: Texts) -> Geometries:
     sql> SELECT ST_LineFromText('LINESTRING (1 2, 3 4)'), ST_LineFromText('POINT (1 2)')
     LINESTRING (1 2, 3 4) | NULL
     """
-    geometries = parse_wkt(wkt)
-    is_line = np.isin(
-        shapely.get_type_id(geometries), (shapely.GeometryType.LINESTRING, shapely.GeometryType.LINEARRING)
-    )
-    geometries[~is_line] = None
+    geometries = _from_wkt(wkt)
+    geometries[shapely.get_type_id(geometries) != shapely.GeometryType.LINESTRING] = None
     return geometries
 
 
 def _starting_with(keyword: str, texts: np.ndarray, srids: np.ndarray) -> np.ndarray:
     wanted, geometries = np.array([text.startswith(keyword) for text in texts]), objects([None] * len(texts))
-    geometries[wanted] = with_srids(parse_wkt(texts[wanted]), srids[wanted])
+    geometries[wanted] = run_native(from_wkt, texts[wanted], srids[wanted])
     return geometries
 
 
