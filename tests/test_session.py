@@ -2,11 +2,7 @@ import datetime
 import decimal
 import json
 import os
-import signal
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
-import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -139,35 +135,6 @@ def test_bad_input_raises_our_error_and_the_session_goes_on(embedded, sql, kind,
     with pytest.raises(kind, match=message):
         embedded.sql(sql).collect()
     assert embedded.sql("SELECT ST_X(ST_Point(1, 2))").collect() == [(1.0,)]
-
-
-JOIN = "SELECT count(*) FROM range({0}) a JOIN range({0}) b ON ST_DWithin(ST_Point(a.id, 0), ST_Point(b.id, 0), {1})"
-
-
-def test_threads_can_share_a_session(embedded):
-    with ThreadPoolExecutor(8) as pool:
-        counts = list(pool.map(lambda size: embedded.sql(JOIN.format(size, 1)).collect()[0][0], range(1, 33)))
-    assert counts == [3 * size - 2 for size in range(1, 33)]
-
-
-@pytest.mark.parametrize("threshold", ["1GB", "-1"])
-def test_ctrl_c_cancels_a_join(embedded, threshold, request):
-    # A shell starts background jobs with SIGINT ignored, and the join would then never end.
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
-    embedded.conf.set("sedona.join.autoBroadcastJoinThreshold", threshold)
-    assert embedded.sql(JOIN.format(2, 1)).collect() == [(4,)]
-    endless = embedded.sql(JOIN.format(1_000_000, 5000))
-    threading.Timer(0.7, os.kill, (os.getpid(), signal.SIGINT)).start()
-    with pytest.raises(KeyboardInterrupt):
-        endless.collect()
-    assert embedded.sql(JOIN.format(2, 1)).collect() == [(4,)]
-    assert os.listdir(embedded.engine.spill_folder) == []
-
-
-def test_the_users_own_duckdb_does_not_get_our_functions(embedded):
-    embedded.sql("SELECT ST_Point(1, 2)").collect()
-    assert duckdb.connect().sql("FROM duckdb_functions() WHERE function_name LIKE 'coconino%'").fetchall() == []
 
 
 def test_stop_removes_the_spill_folder_and_the_next_session_is_new(embedded):

@@ -29,6 +29,10 @@ class GeometryError(ExecutionError):
     """A spatial function was given a value that it cannot work on."""
 
 
+class TooManyMatches(ExecutionError):
+    """A broadcast join found more matches for one batch of rows than the memory limit allows."""
+
+
 class CoconinoWarning(UserWarning):
     """Something works, but probably not as the user meant."""
 
@@ -41,12 +45,15 @@ def warn(message: str) -> None:
     warnings.warn(message, CoconinoWarning, stacklevel=level)
 
 
-_ENCODED = re.compile(r"coconino-error:(\w+):([0-9a-f]*);")
+OUT_OF_MEMORY = "Out of memory: the system refused to give more. Lower spark.driver.memory, or ask for fewer rows."
+_ENCODED = re.compile(r"coconino-error:(\w+):((?:[0-9a-f]{2})*);")
 
 
 def encode(error: BaseException) -> str:
     """Text that carries `error` through an engine, which may wrap, quote or reflow messages."""
-    if not isinstance(error, CoconinoError):
+    if isinstance(error, MemoryError):
+        error = ExecutionError(OUT_OF_MEMORY)
+    elif not isinstance(error, CoconinoError):
         error = ExecutionError(f"{type(error).__name__}: {error}")
     return f"coconino-error:{type(error).__name__}:{str(error).encode(errors='replace').hex()};"
 
@@ -56,8 +63,8 @@ def decode(text: str) -> CoconinoError | None:
     found = _ENCODED.search(text)
     if found is None:
         return None
-    kinds = {kind.__name__: kind for kind in (ConfigurationError, AnalysisException, GeometryError)}
-    return kinds.get(found[1], ExecutionError)(bytes.fromhex(found[2]).decode())
+    kinds = {kind.__name__: kind for kind in (ConfigurationError, AnalysisException, GeometryError, TooManyMatches)}
+    return kinds.get(found[1], ExecutionError)(bytes.fromhex(found[2]).decode(errors="replace"))
 
 
 SETTINGS_MARK = "coconino-settings:"  # starts the argument in which the planner hands settings to a function

@@ -46,7 +46,7 @@ def partition_roles(step: SpatialJoin, conf: SedonaConf) -> tuple[int, int]:
     return SIDES.index(conf[PARTITION_SIDE]), SIDES.index(conf[INDEX_BUILD_SIDE])
 
 
-def run_steps(plan: Plan, execution: Execution, conf: SedonaConf) -> dict[str, Outcome]:
+def run_steps(plan: Plan, execution: Execution, conf: SedonaConf, may_broadcast: bool = True) -> dict[str, Outcome]:
     """Afterwards `plan.query` gives the rows, for as long as the execution lasts."""
     outcomes = {}
     for step in plan.steps:
@@ -59,7 +59,8 @@ def run_steps(plan: Plan, execution: Execution, conf: SedonaConf) -> dict[str, O
                 place.set("from_", exp.From(this=exp.Subquery(this=stored.copy())))
             continue
         outcome, start = Outcome(), time.perf_counter()
-        attempts = (_broadcast(step, attempt, execution, conf, outcome) for attempt in choose(step, conf).attempts)
+        chosen = choose(step, conf).attempts if may_broadcast else []
+        attempts = (_broadcast(step, attempt, execution, conf, outcome) for attempt in chosen)
         step.place.replace(next(filter(None, attempts), None) or _partition(step, execution, conf, outcome))
         outcome.seconds, outcomes[step.name] = time.perf_counter() - start, outcome
     return outcomes

@@ -36,11 +36,11 @@ from coconino.config.parameters import (
 )
 from coconino.config.settings import RuntimeConfig, SedonaConf
 from coconino.engines.duckdb.engine import DuckDBEngine
-from coconino.engines.duckdb.execution import DuckDBExecution, interruptibly, run_action
+from coconino.engines.duckdb.execution import DuckDBExecution, run_action
 from coconino.engines.duckdb.scans import read
 from coconino.engines.duckdb.sources import arrow_source
 from coconino.engines.duckdb.tables import Tables
-from coconino.errors import AnalysisException
+from coconino.errors import AnalysisException, TooManyMatches
 from coconino.planner.parsing import Arguments
 from coconino.planner.plan import Plan
 from coconino.planner.planning import make_plan
@@ -150,32 +150,41 @@ class Session:
             kinds = self.engine.result_types(for_types(relation.query, SedonaConf(self.conf)))
         return StructType([StructField(name, kind) for name, kind in zip(relation.names, kinds, strict=True)])
 
-    def _run(self, query: exp.Select, finish: Callable[[DuckDBExecution, exp.Select], T]) -> T:
+    def _run(
+        self, query: exp.Select, finish: Callable[[DuckDBExecution, exp.Select], T], may_broadcast: bool = True
+    ) -> T:
         plan, conf = self._plan(query)
         warn_of_slow_joins(plan)
 
         def action(execution: DuckDBExecution) -> T:
-            run_steps(plan, execution, conf)
+            run_steps(plan, execution, conf, may_broadcast)
             return finish(execution, plan.query)
 
         with _within_depth():
             return run_action(self.engine, action)
 
+    def _run_within_memory(self, query: exp.Select, finish: Callable[[DuckDBExecution, exp.Select], T]) -> T:
+        """`finish` must leave nothing behind if it fails, since the query may be run again."""
+        try:
+            return self._run(query, finish)
+        except TooManyMatches:
+            return self._run(query, finish, may_broadcast=False)
+
     def run(self, query: exp.Select) -> pa.Table:
-        return self._run(query, DuckDBExecution.to_arrow)
+        return self._run_within_memory(query, DuckDBExecution.to_arrow)
 
     def _write(self, statement: str, query: exp.Select) -> int:
-        return self._run(query, lambda execution, planned: execution.write(statement, planned))
+        return self._run_within_memory(query, lambda execution, planned: execution.write(statement, planned))
 
     def stream(self, query: exp.Select) -> Iterator[pa.Table]:
         """The result in pieces, of which the first has no rows. What the joins made lasts until the last is read."""
-        (plan, conf), execution = self._plan(query), DuckDBExecution(self.engine)
+        plan, conf = self._plan(query)
         warn_of_slow_joins(plan)
-        with execution.resources, _within_depth():
-            interruptibly(execution, lambda: run_steps(plan, execution, conf))
-            with closing(execution.tables(plan.query)) as tables:
-                while (table := interruptibly(execution, lambda: next(tables, None))) is not None:
-                    yield table
+        with DuckDBExecution(self.engine) as execution, _within_depth():
+            execution.run(lambda: run_steps(plan, execution, conf))
+            tables = execution.resources.enter_context(closing(execution.tables(plan.query)))
+            while (table := execution.run(lambda: next(tables, None))) is not None:
+                yield table
 
     def explain(self, query: exp.Select, analyze: bool) -> str:
         plan, conf = self._plan(query)

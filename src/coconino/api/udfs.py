@@ -21,6 +21,7 @@ from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.local import to_column
 from coconino.engines.duckdb.python import define_function
 from coconino.errors import AnalysisException, ExecutionError
+from coconino.native.stopping import Pace
 from coconino.planner.builtins import AS_WRITTEN
 from coconino.planner.calls import is_spatial_name
 from coconino.planner.parsing import parse
@@ -65,7 +66,10 @@ class UserDefinedFunction:
             if self._takes_batches:
                 results = _through_pandas(self.func, values)
             else:
-                results = list(map(self.func, *values)) if values else [self.func() for _ in range(rows)]
+                results = []
+                for start, stop in Pace(first=1).slices(rows):
+                    some = [each[start:stop] for each in values]
+                    results += map(self.func, *some) if some else (self.func() for _ in range(start, stop))
             if len(results) != rows:
                 raise ValueError(f"it returned {len(results)} values for {rows} rows.")
             return to_column(results, self.returnType)

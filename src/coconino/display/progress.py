@@ -5,7 +5,6 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
 from contextlib import suppress
 from typing import Any
 
@@ -56,18 +55,18 @@ class _NotebookBar:
         self._place.update({"text/html": "", "text/plain": ""}, raw=True)
 
 
-def watch(work: Future, measure: Callable[[], tuple[int, float | None]]) -> None:
+def watch(ends_within: Callable[[float], bool], measure: Callable[[], tuple[int, float | None]]) -> None:
     """Wait for the work. `measure` gives the number of the step that runs, and the share of it that is done."""
     start, tick = time.monotonic(), 0
-    if wait([work], DELAY).done:
+    if ends_within(DELAY):
         return
     bar = _NotebookBar() if is_notebook(sys.stderr) else _TerminalBar()
     try:
-        while not work.done():
+        while not ends_within(0):
             step, share = measure()
             percent = "" if share is None else f"{share:4.0%}  "
             bar.draw(share, f"{percent}{f'step {step}  ' * (step > 1)}{time.monotonic() - start:.0f} s", tick)
-            wait([work], _INTERVAL)
+            ends_within(_INTERVAL)
             tick += 1
     finally:
         bar.clear()

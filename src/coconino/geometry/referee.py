@@ -13,6 +13,7 @@ from coconino.native.call import CALLBACK_ERRORS, Call, Span, fail, reserve
 from coconino.native.compiler import c_callback, external
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import Pointer, Record, address_of, octets, records, size_of
+from coconino.native.stopping import Pace
 
 # Shapely's names, in the order of the codes in `relations`.
 _GEOS_NAMES = ("intersects", "contains", "covers", "within", "covered_by", "touches", "crosses", "overlaps", "equals")
@@ -40,8 +41,10 @@ def _answer(call: int, address: int, count: int) -> int:
             if count >= 4 * len(np.unique(places[:count])):
                 shapely.prepare(shapes[places[:count]])
             predicate = getattr(shapely, _GEOS_NAMES[questions["relation"][0]])
+            firsts, seconds = shapes[places[:count]], shapes[places[count:]]
             with np.errstate(all="ignore"):
-                questions["answer"] = predicate(shapes[places[:count]], shapes[places[count:]])
+                for start, stop in Pace().slices(count):
+                    questions["answer"][start:stop] = predicate(firsts[start:stop], seconds[start:stop])
         except shapely.errors.GEOSException as error:
             raise GeometryError(f"{error} Repair invalid geometries first.") from None
     except BaseException as error:

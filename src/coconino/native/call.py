@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from numba import types
 
-from coconino.errors import CoconinoError, ExecutionError, GeometryError
+from coconino.errors import CoconinoError, ExecutionError, GeometryError, TooManyMatches
 from coconino.native.compiler import EntryPoint, external, function_address
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import (
@@ -21,11 +21,13 @@ from coconino.native.memory import (
     copy_bytes,
     fill_bytes,
     integers,
+    load_unordered,
     octets,
     records,
     size_of,
     uint32s,
 )
+from coconino.native.stopping import CANCELLED
 
 _libc = ctypes.cdll.ucrtbase if sys.platform == "win32" else ctypes.CDLL(None)
 malloc = external("coconino_malloc", function_address(_libc.malloc), 1)
@@ -44,6 +46,12 @@ def problem(message: str, kind: type[CoconinoError] = GeometryError) -> int:
 
 
 OUT_OF_MEMORY = problem("there is not enough memory.", ExecutionError)
+_STOPPED = problem(CANCELLED, ExecutionError)
+_OVER_LIMIT = problem(
+    "one batch of rows has more matches than fit in memory. Raise spark.driver.memory, or partition the join: "
+    "set sedona.join.autoBroadcastJoinThreshold to -1, and give no BROADCAST hint.",
+    TooManyMatches,
+)
 
 
 class Span(NamedTuple):
@@ -94,6 +102,12 @@ class Call(Record):
     handles: int  # the address of the table in `handles`
     state: int  # whatever the kernel keeps between batches, in `lasting`
     batch: int  # counts batches, because an address may hold other bytes in the next one
+    stops: int  # the address of the counter in `stopping`, if the batch belongs to a query
+    stops_seen: int
+    most_bytes: int  # that a probe may take at once, or 0 for any number
+
+
+_STOPS_SEEN = Call.stops_seen.offset  # type: ignore[attr-defined]
 
 
 @kernel
@@ -105,6 +119,8 @@ def fail(call: Call, code: int) -> None:
 
 @kernel
 def _add_block(call: Call, arena: Arena, size: int) -> None:
+    if 0 < call.most_bytes < size:
+        fail(call, _OVER_LIMIT)
     capacity = size + 16 + (arena.capacity if arena.capacity < 1 << 26 else 1 << 26) + 4096
     block = malloc(capacity)
     if block == 0:
@@ -161,8 +177,19 @@ def begin_batch(call: Call) -> None:
     call.has_nulls = call.changed = False
     call.problem = call.row = call.postponed = 0
     call.batch += 1
+    if call.stops == 0:
+        call.stops = address_of(call) + _STOPS_SEEN  # which never differs from itself
+    call.stops_seen = load_unordered(call.stops)
     size = (call.rows + 63) // 64 * 8
     fill_bytes(reserve(call, call.validity, size), 255, size)
+
+
+@inlined_kernel
+def check_stopped(call: Call, stops: int, seen: int) -> None:
+    """The caller keeps the Call's two fields in registers."""
+    if load_unordered(stops) != seen:
+        call.row = -1
+        fail(call, _STOPPED)
 
 
 @inlined_kernel

@@ -16,6 +16,8 @@ import llvmlite.binding
 import numba
 from numba import types
 
+from coconino.native.background import Job
+
 _COMPILING = threading.RLock()
 _KERNEL_PACKAGES = ("native", "geometry", "index", "join", "catalog", "engines/duckdb/bridge")
 
@@ -68,10 +70,14 @@ class EntryPoint:
 
     def _load(self) -> Any:
         if self._compiled is None:
-            with _COMPILING:
-                if self._compiled is None:
-                    self._compiled = _prototype(self._function)(immortal(_compile(self._function)).address)
+            # Ctrl-C would wait for LLVM, be swallowed by one of its callbacks, or leave Numba half way.
+            Job(self._build).result() if threading.current_thread() is threading.main_thread() else self._build()
         return self._compiled
+
+    def _build(self) -> None:
+        with _COMPILING:
+            if self._compiled is None:
+                self._compiled = _prototype(self._function)(immortal(_compile(self._function)).address)
 
 
 def _compile(function: Callable[..., int]) -> Any:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from coconino.errors import ExecutionError
-from coconino.native.call import Call, fail, problem
+from coconino.native.call import Call, check_stopped, fail, problem
 from coconino.native.compiler import EntryPoint, immortal
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import Record, address_of, atomic_add, compare_and_swap, load_published, records
@@ -24,6 +24,7 @@ class Handle(Record):
     id: int
     pins: int
     address: int
+    most_bytes: int  # for each Call that pins it
 
 
 _table = immortal((Handle * _SLOTS)())
@@ -37,11 +38,13 @@ def pin(call: Call, handle_id: int) -> Handle:
     """Hold a slot until `unpin`. Its address is only good once `check` has passed."""
     handle = records(Handle, call.handles)[handle_id & (_SLOTS - 1)]
     atomic_add(address_of(handle) + 8, 1)
+    call.most_bytes = handle.most_bytes
     return handle
 
 
 @inlined_kernel
 def check(call: Call, handle: Handle, handle_id: int) -> None:
+    check_stopped(call, call.stops, call.stops_seen)
     if handle_id == 0 or load_published(address_of(handle)) != handle_id:
         fail(call, RELEASED)
 
@@ -58,6 +61,10 @@ def _swap_id(slot: int, old: int, new: int) -> int:
     return atomic_add(slot + 8, 0)
 
 
+def limit_memory(handle_id: int, most_bytes: int) -> None:
+    _table[handle_id % _SLOTS].most_bytes = most_bytes
+
+
 @contextmanager
 def published(address: int) -> Iterator[int]:
     """An id for `address`. No kernel uses the address after this block."""
@@ -66,7 +73,7 @@ def published(address: int) -> Iterator[int]:
             raise ExecutionError(f"More than {_SLOTS} join indexes are in use at once.")
         slot = _unused.pop()
     handle, handle_id = _table[slot], (secrets.randbits(47) + 1) * _SLOTS + slot
-    handle.address = address
+    handle.address, handle.most_bytes = address, 0
     _swap_id(ctypes.addressof(handle), 0, handle_id)
     try:
         yield handle_id

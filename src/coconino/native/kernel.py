@@ -8,7 +8,17 @@ from typing import Any
 from numba import types
 from numba.extending import intrinsic
 
-from coconino.native.call import Call, Column, begin_batch, is_present, set_null, set_span, span_at, spans_at
+from coconino.native.call import (
+    Call,
+    Column,
+    begin_batch,
+    check_stopped,
+    is_present,
+    set_null,
+    set_span,
+    span_at,
+    spans_at,
+)
 from coconino.native.compiler import EntryPoint
 from coconino.native.linking import fails, inlined_kernel, kernel
 from coconino.native.memory import Pointer, doubles, int32s, integers, octets, records
@@ -136,7 +146,9 @@ def _each_row(body: Callable[..., Any], write: Callable[..., None], finish: Fini
     call.changed = not _starts_with_span(letters)
     for i in range(arity):
         masks |= columns[i].validity
+    stops, seen = call.stops, call.stops_seen
     for row in range(call.rows):
+        check_stopped(call, stops, seen)
         call.row = row
         if masks and not _all_present(columns, arity, row):
             set_null(call, row)

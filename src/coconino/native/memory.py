@@ -248,6 +248,16 @@ def load_published(context: Any, address: Any) -> Any:
 
 
 @intrinsic
+def load_unordered(context: Any, address: Any) -> Any:
+    """Read a word that another thread may change. It costs a plain load, but is not moved out of a loop."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load_atomic(builder.inttoptr(args[0], _WORD.as_pointer()), "monotonic", 8)
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
 def copy_bytes(context: Any, target: Any, source: Any, count: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         target, source = (builder.inttoptr(address, cgutils.voidptr_t) for address in args[:2])

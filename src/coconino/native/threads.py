@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextvars import copy_context
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -16,7 +17,7 @@ def for_each(work: Callable[[T], object], items: Sequence[T], threads: int) -> N
         return
     pool = ThreadPoolExecutor(threads)
     try:
-        for done in as_completed([pool.submit(work, item) for item in items]):
+        for done in as_completed([pool.submit(copy_context().run, work, item) for item in items]):
             done.result()
     finally:
         pool.shutdown(cancel_futures=True)

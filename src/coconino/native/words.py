@@ -49,6 +49,4 @@ def _instruction(signature: Any, build: Callable[..., Any]) -> Any:
 quotient = intrinsic(lambda context, a, b: _instruction(_INT(_INT, _INT), ir.IRBuilder.udiv))
 leading_zeros = intrinsic(lambda context, a: _instruction(_INT(_INT), lambda to, a: to.ctlz(a, cgutils.false_bit)))
 bits_of = intrinsic(lambda context, a: _instruction(_INT(_REAL), lambda to, a: to.bitcast(a, _WORD)))
-from_bits = intrinsic(
-    lambda context, a: _instruction(_REAL(_INT), lambda to, a: to.bitcast(a, ir.DoubleType()))
-)
+from_bits = intrinsic(lambda context, a: _instruction(_REAL(_INT), lambda to, a: to.bitcast(a, ir.DoubleType())))

@@ -1,9 +1,6 @@
 """A private DuckDB database with our functions in it."""
 
-import os
 import re
-import shutil
-import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Iterator
@@ -17,10 +14,12 @@ from coconino.engines.duckdb.bridge.capi import disconnect, open_database
 from coconino.engines.duckdb.bridge.registry import Registry
 from coconino.engines.duckdb.dialect import translate
 from coconino.engines.duckdb.errors import our_errors
+from coconino.engines.duckdb.interrupts import Activities
 from coconino.engines.duckdb.semantics.values import Mode
 from coconino.engines.duckdb.sources import DuckSource, quote_text
 from coconino.engines.duckdb.types import spark_type
-from coconino.errors import ConfigurationError, ExecutionError
+from coconino.errors import ConfigurationError
+from coconino.scratch import ScratchFolder
 from coconino.types import DataType
 
 _OPTIONS = {
@@ -33,19 +32,24 @@ _OPTIONS = {
 _PARQUET_SETTINGS = "SET GLOBAL enable_geoparquet_conversion = false; SET GLOBAL disable_parquet_prefetching = true"
 
 
-def _close(connection: duckdb.DuckDBPyConnection, native: int, folder: str, process: int) -> None:
-    if os.getpid() == process:  # a forked child has the database, but none of its threads
+def _close(connection: duckdb.DuckDBPyConnection, native: int, folder: ScratchFolder, activities: Activities) -> None:
+    def shut() -> None:
         connection.close()
         disconnect(native)
-        shutil.rmtree(folder, ignore_errors=True)
+        folder.remove()
+
+    if not activities.is_inherited:
+        activities.close(shut)
+        folder.remove()  # the process may end before the last query does
 
 
 class DuckDBEngine:
     def __init__(self, threads: int | None) -> None:
-        self.spill_folder, self._process = tempfile.mkdtemp(prefix="coconino-"), os.getpid()
+        folder, self.activities = ScratchFolder(), Activities()
+        self.spill_folder = folder.path
         options = {**_OPTIONS, "temp_directory": self.spill_folder, **({"threads": threads} if threads else {})}
         self._connection, native = open_database(options)
-        self.close = weakref.finalize(self, _close, self._connection, native, self.spill_folder, self._process)
+        self.close = weakref.finalize(self, _close, self._connection, native, folder, self.activities)
         self._registry = Registry(native)
         self._connection.execute(_PARQUET_SETTINGS)
         self.threads = int(self._setting("threads"))
@@ -65,10 +69,7 @@ class DuckDBEngine:
     @contextmanager
     def cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
         """Each query needs its own: a cursor with an open stream refuses the next."""
-        if not self.close.alive:
-            raise ExecutionError("The session has been stopped.")
-        if os.getpid() != self._process:
-            raise ExecutionError("A session cannot be used after fork. Start processes with spawn, or make a new one.")
+        self.activities.check_usable()
         with our_errors(), self._connection.cursor() as cursor:
             yield cursor
 
@@ -125,11 +126,17 @@ class DuckDBEngine:
 
     def hold_memory(self, change: int) -> None:
         """Count memory that we hold outside DuckDB against the limit, by lowering DuckDB's share."""
+        if change < 0 and self.activities.is_closed:
+            return
         with self._memory_lock, self.cursor() as cursor:
             self._held += change
             cursor.execute(
                 f"SET GLOBAL memory_limit = '{max(self.memory_limit - self._held, self.memory_limit // 2)}B'"
             )
+
+    def drop_table(self, name: str) -> None:
+        if not self.activities.is_closed:
+            self.execute(f"DROP TABLE IF EXISTS {name}")
 
     def execute(self, sql: str, **tables: Any) -> None:
         """Run a statement of our own, with Arrow tables under the given names."""

@@ -3,8 +3,7 @@
 import itertools
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any, TypeVar
 
 import duckdb
@@ -14,16 +13,18 @@ from sqlglot import exp
 
 from coconino.display.progress import is_watched, watch
 from coconino.engines.duckdb.engine import DuckDBEngine
+from coconino.engines.duckdb.interrupts import Activity
 from coconino.engines.duckdb.partitioned import plan_tasks, run_tasks
 from coconino.engines.duckdb.progress import Progress
 from coconino.engines.duckdb.shuffle import Writer
 from coconino.engines.duckdb.sources import DuckSource, arrow_source, quote_name, restored, temporary_name
 from coconino.engines.duckdb.types import stand_in
 from coconino.engines.protocol import Collected, Tally
-from coconino.errors import ExecutionError
 from coconino.join.cells import CellJoin
 from coconino.join.index import Index
 from coconino.native.arrow import from_numpy
+from coconino.native.background import Job
+from coconino.native.handles import limit_memory
 from coconino.native.threads import for_each
 from coconino.planner.plan import Input, SpatialJoin
 from coconino.planner.shapes import Numbered, paired_join
@@ -36,52 +37,27 @@ _NEGLIGIBLE = 16 << 20  # bytes that are not worth a change of the memory limit
 
 
 def run_action(engine: DuckDBEngine, action: Callable[["DuckDBExecution"], T]) -> T:
-    execution = DuckDBExecution(engine)
-
-    def work() -> T:
-        with execution.resources:
-            return action(execution)
-
-    return interruptibly(execution, work)
+    with DuckDBExecution(engine) as execution:
+        return execution.run(lambda: action(execution), is_last=True)
 
 
-def interruptibly(execution: "DuckDBExecution", work: Callable[[], T]) -> T:
-    """DuckDB does not notice Ctrl-C, so the work runs on another thread while this one listens."""
-    with ThreadPoolExecutor(1) as worker:
-        result = worker.submit(work)
-        try:
-            if execution.progress:
-                watch(result, execution.progress.measure)
-            return result.result()
-        finally:
-            while not result.done():
-                execution.cancel()
-                wait([result], timeout=0.02)
-
-
-class DuckDBExecution:
+class DuckDBExecution(Activity):
     def __init__(self, engine: DuckDBEngine) -> None:
-        self.engine, self.resources = engine, ExitStack()
-        self.parallelism = engine.threads
+        super().__init__(engine.activities)
+        self.engine, self.parallelism = engine, engine.threads
         self.cell_bytes = min(32 << 20, engine.memory_limit // (16 * engine.threads))
         self.sort_bytes = engine.memory_limit // 8
         self.progress = Progress() if engine.shows_progress and is_watched() else None
-        self._cancelled = threading.Event()
-        self._cursors: set[duckdb.DuckDBPyConnection] = set()
         self._handles, self._handles_lock = ExitStack(), threading.Lock()
         self._indexes: list[Index] = []
         self.resources.callback(self._release_indexes)
 
-    def cancel(self) -> None:
-        self._cancelled.set()
-        for cursor in list(self._cursors):
-            with suppress(duckdb.Error):  # it may have closed meanwhile
-                cursor.interrupt()
-        self._release_indexes()  # which stops a probe at its next row
+    def _attend(self, job: Job[Any]) -> None:
+        if self.progress:
+            watch(job.wait, self.progress.measure)
 
-    def check_cancelled(self) -> None:
-        if self._cancelled.is_set():
-            raise ExecutionError("The query was cancelled.")
+    def _unblock(self) -> None:
+        self._release_indexes()  # which stops a probe at its next row
 
     def _release_indexes(self) -> None:
         with self._handles_lock:
@@ -95,11 +71,11 @@ class DuckDBExecution:
                 self.progress.track(cursor)
             sql = self.engine.prepare(query, cursor)
             self.check_cancelled()
-            self._cursors.add(cursor)
+            self.cursors.add(cursor)
             try:
                 yield cursor, sql
             finally:
-                self._cursors.discard(cursor)
+                self.cursors.discard(cursor)
 
     @contextmanager
     def _stream(self, side: Input) -> Iterator[tuple[pa.RecordBatchReader, dict[str, Any]]]:
@@ -116,7 +92,7 @@ class DuckDBExecution:
             self.engine.hold_memory(size)
 
     def _new_table(self) -> str:
-        self.resources.callback(self.engine.execute, f"DROP TABLE IF EXISTS {(name := temporary_name())}")
+        self.resources.callback(self.engine.drop_table, name := temporary_name())
         return name
 
     @contextmanager
@@ -141,9 +117,12 @@ class DuckDBExecution:
                 yield pa.Table.from_batches([batch])
 
     def write(self, statement: str, query: exp.Select) -> int:
-        """Run a statement that has `{}` in place of the query, and return the number of rows written."""
+        """Run a statement that has the query in place of its first `{}`, and return the number of rows written."""
         with self._prepared(query) as (cursor, sql):
-            return cursor.execute(statement.replace("{}", sql, 1)).fetchall()[0][0]
+            rows = cursor.begin().execute(statement.replace("{}", sql, 1)).fetchall()[0][0]
+            self.check_cancelled()  # the user may have been told so already
+            cursor.commit()
+            return rows
 
     def count(self, query: exp.Select) -> int:
         """Compute every row and column, and keep none."""
@@ -184,7 +163,10 @@ class DuckDBExecution:
         self._hold(index.nbytes)
         with self._handles_lock:
             self._indexes.append(index)
-            return self._handles.enter_context(index.published())
+            handle = self._handles.enter_context(index.published())
+            # A thread holds its batch's matches about four times over.
+            limit_memory(handle, max(self.engine.memory_limit // (8 * self.parallelism), _NEGLIGIBLE))
+            return handle
 
     def join_by_cells(self, step: SpatialJoin, joins: Sequence[CellJoin]) -> tuple[exp.Select, Tally]:
         self._hold(6 * self.cell_bytes * self.parallelism)

@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from coconino import errors
 from coconino.catalog import Overload
-from coconino.catalog.evaluation import evaluate
 from coconino.catalog.values import to_arrow
 from coconino.engines.duckdb.bridge.capi import api
+from coconino.engines.duckdb.bridge.slices import evaluate_in_slices
 from coconino.engines.duckdb.bridge.vectors import read_vector
 from coconino.native.compiler import c_callback
 from coconino.types import ArrayType, BinaryType
@@ -52,7 +52,7 @@ def _values(state: int) -> list[bytes]:
 
 def _fold(info: int, lists: Sequence[list[bytes]]) -> pa.Array:
     fold = _FOLDS[api("aggregate_function_get_extra_info", info)]
-    return evaluate(fold, [to_arrow(lists, ArrayType(BinaryType()))], len(lists))
+    return evaluate_in_slices(fold, [to_arrow(lists, ArrayType(BinaryType()))], len(lists))
 
 
 def _add(info: int, additions: dict[int, list[bytes]]) -> None:

@@ -45,6 +45,7 @@ class Binding(Record):
     lists: int  # a bit for each argument that is a list
     result: int  # NUMBER, STRING, or LIST of bigint
     handles: int
+    stops: int
     destroy: int
     report: int  # a Python callback, which takes a Failure and words its error
 
@@ -71,6 +72,7 @@ def create_state(info: int) -> int:
         fill_bytes(address, 0, size)
         call = records(Call, address)[0]
         call.columns, call.handles = records(Column, address + size_of(_ThreadState)), binding.handles
+        call.stops = binding.stops
         _set_state(info, address, binding.destroy)
     return 0
 

@@ -10,15 +10,17 @@ import pyarrow as pa
 
 from coconino import errors
 from coconino.catalog import Overload
-from coconino.catalog.evaluation import evaluate, explained
+from coconino.catalog.evaluation import explained
 from coconino.engines.duckdb.bridge import native
 from coconino.engines.duckdb.bridge.aggregates import define_fold
 from coconino.engines.duckdb.bridge.capi import api, checked, owned
+from coconino.engines.duckdb.bridge.slices import evaluate_in_slices
 from coconino.engines.duckdb.bridge.vectors import read_vector, write_vector
 from coconino.native.call import Call, failure
 from coconino.native.compiler import c_callback, immortal
 from coconino.native.handles import TABLE_ADDRESS
 from coconino.native.kernel import Kernel, layout
+from coconino.native.stopping import STOPS_ADDRESS
 from coconino.types import (
     SPATIAL_TYPES,
     ArrayType,
@@ -117,7 +119,9 @@ def _run_library_function(info: int, chunk: int, output: int) -> int:
         overload = _BOUND[api("scalar_function_get_extra_info", info)]
         assert isinstance(overload, Overload)
         arguments = _arguments(chunk, overload.types, fold_constants=True)
-        write_vector(output, overload.result, evaluate(overload, arguments, api("data_chunk_get_size", chunk)))
+        write_vector(
+            output, overload.result, evaluate_in_slices(overload, arguments, api("data_chunk_get_size", chunk))
+        )
     except BaseException as error:  # ctypes would print it, and the query would go on with garbage
         _set_error(info, error)
     return 0
@@ -170,6 +174,7 @@ def _binding(implementation: Implementation) -> int:
         binding = native.Binding(arity=len(implementation.types), handles=TABLE_ADDRESS, report=_report_failure)
         if _is_native(implementation):
             binding.kernel, binding.destroy = implementation.kernel.entry.address, native.destroy_state.address
+            binding.stops = STOPS_ADDRESS
             binding.lists = sum(isinstance(kind, ArrayType) << i for i, kind in enumerate(implementation.types))
             binding.result = {"s": native.STRING, "a": native.LIST}.get(layout(implementation.result), native.NUMBER)
         _BINDINGS[implementation] = ctypes.addressof(immortal(binding))

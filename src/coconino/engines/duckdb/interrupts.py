@@ -1,0 +1,157 @@
+"""Ctrl-C. DuckDB does not notice it, so work runs on another thread while the user's listens.
+
+The user gets control back at once. Whatever cannot stop so soon winds down behind, and cleans up after itself.
+"""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from typing import Any, Self, TypeVar
+
+import duckdb
+
+from coconino.errors import ExecutionError
+from coconino.native import stopping
+from coconino.native.background import Job
+
+T = TypeVar("T")
+PATIENCE = 0.4  # seconds for which the user waits for cancelled work to end
+_PAUSE = 0.02
+
+
+class Activity:
+    """Work that can be cancelled, with its cursors and all that must be released when it is over."""
+
+    def __init__(self, running: "Activities") -> None:
+        self.resources = ExitStack()
+        self.cursors: set[duckdb.DuckDBPyConnection] = set()
+        self._running, self._is_cancelled, self._is_abandoned = running, False, False
+        self._job: Job[Any] | None = None
+
+    def __enter__(self) -> Self:
+        self._running.add(self)
+        stopping.enter(self)
+        return self
+
+    def __exit__(self, kind: object, *_: object) -> None:
+        if not self._is_abandoned:
+            if kind is GeneratorExit:  # a stream was dropped, and closing it waits for the workers that ran ahead
+                self.cancel()
+            self._finish()
+
+    def _finish(self) -> None:
+        try:
+            self.resources.close()
+        finally:
+            stopping.leave(self)
+            self._running.discard(self)
+
+    def run(self, work: Callable[[], T], is_last: bool = False) -> T:
+        """With `is_last` the resources are released on the same thread, where Ctrl-C cannot break that off."""
+
+        def watched() -> T:
+            stopping.WATCHED.set(stopping.STOPS_ADDRESS)
+            try:
+                self.check_cancelled()
+                return work()
+            except Exception:
+                self.check_cancelled()  # which is then the cause
+                raise
+            finally:
+                if is_last:
+                    self.resources.close()
+
+        self._running.check_usable()
+        try:
+            self._job = Job(watched)
+            self._attend(self._job)
+            return self._job.result()
+        except BaseException as error:
+            if not isinstance(error, Exception) or self.is_busy:
+                self.abandon().wait(PATIENCE)
+            raise
+
+    def _attend(self, job: Job[Any]) -> None:
+        """What the user's thread does while it waits."""
+
+    def _unblock(self) -> None:
+        """Whatever else makes cancelled work end sooner. It may wait."""
+
+    @property
+    def is_busy(self) -> bool:
+        return self._job is not None and not self._job.is_done
+
+    def check_cancelled(self) -> None:
+        if self._is_cancelled:
+            raise ExecutionError(stopping.CANCELLED)
+
+    def cancel(self) -> None:
+        """Any thread may call it. An interrupt between two statements is lost, so call it until the work has ended."""
+        self._is_cancelled = True
+        stopping.leave(self)
+        for cursor in list(self.cursors):
+            with suppress(duckdb.Error):  # it may have closed meanwhile
+                cursor.interrupt()
+        stopping.stop_batches()
+
+    def abandon(self) -> Job[None]:
+        """Cancel the work, and release its resources when it has ended."""
+
+        def wind_down() -> None:
+            self.cancel()
+            self._unblock()
+            while self._job is not None and not self._job.wait(_PAUSE):
+                self.cancel()
+            self._finish()
+
+        self._is_cancelled = self._is_abandoned = True
+        return Job(wind_down)
+
+
+class Activities:
+    """Those of one database, which must stay open until none of them works any more."""
+
+    def __init__(self) -> None:
+        self._members: set[Activity] = set()
+        self._process, self.is_closed = os.getpid(), False
+        self._postponed: list[Callable[[], None]] = []
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    @property
+    def is_inherited(self) -> bool:
+        """A forked child has the database, but none of its threads."""
+        return os.getpid() != self._process
+
+    def check_usable(self) -> None:
+        if self.is_closed:
+            raise ExecutionError("The session has been stopped.")
+        if self.is_inherited:
+            raise ExecutionError("A session cannot be used after fork. Start processes with spawn, or make a new one.")
+
+    def add(self, activity: Activity) -> None:
+        self.check_usable()
+        self._members.add(activity)
+
+    def discard(self, activity: Activity) -> None:
+        self._members.discard(activity)
+        if self._postponed and not self._is_busy():
+            with suppress(IndexError):  # another thread was quicker
+                self._postponed.pop()()
+
+    def _is_busy(self) -> bool:
+        return any(each.is_busy for each in list(self._members))
+
+    def close(self, shut: Callable[[], None]) -> None:
+        """Cancel them all. `shut` is called now, or else when the last has ended."""
+        self.is_closed, deadline = True, time.monotonic() + PATIENCE
+        while True:
+            for each in list(self._members):
+                each.cancel()
+            if not self._is_busy():
+                return shut()
+            if time.monotonic() > deadline:
+                return self._postponed.append(shut)
+            time.sleep(_PAUSE)

@@ -1,0 +1,65 @@
+"""Run work on another thread, so that the caller can hear Ctrl-C and need not wait for it."""
+
+import contextvars
+import os
+import queue
+import threading
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+_KEPT_THREADS = 2
+_idle: list["queue.SimpleQueue[Job[Any]]"] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)
+
+
+class Job(Generic[T]):
+    """It starts at once. Its thread is a daemon, so a job that nobody waits for does not keep the process alive."""
+
+    def __init__(self, work: Callable[[], T]) -> None:
+        self._work, self._context = work, contextvars.copy_context()
+        self._outcome: list[tuple[Any, BaseException | None]] = []
+        self.is_done, self._running = False, threading.Lock()
+        self._running.acquire()
+        try:
+            inbox = _idle.pop()
+        except IndexError:
+            threading.Thread(target=_serve, args=(inbox := queue.SimpleQueue(),), name="coconino", daemon=True).start()
+        inbox.put(self)
+
+    def _run(self) -> None:
+        try:
+            self._outcome.append((self._context.run(self._work), None))
+        except BaseException as error:
+            self._outcome.append((None, error))
+        del self._work
+
+    def wait(self, seconds: float) -> bool:
+        """Whether it has ended."""
+        if not self.is_done and self._running.acquire(timeout=seconds):
+            self._running.release()
+        return self.is_done
+
+    def result(self) -> T:
+        """For one caller, once."""
+        while not self.wait(0.2):  # on Windows a wait does not end for Ctrl-C
+            pass
+        value, error = self._outcome.pop()
+        if error is None:
+            return value
+        try:
+            raise error
+        finally:
+            del error  # its traceback holds this frame, and a cycle would keep the failed query's memory
+
+
+def _serve(inbox: "queue.SimpleQueue[Job[Any]]") -> None:
+    stays = True
+    while stays:
+        (job := inbox.get())._run()
+        if stays := len(_idle) < _KEPT_THREADS:
+            _idle.append(inbox)
+        job.is_done = True
+        job._running.release()
+        del job

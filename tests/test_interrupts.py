@@ -1,0 +1,89 @@
+"""Ctrl-C, and stopping a session that is at work."""
+
+import os
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from stress import ENDLESS, JOIN, ctrl_c, endless, own_tables, wait_until_idle
+
+from coconino.api.session import Session
+from coconino.errors import ExecutionError
+from coconino.native import compiler
+
+
+@pytest.fixture
+def gate(embedded):
+    """The UDF `stuck` cannot be stopped: it says when it has `entered`, and returns when it is `opened`."""
+    entered, opened = threading.Event(), threading.Event()
+    embedded.udf.register("stuck", lambda value: entered.set() or (opened.wait(60) and value), "long")
+    yield entered, opened
+    opened.set()
+    wait_until_idle(embedded)
+
+
+@pytest.mark.parametrize("kind", ENDLESS)
+def test_ctrl_c_ends_the_work_and_leaves_nothing(embedded, kind):
+    frame, tables = endless(embedded, kind), own_tables(embedded)
+    with ctrl_c(lambda: time.sleep(0.25)):
+        frame.collect()
+    wait_until_idle(embedded, 10)
+    assert (os.listdir(embedded.engine.spill_folder), own_tables(embedded)) == ([], tables)
+    assert embedded.sql(JOIN.format(2, 1)).collect() == [(4,)]
+
+
+@pytest.mark.parametrize("action", ["collect", "toLocalIterator", "INSERT INTO", "INSERT OVERWRITE"])
+def test_work_that_cannot_stop_is_left_behind_and_changes_nothing(embedded, gate, action):
+    embedded.sql("CREATE OR REPLACE TEMP TABLE kept (a BIGINT)")
+    embedded.sql("INSERT INTO kept VALUES (7)")
+    query = "SELECT stuck(id) FROM range(1)"
+    with ctrl_c(gate[0].wait):
+        embedded.sql(f"{action} kept {query}") if " " in action else list(getattr(embedded.sql(query), action)())
+    assert len(embedded.engine.activities) == 1
+    assert embedded.sql(JOIN.format(2, 1)).collect() == [(4,)]
+    gate[1].set()
+    wait_until_idle(embedded)
+    assert embedded.table("kept").collect() == [(7,)]
+    embedded.sql("DROP TABLE kept")
+
+
+def test_ctrl_c_spares_another_threads_query(embedded):
+    frame = endless(embedded, "udf")
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(embedded.sql(ENDLESS["udf"].format(10)).collect)
+        with ctrl_c(lambda: time.sleep(0.15)):
+            frame.collect()
+        assert other.result() == [(9,)]
+    wait_until_idle(embedded, 10)
+
+
+def test_ctrl_c_does_not_wait_for_the_compiler_or_break_it(monkeypatch):
+    entered, opened, compile_now = threading.Event(), threading.Event(), compiler._compile
+
+    def doubled(value):
+        return 2 * value
+
+    monkeypatch.setattr(compiler, "_compile", lambda f: entered.set() or (opened.wait(60) and compile_now(f)))
+    entry = compiler.EntryPoint(doubled)
+    with ctrl_c(entered.wait):
+        entry(1)
+    opened.set()
+    assert entry(21) == 42
+
+
+def test_stop_cancels_other_threads_queries_without_waiting_for_them():
+    session, entered, opened = Session(2), threading.Event(), threading.Event()
+    session.udf.register("stuck", lambda value: entered.set() or (opened.wait(60) and value), "long")
+    stream = session.range(10**9).toLocalIterator()
+    next(stream)
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(session.sql("SELECT stuck(id) FROM range(1)").collect)
+        entered.wait()
+        session.stop()
+        assert not os.path.exists(session.engine.spill_folder) and not running.done()
+        opened.set()
+        with pytest.raises(ExecutionError, match="cancelled"):
+            running.result()
+    with pytest.raises(ExecutionError, match="stopped"):
+        list(stream)
