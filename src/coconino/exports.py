@@ -16,6 +16,7 @@ from coconino.api.udfs import SedonaUDFType, sedona_vectorized_udf
 from coconino.api.window import Window
 from coconino.config.settings import SedonaConf
 from coconino.functions.spatial import SPATIAL as _SPATIAL
+from coconino.maps import SedonaKepler, SedonaPyDeck
 from coconino.types import Box2D, Box2DType, Box3D, Box3DType, Geography, GeographyType, GeometryType, Row
 
 __all__ = [
@@ -32,7 +33,9 @@ __all__ = [
     "Row",
     "SedonaConf",
     "SedonaContext",
+    "SedonaKepler",
     "SedonaKryoRegistrator",
+    "SedonaPyDeck",
     "SedonaRegistrator",
     "SedonaUDFType",
     "Window",

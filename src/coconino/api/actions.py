@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any, Self
 import pyarrow as pa
 from sqlglot import exp
 
+from coconino import maps
 from coconino.api import results
+from coconino.api.executor import Grid
 from coconino.api.interop import as_pandas, common_srid
 from coconino.api.rows import Rows
 from coconino.config.parameters import BOOLEAN, EAGER_EVAL, EAGER_ROWS, EAGER_WIDTH
@@ -107,6 +109,11 @@ class Actions:
     def explain(self, extended: bool | str | None = None, mode: str | None = None) -> None:
         """Print the plan. The mode "analyze" also runs it, and adds what each join measured."""
         print(self.sparkSession.explain(self._relation.query, analyze="analyze" in (extended, mode)))
+
+    plot, explore, plot_cells = maps.plot, maps.explore, maps.plot_cells
+
+    def _grids(self) -> list[Grid]:
+        return self.sparkSession.grids(self._relation.query)
 
     def count(self) -> int:
         counted = select([aliased(exp.Count(this=exp.Star()), fresh("count"))], self._relation.query.copy())

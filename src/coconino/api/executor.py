@@ -22,6 +22,18 @@ from coconino.planner.trees import aliased, call, column, fresh, outputs, select
 
 _SAMPLE_ROWS = (20_000, 1_000_000)
 _SAMPLED_PER_CELL = 50
+_PICTURED_POINTS = 20_000
+
+
+@dataclass
+class Grid:
+    """The cells of a partitioned join, for a picture."""
+
+    cells: np.ndarray
+    on_sphere: bool
+    points: np.ndarray  # some of the sample that it was cut from
+    bytes: np.ndarray  # expected in each cell
+    rows: list[int] | None = None  # counted in each cell, if the engine does so
 
 
 @dataclass
@@ -32,7 +44,12 @@ class Outcome:
     collected: tuple[int, int] = (0, 0)  # rows and bytes
     indexes: list[Index] = field(default_factory=list)  # they count as the final query probes them
     tally: Tally | None = None
+    grids: list[Grid] = field(default_factory=list)
     seconds: float = 0.0
+
+
+def grids_of(outcomes: dict[str, Outcome]) -> list[Grid]:
+    return [grid for outcome in outcomes.values() for grid in outcome.grids]
 
 
 def index_kind(step: SpatialJoin, conf: SedonaConf) -> str:
@@ -90,12 +107,16 @@ def _broadcast(
 def _partition(step: SpatialJoin, execution: Execution, conf: SedonaConf, outcome: Outcome) -> exp.Select:
     if step.objects is not None:  # their sample bounds the search, so it must be of the very rows that are joined
         step.inputs[step.objects].query = execution.hold(step.inputs[step.objects].query)
-    joins = [_plan_cells(step, number, execution, conf) for number in range(len(step.lookups))]
+    joins = [_plan_cells(step, number, execution, conf, outcome) for number in range(len(step.lookups))]
     rows, outcome.tally = execution.join_by_cells(step, joins)
+    if outcome.tally:
+        loads = iter(outcome.tally.loads)
+        for grid in outcome.grids:
+            grid.rows = [next(loads) for _ in grid.cells]
     return rows
 
 
-def _plan_cells(step: SpatialJoin, number: int, execution: Execution, conf: SedonaConf) -> CellJoin:
+def _plan_cells(step: SpatialJoin, number: int, execution: Execution, conf: SedonaConf, outcome: Outcome) -> CellJoin:
     lookup, (dominant, built) = step.lookups[number], partition_roles(step, conf)
 
     def target(rows: float, size: float) -> int:
@@ -116,6 +137,8 @@ def _plan_cells(step: SpatialJoin, number: int, execution: Execution, conf: Sedo
     sample = Sample(np.concatenate(points), np.concatenate(sizes), is_dominant)
     cells, cell_sizes = grid_cells(conf[GRID_TYPE], sample, target(rows, total), execution.cell_bytes)
     cell_sizes = cell_sizes[:, ::-1] if dominant else cell_sizes
+    pictured = sample.points[:: 1 + len(sample.points) // _PICTURED_POINTS].copy()
+    outcome.grids.append(Grid(cells, lookup.condition.on_sphere, pictured, cell_sizes.sum(axis=1)))
     witnesses = None if step.objects is None else vertices[step.objects]
     return CellJoin(lookup.condition, lookup.first, built, index_kind(step, conf), cells, cell_sizes, witnesses)
 

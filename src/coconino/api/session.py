@@ -15,7 +15,7 @@ from coconino.api import commands
 from coconino.api.column import MissingAttribute
 from coconino.api.creation import local_relation
 from coconino.api.dataframe import DataFrame
-from coconino.api.executor import run_steps
+from coconino.api.executor import Grid, grids_of, run_steps
 from coconino.api.explain import Explanation, warn_of_slow_joins
 from coconino.api.listing import SessionCatalog
 from coconino.api.queries import Fields, SessionResolver
@@ -185,6 +185,11 @@ class Session:
             tables = execution.resources.enter_context(closing(execution.tables(plan.query)))
             while (table := execution.run(lambda: next(tables, None))) is not None:
                 yield table
+
+    def grids(self, query: exp.Select) -> list[Grid]:
+        """Run the query's joins, to learn how they were partitioned."""
+        plan, conf = self._plan(query)
+        return run_action(self.engine, lambda execution: grids_of(run_steps(plan, execution, conf)))
 
     def explain(self, query: exp.Select, analyze: bool) -> str:
         plan, conf = self._plan(query)

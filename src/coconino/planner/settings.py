@@ -12,7 +12,7 @@ from coconino.planner.trees import call_name
 def bind_settings(tree: exp.Expr, conf: SedonaConf) -> None:
     """Give each ST_Transform the CRS settings as a last argument, unless they are the defaults."""
     calls = [node for node in tree.find_all(exp.Anonymous) if call_name(node) == "ST_Transform"]
-    if not calls or (options := _crs_options(conf)) == DEFAULT_OPTIONS:
+    if not calls or (options := crs_options(conf)) == DEFAULT_OPTIONS:
         return
     if options.provider:
         from coconino.crs.provider import forget_failures  # it imports pyproj
@@ -28,7 +28,7 @@ def bind_settings(tree: exp.Expr, conf: SedonaConf) -> None:
         node.set("expressions", [*arguments, exp.Literal.string(options.to_text())])
 
 
-def _crs_options(conf: SedonaConf) -> Options:
+def crs_options(conf: SedonaConf) -> Options:
     if conf[CRS_MODE] == "all":
         return Options(is_legacy=True)
     base = conf[CRS_URL_BASE]

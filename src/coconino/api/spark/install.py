@@ -7,7 +7,7 @@ from typing import Any
 from pyspark.sql import Column, SparkSession, functions
 
 from coconino.api.results import cell_text
-from coconino.api.spark import arguments
+from coconino.api.spark import arguments, maps
 from coconino.api.spark.joins import spatial_join
 from coconino.api.spark.session import SpatialSession, is_spatial
 from coconino.config.parameters import EAGER_EVAL, EAGER_ROWS
@@ -41,6 +41,7 @@ def install(spark: Any) -> None:
     frames = internals.frame_class(spark)
     for name, wrapper in _FRAME_METHODS.items():
         internals.wrap(frames, name, wrapper)
+    maps.add_methods(frames, spatial_session)
     internals.wrap(type(spark.conf), "set", _set)
     internals.wrap(type(spark), "createDataFrame", arguments.create_data_frame)
     internals.wrap(type(spark.udf), "register", arguments.register)

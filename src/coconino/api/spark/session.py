@@ -10,7 +10,7 @@ from sqlglot.errors import TokenError
 from sqlglot.tokens import TokenType
 
 from coconino.api import commands
-from coconino.api.executor import run_steps
+from coconino.api.executor import grids_of, run_steps
 from coconino.api.explain import Explanation, warn_of_slow_joins
 from coconino.api.spark.tables import create_table, naming_spatial_types
 from coconino.api.type_names import with_spatial_casts
@@ -25,6 +25,7 @@ from coconino.planner.planning import make_plan
 from coconino.planner.relations import Relation
 from coconino.planner.resolve import Resolver
 
+GRIDS = "_coconino_grids"
 _QUERY_STARTS = (TokenType.SELECT, TokenType.WITH, TokenType.VALUES, TokenType.FROM)
 _CALL = re.compile(r"(\w+)\s*\(")
 
@@ -84,7 +85,9 @@ class SpatialSession:
             return self.engine.plain_sql("SELECT ? AS plan", [text])
         start = _query_start(sql)
         relation = self._resolve(re.sub(r"[^\n]", " ", sql[:start]) + sql[start:], args)
-        frame = self.frame(relation.query).toDF(*relation.names)
+        planned = self.frame(relation.query)
+        frame = planned.toDF(*relation.names)
+        vars(frame)[GRIDS] = vars(planned)[GRIDS]
         if not start:
             return frame
         return self.engine.plain_sql(f"{sql[:start]} SELECT * FROM {self.engine.view(frame).sql}")
@@ -101,8 +104,10 @@ class SpatialSession:
         conf, execution = SedonaConf(self.engine.spark.conf), SparkExecution(self.engine)
         plan = make_plan(query, conf)
         warn_of_slow_joins(plan)
-        run_steps(plan, execution, conf)
-        return execution.frame(plan.query)
+        outcomes = run_steps(plan, execution, conf)
+        frame = execution.frame(plan.query)
+        vars(frame)[GRIDS] = grids_of(outcomes)
+        return frame
 
     def explain(self, query: exp.Select, analyze: bool) -> str:
         conf, execution = SedonaConf(self.engine.spark.conf), SparkExecution(self.engine)
