@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import pyspark
+from pyspark.logger import PySparkLogger
 
 from coconino.errors import ConfigurationError
 
@@ -22,6 +23,14 @@ def check_version() -> None:
 def allow_udt_results(spark: Any) -> None:
     """Over a columnar scan, Spark turns a UDF's results back into columns, which fails on any UDT."""
     spark.conf.set("spark.sql.execution.arrow.pythonUDF.columnarInput.enabled", "false")
+
+
+def silence_logs(spark: Any) -> None:
+    """Spark logs each error that it also raises: with a stack in Java, and as JSON in Python."""
+    for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
+        PySparkLogger.getLogger(name).disabled = True
+    if not is_connect(spark):
+        spark.sparkContext.setLogLevel("OFF")
 
 
 def is_connect(value: Any) -> bool:

@@ -1,0 +1,53 @@
+"""Errors and warnings, as a line or two on standard error."""
+
+import re
+import sys
+from typing import Any
+
+from coconino import errors
+from coconino.api.results import printable
+from coconino.cli.secrets import without_url_secrets
+
+# What Spark puts after the cause: the text or plan of the query, or a stack.
+_SPARK_DETAILS = re.compile(r"\n+== SQL|;\n|\n+JVM stacktrace|\n+Driver stacktrace|\n\tat ")
+
+
+def _from_spark(error: BaseException) -> str:
+    if (ours := errors.decode(text := str(error))) is not None:
+        return str(ours)
+    cause = _SPARK_DETAILS.split(text)[0].strip()
+    if "Traceback (most recent call last)" in cause:
+        return cause.splitlines()[-1]
+    return errors.without_settings(re.sub(r"^An error occurred while calling \S+\n: ", "", cause))
+
+
+def explanation(error: BaseException) -> str | None:
+    """None if the error is not the user's: a fault of ours, whose traceback is worth seeing, or a closed pipe."""
+    if type(error).__module__.startswith(("pyspark.", "py4j.")):
+        return _from_spark(error)
+    if isinstance(error, BrokenPipeError):
+        return None
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    if isinstance(error, UnicodeEncodeError):
+        return f"{error}. Use a UTF-8 locale."
+    if isinstance(error, MemoryError):
+        return "Out of memory."
+    return str(error) if isinstance(error, (errors.CoconinoError, OSError)) else None
+
+
+def tell(message: str) -> None:
+    """A message may quote data, and so is made harmless too."""
+    print(*map(printable, without_url_secrets(message).split("\n")), sep="\n", file=sys.stderr)
+
+
+def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    tell(f"Warning: {message}")
+
+
+def report(error: Exception) -> None:
+    """Print a user's error, with the places noted on it. Any other is raised again."""
+    if (message := explanation(error)) is None:
+        raise error
+    sys.stdout.flush()
+    tell(": ".join(["Error", *reversed(getattr(error, "__notes__", [])), message]))
