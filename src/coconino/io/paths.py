@@ -29,7 +29,7 @@ class File(NamedTuple):
     partition: dict[str, str | None]  # from the folders named `key=value` below the path that was given
 
 
-def _is_hidden(name: str) -> bool:
+def is_hidden(name: str) -> bool:
     return name.startswith(".") or (name.startswith("_") and "=" not in name)
 
 
@@ -40,8 +40,8 @@ def _unreadable(error: OSError) -> None:
 def _files_under(folder: str, descends: bool) -> list[str]:
     files = []
     for parent, folders, names in os.walk(folder, followlinks=True, onerror=_unreadable):
-        folders[:] = sorted(name for name in folders if not _is_hidden(name) and (descends or "=" in name))
-        files += [os.path.join(parent, name) for name in sorted(names) if not _is_hidden(name)]
+        folders[:] = sorted(name for name in folders if not is_hidden(name) and (descends or "=" in name))
+        files += [os.path.join(parent, name) for name in sorted(names) if not is_hidden(name)]
     return files
 
 
@@ -65,7 +65,7 @@ def _matches(given: str) -> list[str]:
     if os.path.exists(path := local_path(given)):
         return [path]
     found = {match for pattern in alternatives(path) for match in glob.glob(pattern, recursive=True)}
-    if not (matches := sorted(match for match in found if not _is_hidden(os.path.basename(match)))):
+    if not (matches := sorted(match for match in found if not is_hidden(os.path.basename(match)))):
         raise AnalysisException(f"The path does not exist: {given}")
     return matches
 
