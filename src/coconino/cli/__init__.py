@@ -20,7 +20,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         with warnings.catch_warnings():
             succeeded = run_command(arguments)
-        sys.stdout.flush()
     except KeyboardInterrupt:
         print("Cancelled.", file=sys.stderr)
         return INTERRUPTED
@@ -32,6 +31,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 def run() -> NoReturn:
     """The whole of a process."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that temporary files are removed
-    if (code := main()) == BROKEN_PIPE:  # or Python's last flush would complain of it
+    code = main()
+    try:
+        sys.stdout.flush()
+    except OSError:  # the code tells of it already, and Python's last flush would complain again
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     sys.exit(code)

@@ -64,6 +64,7 @@ def run_command(arguments: Namespace) -> bool:
             Console(_session(arguments)).print_settings()
         else:
             _query(arguments)
+        sys.stdout.flush()
     except Exception as error:
         report(error)
         return False

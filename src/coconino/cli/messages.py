@@ -2,6 +2,7 @@
 
 import re
 import sys
+from contextlib import suppress
 from typing import Any
 
 from coconino import errors
@@ -49,5 +50,6 @@ def report(error: Exception) -> None:
     """Print a user's error, with the places noted on it. Any other is raised again."""
     if (message := explanation(error)) is None:
         raise error
-    sys.stdout.flush()
+    with suppress(OSError):  # which may be this very error
+        sys.stdout.flush()
     tell(": ".join(["Error", *reversed(getattr(error, "__notes__", [])), message]))

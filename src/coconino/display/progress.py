@@ -12,6 +12,7 @@ from coconino.display.notebook import display, is_notebook
 
 DELAY, _INTERVAL = 1.0, 0.2  # seconds
 _WIDTH, _MARKER = 30, "<=>"
+_BLANK = {"text/html": "", "text/plain": ""}
 
 
 def is_watched() -> bool:
@@ -45,14 +46,14 @@ class _TerminalBar:
 
 class _NotebookBar:
     def __init__(self) -> None:
-        self._place: Any = display({}, display_id=True)
+        self._place: Any = display(_BLANK, display_id=True)
 
     def draw(self, share: float | None, label: str, tick: int) -> None:
         value = "" if share is None else f' value="{share:.3f}"'
         self._place.update({"text/html": f"<progress{value}></progress> {label}", "text/plain": label}, raw=True)
 
     def clear(self) -> None:
-        self._place.update({"text/html": "", "text/plain": ""}, raw=True)
+        self._place.update(_BLANK, raw=True)
 
 
 def watch(ends_within: Callable[[float], bool], measure: Callable[[], tuple[int, float | None]]) -> None:
