@@ -129,3 +129,48 @@ def test_wkt_that_is_cut_short_is_refused():
     for length in range(len(text)):
         with pytest.raises(GeometryError, match="not valid WKT"):
             read([text[:length]])
+
+
+def from_geojson(texts):
+    return natively("ST_GeomFromGeoJSON", pa.array(texts)).to_pylist()
+
+
+def test_geojson_reads_back_in_any_order_of_members(shapes):
+    shapes = [
+        each for each in shapes if each.has_z >= each.has_m and "EMPTY" not in each.wkt and each is not shapes[-1]
+    ]
+    texts, expected = as_geojson(shapes), stored(shapes).to_pylist()
+    extras = {"bbox": [1, 2e-9], "a": {"type": 'x"]}\\', "geometry": [None, True, {}, []]}}
+    features = [{"type": "Feature", "geometry": json.loads(text) | extras, "properties": extras} for text in texts]
+    assert from_geojson(texts) == expected
+    assert from_geojson([json.dumps(each, sort_keys=True, indent=1) for each in features]) == expected
+    assert from_geojson(['{"type":"Feature","geometry":null}', '{"type":"Feature"}']) == [None, None]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"type":"Point","coordinates":[1,2]} x', "not valid JSON: it goes wrong at byte 38"),
+        ('{"type":"Point","coordinates":[1,2,]}', "not valid JSON"),
+        ('{"type":"Points","coordinates":[1,2]}', '"type" is one of'),
+        ("[1,2]", '"type" is one of'),
+        ('{"type":"Point","coordinates":null}', "are missing"),
+        ('{"type":"Point","coordinates":[1]}', "two, three or four numbers"),
+        ('{"type":"Point","coordinates":[1,true]}', "two, three or four numbers"),
+        ('{"type":"Point","coordinates":[1,2,3,4,5]}', "two, three or four numbers"),
+        ('{"type":"Polygon","coordinates":[[1,2],[3,4]]}', "do not fit the type at byte 35"),
+        ('{"type":"Polygon","coordinates":[[[1,2],[3,4],[5,5]]]}', "is not closed"),
+        pytest.param('{"type":"GeometryCollection","geometries":[' * 101 + "]}" * 101, "nested more than", id="deep"),
+    ],
+)
+def test_bad_geojson_is_refused(text, message):
+    with pytest.raises(GeometryError, match=message):
+        from_geojson([text])
+
+
+def test_geojson_that_is_cut_short_is_refused():
+    text = '{"type":"GeometryCollection","geometries":[{"coordinates":[[],[1,2,3]],"type":"MultiPoint"}],"a":"\\""}'
+    assert from_geojson([text]) == read(["GEOMETRYCOLLECTION (MULTIPOINT (EMPTY, 1 2 3))"])
+    for length in range(len(text)):
+        with pytest.raises(GeometryError, match="not valid JSON"):
+            from_geojson([text[:length]])

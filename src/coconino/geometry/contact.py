@@ -14,6 +14,16 @@ def _apart(a: float, b: float, c: float, d: float) -> bool:
     return not (least(a, b) <= greatest(c, d) and least(c, d) <= greatest(a, b))
 
 
+@inlined_kernel
+def edge_contact(ax: float, ay: float, bx: float, by: float, cx: float, cy: float, dx: float, dy: float) -> int:
+    """How two edges whose boxes overlap meet, or 0."""
+    across_first = orientation(ax, ay, bx, by, cx, cy) * orientation(ax, ay, bx, by, dx, dy)
+    if across_first > 0:
+        return 0
+    across_second = orientation(cx, cy, dx, dy, ax, ay) * orientation(cx, cy, dx, dy, bx, by)
+    return 0 if across_second > 0 else CROSSING if across_first and across_second else TOUCHING
+
+
 @kernel
 def _run_contacts(first: Run, second: Run, second_box: Node) -> int:
     found = 0
@@ -27,14 +37,8 @@ def _run_contacts(first: Run, second: Run, second_box: Node) -> int:
         for j in range(int(second.count > 1), second.count):
             cx, cy = dx, dy
             dx, dy = run_vertex(second, j)
-            if _apart(ax, bx, cx, dx) or _apart(ay, by, cy, dy):
-                continue
-            across_first = orientation(ax, ay, bx, by, cx, cy) * orientation(ax, ay, bx, by, dx, dy)
-            if across_first > 0:
-                continue
-            across_second = orientation(cx, cy, dx, dy, ax, ay) * orientation(cx, cy, dx, dy, bx, by)
-            if across_second <= 0:
-                found |= CROSSING if across_first and across_second else TOUCHING
+            if not (_apart(ax, bx, cx, dx) or _apart(ay, by, cy, dy)):
+                found |= edge_contact(ax, ay, bx, by, cx, cy, dx, dy)
     return found
 
 

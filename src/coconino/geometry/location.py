@@ -16,7 +16,7 @@ _ON_EDGE = -1
 
 
 @inlined_kernel
-def _crossings(run: Run, x: float, y: float) -> int:
+def ray_crossings(run: Run, x: float, y: float) -> int:
     crossings = 0
     bx, by = run_vertex(run, 0)
     for i in range(1, run.count):
@@ -55,7 +55,7 @@ def locate(shape: Shape, x: float, y: float) -> int:
             continue
         first, last = run_vertex(run, 0), run_vertex(run, run.count - 1)
         # Wholly to the right, a run crosses the ray an odd number of times just if its ends straddle it.
-        found = int((first[1] > y) != (last[1] > y)) if x < node.xmin else _crossings(run, x, y)
+        found = int((first[1] > y) != (last[1] > y)) if x < node.xmin else ray_crossings(run, x, y)
         if run.role == LINE:
             on_line |= found == _ON_EDGE
             line_ends += run.starts_path and first[0] == x and first[1] == y

@@ -14,6 +14,7 @@ from coconino.geometry.wkb import (
     Walk,
     checked_srid,
     count_vertices,
+    dimensions_within,
     header_size,
     next_path,
     srid_of,
@@ -130,10 +131,7 @@ def nth_member(call: Call, collection: Span, n: int) -> Span:
 @kernel
 def all_vertices(call: Call, value: Span) -> Span:
     """A multipoint of every vertex, in order."""
-    walk, dimensions = start_walk(local(Walk), value), 0
-    while next_path(call, walk):
-        dimensions |= walk.word & DIMENSIONS
-    count = count_vertices(call, value)
+    walk, dimensions, count = local(Walk), dimensions_within(call, value), count_vertices(call, value)
     room = emit(call, 13 + count * (5 + vertex_size(dimensions)))
     end = write_count(write_header(room.address, MULTIPOINT | dimensions, srid_of(call, value)), count)
     start_walk(walk, value)

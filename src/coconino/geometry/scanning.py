@@ -1,8 +1,15 @@
-"""A cursor over text, for the readers of WKT and GeoJSON. It never reads past the text's end."""
+"""What the readers of WKT and GeoJSON share: a cursor that never passes the text's end, and lists of positions."""
 
+import math
+from collections.abc import Callable
+
+from coconino.geometry.decimals import MINUS, PLUS, read_number
+from coconino.geometry.validation import HOLE_WITHOUT_SHELL, check_path
+from coconino.geometry.wkb import POLYGON, write_count
 from coconino.native.call import Call, Span, fail
 from coconino.native.linking import inlined_kernel, kernel
-from coconino.native.memory import Record, octets
+from coconino.native.memory import Record, doubles, octets
+from coconino.native.words import c_string
 
 END = -1
 SPACE, COMMA = b" ,"
@@ -14,6 +21,13 @@ class Cursor(Record):
     position: int
     end: int
     output: int  # where the geometry being read continues
+    closer: int  # the character that ends a list
+    no_closer: int  # the problem if a list neither ends nor goes on
+    widest: int  # the most ordinates in a position so far
+
+
+Opens = Callable[[Call, Cursor], bool]  # moves into a list and gives true, or past an empty one
+ReadPosition = Callable[[Call, Cursor, int], None]  # writes a vertex of so many bytes
 
 
 @inlined_kernel
@@ -62,3 +76,70 @@ def refuse(call: Call, cursor: Cursor, code: int) -> None:
     """Fail with a problem whose {x} is the cursor's place, counted from 1."""
     call.x = cursor.position - cursor.start + 1.0
     fail(call, code)
+
+
+@inlined_kernel
+def continues(call: Call, cursor: Cursor) -> bool:
+    """Move past a comma or the end of a list, and say whether it was the first."""
+    character = peek(cursor)
+    if character != COMMA and character != cursor.closer:
+        refuse(call, cursor, cursor.no_closer)
+    cursor.position += 1
+    return character == COMMA
+
+
+@kernel
+def _read_special(call: Call, cursor: Cursor, code: int) -> float:
+    sign = peek(cursor)
+    cursor.position += (sign == MINUS) | (sign == PLUS)
+    if accept_letters(cursor, c_string("NAN")):
+        return math.nan
+    if not accept_letters(cursor, c_string("INF")):
+        refuse(call, cursor, code)
+    accept_letters(cursor, c_string("INITY"))
+    return -math.inf if sign == MINUS else math.inf
+
+
+@inlined_kernel
+def read_ordinate(call: Call, cursor: Cursor, code: int) -> float:
+    """A number, NaN or infinity. Anything else is the problem `code`."""
+    peek(cursor)
+    value, after = read_number(cursor.position, cursor.end)
+    if after == 0:
+        return _read_special(call, cursor, code)
+    cursor.position = after
+    return value
+
+
+@inlined_kernel
+def write_empty_point(cursor: Cursor, size: int) -> None:
+    for i in range(size >> 3):
+        doubles(cursor.output)[i] = math.nan
+    cursor.output += size
+
+
+@kernel
+def read_path(call: Call, cursor: Cursor, kind: int, size: int, opens: Opens, read_position: ReadPosition) -> int:
+    """A line or, if `kind` is POLYGON, a ring. Returns how many vertices it has."""
+    start, count, more = cursor.output, 0, opens(call, cursor)
+    cursor.output += 4
+    while more:
+        read_position(call, cursor, size)
+        count, more = count + 1, continues(call, cursor)
+    check_path(call, kind, write_count(start, count), count, size)
+    return count
+
+
+@inlined_kernel
+def read_rings(call: Call, cursor: Cursor, size: int, opens: Opens, read_position: ReadPosition) -> None:
+    start, rings, has_shell, more = cursor.output, 0, False, opens(call, cursor)
+    cursor.output += 4
+    while more:
+        if read_path(call, cursor, POLYGON, size, opens, read_position) and not has_shell:
+            if rings:
+                fail(call, HOLE_WITHOUT_SHELL)
+            has_shell = True
+        rings, more = rings + 1, continues(call, cursor)
+    write_count(start, rings * has_shell)
+    if not has_shell:
+        cursor.output = start + 4

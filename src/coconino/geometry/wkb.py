@@ -7,7 +7,7 @@ import math
 
 from coconino.native.call import Call, Span, emit, fail, problem
 from coconino.native.linking import inlined_kernel, kernel
-from coconino.native.memory import Record, doubles, int32s, local, octets, uint32s
+from coconino.native.memory import Record, copy_bytes, doubles, int32s, local, octets, uint32s
 
 POINT, LINE, POLYGON, MULTIPOINT, MULTILINE, MULTIPOLYGON, COLLECTION = range(1, 8)
 TYPE_NAMES = ("Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon", "GeometryCollection")
@@ -75,6 +75,13 @@ def write_xy(address: int, x: float, y: float) -> int:
 @inlined_kernel
 def up_to(room: Span, end: int) -> Span:
     return Span(room.address, end - room.address)
+
+
+@inlined_kernel
+def emit_copy(call: Call, start: int, end: int) -> Span:
+    room = emit(call, end - start)
+    copy_bytes(room.address, start, end - start)
+    return room
 
 
 @inlined_kernel
@@ -153,6 +160,15 @@ def count_vertices(call: Call, value: Span) -> int:
     while next_path(call, walk):
         total += walk.count
     return total
+
+
+@kernel
+def dimensions_within(call: Call, value: Span) -> int:
+    """The Z and M flags that any of a value's vertices have."""
+    walk, dimensions = start_walk(local(Walk), value), 0
+    while next_path(call, walk):
+        dimensions |= walk.word & DIMENSIONS
+    return dimensions
 
 
 @kernel

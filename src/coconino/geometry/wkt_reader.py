@@ -1,11 +1,24 @@
 """Read WKT, in any letter case. Without a Z or M tag, a geometry's first position says how many ordinates it has."""
 
-import math
-
-from coconino.geometry.decimals import MINUS, PLUS, read_number, read_whole
-from coconino.geometry.scanning import COMMA, END, Cursor, accept, accept_letters, is_blank, peek, refuse, start_cursor
+from coconino.geometry.decimals import PLUS, read_whole
+from coconino.geometry.scanning import (
+    COMMA,
+    END,
+    Cursor,
+    accept,
+    accept_letters,
+    continues,
+    is_blank,
+    peek,
+    read_ordinate,
+    read_path,
+    read_rings,
+    refuse,
+    start_cursor,
+    write_empty_point,
+)
 from coconino.geometry.shape import workspace
-from coconino.geometry.validation import HOLE_WITHOUT_SHELL, MAX_NESTING, TOO_DEEP, check_path
+from coconino.geometry.validation import MAX_NESTING, TOO_DEEP
 from coconino.geometry.wkb import (
     COLLECTION,
     DIMENSIONS,
@@ -17,11 +30,12 @@ from coconino.geometry.wkb import (
     POINT,
     POLYGON,
     checked_srid,
+    emit_copy,
     vertex_size,
     write_count,
     write_header,
 )
-from coconino.geometry.writing import NAME_SIZE, WKT_NAMES, emit_copy
+from coconino.geometry.writing import NAME_SIZE, WKT_NAMES
 from coconino.native.call import Call, Span, compare_bytes, fail, problem, reserve
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import Record, doubles, local, octets, records, stack_words, uint32s
@@ -99,38 +113,13 @@ def _opens(call: Call, cursor: Cursor) -> bool:
     return False
 
 
-@inlined_kernel
-def _continues(call: Call, cursor: Cursor) -> bool:
-    """Move past ',' or ')', and say whether it was the first."""
-    character = peek(cursor)
-    if character != COMMA and character != _CLOSE:
-        refuse(call, cursor, _NO_COMMA)
-    cursor.position += 1
-    return character == COMMA
-
-
-@kernel
-def _read_special(call: Call, cursor: Cursor) -> float:
-    sign = peek(cursor)
-    cursor.position += (sign == MINUS) | (sign == PLUS)
-    if accept_letters(cursor, c_string("NAN")):
-        return math.nan
-    if not accept_letters(cursor, c_string("INF")):
-        refuse(call, cursor, _NO_NUMBER)
-    accept_letters(cursor, c_string("INITY"))
-    return -math.inf if sign == MINUS else math.inf
-
-
 @kernel
 def _read_position(call: Call, cursor: Cursor, size: int) -> None:
     for i in range(size >> 3):
         peek(cursor)
         if i and not is_blank(octets(cursor.position)[-1] + 0):
             refuse(call, cursor, _NO_NUMBER)
-        value, after = read_number(cursor.position, cursor.end)
-        if after:
-            cursor.position = after
-        doubles(cursor.output)[i] = value if after else _read_special(call, cursor)
+        doubles(cursor.output)[i] = read_ordinate(call, cursor, _NO_NUMBER)
     cursor.output += size
 
 
@@ -143,35 +132,7 @@ def _read_point(call: Call, cursor: Cursor, size: int, may_be_bare: bool) -> Non
         if not accept(cursor, _CLOSE):
             refuse(call, cursor, _NO_CLOSING)
     else:
-        for i in range(size >> 3):
-            doubles(cursor.output)[i] = math.nan
-        cursor.output += size
-
-
-@kernel
-def _read_path(call: Call, cursor: Cursor, kind: int, size: int) -> int:
-    start, count, more = cursor.output, 0, _opens(call, cursor)
-    cursor.output += 4
-    while more:
-        _read_position(call, cursor, size)
-        count, more = count + 1, _continues(call, cursor)
-    check_path(call, kind, write_count(start, count), count, size)
-    return count
-
-
-@inlined_kernel
-def _read_rings(call: Call, cursor: Cursor, size: int) -> None:
-    start, rings, has_shell, more = cursor.output, 0, False, _opens(call, cursor)
-    cursor.output += 4
-    while more:
-        if _read_path(call, cursor, POLYGON, size) and not has_shell:
-            if rings:
-                fail(call, HOLE_WITHOUT_SHELL)
-            has_shell = True
-        rings, more = rings + 1, _continues(call, cursor)
-    write_count(start, rings * has_shell)
-    if not has_shell:
-        cursor.output = start + 4
+        write_empty_point(cursor, size)
 
 
 @kernel
@@ -181,7 +142,7 @@ def read_wkt(call: Call, cursor: Cursor, srid: int) -> Span:
         call, workspace(call).scratch, _BYTES_PER_CHARACTER * (cursor.end - cursor.position) + 64
     )
     levels, depth = records(_Level, stack_words(_LEVEL_WORDS)), 0
-    levels[0].word = COLLECTION
+    levels[0].word, cursor.closer, cursor.no_closer = COLLECTION, _CLOSE, _NO_COMMA
     while True:
         outer = levels[depth].word
         word, is_ring = outer - MULTIPOINT + POINT, False
@@ -193,9 +154,9 @@ def read_wkt(call: Call, cursor: Cursor, srid: int) -> Span:
         if kind == POINT:
             _read_point(call, cursor, vertex_size(word), outer & KIND == MULTIPOINT)
         elif kind == LINE:
-            _read_path(call, cursor, POLYGON if is_ring else LINE, vertex_size(word))
+            read_path(call, cursor, POLYGON if is_ring else LINE, vertex_size(word), _opens, _read_position)
         elif kind == POLYGON:
-            _read_rings(call, cursor, vertex_size(word))
+            read_rings(call, cursor, vertex_size(word), _opens, _read_position)
         else:
             if depth == MAX_NESTING:
                 fail(call, TOO_DEEP)
@@ -209,7 +170,7 @@ def read_wkt(call: Call, cursor: Cursor, srid: int) -> Span:
             level = levels[depth]
             uint32s(level.count)[0] += 1
             uint32s(level.header + 1)[0] |= uint32s(header + 1)[0] & DIMENSIONS
-            if _continues(call, cursor):
+            if continues(call, cursor):
                 break
             header, depth = level.header, depth - 1
         if depth == 0:

@@ -4,7 +4,6 @@ import math
 
 from coconino.geometry.decimals import LONGEST_NUMBER, write_as_java, write_decimal, write_plain
 from coconino.geometry.rewriting import xyzm_at
-from coconino.geometry.scanning import COMMA, SPACE
 from coconino.geometry.shape import workspace
 from coconino.geometry.validation import MAX_NESTING, TOO_DEEP
 from coconino.geometry.wkb import (
@@ -20,23 +19,24 @@ from coconino.geometry.wkb import (
     POLYGON,
     TYPE_NAMES,
     Walk,
+    dimensions_within,
+    emit_copy,
     header_size,
-    next_path,
     start_walk,
     take_bytes,
     type_word,
     vertex_size,
 )
-from coconino.native.call import Buffer, Call, Span, emit, fail, problem, reserve
+from coconino.native.call import Buffer, Call, Span, fail, problem, reserve
 from coconino.native.linking import inlined_kernel, kernel
-from coconino.native.memory import Pointer, Record, copy_bytes, doubles, local, octets, records, stack_words, uint32s
+from coconino.native.memory import Pointer, Record, doubles, local, octets, records, stack_words, uint32s
 from coconino.native.words import c_string, table
 
 NAME_SIZE = 20
 _NAMES = b"".join(name.encode().ljust(NAME_SIZE, b"\0") for name in ("", *TYPE_NAMES))
 JSON_NAMES, WKT_NAMES = table(lambda: _NAMES), table(_NAMES.upper)  # C strings, by kind
 _ROOM = 4 * LONGEST_NUMBER + 128  # for one position, or for all else that one step writes
-_OPEN, _CLOSE, _OPEN_ARRAY, _CLOSE_ARRAY, _CLOSE_OBJECT = b"()[]}"
+_COMMA, _SPACE, _OPEN, _CLOSE, _OPEN_ARRAY, _CLOSE_ARRAY, _CLOSE_OBJECT = b", ()[]}"
 _NOT_FOR_JSON = problem("GeoJSON cannot hold an empty point, NaN or infinity. Filter out such rows first.")
 _M_WITHOUT_Z = problem("GeoJSON cannot hold M without Z. Use ST_Force4D or ST_Force2D first.")
 
@@ -61,13 +61,6 @@ class _Tour(Record):
 
 
 _PART_WORDS = 3 * (MAX_NESTING + 3)
-
-
-@inlined_kernel
-def emit_copy(call: Call, start: int, end: int) -> Span:
-    room = emit(call, end - start)
-    copy_bytes(room.address, start, end - start)
-    return room
 
 
 @inlined_kernel
@@ -125,22 +118,14 @@ def _put_text(end: int, text: int) -> int:
     return end
 
 
-@kernel
-def _dimensions_within(call: Call, value: Span) -> int:
-    walk, dimensions = start_walk(local(Walk), value), 0
-    while next_path(call, walk):
-        dimensions |= walk.word & DIMENSIONS
-    return dimensions
-
-
 @inlined_kernel
 def _put_wkt_type(end: int, kind: int, dimensions: int, is_empty: bool) -> int:
-    end = _put(_put_text(end, WKT_NAMES() + NAME_SIZE * kind), SPACE)
+    end = _put(_put_text(end, WKT_NAMES() + NAME_SIZE * kind), _SPACE)
     if dimensions & HAS_Z:
         end = _put(end, ord("Z"))
     if dimensions & HAS_M:
         end = _put(end, ord("M"))
-    return _put(end, SPACE) if dimensions and is_empty else end
+    return _put(end, _SPACE) if dimensions and is_empty else end
 
 
 @kernel
@@ -155,12 +140,12 @@ def _put_wkt_vertices(call: Call, tour: _Tour, part: _Part, dimensions: int) -> 
     for i in range(part.count):
         end = _room(call, tour)
         if i:
-            end = _put(_put(end, COMMA), SPACE)
+            end = _put(_put(end, _COMMA), _SPACE)
         x, y, z, m = xyzm_at(tour.walk.vertices + i * tour.walk.stride, part.word)
-        end = _put_ordinate(_put(_put_ordinate(end, x), SPACE), y)
+        end = _put_ordinate(_put(_put_ordinate(end, x), _SPACE), y)
         if dimensions & HAS_Z:
-            end = _put_ordinate(_put(end, SPACE), z)
-        tour.end = _put_ordinate(_put(end, SPACE), m) if dimensions & HAS_M else end
+            end = _put_ordinate(_put(end, _SPACE), z)
+        tour.end = _put_ordinate(_put(end, _SPACE), m) if dimensions & HAS_M else end
 
 
 @kernel
@@ -175,13 +160,13 @@ def write_wkt(call: Call, value: Span, srid: int) -> Span:
             tour.end, tour.depth = _put(end, _CLOSE) if outer.count else end, tour.depth - 1
             continue
         if tour.depth and outer.left < outer.count:
-            end = _put(_put(end, COMMA), SPACE)
+            end = _put(_put(end, _COMMA), _SPACE)
         part = _enter(call, tour)
         kind = part.word & KIND
         if outer.word & KIND == COLLECTION:
             dimensions = part.word & DIMENSIONS if part.count or kind <= POLYGON else 0
             if kind > POLYGON:
-                dimensions |= _dimensions_within(call, Span(tour.start, tour.walk.end - tour.start))
+                dimensions |= dimensions_within(call, Span(tour.start, tour.walk.end - tour.start))
             end = _put_wkt_type(end, kind, dimensions, part.count == 0)
         tour.end = _put(end, _OPEN) if part.count else _put_text(end, c_string("EMPTY"))
         if kind <= LINE:
@@ -195,17 +180,17 @@ def _put_json_vertices(call: Call, tour: _Tour, part: _Part) -> None:
     for i in range(part.count):
         end = _room(call, tour)
         if is_path:
-            end = _put(_put(end, COMMA) if i else end, _OPEN_ARRAY)
+            end = _put(_put(end, _COMMA) if i else end, _OPEN_ARRAY)
         x, y, z, m = xyzm_at(tour.walk.vertices + i * tour.walk.stride, part.word)
         if not (abs(x) < math.inf and abs(y) < math.inf) or abs(z) == math.inf or abs(m) == math.inf:
             fail(call, _NOT_FOR_JSON)
-        end = write_as_java(_put(write_as_java(end, x), COMMA), y)
+        end = write_as_java(_put(write_as_java(end, x), _COMMA), y)
         if z == z:
-            end = write_as_java(_put(end, COMMA), z)
+            end = write_as_java(_put(end, _COMMA), z)
         if m == m:
             if z != z:
                 fail(call, _M_WITHOUT_Z)
-            end = write_as_java(_put(end, COMMA), m)
+            end = write_as_java(_put(end, _COMMA), m)
         tour.end = _put(end, _CLOSE_ARRAY) if is_path else end
 
 
@@ -228,7 +213,7 @@ def write_geojson(call: Call, value: Span, before: int, after: int) -> Span:
             tour.depth, tour.end = tour.depth - 1, end
             continue
         if tour.depth > 1 and octets(end)[-1] != _OPEN_ARRAY:
-            end = _put(end, COMMA)
+            end = _put(end, _COMMA)
         if outer.word & KIND == COLLECTION:
             end = _put_text(_put_text(end, c_string('{"type":"')), JSON_NAMES() + NAME_SIZE * kind)
             end = _put_text(end, c_string('","geometries":') if kind == COLLECTION else c_string('","coordinates":'))

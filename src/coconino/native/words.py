@@ -50,3 +50,14 @@ quotient = intrinsic(lambda context, a, b: _instruction(_INT(_INT, _INT), ir.IRB
 leading_zeros = intrinsic(lambda context, a: _instruction(_INT(_INT), lambda to, a: to.ctlz(a, cgutils.false_bit)))
 bits_of = intrinsic(lambda context, a: _instruction(_INT(_REAL), lambda to, a: to.bitcast(a, _WORD)))
 from_bits = intrinsic(lambda context, a: _instruction(_REAL(_INT), lambda to, a: to.bitcast(a, ir.DoubleType())))
+
+
+@intrinsic(prefer_literal=True)
+def address_of_external(context: Any, name: Any) -> Any:
+    """The address of a function that was declared with `external`, to hand to C code."""
+
+    def generate(context: Any, builder: Any, *_: Any) -> Any:
+        function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_WORD, []), name.literal_value)
+        return builder.ptrtoint(function, _WORD)
+
+    return _INT(name), generate

@@ -7,6 +7,7 @@ import shapely
 
 from coconino.catalog.declaration import st_function
 from coconino.catalog.signatures import Booleans, Geometries, Geometry, Text
+from coconino.geometry import simplicity
 from coconino.geometry.bounds import M, Z, ordinate
 from coconino.geometry.measures import clockwise_area
 from coconino.geometry.parts import kind_of, part_count, scan_geometries
@@ -299,7 +300,7 @@ def is_ring(geometry: Geometries) -> Booleans:
 
 
 @st_function("ST_IsSimple")
-def is_simple(geometry: Geometries) -> Booleans:
+def is_simple(call: Call, geometry: Geometry) -> bool:
     """Whether the geometry neither crosses nor touches itself, but at the ends of lines.
 
     A GeometryCollection is simple if each of its members is.
@@ -307,7 +308,4 @@ def is_simple(geometry: Geometries) -> Booleans:
     sql> SELECT ST_IsSimple(ST_GeomFromWKT('LINESTRING (0 0, 2 2, 2 0, 0 2)'))
     false
     """
-    simple = shapely.is_simple(geometry)
-    for row in np.flatnonzero(shapely.get_type_id(geometry) == shapely.GeometryType.GEOMETRYCOLLECTION):
-        simple[row] = is_simple(shapely.get_parts(geometry[row])).all()
-    return simple
+    return simplicity.is_simple(call, geometry)

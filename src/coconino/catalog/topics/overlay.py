@@ -5,11 +5,19 @@ from collections.abc import Callable
 import numpy as np
 import shapely
 
+from coconino.catalog.constructions import constructed
 from coconino.catalog.declaration import st_function
 from coconino.catalog.parts import by_row, carry_ordinates, check_finite, parts_of, single_parts
-from coconino.catalog.signatures import Geometries, GeometryLists
+from coconino.catalog.signatures import Geometries, Geometry, GeometryLists
 from coconino.catalog.values import objects
 from coconino.errors import GeometryError
+from coconino.geometry import geos
+from coconino.geometry.parts import make_empty, with_srid
+from coconino.geometry.relations import CONTAINS, INTERSECTS, NO, UNDECIDED, relate
+from coconino.geometry.shape import Shape, prepare_pair
+from coconino.geometry.wkb import POLYGON, srid_of
+from coconino.native.call import Call, Span
+from coconino.native.linking import kernel
 
 _MAX_DEPTH = 50
 
@@ -21,35 +29,42 @@ def _overlay(operation: Callable[..., np.ndarray], *inputs: np.ndarray) -> np.nd
         raise GeometryError(f"{str(error).strip().rstrip('.')}. Repair invalid input with ST_MakeValid.") from None
 
 
+@kernel
+def _contains(call: Call, outer: Shape, inner: Shape) -> bool:
+    verdict = relate(CONTAINS, outer, inner)
+    if verdict == UNDECIDED:
+        return geos.decide(call, geos.CONTAINS, Span(outer.address, outer.length), Span(inner.address, inner.length))
+    return verdict != NO
+
+
 @st_function("ST_Intersection")
-def intersection(a: Geometries, b: Geometries) -> Geometries:
+def intersection(call: Call, a: Geometry, b: Geometry) -> Geometry:
     """The points in both. It is POLYGON EMPTY if there are none, and the inner geometry if one contains the other.
 
     sql> SELECT ST_Area(ST_Intersection(ST_MakeEnvelope(0, 0, 2, 2), ST_MakeEnvelope(1, 1, 3, 3)))
     1.0
     """
-    results = np.full(len(a), shapely.Polygon(), object)
-    pending = np.flatnonzero(shapely.intersects(a, b))
-    for outer, inner in ((a, b), (b, a)):
-        held = shapely.contains(outer[pending], inner[pending])
-        results[pending[held]] = inner[pending[held]]
-        pending = pending[~held]
-    results[pending] = _overlay(shapely.intersection, a[pending], b[pending])
-    return results
+    first, second = prepare_pair(call, a, b)
+    if relate(INTERSECTS, first, second) == NO:
+        return make_empty(call, POLYGON, srid_of(call, a))
+    if _contains(call, first, second):
+        return with_srid(call, b, srid_of(call, b) or srid_of(call, a))
+    return a if _contains(call, second, first) else constructed(call, geos.INTERSECTION, a, b, 0.0)
 
 
 @st_function("ST_Difference")
-def difference(a: Geometries, b: Geometries) -> Geometries:
+def difference(call: Call, a: Geometry, b: Geometry) -> Geometry:
     """The points of `a` that are not in `b`. It is `a` itself if they are apart, and POLYGON EMPTY if `b` contains it.
 
     sql> SELECT ST_Difference(ST_GeomFromWKT('LINESTRING (0 1, 4 1)'), ST_MakeEnvelope(2, 0, 5, 2))
     LINESTRING (0 1, 2 1)
     """
-    results, pending = a.copy(), np.flatnonzero(shapely.intersects(a, b))
-    held = shapely.contains(b[pending], a[pending])
-    results[pending[held]], pending = shapely.Polygon(), pending[~held]
-    results[pending] = _overlay(shapely.difference, a[pending], b[pending])
-    return results
+    first, second = prepare_pair(call, a, b)
+    if relate(INTERSECTS, first, second) == NO:
+        return a
+    if _contains(call, second, first):
+        return make_empty(call, POLYGON, srid_of(call, a))
+    return constructed(call, geos.DIFFERENCE, a, b, 0.0)
 
 
 @st_function("ST_SymDifference")
@@ -66,13 +81,13 @@ def symmetric_difference(a: Geometries, b: Geometries) -> Geometries:
 
 
 @st_function("ST_Union")
-def union(a: Geometries, b: Geometries) -> Geometries:
+def union(call: Call, a: Geometry, b: Geometry) -> Geometry:
     """The points in either. It is not an aggregate: that is ST_Union_Agg.
 
     sql> SELECT ST_Area(ST_Union(ST_MakeEnvelope(0, 0, 2, 2), ST_MakeEnvelope(1, 1, 3, 3)))
     7.0
     """
-    return _overlay(shapely.union, a, b)
+    return constructed(call, geos.UNION, a, b, 0.0)
 
 
 @st_function("ST_Union")

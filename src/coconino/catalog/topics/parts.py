@@ -7,7 +7,7 @@ from coconino.catalog.parts import by_row
 from coconino.catalog.signatures import Geometries, Geometry, GeometryLists
 from coconino.catalog.stored import natively
 from coconino.catalog.values import from_arrow, objects, to_arrow
-from coconino.errors import GeometryError
+from coconino.geometry.boundary import boundary_of
 from coconino.geometry.parts import all_vertices, kind_of, make_empty, nth_member, nth_ring, nth_vertex, part_count
 from coconino.geometry.wkb import LINE, MULTIPOLYGON, POLYGON, Walk, next_path, srid_of, start_walk
 from coconino.native.call import Call, Span, fail, problem
@@ -180,7 +180,7 @@ def dump_points(geometry: Geometries) -> GeometryLists:
 
 
 @st_function("ST_Boundary")
-def boundary(geometry: Geometries) -> Geometries:
+def boundary(call: Call, geometry: Geometry) -> Geometry:
     """The rings of polygons, or the ends of lines that an odd number of them share. Points have an empty boundary.
 
     A GeometryCollection is an error, unless it is empty.
@@ -188,9 +188,4 @@ def boundary(geometry: Geometries) -> Geometries:
     sql> SELECT ST_Boundary(ST_GeomFromWKT('LINESTRING (1 2, 3 4, 5 6)'))
     MULTIPOINT ((1 2), (5 6))
     """
-    mixed = shapely.get_type_id(geometry) == shapely.GeometryType.GEOMETRYCOLLECTION
-    if not shapely.is_empty(geometry[mixed]).all():
-        raise GeometryError("a GeometryCollection has no boundary. Take it apart with ST_Dump or ST_CollectionExtract.")
-    boundaries = shapely.boundary(geometry)
-    boundaries[mixed] = shapely.GeometryCollection()
-    return boundaries
+    return boundary_of(call, geometry)

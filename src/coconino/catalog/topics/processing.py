@@ -12,9 +12,9 @@ from coconino.catalog.parts import carry_ordinates
 from coconino.catalog.signatures import Doubles, Geometries, Geometry, Integers
 from coconino.catalog.topics.measures import check_latitudes
 from coconino.errors import GeometryError
-from coconino.geometry import assembly, measures
-from coconino.geometry.wkb import make_point, srid_of
-from coconino.native.call import Call
+from coconino.geometry import assembly, geos, measures
+from coconino.geometry.wkb import emit_copy, make_point, srid_of
+from coconino.native.call import Call, Span
 
 _MERCATOR = 3395
 _MAX_SEGMENTS = 100_000
@@ -81,7 +81,7 @@ def checked_segments(count: int) -> int:
 
 
 def _buffer_options(style: str) -> dict[str, Any]:
-    options: dict[str, Any] = {"quad_segs": 8}
+    options: dict[str, Any] = {"quad_segs": geos.QUADRANT_SEGMENTS}
     for entry in style.lower().split():
         key, _, value = entry.partition("=")
         try:
@@ -126,12 +126,25 @@ def best_srid(geometry: Geometries) -> Integers:
 
 
 @st_function("ST_Buffer")
-def buffer(geometry: Geometries, distance: Doubles, useSpheroid: bool = False, parameters: str = "") -> Geometries:
-    """All points within `distance`, which is in metres with `useSpheroid`. A negative distance shrinks polygons.
+def plain_buffer(call: Call, geometry: Geometry, distance: float) -> Geometry | None:
+    """All points within `distance`. A negative distance shrinks polygons. A buffer has no Z or M.
+
+    sql> SELECT ST_NPoints(ST_Buffer(ST_Point(0, 0), 1))
+    33
+    """
+    if distance != distance:
+        return None
+    result = geos.construct(call, geos.BUFFER, geometry, Span(0, 0), distance, 0, srid_of(call, geometry))[0]
+    return emit_copy(call, result.address, result.address + result.length)
+
+
+@st_function("ST_Buffer")
+def buffer(geometry: Geometries, distance: Doubles, useSpheroid: bool, parameters: str = "") -> Geometries:
+    """With `useSpheroid` the distance is in metres.
 
     `parameters` holds any of `quad_segs=8 endcap=round|flat|square join=round|mitre|bevel mitre_limit=5
     side=both|left|right`. With `useSpheroid` the buffer is drawn in a local projection, and its SRID is 4326. Where
-    it crosses the date line it is cut in two. A buffer has no Z or M.
+    it crosses the date line it is cut in two.
 
     sql> SELECT ST_Area(ST_Buffer(ST_Point(0, 0), 1, false, 'endcap=square'))
     4.0

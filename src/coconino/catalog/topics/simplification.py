@@ -4,40 +4,52 @@ import numpy as np
 import shapely
 
 from coconino.catalog.borrowing import run_native
+from coconino.catalog.constructions import constructed
 from coconino.catalog.declaration import st_function
 from coconino.catalog.parts import carry_ordinates, check_polygonal, parts_of
 from coconino.catalog.signatures import Doubles, Geometries, Geometry, Integers
 from coconino.errors import GeometryError
+from coconino.geometry import geos
 from coconino.geometry.polygon_hull import polygon_hulls
 from coconino.geometry.thinning import thinned
-from coconino.native.call import Call
+from coconino.native.call import Call, Span, fail, problem
+from coconino.native.linking import inlined_kernel
+
+_TOLERANCE_RULE = "the tolerance must be 0 or more."
+_BAD_TOLERANCE = problem(_TOLERANCE_RULE)
 
 
 def checked_tolerance(tolerance: np.ndarray) -> np.ndarray:
     if not (tolerance >= 0).all():
-        raise GeometryError("the tolerance must be 0 or more.")
+        raise GeometryError(_TOLERANCE_RULE)
     return tolerance
 
 
+@inlined_kernel
+def _simplified(call: Call, operation: int, geometry: Span, tolerance: float) -> Span:
+    if not tolerance >= 0:
+        fail(call, _BAD_TOLERANCE)
+    return constructed(call, operation, geometry, Span(0, 0), tolerance)
+
+
 @st_function("ST_Simplify")
-def simplify(geometry: Geometries, distance_tolerance: Doubles) -> Geometries:
+def simplify(call: Call, geometry: Geometry, distance_tolerance: float) -> Geometry:
     """Drops vertices by Douglas and Peucker's method. Polygons are repaired afterwards, and may become empty.
 
     sql> SELECT ST_Simplify(ST_GeomFromWKT('LINESTRING (0 0, 2 0.1, 4 0, 4 4)'), 0.5)
     LINESTRING (0 0, 4 0, 4 4)
     """
-    simple = shapely.simplify(geometry, checked_tolerance(distance_tolerance), preserve_topology=False)
-    return carry_ordinates(simple, geometry)
+    return _simplified(call, geos.SIMPLIFY, geometry, distance_tolerance)
 
 
 @st_function("ST_SimplifyPreserveTopology")
-def simplify_preserving_topology(geometry: Geometries, distance_tolerance: Doubles) -> Geometries:
+def simplify_preserving_topology(call: Call, geometry: Geometry, distance_tolerance: float) -> Geometry:
     """As ST_Simplify, but it keeps every ring and makes no new crossing.
 
     sql> SELECT ST_IsEmpty(ST_SimplifyPreserveTopology(ST_MakeEnvelope(0, 0, 1, 1), 10))
     false
     """
-    return carry_ordinates(shapely.simplify(geometry, checked_tolerance(distance_tolerance)), geometry)
+    return _simplified(call, geos.SIMPLIFY_SAFELY, geometry, distance_tolerance)
 
 
 def _thinned(call: Call, geometry: Geometry, tolerance: float) -> Geometry:

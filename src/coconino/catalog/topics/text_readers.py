@@ -1,13 +1,14 @@
 """Constructors: geometries from GeoJSON, GML, KML, lists of numbers, and WKT of one type."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import shapely
 
 from coconino.catalog.borrowing import run_native
 from coconino.catalog.declaration import FUNCTIONS, st_function
-from coconino.catalog.signatures import Geometries, Integers, Texts
+from coconino.catalog.signatures import Geometries, Geometry, Integers, Text, Texts
 from coconino.catalog.topics.constructors import from_wkt
 from coconino.catalog.topics.editors import set_srid
 from coconino.catalog.values import from_arrow, objects, to_arrow
@@ -18,6 +19,7 @@ from coconino.geometry.markup import read_gml, read_kml
 from coconino.geometry.validation import VALIDATE
 from coconino.geometry.wkb import LINE, POINT, POLYGON, TYPE_NAMES
 from coconino.native.arrow import run
+from coconino.native.call import Call
 from coconino.types import BinaryType, GeometryType, StringType
 
 _DELIMITERS = {
@@ -37,19 +39,19 @@ _DELIMITERS = {
 }
 
 
-def _built(outlines: Sequence[Outline | None]) -> np.ndarray:
-    wkb = to_arrow([each and encode(each) for each in outlines], BinaryType())
+def _built(outlines: Sequence[Outline]) -> np.ndarray:
+    wkb = to_arrow([encode(each) for each in outlines], BinaryType())
     return from_arrow(run(VALIDATE, wkb), GeometryType())
 
 
 @st_function("ST_GeomFromGeoJSON", try_form=True)
-def from_geojson(geojson_string: Texts) -> Geometries:
+def from_geojson(call: Call, geojson_string: Text) -> Geometry | None:
     """Reads a GeoJSON geometry, or that of one Feature. A third and fourth number are Z and M. The SRID is 0.
 
     sql> SELECT ST_GeomFromGeoJSON('{"type": "LineString", "coordinates": [[1, 2], [3, 4.5]]}')
     LINESTRING (1 2, 3 4.5)
     """
-    return _built([read_geojson(text) for text in geojson_string])
+    return read_geojson(call, geojson_string)
 
 
 @st_function("ST_GeomFromGML", try_form=True)
@@ -85,7 +87,11 @@ def _from_wkt(texts: np.ndarray) -> np.ndarray:
     return run_native(from_wkt, texts, [0])
 
 
-_FORMATS = {"wkt": _from_wkt, "wkb": _from_hex, "geojson": from_geojson}
+_FORMATS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "wkt": _from_wkt,
+    "wkb": _from_hex,
+    "geojson": functools.partial(run_native, from_geojson),
+}
 
 
 def _listed(text: str, separator: str, kind: int) -> Outline:

@@ -8,9 +8,11 @@ import shapely
 
 from coconino.catalog.declaration import st_function
 from coconino.catalog.parts import carry_ordinates
-from coconino.catalog.signatures import Booleans, Geometries, Texts
+from coconino.catalog.signatures import Booleans, Geometries, Geometry, Texts
 from coconino.catalog.values import objects
+from coconino.geometry import simplicity
 from coconino.geometry.text import double_text
+from coconino.native.call import Call
 from coconino.types import BooleanType, GeometryType, StringType, StructField, StructType
 
 ESRI_RULE = 1
@@ -48,11 +50,21 @@ def _keeps_esri_rule(geometry: shapely.Geometry) -> bool:
 
 
 @st_function("ST_IsValid")
-def is_valid(geometry: Geometries, flag: int = 0) -> Booleans:
-    """Whether the geometry keeps the OGC rules. With `flag` 1, a ring may also touch itself to form a hole.
+def is_valid(call: Call, geometry: Geometry) -> bool:
+    """Whether the geometry keeps the OGC rules.
 
     sql> SELECT ST_IsValid(ST_GeomFromWKT('POLYGON ((0 0, 2 2, 2 0, 0 2, 0 0))'))
     false
+    """
+    return simplicity.is_valid(call, geometry)
+
+
+@st_function("ST_IsValid")
+def is_valid_by_rule(geometry: Geometries, flag: int) -> Booleans:
+    """With `flag` 1, a ring may also touch itself to form a hole.
+
+    sql> SELECT ST_IsValid(ST_GeomFromWKT('POLYGON ((0 0, 4 0, 3 2, 5 2, 4 0, 8 0, 4 8, 0 0))'), 1)
+    true
     """
     valid = shapely.is_valid(geometry)
     if flag == ESRI_RULE:
@@ -78,7 +90,7 @@ def is_valid_detail(geometry: Geometries, flag: int = 0) -> Details:
     sql> SELECT ST_IsValidDetail(ST_GeomFromWKT('POLYGON ((0 0, 2 2, 2 0, 0 2, 0 0))'))
     {false, Self-intersection at or near point (1.0, 1.0, NaN), POINT (1 1)}
     """
-    valid = is_valid(geometry, flag)
+    valid = is_valid_by_rule(geometry, flag)
     reasons, locations = np.empty((2, len(geometry)), object)
     for row in np.flatnonzero(~valid):
         reasons[row], locations[row] = _fault(geometry[row])

@@ -1,0 +1,97 @@
+"""Validity, simplicity, boundaries and the constructions that kernels ask of GEOS, against Shapely."""
+
+import os
+
+import numpy as np
+import pyarrow as pa
+import pytest
+import shapely
+from geometries import KINDS, geometries, with_extra_ordinates
+
+from coconino.catalog.parts import carry_ordinates
+from coconino.catalog.stored import natively
+
+pytestmark = pytest.mark.filterwarnings("ignore:invalid value:RuntimeWarning")
+ROUNDS = int(os.environ.get("COCONINO_TEST_ROUNDS", "1"))  # raise it for a longer search
+
+
+def call(name, *arguments):
+    stored = [pa.array(shapely.to_wkb(x, include_srid=True)) if x.dtype == object else x for x in arguments]
+    return natively(name, *stored).to_pylist()
+
+
+def assert_same(found, expected):
+    def texts(shapes):
+        flat = np.where(shapely.is_empty(shapes), shapely.force_2d(shapes), shapes)  # GEOS gives some a Z
+        return [*zip(shapely.get_srid(shapes), shapely.to_wkt(flat, rounding_precision=-1))]
+
+    assert texts(shapely.from_wkb(found)) == texts(expected)
+
+
+def varied(seed, kinds=KINDS):
+    rng = np.random.default_rng(seed)
+    shapes = geometries(rng, 150 * ROUNDS, kinds, extent=5)
+    shapes[shapely.is_missing(shapes)] = shapely.box(0, 0, 9, 9)
+    tags = rng.choice(["", "Z", "M", "ZM"], len(shapes), p=[0.85, 0.05, 0.05, 0.05])
+    return shapely.set_srid(list(map(with_extra_ordinates, shapes, tags)), 4326)
+
+
+@pytest.fixture(scope="module")
+def tangles():
+    """Paths on a lattice, which touch and fold; squares that nest in every way; and long rings with a stray vertex."""
+    rng, count = np.random.default_rng(3), 600 * ROUNDS
+    shapes = [*varied(1), *shapely.from_wkt(["LINESTRING (1 1, 1 1)", "POINT (inf 0)", "POLYGON ((0 0, 1 1, 0 0))"])]
+    for size in range(3, 8):
+        xy = rng.integers(0, rng.integers(3, 12, (count, 1, 1)), (count, size, 2))
+        lines = shapely.linestrings(xy)
+        shapes += [*lines, *shapely.polygons(xy), *shapely.linestrings(xy[:, [*range(size), 0]])]
+        shapes += [*shapely.multilinestrings(lines.reshape(-1, 2))]
+    centres = rng.choice([0, 0, 0, 40], (count * 12, 1)) + rng.uniform(0, 0.5, (count * 12, 2))
+    radii = rng.integers(1, 19, (count * 12, 1))
+    rings = shapely.get_exterior_ring(shapely.box(*(centres - radii).T, *(centres + radii).T)).reshape(-1, 3)
+    polygons = np.array([shapely.polygons(each[0], each[1 : rng.integers(1, 4)].tolist() or None) for each in rings])
+    shapes += [*polygons, *shapely.multipolygons(polygons.reshape(-1, 2))]
+    for size in rng.integers(15, 400, count // 4):
+        angles = np.linspace(0, 2 * np.pi, size, endpoint=False)
+        xy = rng.uniform(2, 3, (size, 1)) * np.c_[np.cos(angles), np.sin(angles)]
+        xy[rng.integers(size)] = xy[rng.integers(size)] * rng.choice([0.5, 1, 1.5])
+        shapes += [shapely.polygons(xy, [[(0, 0), (0.1, 0), (0, 0.1)]]), shapely.linestrings(xy)]
+    return np.array(shapes)
+
+
+def test_validity(tangles):
+    assert not [each.wkt for each in tangles[call("ST_IsValid", tangles) != shapely.is_valid(tangles)]]
+
+
+def test_simplicity(tangles):
+    def is_simple(shape):
+        return all(map(is_simple, shape.geoms)) if shape.geom_type == "GeometryCollection" else shape.is_simple
+
+    assert not [each.wkt for each, found in zip(tangles, call("ST_IsSimple", tangles)) if found != is_simple(each)]
+
+
+def test_boundary(tangles):
+    shapes = tangles[(shapely.get_type_id(tangles) != shapely.GeometryType.GEOMETRYCOLLECTION)]
+    shapes = np.r_[shapes[:150], shapes[150::9]]
+    shapes = shapes[~shapely.has_m(shapes)]  # GEOS drops it from the ends of a multiline
+    assert_same(call("ST_Boundary", shapes), shapely.set_srid(shapely.boundary(shapes), shapely.get_srid(shapes)))
+
+
+@pytest.mark.parametrize("name", ["intersection", "difference", "union"])
+def test_overlay(name):
+    a, b, nothing = varied(2), varied(3), np.array(shapely.Polygon())
+    expected = carry_ordinates(getattr(shapely, name)(a, b), a, b)
+    apart, holds, held = shapely.disjoint(a, b), shapely.contains(a, b), shapely.within(a, b)
+    if name != "union":
+        shortcuts = [nothing, b, a] if name == "intersection" else [a, np.where(held, nothing, expected), nothing]
+        expected = np.select([apart, holds, held], shortcuts, expected)
+    assert_same(call(f"ST_{name}", a, b), shapely.set_srid(expected, 4326))
+
+
+def test_buffer_and_simplification():
+    shapes = varied(4)
+    amounts = np.random.default_rng(5).uniform(0, 2, len(shapes))
+    assert_same(call("ST_Buffer", shapes, amounts - 0.5), shapely.buffer(shapes, amounts - 0.5, quad_segs=8))
+    for name, is_safe in (("ST_Simplify", False), ("ST_SimplifyPreserveTopology", True)):
+        expected = carry_ordinates(shapely.simplify(shapes, amounts, preserve_topology=is_safe), shapes)
+        assert_same(call(name, shapes, amounts), shapely.set_srid(expected, 4326))
