@@ -11,7 +11,7 @@ from sqlglot import exp
 from coconino import maps
 from coconino.api import results
 from coconino.api.executor import Grid
-from coconino.api.interop import as_pandas, common_srid
+from coconino.api.interop import as_pandas, common_srid, to_geopandas, with_crs
 from coconino.api.rows import Rows
 from coconino.config.parameters import BOOLEAN, EAGER_EVAL, EAGER_ROWS, EAGER_WIDTH
 from coconino.display.notebook import display, html_table, is_notebook
@@ -22,6 +22,7 @@ from coconino.types import GeometryType, Row, StructType
 
 if TYPE_CHECKING:
     from coconino.api.session import Session
+    from coconino.api.writer import EmbeddedWriter
 
 _NOT_RUN = f"Call show() for rows, or set {EAGER_EVAL} to true."
 
@@ -158,11 +159,21 @@ class Actions:
         return pa.RecordBatchReader.from_batches(schema, (batch for each in tables for batch in each.to_batches()))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self.toArrowReader().__arrow_c_stream__(requested_schema)
+        return with_crs(self.toArrowReader()).__arrow_c_stream__(requested_schema)
 
     def toPandas(self) -> Any:
         """A plain pandas DataFrame, in which geometries are Shapely objects."""
         return as_pandas(self.sparkSession.run(self._relation.query), self.schema)
+
+    def toGeoPandas(self, geometry: str | None = None) -> Any:
+        """A GeoDataFrame, in which each geometry column has the CRS of its SRID. `geometry` names the active one."""
+        return to_geopandas(self, geometry)
+
+    @property
+    def write(self) -> "EmbeddedWriter":
+        from coconino.api.writer import EmbeddedWriter
+
+        return EmbeddedWriter(self)
 
     def show(self, n: int = 20, truncate: bool | int = True, vertical: bool = False) -> None:
         """Print the first `n` rows, with each value cut to 20 characters or to `truncate`."""

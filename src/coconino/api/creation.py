@@ -1,7 +1,6 @@
 """`createDataFrame`: rows, pandas, GeoPandas and Arrow as a relation."""
 
 import json
-import re
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,12 +10,13 @@ import shapely
 
 from coconino import types
 from coconino.api.schemas import as_type
-from coconino.catalog import FUNCTIONS
-from coconino.catalog.evaluation import evaluate
 from coconino.catalog.values import from_arrow, to_arrow
+from coconino.crs.srids import srid_of
 from coconino.engines.duckdb.local import field_names, inferred_type, members, stored_type, to_column
 from coconino.engines.duckdb.semantics.values import type_sql
 from coconino.engines.duckdb.sources import arrow_source
+from coconino.errors import warn
+from coconino.io.scan import geometries
 from coconino.planner.relations import Relation
 
 # A column's values, with its type if Arrow's does not say it. A list is of Python values.
@@ -103,7 +103,8 @@ def _columns(data: Any, declared: types.StructType | None) -> tuple[list[str], S
 
 def _from_pandas(series: Any) -> Given:
     if series.dtype.name == "geometry":
-        return to_arrow(series.to_numpy(), types.GeometryType()), types.GeometryType()
+        values, srid = to_arrow(series.to_numpy(), types.GeometryType()), _srid(series.name, series.array.crs)
+        return geometries(values, srid) if srid else values, types.GeometryType()
     if series.dtype.kind == "M" and series.dt.tz is None:
         return [None if missing else value.to_pydatetime(False) for value, missing in zip(series, series.isna())], None
     if series.dtype == object:
@@ -120,17 +121,14 @@ def _from_arrow(field: pa.Field, column: pa.ChunkedArray) -> Given:
         return column, None
     if extension != "geoarrow.wkb":
         raise TypeError(f"Column {field.name} is {extension}. Only geoarrow.wkb can be read.")
-    values = column.combine_chunks()
-    values = getattr(values, "storage", values).cast(pa.large_binary())
-    values = evaluate(FUNCTIONS["st_geomfromwkb"].overloads[0], [values], len(values))
-    if srid := _srid(json.loads(details or "{}").get("crs")):
-        number = to_arrow([srid], types.LongType())
-        values = evaluate(FUNCTIONS["st_setsrid"].overloads[0], [values, number], len(values))
-    return values, types.GeometryType()
+    srid = _srid(field.name, json.loads(details or "{}").get("crs"))
+    return geometries(column.combine_chunks(), srid), types.GeometryType()
 
 
-def _srid(crs: Any) -> int:
-    if isinstance(crs, dict):
-        crs = "{authority}:{code}".format(**crs["id"]) if "id" in crs else None
-    found = re.fullmatch(r"EPSG:(\d+)", str(crs).replace("OGC:CRS84", "EPSG:4326"))
-    return int(found[1]) if found else 0
+def _srid(name: object, crs: Any) -> int:
+    if not (srid := srid_of(crs)) and crs:
+        warn(
+            f"The CRS of {name} has no EPSG code, so it does not become an SRID. "
+            "Convert to one that has, or pass its definition to ST_Transform."
+        )
+    return srid

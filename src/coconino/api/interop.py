@@ -1,45 +1,48 @@
 """Results for pandas and GeoArrow, and Sedona's two functions for them."""
 
 import importlib
-import json
+import itertools
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
+import shapely
 
 from coconino import types
 from coconino.api import results
-from coconino.catalog import FUNCTIONS
-from coconino.catalog.evaluation import evaluate
-from coconino.catalog.values import objects, present
-from coconino.errors import ConfigurationError
-from coconino.native.arrow import to_numpy
+from coconino.catalog.values import objects
+from coconino.config.settings import SedonaConf
+from coconino.errors import AnalysisException, ConfigurationError, warn
+from coconino.io.writing.job import named_column
+from coconino.io.writing.survey import Survey, crs_of, distinct, only_srid
+from coconino.planner.settings import crs_options
 
+_MOST_AHEAD = 16  # batches in which to look for a geometry that is not NULL
 _AS_OBJECTS = (types.SpatialType, types.ArrayType, types.MapType, types.StructType, types.DayTimeIntervalType)
 
 
 def common_srid(column: pa.ChunkedArray) -> int:
-    found: set[int] = set()
+    survey = Survey("")
     for chunk in column.chunks:
-        srids = evaluate(FUNCTIONS["st_srid"].overloads[0], [chunk], len(chunk))
-        if len(values := to_numpy(srids, np.int32)[present(srids)]):
-            found |= {int(values.min()), int(values.max())}
-        if 0 in found or len(found) > 1:
+        survey.note(chunk)
+        if 0 in survey.srids or len(survey.srids) > 1:
             return 0
-    return found.pop() if found else 0
+    return min(survey.srids, default=0)
 
 
 def python_values(column: pa.ChunkedArray, kind: types.DataType) -> list[Any]:
     return results._values(column, types.StructField("", kind), True)
 
 
+def _library(name: str, user: str) -> Any:
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        raise ConfigurationError(f"{user} needs {name}: pip install {name}") from None
+
+
 def as_pandas(table: pa.Table, schema: types.StructType) -> Any:
     """As in PySpark, timestamps are naive and in the session's time zone."""
-    try:
-        pandas = importlib.import_module("pandas")
-    except ImportError:
-        raise ConfigurationError("toPandas needs pandas: pip install pandas") from None
-    columns = []
+    pandas, columns = _library("pandas", "toPandas"), []
     for column, field in zip(table.columns, schema):
         if isinstance(field.dataType, _AS_OBJECTS):
             columns.append(pandas.Series(objects(python_values(column, field.dataType))))
@@ -50,8 +53,59 @@ def as_pandas(table: pa.Table, schema: types.StructType) -> Any:
     return pandas.DataFrame(dict(enumerate(columns)), copy=False).set_axis(schema.names, axis=1)
 
 
+def to_geopandas(df: Any, geometry: str | None = None) -> Any:
+    """A GeoDataFrame, in which each geometry column has the CRS of its SRID. `geometry` names the active one."""
+    geopandas = _library("geopandas", "toGeoPandas")
+    names = {place: each.name for place, each in enumerate(df.schema) if each.dataType.simpleString() == "geometry"}
+    if not names:
+        raise AnalysisException("toGeoPandas needs a geometry column. Use toPandas, or make one with ST_GeomFromWKB.")
+    default = "geometry" if "geometry" in names.values() else names[min(names)]
+    active = named_column(geometry or default, list(names.values()), "geometry column")
+    if df.columns.count(active) > 1:
+        raise AnalysisException(f"Several columns are named {active}. Rename all but one, with AS or toDF.")
+    frame, provider = df.toPandas(), crs_options(SedonaConf(df.sparkSession.conf)).provider
+    for place, name in names.items():
+        shapes = frame.iloc[:, place].to_numpy(object, na_value=None)
+        if len(srids := distinct(shapely.get_srid(shapes[~shapely.is_missing(shapes)]))) > 1:
+            warn(f"The column {name} mixes SRIDs, so it gets no CRS. Bring them into one with ST_Transform.")
+        crs = crs_of(name, min(srids), provider) if len(srids) == 1 and min(srids) else None
+        frame.isetitem(place, geopandas.array.GeometryArray(shapes, crs))
+    return geopandas.GeoDataFrame(frame, geometry=active)
+
+
+def with_crs(reader: pa.RecordBatchReader) -> pa.RecordBatchReader:
+    """A stream's schema comes before its rows, so a geometry column gets the CRS of its first values.
+
+    Such a column is ISO WKB. One whose first values have no SRID, or several, keeps each value's own.
+    """
+    surveys = {
+        place: Survey(each.name)
+        for place, each in enumerate(reader.schema)
+        if (each.metadata or {}).get(b"ARROW:extension:name") == b"geoarrow.wkb"
+    }
+    seen, schema = [], reader.schema
+    while len(seen) < _MOST_AHEAD and not all(each.srids for each in surveys.values()):
+        if (batch := next(reader, None)) is None:
+            break
+        seen.append(batch)
+        for place, survey in surveys.items():
+            survey.note(batch[place])
+    surveys = {place: each for place, each in surveys.items() if len(each.srids) == 1 and min(each.srids)}
+    for place, survey in surveys.items():
+        schema = schema.set(place, schema.field(place).with_metadata(results.geoarrow_metadata(min(survey.srids))))
+
+    def labelled(batch: pa.RecordBatch) -> pa.RecordBatch:
+        columns = batch.columns
+        for place, survey in surveys.items():
+            columns[place] = survey.as_iso(columns[place])
+            only_srid(survey.name, survey.srids)
+        return pa.record_batch(columns, schema)
+
+    return pa.RecordBatchReader.from_batches(schema, map(labelled, itertools.chain(seen, reader)))
+
+
 def create_spatial_dataframe(spark: Any, gdf: Any) -> Any:
-    """A DataFrame from a GeoDataFrame. Its CRS does not become an SRID."""
+    """A DataFrame from a GeoDataFrame. Each geometry column's CRS becomes its SRID."""
     if not any(kind.name == "geometry" for kind in gdf.dtypes):
         raise ValueError("create_spatial_dataframe needs a GeoDataFrame that has a geometry column.")
     return spark.createDataFrame(gdf)
@@ -63,8 +117,6 @@ def dataframe_to_arrow(df: Any, crs: Any = None) -> pa.Table:
     for place, field in enumerate(df.schema):
         if field.dataType.simpleString() == "geometry":
             column = table[place].cast(pa.large_binary())
-            own = crs if crs is not None else (srid := common_srid(column)) and f"EPSG:{srid}"
-            details = {"crs": own.to_json_dict() if hasattr(own, "to_json_dict") else own} if own else {}
-            metadata = {"ARROW:extension:name": "geoarrow.wkb", "ARROW:extension:metadata": json.dumps(details)}
+            metadata = results.geoarrow_metadata(common_srid(column) if crs is None else crs)
             table = table.set_column(place, pa.field(field.name, column.type, metadata=metadata), column)
     return table

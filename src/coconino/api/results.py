@@ -47,6 +47,14 @@ def _durations(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
     return from_numpy(micros, pa.py_buffer(np.packbits(valid, bitorder="little"))).view(pa.duration("us"))
 
 
+def geoarrow_metadata(crs: Any) -> dict[str, str]:
+    """`crs` is an SRID, a `pyproj.CRS`, PROJJSON or text."""
+    details = {"crs": crs.to_json_dict() if hasattr(crs, "to_json_dict") else crs} if crs else {}
+    if crs and isinstance(crs, int):
+        details = {"crs": f"EPSG:{crs}", "crs_type": "authority_code"}
+    return {"ARROW:extension:name": "geoarrow.wkb", "ARROW:extension:metadata": json.dumps(details)}
+
+
 def as_geoarrow(table: pa.Table, schema: StructType, srids: dict[int, int]) -> pa.Table:
     """`srids` gives, by position, the one SRID that all of a geometry column's values have."""
     fields, columns = [], []
@@ -55,8 +63,7 @@ def as_geoarrow(table: pa.Table, schema: StructType, srids: dict[int, int]) -> p
         if isinstance(field.dataType, DayTimeIntervalType):
             column = _durations(column)
         elif isinstance(field.dataType, GeometryType):
-            crs = {"crs": f"EPSG:{srids[place]}", "crs_type": "authority_code"} if place in srids else {}
-            metadata = {"ARROW:extension:name": "geoarrow.wkb", "ARROW:extension:metadata": json.dumps(crs)}
+            metadata = geoarrow_metadata(srids.get(place, 0))
         fields.append(pa.field(field.name, column.type, metadata=metadata))
         columns.append(column)
     return pa.Table.from_arrays(columns, schema=pa.schema(fields))

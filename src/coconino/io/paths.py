@@ -14,7 +14,7 @@ from coconino.errors import AnalysisException
 from coconino.io.options import Options
 
 LISTING_OPTIONS = ("recursiveFileLookup", "pathGlobFilter", "basePath")
-_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 # Spark's order of inference. A number with a leading zero, such as a postcode, stays text.
 _PARTITION_TYPES: list[tuple[types.DataType, str, Callable[[str], Any]]] = [
     (types.IntegerType(), r"0|-?[1-9]\d{0,8}", int),
@@ -53,8 +53,12 @@ def alternatives(pattern: str) -> list[str]:
     return [each for choice in found[1].split(",") for each in alternatives(before + choice + after)]
 
 
+def is_local(given: str) -> bool:
+    return not re.match(r"(?!file:)[A-Za-z][\w+.-]+://", given)
+
+
 def local_path(given: str) -> str:
-    if re.match(r"(?!file:)[A-Za-z][\w+.-]+://", given):
+    if not is_local(given):
         raise AnalysisException(f"This format is read from local or mounted files, not from {given.split(':')[0]}://.")
     if not given or "\0" in given:
         raise AnalysisException(f"This is not a path: {given!r}")
@@ -72,7 +76,7 @@ def _matches(given: str) -> list[str]:
 
 def partition_of(folders: str) -> dict[str, str | None]:
     pairs = (name.split("=", 1) for name in re.split(r"[/\\]", folders) if "=" in name)
-    return {unquote(key): None if value == _NULL_PARTITION else unquote(value) for key, value in pairs}
+    return {unquote(key): None if value == NULL_PARTITION else unquote(value) for key, value in pairs}
 
 
 def list_files(paths: Sequence[str], options: Options | None = None, extensions: Sequence[str] = ()) -> list[File]:

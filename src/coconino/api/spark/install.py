@@ -6,10 +6,12 @@ from typing import Any
 
 from pyspark.sql import Column, SparkSession, functions
 
+from coconino.api.interop import dataframe_to_arrow, to_geopandas, with_crs
 from coconino.api.results import cell_text
 from coconino.api.spark import arguments, maps
 from coconino.api.spark.joins import spatial_join
 from coconino.api.spark.session import SpatialSession, is_spatial
+from coconino.api.spark.writer import SparkWriter
 from coconino.config.parameters import EAGER_EVAL, EAGER_ROWS
 from coconino.config.settings import as_text, check
 from coconino.engines.spark import internals
@@ -42,6 +44,8 @@ def install(spark: Any) -> None:
     for name, wrapper in _FRAME_METHODS.items():
         internals.wrap(frames, name, wrapper)
     maps.add_methods(frames, spatial_session)
+    internals.wrap_property(frames, "write", _write)
+    frames.toGeoPandas = to_geopandas
     internals.wrap(type(spark.conf), "set", _set)
     internals.wrap(type(spark), "createDataFrame", arguments.create_data_frame)
     internals.wrap(type(spark.udf), "register", arguments.register)
@@ -98,6 +102,16 @@ def _print_schema(original: Any, frame: Any, level: int | None = None) -> None:
     print(frame.schema.treeString(level + 1) if level else frame.schema.treeString())
 
 
+def _write(original: Any, frame: Any) -> Any:
+    return SparkWriter(frame, original) if spatial_session(frame.sparkSession) else original(frame)
+
+
+def _arrow_stream(original: Any, frame: Any, requested_schema: object = None) -> object:
+    if not has_spatial(frame.schema):
+        return original(frame, requested_schema)
+    return with_crs(dataframe_to_arrow(frame).to_reader()).__arrow_c_stream__(requested_schema)
+
+
 def _shown(value: Any) -> str | None:
     return None if value is None else cell_text(value)
 
@@ -131,5 +145,6 @@ _FRAME_METHODS = {
     "where": _filter,
     "selectExpr": _select_expr,
     "printSchema": _print_schema,
+    "__arrow_c_stream__": _arrow_stream,
     "_repr_html_": _repr_html,
 }

@@ -4,13 +4,14 @@ import math
 
 from coconino.catalog.declaration import st_function
 from coconino.catalog.signatures import Geometry, Long
+from coconino.geometry.export import hilbert_place
 from coconino.geometry.wkb import Walk, make_point, next_path, start_walk, vertex
 from coconino.native.call import Call
 from coconino.native.linking import inlined_kernel
 from coconino.native.memory import integers, local
 
 FIRST_VERTEX, BYTE_SIZE, Z_ORDER = "coconino_first_vertex", "coconino_byte_size", "coconino_z_order"
-ANCHOR = "coconino_anchor"
+ANCHOR, HILBERT = "coconino_anchor", "coconino_hilbert"
 
 
 @st_function(FIRST_VERTEX)
@@ -51,3 +52,9 @@ def z_order(call: Call, geometry: Geometry) -> Long:
     if not next_path(call, walk):
         return 0
     return _spread(integers(walk.vertices)[0]) << 1 | _spread(integers(walk.vertices)[1])
+
+
+@st_function(HILBERT)
+def hilbert(call: Call, geometry: Geometry) -> Long:
+    """The key of a file's spatial sort. It is slower than the Z-order, but any run of rows has tight bounds."""
+    return hilbert_place(call, geometry)

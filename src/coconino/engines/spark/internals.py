@@ -2,10 +2,12 @@
 
 import functools
 import importlib
+import types
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import pyspark
+import pyspark.errors
 from pyspark.logger import PySparkLogger
 
 from coconino.errors import ConfigurationError
@@ -42,6 +44,15 @@ def shares_files(frame: Any) -> bool:
     return not is_connect(frame)
 
 
+def exists(spark: Any, folder: str) -> bool:
+    """Whether the driver finds a folder under that name."""
+    try:
+        spark.read.format("binaryFile").load(folder).inputFiles()
+    except pyspark.errors.AnalysisException:
+        return False
+    return True
+
+
 def explanation(frame: Any, mode: str) -> str:
     if is_connect(frame):
         return frame._explain_string(mode=mode)
@@ -55,6 +66,13 @@ def wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
         wrapped: Any = functools.wraps(original)(lambda *args, **kwargs: wrapper(original, *args, **kwargs))
         wrapped.coconino_wraps = True
         setattr(owner, name, wrapped)
+
+
+def wrap_property(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
+    """Like `wrap`, for a property."""
+    getter = types.SimpleNamespace(get=getattr(owner, name).fget)
+    wrap(getter, "get", wrapper)
+    setattr(owner, name, property(getter.get))
 
 
 def frame_class(spark: Any) -> Any:

@@ -1,0 +1,162 @@
+"""`df.write` on Spark. Executors write: with our writers if there is geometry, and otherwise with Spark's own."""
+
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pyspark import TaskContext
+from pyspark.errors import PySparkException
+from pyspark.sql import functions
+from pyspark.sql.pandas.types import to_arrow_schema
+
+from coconino import errors, types
+from coconino.api.views import quoted
+from coconino.api.writer import Writer
+from coconino.catalog import FUNCTIONS
+from coconino.catalog.evaluation import evaluate
+from coconino.catalog.topics.internal import HILBERT
+from coconino.engines.spark import internals
+from coconino.engines.spark.engine import arrow_function
+from coconino.engines.spark.shipping import OnExecutor
+from coconino.engines.spark.types import has_spatial, to_spark
+from coconino.io import formulas
+from coconino.io.formats import find_format
+from coconino.io.options import Options
+from coconino.io.paths import is_local
+from coconino.io.writing.job import Job
+from coconino.io.writing.parts import Part, finish, write_parts
+from coconino.io.writing.staging import Staging, disk_errors
+from coconino.io.writing.survey import Findings
+
+_SPARK_FORMATS = ("parquet", "csv", "json")
+# Spark's defaults trim text, and escape a quote with a backslash, at which other programs end the cell.
+_EXACT_CSV = {"escape": '"', "ignoreLeadingWhiteSpace": False, "ignoreTrailingWhiteSpace": False}
+
+
+def _hilbert(geometries: pa.Array) -> pa.Array:
+    return evaluate(FUNCTIONS[HILBERT].overloads[0], [geometries], len(geometries))
+
+
+def _write_task(job: Job, root: str, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Each attempt has a folder of its own, and only those that Spark reports are kept."""
+    attempt = secrets.token_hex(8)
+    try:
+        if not os.path.isdir(root):
+            raise errors.ExecutionError(
+                f"An executor cannot see {os.path.dirname(root)}. Write to a file system that all of them share."
+            )
+        parts = write_parts(job, batches, os.path.join(root, attempt), TaskContext.get().partitionId())
+    except errors.CoconinoError as error:
+        raise RuntimeError(errors.encode(error)) from None
+    listed = [(part.path, part.findings.srids, part.findings.warnings) for part in parts]
+    yield pa.record_batch([[json.dumps([attempt, listed], default=list)]], ["report"])
+
+
+def _gather(report: str, staging: Staging) -> list[Part]:
+    attempt, listed = json.loads(report)
+    for folder, _, names in os.walk(top := staging.root / attempt):
+        (home := staging.folder / os.path.relpath(folder, top)).mkdir(exist_ok=True)
+        for name in names:
+            Path(folder, name).rename(home / name)
+    return [
+        Part(path, Findings({name: set(own) for name, own in srids.items()}, set(warnings)))
+        for path, srids, warnings in listed
+    ]
+
+
+class SparkWriter(Writer):
+    def __init__(self, frame: Any, original: Any) -> None:
+        """`original` gives PySpark's writer for a DataFrame."""
+        super().__init__(frame)
+        self._original = original
+
+    def __getattr__(self, name: str) -> Any:
+        """`saveAsTable`, `jdbc`, `bucketBy` and the rest are PySpark's."""
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return getattr(self._sparks(self._frame, self._options), name)
+
+    def _sparks(self, frame: Any, options: Options) -> Any:
+        writer = self._original(frame).options(**options)
+        writer = writer.format(self._format) if self._format else writer
+        writer = writer.mode(self._mode) if self._mode != "error" else writer
+        return writer.partitionBy(*self._partition_by) if self._partition_by else writer
+
+    def _save(self, path: str | None) -> None:
+        found = find_format(self._format or self._frame.sparkSession.conf.get("spark.sql.sources.default"))
+        source = found.name if found else None
+        is_spatial = source != "parquet" and has_spatial(self._frame.schema)  # Spark's Parquet keeps the type
+        if self._options.flag("singleFile") or self._options.flag("spatialSort"):
+            super()._save(path)
+        elif source is None:
+            self._sparks(self._frame, self._options).save(path)
+        elif source in _SPARK_FORMATS and not is_spatial:
+            self._save_with_spark(path, source)
+        else:
+            super()._save(path)
+
+    def _save_with_spark(self, path: str | None, source: str) -> None:
+        frame, options = self._frame, Options(self._options, {"path": None})
+        if source == "csv":
+            options = Options(_EXACT_CSV, options)
+            frame = _without_formulas(frame, self._partition_by) if options.flag(formulas.OPTION, True) else frame
+        writer = self._sparks(frame, options)
+        if path and is_local(path) and (os.path.isabs(path) or not internals.is_connect(frame)):
+            target = self._target(path, source)
+            if os.access(next(each for each in target.path.parents if each.exists()), os.W_OK):
+                with Staging(target) as staging:
+                    # Without a scheme, the path may be one of HDFS, or of the machine of a Spark Connect server.
+                    place = f"{'file:' * path.startswith('file:')}{staging.folder}"
+                    if internals.exists(frame.sparkSession, place):
+                        if target.is_wanted():
+                            writer.mode("append").save(place)
+                            staging.commit()
+                            self._committed(target.path)
+                        return
+        writer.save(path)
+
+    def _committed(self, path: Path) -> None:
+        self._frame.sparkSession.catalog.refreshByPath(f"file:{path}")
+
+    def _write(self, job: Job, frame: Any, staging: Staging) -> None:
+        names = {name: f"c{place}" for place, name in enumerate(job.names)}  # free of dots and backticks
+        frame = frame.toDF(*names.values())
+        schema = to_arrow_schema(frame.schema, timezone="UTC")
+        frame = _in_file_order(job, frame, names)
+        work = OnExecutor(_write_task, job, str(staging.root))
+        try:
+            reports = frame.mapInArrow(lambda batches: work(batches), "report string").collect()  # type: ignore[operator]
+        except PySparkException as error:
+            if ours := errors.decode(str(error)):
+                raise ours from None
+            raise
+        with disk_errors(staging.folder):
+            parts = [part for (report,) in reports for part in _gather(report, staging)]
+        finish(job, parts, schema, str(staging.folder))
+
+
+def _without_formulas(frame: Any, partition_by: list[str]) -> Any:
+    keys = set(map(str.lower, partition_by))
+    return frame.select(
+        [
+            functions.regexp_replace(quoted(each.name), formulas.UNESCAPED, "'$1").alias(each.name)
+            if each.dataType.typeName() == "string" and each.name.lower() not in keys
+            else quoted(each.name)
+            for each in frame.schema
+        ]
+    )
+
+
+def _in_file_order(job: Job, frame: Any, names: dict[str, str]) -> Any:
+    keys = [names[name] for name in job.partition_by]
+    if job.is_sorted:
+        place = arrow_function(OnExecutor(_hilbert), to_spark(types.LongType()))(names[job.primary[0]])
+        frame = frame.withColumn("place", place).sort(*keys, "place").drop("place")
+    elif keys:
+        frame = frame.withColumn("place", functions.monotonically_increasing_id())
+        frame = frame.sortWithinPartitions(*keys, "place").drop("place")
+    return frame.coalesce(1) if job.file_name else frame

@@ -1,0 +1,197 @@
+"""`df.write`: what both engines share, and the embedded engine's writer."""
+
+import os
+from abc import ABC, abstractmethod
+from contextlib import closing
+from pathlib import Path
+from typing import Any, Self
+
+import pyarrow as pa
+from sqlglot import exp
+
+from coconino.api import results
+from coconino.api.column import MissingAttribute, as_value, flattened
+from coconino.api.views import name_parts, quoted
+from coconino.catalog.topics.internal import HILBERT
+from coconino.config.settings import SedonaConf
+from coconino.engines.duckdb.execution import DuckDBExecution
+from coconino.errors import AnalysisException
+from coconino.io.formats import format_named
+from coconino.io.options import Options
+from coconino.io.paths import is_local, local_path
+from coconino.io.writing.job import TIME_FORMATS, Job, format_for, plan
+from coconino.io.writing.parts import Part, finish, write_parts
+from coconino.io.writing.staging import Staging, disk_errors
+from coconino.io.writing.targets import Target, mode_named
+from coconino.planner.settings import crs_options
+from coconino.planner.trees import ROW_ID, aliased, call, column, fresh, outputs, select
+
+PathLike = str | os.PathLike[str]
+_OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode"
+
+
+class Writer(ABC):
+    """PySpark's DataFrameWriter. A write is all or nothing."""
+
+    def __init__(self, frame: Any) -> None:
+        self._frame, self._options = frame, Options()
+        self._format: str | None = None
+        self._mode = "error"
+        self._partition_by: list[str] = []
+
+    def format(self, source: str) -> Self:
+        self._format = source
+        return self
+
+    def mode(self, saveMode: str | None) -> Self:
+        """What to do if the path exists: `error`, which is the default, `overwrite`, `append` or `ignore`."""
+        self._mode = self._mode if saveMode is None else mode_named(saveMode)
+        return self
+
+    def option(self, key: str, value: Any) -> Self:
+        return self.options(**{key: value})
+
+    def options(self, /, **options: Any) -> Self:
+        self._options = Options(self._options, options)
+        return self
+
+    def partitionBy(self, *cols: Any) -> Self:
+        self._partition_by = list(flattened(cols))
+        return self
+
+    def _set(self, source: str | None, mode: str | None, partition_by: Any, options: dict[str, Any]) -> None:
+        self._format = source or self._format
+        self.mode(mode).options(**{name: value for name, value in options.items() if value is not None})
+        if partition_by is not None:
+            self.partitionBy(partition_by)
+
+    def save(
+        self,
+        path: PathLike | None = None,
+        format: str | None = None,
+        mode: str | None = None,
+        partitionBy: Any = None,
+        **options: Any,
+    ) -> None:
+        """Write a folder of part files, or with `singleFile=True` one file. With no format, the extension names it."""
+        self._set(format, mode, partitionBy, options)
+        self._save(self._options.get("path") if path is None else os.fspath(path))
+
+    def parquet(
+        self, path: PathLike, mode: str | None = None, partitionBy: Any = None, compression: Any = None, **options: Any
+    ) -> None:
+        self.save(path, "parquet", mode, partitionBy, compression=compression, **options)
+
+    def csv(
+        self, path: PathLike, mode: str | None = None, compression: Any = None, sep: Any = None, **options: Any
+    ) -> None:
+        self.save(path, "csv", mode, compression=compression, sep=sep, **options)
+
+    def json(self, path: PathLike, mode: str | None = None, compression: Any = None, **options: Any) -> None:
+        self.save(path, "json", mode, compression=compression, **options)
+
+    def _target(self, path: str, source: str) -> Target:
+        default = self._frame.sparkSession.conf.get(_OVERWRITE_MODE, "static").lower()
+        is_dynamic = self._options.choice("partitionOverwriteMode", ("static", "dynamic"), default) == "dynamic"
+        return Target(
+            Path(os.path.realpath(local_path(path))),
+            format_named(source).name,
+            self._mode,
+            self._options.flag("singleFile"),
+            is_dynamic and bool(self._partition_by),
+        )
+
+    def _save(self, path: str | None) -> None:
+        if path is None:
+            raise AnalysisException("Writing needs a path.")
+        if not is_local(path):
+            raise AnalysisException(f"Cannot write to {path.split(':')[0]}://. Write to a local or mounted path.")
+        schema, is_single = self._frame.schema, self._options.flag("singleFile")
+        target = self._target(path, self._format or format_for(path, schema, is_single))
+        provider = crs_options(SedonaConf(self._frame.sparkSession.conf)).provider
+        options, name = Options(self._options, {"path": None}), target.path.name if is_single else None
+        job = plan(target.format, options, schema, self._partition_by, name, provider)
+        with Staging(target) as staging, disk_errors(target.path):
+            if target.is_wanted():
+                if is_single and target.path.is_file() and hasattr(job.writer, "start_from"):
+                    job = job.writer.start_from(job, target)
+                self._write(job, self._with_texts(job), staging)
+                staging.commit()
+                self._committed(target.path)
+
+    def _with_texts(self, job: Job) -> Any:
+        """The engine makes the text of partition values and of times with a pattern, so that it is Spark's."""
+        values = []
+        for field in self._frame.schema:
+            name, pattern = quoted(field.name), job.options.get(TIME_FORMATS.get(field.dataType.simpleString(), ""))
+            if field.name in job.partition_by:
+                values.append(f"CAST({name} AS STRING) AS {name}")
+            else:
+                values.append(f"date_format({name}, {as_value(pattern)._sql}) AS {name}" if pattern else name)
+        return self._frame if values == list(map(quoted, job.names)) else self._frame.selectExpr(*values)
+
+    @abstractmethod
+    def _write(self, job: Job, frame: Any, staging: Staging) -> None:
+        """Fill the staging folder."""
+
+    def _committed(self, path: Path) -> None:  # noqa: B027
+        """Forget what the engine knew of the path."""
+
+
+def _in_file_order(job: Job, query: exp.Select) -> exp.Select:
+    """By partition, and in each by place if that is asked for, or else in the query's own order."""
+    if not job.partition_by and not job.is_sorted:
+        return query
+    names, key = dict(zip(job.names, outputs(query))), fresh("order")
+    last = call(HILBERT, column(names[job.primary[0]])) if job.is_sorted else call(ROW_ID)
+    ordered = select(outputs(query), select([*outputs(query), aliased(last, key)], query.copy()))
+    keys = [*map(names.__getitem__, job.partition_by), key]
+    ordered.set("order", exp.Order(expressions=[exp.Ordered(this=column(name)) for name in keys]))
+    return ordered
+
+
+class EmbeddedWriter(Writer):
+    def __getattr__(self, name: str) -> Any:
+        raise MissingAttribute("The writer", name)
+
+    def _write(self, job: Job, frame: Any, staging: Staging) -> None:
+        def write(execution: DuckDBExecution, query: exp.Select) -> tuple[list[Part], pa.Schema]:
+            def plain(table: pa.Table) -> pa.Table:
+                execution.check_cancelled()
+                return results.as_geoarrow(table, frame.schema, {})
+
+            staging.clear()  # the query may be run a second time
+            with closing(execution.tables(query)) as tables:
+                schema = plain(next(tables)).schema
+                batches = (batch for table in tables for batch in plain(table).to_batches())
+                return write_parts(job, batches, str(staging.folder), 0, execution.check_cancelled), schema
+
+        parts, schema = frame.sparkSession._run_within_memory(_in_file_order(job, frame._relation.query), write)
+        finish(job, parts, schema, str(staging.folder))
+
+    def saveAsTable(
+        self, name: str, format: str | None = None, mode: str | None = None, partitionBy: Any = None, **options: Any
+    ) -> None:
+        """An embedded table ends with its session."""
+        self._set(format, mode, partitionBy, options)
+        if self._partition_by or "path" in self._options:
+            raise AnalysisException(
+                "An embedded table is not kept in files, so it has no path or partitions. Use save."
+            )
+        exists = self._frame.sparkSession.catalog.tableExists(name)
+        statement = {
+            "error": "CREATE TABLE {} AS",
+            "ignore": "CREATE TABLE IF NOT EXISTS {} AS",
+            "overwrite": "CREATE OR REPLACE TABLE {} AS",
+            "append": "INSERT INTO {} BY NAME" if exists else "CREATE TABLE {} AS",
+        }
+        self._run(statement[self._mode], name)
+
+    def insertInto(self, tableName: str, overwrite: bool | None = None) -> None:
+        """Columns are matched by position."""
+        replaces = self._mode == "overwrite" if overwrite is None else overwrite
+        self._run("INSERT OVERWRITE TABLE {}" if replaces else "INSERT INTO {}", tableName)
+
+    def _run(self, statement: str, table: str) -> None:
+        name = ".".join(map(quoted, name_parts(table))).replace("{", "{{").replace("}", "}}")
+        self._frame.sparkSession.sql(f"{statement.format(name)} SELECT * FROM {{rows}}", rows=self._frame)

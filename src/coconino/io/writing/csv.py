@@ -1,0 +1,62 @@
+"""CSV as RFC 4180 has it, with geometries as WKT."""
+
+import pyarrow as pa
+
+from coconino.io import formulas
+from coconino.io.writing.job import Job
+from coconino.io.writing.parts import Rows
+from coconino.io.writing.survey import Findings, Survey
+from coconino.io.writing.text import TEXT_OPTIONS, check_text, copy, is_string, literal, text_sql, wkt_sql
+
+OPTIONS = ("header", "sep", "delimiter", "quote", "escape", "quoteAll", "nullValue", "lineSep", formulas.OPTION)
+OPTIONS += TEXT_OPTIONS
+_LINE_ENDS = {"\n": r"\n", "\r\n": r"\r\n", "\r": r"\r"}
+
+
+def _dialect(job: Job) -> dict[str, str]:
+    options = job.options
+    key = "sep" if "sep" in options else "delimiter"
+    separator = options.get(key, "\t" if job.format == "tsv" else ",").replace(r"\t", "\t")
+    quote = options.get("quote", '"')
+    if not 0 < len(separator.encode()) <= 4 or set(separator) & {"\n", "\r", "\0", quote}:
+        raise options.wrong(key if key in options else "quote", "one to four bytes that differ from the quote")
+    for name in ("quote", "escape"):
+        if len(options.get(name, quote).encode()) != 1:
+            raise options.wrong(name, "one ASCII character")
+    if options.get("lineSep", "\n") not in _LINE_ENDS:
+        raise options.wrong("lineSep", r"\n, \r\n or \r")
+    texts = {
+        "DELIMITER": separator,
+        "QUOTE": quote,
+        "ESCAPE": options.get("escape", quote),
+        "NULLSTR": options.get("nullValue", ""),
+        "NEW_LINE": _LINE_ENDS[options.get("lineSep", "\n")],
+    }
+    settings = {name: literal(text) for name, text in texts.items()}
+    settings["HEADER"] = str(options.flag("header", job.file_name is not None))
+    return settings | ({"FORCE_QUOTE": "*"} if options.flag("quoteAll") else {})
+
+
+def check(job: Job) -> None:
+    check_text(job), _dialect(job), job.options.flag(formulas.OPTION)
+
+
+def write(job: Job, path: str, rows: Rows) -> Findings:
+    surveys, escapes = {name: Survey(name) for name in job.geometries}, job.options.flag(formulas.OPTION, True)
+
+    def columns_of(batch: pa.RecordBatch) -> list[pa.Array]:
+        return [surveys[name].as_iso(batch[name]) if name in surveys else batch[name] for name in job.stored]
+
+    def cell(place: int, field: pa.Field) -> str:
+        text = wkt_sql(f"c{place}") if field.name in surveys else text_sql(f"c{place}", field.type)
+        if escapes and is_string(field.type):
+            text = (
+                f"CASE WHEN regexp_matches({text}, {literal(formulas.UNESCAPED)}) THEN '''' || {text} ELSE {text} END"
+            )
+        if len(rows.schema) == 1 and not job.options.get("nullValue"):
+            text = f"coalesce({text}, '')"  # readers pass over a blank line
+        name = formulas.escaped(field.name) if escapes else field.name
+        return f'{text} AS "' + name.replace('"', '""') + '"'
+
+    copy(job, path, rows, columns_of, ", ".join(map(cell, range(len(rows.schema)), rows.schema)), _dialect(job))
+    return Findings({name: survey.srids for name, survey in surveys.items()})

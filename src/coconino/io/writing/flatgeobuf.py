@@ -1,0 +1,50 @@
+"""FlatGeobuf. Its index reorders the rows and cannot hold NULL, so it is there only when asked for."""
+
+from typing import Any
+
+import pyarrow as pa
+
+from coconino.errors import AnalysisException
+from coconino.io.writing.gdal import Layer
+from coconino.io.writing.job import Job
+from coconino.io.writing.parts import Rows
+from coconino.io.writing.survey import Findings
+
+OPTIONS = ("spatialIndex",)
+
+
+def _is_indexed(job: Job) -> bool:
+    return job.options.flag("spatialIndex", job.is_sorted)
+
+
+class _Layer(Layer):
+    driver, title = "FlatGeobuf", "FlatGeobuf"
+
+    def geometry(self, values: pa.Array) -> pa.Array:
+        iso = super().geometry(values)
+        self.refuse_empties(values)
+        self.refuse_mixed_dimensions()
+        if values.null_count and _is_indexed(self.job):
+            raise self.refusal(
+                f"the NULL geometries of {self.survey.name} in a spatial index",
+                "Filter them out, or set the option spatialIndex to false.",
+            )
+        if len(self.survey.kinds) > 1 and any(self.survey.dimensions):
+            raise self.refusal(
+                f"Z or M values in a mixture of {' and '.join(self.survey.kinds)}",
+                "Make them one type, for example with ST_Multi, or use ST_Force2D.",
+            )
+        return iso
+
+    def settings(self) -> dict[str, Any]:
+        return {"layer_options": {"SPATIAL_INDEX": "YES" if _is_indexed(self.job) else "NO"}}
+
+
+def check(job: Job) -> None:
+    _is_indexed(job)
+    if job.file_name and not job.file_name.lower().endswith(".fgb"):  # GDAL would make a folder
+        raise AnalysisException(f"The name of a FlatGeobuf file must end in .fgb, unlike {job.file_name}.")
+
+
+def write(job: Job, path: str, rows: Rows) -> Findings:
+    return _Layer(job).write(path, rows)

@@ -1,0 +1,178 @@
+"""What the formats that GDAL writes share.
+
+GDAL wants a layer's geometry type and CRS before its first row, and often drops what does not fit with at most a
+warning. So the rows are first checked and set aside, in a file if there are many.
+"""
+
+import os
+import tempfile
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from coconino.errors import ExecutionError, shorten
+from coconino.geometry.wkb import DIMENSIONS, HAS_M, HAS_Z
+from coconino.io.writing.job import Job
+from coconino.io.writing.parts import Rows
+from coconino.io.writing.survey import Findings, Survey, bounds_of, crs_of, only_srid
+from coconino.io.writing.text import as_text, text_sql, wkt_sql
+
+_IN_MEMORY = 64 << 20
+_DOUBLE_DIGITS = 15
+_TIME = {"GDAL:OGR:type": "DateTime"}
+_ROWS_BETWEEN_CHECKS = 16_384
+_TYPE_NAMES = {0: "{}", HAS_Z: "{} Z", HAS_M: "Measured {}", DIMENSIONS: "Measured 3D {}"}  # pyogrio's
+
+
+def first_where(values: pa.Array, condition: pa.Array) -> str | None:
+    """For a message, the first value that meets a condition."""
+    return shorten(repr(str(values.filter(condition)[0].as_py())), 60) if pc.any(condition).as_py() else None
+
+
+class Layer:
+    """Each format changes what differs for it."""
+
+    driver: str
+    title: str
+    has_timestamps = True
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.findings = job, Findings()
+        self._surveys = {name: Survey(name) for name in job.geometries}
+        self.survey = self._surveys[job.primary[0]]
+
+    def refusal(self, what: str, remedy: str) -> ExecutionError:
+        return ExecutionError(f"{self.title} cannot hold {what}. {remedy}")
+
+    def geometry(self, values: pa.Array) -> pa.Array:
+        return self.survey.as_iso(values)
+
+    def refuse_empties(self, values: pa.Array) -> None:
+        if np.isnan(bounds_of(values)[:, 0]).sum() > values.null_count:
+            raise self.refusal(
+                f"the empty geometries in {self.survey.name}",
+                "Filter them out with ST_IsEmpty, or make them NULL.",
+            )
+
+    def refuse_mixed_dimensions(self) -> None:
+        if len(self.survey.dimensions) > 1:
+            raise self.refusal(
+                f"geometries with and without Z or M together, as in {self.survey.name}",
+                "Make them alike with ST_Force2D, ST_Force3D or ST_Force4D.",
+            )
+
+    def attribute(self, name: str, values: pa.Array) -> pa.Array:
+        """The values in a type that the format has."""
+        kind = values.type
+        if name in self._surveys:
+            return as_text(self._surveys[name].as_iso(values), wkt_sql("c0"))
+        if pa.types.is_nested(kind) or pa.types.is_duration(kind) or pa.types.is_time(kind):
+            return as_text(values, text_sql("c0", kind))
+        if pa.types.is_decimal(kind):
+            return self._number(name, values)
+        if pa.types.is_timestamp(kind):
+            return self._timestamps(name, values)
+        if kind in (pa.string(), pa.large_string()) and (
+            found := first_where(values, pc.match_substring(values, "\0"))
+        ):
+            raise self.refusal(f"the NUL character in {found}, of column {name}", "Remove it with replace.")
+        return values.cast(pa.string()) if pa.types.is_null(kind) else values
+
+    def _number(self, name: str, values: pa.Array) -> pa.Array:
+        numbers = values.cast(pa.string()).cast(pa.float64())  # Arrow's direct cast is not the nearest double
+        if values.type.precision > _DOUBLE_DIGITS:
+            again = numbers.cast(pa.string()).cast(pa.decimal256(76, values.type.scale), safe=False)
+            if found := first_where(values, pc.not_equal(again, values.cast(again.type))):
+                raise self.refusal(f"all the digits of {found}, in {name}", "Cast the column to double or to string.")
+        return numbers
+
+    def _timestamps(self, name: str, values: pa.Array) -> pa.Array:
+        coarse = values.cast(pa.timestamp("ms", values.type.tz), safe=False)
+        if self.has_timestamps and (found := first_where(values, pc.not_equal(coarse.cast(values.type), values))):
+            raise self.refusal(
+                f"times finer than a millisecond, such as {found} in {name}",
+                f"Write date_trunc('millisecond', {name}), or cast the column to string.",
+            )
+        return as_text(values, text_sql("c0", values.type))  # GDAL gets the fraction of a number before 1970 wrong
+
+    def geometry_type(self) -> str:
+        if len(self.survey.words) != 1:
+            return "Unknown"
+        name = _TYPE_NAMES[min(self.survey.dimensions)].format(self.survey.kinds[0])
+        return "PointM" if name == "Measured Point" else name
+
+    def settings(self) -> dict[str, Any]:
+        """More arguments for pyogrio, once all the rows have been seen."""
+        return {}
+
+    def _converted(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        columns = [
+            self.geometry(batch[name]) if name == self.survey.name else self.attribute(name, batch[name])
+            for name in batch.schema.names
+        ]
+        fields = [
+            pa.field(
+                each.name,
+                column.type,
+                metadata=_TIME if self.has_timestamps and pa.types.is_timestamp(each.type) else None,
+            )
+            for each, column in zip(batch.schema, columns)
+        ]
+        return pa.record_batch(columns, pa.schema(fields))
+
+    def write(self, path: str, rows: Rows) -> Findings:
+        import pyogrio
+
+        schema, count = self._converted(rows.nothing).schema, 0
+        with tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=os.path.dirname(path)) as aside:
+            with pa.ipc.new_stream(aside, schema) as writer:
+                for batch in rows.batches:
+                    writer.write_batch(self._converted(batch))
+                    count += len(batch)
+            aside.seek(0)
+            name, srid = self.survey.name, only_srid(self.survey.name, self.survey.srids)
+            with _gdal_errors():
+                pyogrio.write_arrow(
+                    _until_cancelled(pa.ipc.open_stream(aside), rows),
+                    path,
+                    driver=self.driver,
+                    geometry_name=name,
+                    geometry_type=self.geometry_type(),
+                    crs=crs_of(name, srid, self.job.provider).to_wkt() if srid else None,
+                    **(settings := self.settings()),
+                )
+                # GDAL does not report every write that fails as it closes a file.
+                if not self.is_whole(path, pyogrio.read_info(path, settings.get("layer")), count):
+                    raise ExecutionError(f"Cannot write {os.path.basename(path)} whole. The disk may be full.")
+        self.findings.srids = {name: survey.srids for name, survey in self._surveys.items()}
+        return self.findings
+
+    def is_whole(self, path: str, info: dict[str, Any], count: int) -> bool:
+        return info["features"] == count or not count
+
+
+def _until_cancelled(reader: pa.RecordBatchReader, rows: Rows) -> pa.RecordBatchReader:
+    def pieces() -> Iterator[pa.RecordBatch]:
+        for batch in reader:
+            for start in range(0, len(batch), _ROWS_BETWEEN_CHECKS):
+                rows.check_cancelled()
+                yield batch[start : start + _ROWS_BETWEEN_CHECKS]
+
+    return pa.RecordBatchReader.from_batches(reader.schema, pieces())
+
+
+@contextmanager
+def _gdal_errors() -> Iterator[None]:
+    from pyogrio.errors import DataLayerError, DataSourceError
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", r"Measured \(M\) geometry|'crs' was not provided")
+        try:
+            yield
+        except (DataLayerError, DataSourceError) as error:
+            raise ExecutionError(f"Cannot write the file: {error}") from None

@@ -1,0 +1,100 @@
+"""JSON with an object on each line, and GeoJSON: a Feature on each line, or as a single file one FeatureCollection."""
+
+import pyarrow as pa
+
+from coconino.errors import ExecutionError
+from coconino.geometry.wkb import HAS_M
+from coconino.io.writing.job import Job, Place
+from coconino.io.writing.parts import Rows
+from coconino.io.writing.survey import Findings, Survey
+from coconino.io.writing.text import TEXT_OPTIONS, check_text, copy, json_sql, literal, object_sql, wkt_sql
+
+OPTIONS = ("ignoreNullFields", "multiLine", *TEXT_OPTIONS)
+_LINES = {"HEADER": "false", "QUOTE": "''", "ESCAPE": "''", "DELIMITER": literal("\x01")}
+_COLLECTION = {
+    "PREFIX": literal('{"type":"FeatureCollection","features":[\n'),
+    "NEW_LINE": literal(",\n\t"),  # the one other separator that DuckDB takes
+    "SUFFIX": literal("\n]}\n"),
+}
+_LINE_EXTENSIONS = (".geojsonl", ".geojsons", ".geojsonseq", ".jsonl", ".ndjson")
+
+
+def _is_collection(job: Job) -> bool:
+    default = job.file_name is not None and not job.file_name.lower().removesuffix(".gz").endswith(_LINE_EXTENSIONS)
+    return job.format == "geojson" and job.options.flag("multiLine", default)
+
+
+def check(job: Job) -> None:
+    check_text(job), _is_collection(job), job.options.flag("ignoreNullFields")
+
+
+def _split(columns: dict[str, pa.Array], place: Place) -> tuple[pa.Array, dict[str, pa.Array]]:
+    """The values at a place, and the columns without them."""
+    found, rest = columns[place[0]], dict(columns)
+    if len(place) == 1:
+        return rest.pop(place[0]), rest
+    values, fields = _split(dict(zip(found.type.names, found.flatten())), place[1:])
+    if fields:
+        rest[place[0]] = pa.StructArray.from_arrays(list(fields.values()), list(fields), mask=found.is_null())
+    else:
+        del rest[place[0]]
+    return values, rest
+
+
+def _feature(members: dict[str, str], kinds: dict[str, pa.DataType], keeps_nulls: bool) -> str:
+    """Beside a struct or map named `properties`, other columns are members of the Feature, as in Sedona."""
+    problem = "error('GeoJSON cannot hold a coordinate that is NaN or infinite. Filter out such rows first.')"
+    # No name in a geometry's JSON has either of these letters.
+    checked = f"CASE WHEN contains(shape, 'N') OR contains(shape, 'I') THEN {problem} ELSE shape END"
+    geometry = f"list_transform([CAST(ST_AsGeoJSON(ST_GeomFromWKB(c0)) AS VARCHAR)], lambda shape: {checked})[1]"
+    kind = kinds.get("properties", pa.null())
+    if (pa.types.is_struct(kind) or pa.types.is_map(kind)) and "geometry" not in members:
+        own = {name: value for name, value in members.items() if name != "type"}
+        own["properties"] = f"coalesce({own['properties']}, 'null')"
+        if "type" in members:  # as when the rows were read from GeoJSON
+            problem = "error('Beside properties, a column named type must be Feature. Rename it.')"
+            geometry = f"""CASE WHEN {members["type"]} <> '"Feature"' THEN {problem} ELSE {geometry} END"""
+    else:
+        own = {"properties": object_sql(members, keeps_nulls)}
+    return object_sql({"type": "'\"Feature\"'", "geometry": f"coalesce({geometry}, 'null')", **own}, False)
+
+
+def _check_feature(survey: Survey) -> None:
+    if other := sorted(survey.srids - {0, 4326}):
+        raise ExecutionError(
+            f"GeoJSON is always longitude and latitude, but {survey.name} has the SRID {other[0]}. "
+            f"Write ST_Transform({survey.name}, 'EPSG:4326'), or choose a format that keeps it, such as GeoPackage."
+        )
+    if any(each & HAS_M for each in survey.dimensions):
+        raise ExecutionError(f"GeoJSON cannot hold the M values of {survey.name}. Use ST_Force2D or ST_Force3D first.")
+
+
+def write(job: Job, path: str, rows: Rows) -> Findings:
+    is_geo, is_collection = job.format == "geojson", _is_collection(job)
+    keeps_nulls = not job.options.flag("ignoreNullFields", not is_collection)
+    primary = Survey(".".join(job.primary))
+    surveys = {name: Survey(name) for name in job.geometries if not is_geo or (name,) != job.primary}
+
+    def named(batch: pa.RecordBatch) -> tuple[list[pa.Array], dict[str, pa.Array]]:
+        columns = {name: surveys[name].as_iso(batch[name]) if name in surveys else batch[name] for name in job.stored}
+        if not is_geo:
+            return [], columns
+        geometry, columns = _split(columns, job.primary)
+        geometry = primary.as_iso(geometry)
+        _check_feature(primary)
+        return [geometry], columns
+
+    def columns_of(batch: pa.RecordBatch) -> list[pa.Array]:
+        geometry, columns = named(batch)
+        return [*geometry, *columns.values()]
+
+    kinds = {name: each.type for name, each in named(rows.nothing)[1].items()}
+    members = {
+        name: f"""('"' || {wkt_sql(f"c{place}")} || '"')"""
+        if name in surveys
+        else json_sql(f"c{place}", kind, keeps_nulls)
+        for place, (name, kind) in enumerate(kinds.items(), is_geo)
+    }
+    line = _feature(members, kinds, keeps_nulls) if is_geo else object_sql(members, keeps_nulls)
+    copy(job, path, rows, columns_of, line, _LINES | (_COLLECTION if is_collection else {}))
+    return Findings({name: survey.srids for name, survey in surveys.items()})
