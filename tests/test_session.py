@@ -144,3 +144,10 @@ def test_stop_removes_the_spill_folder_and_the_next_session_is_new(embedded):
     with pytest.raises(ExecutionError, match="stopped"):
         frame.collect()
     assert SedonaContext.builder().getOrCreate().sql("SELECT 1").count() == 1
+
+
+def test_a_batch_of_nothing_but_nulls_passes_between_text_and_geometry(embedded, tmp_path):
+    nulls = {"bytes": pa.nulls(2, pa.binary()), "text": pa.nulls(2, pa.string())}
+    pq.write_table(pa.table(nulls), tmp_path / "nulls.parquet", write_statistics=False)
+    query = f"SELECT ST_AsEWKT(ST_GeomFromWKB(bytes)), ST_GeomFromWKT(text) FROM parquet.`{tmp_path}`"
+    assert embedded.sql(query).collect() == [(None, None)] * 2

@@ -44,6 +44,7 @@ class Binding(Record):
     arity: int
     lists: int  # a bit for each argument that is a list
     result: int  # NUMBER, STRING, or LIST of bigint
+    may_share: int  # DuckDB fails for good if text refers to a vector of bytes, or bytes to one of text
     handles: int
     stops: int
     destroy: int
@@ -132,7 +133,7 @@ def _run(binding: Binding, state: _ThreadState, chunk: int, output: int) -> None
     call.results = _data(output) if binding.result == NUMBER else reserve(call, state.spans, 16 * call.rows)
     if call_entry_point(binding.kernel, address_of(call)):
         raise ValueError
-    if binding.result == STRING and not call.changed:
+    if binding.result == STRING and binding.may_share and not call.changed:
         _reference(output, _chunk_vector(chunk, 0))
         return
     if call.has_nulls:

@@ -177,6 +177,8 @@ def _binding(implementation: Implementation) -> int:
             binding.stops = STOPS_ADDRESS
             binding.lists = sum(isinstance(kind, ArrayType) << i for i, kind in enumerate(implementation.types))
             binding.result = {"s": native.STRING, "a": native.LIST}.get(layout(implementation.result), native.NUMBER)
+            ends = (*implementation.types[:1], implementation.result)
+            binding.may_share = len({isinstance(kind, StringType) for kind in ends}) == 1
         _BINDINGS[implementation] = ctypes.addressof(immortal(binding))
         _BOUND[_BINDINGS[implementation]] = implementation
     return _BINDINGS[implementation]
