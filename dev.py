@@ -1,4 +1,4 @@
-"""Set up .venv if need be, then run a task in it: example, test, lint, docs or benchmark."""
+"""Set up .venv if need be, then run a task in it: example, test, fuzz, lint, docs or benchmark."""
 
 import os
 import shutil
@@ -15,6 +15,7 @@ PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python
 TASKS = {
     "example": ("", [["examples/quickstart.py"]]),
     "test": ("[test]", [["-m", "pytest", "-q"]]),
+    "fuzz": ("[test]", [["tests/run_fuzzers.py"]]),
     "lint": ("[test,lint]", [["-m", "ruff", "check"], ["-m", "ruff", "format", "--check"], ["-m", "mypy"]]),
     "docs": ("", [["docs/generate.py"]]),
     "benchmark": ("[test]", [["benchmarks/run.py"]]),

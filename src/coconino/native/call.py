@@ -18,6 +18,7 @@ from coconino.native.memory import (
     Pointer,
     Record,
     address_of,
+    call_entry_point,
     copy_bytes,
     fill_bytes,
     integers,
@@ -105,6 +106,7 @@ class Call(Record):
     stops: int  # the address of the counter in `stopping`, if the batch belongs to a query
     stops_seen: int
     most_bytes: int  # that a probe may take at once, or 0 for any number
+    allocator: int  # 0, or a C function that gives each allocation its own guarded room, to check bounds
 
 
 _STOPS_SEEN = Call.stops_seen.offset  # type: ignore[attr-defined]
@@ -118,21 +120,24 @@ def fail(call: Call, code: int) -> None:
 
 
 @kernel
-def _add_block(call: Call, arena: Arena, size: int) -> None:
+def _allocate_anew(call: Call, arena: Arena, size: int) -> int:
     if 0 < call.most_bytes < size:
         fail(call, _OVER_LIMIT)
+    if call.allocator:
+        return call_entry_point(call.allocator, size)
     capacity = size + 16 + (arena.capacity if arena.capacity < 1 << 26 else 1 << 26) + 4096
     block = malloc(capacity)
     if block == 0:
         fail(call, OUT_OF_MEMORY)
     integers(block)[0] = arena.block
-    arena.block, arena.used, arena.capacity = block, 16, capacity
+    arena.block, arena.used, arena.capacity = block, 16 + ((size + 7) & ~7), capacity
+    return block + 16
 
 
 @inlined_kernel
 def allocate(call: Call, arena: Arena, size: int) -> int:
     if arena.used + size > arena.capacity:
-        _add_block(call, arena, size)
+        return _allocate_anew(call, arena, size)
     address = arena.block + arena.used
     arena.used += (size + 7) & ~7
     return address
@@ -147,9 +152,10 @@ def emit(call: Call, size: int) -> Span:
 
 @kernel
 def _grow(call: Call, buffer: Buffer, size: int) -> None:
-    address = allocate(call, call.lasting, 2 * size)
+    capacity = size if call.allocator else 2 * size
+    address = allocate(call, call.lasting, capacity)
     copy_bytes(address, buffer.address, buffer.capacity)
-    buffer.address, buffer.capacity = address, 2 * size
+    buffer.address, buffer.capacity = address, capacity
 
 
 @inlined_kernel

@@ -1,0 +1,1 @@
+"""Seeded mutation fuzzers. `run_fuzzers.py` runs them."""
