@@ -127,7 +127,8 @@ def to_python(kind: DataType, stored: bytes) -> Any:
     """A value of a spatial type, as users get it."""
     if kind in _BOX_ORDINATES:
         return (Box2D if kind == Box2DType() else Box3D)(*struct.unpack(f"<{_BOX_ORDINATES[kind]}d", stored))
-    return shapely.from_wkb(stored) if kind == GeometryType() else Geography(shapely.from_wkb(stored))
+    with np.errstate(invalid="ignore"):
+        return shapely.from_wkb(stored) if kind == GeometryType() else Geography(shapely.from_wkb(stored))
 
 
 def from_python(value: Any) -> bytes:

@@ -2,6 +2,7 @@
 
 import math
 
+from coconino.geometry.vectors import hypotenuse
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import Pointer, Record, greatest, least
 
@@ -45,7 +46,7 @@ def gap(a: Node, b: Node) -> float:
     """The distance between two boxes. It never shrinks as a box does, rounding included."""
     dx = greatest(greatest(a.xmin - b.xmax, b.xmin - a.xmax), 0.0)
     dy = greatest(greatest(a.ymin - b.ymax, b.ymin - a.ymax), 0.0)
-    return math.sqrt(dx * dx + dy * dy)
+    return hypotenuse(dx, dy)
 
 
 @kernel

@@ -6,12 +6,44 @@ from coconino.geometry.boxes import STACK_DEPTH, gap, overlaps
 from coconino.geometry.contact import opens_first
 from coconino.geometry.relations import intersects
 from coconino.geometry.shape import Run, Shape, bounds, is_point, run_vertex
+from coconino.geometry.vectors import hypotenuse
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import greatest, integers, least, stack_words
 
 
 @kernel
-def _vertices_to_edges(points: Run, edges: Run, best: float) -> float:
+def _quarter(ordinate: float) -> float:
+    """Differences of these are finite."""
+    return math.copysign(2.0**1022, ordinate) if math.isinf(ordinate) else ordinate / 4
+
+
+@inlined_kernel
+def _outside(ordinate: float, start: float, end: float) -> float:
+    return greatest(greatest(least(start, end) - ordinate, ordinate - greatest(start, end)), 0.0)
+
+
+@kernel
+def _without_squares(points: Run, edges: Run) -> float:
+    """As `_vertices_to_edges`, for ordinates whose products would overflow or vanish."""
+    best = math.inf
+    for i in range(points.count):
+        x, y = run_vertex(points, i)
+        bx, by = run_vertex(edges, 0)
+        for j in range(edges.count):
+            ax, ay = bx, by
+            bx, by = run_vertex(edges, j)
+            best = least(best, hypotenuse(x - bx if x != bx else 0.0, y - by if y != by else 0.0))
+            dx, dy = _quarter(bx) - _quarter(ax), _quarter(by) - _quarter(ay)
+            px, py, length = _quarter(x) - _quarter(ax), _quarter(y) - _quarter(ay), hypotenuse(dx, dy)
+            if 0 < px * (dx / length) + py * (dy / length) < length:
+                across = 4 * abs(px * (dy / length) - py * (dx / length))
+                best = least(best, greatest(across, hypotenuse(_outside(x, ax, bx), _outside(y, ay, by))))
+    return best
+
+
+@kernel
+def _vertices_to_edges(points: Run, edges: Run) -> float:
+    best, longest = math.inf, 0.0
     for i in range(points.count):
         x, y = run_vertex(points, i)
         bx, by = run_vertex(edges, 0)
@@ -22,22 +54,22 @@ def _vertices_to_edges(points: Run, edges: Run, best: float) -> float:
             nearest_vertex = least(nearest_vertex, (x - bx) * (x - bx) + (y - by) * (y - by))
             dx, dy = bx - ax, by - ay
             along, squared = (x - ax) * dx + (y - ay) * dy, dx * dx + dy * dy
+            longest = greatest(longest, squared)
             if 0 < along < squared:
                 across = abs(((ay - y) * dx - (ax - x) * dy) / squared) * math.sqrt(squared)  # GEOS's formula
                 # Rounding must not put an edge nearer than its box, or pruning by boxes would change answers.
-                gap_x = greatest(greatest(least(ax, bx) - x, x - greatest(ax, bx)), 0.0)
-                gap_y = greatest(greatest(least(ay, by) - y, y - greatest(ay, by)), 0.0)
+                gap_x, gap_y = _outside(x, ax, bx), _outside(y, ay, by)
                 best = least(best, greatest(across, math.sqrt(gap_x * gap_x + gap_y * gap_y)))
         best = least(best, math.sqrt(nearest_vertex))
-    return best
+    return best if 1e-120 < best < 1e120 and longest < 1e240 else _without_squares(points, edges)
 
 
 @inlined_kernel
-def _between_runs(a: Run, b: Run, best: float) -> float:
+def _between_runs(a: Run, b: Run) -> float:
     if a.count == 1:
-        return _vertices_to_edges(a, b, best)
-    best = _vertices_to_edges(b, a, best)
-    return _vertices_to_edges(a, b, best) if b.count > 1 else best
+        return _vertices_to_edges(a, b)
+    best = _vertices_to_edges(b, a)
+    return least(best, _vertices_to_edges(a, b)) if b.count > 1 else best
 
 
 @kernel
@@ -51,7 +83,7 @@ def _between_edges(a: Shape, b: Shape, limit: float, enough: float) -> float:
         if gap(in_a, in_b) > least(best, limit):
             continue
         if in_a.count == 0 and in_b.count == 0:
-            best = _between_runs(a.runs[i], b.runs[j], best)
+            best = least(best, _between_runs(a.runs[i], b.runs[j]))
             continue
         into_a = opens_first(in_a, in_b)
         opened = in_a if into_a else in_b
@@ -71,12 +103,11 @@ def _between_edges(a: Shape, b: Shape, limit: float, enough: float) -> float:
 def distance_up_to(a: Shape, b: Shape, limit: float, enough: float) -> float:
     """The distance between shapes that are not empty. Beyond `limit` or within `enough`, only that much is exact."""
     if is_point(a) and is_point(b):
-        dx, dy = bounds(a).xmin - bounds(b).xmin, bounds(a).ymin - bounds(b).ymin
-        return math.sqrt(dx * dx + dy * dy)
+        return gap(bounds(a), bounds(b))
     if overlaps(bounds(a), bounds(b)) and intersects(a, b):
         return 0.0
     if a.run_count == 1 and b.run_count == 1:
-        return _between_runs(a.runs[0], b.runs[0], math.inf)
+        return _between_runs(a.runs[0], b.runs[0])
     return _between_edges(a, b, limit, enough)
 
 

@@ -2,6 +2,7 @@
 
 import math
 
+from coconino.geometry.vectors import hypotenuse
 from coconino.geometry.wkb import HOLE, LINE, POINT, POLYGON, Walk, is_plain_point, next_path, start_walk, vertex
 from coconino.native.call import Call, Span
 from coconino.native.linking import inlined_kernel, kernel
@@ -12,7 +13,7 @@ from coconino.native.memory import doubles, local
 def edge_length(walk: Walk, i: int) -> float:
     """The length of the edge that ends at vertex `i`."""
     (ax, ay), (bx, by) = vertex(walk, i - 1), vertex(walk, i)
-    return math.sqrt((bx - ax) * (bx - ax) + (by - ay) * (by - ay))
+    return hypotenuse(bx - ax, by - ay)
 
 
 @kernel

@@ -1,7 +1,11 @@
 """The exact side of a line on which a point lies: a float filter, then exact arithmetic (Shewchuk, 1997)."""
 
+import ctypes
+import sys
+
+from coconino.native.compiler import c_callback, external
 from coconino.native.linking import inlined_kernel, kernel
-from coconino.native.memory import doubles, fused_multiply_add, greatest, stack_words
+from coconino.native.memory import address_of, doubles, fused_multiply_add, stack_words
 
 _ERROR_BOUND = 3.3306690738754716e-16  # (3 + 16 eps) eps
 _SMALLEST_TRUSTED = 1e-290  # below this, underflow may have added to the error
@@ -16,21 +20,34 @@ def orientation(ax: float, ay: float, bx: float, by: float, px: float, py: float
     return _exact_orientation(ax, ay, bx, by, px, py)
 
 
-@kernel
-def _unit_scale(a: float, b: float, c: float) -> float:
-    """A power of two that brings the largest of three ordinates to where products neither overflow nor vanish."""
-    largest = greatest(abs(a), greatest(abs(b), abs(c)))
-    return 2.0**-600 if largest > 2.0**400 else 2.0**600 if largest < 2.0**-300 else 1.0
+def _by_fractions(address: int) -> int:
+    """An infinite ordinate counts as the largest double."""
+    from fractions import Fraction
+
+    ordinates = (ctypes.c_double * 6).from_address(address)
+    ax, ay, bx, by, px, py = (Fraction(max(min(each, sys.float_info.max), -sys.float_info.max)) for each in ordinates)
+    left, right = (ax - px) * (by - py), (ay - py) * (bx - px)
+    return (left > right) - (left < right)
+
+
+_extreme_orientation = external("coconino_extreme_orientation", c_callback(_by_fractions), 1)
 
 
 @kernel
 def _exact_orientation(ax: float, ay: float, bx: float, by: float, px: float, py: float) -> int:
-    x_scale, y_scale = _unit_scale(ax, bx, px), _unit_scale(ay, by, py)
+    given, ordinates, is_ordinary = (ax, ay, bx, by, px, py), doubles(stack_words(6)), True
+    for i in range(6):
+        ordinates[i], size = given[i], abs(given[i])
+        if size != size:
+            return -1  # no point is on an edge that has a NaN
+        is_ordinary &= (size < 2.0**450) & ((size > 2.0**-450) | (size == 0))
+    if not is_ordinary:  # products would overflow or vanish
+        return _extreme_orientation(address_of(ordinates))
     xs, ys = (ax, -ax, bx, -bx, px, -px), (by, py, py, ay, ay, by)
     # The determinant as a sum of non-overlapping doubles, smallest first. The last non-zero one has its sign.
     parts, count = doubles(stack_words(12)), 0
     for term in range(12):
-        x, y = xs[term >> 1] * x_scale, ys[term >> 1] * y_scale
+        x, y = xs[term >> 1], ys[term >> 1]
         carry = x * y if term & 1 else fused_multiply_add(x, y, -(x * y))
         kept = 0
         for i in range(count):

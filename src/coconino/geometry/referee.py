@@ -8,6 +8,7 @@ import shapely
 
 from coconino.errors import GeometryError
 from coconino.geometry.relations import UNDECIDED, YES, relate
+from coconino.geometry.scaling import at_unit_scale, is_extreme
 from coconino.geometry.shape import prepare_pair, workspace
 from coconino.native.call import CALLBACK_ERRORS, Call, Span, fail, reserve
 from coconino.native.compiler import c_callback, external
@@ -31,22 +32,49 @@ class Question(Record):
     answer: int
 
 
+def asked(predicate: Any, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """GEOS gives up on some collapsed rings and lines. Such a pair is asked again once it is repaired."""
+    try:
+        return predicate(a, b)
+    except shapely.errors.GEOSException:
+        if len(a) > 1:
+            return np.concatenate([asked(predicate, *each) for each in zip(np.array_split(a, 2), np.array_split(b, 2))])
+    try:
+        return predicate(*shapely.make_valid([a, b], method="structure", keep_collapsed=True))
+    except shapely.errors.GEOSException as error:
+        raise GeometryError(f"{str(error).strip()}. Repair invalid geometries first.") from None
+
+
+def _decided(predicate: Any, shapes: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The answer for each pair of places in `shapes`. It never depends on which other pairs there are."""
+    answers, odd, firsts, seconds = np.zeros(len(a), bool), is_extreme(shapes), shapes[a], shapes[b]
+
+    def decide(rows: np.ndarray) -> None:
+        for part in (rows[start:stop] for start, stop in Pace().slices(len(rows))):
+            answers[part] = asked(predicate, firsts[part], seconds[part])
+
+    if (scaled := odd[a] | odd[b]).any():
+        firsts[scaled], seconds[scaled], _ = at_unit_scale(firsts[scaled], seconds[scaled])
+    prepared = np.zeros(len(a), bool)
+    if len(a) >= 4 * len(np.unique(a)):
+        # On invalid input a prepared geometry answers otherwise, and not even the same each time.
+        odd[~odd] = ~shapely.is_valid(shapes[~odd])
+        prepared = ~(odd[a] | odd[b])
+    decide(np.flatnonzero(~prepared))
+    shapely.prepare(firsts[prepared])
+    decide(np.flatnonzero(prepared))
+    return answers
+
+
 def _answer(call: int, address: int, count: int) -> int:
     try:
         questions: Any = np.ctypeslib.as_array((Question * count).from_address(address))
         spans = np.concatenate([questions[[side, f"{side}_length"]].astype("i8,i8") for side in "ab"])
         distinct, places = np.unique(spans, return_inverse=True)
-        try:
+        with np.errstate(all="ignore"):
             shapes = shapely.from_wkb([ctypes.string_at(start, length) for start, length in distinct.tolist()])
-            if count >= 4 * len(np.unique(places[:count])):
-                shapely.prepare(shapes[places[:count]])
             predicate = getattr(shapely, _GEOS_NAMES[questions["relation"][0]])
-            firsts, seconds = shapes[places[:count]], shapes[places[count:]]
-            with np.errstate(all="ignore"):
-                for start, stop in Pace().slices(count):
-                    questions["answer"][start:stop] = predicate(firsts[start:stop], seconds[start:stop])
-        except shapely.errors.GEOSException as error:
-            raise GeometryError(f"{error} Repair invalid geometries first.") from None
+            questions["answer"] = _decided(predicate, shapes, places[:count], places[count:])
     except BaseException as error:
         CALLBACK_ERRORS[call] = error
         return 0

@@ -128,7 +128,7 @@ def prepare_point(slot: Slot, value: Span, ordinates: int) -> Shape:
     run, node = shape.runs[0], shape.nodes[0]
     slot.given = 0
     shape.address, shape.length, shape.kind, shape.root = value.address, value.length, POINT, 0
-    shape.run_count = 0 if math.isnan(x) and math.isnan(y) else 1
+    shape.run_count = 0 if math.isnan(x) or math.isnan(y) else 1
     shape.dimension = shape.run_count - 1
     run.vertices, run.count, run.stride, run.role, run.starts_path = ordinates, 1, 16, POINT, True
     set_box(node, x, y, x, y)
@@ -172,10 +172,12 @@ def _prepare_any(call: Call, slot: Slot, value: Span) -> None:
             run.starts_path, run.ends_path = start == 0, start + run.count == walk.count
             _measure_run(run, node)
             node.first, node.count = runs, 0
-            runs += 1
+            runs += node.xmin <= node.xmax and node.ymin <= node.ymax  # a box with a NaN is nowhere
             start += RUN_EDGES
     shape.address, shape.length, shape.dimension = value.address, value.length, dimension
     shape.run_count, shape.root = runs, pack(shape.nodes, runs) if runs > 1 else 0
+    if is_point(shape):  # as an index sees it, even if it is in a collection
+        shape.kind = POINT
     slot.given = given
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from coconino.native.linking import kernel
+from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import least
 
 EARTH_RADIUS = 6371008.0
@@ -12,9 +12,16 @@ LEAST_SPHEROID_RADIUS = 6335439.0
 X_STRETCH = 1.8621
 
 
+@inlined_kernel
+def _reduced(degrees: float) -> float:
+    """Turning a huge angle into radians would round whole turns away."""
+    return degrees if abs(degrees) <= 720 else degrees % 360
+
+
 @kernel
 def central_angle(lon1: float, lat1: float, lon2: float, lat2: float) -> float:
     """The haversine formula, in radians."""
+    lon1, lat1, lon2, lat2 = _reduced(lon1), _reduced(lat1), _reduced(lon2), _reduced(lat2)
     across, up = math.sin(math.radians(lon2 - lon1) / 2), math.sin(math.radians(lat2 - lat1) / 2)
     half_chord = abs(up * up + math.cos(math.radians(lat1)) * math.cos(math.radians(lat2)) * across * across)
     return 2 * math.atan2(math.sqrt(half_chord), math.sqrt(1 - least(half_chord, 1.0)))
@@ -28,7 +35,7 @@ def flatten(lon: float, lat: float) -> tuple[float, float]:
     Planar indexes and grids therefore serve unchanged. The price is that each place shares its spot with its mirror
     image, which the exact test then rejects.
     """
-    lon, lat = math.radians(lon), math.radians(lat)
+    lon, lat = math.radians(_reduced(lon)), math.radians(_reduced(lat))
     radius = math.cos(lat)  # negative beyond a pole
     from_meridian = abs(math.atan2(math.sin(lon) * radius, math.cos(lon) * radius))
     return (from_meridian - math.pi / 2) * abs(radius), math.atan2(math.sin(lat), abs(radius))

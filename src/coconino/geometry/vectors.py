@@ -1,10 +1,32 @@
-"""Arithmetic on vectors in three dimensions, for kernels."""
+"""Arithmetic on vectors, for kernels."""
 
 import math
 
-from coconino.native.linking import inlined_kernel
+from coconino.native.linking import inlined_kernel, kernel
+from coconino.native.memory import greatest
 
 Vector = tuple[float, float, float]
+
+
+@inlined_kernel
+def safe_scale(size: float) -> float:
+    """A power of two that brings a number to where its square neither overflows nor vanishes."""
+    return 2.0**-600 if size > 2.0**400 else 2.0**600 if size < 2.0**-400 else 1.0
+
+
+@kernel
+def _extreme_hypotenuse(dx: float, dy: float) -> float:
+    scale = safe_scale(greatest(abs(dx), abs(dy)))
+    return math.sqrt((dx * scale) * (dx * scale) + (dy * scale) * (dy * scale)) / scale
+
+
+@inlined_kernel
+def hypotenuse(dx: float, dy: float) -> float:
+    """The root of the sum of squares, rounded as GEOS rounds it, but at any magnitude."""
+    squared = dx * dx + dy * dy
+    if (squared < 1e300) & ((squared > 1e-280) | ((dx == 0) & (dy == 0))):
+        return math.sqrt(squared)
+    return _extreme_hypotenuse(dx, dy)
 
 
 @inlined_kernel

@@ -13,6 +13,7 @@ from sqlglot import exp
 from coconino.planner.trees import cast, double, grouped, is_volatile, references, unwrapped, when
 
 _ARITHMETIC = {exp.Add: operator.add, exp.Sub: operator.sub, exp.Mul: operator.mul, exp.Div: operator.truediv}
+_UNDERFLOW = 1e-150  # GEOS may take a smaller distance for 0
 _SLACK = 1e-6  # more than the rounding of a FLOAT, or of a DECIMAL quotient
 
 
@@ -122,9 +123,10 @@ def radii(bound: Bound, side_of: Callable[[exp.Expr], int | None]) -> tuple[exp.
 
 def _share(value: exp.Expr, weight: float) -> exp.Expr:
     if (known := constant(value)) is not None and math.isfinite(known):
-        return double(known * weight + abs(known * weight) * _SLACK)
+        return double(known * weight + abs(known * weight) * _SLACK + _UNDERFLOW)
     number = cast(value.copy(), exp.DType.DOUBLE)
     slack = exp.Mul(this=exp.Abs(this=number.copy()), expression=double(abs(weight) * _SLACK))
-    share = grouped(exp.Add(this=exp.Mul(this=number, expression=double(weight)), expression=slack))
+    share: exp.Expr = exp.Add(this=exp.Mul(this=number, expression=double(weight)), expression=slack)
+    share = grouped(exp.Add(this=share, expression=double(_UNDERFLOW)))
     # In SQL, NaN is larger than any number.
     return when(exp.IsNan(this=share.copy()), double(math.inf), share)

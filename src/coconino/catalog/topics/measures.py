@@ -16,8 +16,10 @@ from coconino.geometry import measures
 from coconino.geometry.bearings import farthest_pair
 from coconino.geometry.distance import distance as least_distance
 from coconino.geometry.rewriting import write_xyzm
+from coconino.geometry.scaling import at_safe_scale
 from coconino.geometry.shape import prepare_pair
 from coconino.geometry.space import distance_in_space
+from coconino.geometry.spacing import MOST_NEW_VERTICES
 from coconino.geometry.sphere import EARTH_RADIUS, central_angle
 from coconino.geometry.wkb import DIMENSIONS, LINE, srid_of, type_word, up_to, write_count, write_header
 from coconino.native.call import Call, emit
@@ -32,6 +34,14 @@ def wgs84() -> Any:
 
 def null_if_either_is_empty(values: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.ma.array(values, mask=shapely.is_empty(a) | shapely.is_empty(b))
+
+
+def _measured(measure: Any, a: np.ndarray, b: np.ndarray, **options: Any) -> np.ndarray:
+    """A distance by GEOS, at any magnitude. NULL where either is empty, or has an X or Y that is not finite."""
+    a, b, exponents = at_safe_scale(a, b, math.nan)
+    is_null = (shapely.get_num_coordinates(a) == 0) | (shapely.get_num_coordinates(b) == 0)
+    a[is_null] = None
+    return np.ma.array(np.ldexp(measure(a, b, **options), exponents), mask=is_null)
 
 
 def check_latitudes(latitudes: np.ndarray) -> None:
@@ -111,8 +121,10 @@ def hausdorff_distance(a: Geometries, b: Geometries, densityFrac: float = -1.0) 
     """
     if densityFrac != -1 and not 0 < densityFrac <= 1:
         raise GeometryError("the fraction must be above 0 and at most 1.")
-    values = shapely.hausdorff_distance(a, b, densify=None if densityFrac == -1 else densityFrac)
-    return null_if_either_is_empty(values, a, b)
+    vertices = shapely.get_num_coordinates(a) + shapely.get_num_coordinates(b)
+    if 0 < densityFrac < vertices.max() / MOST_NEW_VERTICES:
+        raise GeometryError(f"it would add more than {MOST_NEW_VERTICES:,} vertices. Use a greater fraction.")
+    return _measured(shapely.hausdorff_distance, a, b, densify=None if densityFrac == -1 else densityFrac)
 
 
 @st_function("ST_FrechetDistance")
@@ -122,7 +134,7 @@ def frechet_distance(a: Geometries, b: Geometries) -> Doubles:
     sql> SELECT ST_FrechetDistance(ST_GeomFromWKT('LINESTRING (0 0, 4 0)'), ST_GeomFromWKT('LINESTRING (4 3, 0 3)'))
     5.0
     """
-    return null_if_either_is_empty(shapely.frechet_distance(a, b), a, b)
+    return _measured(shapely.frechet_distance, a, b)
 
 
 @st_function("ST_3DDistance")
@@ -145,8 +157,8 @@ def max_distance(call: Call, a: Geometry, b: Geometry) -> float | None:
     sql> SELECT ST_MaxDistance(ST_Point(0, 0), ST_MakeEnvelope(1, 1, 3, 4))
     5.0
     """
-    squared = farthest_pair(call, a, b)[0]
-    return None if squared < 0 else math.sqrt(squared)
+    farthest = farthest_pair(call, a, b)[0]
+    return None if farthest < 0 else farthest
 
 
 @st_function("ST_LongestLine")
@@ -156,8 +168,8 @@ def longest_line(call: Call, a: Geometry, b: Geometry) -> Geometry | None:
     sql> SELECT ST_LongestLine(ST_Point(0, 0), ST_MakeEnvelope(1, 1, 3, 4))
     LINESTRING (0 0, 3 4)
     """
-    squared, start, end = farthest_pair(call, a, b)
-    if squared < 0:
+    farthest, start, end = farthest_pair(call, a, b)
+    if farthest < 0:
         return None
     word, room = LINE | ((type_word(call, a) | type_word(call, b)) & DIMENSIONS), emit(call, 77)
     vertices = write_count(write_header(room.address, word, srid_of(call, a)), 2)

@@ -13,7 +13,8 @@ from coconino.catalog.values import from_arrow, to_arrow
 from coconino.errors import AnalysisException, GeometryError
 from coconino.geometry import relations
 from coconino.geometry.distance import is_within_distance
-from coconino.geometry.referee import holds
+from coconino.geometry.referee import asked, holds
+from coconino.geometry.scaling import at_safe_scale
 from coconino.geometry.shape import prepare_pair
 from coconino.geometry.space import distance_in_space
 from coconino.native.call import Call, fail, problem
@@ -213,7 +214,11 @@ def relate(a: Geometries, b: Geometries) -> Texts:
     sql> SELECT ST_Relate(ST_Point(1, 1), ST_MakeEnvelope(0, 0, 2, 2))
     0FFFFF212
     """
-    return shapely.relate(a, b)
+    matrices = asked(shapely.relate, *at_safe_scale(a, b)[:2])
+    # On invalid input GEOS may see contact where ST_Intersects, by which joins search, sees none.
+    meet = from_arrow(natively("ST_Intersects", *(to_arrow(each, GeometryType()) for each in (a, b))), BooleanType())
+    matrices[~meet] = [text and f"FF{text[2]}FF{text[5:]}" for text in matrices[~meet]]
+    return matrices
 
 
 @st_function("ST_Relate")
@@ -223,7 +228,10 @@ def relate_pattern(a: Geometries, b: Geometries, intersectionMatrix: str) -> Boo
     sql> SELECT ST_Relate(ST_Point(1, 1), ST_MakeEnvelope(0, 0, 2, 2), 'T*F**F***')
     true
     """
-    return shapely.relate_pattern(a, b, _cells(intersectionMatrix))
+    matrices = relate(a, b)
+    matches, known = np.zeros(len(a), bool), matrices.astype(bool)
+    matches[known] = relate_match(matrices[known], intersectionMatrix)
+    return np.ma.array(matches, mask=~known)
 
 
 @st_function("ST_RelateMatch")

@@ -1,0 +1,40 @@
+"""Bring pairs of geometries to a magnitude at which GEOS's products neither overflow nor vanish."""
+
+import numpy as np
+import shapely
+
+_LARGEST, _SMALLEST = 2.0**200, 2.0**-200
+_FAR = 2.0**100  # stands for infinity, beside ordinates of at most 1
+
+
+def is_extreme(shapes: np.ndarray) -> np.ndarray:
+    """Whether some X or Y is NaN, infinite, huge or tiny."""
+    sizes, extreme = np.abs(shapely.get_coordinates(shapes)).ravel(), np.zeros(len(shapes), bool)
+    if len(found := np.flatnonzero(~(sizes < _LARGEST) | ((sizes < _SMALLEST) & (sizes != 0)))):
+        extreme[np.searchsorted(np.cumsum(shapely.get_num_coordinates(shapes)), found // 2, "right")] = True
+    return extreme
+
+
+def at_safe_scale(a: np.ndarray, b: np.ndarray, infinity: float = _FAR) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`at_unit_scale` for the pairs that need it."""
+    a, b, exponents = a.copy(), b.copy(), np.zeros(len(a), np.int32)
+    if (odd := is_extreme(a) | is_extreme(b)).any():
+        a[odd], b[odd], exponents[odd] = at_unit_scale(a[odd], b[odd], infinity)
+    return a, b, exponents
+
+
+def at_unit_scale(a: np.ndarray, b: np.ndarray, infinity: float = _FAR) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each pair in XY, divided by the power of two that brings its largest finite ordinate near 1, and that exponent.
+
+    An infinite ordinate becomes `infinity`, with its sign. A pair that then has a NaN becomes None.
+    """
+    pairs = shapely.force_2d(np.concatenate([a, b]))
+    xy, owners = shapely.get_coordinates(pairs, return_index=True)
+    rows, largest, is_lost = owners % len(a), np.zeros(len(a)), np.zeros(len(a), bool)
+    np.maximum.at(largest, rows, np.where(np.isfinite(xy), np.abs(xy), 0).max(1))
+    exponents = np.frexp(largest)[1]
+    xy = np.where(np.isinf(xy), np.copysign(infinity, xy), np.ldexp(xy, -exponents[rows, None]))
+    is_lost[rows[np.isnan(xy).any(1)]] = True
+    pairs[np.tile(is_lost, 2)] = None
+    pairs = shapely.set_coordinates(pairs, xy[~is_lost[rows]])
+    return pairs[: len(a)], pairs[len(a) :], exponents

@@ -1,0 +1,30 @@
+-- case: distances and lengths neither overflow nor vanish
+SELECT ST_Distance(ST_Point(0, 0), ST_Point(3e200, 4e200)) / 1e200, ST_Distance(ST_Point(0, 0), ST_Point(3e-200, 4e-200)) * 1e200,
+  ST_Distance(ST_Point(0, 3), ST_GeomFromWKT('LINESTRING (-1e300 0, 1e300 0)')), ST_DWithin(ST_Point(0, 0), ST_Point(1e-200, 0), 0),
+  ST_Length(ST_GeomFromWKT('LINESTRING (0 0, 3e200 4e200)')) / 1e200, ST_MaxDistance(ST_Point(0, 0), ST_Point(3e-200, 4e-200)) * 1e200,
+  ST_HausdorffDistance(ST_Point(0, 0), ST_Point(3e200, 4e200)) / 1e200;
+----
+5.0 | 5.0 | 3.0 | false | 5.0 | 5.0 | 5.0
+
+-- case: a tiny point beside a huge line is not on it
+SELECT ST_Intersects(ST_GeomFromWKT('LINESTRING (-1e300 -1e300, 1e300 1e300)'), ST_Point(1e-300, y)) FROM VALUES (1e-300), (2e-300) t(y) ORDER BY y;
+----
+true
+false
+
+-- case: an envelope may be infinite
+SELECT ST_Contains(half, ST_Point(5, 5)), ST_Contains(half, ST_MakeEnvelope(0, 0, 1, 1)), ST_Touches(half, ST_MakeEnvelope(0, -1, 1, 0)), ST_Distance(half, ST_Point(7, -2))
+FROM (SELECT ST_GeomFromWKT('POLYGON ((-Inf 0, Inf 0, Inf Inf, -Inf Inf, -Inf 0))') AS half);
+----
+true | true | true | 2.0
+
+-- case: a point with a NaN is nowhere
+SELECT ST_Intersects(p, p), ST_Distance(p, ST_Point(0, 5)), ST_DWithin(p, ST_Point(0, 5), double('Infinity')), ST_FrechetDistance(p, ST_Point(0, 5))
+FROM (SELECT ST_Point(double('NaN'), 5) AS p);
+----
+false | NULL | false | NULL
+
+-- case: a huge longitude is taken modulo 360
+SELECT round(ST_DistanceSphere(ST_Point(360 * power(2, 80), 0), ST_Point(1, 0)));
+----
+111195.0

@@ -1,0 +1,22 @@
+"""NaN, infinity, huge and tiny magnitudes, invalid polygons, lines of no length and mixed dimensions, in joins."""
+
+import random
+
+import pytest
+from fuzz import joins
+
+
+@pytest.mark.every(spark=8)
+@pytest.mark.parametrize("seed", range(1, 9))
+def test_odd_geometries_join_as_in_a_nested_loop(sedona, seed):
+    rng = random.Random(seed)
+    joins.make_sides(sedona, rng, 24)
+    conditions = joins.CONDITIONS[seed % 8 :: 8]
+    assert sum(joins.check_condition(sedona, rng, condition) for condition in conditions) > 0
+
+
+@pytest.mark.parametrize("on_sphere", joins.NEAREST)
+def test_odd_geometries_have_their_true_nearest_neighbours(embedded, on_sphere):
+    rng = random.Random(on_sphere)
+    joins.make_sides(embedded, rng, 40)
+    assert joins.check_nearest(embedded, rng, on_sphere) > 0
