@@ -111,6 +111,12 @@ def test_a_later_layer_is_moved_to_the_first_ones_crs_and_lies_on_top(embedded, 
     assert colours_at(ax, (x, y)) == near(RED)
 
 
+def test_a_first_layer_with_no_srid_is_taken_for_longitudes_and_latitudes(embedded, ax):
+    frame(embedded, ("POLYGON ((9 49, 11 49, 11 51, 9 51, 9 49))", 1)).plot(ax=ax)
+    frame(embedded, (shapely.Point(UTM.transform(10, 50)).wkt, 1), srid=32632).plot(ax=ax, color="red")
+    assert colours_at(ax, (10, 50)) == near(RED)
+
+
 def test_very_many_points_keep_their_places_and_colours_at_any_zoom(embedded, ax):
     df = embedded.sql("SELECT ST_Point(id % 300 / 30, floor(id / 300) / 30) AS geom, id FROM range(90000)")
     df.where("id % 300 < 150 OR id < 45000").selectExpr("geom", "int(id >= 45000) AS top").plot("top", ax=ax, alpha=1)

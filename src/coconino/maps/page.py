@@ -124,7 +124,7 @@ class Map(pydeck.Deck):
             line_width_units="'pixels'",
             get_line_width=2 if (shapely.get_dimensions(parts) == 1).any() and len(parts) < 5000 else 0.8,
             point_radius_units="'pixels'",
-            get_point_radius=float(np.clip(200 / math.sqrt(len(parts) + 1), 1.5, 6)),
+            get_point_radius=float(np.clip(140 / math.sqrt(len(parts) + 1), 1.5, 6)),
             pickable=True,
             auto_highlight=True,
             highlight_color=[255, 255, 255, 90],

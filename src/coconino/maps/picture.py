@@ -13,7 +13,7 @@ from coconino.crs.definitions import definition, stated_srid
 from coconino.errors import AnalysisException, GeometryError
 from coconino.maps.colours import Colouring
 from coconino.maps.dots import Dots
-from coconino.maps.features import Features, off_the_globe
+from coconino.maps.features import LON_LAT, Features, off_the_globe
 
 _MOST_MARKERS = 50_000
 _CRS, _NOTICE = "_coconino_crs", "_coconino_notice"
@@ -45,6 +45,8 @@ def draw(ax: Axes, features: Features, colouring: Colouring, crs: str | int | No
             if (own := dimensions == dimension).any():
                 shapes = parts[own] if dimension else shapely.get_coordinates(parts[own])
                 add(ax, shapes, colouring.rgba[rows[own]], style)
+    if vars(ax)[_CRS] is None and not off_the_globe(ax.dataLim.get_points()).any():
+        vars(ax)[_CRS] = f"EPSG:{LON_LAT}"
     ax.autoscale_view()
     ax.set_aspect(aspect or _aspect(ax, features))
 
@@ -72,7 +74,7 @@ def _is_geographic(crs: str, features: Features) -> bool:
 def _aspect(ax: Axes, features: Features) -> float:
     """A degree of longitude is shorter than one of latitude, by the cosine of the latitude."""
     crs, corners = vars(ax)[_CRS], ax.dataLim.get_points()
-    if off_the_globe(corners).any() or (crs and not _is_geographic(crs, features)):
+    if crs is None or off_the_globe(corners).any() or not _is_geographic(crs, features):
         return 1
     return 1 / math.cos(math.radians(min(abs(corners[:, 1].mean()), 80)))
 
