@@ -82,6 +82,13 @@ def test_a_legend_gives_each_categorys_colour_and_keeps_its_text(embedded, tmp_p
     assert len(set(map(tuple, swatches))) == 3
 
 
+def test_polygons_with_no_colour_stay_unfilled_at_any_alpha(embedded, ax):
+    frame(embedded, ("POLYGON ((0 0, 4 0, 4 4, 0 0))", 1)).plot(
+        ax=ax, color="none", alpha=0.5, edgecolor="red", linewidth=3
+    )
+    assert colours_at(ax, (3, 1), (4, 2)) == near(WHITE, RED)
+
+
 def test_a_legend_says_when_colours_repeat(embedded, ax):
     embedded.sql("SELECT id, ST_Point(id, 0) FROM range(30)").plot("id", categorical=True, ax=ax)
     assert {"17", "and 12 more, in the same colours"} <= texts(ax)
@@ -145,7 +152,7 @@ def test_a_page_holds_each_row_in_longitude_and_latitude_with_its_attributes_as_
     x, y = UTM.transform(10, 50)
     df = sedona.sql(f"""
         SELECT ST_GeomFromEWKT(wkt) AS geom, id, 'twin' AS id, named_struct('a', 1.50) AS s,
-            TIMESTAMP '2024-01-02 03:04:05' AS `a.b`
+            TIMESTAMP '2024-01-02 03:04:05' AS `a.b`, INTERVAL 1 DAY AS span
         FROM VALUES ('SRID=32632;POINT ({x} {y})', 9007199254740993), ('POINT Z (1 2 3)', NULL) t(wkt, id)
     """)
     page = content(df.explore("s.a"))
@@ -155,6 +162,7 @@ def test_a_page_holds_each_row_in_longitude_and_latitude_with_its_attributes_as_
         ["id", ["9007199254740993", "NULL"]],
         ["id", ["twin"] * 2],
         ["a.b", ["2024-01-02 03:04:05"] * 2],
+        ["span", ["1 day, 0:00:00"] * 2],
     ]
 
 
@@ -185,13 +193,15 @@ def test_a_notebook_gets_the_page_in_a_frame(embedded):
         (lambda df: df.plot("v", cmap="virdis"), AnalysisException, "no cmap 'virdis'"),
         (lambda df: df.plot(color="v"), AnalysisException, "'v' is not a color"),
         (lambda df: df.plot(path="map.txt"), AnalysisException, "End its name with .png"),
-        (lambda df: df.limit(1).explore(path="no/folder/map.html"), ExecutionError, "no/folder/map.html: No such"),
+        (lambda df: df.limit(1).explore(path="."), AnalysisException, "which is a folder"),
         (lambda df: df.explore(basemap="moon"), AnalysisException, "no basemap 'moon'"),
         (lambda df: df.plot_cells(), AnalysisException, "no partitioned spatial join"),
+        (lambda df: df.selectExpr("ST_Point(-1.797e308, 0)").plot(path="map.png"), ExecutionError, "mark for no data"),
         (SedonaKepler.create_map, NotImplementedError, r"df.explore\(\)"),
     ],
 )
-def test_errors_name_their_cause(embedded, draw, error, message):
+def test_errors_name_their_cause(embedded, draw, error, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     with pytest.raises(error, match=message):
         draw(frame(embedded, ("POINT (1 2)", 1), ("POINT (500000 4000000)", 2)))
 

@@ -36,7 +36,7 @@ def draw(ax: Axes, grid: Grid) -> str:
     loads = grid.bytes / 2**20 if grid.rows is None else np.array(grid.rows, float)
     unit = "MiB in the cell, estimated from a sample" if grid.rows is None else "rows in the cell, of both inputs"
     rgba, legend = colours.by_number(unit, loads, _LOADS, 0, loads.max() or 1)
-    ax.add_collection(PolyCollection(boxes, facecolors=rgba, edgecolors="#333333", linewidths=0.6))
+    ax.add_collection(PolyCollection(list(boxes), facecolors=rgba, edgecolors="#333333", linewidths=0.6))
     size = np.clip(200 / np.sqrt(len(points)), 1.5, 6)
     ax.plot(*grid.points.T, ".", color="black", markersize=size, markeredgewidth=0, alpha=0.4)
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect=1)

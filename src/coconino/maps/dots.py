@@ -20,13 +20,14 @@ class Dots(Artist):
         if self.axes is None or not self.get_visible():
             return
         dot = max(1, round(renderer.points_to_pixels(0.9)))
-        corner, (width, height) = self.axes.bbox.min, np.ceil(self.axes.bbox.size / dot).astype(int)
+        corner, (width, height) = self.axes.bbox.min, np.ceil(np.divide(self.axes.bbox.size, dot)).astype(int)
         x, y = ((self.axes.transData.transform(self._xy) - corner) / dot).T
         seen = np.flatnonzero((x >= 0) & (x < width) & (y >= 0) & (y < height))
         pixels = y[seen].astype(np.int64) * width + x[seen].astype(np.int64)
         image = np.zeros((height * width, 4), np.uint8)
         image[pixels] = self._colours[seen]  # the last row is on top
-        image[:, 3] = image[:, 3] * (1 - (1 - self._opacity) ** np.bincount(pixels, minlength=len(image)))
+        clearness = 1 - self._opacity * image[:, 3] / 255
+        image[:, 3] = 255 * (1 - clearness ** np.bincount(pixels, minlength=len(image)))
         context = renderer.new_gc()
         context.set_clip_rectangle(self.axes.bbox)
         renderer.draw_image(context, *corner, image.reshape(height, width, 4).repeat(dot, 0).repeat(dot, 1))

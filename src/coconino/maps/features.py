@@ -38,9 +38,6 @@ class Features:
     attributes: pa.Table
     options: Options
 
-    def with_attributes(self, attributes: pa.Table) -> "Features":
-        return replace(self, attributes=attributes)
-
     def plain_points(self) -> np.ndarray | None:
         """The coordinates as records, if all values are 2D points. It spares making a Shapely object of each."""
         if count := len(self.geometries):
@@ -59,7 +56,7 @@ class Features:
     def srids(self) -> np.ndarray:
         return to_numpy(natively("ST_SRID", self.geometries), np.int32) if len(self.geometries) else np.zeros(0, int)
 
-    def moved_to(self, crs: str, assumed: int | None = None) -> "Features":
+    def moved_to(self, crs: str, assumed: int = 0) -> "Features":
         """Values with no SRID are taken for longitudes and latitudes or, if they cannot be, as in the `assumed` one."""
         sources = self.srids().astype(np.int64)
         unlabelled = replace(self, geometries=self.geometries.take(from_numpy(np.flatnonzero(sources == 0))))
@@ -118,7 +115,8 @@ def _selected(place: int, kind: str) -> str:
         return f"ST_GeogToGeometry(c{place})"
     if kind.startswith("geometry("):
         return f"ST_AsEWKB(c{place})"
-    return f"CAST(c{place} AS STRING)" if kind.startswith(("timestamp", "interval")) else f"c{place}"
+    # Spark gives instants in UTC, whatever the session's time zone.
+    return f"CAST(c{place} AS STRING)" if kind == "timestamp" else f"c{place}"
 
 
 def collect(df: Any, geometry: str | None, names: Sequence[str], max_rows: int, and_the_rest: bool = False) -> Features:
@@ -139,7 +137,7 @@ def collect(df: Any, geometry: str | None, names: Sequence[str], max_rows: int, 
         ]
     # By position, because a join's columns may share a name, and a name may hold any character.
     values = [f"{_selected(place, columns[place][1])} AS v{i}" for i, place in enumerate([drawn, *places])]
-    rows = df.toDF(*map("c{}".format, range(len(columns)))).where(f"c{drawn} IS NOT NULL").selectExpr(*values)
+    rows = df.toDF(*map("c{}".format, range(len(columns)))).selectExpr(*values)
     table = rows.limit(min(max_rows + 1, 2**31 - 1)).toArrow()
     if len(table) > max_rows:
         raise ExecutionError(
@@ -147,8 +145,8 @@ def collect(df: Any, geometry: str | None, names: Sequence[str], max_rows: int, 
             "max_rows. A picture takes many more rows than an interactive map."
         )
     geometries = table[0].cast(pa.large_binary()).combine_chunks()
-    if len(table) and (empty := natively("ST_IsEmpty", geometries)).true_count:
-        table, geometries = table.filter(pc.invert(empty)), geometries.filter(pc.invert(empty))
+    if len(table) and (empty := natively("ST_IsEmpty", geometries)).false_count < len(table):
+        table, geometries = table.filter(pc.invert(empty)), geometries.filter(pc.invert(empty))  # NULLs go too
     if columns[drawn][1].startswith("geography"):
         geometries = flattened(geometries)
     attributes = table.remove_column(0).rename_columns([columns[place][0] for place in places])

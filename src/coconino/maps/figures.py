@@ -10,6 +10,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
 from matplotlib.colorbar import Colorbar
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.legend import Legend as LegendBox
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
@@ -81,7 +82,7 @@ def _add_list(ax: Axes, legend: Legend, lines_above: int) -> None:
     handles = [Patch(facecolor="none" if colour is None else colour) for _, colour in legend.entries]
     box = LegendBox(ax, handles, [""] * len(handles), loc="upper left", frameon=False, fontsize=9, alignment="left")
     box.set_bbox_to_anchor((1, 1), offset_copy(ax.transAxes, ax.get_figure(True), y=-14 * lines_above, units="points"))
-    box.set_title(legend.title, {"size": 9, "weight": "bold"})
+    box.set_title(legend.title, FontProperties(size=9, weight="bold"))
     for text, label in zip([box.get_title(), *box.get_texts()], [legend.title, *(each for each, _ in legend.entries)]):
         text.set(text=label, color=_INK, **_AS_TEXT)
     ax.add_artist(box).set_clip_on(False)

@@ -1,6 +1,7 @@
 """The methods that both engines' DataFrames have for maps."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -45,11 +46,13 @@ def plot(
     require("matplotlib")
     from coconino.maps import colours, features, figures, picture
 
+    style = picture.Style(edgecolor, linewidth, markersize, alpha)
+    style.check()
     found = features.collect(df, geometry, [] if column is None else [column], max_rows)
     colouring = colours.choose(found, column is not None, color, cmap, categorical, vmin, vmax)
     if ax is None:
         ax = figures.new_axes(figsize, is_shown=path is None)
-    picture.draw(ax, found, colouring, crs, aspect, picture.Style(edgecolor, linewidth, markersize, alpha))
+    picture.draw(ax, found, colouring.rgba, crs, aspect, style)
     if legend and colouring.legend:
         figures.add_legend(ax, colouring.legend)
     return figures.finish(ax, title, path)
@@ -84,7 +87,7 @@ def explore(
     found = features.collect(df, geometry, coloured + shown, max_rows, and_the_rest=tooltip is True)
     colouring = colours.choose(found, column is not None, color, cmap, categorical, vmin, vmax)
     if coloured and tooltip is not True:
-        found = found.with_attributes(found.attributes.remove_column(0))
+        found = replace(found, attributes=found.attributes.remove_column(0))
     if m is None:
         m = page.Map.over(basemap)
     m.add_coloured(found, colouring.rgba, colouring.legend if legend else None)

@@ -61,9 +61,9 @@ def _tooltips(attributes: pa.Table, rows: np.ndarray) -> list[tuple[str, list[st
     flat = attributes.flatten()
     named: list[tuple[str, list[str]]] = []
     for name, column in zip(flat.column_names, flat.columns):
-        # A struct's member is there twice if the map is coloured by it.
-        if (texts := (name, [shorten(cell_text(each)) for each in column.take(rows).to_pylist()])) not in named:
-            named.append(texts)
+        texts = [shorten(cell_text(each)) for each in column.take(rows).to_pylist(maps_as_pydicts="lossy")]
+        if (name, texts) not in named:  # a struct's member is there twice if the map is coloured by it
+            named.append((name, texts))
     return named
 
 
@@ -110,7 +110,7 @@ class Map(pydeck.Deck):
             corners = shapely.total_bounds(parts).reshape(2, 2).clip((-360, -_LAST_LATITUDE), (360, _LAST_LATITUDE))
             corners = corners if self._bounds is None else np.vstack([corners, self._bounds.reshape(2, 2)])
             self._bounds = np.concatenate([corners.min(axis=0), corners.max(axis=0)])
-            self.initial_view_state = pydeck.ViewState(**_view_of(self._bounds))
+            self.initial_view_state = pydeck.ViewState(**_view_of(self._bounds))  # type: ignore[misc]
 
     def add_coloured(self, features: Features, rgba: np.ndarray, legend: Legend | None) -> None:
         parts, owners = lon_lat_parts(features)

@@ -7,28 +7,35 @@ import numpy as np
 import shapely
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PathCollection
+from matplotlib.colors import is_color_like
 from matplotlib.path import Path
 
 from coconino.crs.definitions import definition, stated_srid
-from coconino.errors import AnalysisException, GeometryError
-from coconino.maps.colours import Colouring
+from coconino.errors import AnalysisException, ExecutionError, GeometryError
 from coconino.maps.dots import Dots
 from coconino.maps.features import LON_LAT, Features, off_the_globe
 
 _MOST_MARKERS = 50_000
+_LARGEST = 1e150  # matplotlib overflows not far beyond
 _CRS, _NOTICE = "_coconino_crs", "_coconino_notice"
 
 
 class Style(NamedTuple):
     """None stands for what suits the number of shapes."""
 
-    edgecolor: Any = None
-    linewidth: float | None = None
-    markersize: float | None = None
-    alpha: float | None = None
+    edgecolor: Any
+    linewidth: float | None
+    markersize: float | None
+    alpha: float | None
+
+    def check(self) -> None:
+        if self.edgecolor is not None and not is_color_like(self.edgecolor):
+            raise AnalysisException(f"The edgecolor {self.edgecolor!r} is not a color.")
+        if self.alpha is not None and not 0 <= self.alpha <= 1:
+            raise AnalysisException(f"alpha is from 0 to 1, not {self.alpha}.")
 
 
-def draw(ax: Axes, features: Features, colouring: Colouring, crs: str | int | None, aspect: Any, style: Style) -> None:
+def draw(ax: Axes, features: Features, rgba: np.ndarray, crs: str | int | None, aspect: Any, style: Style) -> None:
     if not len(features.geometries):
         if not np.isfinite(ax.dataLim.x0) and _NOTICE not in vars(ax):
             vars(ax)[_NOTICE] = ax.text(0.5, 0.5, "No shapes to draw", ha="center", transform=ax.transAxes)
@@ -36,15 +43,17 @@ def draw(ax: Axes, features: Features, colouring: Colouring, crs: str | int | No
     if notice := vars(ax).pop(_NOTICE, None):
         notice.remove()
     features = _placed(ax, features, crs)
+    if style.alpha is not None:  # matplotlib's own would also fill the shapes that have no colour
+        rgba = rgba * (1, 1, 1, style.alpha)
     if (xy := features.plain_points()) is not None:
-        _points(ax, xy, colouring.rgba, style)
+        _points(ax, xy, rgba, style)
     else:
         parts, rows = features.parts()
         dimensions = shapely.get_dimensions(parts)
         for dimension, add in ((2, _polygons), (1, _lines), (0, _points)):
             if (own := dimensions == dimension).any():
                 shapes = parts[own] if dimension else shapely.get_coordinates(parts[own])
-                add(ax, shapes, colouring.rgba[rows[own]], style)
+                add(ax, shapes, rgba[rows[own]], style)
     if vars(ax)[_CRS] is None and not off_the_globe(ax.dataLim.get_points()).any():
         vars(ax)[_CRS] = f"EPSG:{LON_LAT}"
     ax.autoscale_view()
@@ -61,7 +70,7 @@ def _placed(ax: Axes, features: Features, crs: str | int | None) -> Features:
     target = vars(ax)[_CRS] = crs or known or (f"EPSG:{srids[srids != 0][0]}" if srids.any() else None)
     if target is None:
         return features
-    return features.moved_to(target, assumed=None if crs else stated_srid(target))
+    return features.moved_to(target, assumed=0 if crs else stated_srid(target) or 0)
 
 
 def _is_geographic(crs: str, features: Features) -> bool:
@@ -83,27 +92,36 @@ def _include(ax: Axes, xy: np.ndarray) -> None:
     x, y = xy.T
     if (finite := np.isfinite(x) & np.isfinite(y)).any():
         x, y = x[finite], y[finite]
-        ax.update_datalim([(x.min(), y.min()), (x.max(), y.max())])
+        corners = np.array([(x.min(), y.min()), (x.max(), y.max())])
+        if (largest := np.abs(corners).max()) > _LARGEST:
+            raise ExecutionError(f"A coordinate of size {largest:g} cannot be drawn. It may be a mark for no data.")
+        ax.update_datalim(corners)
 
 
 def _given(value: Any, default: Any) -> Any:
     return default if value is None else value
 
 
+def _unless_clear(fills: np.ndarray, outlines: Any) -> np.ndarray:
+    """A shape with no fill shows only by its outline."""
+    return np.where(fills[:, 3:] > 0, outlines, (0.3, 0.3, 0.3, 1))
+
+
 def _points(ax: Axes, xy: np.ndarray, rgba: np.ndarray, style: Style) -> None:
     _include(ax, xy)
     if len(xy) > _MOST_MARKERS and style.markersize is None:
-        ax.add_artist(Dots(xy, rgba, _given(style.alpha, 0.6)))
+        ax.add_artist(Dots(xy, rgba, 0.6 if style.alpha is None else 1))
         return
     area = _given(style.markersize, np.clip(25_000 / len(xy), 1.5, 36))
     width = _given(style.linewidth, 0.4 if area > 15 or style.edgecolor is not None else 0)
-    ax.scatter(*xy.T, area, c=rgba, edgecolors=_given(style.edgecolor, "white"), linewidths=width, alpha=style.alpha)
+    edges = _given(style.edgecolor, _unless_clear(rgba, (1, 1, 1, 1)))
+    ax.scatter(xy[:, 0], xy[:, 1], area, c=rgba, edgecolors=edges, linewidths=width)
 
 
 def _lines(ax: Axes, lines: np.ndarray, rgba: np.ndarray, style: Style) -> None:
     xy, ends = shapely.get_coordinates(lines), np.cumsum(shapely.get_num_coordinates(lines))
     width = _given(style.linewidth, np.clip(30 / math.sqrt(len(lines)), 0.3, 1.6))
-    drawn = LineCollection(np.split(xy, ends[:-1]), colors=rgba, linewidths=width, alpha=style.alpha, zorder=1)
+    drawn = LineCollection(np.split(xy, ends[:-1]), colors=rgba, linewidths=width, zorder=1)
     ax.add_collection(drawn, autolim=False)
     _include(ax, xy)
 
@@ -117,9 +135,8 @@ def _polygons(ax: Axes, polygons: np.ndarray, rgba: np.ndarray, style: Style) ->
     ends = np.cumsum(shapely.get_num_coordinates(polygons)).tolist()
     paths = [Path(xy[start:end], codes[start:end]) for start, end in zip([0, *ends], ends)]
     # An outline of its own colour keeps a polygon in sight when it is smaller than a pixel.
-    outline = np.where(rgba[:, 3:] > 0, rgba * (0.65, 0.65, 0.65, 1), (0.3, 0.3, 0.3, 1))
+    outline = _unless_clear(rgba, rgba * (0.65, 0.65, 0.65, 1))
     width = _given(style.linewidth, np.clip(12 / math.sqrt(len(paths)), 0.2, 0.6))
     drawn = PathCollection(paths, facecolors=rgba, edgecolors=_given(style.edgecolor, outline), linewidths=width)
-    drawn.set_alpha(style.alpha)
     ax.add_collection(drawn, autolim=False)
     _include(ax, xy)

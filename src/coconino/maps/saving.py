@@ -1,13 +1,20 @@
-"""Write a finished map to its file."""
+"""Write a finished map to its file. If that fails, an old file stays whole."""
 
 from os import PathLike
 from pathlib import Path
 
-from coconino.errors import ExecutionError
+from coconino.errors import AnalysisException
+from coconino.io.paths import is_local, local_path
+from coconino.io.writing.staging import Staging, disk_errors
+from coconino.io.writing.targets import Target
 
 
 def save(path: str | PathLike[str], content: bytes) -> None:
-    try:
-        Path(path).expanduser().write_bytes(content)
-    except OSError as error:
-        raise ExecutionError(f"Cannot save the map to {path}: {error.strerror}.") from None
+    if not is_local(str(path)):
+        raise AnalysisException("A map can be saved only to a local or mounted path.")
+    target = Target(Path(local_path(str(path))).resolve(), "map", "overwrite", is_single=True)
+    if target.path.is_dir():
+        raise AnalysisException(f"Cannot save a map as {path}, which is a folder.")
+    with Staging(target) as staging, disk_errors(path):
+        (staging.folder / target.path.name).write_bytes(content)
+        staging.commit()

@@ -96,8 +96,8 @@ class SedonaPyDeck:
         stroked: bool = True,
     ) -> "Map":
         looks = _shapes(fill_color, elevation_col, stroked) | {"get_line_color": line_color, "get_line_width": 3}
-        base = initial_view_state, map_style, map_provider, api_keys
-        return _Data(df, as_points=False).on_map("GeoJsonLayer", *base, opacity=0.4, **looks)
+        data = _Data(df, as_points=False)
+        return data.on_map("GeoJsonLayer", initial_view_state, map_style, map_provider, api_keys, opacity=0.4, **looks)
 
     @staticmethod
     def create_choropleth_map(
@@ -143,7 +143,10 @@ class SedonaPyDeck:
     ) -> "Map":
         return _Data(df, as_points=True).on_map(
             "ScatterplotLayer",
-            *(initial_view_state, map_style, map_provider, api_keys),
+            initial_view_state,
+            map_style,
+            map_provider,
+            api_keys,
             get_position=_POSITION,
             get_fill_color=fill_color,
             get_radius=radius_col,
@@ -168,7 +171,10 @@ class SedonaPyDeck:
             raise AnalysisException(f"A heatmap's aggregation is SUM or MEAN, not {aggregation}.")
         return _Data(df, as_points=True).on_map(
             "HeatmapLayer",
-            *(initial_view_state, map_style, map_provider, api_keys),
+            initial_view_state,
+            map_style,
+            map_provider,
+            api_keys,
             get_position=_POSITION,
             get_weight=weight,
             aggregation=f"'{aggregation.upper()}'",

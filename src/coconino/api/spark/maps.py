@@ -43,4 +43,4 @@ def add_methods(frames: Any, is_ours: Callable[[Any], Any]) -> None:
         return property(bound, doc=function.__doc__)
 
     frames.plot = property(lambda frame: (MapOrChart if is_ours(frame.sparkSession) else PySparkPlotAccessor)(frame))
-    frames.explore, frames.plot_cells, frames._grids = map(method, (maps.explore, maps.plot_cells, _grids))
+    frames.explore, frames.plot_cells, frames._grids = method(maps.explore), method(maps.plot_cells), method(_grids)
