@@ -8,7 +8,14 @@ import pyarrow as pa
 from sqlglot import exp
 
 from coconino.catalog.topics.internal import BYTE_SIZE, FIRST_VERTEX
-from coconino.config.parameters import GRID_TYPE, INDEX_BUILD_SIDE, INDEX_TYPE, PARTITION_SIDE, USE_INDEX
+from coconino.config.parameters import (
+    FILTER_PUSH_DOWN,
+    GRID_TYPE,
+    INDEX_BUILD_SIDE,
+    INDEX_TYPE,
+    PARTITION_SIDE,
+    USE_INDEX,
+)
 from coconino.config.settings import SedonaConf
 from coconino.engines.protocol import Execution, Tally
 from coconino.index.grid import Sample, grid_cells
@@ -17,6 +24,7 @@ from coconino.join.index import Index, Keys, file_batches
 from coconino.native.arrow import to_numpy
 from coconino.planner import shapes
 from coconino.planner.plan import SIDES, Input, Key, Plan, SpatialJoin, Store
+from coconino.planner.skipping import skip_by_conditions, skip_by_join
 from coconino.planner.strategy import Broadcast, cell_target, choose, is_worth_sorting
 from coconino.planner.trees import aliased, call, column, fresh, outputs, select
 
@@ -63,8 +71,15 @@ def partition_roles(step: SpatialJoin, conf: SedonaConf) -> tuple[int, int]:
     return SIDES.index(conf[PARTITION_SIDE]), SIDES.index(conf[INDEX_BUILD_SIDE])
 
 
+def skip_row_groups(plan: Plan, execution: Execution, conf: SedonaConf) -> None:
+    """Narrow the scans of files by the plan's conditions, unless that is done."""
+    while plan.skippable:
+        plan.readings.append(skip_by_conditions(plan.skippable.pop(0), execution.to_arrow, conf[FILTER_PUSH_DOWN]))
+
+
 def run_steps(plan: Plan, execution: Execution, conf: SedonaConf, may_broadcast: bool = True) -> dict[str, Outcome]:
     """Afterwards `plan.query` gives the rows, for as long as the execution lasts."""
+    skip_row_groups(plan, execution, conf)
     outcomes = {}
     for step in plan.steps:
         if isinstance(step, Store):
@@ -99,6 +114,8 @@ def _broadcast(
             one_is_enough=shapes.one_match_is_enough(step, streamed),
         )
         outcome.indexes.append(index)
+    if conf[FILTER_PUSH_DOWN]:
+        skip_by_join(step, attempt.side, collected.table, execution.to_arrow)
     if is_worth_sorting(step, streamed, len(collected.table), execution.sort_bytes):
         step.inputs[streamed].query = shapes.in_spatial_order(step.inputs[streamed])
     return shapes.broadcast_join(step, attempt.side, collected.payload, list(map(execution.publish, outcome.indexes)))

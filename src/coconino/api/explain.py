@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from coconino.api.executor import Outcome, index_kind, partition_roles
+from coconino.api.executor import Outcome, index_kind, partition_roles, skip_row_groups
 from coconino.config.parameters import GRID_TYPE
 from coconino.config.settings import SedonaConf
 from coconino.engines.protocol import Execution
@@ -36,9 +36,10 @@ class Explanation:
             step.name: [_reads(step.query)] if isinstance(step, Store) else [_reads(each.query) for each in step.inputs]
             for step in plan.steps
         }
+        skip_row_groups(plan, execution, conf)
 
     def text(self, outcomes: dict[str, Outcome]) -> str:
-        lines = ["== Physical Plan =="]
+        lines = ["== Physical Plan ==", *map(str, self._plan.readings)]
         for step in self._plan.steps:
             if isinstance(step, Store):
                 lines.append(f"{without_numbers(step.name)}: computed once, from {self._inputs[step.name][0]}")

@@ -41,6 +41,7 @@ from coconino.engines.duckdb.scans import read
 from coconino.engines.duckdb.sources import arrow_source
 from coconino.engines.duckdb.tables import Tables
 from coconino.errors import AnalysisException, TooManyMatches
+from coconino.io.remote import S3_PREFIX
 from coconino.planner.parsing import Arguments
 from coconino.planner.plan import Plan
 from coconino.planner.planning import make_plan
@@ -79,6 +80,8 @@ class Session:
                 engine.ansi = value is None or BOOLEAN.parse(key, value)
             elif key == SHOW_PROGRESS:
                 engine.shows_progress = value is None or BOOLEAN.parse(key, value)
+            elif S3_PREFIX in key:
+                engine.settings[key] = value or ""
             elif key == DRIVER_MEMORY:
                 engine.set_memory_limit(None if value is None else MEMORY.parse(key, value))
                 defaults[DRIVER_MEMORY] = f"{engine.memory_limit >> 20}m"

@@ -193,11 +193,17 @@ CRS_URL_FORMAT = Parameter(
 )
 
 PARAMETERS: tuple[Parameter, ...] = tuple(value for value in list(globals().values()) if isinstance(value, Parameter))
-# Sedona documents this one with its function, and leaves it out of the table.
+# Sedona documents these with what they affect, and leaves them out of the table.
 INCLUDE_OUTLIERS = Parameter(
     "spark.sedona.dbscan.includeOutliers", "true", BOOLEAN, "Whether `ST_DBSCAN` keeps the rows that are in no cluster."
 )
-BY_KEY = {key: parameter for parameter in (*PARAMETERS, INCLUDE_OUTLIERS) for key in parameter.keys}
+FILTER_PUSH_DOWN = Parameter(
+    "spark.sedona.geoparquet.spatialFilterPushDown",
+    "true",
+    BOOLEAN,
+    "Whether spatial filters and broadcast joins skip GeoParquet files and row groups by their boxes.",
+)
+BY_KEY = {key: parameter for parameter in (*PARAMETERS, INCLUDE_OUTLIERS, FILTER_PUSH_DOWN) for key in parameter.keys}
 
 SPARK_SETTINGS: dict[str, Values] = {
     SPARK_BROADCAST_THRESHOLD: BYTES,

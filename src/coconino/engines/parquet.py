@@ -3,28 +3,41 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from coconino.errors import AnalysisException
 
-_FOOTERS_READ = 16
+T = TypeVar("T")
+_SAMPLED = 16
 
 
-def parquet_statistics(files: Sequence[str]) -> tuple[float, dict[str, float]]:
-    """The rows, and the mean bytes of each column, from some footers spread over the files."""
-    read, rows = files[:: -(-len(files) // _FOOTERS_READ)], 0
-    sizes: Counter[str] = Counter()
-    for file in read:
-        try:
-            footer = pq.read_metadata(file)
-        except (pa.ArrowException, OSError) as error:
-            raise AnalysisException(f"Cannot read {file} as Parquet: {error}") from None
-        rows += footer.num_rows
-        for group in map(footer.row_group, range(footer.num_row_groups)):
+def spread(items: Sequence[T]) -> Sequence[T]:
+    """A few of the items, evenly spaced."""
+    return items[:: max(1, -(-len(items) // _SAMPLED))]
+
+
+def footer_statistics(footers: Sequence[pq.FileMetaData]) -> tuple[int, dict[str, float]]:
+    """The rows, and the mean bytes of each column in some of the row groups."""
+    rows, sizes = 0, Counter[str]()
+    for footer in footers:
+        for group in map(footer.row_group, spread(range(footer.num_row_groups))):
+            rows += group.num_rows
             for chunk in map(group.column, range(group.num_columns)):
                 text = chunk.total_uncompressed_size if chunk.physical_type == "BYTE_ARRAY" else 0
                 sizes[chunk.path_in_schema.partition(".")[0]] += text + (4 if text else 8) * chunk.num_values
-    share = sum(map(os.path.getsize, read)) / sum(map(os.path.getsize, files))
-    return rows / share, {name: size / max(rows, 1) for name, size in sizes.items()}
+    return sum(each.num_rows for each in footers), {name: size / max(rows, 1) for name, size in sizes.items()}
+
+
+def parquet_statistics(files: Sequence[str]) -> tuple[float, dict[str, float]]:
+    """The same for local files, from the footers of some."""
+    read, footers = spread(files), []
+    for file in read:
+        try:
+            footers.append(pq.read_metadata(file))
+        except (pa.ArrowException, OSError) as error:
+            raise AnalysisException(f"Cannot read {file} as Parquet: {error}") from None
+    rows, widths = footer_statistics(footers)
+    return rows * sum(map(os.path.getsize, files)) / sum(map(os.path.getsize, read)), widths

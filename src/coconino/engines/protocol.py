@@ -37,6 +37,8 @@ class Execution(Protocol):
     def sort_bytes(self) -> int:
         """How much it can sort cheaply."""
 
+    def to_arrow(self, query: exp.Select) -> pa.Table: ...
+
     def sample(self, query: exp.Select, wanted: int) -> tuple[pa.Table, float]:
         """About `wanted` random rows, and the number of rows that each stands for."""
 

@@ -27,7 +27,7 @@ class Format(NamedTuple):
 FORMATS = (
     Format("parquet", "parquet", (".parquet", ".parq", ".pq")),
     Format("geoparquet", "parquet", (".geoparquet",)),
-    Format("geoparquet.metadata", "parquet"),
+    Format("geoparquet.metadata", "geoparquet_metadata"),
     Format("shapefile", "shapefile", (".shp", ".zip", ".shz"), ("shp", "esri shapefile")),
     Format("geopackage", "geopackage", (".gpkg",), ("gpkg",)),
     Format("flatgeobuf", "flatgeobuf", (".fgb",), ("fgb",)),

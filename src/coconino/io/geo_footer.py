@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from coconino.crs.srids import srid_of
@@ -71,6 +72,6 @@ def typed_column(logical_type: Any, metadata: Mapping[bytes, bytes]) -> GeoColum
         crs = metadata.get(crs.removeprefix("projjson:").encode(), b"").decode()
     elif crs.startswith("srid:"):
         crs = crs.replace("srid:", "EPSG:")
-    return GeoColumn(
-        crs=None if crs == "EPSG:0" else crs, edges="planar" if logical_type.type == "GEOMETRY" else "spherical"
-    )
+    with suppress(ValueError):  # it need not be PROJJSON
+        crs = json.loads(crs)
+    return GeoColumn(crs=crs, edges="planar" if logical_type.type == "GEOMETRY" else "spherical")

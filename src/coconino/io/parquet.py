@@ -1,23 +1,27 @@
-"""Parquet."""
+"""Parquet and GeoParquet."""
 
-from coconino.engines.duckdb.engine import DuckDBEngine
-from coconino.engines.duckdb.sources import DuckSource, parquet_scan, quote_name
-from coconino.engines.parquet import parquet_statistics
+from typing import TYPE_CHECKING, Any
+
 from coconino.io.formats import Request
-from coconino.io.paths import list_files
+from coconino.io.parquet_dataset import Dataset
+from coconino.io.remote import STORAGE_OPTIONS, with_settings
 from coconino.planner.relations import Relation
 
-OPTIONS = ()
+if TYPE_CHECKING:
+    from coconino.engines.duckdb.engine import DuckDBEngine
+
+OPTIONS = ("mergeSchema", *STORAGE_OPTIONS)
 
 
-def on_duckdb(request: Request, engine: DuckDBEngine) -> Relation:
-    listed = list_files(request.paths, request.options)
-    files = [file.path for file in listed]
-    rows, widths = parquet_statistics(files)
-    sql = parquet_scan(files, any(file.partition for file in listed))
-    with engine.cursor() as cursor:
-        scan = cursor.sql(f"FROM {sql}")
-        names, kinds = scan.columns, scan.types
-    if spatial := [quote_name(name) for name, kind in zip(names, kinds) if kind.id == "geometry"]:
-        sql = f"(SELECT * REPLACE ({', '.join(f'ST_AsWKB({name}) AS {name}' for name in spatial)}) FROM {sql})"
-    return DuckSource(request.label, names, rows, widths, True, sql).relation()
+def on_duckdb(request: Request, engine: "DuckDBEngine") -> Relation:
+    from coconino.engines.duckdb.parquet import parquet_relation
+
+    return parquet_relation(Dataset(with_settings(request, engine.settings)), engine)
+
+
+def on_spark(request: Request, session: Any) -> Any:
+    from coconino.engines.spark.parquet import parquet_frame
+
+    return parquet_frame(
+        Dataset(with_settings(request, session.engine.spark.conf.getAll)), session.engine, session.columns
+    )

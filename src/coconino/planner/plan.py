@@ -8,6 +8,7 @@ from sqlglot import exp
 
 from coconino.join.condition import Condition, Test
 from coconino.join.index import Keys
+from coconino.planner.row_groups import Reading
 from coconino.planner.sizes import Size
 
 SIDES = ("left", "right")
@@ -90,3 +91,5 @@ class Plan:
     query: exp.Select
     steps: list[SpatialJoin | Store] = field(default_factory=list)
     unindexed: list[UnindexedJoin] = field(default_factory=list)
+    skippable: list[exp.Table] = field(default_factory=list)  # scans of files that have yet to be narrowed
+    readings: list[Reading] = field(default_factory=list)  # those that have been

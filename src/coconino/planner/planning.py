@@ -14,7 +14,8 @@ from coconino.planner.other_types import with_stand_ins
 from coconino.planner.plan import Input, Key, Lookup, Plan, SpatialJoin, Store, UnindexedJoin, preserves
 from coconino.planner.relations import Source
 from coconino.planner.rules import RULES
-from coconino.planner.rules.prune import columns_used
+from coconino.planner.rules.prune import columns_used, prune_columns
+from coconino.planner.rules.unread_srids import drop_unread_srids
 from coconino.planner.settings import bind_settings
 from coconino.planner.sizes import estimate, joined_rows
 from coconino.planner.statistics import expand_statistics
@@ -42,14 +43,21 @@ def make_plan(resolved: exp.Select, conf: SedonaConf) -> Plan:
     _plan_query(plan.query, plan, conf)
     trees = [plan.query, *(tree for step in plan.steps for tree in _trees_of(step))]
     stores = {step.name: step for step in plan.steps if isinstance(step, Store)}
-    for table in (table for tree in trees for table in tree.find_all(exp.Table) if table.name in stores):
-        stores[table.name].places.append(table.parent_select)  # type: ignore[arg-type]
+    for table in (table for tree in trees for table in tree.find_all(exp.Table)):
+        if table.name in stores:
+            stores[table.name].places.append(table.parent_select)  # type: ignore[arg-type]
+        elif _is_skippable(table):
+            plan.skippable.append(table)
     if any(call_name(node) == "ST_KNN" for tree in trees for node in tree.walk()):
         raise AnalysisException(
             "ST_KNN can only be a join condition: once in a join, alone or under AND, "
             "with one geometry from each of the join's inputs."
         )
     return plan
+
+
+def _is_skippable(node: exp.Expr) -> bool:
+    return (source := node.meta_get("source")) is not None and source.skippable is not None
 
 
 def _trees_of(step: SpatialJoin | Store) -> list[exp.Expr]:
@@ -60,6 +68,8 @@ def _plan_query(query: exp.Select, plan: Plan, conf: SedonaConf) -> None:
     _store_shared(query, plan, conf)
     expand_statistics(query, conf, lambda rows: _store(fresh("rows"), rows, plan, conf).scan(outputs(rows)))
     selects = list(query.find_all(exp.Select))
+    if any(_is_skippable(source) for each in selects for source in sources(each)):
+        drop_unread_srids(prune_columns(query))
     if not mentions_spatial(query) or not any(each.args.get("joins") or _is_nested(each) for each in selects):
         return
     for rule in RULES:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol, Self
 
 from sqlglot import exp
 
+from coconino.planner.row_groups import Skippable
 from coconino.planner.trees import aliased, fresh, identifier, renamed_copy, select
 from coconino.types import DataType
 
@@ -22,6 +23,7 @@ class Source:
     widths: Mapping[str, float] | None = None  # mean bytes in a value, by column
     is_measured: bool = False  # whether `rows` was counted, not guessed
     kinds: Sequence[DataType | None] = field(default=(), kw_only=True)  # of the columns, where they are known
+    skippable: Skippable | None = field(default=None, kw_only=True)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

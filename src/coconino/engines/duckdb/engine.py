@@ -58,6 +58,7 @@ class DuckDBEngine:
         self._defined: set[str] = set()
         self._definition_lock = threading.Lock()
         self._default_time_zone = self._time_zone = self._setting("TimeZone")
+        self.settings: dict[str, str] = {}  # those of the session that readers need
         self.ansi = self.shows_progress = True
         self._column_types: weakref.WeakKeyDictionary[DuckSource, dict[str, Any]] = weakref.WeakKeyDictionary()
         self._held, self._memory_lock = 0, threading.Lock()

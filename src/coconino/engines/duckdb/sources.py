@@ -1,6 +1,5 @@
 """The stored rows that DuckDB can scan: Parquet files, Arrow tables and its own tables."""
 
-import glob
 import itertools
 import re
 from collections.abc import Collection, Sequence
@@ -59,8 +58,3 @@ def arrow_source(table: pa.Table, kinds: Sequence[Any] | None = None) -> DuckSou
     widths = {each: column.nbytes / max(len(table), 1) for each, column in zip(names, table.columns)}
     sql = name if kinds is None else f"(SELECT {restored(names, kinds)} FROM {name})"
     return DuckSource("rows", names, len(table), widths, True, sql, (name, table))
-
-
-def parquet_scan(files: Sequence[str], partitioned: bool) -> str:
-    listed = ", ".join(quote_text(glob.escape(file)) for file in files)
-    return f"read_parquet([{listed}], hive_partitioning = {partitioned})"

@@ -23,6 +23,7 @@ from coconino.planner.trees import aliased, call, fresh, identifier, is_volatile
 from coconino.types import DataType
 
 _CACHED_FRAMES = 8
+_KNOWN_FILES = 256
 
 
 def run_program(body: program.Node, result: DataType, *batch: pa.Array) -> pa.Array:
@@ -43,6 +44,7 @@ class SparkEngine:
         self._udfs: dict[bytes, str] = {}
         self._cached: collections.deque[Any] = collections.deque()
         self._lock = threading.Lock()
+        self.files: collections.deque[tuple[Any, SparkSource]] = collections.deque(maxlen=_KNOWN_FILES)
 
     def new_name(self) -> str:
         return f"{self._prefix}_{next(self._numbers)}"
@@ -51,6 +53,14 @@ class SparkEngine:
         """A source for a DataFrame. Its view stays: Spark Connect looks names up again at each action."""
         frame.createOrReplaceTempView(name := self.new_name())
         return source_of(frame, label, name)
+
+    def files_behind(self, name: str, schema: Any) -> SparkSource | None:
+        """The source of the files that we read for a view, if it is just those and the user has not cached it."""
+        if not (alike := [each for each in self.files if each[0].schema == schema]) or "`.`" in name:
+            return None
+        view = self.spark.table(name)
+        source = next((source for frame, source in reversed(alike) if frame.sameSemantics(view)), None)
+        return source if source and not (view.storageLevel.useMemory or view.storageLevel.useDisk) else None
 
     def cached(self, frame: Any) -> Any:
         """Unlike a local checkpoint, a cache survives a lost executor. Only the latest few are kept."""
@@ -111,7 +121,10 @@ class SparkCatalog:
         sql = ".".join(identifier(part).sql(SPARK) for part in name)
         if sql not in self._relations:
             frame = self._engine.plain_sql(f"SELECT * FROM {sql}")
-            self._relations[sql] = self.relation(source_of(frame, ".".join(name), sql), frame)
+            if files := self._engine.files_behind(sql, frame.schema):
+                self._relations[sql] = files.relation()
+            else:
+                self._relations[sql] = self.relation(source_of(frame, ".".join(name), sql), frame)
         return self._relations[sql]
 
     def relation(self, source: SparkSource, frame: Any) -> Relation:

@@ -50,6 +50,9 @@ class SparkExecution:
     def frame(self, query: exp.Select) -> Any:
         return self._engine.frame(query, self._indexes)
 
+    def to_arrow(self, query: exp.Select) -> pa.Table:
+        return self.frame(query).toArrow()
+
     def _scan(self, frame: Any) -> exp.Select:
         return self._engine.view(frame).scan(frame.columns)
 

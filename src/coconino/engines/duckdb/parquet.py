@@ -1,0 +1,140 @@
+"""Parquet files through DuckDB's own reader."""
+
+import dataclasses
+import glob
+import itertools
+import os
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+from sqlglot import exp
+
+from coconino.engines.duckdb.engine import DuckDBEngine
+from coconino.engines.duckdb.scans import scan_source
+from coconino.engines.duckdb.semantics.values import type_sql
+from coconino.engines.duckdb.sources import DuckSource, quote_name, quote_text
+from coconino.io.parquet_dataset import Dataset
+from coconino.io.parquet_files import Footer
+from coconino.io.parquet_scan import ParquetScan
+from coconino.io.paths import File, partition_of
+from coconino.planner.relations import Relation
+from coconino.planner.row_groups import Skippable
+from coconino.planner.rules.unread_srids import FROM_FILE
+from coconino.planner.trees import aliased, call, column, fresh, integer, outputs, select
+
+_ROW = "file_row_number"  # DuckDB skips the row groups in which a condition on it cannot hold
+_RANGES_PER_SCAN = 24  # it tests each row against every range, and plans in time that grows with their square
+
+
+def _is_native(dataset: Dataset) -> bool:
+    """DuckDB takes every `key=value` in a path for a partition, and has its own spellings of NULL."""
+    if not dataset.is_regular or any(_ROW in map(str.lower, each.fields) for each in dataset.shapes):
+        return False
+    if any(path not in each.fields for each in dataset.shapes for path in each.typed):
+        return False
+    for file in (each.file for each in dataset.footers) if dataset.partitions else ():
+        if isinstance(file, File) and os.path.dirname(file.path).count("=") != len(file.partition):
+            above = partition_of(os.path.dirname(file.path)).keys() - file.partition.keys()
+            known = {name.lower() for each in dataset.shapes for name in each.fields}
+            if len(above) + len(file.partition) != file.path.count("=") or known & set(map(str.lower, above)):
+                return False
+        if list(file.partition) != list(dataset.partitions) or not all(map(str.isidentifier, file.partition)):
+            return False
+        if any(value is not None and value.upper() in ("", "NULL") for value in file.partition.values()):
+            return False
+    return True
+
+
+def _row_ranges(footer: Footer, groups: Sequence[int]) -> Iterator[str]:
+    """Conditions that together pick the rows of some row groups."""
+    starts, ranges = [0, *itertools.accumulate(footer.group_rows)], []
+    for run in np.split(groups, np.flatnonzero(np.diff(groups) > 1) + 1):
+        ranges.append(f"{_ROW} BETWEEN {starts[run[0]]} AND {starts[run[-1] + 1] - 1}")
+    for first in range(0, len(ranges), _RANGES_PER_SCAN):
+        yield " OR ".join(ranges[first : first + _RANGES_PER_SCAN])
+
+
+class _NativeScan:
+    def __init__(self, dataset: Dataset, engine: DuckDBEngine) -> None:
+        self._dataset, self._paths = dataset, {each: self._path(each, engine) for each in dataset.footers}
+        self._options = f"hive_partitioning = {bool(dataset.partitions)}, union_by_name = {len(dataset.shapes) > 1}"
+        if dataset.partitions:
+            kinds = (
+                f"{quote_text(name)}: {quote_text(type_sql(kind))}" for name, (kind, _) in dataset.partitions.items()
+            )
+            self._options += f", hive_types = {{{', '.join(kinds)}}}"
+        self._values = "*"
+        with engine.cursor() as cursor:
+            scan = cursor.sql(self._scan(dataset.shapes))
+            found = dict(zip(scan.columns, scan.types))
+        if dataset.partitions:
+            hidden = {name.lower() for name in dataset.partitions}
+            stored = {name for each in dataset.shapes for name in each.fields if name.lower() not in hidden}
+            last = {name.lower(): name for name in found}
+            found = {name: found[name] for name in found if name in stored} | {
+                name: found[last[name.lower()]] for name in dataset.partitions
+            }
+        self._values = ", ".join(
+            f"ST_AsWKB({quote_name(name)}) AS {quote_name(name)}" if kind.id == "geometry" else quote_name(name)
+            for name, kind in found.items()
+        )
+        self.whole = DuckSource(dataset.label, list(found), *dataset.statistics(), True, self._sql(dataset.footers))
+
+    def _path(self, footer: Footer, engine: DuckDBEngine) -> str:
+        if isinstance(footer.file, File):
+            return glob.escape(footer.file.path)
+        from coconino.engines.duckdb.remote import served_path  # it imports fsspec
+
+        return served_path(footer, engine)
+
+    def _scan(self, footers: Sequence[Footer], condition: str = "true") -> str:
+        listed = ", ".join(quote_text(self._paths[each]) for each in footers)
+        return f"SELECT * FROM read_parquet([{listed}], {self._options}) WHERE {condition}"
+
+    def _sql(self, *scans: Sequence[Footer] | str) -> str:
+        rows = " UNION ALL BY NAME ".join(each if isinstance(each, str) else self._scan(each) for each in scans)
+        return f"(SELECT {self._values} FROM ({rows}))"
+
+    def part(self, kept: np.ndarray, columns: Collection[str]) -> DuckSource:
+        if kept.all():
+            return self.whole
+        dataset, scans = self._dataset, list[Sequence[Footer] | str]()
+        for is_whole, files in itertools.groupby(dataset.chosen(kept), lambda chosen: chosen[1] is None):
+            picked = [(dataset.footers[number], groups or ()) for number, groups in files]
+            if is_whole:
+                scans.append([footer for footer, _ in picked])
+            else:
+                scans += [
+                    self._scan([footer], rows) for footer, groups in picked for rows in _row_ranges(footer, groups)
+                ]
+        if not scans or len(dataset.shapes) > 1:  # for the columns that the chosen files lack
+            scans.append(self._scan(dataset.shapes, "false"))
+        return dataclasses.replace(self.whole, sql=self._sql(*scans))
+
+
+def _decoded(stored: Relation, dataset: Dataset) -> Relation:
+    values: list[str | exp.Expr] = []
+    for name, output in zip(stored.names, outputs(stored.query)):
+        if (stated := (dataset.common_geometries or {}).get(name)) is None:
+            values.append(output)
+        elif stated.edges != "planar":
+            values.append(aliased(call("ST_GeogFromWKB", column(output), integer(stated.srid)), fresh(name)))
+        else:
+            value = call("ST_GeomFromWKB", column(output))
+            if stated.srid:
+                value = call("ST_SetSRID", value, integer(stated.srid))
+                value.meta[FROM_FILE] = True
+            values.append(aliased(value, fresh(name)))
+    return Relation(select(values, stored.query), stored.names)
+
+
+def parquet_relation(dataset: Dataset, engine: DuckDBEngine) -> Relation:
+    if not _is_native(dataset):
+        source = scan_source(ParquetScan(dataset), dataset.label)
+        source.skippable = Skippable(dataset, lambda kept, _: scan_source(ParquetScan(dataset, kept), dataset.label))
+        return source.relation()
+    scan = _NativeScan(dataset, engine)
+    # A remote file is served for as long as the source holds on to its footer.
+    if dataset.as_geometry or not all(isinstance(each.file, File) for each in dataset.footers):
+        scan.whole.skippable = Skippable(dataset, scan.part)
+    return _decoded(scan.whole.relation(), dataset) if dataset.as_geometry else scan.whole.relation()

@@ -1,0 +1,84 @@
+"""Parquet files as a DataFrame: by Spark's own reader if it can take them, else by PyArrow on the executors."""
+
+import os
+import re
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from pyspark.sql import functions
+from pyspark.sql import types as spark_types
+
+from coconino.engines.spark.columns import Columns
+from coconino.engines.spark.engine import SparkEngine
+from coconino.engines.spark.scans import scan_frame
+from coconino.engines.spark.sources import SparkSource
+from coconino.engines.spark.types import to_spark
+from coconino.io.parquet_dataset import Dataset
+from coconino.io.parquet_scan import ParquetScan
+from coconino.io.paths import File, is_hidden
+from coconino.planner.row_groups import Skippable
+
+# Arrow's names for types that Spark's reader refuses, or reads as another.
+_FOREIGN_TYPE = re.compile(
+    r"uint64|\[ns|time32|time64|duration|halffloat|extension<arrow|fixed_size_binary|(?<!not )null"
+)
+_PLAIN_PATH = re.compile(r"[\w\-./=%+@ ]+")  # Hadoop gives other characters a meaning
+
+
+def _base_folder(dataset: Dataset) -> str | None:
+    """The one folder directly above the partitions' folders, if Spark's reader can take the files."""
+    if not dataset.is_regular or any(
+        _FOREIGN_TYPE.search(str(kind)) for each in dataset.shapes for kind in each.fields.values()
+    ):
+        return None
+    bases = set()
+    for file in (each.file for each in dataset.footers):
+        if not isinstance(file, File) or not _PLAIN_PATH.fullmatch(file.path) or is_hidden(os.path.basename(file.path)):
+            return None
+        base, *folders, _ = file.path.rsplit("/", len(dataset.partitions) + 1)
+        if [folder.partition("=")[0] for folder in folders] != list(
+            dataset.partitions
+        ) or "" in file.partition.values():
+            return None
+        bases.add(base if dataset.partitions else "/")
+    return bases.pop() if len(bases) == 1 else None
+
+
+def _native_frame(dataset: Dataset, base: str, spark: Any, columns: Columns) -> Any:
+    spatial, stored = dataset.common_geometries or {}, spark_types.StructType()
+    for field in dataset.schema:
+        stored.add(field.name, spark_types.BinaryType() if field.name in spatial else to_spark(field.dataType))
+    options = {"basePath": f"file://{base}"} if dataset.partitions else {"recursiveFileLookup": "true"}
+    reader = spark.read.schema(stored).options(**options)
+    frame = type(reader).parquet(reader, *(f"file://{each.name}" for each in dataset.footers))
+    values = {}
+    for name, stated in spatial.items():
+        wkb, srid = frame["`" + name.replace("`", "``") + "`"], functions.lit(stated.srid)
+        if stated.edges != "planar":
+            values[name] = columns.call("ST_GeogFromWKB", [wkb, srid])
+        else:
+            value = columns.call("ST_GeomFromWKB", [wkb])
+            values[name] = columns.call("ST_SetSRID", [value, srid]) if stated.srid else value
+    return frame.withColumns(values) if values else frame
+
+
+def parquet_frame(dataset: Dataset, engine: SparkEngine, columns: Columns) -> Any:
+    if (base := _base_folder(dataset)) is None:
+        frame = scan_frame(engine.spark, ParquetScan(dataset))
+    else:
+        frame = _native_frame(dataset, base, engine.spark, columns)
+
+    def part(kept: np.ndarray, names: Collection[str]) -> SparkSource:
+        """Spark's reader cannot be told which row groups to read."""
+        if base is not None and kept.all():
+            return whole
+        source = engine.view(scan_frame(engine.spark, ParquetScan(dataset, kept, names)), dataset.label)
+        source.rows, source.widths = whole.rows, whole.widths
+        return source
+
+    whole = engine.view(frame, dataset.label)
+    (whole.rows, whole.widths), whole.is_measured = dataset.statistics(), True
+    whole.skippable = Skippable(dataset, part)
+    engine.files.append((frame, whole))
+    return frame

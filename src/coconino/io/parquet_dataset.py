@@ -1,0 +1,133 @@
+"""Parquet files as one table."""
+
+import functools
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from coconino import types
+from coconino.engines.parquet import footer_statistics, spread
+from coconino.errors import AnalysisException
+from coconino.io import geoarrow
+from coconino.io.formats import Request
+from coconino.io.geo_footer import GeoColumn
+from coconino.io.parquet_extents import group_boxes, may_have_polygons
+from coconino.io.parquet_files import Footer, read_footers
+from coconino.io.parquet_types import merged_schema
+from coconino.io.paths import partition_columns
+
+_BYTES = ("binary", "large_binary", "binary_view", "null")
+
+
+def _check_geometries(footer: Footer) -> None:
+    if footer.geo is None and not footer.typed:
+        raise AnalysisException(
+            f"{footer.name} is not GeoParquet: its footer has no geo metadata. "
+            "Read it as parquet, and its geometries with ST_GeomFromWKB."
+        )
+    for name, column in footer.geometries.items():
+        kind, encoding = footer.fields[name], column.encoding.lower()
+        if encoding not in ("wkb", *geoarrow.ENCODINGS):
+            raise AnalysisException(f"The column {name} of {footer.name} has the unknown encoding {column.encoding}.")
+        is_wkb = str(getattr(kind, "storage_type", kind)) in _BYTES
+        if not (is_wkb if encoding == "wkb" else geoarrow.is_encoded(kind, encoding)):
+            raise AnalysisException(
+                f"The column {name} of {footer.name} is said to be encoded as {column.encoding}, but is {kind}."
+            )
+
+
+class Dataset:
+    """It is the planner's `RowGroups`."""
+
+    def __init__(self, request: Request) -> None:
+        self.footers, self._declared = read_footers(request), request.schema
+        self._merges = request.options.flag("mergeSchema", True)
+        self.label = request.label if len(self.footers) > 1 else os.path.basename(self.footers[0].name)
+        self.file_count = len(self.footers)
+        # One footer of each shape. Most tables have one shape, and then only that footer is looked into.
+        self.shapes: list[Footer] = []
+        for footer in self.footers:
+            if not any(footer.metadata.schema.equals(each.metadata.schema) for each in self.shapes):
+                self.shapes.append(footer)
+        self.as_geometry = request.format.name == "geoparquet" or (
+            request.options.flag("flatten") and any(each.geometries for each in self.footers)
+        )
+        for footer in self.footers if self.as_geometry else ():
+            _check_geometries(footer)
+        self.partitions = partition_columns([each.file for each in self.footers])  # type: ignore[misc]
+        self._boxes: dict[str, np.ndarray] = {}
+
+    @functools.cached_property
+    def schema(self) -> types.StructType:
+        """The folders' columns come last, and hide those of the same name in the files."""
+        hidden = {name.lower() for name in self.partitions}
+        if self._declared is not None:
+            fields, known = list(self._declared), {name.lower() for name in self._declared.names}
+        else:
+            footers = self.footers if self.common_geometries is None else self.shapes
+            merged = merged_schema(footers if self._merges else footers[:1], self.as_geometry)
+            fields, known = [each for each in merged if each.name.lower() not in hidden], set()
+        added = [types.StructField(name, kind) for name, (kind, _) in self.partitions.items()]
+        return types.StructType([*fields, *(each for each in added if each.name.lower() not in known)])
+
+    @functools.cached_property
+    def common_geometries(self) -> dict[str, GeoColumn] | None:
+        """The columns to make geometries of, if all files agree on them and hold them as WKB."""
+        if not self.as_geometry:
+            return {}
+        stated = {
+            frozenset((name, each.encoding.upper(), each.srid, each.edges) for name, each in footer.geometries.items())
+            for footer in self.footers
+        }
+        is_common = len(stated) == 1 and all(encoding == "WKB" for _, encoding, _, _ in stated.pop())
+        return self.footers[0].geometries if is_common else None
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether an engine's own reader can take it: the columns that files share are stored alike."""
+        if self._declared is not None or self.common_geometries is None:
+            return False
+        if len(self.shapes) == 1:
+            return True
+        stored = {(name, kind, name in each.typed) for each in self.shapes for name, kind in each.fields.items()}
+        return self._merges and len(stored) == len({name.lower() for name, _, _ in stored})
+
+    def statistics(self) -> tuple[float, dict[str, float]]:
+        _, widths = footer_statistics([each.metadata for each in spread(self.footers)])
+        return sum(each.metadata.num_rows for each in self.footers), widths
+
+    @functools.cached_property
+    def group_files(self) -> np.ndarray:
+        """A file with no row group counts as one, since it may have gained some."""
+        return np.repeat(np.arange(self.file_count), [max(1, each.metadata.num_row_groups) for each in self.footers])
+
+    @property
+    def partition_values(self) -> dict[str, list[Any]]:
+        declared = {each.name: each.dataType for each in self._declared or ()}
+        return {name: values for name, (kind, values) in self.partitions.items() if declared.get(name, kind) == kind}
+
+    def boxes(self, column: str) -> np.ndarray | None:
+        if not self.as_geometry or column in self.partitions or self._is_geography(column):
+            return None
+        if column not in self._boxes:
+            self._boxes[column] = np.concatenate([group_boxes(each, column) for each in self.footers])
+        has_changed = np.array([not each.is_current for each in self.footers])[self.group_files]
+        return np.where(has_changed[:, None], (-np.inf, -np.inf, np.inf, np.inf), self._boxes[column])
+
+    def _is_geography(self, column: str) -> bool:
+        declared = {each.name: each.dataType for each in self._declared or ()}.get(column)
+        stated = (each.geometries[column] for each in self.footers if column in each.geometries)
+        return declared == types.GeographyType() or any(each.edges != "planar" for each in stated)
+
+    def may_have_polygons(self, column: str) -> bool:
+        return any(may_have_polygons(each, column) for each in self.footers)
+
+    def chosen(self, kept: np.ndarray | None) -> list[tuple[int, Sequence[int] | None]]:
+        """The number of each file to read, and those of its row groups, or None for all."""
+        if kept is None:
+            return [(number, None) for number in range(self.file_count)]
+        marks = np.split(kept, np.flatnonzero(np.diff(self.group_files)) + 1)
+        wanted = ((number, own) for number, own in enumerate(marks) if own.any())
+        return [(number, None if own.all() else np.flatnonzero(own).tolist()) for number, own in wanted]

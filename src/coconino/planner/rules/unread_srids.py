@@ -1,0 +1,48 @@
+"""Leave out the SRID of a file's geometries where nothing can tell: setting it copies each value."""
+
+from collections import defaultdict
+
+from sqlglot import exp
+
+from coconino.catalog import FUNCTIONS
+from coconino.planner.trees import call_name, is_reference, outputs
+from coconino.types import BooleanType, DoubleType
+
+FROM_FILE = "from_file"  # marks the call of ST_SetSRID that a reader made
+
+
+def _ignores_srids(node: exp.Expr | None) -> bool:
+    """Predicates and measures depend on coordinates alone."""
+    function = FUNCTIONS.get(call_name(node).lower()) if node else None
+    results = {each.result for each in function.overloads} if function else {None}
+    return bool(results) and results <= {BooleanType(), DoubleType()}
+
+
+def _passes_on(query: exp.Expr | None) -> bool:
+    """Whether the SELECT hands its columns to another that takes them by name."""
+    if not isinstance(query, exp.Select) or query.args.get("distinct") or not isinstance(query.parent, exp.Subquery):
+        return False
+    return isinstance(query.parent.parent, (exp.From, exp.Join)) and query.parent.arg_key == "this"
+
+
+def drop_unread_srids(query: exp.Select) -> exp.Select:
+    uses = defaultdict(list)
+    for node in query.find_all(exp.Column):
+        if is_reference(node):
+            uses[node.name].append(node)
+
+    def is_read(definition: exp.Expr) -> bool:
+        pending, seen = [definition], {definition.alias}
+        pending += uses[definition.alias]
+        for node in pending:
+            if isinstance(node.parent, exp.Alias):
+                seen.add(node.parent.alias)
+                pending += [node.parent, *uses[node.parent.alias]]
+            elif not (_ignores_srids(node.parent) or (node.arg_key == "expressions" and _passes_on(node.parent))):
+                return True
+        return not seen.isdisjoint(outputs(query))
+
+    for node in [each for each in query.find_all(exp.Anonymous) if each.meta_get(FROM_FILE)]:
+        if isinstance(node.parent, exp.Alias) and not is_read(node.parent):
+            node.replace(node.expressions[0])
+    return query
