@@ -75,6 +75,11 @@ def wait_until_idle(session, seconds=30):
     return time.perf_counter() - start
 
 
+def spill_files(session):
+    """DuckDB keeps an empty file that marks the folder as its own."""
+    return [name for name in os.listdir(session.engine.spill_folder) if not name.endswith("_owner")]
+
+
 def own_tables(session):
     with session.engine.cursor() as cursor:
         return cursor.execute("SELECT count(*) FROM duckdb_tables()").fetchall()[0][0]

@@ -6,7 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from stress import ENDLESS, JOIN, ctrl_c, endless, own_tables, wait_until_idle
+from stress import ENDLESS, JOIN, ctrl_c, endless, own_tables, spill_files, wait_until_idle
 
 from coconino.api.session import Session
 from coconino.errors import ExecutionError
@@ -29,7 +29,7 @@ def test_ctrl_c_ends_the_work_and_leaves_nothing(embedded, kind):
     with ctrl_c(lambda: time.sleep(0.25)):
         frame.collect()
     wait_until_idle(embedded, 10)
-    assert (os.listdir(embedded.engine.spill_folder), own_tables(embedded)) == ([], tables)
+    assert (spill_files(embedded), own_tables(embedded)) == ([], tables)
     assert embedded.sql(JOIN.format(2, 1)).collect() == [(4,)]
 
 

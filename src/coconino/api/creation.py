@@ -18,6 +18,7 @@ from coconino.engines.duckdb.sources import arrow_source
 from coconino.errors import warn
 from coconino.io.scan import geometries
 from coconino.planner.relations import Relation
+from coconino.planner.trees import fresh
 
 # A column's values, with its type if Arrow's does not say it. A list is of Python values.
 Given = tuple[Any, types.DataType | None]
@@ -36,8 +37,8 @@ def local_relation(data: Any, schema: Any) -> Relation:
         raise ValueError("A DataFrame needs at least one column.")
     fields = declared.fields if declared is not None else [None] * len(names)
     arrays, kinds = zip(*map(_stored, names, columns, fields))
-    # The user's names may repeat, or differ only in case.
-    table = pa.table(list(arrays), [f"{name}_{place}" for place, name in enumerate(names)])
+    # The user's names may repeat, differ only in case, or hold a NUL.
+    table = pa.table(list(arrays), list(map(fresh, names)))
     source = arrow_source(table, [None if kind is None else type_sql(kind) for kind in kinds])
     source.kinds = kinds
     return Relation(source.relation().query, names)

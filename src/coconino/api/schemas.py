@@ -27,6 +27,10 @@ def as_type(given: Any) -> types.DataType:
             raise TypeError(f"Expected a DataType or its name, not {given!r:.80}.")
         if hasattr(given, "fields"):  # PySpark's own text does not quote names
             return types.StructType([types.StructField(f.name, as_type(f.dataType), f.nullable) for f in given])
+        if hasattr(given, "elementType"):
+            return types.ArrayType(as_type(given.elementType))
+        if hasattr(given, "keyType"):
+            return types.MapType(as_type(given.keyType), as_type(given.valueType))
         given = given.simpleString()
     for text in (given, f"STRUCT<{given}>"):
         try:

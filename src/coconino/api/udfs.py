@@ -5,6 +5,7 @@ import functools
 import importlib
 import inspect
 import itertools
+import secrets
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -29,6 +30,7 @@ from coconino.planner.trees import PYTHON_CALL, VOLATILE_PYTHON_CALL, call
 from coconino.types import DataType, StringType
 
 _numbers = itertools.count(1)
+_SECRET = secrets.token_hex(8)  # so that SQL cannot call a UDF that was not registered for it
 _CALLED: dict[str, "UserDefinedFunction"] = {}  # by the name in a Column's text, which belongs to no session
 
 
@@ -46,7 +48,7 @@ class UserDefinedFunction:
     def __call__(self, *cols: Any) -> Any:
         if spark_columns() is not None:
             return self.for_spark()(*cols)
-        name = f"python_udf_{self._number}"
+        name = f"python_udf_{self._number}_{_SECRET}"
         _CALLED[name], UDF_LABELS[name] = self, self._label
         return called(name, map(as_column, cols))
 

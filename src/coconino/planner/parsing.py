@@ -32,9 +32,13 @@ def position(sql: str, start: int) -> str:
 
 def tokenize(sql: str) -> list[Token]:
     try:
-        return SPARK.tokenize(sql)
+        tokens = SPARK.tokenize(sql)
     except TokenError as error:
         raise ParseException(f"The SQL has an unclosed quote or comment, or a bad literal: {error}") from None
+    for token in tokens:  # sqlglot takes orders from such comments, and would set the marks that the planner trusts
+        if token.comments:
+            token.comments = [each for each in token.comments if "sqlglot." not in each]
+    return tokens
 
 
 def _with_box_casts_as_calls(tokens: list[Token]) -> list[Token]:

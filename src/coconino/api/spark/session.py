@@ -17,6 +17,7 @@ from coconino.api.type_names import with_spatial_casts
 from coconino.config.parameters import PARSER_EXTENSION
 from coconino.config.settings import SedonaConf
 from coconino.engines.spark.columns import Columns
+from coconino.engines.spark.dialect import spark_text
 from coconino.engines.spark.engine import SparkCatalog, SparkEngine
 from coconino.engines.spark.execution import SparkExecution
 from coconino.planner.calls import is_spatial_name
@@ -63,7 +64,7 @@ class _Formatter(string.Formatter):
         self._engine = engine
 
     def format_field(self, value: Any, format_spec: str) -> str:
-        return self._engine.view(value).sql if hasattr(value, "sparkSession") else literal(value).sql(SPARK)
+        return self._engine.view(value).sql if hasattr(value, "sparkSession") else spark_text(literal(value))
 
 
 class SpatialSession:

@@ -26,6 +26,7 @@ _OPTIONS = {
     "arrow_large_buffer_size": True,  # a batch of polygons can exceed 2 GB
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
+    "python_enable_replacements": False,  # or a table's name could find a Python variable
     "enable_external_file_cache": False,  # the operating system caches files already
 }
 # Prefetching reads whole column chunks, which pushes them out of the CPU's cache: 15% slower on local files.

@@ -1,5 +1,7 @@
 """DuckDB's errors as ours, in the user's terms."""
 
+import errno
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +20,13 @@ _SPATIAL_NAMES = {alias: kind.typeName() for kind, alias in ALIASES.items()}
 _TYPE_NAMES = {**_SPATIAL_NAMES, "VARCHAR": "string", "BLOB": "binary", "INTEGER": "int", '"NULL"': "void"}
 _WRONG_TYPES = re.compile(rf"No function matches .* '\"?{FUNCTION_PREFIX}(\w+)\"?\((.*)\)'")
 _NO_FUNCTION = re.compile(r"Function with name \"?(.*?)\"? does not exist")
+# These start with the kind of error, since the rest of a message may quote a user's value.
+_REFUSED_MEMORY = ("Out of Memory Error: Allocation failure", "Out of Memory Error: Failed to allocate block")
+_OVER_LIMIT = re.compile(r"Out of Memory Error|TransactionContext Error: Failed to commit: .*(?:allocate|pin block)")
+_FULL = "|".join(os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))
+_NO_ROOM = re.compile(
+    rf"(?:IO Error|TransactionContext Error|\[Errno).*(?:{_FULL})|Out of Memory Error: failed to offload"
+)
 
 
 def _renamed(text: str, names: dict[str, str]) -> str:
@@ -26,25 +35,32 @@ def _renamed(text: str, names: dict[str, str]) -> str:
     return text
 
 
-def _translated(error: Exception) -> errors.CoconinoError:
-    text = str(error)
-    if (ours := errors.decode(text)) is not None:
-        return ours
-    if found := _WRONG_TYPES.search(text):
+def _wrong_call(text: str) -> errors.CoconinoError | None:
+    if (found := _WRONG_TYPES.search(text)) and found[1] in FUNCTIONS:
         return wrong_types(FUNCTIONS[found[1]], _renamed(found[2].replace("_LITERAL", ""), _TYPE_NAMES).lower())
     if re.search(r"No function matches .*coconino_probe_\w+.*COCONINO_GEOGRAPHY", text):
         return errors.AnalysisException(
             "This join was planned for geometries, and its columns are geographies. ST_KNN takes only geometries. "
             "In another condition, write ST_GeomToGeography(ST_GeogToGeometry(column)) to make the type known."
         )
-    if found := _NO_FUNCTION.search(text):
-        return errors.AnalysisException(f"There is no function {found[1]}.")
+    found = _NO_FUNCTION.search(text)
+    return errors.AnalysisException(f"There is no function {found[1]}.") if found else None
+
+
+def _translated(error: Exception) -> errors.CoconinoError:
+    text = str(error)
+    is_static = isinstance(error, (duckdb.BinderException, duckdb.CatalogException, duckdb.ParserException))
+    if (ours := errors.decode(text) or (_wrong_call(text) if is_static else None)) is not None:
+        return ours
+    if isinstance(error, MemoryError) or text.startswith(_REFUSED_MEMORY):
+        return errors.ExecutionError(errors.OUT_OF_MEMORY)
     # What follows LINE is our SQL, not the user's.
     message = _renamed(without_numbers(re.split(r"\n+LINE \d+:", text)[0]), _SPATIAL_NAMES)
     message = re.sub(r"^[\w ]+ Error: ", "", message.replace(FUNCTION_PREFIX, "")).strip()
-    if "Out of Memory" in text:
-        message = f"Out of memory: {message.splitlines()[0]}. Raise spark.driver.memory."
-    is_static = isinstance(error, (duckdb.BinderException, duckdb.CatalogException, duckdb.ParserException))
+    if _NO_ROOM.match(text):
+        message = f"The disk is full: {message.splitlines()[0].rstrip('.')}. Make room. Spill files go under TMPDIR."
+    elif _OVER_LIMIT.match(text):
+        message = f"Out of memory: {message.splitlines()[0].rstrip('.')}. Raise spark.driver.memory."
     return (errors.AnalysisException if is_static else errors.ExecutionError)(message)
 
 
@@ -52,5 +68,5 @@ def _translated(error: Exception) -> errors.CoconinoError:
 def our_errors() -> Iterator[None]:
     try:
         yield
-    except (duckdb.Error, OSError, pa.ArrowException) as error:  # an Arrow reader turns DuckDB's errors into OSError
+    except (duckdb.Error, OSError, MemoryError, pa.ArrowException) as error:  # an Arrow reader raises OSError
         raise _translated(error) from None

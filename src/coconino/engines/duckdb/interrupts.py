@@ -11,6 +11,7 @@ from typing import Any, Self, TypeVar
 
 import duckdb
 
+from coconino.engines.duckdb.errors import our_errors
 from coconino.errors import ExecutionError
 from coconino.native import stopping
 from coconino.native.background import Job
@@ -54,7 +55,8 @@ class Activity:
             stopping.WATCHED.set(stopping.STOPS_ADDRESS)
             try:
                 self.check_cancelled()
-                return work()
+                with our_errors():
+                    return work()
             except Exception:
                 self.check_cancelled()  # which is then the cause
                 raise

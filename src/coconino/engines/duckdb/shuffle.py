@@ -1,9 +1,11 @@
 """One input's keys, spilled to disk in segments that each belong to a cell."""
 
+import os
 import tempfile
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -34,13 +36,15 @@ class Writer:
 
     def __init__(self, folder: str, join: CellJoin, side: int, piece_bytes: int) -> None:
         self._join, self._side, self._piece_bytes = join, side, piece_bytes
+        os.makedirs(folder, 0o700, exist_ok=True)  # a system may clear temporary folders that have been idle for days
         self._file, self._lock, self._end = tempfile.TemporaryFile(dir=folder), threading.Lock(), 0  # noqa: SIM115
         self.segments: dict[int, list[Segment]] = defaultdict(list)
         self._waiting: list[tuple[pa.RecordBatch, np.ndarray]] = []
         self._waiting_bytes = 0
 
     def close(self) -> None:
-        self._file.close()
+        with suppress(OSError):  # a full disk has no room for what is still buffered, which nobody will read
+            self._file.close()
 
     def add(self, ids: np.ndarray, keys: Keys) -> None:
         rows, cells = self._join.route(self._side, keys)

@@ -9,9 +9,14 @@ from typing import Any
 import pyarrow as pa
 
 from coconino.engines.duckdb.bridge.registry import ALIASES, TRUSTED_ALIAS
+from coconino.errors import AnalysisException
 from coconino.planner.relations import Source
 
 _numbers = itertools.count(1)
+QUOTED = "'[^']*'|\"[^\"]*\""  # a quote that is doubled reads as two strings or names in a row
+# In a type's text, a space follows the name of a field, and never that of one of these types.
+_SPATIAL_TYPE = re.compile(rf"({QUOTED})|\b(?:{'|'.join(ALIASES.values())})\b(?! )")
+_NULL_TYPE = re.compile(rf'(?<!")("NULL")(?![ "])|{QUOTED}')
 
 
 @dataclass(eq=False)
@@ -25,6 +30,8 @@ class DuckSource(Source):
 
 
 def quote_name(name: str) -> str:
+    if "\0" in name:  # Arrow would cut the name short
+        raise AnalysisException(f"The name {name!r} cannot be used here, because it has a NUL character.")
     return '"' + name.replace('"', '""') + '"'
 
 
@@ -38,13 +45,13 @@ def temporary_name() -> str:
 
 def relabelled(kind: str, label: str) -> str:
     """A type with `label` in place of each spatial type in it."""
-    return re.sub("|".join(ALIASES.values()), label, kind)
+    return _SPATIAL_TYPE.sub(lambda found: found[1] or label, kind)
 
 
 def restored_value(value: str, kind: str) -> str:
     if (trusted := relabelled(kind, TRUSTED_ALIAS)) != kind:
-        value = f"CAST({value} AS {trusted})"
-    return value if '"NULL"' in kind else f"CAST({value} AS {kind})"
+        return f"CAST(CAST({value} AS {trusted}) AS {kind})"
+    return value if any(_NULL_TYPE.findall(kind)) else f"CAST({value} AS {kind})"
 
 
 def restored(names: Sequence[str], kinds: Sequence[Any]) -> str:

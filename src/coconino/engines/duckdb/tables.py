@@ -2,6 +2,7 @@
 
 import weakref
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from sqlglot import exp
@@ -28,8 +29,9 @@ class Tables:
 
     def _new(self, label: str, columns: Sequence[str], kinds: Sequence[DataType] = ()) -> Table:
         # A finalizer can run in the middle of a query, so it only notes the table.
-        while self._unused:
-            self._engine.execute(f"DROP TABLE IF EXISTS {self._unused.pop()}")
+        with suppress(IndexError):  # other threads take from the list too
+            while True:
+                self._engine.drop_table(self._unused.pop())
         table = Table(label, columns, 0, None, True, temporary_name(), declared=kinds, kinds=kinds)
         weakref.finalize(table, self._unused.append, table.sql)
         return table

@@ -11,6 +11,7 @@ from sqlglot import exp
 from coconino.catalog import FUNCTIONS
 from coconino.config.settings import SedonaConf
 from coconino.engines.spark import internals
+from coconino.engines.spark.dialect import spark_text
 from coconino.engines.spark.engine import SparkEngine, is_volatile_call
 from coconino.engines.spark.fusion import Fused, Fuser
 from coconino.errors import AnalysisException
@@ -60,8 +61,7 @@ def opaque(column: Any) -> exp.Expr:
 def bound(tree: exp.Expr) -> exp.Expr:
     holder = exp.Paren(this=tree)
     for node in list(holder.find_all(*BINDABLE))[::-1]:
-        if not node.name.startswith("coconino_"):
-            node.replace(bind_call(node, ""))
+        node.replace(bind_call(node, ""))
     return holder.this.pop()
 
 
@@ -141,7 +141,7 @@ class Columns:
         if held := node.meta_get("held"):
             return held.column
         if node.find(exp.Placeholder) is None:
-            return functions.expr(node.sql(SPARK))
+            return functions.expr(spark_text(node.copy()))
         operands = [self.lower(each) for each in node.iter_expressions() if not isinstance(each, _NOT_VALUES)]
         if type(node) in _OPERATORS:
             return _OPERATORS[type(node)][1](*operands)

@@ -3,6 +3,7 @@
 from sqlglot import exp
 
 from coconino.engines.spark.fusion import is_fusable
+from coconino.planner.parsing import SPARK
 from coconino.planner.plan import preserves
 from coconino.planner.shapes import settled_join, with_padding
 from coconino.planner.trees import (
@@ -35,6 +36,15 @@ def content_hashes(row: list[exp.Expr]) -> list[exp.Expr]:
     # Any type can be cast to a string, though not hashed. The hash skips NULLs, hence the flags.
     values = [each for value in row for each in (cast(value.copy(), exp.DType.TEXT), is_null(grouped(value.copy())))]
     return [call("xxhash64", integer(seed), *(each.copy() for each in values)) for seed in (1, 2)]
+
+
+def spark_text(tree: exp.Expr) -> str:
+    """Spark fills in `${variables}` before it parses. A value that was not written in SQL must stay as it is."""
+    holder = exp.Paren(this=tree)
+    for node in list(holder.find_all(exp.Literal)):
+        if "${" in node.name and node.meta_get("start") is None:
+            node.replace(exp.Var(this=node.sql(SPARK).replace("${", "$' '{")))  # strings in a row are one
+    return holder.this.sql(SPARK, copy=False)
 
 
 def adapt(query: exp.Select) -> exp.Select:

@@ -12,7 +12,7 @@ from pyspark.sql.functions import arrow_udf
 from sqlglot import exp
 
 from coconino.engines.spark import program
-from coconino.engines.spark.dialect import adapt
+from coconino.engines.spark.dialect import adapt, spark_text
 from coconino.engines.spark.fusion import Fused, Fuser, is_fusable, known_value
 from coconino.engines.spark.shipping import OnExecutor, Parcel
 from coconino.engines.spark.sources import SparkSource, measure, source_of
@@ -103,7 +103,7 @@ class SparkEngine:
         for table in tree.find_all(exp.Table):
             if source := table.meta_get("source"):
                 table.set("this", exp.Var(this=source.sql))
-        return self.plain_sql(tree.sql(SPARK, copy=False))
+        return self.plain_sql(spark_text(tree))
 
 
 def is_volatile_call(node: exp.Expr) -> bool:
@@ -128,8 +128,11 @@ class SparkCatalog:
         return self._relations[sql]
 
     def relation(self, source: SparkSource, frame: Any) -> Relation:
+        names = list(source.columns)
+        if any("${" in name for name in names):  # in SQL, Spark would take it for a variable
+            source = self._engine.view(frame := frame.toDF(*map(fresh, names)), source.label)
         if self._with_sizes:
             measure(source, frame)
-        relation = source.relation()
+        relation = source.relation()._replace(names=names)
         relation.query.meta["broadcast"] = source.hinted
         return relation

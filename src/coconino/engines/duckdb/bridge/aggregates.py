@@ -10,7 +10,7 @@ import pyarrow as pa
 from coconino import errors
 from coconino.catalog import Overload
 from coconino.catalog.values import to_arrow
-from coconino.engines.duckdb.bridge.capi import api
+from coconino.engines.duckdb.bridge.capi import address_for, api, object_at
 from coconino.engines.duckdb.bridge.slices import evaluate_in_slices
 from coconino.engines.duckdb.bridge.vectors import read_vector
 from coconino.native.compiler import c_callback
@@ -29,7 +29,6 @@ class _Group:
 
 # A state in DuckDB holds a key of `_GROUPS`, or 0 before its first row. DuckDB may move states, so no address will do.
 _GROUPS: dict[int, _Group] = {}
-_FOLDS: dict[int, Overload] = {}
 _keys = itertools.count(1)
 
 
@@ -51,7 +50,7 @@ def _values(state: int) -> list[bytes]:
 
 
 def _fold(info: int, lists: Sequence[list[bytes]]) -> pa.Array:
-    fold = _FOLDS[api("aggregate_function_get_extra_info", info)]
+    fold = object_at(api("aggregate_function_get_extra_info", info))
     return evaluate_in_slices(fold, [to_arrow(lists, ArrayType(BinaryType()))], len(lists))
 
 
@@ -133,7 +132,6 @@ def _destroy(states: int, count: int) -> int:
 
 def define_fold(function: int, fold: Overload) -> None:
     """Give a DuckDB aggregate function its behaviour."""
-    _FOLDS[id(fold)] = fold
-    api("aggregate_function_set_extra_info", function, id(fold), 0)
+    api("aggregate_function_set_extra_info", function, address_for(fold), 0)
     api("aggregate_function_set_functions", function, _state_size, _initialise, _update, _combine, _finalise)
     api("aggregate_function_set_destructor", function, _destroy)

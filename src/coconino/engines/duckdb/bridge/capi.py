@@ -41,6 +41,15 @@ def linked(name: str, arity: int, returns: Any = types.int64) -> Any:
     return external(f"duckdb_{name}", function_address(_function(name)), arity, returns)
 
 
+def address_for(value: object) -> int:
+    """For C code to keep. Unlike a key of a dictionary, it outlasts a reload of the module that made it."""
+    return id(immortal(value))
+
+
+def object_at(address: int) -> Any:
+    return ctypes.cast(address, ctypes.py_object).value
+
+
 @contextmanager
 def owned(kind: str, handle: int) -> Iterator[int]:
     try:

@@ -48,6 +48,7 @@ class Binding(Record):
     handles: int
     stops: int
     destroy: int
+    implementation: int  # the Python object
     report: int  # a Python callback, which takes a Failure and words its error
 
 

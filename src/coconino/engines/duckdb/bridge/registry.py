@@ -13,7 +13,7 @@ from coconino.catalog import Overload
 from coconino.catalog.evaluation import explained
 from coconino.engines.duckdb.bridge import native
 from coconino.engines.duckdb.bridge.aggregates import define_fold
-from coconino.engines.duckdb.bridge.capi import api, checked, owned
+from coconino.engines.duckdb.bridge.capi import address_for, api, checked, object_at, owned
 from coconino.engines.duckdb.bridge.slices import evaluate_in_slices
 from coconino.engines.duckdb.bridge.vectors import read_vector, write_vector
 from coconino.native.call import Call, failure
@@ -69,7 +69,6 @@ class Probe(NamedTuple):
 Implementation = Overload | Probe
 # Bindings are shared by all databases and never freed. There is at most one for each overload in the catalog.
 _BINDINGS: dict[Implementation, int] = {}
-_BOUND: dict[int, Implementation] = {}
 _lock = threading.RLock()
 
 
@@ -96,6 +95,10 @@ def _arguments(chunk: int, kinds: Sequence[DataType], fold_constants: bool) -> l
     ]
 
 
+def _implementation(info: int) -> Implementation:
+    return object_at(native.Binding.from_address(api("scalar_function_get_extra_info", info)).implementation)
+
+
 def _set_error(info: int, error: BaseException) -> None:
     api("scalar_function_set_error", info, errors.encode(error).encode())
 
@@ -116,7 +119,7 @@ def _keep_thread_state() -> None:
 def _run_library_function(info: int, chunk: int, output: int) -> int:
     try:
         _keep_thread_state()
-        overload = _BOUND[api("scalar_function_get_extra_info", info)]
+        overload = _implementation(info)
         assert isinstance(overload, Overload)
         arguments = _arguments(chunk, overload.types, fold_constants=True)
         write_vector(
@@ -133,7 +136,7 @@ def _report_failure(address: int) -> int:
     try:
         if not failed.call:
             raise MemoryError
-        bound, call = _BOUND[api("scalar_function_get_extra_info", failed.info)], Call.from_address(failed.call)
+        bound, call = _implementation(failed.info), Call.from_address(failed.call)
         shown = isinstance(bound, Overload) and call.row >= 0
         arguments = _arguments(failed.chunk, bound.types, fold_constants=True) if shown else []
         raise explained(bound.name, bound.types, arguments, call.row, failure(call))
@@ -172,6 +175,7 @@ def _is_native(implementation: Implementation) -> bool:
 def _binding(implementation: Implementation) -> int:
     if implementation not in _BINDINGS:
         binding = native.Binding(arity=len(implementation.types), handles=TABLE_ADDRESS, report=_report_failure)
+        binding.implementation = address_for(implementation)
         if _is_native(implementation):
             binding.kernel, binding.destroy = implementation.kernel.entry.address, native.destroy_state.address
             binding.stops = STOPS_ADDRESS
@@ -180,7 +184,6 @@ def _binding(implementation: Implementation) -> int:
             ends = (*implementation.types[:1], implementation.result)
             binding.may_share = len({isinstance(kind, StringType) for kind in ends}) == 1
         _BINDINGS[implementation] = ctypes.addressof(immortal(binding))
-        _BOUND[_BINDINGS[implementation]] = implementation
     return _BINDINGS[implementation]
 
 

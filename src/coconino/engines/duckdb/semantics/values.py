@@ -1,5 +1,6 @@
 """A piece of DuckDB's SQL with its Spark type, and the templates that build one from others."""
 
+import functools
 import re
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -7,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from coconino import types
 from coconino.engines.duckdb.bridge.registry import ALIASES
-from coconino.engines.duckdb.sources import quote_name, quote_text
+from coconino.engines.duckdb.sources import QUOTED, quote_name, quote_text
 from coconino.errors import AnalysisException
 from coconino.types import ArrayType, DataType, DecimalType, MapType, StructField, StructType
 
@@ -124,10 +125,23 @@ def written_out(value: Value, what: str, kind: type[T]) -> T:
     return value.literal
 
 
-_SLOT = re.compile(r"\$(\d)")
-_ANSI_ERROR = re.compile(r"ansi_error(\('[^']*'\))")
+_MARK = re.compile(rf"\$(\d)|ansi_error(\('[^']*'\))|{QUOTED}")
 _COSTLY = re.compile(r"coconino_|random\(|uuid\(|SELECT ")
 _SHORT = 160  # characters that may be repeated; more would make nested calls grow exponentially
+
+
+@functools.lru_cache(maxsize=4096)
+def _parsed(template: str, ansi: bool) -> tuple[str, list[int]]:
+    """For `str.format`, and the slots that it uses. What stands in quotes may be the user's, such as a field's name."""
+    slots: list[int] = []
+
+    def replaced(mark: re.Match[str]) -> str:
+        if mark[1]:
+            slots.append(int(mark[1]))
+            return f"{{{mark[1]}}}"
+        return mark[0] if not mark[2] else f"error{mark[2]}" if ansi else "NULL"
+
+    return _MARK.sub(replaced, template.replace("{", "{{").replace("}", "}}")), slots
 
 
 def fill(template: str, kind: DataType, *values: Value, isolate: bool = False) -> Value:
@@ -135,17 +149,16 @@ def fill(template: str, kind: DataType, *values: Value, isolate: bool = False) -
 
     A costly or random value that is used twice is computed once, as is every value if `isolate` is set.
     """
-    template = _ANSI_ERROR.sub(r"error\1" if MODE.get().ansi else "NULL", template)
-    slots = _SLOT.findall(template)
+    template, slots = _parsed(template, MODE.get().ansi)
     if not isolate and not any(
-        (slots.count(str(place)) > 1 and (len(value.sql) > _SHORT or _COSTLY.search(value.sql)))
+        (slots.count(place) > 1 and (len(value.sql) > _SHORT or _COSTLY.search(value.sql)))
         or ("lambda" in template and "SELECT " in value.sql)  # DuckDB allows no subquery in a lambda
         for place, value in enumerate(values)
     ):
-        return Value(f"({_SLOT.sub(lambda slot: values[int(slot[1])].sql, template)})", kind)
+        return Value(f"({template.format(*(value.sql for value in values))})", kind)
     bound = {f"v{place}": value for place, value in enumerate(values) if value.literal is None and value != NULL}
     names = [f"struct_extract(once, 'v{at}')" if f"v{at}" in bound else each.sql for at, each in enumerate(values)]
-    body = _SLOT.sub(lambda slot: names[int(slot[1])], template)
+    body = template.format(*names)
     return Value(f"(list_transform([{struct(bound).sql}], lambda once: {body})[1])" if bound else f"({body})", kind)
 
 

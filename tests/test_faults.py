@@ -1,0 +1,77 @@
+"""A full disk, too little memory, and files that change. Each is a clear error, and the session goes on."""
+
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from stress import JOIN, THRESHOLD, own_tables, spill_files
+
+from coconino.api.session import Session
+from coconino.errors import ExecutionError
+
+resource = pytest.importorskip("resource")
+WIDE = "SELECT id, repeat(md5(string(id)), 30) AS text FROM range(100000)"  # 96 MB
+
+
+@pytest.fixture
+def small():
+    """A session with little memory and a table. Afterwards it must work, have the table, and have kept nothing else."""
+    with Session(2) as session:
+        session.sql("CREATE TEMP TABLE kept AS SELECT 7L AS id, 'seven' AS text")
+        session.conf.set("spark.driver.memory", "64m")
+        yield session
+        assert session.table("kept").collect() == [(7, "seven")]
+        assert session.sql(JOIN.format(2, 1)).collect() == [(4,)]
+        assert (own_tables(session), spill_files(session)) == (1, [])
+
+
+@contextmanager
+def full_disk(room=1 << 20):
+    """No file can grow past `room`."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
+    try:
+        with pytest.raises(ExecutionError, match="The disk is full"):
+            yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        f"SELECT max(n) FROM (SELECT row_number() OVER (ORDER BY text) AS n FROM ({WIDE}))",
+        f"INSERT INTO kept {WIDE}",
+        f"INSERT OVERWRITE kept {WIDE}",
+        JOIN.format(100_000, 1),
+    ],
+    ids=["sort", "insert", "overwrite", "join"],
+)
+def test_a_full_disk_while_spilling(small, sql):
+    small.conf.set(THRESHOLD, -1)
+    with full_disk():
+        small.sql(sql).collect()
+
+
+def test_a_spill_folder_that_was_cleaned_away_is_made_again(small):
+    shutil.rmtree(small.engine.spill_folder)
+    small.conf.set(THRESHOLD, -1)
+    assert small.sql(JOIN.format(2, 1)).collect() == [(4,)]
+
+
+def test_passing_the_memory_limit(small):
+    with pytest.raises(ExecutionError, match=r"Out of memory.*Raise spark.driver.memory"):
+        small.sql(f"INSERT INTO kept SELECT 1, element_at(collect_list(text), 1) FROM ({WIDE})")
+
+
+def test_memory_that_the_system_refuses(small):
+    small.udf.register("greedy", lambda value: len(bytes(1 << 60)), "long")
+    with pytest.raises(ExecutionError, match="MemoryError"):
+        small.sql("SELECT greedy(id) FROM range(1)").collect()
+
+
+def test_a_broadcast_with_too_many_matches_is_partitioned_instead(small):
+    crowded = small.sql(JOIN.format(1500, 1500).replace("count(*)", "/*+ BROADCAST(b) */ count(*)"))
+    with pytest.raises(ExecutionError, match="more matches than fit in memory"):
+        list(crowded.toLocalIterator())  # rows may have been handed over, so a stream cannot start again
+    assert crowded.collect() == [(1500 * 1500,)]
