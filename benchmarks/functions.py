@@ -1,6 +1,7 @@
 """Time single functions on points, lines and polygons, on Coconino and its peers, and check that the answers agree.
 
-Each time is that of a whole query, which also reads Parquet and decodes WKB. It takes about a minute.
+Each time is that of a whole query, which also reads Parquet and decodes WKB. On the small tables that is mostly the
+fixed cost of a query, and on the large ones mostly the cost per row. It takes under three minutes.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from harness import DEFAULT_FOLDER, HERE, REQUIREMENTS, print_header, print_row,
 
 ENGINES = {"coconino": "Coconino", "sedonadb": "SedonaDB", "duckdb": "DuckDB spatial"}
 ROWS = {"points": 400_000, "lines": 60_000, "polygons": 60_000}
+SIZES = {"small": 1, "large": 4}  # multiples of ROWS
 POINTS, LINES, POLYGONS = ("points",), ("lines",), ("polygons",)
 PATHS, ALL = LINES + POLYGONS, tuple(ROWS)
 _VERTICES = 16
@@ -87,11 +89,11 @@ def _shapes(rng: np.random.Generator, kind: str, centres: np.ndarray) -> np.ndar
     return shapely.polygons(centres[:, None] + rng.uniform(-1, 1, (count, 1, 2)) + spokes)
 
 
-def make_tables(folder: Path, scale: float) -> dict[str, str]:
+def make_tables(folder: Path, scale: float, seed: int) -> dict[str, str]:
     """For each kind a table, and a short one with the wide columns that only costly functions read."""
     data, tables = folder / "functions", {}
     data.mkdir(parents=True, exist_ok=True)
-    rng = np.random.default_rng(1)
+    rng = np.random.default_rng(seed)
     for kind, rows in ROWS.items():
         for name, share in ((kind, 1), (f"{kind}_short", _SHORT_SHARE)):
             centres = rng.uniform(10, 80, (max(int(rows * scale / share), 8), 2))
@@ -128,18 +130,14 @@ def agree(case: Case, ours: list[float], theirs: list[float]) -> bool:
     return all(math.isclose(a, b, rel_tol=tolerance) for a, b in zip(ours, theirs, strict=True))
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="only the calls that contain one of these")
-    parser.add_argument("--folder", type=Path, default=DEFAULT_FOLDER, help="for the data and the peers")
-    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the number of rows")
-    parser.add_argument("--runs", type=int, default=3, help="the best of this many counts")
-    options = parser.parse_args()
+def compare(options: argparse.Namespace, size: str) -> list[str]:
+    """Print the times for one size, and return what went wrong."""
     wanted = [case for case in CASES if any(name in case.call for name in options.names or [""])]
     cases = [(case, table) for case in wanted for table in case.tables]
-    tables = make_tables(options.folder, options.scale)
+    tables = make_tables(options.folder, options.scale * SIZES[size], options.seed)
     job = {"tables": tables, "queries": [queries(*each) for each in cases], "runs": options.runs}
     results, ratios, failures = [run(options.folder, engine, job) for engine in ENGINES], {}, []
+    print(f"\n## {size.capitalize()} tables\n")
     print_header("Call", *ENGINES.values(), "Faster peer / Coconino")
     for (case, table), ours, *others in zip(cases, *results, strict=True):
         title = f"`{case.call}` on {table}"
@@ -159,6 +157,19 @@ def main() -> int:
         print_header("The ten worst", "Faster peer / Coconino")
         for title in sorted(ratios, key=ratios.__getitem__)[:10]:
             print_row(title, f"{ratios[title]:.2f}")
+    return failures
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="only the calls that contain one of these")
+    parser.add_argument("--folder", type=Path, default=DEFAULT_FOLDER, help="for the data and the peers")
+    parser.add_argument("--size", choices=SIZES, help="only this size of table")
+    parser.add_argument("--scale", type=float, default=1.0, help="multiplies the number of rows")
+    parser.add_argument("--seed", type=int, default=1, help="of the random geometries")
+    parser.add_argument("--runs", type=int, default=3, help="the best of this many counts")
+    options = parser.parse_args()
+    failures = [each for size in SIZES if options.size in (None, size) for each in compare(options, size)]
     print("\n" + ("\n".join(failures) or "All answers agree."))
     return bool(failures)
 

@@ -80,8 +80,9 @@ def test_boundary(tangles):
 @pytest.mark.parametrize("name", ["intersection", "difference", "union"])
 def test_overlay(name):
     a, b, nothing = varied(2), varied(3), np.array(shapely.Polygon())
-    expected = carry_ordinates(getattr(shapely, name)(a, b), a, b)
     apart, holds, held = shapely.disjoint(a, b), shapely.contains(a, b), shapely.within(a, b)
+    rows, expected = ~apart | (name == "union"), a.copy()
+    expected[rows] = carry_ordinates(getattr(shapely, name)(a[rows], b[rows]), a[rows], b[rows])
     if name != "union":
         shortcuts = [nothing, b, a] if name == "intersection" else [a, np.where(held, nothing, expected), nothing]
         expected = np.select([apart, holds, held], shortcuts, expected)
