@@ -12,6 +12,7 @@ from coconino.geometry.measures import clockwise_area
 from coconino.geometry.wkb import (
     COLLECTION,
     HAS_M,
+    HAS_SRID,
     HAS_Z,
     HOLE,
     KIND,
@@ -20,6 +21,8 @@ from coconino.geometry.wkb import (
     POLYGON,
     Walk,
     header_size,
+    is_plain_point,
+    make_point,
     srid_of,
     start_walk,
     take_bytes,
@@ -134,6 +137,14 @@ def _write_mapped(walk: Walk, end: int, word: int, mapping: tuple[Callable[[Xyzm
 
 
 @inlined_kernel
+def _mapped(call: Call, value: Span, mapping: Callable[[Xyzm, Any], Xyzm], options: Any) -> Span:
+    if is_plain_point(value) and not math.isnan(doubles(value.address + 5)[0]):
+        place = mapping(xyzm_at(value.address + 5, POINT), options)
+        return make_point(call, place[0], place[1], 0)
+    return rewritten(call, value, 0, 0, 0, _write_mapped, (mapping, options))
+
+
+@inlined_kernel
 def _multiplied(place: Xyzm, rows: tuple[Xyzm, Xyzm, Xyzm]) -> Xyzm:
     x, y, z, m = place
     (a, b, c, x_offset), (d, e, f, y_offset), (g, h, i, z_offset) = rows
@@ -149,7 +160,7 @@ def _multiplied(place: Xyzm, rows: tuple[Xyzm, Xyzm, Xyzm]) -> Xyzm:
 @inlined_kernel
 def transformed(call: Call, value: Span, x_row: Xyzm, y_row: Xyzm, z_row: Xyzm) -> Span:
     """An affine map. Each row holds the factors of X, Y and Z, then an offset. A missing Z counts as 0."""
-    return rewritten(call, value, 0, 0, 0, _write_mapped, (_multiplied, (x_row, y_row, z_row)))
+    return _mapped(call, value, _multiplied, (x_row, y_row, z_row))
 
 
 @inlined_kernel
@@ -164,7 +175,7 @@ def _swapped(place: Xyzm, _: int) -> Xyzm:
 
 @inlined_kernel
 def flipped(call: Call, value: Span) -> Span:
-    return rewritten(call, value, 0, 0, 0, _write_mapped, (_swapped, 0))
+    return _mapped(call, value, _swapped, 0)
 
 
 @inlined_kernel
@@ -175,7 +186,7 @@ def _shifted(place: Xyzm, _: int) -> Xyzm:
 
 @inlined_kernel
 def with_shifted_longitudes(call: Call, value: Span) -> Span:
-    return rewritten(call, value, 0, 0, 0, _write_mapped, (_shifted, 0))
+    return _mapped(call, value, _shifted, 0)
 
 
 @inlined_kernel
@@ -187,6 +198,8 @@ def _filled(place: Xyzm, fill: tuple[float, float]) -> Xyzm:
 @inlined_kernel
 def with_dimensions(call: Call, value: Span, dimensions: int, z: float, m: float) -> Span:
     """The value with just these dimensions. `z` and `m` stand in for missing ordinates."""
+    if dimensions == 0 and POINT <= type_word(call, value) & ~HAS_SRID <= POLYGON:
+        return value
     return rewritten(call, value, 0, HAS_Z | HAS_M, dimensions, _write_mapped, (_filled, (z, m)))
 
 

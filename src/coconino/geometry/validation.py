@@ -23,7 +23,7 @@ from coconino.geometry.wkb import (
 from coconino.native.call import Call, Span, emit, fail, problem
 from coconino.native.kernel import no_finish, row_kernel
 from coconino.native.linking import inlined_kernel, kernel
-from coconino.native.memory import Record, doubles, integers, local, octets, stack_words
+from coconino.native.memory import Record, doubles, integers, local, octets, stack_words, uint32s
 from coconino.types import BinaryType, GeometryType
 
 MAX_NESTING = 100  # GEOS recurses into collections, on the engine's stack
@@ -58,9 +58,9 @@ def _refuse(call: Call, code: int, x: float, y: float) -> None:
 def _number(call: Call, reader: _Reader) -> int:
     if reader.end - reader.position < 4:
         fail(call, TRUNCATED)
-    value = 0
-    for i in range(4):
-        value |= (octets(reader.position)[i ^ (reader.swap & 3)] + 0) << (8 * i)
+    value = uint32s(reader.position)[0] + 0
+    if reader.swap:
+        value = (value >> 24) | (value >> 8 & 0xFF00) | (value << 8 & 0xFF0000) | (value << 24 & 0xFF000000)
     reader.position += 4
     return value
 
@@ -166,8 +166,21 @@ def _validate_any(call: Call, wkb: Span) -> Span:
 
 
 @inlined_kernel
+def _is_plain_path(wkb: Span) -> bool:
+    """Whether it is a sound XY line, or polygon without holes, in our form and with no SRID."""
+    if wkb.length < 41 or octets(wkb.address)[0] != 1:
+        return False
+    words = uint32s(wkb.address + 1)
+    if words[0] == LINE:
+        return wkb.length == 9 + 16 * words[1]
+    first, last = doubles(wkb.address + 13), doubles(wkb.address + wkb.length - 16)
+    is_one_ring = words[0] == POLYGON and words[1] == 1 and words[2] > 2 and wkb.length == 13 + 16 * words[2]
+    return is_one_ring and first[0] == last[0] and first[1] == last[1]
+
+
+@inlined_kernel
 def validated(call: Call, wkb: Span) -> Span:
-    return wkb if is_plain_point(wkb) else _validate_any(call, wkb)
+    return wkb if is_plain_point(wkb) or _is_plain_path(wkb) else _validate_any(call, wkb)
 
 
 VALIDATE = row_kernel(validated, (BinaryType(),), GeometryType(), no_finish)

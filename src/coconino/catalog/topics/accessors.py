@@ -202,7 +202,8 @@ def dimension(call: Call, geometry: Geometry) -> int:
     sql> SELECT ST_Dimension(ST_GeomFromWKT('GEOMETRYCOLLECTION (POINT (1 2), LINESTRING (0 0, 1 1))'))
     1
     """
-    return scan_geometries(call, geometry, 0, 1)[1]
+    kind = kind_of(call, geometry)
+    return kind - POINT if kind <= POLYGON else scan_geometries(call, geometry, 0, 1)[1]
 
 
 @st_function("ST_IsCollection")
