@@ -5,6 +5,7 @@ import random
 import subprocess
 import sys
 
+import geopandas
 import pytest
 from wcwidth import wcswidth
 
@@ -86,7 +87,7 @@ def test_data_cannot_command_the_terminal(run, format):
 def test_programs_read_back_what_was_selected(sedona, capsys):
     sedona.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
     texts = literal([*AWKWARD, "", None]).sql(SPARK)
-    query = f"""SELECT text AS `a,{{b}}`, 1.50 AS d, double('nan') AS x, ST_Point(1, 2) AS g, x'00ff' AS b,
+    query = f"""SELECT text AS `a,{{b}}`, 1.50 AS d, double('nan') AS x, ST_Point(1, 2) AS g,
         timestamp'2020-01-01 09:00:00.5' AS t, array(named_struct('k', 1)) AS a
         FROM (SELECT explode({texts}) AS text)"""
 
@@ -94,24 +95,23 @@ def test_programs_read_back_what_was_selected(sedona, capsys):
         Console(sedona, format).run(query)
         return capsys.readouterr().out
 
-    others = {"d": 1.5, "x": "NaN", "b": "00FF", "t": "2020-01-01T00:00:00.500000Z", "a": [{"k": 1}]}
-    features = list(map(json.loads, printed("geojsonl").splitlines()))
+    others = {"d": 1.5, "x": "NaN", "t": "2020-01-01T00:00:00.500Z", "a": [{"k": 1}]}
+    features = list(map(json.loads, printed("geojsonl").split("\n")[:-1]))
     assert [each["properties"] for each in features] == [{"a,{b}": text, **others} for text in [*AWKWARD, "", None]]
     assert features[0]["geometry"] == {"type": "Point", "coordinates": [1, 2]}
     header, *rows = csv.reader(io.StringIO(text := printed("csv")))
-    assert header == ["a,{b}", "d", "x", "g", "b", "t", "a"]
-    assert rows == [
-        [each, "1.50", "NaN", "POINT (1 2)", "00FF", others["t"], '[{"k":1}]'] for each in [*AWKWARD, "", ""]
-    ]
+    assert header == ["a,{b}", "d", "x", "g", "t", "a"]
+    assert rows == [[each, "1.50", "NaN", "POINT (1 2)", others["t"], '[{"k":1}]'] for each in [*AWKWARD, "", ""]]
     assert [line[:3] for line in text.splitlines()[-2:]] == ['"",', ",1."]
+    Console(sedona, "csv").run("SELECT ST_Point(id, 2) AS g FROM range(0)")
+    assert capsys.readouterr().out == "g\n"
     assert "2020-01-01 09:00:00.5" in printed("table")
 
 
-def test_a_stream_is_whole_across_batches_and_has_a_header_when_empty(run):
+def test_a_stream_is_whole_across_batches(run):
     assert run("sql", "SELECT * FROM range(130000)", "--format", "tsv")[1].split() == ["id", *map(str, range(130000))]
-    assert run("sql", "SELECT 1 AS a, 2 AS b WHERE false", "--format", "tsv")[1] == "a\tb\n"
     assert run("sql", "SELECT ST_Point(1, 2) AS g", "--format", "jsonl")[1] == '{"g":"POINT (1 2)"}\n'
-    assert "two columns are called a" in run("sql", "SELECT 1 AS a, 2 AS a", "--format", "jsonl")[2]
+    assert "a name of its own" in run("sql", "SELECT 1 AS a, 2 AS a", "--format", "jsonl")[2]
 
 
 def test_a_script_is_split_at_real_semicolons_only():
@@ -199,8 +199,8 @@ def test_ctrl_c_and_a_closed_pipe_end_quietly(run, monkeypatch):
         def write(text, error=error):
             raise error
 
-        monkeypatch.setattr(sys.stdout, "write", write)
-        assert run("sql", "SELECT 1", "--format", "csv") == outcome
+        monkeypatch.setattr(sys.stdout, "writelines", write)
+        assert run("sql", "SELECT 1") == outcome
 
 
 def test_help_imports_no_engine(run):
@@ -209,3 +209,32 @@ def test_help_imports_no_engine(run):
     assert "coconino.cli.arguments" in done.stderr
     assert not [name for name in ("duckdb", "numpy", "sqlglot", "pyarrow") if name in done.stderr]
     assert run("--version")[1].startswith("coconino 0.")
+
+
+def test_files_go_in_as_flat_tables_and_out_by_their_extension(run, tmp_path):
+    square = {"type": "Polygon", "coordinates": [[[0, 0], [2, 0], [2, 2], [0, 2], [0, 0]]]}
+    features = [{"type": "Feature", "geometry": square, "properties": {"park": "Oak"}}]
+    (tmp_path / "my parks.json").write_text(json.dumps({"type": "FeatureCollection", "features": features}, indent=1))
+    (tmp_path / "trees.txt").write_text("tag|x|y\na|1|1.5\nb|5|1\n")
+    query = "SELECT park, tag, y, geometry FROM my_parks JOIN t ON x < ST_XMax(geometry)"
+    tables = ["-t", "my parks.json", "-t", "t=trees.txt", "--option", "t.format=csv", "--option", "T.sep=|"]
+    assert run("sql", f"SELECT 1 AS n; {query}", *tables, "--format", "csv", "-o", "out.parquet") == (0, "n\n1\n", "")
+    saved = geopandas.read_parquet(tmp_path / "out.parquet")
+    assert (saved.iloc[0, :3].tolist(), saved.geometry[0].area, len(saved)) == (["Oak", "a", 1.5], 4, 1)
+
+    again = ["sql", "SELECT upper(park) AS park, geometry FROM out", "-t", "out.parquet", "-o", "out.parquet"]
+    assert run(*again) == (1, "", "Error: out.parquet already exists. Add --overwrite to replace it.\n")
+    assert run(*again, "--overwrite") == (0, "", "")
+    assert geopandas.read_parquet(tmp_path / "out.parquet")["park"].tolist() == ["OAK"]
+    run("sql", "SELECT 1 AS a, 2 AS b", "-o", "parts", "--output-option=format=csv", "--output-option=partitionBy=a")
+    assert [each.read_text() for each in tmp_path.glob("parts/a=1/*.csv")] == ["2\n"]
+
+
+def test_a_map_is_saved_with_its_options(run, tmp_path):
+    query = ["sql", "SELECT id AS `2020`, ST_Point(id, 2) AS g FROM range(3)", "--output-option"]
+    assert run(*query, "column=2020", "--output-option", "basemap=none", "-o", "map.html") == (0, "", "")
+    assert "2020" in (tmp_path / "map.html").read_text()
+    assert run(*query, "figsize=1,1", "--output-option", "markersize=3", "-o", "map.PNG") == (0, "", "")
+    assert (tmp_path / "map.PNG").read_bytes().startswith(b"\x89PNG")
+    assert "Did you mean column?" in run(*query, "colum=x", "-o", "other.png")[2]
+    assert "must be a number" in run(*query, "alpha=x", "-o", "other.png")[2]

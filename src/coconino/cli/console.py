@@ -1,8 +1,9 @@
 """Run statements on a session of either engine, and print or save their results."""
 
+import re
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
@@ -29,6 +30,11 @@ def at(place: str | None) -> Iterator[None]:
         if place:
             error.add_note(place)
         raise
+
+
+def _harmless(piece: bytes) -> bytes:
+    """For a terminal. The escapes are JSON's, so JSON keeps its meaning."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", piece.decode()).encode()
 
 
 def _print(lines: Iterable[str]) -> None:
@@ -84,14 +90,14 @@ class Console:
         if self.format in streams.FORMATS:
             with closing(streams.text_pieces(frame, self.format)) as pieces:
                 for piece in pieces:
-                    sys.stdout.write(streams.harmless(piece) if is_terminal else piece)
+                    sys.stdout.buffer.write(_harmless(piece) if is_terminal else piece)
+                    sys.stdout.flush()
         elif keyword in ("EXPLAIN", "DESCRIBE", "DESC") and frame.columns in _PROSE:
             _print(printable(line) for row in frame.collect() for line in row[0].splitlines())
         else:
             is_listing = keyword in ("SHOW", "DESCRIBE", "DESC", "SET")
             limit = _TERMINAL_ROWS * (is_terminal and not is_listing) if self.max_rows is None else self.max_rows
             room = Room(limit or None, shutil.get_terminal_size().columns if is_terminal else None)
-            rows: Iterable[Sequence[Any]]
             with closing(streams.rows(frame.limit(limit + 1) if limit else frame)) as rows:
                 _print(table_lines(frame.dtypes, rows, room, self.hints, self.format == "vertical"))
         sys.stdout.flush()

@@ -65,16 +65,13 @@ def _map_maker(function: str, path: str, options: Options) -> Destination:
 
 
 def _file_writer(path: str, options: Options, overwrite: bool) -> Destination:
-    kind = format_named(options["format"]) if "format" in options else format_by_extension(path)
-    if kind is None:
+    if "format" not in options and format_by_extension(path) is None:
         known = ", ".join([*(each.extensions[0] for each in FORMATS if each.extensions), *_MAPS])
         raise AnalysisException(f"The extension of {path} names no format. There are {known}.")
-
-    def write(frame: Any) -> None:
-        writer = frame.write.format(kind.name).options(**Options(options, {"format": None}))
-        writer.mode("overwrite" if overwrite else "error").save(path)
-
-    return write
+    keys = options["partitionBy"].split(",") if "partitionBy" in options else None
+    own = Options({"singleFile": not keys}, options, {"format": None, "partitionBy": None})
+    mode = "overwrite" if overwrite else "error"
+    return lambda frame: frame.write.options(**own).save(path, options.get("format"), mode, keys)
 
 
 def destination(path: str, options: dict[str, str], overwrite: bool) -> Destination:

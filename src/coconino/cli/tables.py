@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 from wcwidth import wcswidth
 
 from coconino.api.results import printable, shown
-from coconino.cli.streams import NUMBERS, family
 
 _GAP, _CUT = " | ", "..."
 _NARROWEST = 12  # a column of text that would be narrower is left out instead
 _MEASURED_ROWS, _MOST_PADDING = 1000, 80  # later rows are printed as they come, and longer values stick out
+_NUMBERS = ("tinyint", "smallint", "int", "bigint", "float", "double", "decimal")
 Columns = Sequence[tuple[str, str]]  # names and types
 
 
@@ -58,7 +58,7 @@ def _fitted(wanted: Sequence[int], least: Sequence[int], width: int) -> list[int
     return [width]
 
 
-def counted(count: int, noun: str) -> str:
+def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
@@ -79,7 +79,7 @@ class _Table:
         return short
 
     def across(self) -> Iterator[str]:
-        cells, numbers = self._cells(), [family(kind) in NUMBERS for kind in self._types]
+        cells, numbers = self._cells(), [kind.partition("(")[0] in _NUMBERS for kind in self._types]
         first = list(itertools.islice(cells, _MEASURED_ROWS))
         values = [max(map(_width, texts)) for texts in zip(self._names, *first)]
         wanted = [max(width, min(_width(kind), 2 * _NARROWEST)) for width, kind in zip(values, self._types)]
@@ -106,10 +106,10 @@ class _Table:
             yield from (_padded(name, left) + _GAP + self._within(text, right) for name, text in zip(self._names, row))
 
     def summary(self, hints: Hints) -> Iterator[str]:
-        rows = counted(self._count, "row")
+        rows = _counted(self._count, "row")
         yield f"({rows})" if next(self._rows, None) is None else f"(the first {rows}; {hints.rows} shows all)"
         if self._hidden:
-            yield f"({counted(self._hidden, 'more column')}; {hints.format} vertical shows all)"
+            yield f"({_counted(self._hidden, 'more column')}; {hints.format} vertical shows all)"
         if self._is_cut:
             yield f"(text ending in {_CUT} was cut; {hints.format} csv prints it whole)"
 

@@ -3,12 +3,15 @@
 import functools
 import importlib
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+import pyarrow as pa
 import pyspark
 import pyspark.errors
 from pyspark.logger import PySparkLogger
+from pyspark.sql.interchange import _get_arrow_array_partition_stream
+from pyspark.sql.pandas.types import to_arrow_schema
 
 from coconino.errors import ConfigurationError
 
@@ -57,6 +60,12 @@ def explanation(frame: Any, mode: str) -> str:
     if is_connect(frame):
         return frame._explain_string(mode=mode)
     return frame._sc._jvm.PythonSQLUtils.explainString(frame._jdf.queryExecution(), mode)
+
+
+def arrow_tables(frame: Any) -> Iterator[pa.Table]:
+    """The rows, fetched a partition at a time. The first table has none."""
+    yield to_arrow_schema(frame.schema).empty_table()
+    yield from (pa.Table.from_batches([batch]) for batch in _get_arrow_array_partition_stream(frame))
 
 
 def wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
