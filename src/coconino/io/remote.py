@@ -35,6 +35,9 @@ class RangeReader(io.RawIOBase):
     def __init__(self, read_range: ReadRange, size: int) -> None:
         self._read_range, self._size, self._position = read_range, size, 0
 
+    def readable(self) -> bool:
+        return True
+
     def tell(self) -> int:
         return self._position
 
