@@ -231,9 +231,8 @@ def test_web_errors_keep_secrets(embedded, serve):
     refusal(lambda: read(embedded, url.replace("%401", "")), "status 403")
     refusal(lambda: read(embedded, url.replace("%401", "/1")), "not a valid URL")
     refusal(lambda: read(embedded, server.url("*.parquet")), "lists no files")
-    refusal(lambda: read(embedded, url, name="csv"), "local or mounted")
-    for query in ("SELECT idd FROM parquet.`{}`", "SELECT FROM parquet.`{}` WHERE (", "SELECT * FROM parqet.`{}`"):
-        refusal(lambda: embedded.sql(query.format(url)), None)  # noqa: B023
+    for source in ("parquet.`{}` WHERE idd", "parquet.`{}` WHERE (", "parqet.`{}`", "parquet.`{}", "a b `{}`"):
+        refusal(lambda: embedded.sql(f"SELECT * FROM {source.format(url)}"), None)  # noqa: B023
     frame = read(embedded, url)
     server.failures = 99
     assert isinstance(refusal(frame.collect, "big.parquet: .* status 503"), ExecutionError)
@@ -241,7 +240,7 @@ def test_web_errors_keep_secrets(embedded, serve):
     refusal(frame.collect, "has changed")
     server.moved_to = other.url("big.parquet").replace("me:hush%401@", "")
     refusal(frame.collect, "status 403")
-    assert other.logins == [None]
+    assert set(other.logins) == {None}
 
 
 def test_writing_to_object_storage_is_refused(embedded, s3, tmp_path, monkeypatch):

@@ -4,9 +4,25 @@ import inspect
 import re
 import warnings
 
+_URL = re.compile(r"(?<=\w)://[^\s'\"`]+")
+
+
+def without_credentials(text: str) -> str:
+    """A URL without its user and password, or the values in its query, where a token may be."""
+    return re.sub(r"([?&][^=&]*=)[^&]*", r"\1***", re.sub(r"(?<=//).*@", "***@", text))
+
+
+def without_url_secrets(text: str) -> str:
+    """Spark Connect's URLs have their token after a semicolon."""
+    return _URL.sub(lambda url: re.sub(r"(?i)(;token=)[^;]+", r"\1***", without_credentials(url[0])), text)
+
 
 class CoconinoError(Exception):
     """Base of every error that Coconino raises. The session stays usable after one."""
+
+    def __init__(self, *parts: object) -> None:
+        """A message may quote the user's SQL, and with it a signed URL."""
+        super().__init__(*(without_url_secrets(part) if isinstance(part, str) else part for part in parts))
 
 
 class ConfigurationError(CoconinoError, ValueError):

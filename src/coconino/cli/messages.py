@@ -7,7 +7,7 @@ from typing import Any
 
 from coconino import errors
 from coconino.api.results import printable
-from coconino.cli.secrets import without_url_secrets
+from coconino.errors import without_url_secrets
 
 # What Spark puts after the cause: the text or plan of the query, or a stack.
 _SPARK_DETAILS = re.compile(r"\n+== SQL|;\n|\n+JVM stacktrace|\n+Driver stacktrace|\n\tat ")

@@ -2,17 +2,11 @@
 
 import re
 
-from coconino.config.parameters import without_credentials
+from coconino.errors import without_url_secrets
 
 # The first four are the default of Spark's `spark.redaction.regex`.
 _SECRET_KEY = re.compile(r"(?i)secret|password|token|access[._]?key|passwd|(account|api|private|encryption)[._-]?key")
 _ASSIGNS = re.compile(r"(?i)\b(SET|OPTIONS)\b|^\s*\.")
-_URL = re.compile(r"\w+://[^\s'\"`]+")
-
-
-def without_url_secrets(text: str) -> str:
-    """Spark Connect's URLs have their token after a semicolon."""
-    return _URL.sub(lambda url: re.sub(r"(?i)(;token=)[^;]+", r"\1***", without_credentials(url[0])), text)
 
 
 def shown_setting(key: str, value: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 from urllib.parse import urlsplit
 
-from coconino.errors import ConfigurationError
+from coconino.errors import ConfigurationError, without_credentials
 
 T = TypeVar("T")
 
@@ -24,11 +24,6 @@ class Values(Generic[T]):
         except ValueError:
             shown = without_credentials(text)
             raise ConfigurationError(f"{key} cannot be '{shown}'. Allowed: {self.description}.") from None
-
-
-def without_credentials(text: str) -> str:
-    """A URL without its user and password, or the values in its query, where a token may be."""
-    return re.sub(r"([?&][^=&]*=)[^&]*", r"\1***", re.sub(r"(?<=//).*@", "***@", text))
 
 
 def one_of(*words: str) -> Values[str]:

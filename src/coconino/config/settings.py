@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from coconino.config.parameters import BY_KEY, PARAMETERS, SPARK_SETTINGS, Parameter, without_credentials
-from coconino.errors import ConfigurationError, warn
+from coconino.config.parameters import BY_KEY, PARAMETERS, SPARK_SETTINGS, Parameter
+from coconino.errors import ConfigurationError, warn, without_credentials
 
 T = TypeVar("T")
 _REQUIRED: Any = object()

@@ -9,10 +9,10 @@ from urllib.parse import quote, urlsplit
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
-from coconino.config.parameters import CRS_URL_BASE, CRS_URL_FORMAT, without_credentials
+from coconino.config.parameters import CRS_URL_BASE, CRS_URL_FORMAT
 from coconino.crs.download import DownloadError, download
 from coconino.crs.options import Provider
-from coconino.errors import ExecutionError, shorten
+from coconino.errors import ExecutionError, shorten, without_credentials
 
 _READERS = {"projjson": CRS.from_json, "proj": CRS.from_proj4, "wkt1": CRS.from_wkt, "wkt2": CRS.from_wkt}
 _answers: dict[tuple[Provider, str], "Future[CRS | None]"] = {}

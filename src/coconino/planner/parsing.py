@@ -34,7 +34,9 @@ def tokenize(sql: str) -> list[Token]:
     try:
         tokens = SPARK.tokenize(sql)
     except TokenError as error:
-        raise ParseException(f"The SQL has an unclosed quote or comment, or a bad literal: {error}") from None
+        error.args = ()  # they quote a piece of the SQL, which may be the end of a signed URL
+        cause = f": {error.__cause__}" if error.__cause__ else ""
+        raise ParseException(f"The SQL has an unclosed quote or comment, or a bad literal{cause}.") from None
     for token in tokens:  # sqlglot takes orders from such comments, and would set the marks that the planner trusts
         if token.comments:
             token.comments = [each for each in token.comments if "sqlglot." not in each]
@@ -84,8 +86,9 @@ def parse(sql: str, arguments: Arguments = None) -> exp.Expr:
     try:
         parsed = SPARK.parser(error_level=ErrorLevel.IMMEDIATE).parse(_prepared(tokenize(sql)), sql)
     except ParseError as error:
+        text, error.args = str(error), ()  # as in `tokenize`
         if not error.errors:
-            raise ParseException(str(error)) from None
+            raise ParseException(text) from None
         found = error.errors[0]
         cause = found["description"].partition(" but got <Token")[0].partition(" for <class")[0]
         raise ParseException(f"Syntax error at '{found['highlight']}', line {found['line']}: {cause}.") from None

@@ -48,7 +48,8 @@ Names = dict[str, str]  # from a column of a query to the stored column whose va
 _READING = "reading"
 _KEEPS_COORDINATES = ("ST_GeomFromWKB", "ST_GeomFromEWKB", "ST_SetSRID")
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between, exp.In)
-_NOT_CONSTANT = (exp.Column, exp.Select, exp.CurrentTimestamp, exp.CurrentDate, exp.CurrentTime, exp.Localtimestamp)
+_CLOCKS = (exp.CurrentTimestamp, exp.CurrentDate, exp.CurrentTime, exp.Localtimestamp)
+_NOT_CONSTANT = (exp.Column, exp.Placeholder, exp.Select, *_CLOCKS)
 
 
 class _Lineage(NamedTuple):
