@@ -2,14 +2,11 @@
 
 import ctypes
 import functools
-import hashlib
 import inspect
 import os
 import shutil
-import sys
 import threading
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import llvmlite.binding
@@ -17,9 +14,13 @@ import numba
 from numba import types
 
 from coconino.native.background import Job
+from coconino.native.cache import cache_folder, drop_damaged, seal
 
 _COMPILING = threading.RLock()
-_KERNEL_PACKAGES = ("native", "geometry", "index", "join", "catalog", "engines/duckdb/bridge")
+if hasattr(os, "register_at_fork"):  # a child would wait for ever for a thread that it does not have
+    os.register_at_fork(
+        before=_COMPILING.acquire, after_in_parent=_COMPILING.release, after_in_child=_COMPILING.release
+    )
 
 
 def external(name: str, address: int, arity: int, returns: Any = types.int64) -> Any:
@@ -83,37 +84,18 @@ class EntryPoint:
 def _compile(function: Callable[..., int]) -> Any:
     signature = types.int64(*[types.int64] * _arity(function))
     build = functools.partial(numba.cfunc, signature, error_model="numpy")
-    if (cache := _cache_folder()) is None:
+    if (cache := cache_folder()) is None:
         return build()(function)
     # A folder of its own keeps one entry in each of Numba's index files, which are not locked.
     folder = cache / f"{function.__module__}.{function.__qualname__}"
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
-        return build(cache=True)(function)
-    except Exception:  # a damaged cache file can fail in any way; a real fault will fail again
+        drop_damaged(folder)
+        if not (compiled := build(cache=True)(function)).cache_hits:
+            seal(folder)
+        return compiled
+    except Exception:  # a damaged index can fail in any way, and so can a full disk; a real fault will fail again
         shutil.rmtree(folder, ignore_errors=True)
         return build()(function)
     finally:
         numba.config.CACHE_DIR = previous
-
-
-@functools.cache
-def _cache_folder() -> Path | None:
-    """Numba only notices edits to an entry point's own file, hence the hash of all of them."""
-    package = Path(__file__).parent.parent
-    digest = hashlib.sha256(numba.__version__.encode())
-    for source in sorted(path for name in _KERNEL_PACKAGES for path in (package / name).rglob("*.py")):
-        digest.update(source.read_bytes())
-    try:
-        folder = _cache_root() / digest.hexdigest()[:16]
-        folder.mkdir(parents=True, exist_ok=True)
-    except (OSError, RuntimeError):
-        return None
-    return folder if os.access(folder, os.W_OK) else None
-
-
-def _cache_root() -> Path:
-    if chosen := os.environ.get("COCONINO_CACHE_DIR"):
-        return Path(chosen)
-    variable = "LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME"
-    return Path(os.environ.get(variable) or Path.home() / ".cache", "coconino")
