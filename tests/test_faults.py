@@ -1,8 +1,11 @@
 """A full disk, too little memory, and files that change. Each is a clear error, and the session goes on."""
 
+import os
 import shutil
 from contextlib import contextmanager
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from stress import JOIN, THRESHOLD, own_tables, spill_files
 
@@ -75,3 +78,45 @@ def test_a_broadcast_with_too_many_matches_is_partitioned_instead(small):
     with pytest.raises(ExecutionError, match="more matches than fit in memory"):
         list(crowded.toLocalIterator())  # rows may have been handed over, so a stream cannot start again
     assert crowded.collect() == [(1500 * 1500,)]
+
+
+def save(path, *ids):
+    pq.write_table(pa.table({"id": pa.array(ids, pa.int64())}), path)
+
+
+ACTIONS = {
+    "collect": lambda frame: frame.collect(),
+    "count": lambda frame: frame.count(),
+    "stream": lambda frame: list(frame.toLocalIterator()),
+    "cache": lambda frame: frame.localCheckpoint(),
+    "insert": lambda frame: frame.selectExpr("id", "'x'").write.insertInto("kept"),
+    "write": lambda frame: frame.write.parquet("out"),
+    "join": lambda frame: frame.sparkSession.sql(
+        "SELECT * FROM {a} a JOIN range(3) b ON ST_DWithin(ST_Point(a.id, 0), ST_Point(b.id, 0), 1)", a=frame
+    ).collect(),
+}
+EVENTS = {"has changed": lambda path: save(path, 3, 4, 5), "has been removed": lambda path: path.unlink(True)}
+
+
+@pytest.mark.parametrize("event", EVENTS)
+@pytest.mark.parametrize("moment", ["before", "during"])
+def test_a_file_that_changes_or_vanishes(small, tmp_path, monkeypatch, event, moment):
+    monkeypatch.chdir(tmp_path)
+    small.udf.register("meddle", lambda value: EVENTS[event](path) or value, "long")
+    for action in ACTIONS.values():
+        save(path := tmp_path / "a.parquet", 1, 2)
+        frame = small.read.parquet(path).where("meddle(id) > 0" if moment == "during" else "true")
+        assert frame.schema.names == ["id"]
+        if moment == "before":
+            EVENTS[event](path)
+        with pytest.raises(ExecutionError, match=rf"a\.parquet {event}"):
+            action(frame)
+    assert set(os.listdir(tmp_path)) <= {"a.parquet"}
+
+
+def test_cached_rows_outlive_their_file(embedded, tmp_path):
+    save(tmp_path / "a.parquet", 1, 2)
+    frame = embedded.read.parquet(tmp_path).cache()
+    assert frame.count() == 2
+    (tmp_path / "a.parquet").unlink()
+    assert frame.collect() == [(1,), (2,)]

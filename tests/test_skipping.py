@@ -9,6 +9,7 @@ import shapely
 from parquet_files import epsg, read, scans, write_geo
 from shapely import Point
 
+from coconino.errors import ExecutionError
 from coconino.planner.windows import within_reach
 
 PUSH_DOWN = "spark.sedona.geoparquet.spatialFilterPushDown"
@@ -122,11 +123,15 @@ def test_boxes_across_the_antimeridian_and_with_heights(embedded, tmp_path, bbox
     assert len(ids(embedded, query)) == files
 
 
-def test_a_file_that_has_changed_is_read_whole(embedded, tmp_path):
+def test_a_file_that_has_changed_is_not_skipped_by_its_old_boxes(embedded, tmp_path):
     write_geo(tmp_path / "a.parquet", [Point(0, 0), Point(11, 0)], boxes="float64", group_rows=1)
     read(embedded, tmp_path, "t")
-    assert ids(embedded, query := f"SELECT id FROM t WHERE ST_Within(geom, {WINDOW})") == [(1,)]
+    query = f"SELECT id FROM t WHERE ST_Within(geom, {WINDOW})"
+    assert ids(embedded, query) == [(1,)]
     write_geo(tmp_path / "a.parquet", [Point(11, 0), Point(0, 0), Point(12, 0)], boxes="float64", group_rows=1)
+    with pytest.raises(ExecutionError, match="has changed"):
+        ids(embedded, query)
+    read(embedded, tmp_path, "t")
     assert ids(embedded, query) == [(0,), (2,)]
 
 

@@ -40,12 +40,13 @@ from coconino.engines.duckdb.execution import DuckDBExecution, run_action
 from coconino.engines.duckdb.scans import read
 from coconino.engines.duckdb.sources import arrow_source
 from coconino.engines.duckdb.tables import Tables
-from coconino.errors import AnalysisException, TooManyMatches
+from coconino.errors import AnalysisException, CoconinoError, TooManyMatches
+from coconino.io import stamps
 from coconino.io.remote import S3_PREFIX
 from coconino.planner.parsing import Arguments
 from coconino.planner.plan import Plan
 from coconino.planner.planning import make_plan
-from coconino.planner.relations import Relation
+from coconino.planner.relations import Relation, sources_of
 from coconino.planner.statistics import for_types
 from coconino.types import StringType, StructField, StructType
 
@@ -149,8 +150,12 @@ class Session:
             return make_plan(query, conf), conf
 
     def schema_of(self, relation: Relation) -> StructType:
-        with _within_depth():
-            kinds = self.engine.result_types(for_types(relation.query, SedonaConf(self.conf)))
+        try:
+            with _within_depth():
+                kinds = self.engine.result_types(for_types(relation.query, SedonaConf(self.conf)))
+        except CoconinoError:
+            stamps.check(source.stamps for source in sources_of(relation.query))  # which would be the cause
+            raise
         return StructType([StructField(name, kind) for name, kind in zip(relation.names, kinds, strict=True)])
 
     def _run(
@@ -164,7 +169,7 @@ class Session:
             return finish(execution, plan.query)
 
         with _within_depth():
-            return run_action(self.engine, action)
+            return run_action(self.engine, query, action)
 
     def _run_within_memory(self, query: exp.Select, finish: Callable[[DuckDBExecution, exp.Select], T]) -> T:
         """`finish` must leave nothing behind if it fails, since the query may be run again."""
@@ -177,14 +182,16 @@ class Session:
         return self._run_within_memory(query, DuckDBExecution.to_arrow)
 
     def _write(self, statement: str, query: exp.Select) -> int:
-        return self._run_within_memory(query, lambda execution, planned: execution.write(statement, planned))
+        return self._run_within_memory(
+            query, lambda execution, planned: execution.write(statement, planned, is_last=True)
+        )
 
     def stream(self, query: exp.Select) -> Iterator[pa.Table]:
         """The result in pieces, of which the first has no rows. What the joins made lasts until the last is read."""
         plan, conf = self._plan(query)
         warn_of_slow_joins(plan)
-        with DuckDBExecution(self.engine) as execution, _within_depth():
-            execution.run(lambda: run_steps(plan, execution, conf))
+        with DuckDBExecution(self.engine, query) as execution, _within_depth():
+            execution.run(lambda: execution.same_files()(run_steps)(plan, execution, conf))
             tables = execution.resources.enter_context(closing(execution.tables(plan.query)))
             while (table := execution.run(lambda: next(tables, None))) is not None:
                 yield table
@@ -192,7 +199,7 @@ class Session:
     def grids(self, query: exp.Select) -> list[Grid]:
         """Run the query's joins, to learn how they were partitioned."""
         plan, conf = self._plan(query)
-        return run_action(self.engine, lambda execution: grids_of(run_steps(plan, execution, conf)))
+        return run_action(self.engine, query, lambda execution: grids_of(run_steps(plan, execution, conf)))
 
     def explain(self, query: exp.Select, analyze: bool) -> str:
         plan, conf = self._plan(query)
@@ -204,4 +211,4 @@ class Session:
             outcomes = run_steps(plan, execution, conf)
             return explanation.analysed(outcomes, execution.count(plan.query), time.perf_counter() - start)
 
-        return run_action(self.engine, action)
+        return run_action(self.engine, query, action)

@@ -1,11 +1,9 @@
 """The Parquet files that a request names, with their footers."""
 
 import functools
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,6 +13,7 @@ from coconino.io.formats import Request
 from coconino.io.geo_footer import GEO_KEY, GeoColumn, GeoFooter, typed_column
 from coconino.io.paths import File, list_files
 from coconino.io.remote import RangeReader, RemoteFile, is_remote, list_remote
+from coconino.io.stamps import Stamp, stamp_of
 
 Stored = File | RemoteFile
 _TAIL_BYTES = 1 << 16  # most footers fit, and so take one request
@@ -51,14 +50,8 @@ def _tail(file: RemoteFile) -> bytes:
     return tail[-needed:]
 
 
-def _stamp(file: Stored) -> Any:
-    if not isinstance(file, File):
-        return None  # it checks itself, when it is read
-    try:
-        found = os.stat(file.path)
-    except OSError:
-        return None
-    return found.st_size, found.st_mtime_ns, found.st_ino
+def _stamp(file: Stored) -> Stamp:
+    return stamp_of(file.path) if isinstance(file, File) else None  # a remote file checks itself, when it is read
 
 
 class Footer:

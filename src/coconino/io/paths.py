@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from coconino import types
 from coconino.errors import AnalysisException
 from coconino.io.options import Options
+from coconino.io.stamps import note
 
 LISTING_OPTIONS = ("recursiveFileLookup", "pathGlobFilter", "basePath")
 NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -104,6 +105,7 @@ def list_files(paths: Sequence[str], options: Options | None = None, extensions:
     if not files:
         wanted = " or ".join(extensions) or "data"
         raise AnalysisException(f"There are no {wanted} files in {', '.join(paths) or 'the paths given'}.")
+    note(file.path for file in files)
     return files
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 from sqlglot import exp
 
@@ -23,6 +23,7 @@ class Source:
     widths: Mapping[str, float] | None = None  # mean bytes in a value, by column
     is_measured: bool = False  # whether `rows` was counted, not guessed
     kinds: Sequence[DataType | None] = field(default=(), kw_only=True)  # of the columns, where they are known
+    stamps: Mapping[str, Any] = field(default_factory=dict, kw_only=True)  # of the files that must not change under it
     skippable: Skippable | None = field(default=None, kw_only=True)
 
     def __deepcopy__(self, memo: object) -> Self:
@@ -40,6 +41,10 @@ class Source:
 
     def relation(self) -> "Relation":
         return Relation(self.scan([fresh(name) for name in self.columns]), list(self.columns))
+
+
+def sources_of(query: exp.Expr) -> set[Source]:
+    return {source for node in query.find_all(exp.Table) if (source := node.meta_get("source"))}
 
 
 class Relation(NamedTuple):

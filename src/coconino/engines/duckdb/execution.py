@@ -2,6 +2,7 @@
 
 import itertools
 import threading
+import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any, TypeVar
@@ -20,6 +21,7 @@ from coconino.engines.duckdb.shuffle import Writer
 from coconino.engines.duckdb.sources import DuckSource, arrow_source, quote_name, restored, temporary_name
 from coconino.engines.duckdb.types import stand_in
 from coconino.engines.protocol import Collected, Tally
+from coconino.io import stamps
 from coconino.join.cells import CellJoin
 from coconino.join.index import Index
 from coconino.native.arrow import from_numpy
@@ -27,6 +29,7 @@ from coconino.native.background import Job
 from coconino.native.handles import limit_memory
 from coconino.native.threads import for_each
 from coconino.planner.plan import Input, SpatialJoin
+from coconino.planner.relations import sources_of
 from coconino.planner.shapes import Numbered, paired_join
 from coconino.planner.trees import aliased, column, fresh, integer, outputs, select
 
@@ -36,14 +39,16 @@ _BATCH_ROWS = 60 * _CHUNK_ROWS
 _NEGLIGIBLE = 16 << 20  # bytes that are not worth a change of the memory limit
 
 
-def run_action(engine: DuckDBEngine, action: Callable[["DuckDBExecution"], T]) -> T:
-    with DuckDBExecution(engine) as execution:
-        return execution.run(lambda: action(execution), is_last=True)
+def run_action(engine: DuckDBEngine, query: exp.Select, action: Callable[["DuckDBExecution"], T]) -> T:
+    with DuckDBExecution(engine, query) as execution:
+        return execution.run(lambda: execution.same_files()(action)(execution), is_last=True)
 
 
 class DuckDBExecution(Activity):
-    def __init__(self, engine: DuckDBEngine) -> None:
+    def __init__(self, engine: DuckDBEngine, query: exp.Select) -> None:
+        """`query` is the user's, whose files must stay as they were read."""
         super().__init__(engine.activities)
+        self._stamps = [source.stamps for source in sources_of(query)]
         self.engine, self.parallelism = engine, engine.threads
         self.cell_bytes = min(32 << 20, engine.memory_limit // (16 * engine.threads))
         self.sort_bytes = engine.memory_limit // 8
@@ -51,6 +56,17 @@ class DuckDBExecution(Activity):
         self._handles, self._handles_lock = ExitStack(), threading.Lock()
         self._indexes: list[Index] = []
         self.resources.callback(self._release_indexes)
+
+    @contextmanager
+    def same_files(self) -> Iterator[None]:
+        """A file that has changed is the cause of any error, and spoils any result."""
+        stamps.check(self._stamps)
+        try:
+            yield
+        except Exception:
+            stamps.check(self._stamps)
+            raise
+        stamps.check(self._stamps)
 
     def _attend(self, job: Job[Any]) -> None:
         if self.progress:
@@ -111,16 +127,23 @@ class DuckDBExecution(Activity):
 
     def tables(self, query: exp.Select) -> Generator[pa.Table, None, None]:
         """The result in pieces. The first has no rows."""
-        with self._result(query) as relation, relation.to_arrow_reader(_BATCH_ROWS) as reader:
+        with self.same_files(), self._result(query) as relation, relation.to_arrow_reader(_BATCH_ROWS) as reader:
             yield pa.Table.from_batches([], reader.schema)
+            due = 0.0
             for batch in reader:
+                if (start := time.perf_counter()) > due:  # for each batch, unless the files are very many
+                    stamps.check(self._stamps)
+                    due = start + 10 * (time.perf_counter() - start)
                 yield pa.Table.from_batches([batch])
 
-    def write(self, statement: str, query: exp.Select) -> int:
+    def write(self, statement: str, query: exp.Select, is_last: bool = False) -> int:
         """Run a statement that has the query in place of its first `{}`, and return the number of rows written."""
         with self._prepared(query) as (cursor, sql):
             rows = cursor.begin().execute(statement.replace("{}", sql, 1)).fetchall()[0][0]
             self.check_cancelled()  # the user may have been told so already
+            if is_last:  # an error must not follow the commit
+                stamps.check(self._stamps)
+                self._stamps = []
             cursor.commit()
             return rows
 

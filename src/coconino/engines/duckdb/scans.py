@@ -13,7 +13,8 @@ from coconino.engines.duckdb.semantics.values import type_sql
 from coconino.engines.duckdb.sources import DuckSource, restored, temporary_name
 from coconino.io.formats import Request
 from coconino.io.scan import Scan
-from coconino.planner.relations import Relation
+from coconino.io.stamps import noting
+from coconino.planner.relations import Relation, sources_of
 
 _NO_COLUMN = types.StructField("nothing", types.BooleanType())  # DuckDB cannot count the rows of no columns
 
@@ -62,6 +63,14 @@ def scan_source(scan: Scan, label: str) -> DuckSource:
 
 
 def read(engine: DuckDBEngine, request: Request) -> Relation:
+    with noting() as stamps:
+        relation = _relation(engine, request)
+    for source in sources_of(relation.query):
+        source.stamps = stamps
+    return relation
+
+
+def _relation(engine: DuckDBEngine, request: Request) -> Relation:
     if hasattr(reader := request.format.reader, "on_duckdb"):
         return reader.on_duckdb(request, engine)
     return scan_source(reader.scan(request), request.label).relation()

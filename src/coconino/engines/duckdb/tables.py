@@ -11,6 +11,7 @@ from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.semantics.values import type_sql
 from coconino.engines.duckdb.sources import DuckSource, quote_name, temporary_name
 from coconino.planner.kinds import output_kinds
+from coconino.planner.relations import sources_of
 from coconino.planner.sizes import estimate
 from coconino.planner.trees import is_volatile, outputs
 from coconino.types import DataType
@@ -49,8 +50,7 @@ class Tables:
 
     def cached(self, query: exp.Select) -> exp.Select:
         """Rows that an INSERT could change are not kept, since the copy would go stale."""
-        sources = (node.meta_get("source") for node in query.find_all(exp.Table))
-        may_change = any(isinstance(source, Table) and source.declared for source in sources)
+        may_change = any(isinstance(source, Table) and source.declared for source in sources_of(query))
         return query if may_change and not is_volatile(query) else self.stored(query)
 
     def create(self, label: str, kinds: Sequence[DataType]) -> Table:
