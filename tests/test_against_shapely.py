@@ -91,3 +91,20 @@ def test_a_large_constant_is_not_confused_with_another_of_its_size(embedded, mak
         "GROUP BY id ORDER BY id"
     )
     assert embedded.sql(sql).collect() == [(0, 2001), (1, 4001)]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_predicates_on_areas_that_share_edges_equal_shapelys(embedded, make_view, seed):
+    """Unions of a map's cells: they touch, nest, overlap, fill each other's holes and meet at corners."""
+    rng = np.random.default_rng(seed)
+    if seed:
+        cells = shapely.get_parts(shapely.voronoi_polygons(shapely.multipoints(rng.random((25, 2)))))
+    else:
+        cells = shapely.segmentize([shapely.box(x, y, x + 1, y + 1) for x in range(5) for y in range(5)], 0.25)
+    chosen = [cells[rng.random(len(cells)) < share] for share in rng.choice([0.08, 0.15, 0.9], 90)]
+    shapes = np.array([*cells, *(shapely.union_all(each) for each in chosen if len(each))])
+    shapes[::3] = shapely.reverse(shapes[::3])
+    make_view(embedded, "shapes", id=np.arange(len(shapes)), g=shapes)
+    calls = [f"{name}(a.g, b.g)" for name in PREDICATES]
+    for name, actual in zip(PREDICATES, columns(embedded, calls, "shapes a, shapes b ORDER BY a.id, b.id")):
+        assert list(actual) == PREDICATES[name](shapes[:, None], shapes).ravel().tolist(), name

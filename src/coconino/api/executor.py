@@ -25,7 +25,7 @@ from coconino.native.arrow import to_numpy
 from coconino.planner import shapes
 from coconino.planner.plan import SIDES, Input, Key, Plan, SpatialJoin, Store
 from coconino.planner.skipping import skip_by_conditions, skip_by_join
-from coconino.planner.strategy import Broadcast, cell_target, choose, is_worth_sorting
+from coconino.planner.strategy import Broadcast, cell_target, choose, is_worth_screening, is_worth_sorting
 from coconino.planner.trees import aliased, call, column, fresh, outputs, select
 
 _SAMPLE_ROWS = (20_000, 1_000_000)
@@ -116,9 +116,13 @@ def _broadcast(
         outcome.indexes.append(index)
     if conf[FILTER_PUSH_DOWN]:
         skip_by_join(step, attempt.side, collected.table, execution.to_arrow)
-    if is_worth_sorting(step, streamed, len(collected.table), execution.sort_bytes):
+    execution.spread(step.inputs[streamed].query)
+    handles = list(map(execution.publish, outcome.indexes))
+    if execution.calls_natively and is_worth_screening(step, streamed):
+        step.inputs[streamed].query = shapes.screened(step.inputs[streamed], handles[0])
+    if is_worth_sorting(step, streamed, outcome.indexes[0], execution.sort_bytes):
         step.inputs[streamed].query = shapes.in_spatial_order(step.inputs[streamed])
-    return shapes.broadcast_join(step, attempt.side, collected.payload, list(map(execution.publish, outcome.indexes)))
+    return shapes.broadcast_join(step, attempt.side, collected.payload, handles)
 
 
 def _partition(step: SpatialJoin, execution: Execution, conf: SedonaConf, outcome: Outcome) -> exp.Select:

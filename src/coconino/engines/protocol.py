@@ -37,6 +37,10 @@ class Execution(Protocol):
     def sort_bytes(self) -> int:
         """How much it can sort cheaply."""
 
+    @property
+    def calls_natively(self) -> bool:
+        """Whether a call to a kernel costs as little as one to a built-in."""
+
     def to_arrow(self, query: exp.Select) -> pa.Table: ...
 
     def sample(self, query: exp.Select, wanted: int) -> tuple[pa.Table, float]:
@@ -50,6 +54,9 @@ class Execution(Protocol):
 
     def collect(self, step: SpatialJoin, built: int, limit: float) -> Collected | None:
         """Gather an input, unless it exceeds `limit` bytes."""
+
+    def spread(self, query: exp.Select) -> None:
+        """Make a streamed input, whose rows may come in any order, keep all threads busy."""
 
     def publish(self, index: Index) -> int:
         """The id by which probe calls in queries can name the index."""

@@ -11,6 +11,7 @@ from coconino.geometry.wkb import (
     is_plain_point,
     make_point,
     next_path,
+    plain_xy,
     start_walk,
     up_to,
     vertex,
@@ -53,7 +54,7 @@ def ordinate_range(call: Call, value: Span, axis: int, missing: float) -> tuple[
 def planar_bounds(call: Call, value: Span) -> tuple[float, float, float, float]:
     """xmin, ymin, xmax and ymax, which are NaN for an empty geometry."""
     if is_plain_point(value):
-        xy = doubles(value.address + 5)
+        xy = doubles(plain_xy(value))
         return xy[0], xy[1], xy[0], xy[1]
     walk = start_walk(local(Walk), value)
     xmin, ymin, xmax, ymax = math.inf, math.inf, -math.inf, -math.inf

@@ -7,6 +7,8 @@ from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import greatest, integers, least, stack_words
 
 CROSSING, TOUCHING = 1, 2  # two edges cross inside both; or they meet in any other way
+ASKEW = 4  # they touch, but neither only at a vertex of both, nor by being the same edge
+SHARED_EDGE = 8  # not a flag: this much is added for each edge that both have
 
 
 @inlined_kernel
@@ -24,6 +26,28 @@ def edge_contact(ax: float, ay: float, bx: float, by: float, cx: float, cy: floa
     return 0 if across_second > 0 else CROSSING if across_first and across_second else TOUCHING
 
 
+@inlined_kernel
+def _merged(a: int, b: int) -> int:
+    return (a | b % SHARED_EDGE) + b // SHARED_EDGE * SHARED_EDGE
+
+
+@kernel
+def _touch(ax: float, ay: float, bx: float, by: float, cx: float, cy: float, dx: float, dy: float) -> int:
+    """How two edges that touch do so: ASKEW, SHARED_EDGE or 0."""
+    a_is_c, a_is_d = (ax == cx) & (ay == cy), (ax == dx) & (ay == dy)
+    b_is_c, b_is_d = (bx == cx) & (by == cy), (bx == dx) & (by == dy)
+    if not (a_is_c | a_is_d | b_is_c | b_is_d):
+        return ASKEW
+    at_one_x = least(greatest(ax, bx), greatest(cx, dx)) == greatest(least(ax, bx), least(cx, dx))
+    at_one_y = least(greatest(ay, by), greatest(cy, dy)) == greatest(least(ay, by), least(cy, dy))
+    if at_one_x and at_one_y:
+        return 0
+    if (a_is_c & b_is_d) | (a_is_d & b_is_c):
+        return SHARED_EDGE
+    far_x, far_y = (dx, dy) if a_is_c | b_is_c else (cx, cy)
+    return 0 if orientation(ax, ay, bx, by, far_x, far_y) else ASKEW
+
+
 @kernel
 def _run_contacts(first: Run, second: Run, second_box: Node) -> int:
     found = 0
@@ -38,7 +62,8 @@ def _run_contacts(first: Run, second: Run, second_box: Node) -> int:
             cx, cy = dx, dy
             dx, dy = run_vertex(second, j)
             if not (_apart(ax, bx, cx, dx) or _apart(ay, by, cy, dy)):
-                found |= edge_contact(ax, ay, bx, by, cx, cy, dx, dy)
+                met = edge_contact(ax, ay, bx, by, cx, cy, dx, dy)
+                found = _merged(found, met | _touch(ax, ay, bx, by, cx, cy, dx, dy) if met == TOUCHING else met)
     return found
 
 
@@ -58,7 +83,7 @@ def contacts(a: Shape, b: Shape, enough: int) -> int:
         i, j = stack[top], stack[top + 1]
         in_a, in_b = a.nodes[i], b.nodes[j]
         if in_a.count == 0 and in_b.count == 0:
-            found |= _run_contacts(a.runs[i], b.runs[j], in_b)
+            found = _merged(found, _run_contacts(a.runs[i], b.runs[j], in_b))
             continue
         into_a = opens_first(in_a, in_b)
         opened = in_a if into_a else in_b

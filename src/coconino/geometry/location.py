@@ -4,9 +4,9 @@ An edge counts if exactly one of its ends is above the ray. Each polygon keeps i
 collection may overlap. The boundary of lines is the ends that occur an odd number of times.
 """
 
-from coconino.geometry.boxes import STACK_DEPTH
+from coconino.geometry.boxes import STACK_DEPTH, overlaps
 from coconino.geometry.orientation import orientation
-from coconino.geometry.shape import Run, Shape, run_vertex
+from coconino.geometry.shape import Run, Shape, bounds, run_vertex
 from coconino.geometry.wkb import LINE, POINT
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import integers, stack_words
@@ -89,3 +89,29 @@ def place_paths(shape: Shape, other: Shape) -> int:
             if found == SOME_INSIDE | SOME_OUTSIDE:
                 break
     return found
+
+
+@kernel
+def place_rings(shape: Shape, other: Shape, shared_edges: int) -> int:
+    """Like `place_paths`, for areas whose borders meet only in common vertices and so many common edges.
+
+    It gives 0 if the vertices cannot tell: another edge has both ends on the border, or a ring has no vertex off it.
+    """
+    found, ring, before = 0, 0, EXTERIOR
+    for i in range(shape.run_count):
+        run = shape.runs[i]
+        is_near = overlaps(shape.nodes[i], bounds(other))
+        for j in range(0 if run.starts_path else 1, run.count):
+            x, y = run_vertex(run, j)
+            location = locate(other, x, y) if is_near else EXTERIOR
+            if location != BOUNDARY:
+                ring |= SOME_OUTSIDE if location == EXTERIOR else SOME_INSIDE
+            elif j and before == BOUNDARY:
+                last_x, last_y = run_vertex(run, j - 1)
+                shared_edges -= last_x != x or last_y != y
+            before = location
+        if run.ends_path:
+            if ring == 0:
+                return 0
+            found, ring = found | ring, 0
+    return found if shared_edges == 0 else 0

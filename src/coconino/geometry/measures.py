@@ -3,7 +3,18 @@
 import math
 
 from coconino.geometry.vectors import hypotenuse
-from coconino.geometry.wkb import HOLE, LINE, POINT, POLYGON, Walk, is_plain_point, next_path, start_walk, vertex
+from coconino.geometry.wkb import (
+    HOLE,
+    LINE,
+    POINT,
+    POLYGON,
+    Walk,
+    is_plain_point,
+    next_path,
+    plain_xy,
+    start_walk,
+    vertex,
+)
 from coconino.native.call import Call, Span
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import doubles, local
@@ -75,7 +86,7 @@ def _weighted_centre(call: Call, value: Span, dimension: int) -> tuple[float, fl
 def centroid(call: Call, value: Span) -> tuple[float, float]:
     """The centre of mass of the parts of highest dimension, or two NaNs for an empty geometry."""
     if is_plain_point(value):
-        return doubles(value.address + 5)[0], doubles(value.address + 5)[1]
+        return doubles(plain_xy(value))[0], doubles(plain_xy(value))[1]
     for dimension in (2, 1, 0):
         sum_x, sum_y, total = _weighted_centre(call, value, dimension)
         if total != 0:

@@ -17,7 +17,12 @@ def orientation(ax: float, ay: float, bx: float, by: float, px: float, py: float
     left, right = (ax - px) * (by - py), (ay - py) * (bx - px)
     if abs(left - right) > _ERROR_BOUND * (abs(left) + abs(right)) + _SMALLEST_TRUSTED:
         return 1 if left > right else -1
-    return _exact_orientation(ax, ay, bx, by, px, py)
+    return 0 if left == right and _is_an_end(ax, ay, bx, by, px, py) else _exact_orientation(ax, ay, bx, by, px, py)
+
+
+@kernel
+def _is_an_end(ax: float, ay: float, bx: float, by: float, px: float, py: float) -> bool:
+    return (ax == px and ay == py) or (bx == px and by == py)
 
 
 def _by_fractions(address: int) -> int:

@@ -9,7 +9,7 @@ import shapely
 from coconino.errors import GeometryError
 from coconino.geometry.relations import UNDECIDED, YES, relate
 from coconino.geometry.scaling import at_unit_scale, is_extreme
-from coconino.geometry.shape import prepare_pair, workspace
+from coconino.geometry.shape import is_point_beyond, prepare_pair, workspace
 from coconino.native.call import CALLBACK_ERRORS, Call, Span, fail, reserve
 from coconino.native.compiler import c_callback, external
 from coconino.native.linking import inlined_kernel, kernel
@@ -107,6 +107,8 @@ def answers(call: Call) -> tuple[Pointer[Question], int]:
 @inlined_kernel
 def holds(call: Call, relation: int, a: Span, b: Span) -> bool:
     """A predicate's result for the current row, which `settle_rows` may still correct."""
+    if is_point_beyond(call, a, b, 0.0):
+        return False
     first, second = prepare_pair(call, a, b)
     verdict = relate(relation, first, second)
     if verdict == UNDECIDED:

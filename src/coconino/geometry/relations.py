@@ -1,14 +1,25 @@
 """The standard predicates, exactly.
 
-A point against anything is decided here, and so is any pair whose edges never meet or only cross cleanly.
-The rest (shared vertices or edges, collections) is UNDECIDED, and goes to GEOS through `referee`.
+A point against anything is decided here, and so is any pair whose edges never meet or only cross cleanly, and areas
+that share whole edges, as neighbours on a map do. The rest (other contacts, collections) is UNDECIDED, and
+goes to GEOS through `referee`.
 """
 
 from coconino.geometry.boxes import encloses, overlaps
-from coconino.geometry.contact import CROSSING, TOUCHING, contacts
-from coconino.geometry.location import BOUNDARY, EXTERIOR, INTERIOR, SOME_INSIDE, SOME_OUTSIDE, locate, place_paths
+from coconino.geometry.contact import ASKEW, CROSSING, SHARED_EDGE, TOUCHING, contacts
+from coconino.geometry.location import (
+    BOUNDARY,
+    EXTERIOR,
+    INTERIOR,
+    SOME_INSIDE,
+    SOME_OUTSIDE,
+    locate,
+    place_paths,
+    place_rings,
+)
 from coconino.geometry.shape import Shape, bounds, is_point
 from coconino.geometry.wkb import COLLECTION
+from coconino.native.call import compare_bytes
 from coconino.native.linking import inlined_kernel, kernel
 
 INTERSECTS, CONTAINS, COVERS, WITHIN, COVERED_BY, TOUCHES, CROSSES, OVERLAPS, EQUALS = range(9)
@@ -39,19 +50,28 @@ def _relate_to_point(relation: int, shape: Shape, point: Shape) -> bool:
 
 @kernel
 def _relate_by_edges(relation: int, a: Shape, b: Shape) -> int:
-    met = contacts(a, b, TOUCHING)
-    if met & TOUCHING:
+    areas = a.dimension == 2 and b.dimension == 2
+    if areas and a.length == b.length and compare_bytes(a.address, b.address, a.length) == 0:
+        return int(relation in (CONTAINS, COVERS))
+    hard = ASKEW if areas else TOUCHING
+    met = contacts(a, b, hard)
+    if met & hard:
         return UNDECIDED
-    if met:
-        areas = a.dimension == 2 and b.dimension == 2
+    if met & CROSSING:
         return int(relation == (OVERLAPS if areas else CROSSES))
-    # No edges meet, so each path lies wholly inside or wholly outside the other shape.
-    a_in_b, b_in_a = place_paths(a, b), place_paths(b, a)
+    if met:
+        a_in_b, b_in_a = place_rings(a, b, met // SHARED_EDGE), place_rings(b, a, met // SHARED_EDGE)
+        if a_in_b == 0 or b_in_a == 0:
+            return UNDECIDED
+    else:  # each path lies wholly inside or wholly outside the other shape
+        a_in_b, b_in_a = place_paths(a, b), place_paths(b, a)
     a_holds_b = b_in_a == SOME_INSIDE and a_in_b == SOME_OUTSIDE
     b_holds_a = a_in_b == SOME_INSIDE and b_in_a == SOME_OUTSIDE
     if relation in (CONTAINS, COVERS):
         return int(a_holds_b)
-    if not (a_in_b | b_in_a) & SOME_INSIDE or a_holds_b or b_holds_a:
+    if not (a_in_b | b_in_a) & SOME_INSIDE:
+        return int(relation == TOUCHES and met != 0)
+    if a_holds_b or b_holds_a:
         return NO
     return int(relation == (OVERLAPS if a.dimension == b.dimension else CROSSES))
 

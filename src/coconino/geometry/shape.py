@@ -14,6 +14,7 @@ from coconino.geometry.wkb import (
     Walk,
     is_plain_point,
     next_path,
+    plain_xy,
     start_walk,
     type_word,
 )
@@ -27,13 +28,15 @@ from coconino.native.memory import (
     doubles,
     fill_bytes,
     greatest,
-    least,
     local,
+    prefetch,
     records,
     size_of,
+    widen_box,
 )
 
 RUN_EDGES = 16
+_AHEAD = 1024  # bytes
 _WORTH_KEEPING = 4096  # bytes; a smaller constant is simply prepared again in each batch
 
 
@@ -138,11 +141,14 @@ def prepare_point(slot: Slot, value: Span, ordinates: int) -> Shape:
 
 @inlined_kernel
 def _measure_run(run: Run, node: Node) -> None:
-    xmin, ymin = xmax, ymax = run_vertex(run, 0)
+    box, vertices, stride = local(Node), run.vertices, run.stride
+    x, y = run_vertex(run, 0)
+    set_box(box, x, y, x, y)
+    for ahead in range(_AHEAD, _AHEAD + RUN_EDGES * 16, 64):
+        prefetch(vertices + ahead)
     for i in range(1, run.count):
-        x, y = run_vertex(run, i)
-        xmin, ymin, xmax, ymax = least(xmin, x), least(ymin, y), greatest(xmax, x), greatest(ymax, y)
-    set_box(node, xmin, ymin, xmax, ymax)
+        widen_box(box, vertices + i * stride)
+    set_box(node, box.xmin, box.ymin, box.xmax, box.ymax)
 
 
 @kernel
@@ -185,7 +191,7 @@ def _prepare_any(call: Call, slot: Slot, value: Span) -> None:
 def prepare(call: Call, slot: Slot, value: Span) -> Shape:
     """The shape of a value. It lasts until the slot is used again."""
     if is_plain_point(value):
-        return prepare_point(slot, value, value.address + 5)
+        return prepare_point(slot, value, plain_xy(value))
     if slot.given != value.address or slot.shape.length != value.length or slot.batch != call.batch:
         _prepare_any(call, slot, value)
     return slot.shape
@@ -195,6 +201,30 @@ def prepare(call: Call, slot: Slot, value: Span) -> Shape:
 def prepare_pair(call: Call, a: Span, b: Span) -> tuple[Shape, Shape]:
     space = workspace(call)
     return prepare(call, space.first, a), prepare(call, space.second, b)
+
+
+@inlined_kernel
+def is_point_beyond(call: Call, a: Span, b: Span, reach: float) -> bool:
+    """True only if one is a point, further than `reach` from the other's box. It settles most rows of a filter."""
+    is_first = is_plain_point(a)
+    if not (is_first or is_plain_point(b)):
+        return False
+    point, other = (a, b) if is_first else (b, a)
+    x, y = doubles(plain_xy(point))[0], doubles(plain_xy(point))[1]
+    if is_plain_point(other):
+        xmin, ymin = xmax, ymax = doubles(plain_xy(other))[0], doubles(plain_xy(other))[1]
+    else:
+        shape = prepare(call, workspace(call).second if is_first else workspace(call).first, other)
+        if shape.run_count == 0:
+            return False
+        xmin, ymin, xmax, ymax = bounds(shape).xmin, bounds(shape).ymin, bounds(shape).xmax, bounds(shape).ymax
+    return greatest(greatest(xmin - x, x - xmax), greatest(ymin - y, y - ymax)) > with_margin(reach)
+
+
+@inlined_kernel
+def with_margin(reach: float) -> float:
+    """More than a distance's own rounding and underflow."""
+    return reach * (1 + 1e-15) + 1e-150
 
 
 @inlined_kernel

@@ -35,6 +35,8 @@ def flatten(lon: float, lat: float) -> tuple[float, float]:
     Planar indexes and grids therefore serve unchanged. The price is that each place shares its spot with its mirror
     image, which the exact test then rejects.
     """
+    if abs(lon) <= 180 and abs(lat) < 90:
+        return (abs(math.radians(lon)) - math.pi / 2) * math.cos(math.radians(lat)), math.radians(lat)
     lon, lat = math.radians(_reduced(lon)), math.radians(_reduced(lat))
     radius = math.cos(lat)  # negative beyond a pole
     from_meridian = abs(math.atan2(math.sin(lon) * radius, math.cos(lon) * radius))

@@ -23,8 +23,17 @@ NOT_GEOMETRY = problem("the bytes are not a geometry value. Read WKB with ST_Geo
 
 @inlined_kernel
 def is_plain_point(value: Span) -> bool:
-    """Whether the value is an XY point with no SRID, the case that is worth a shortcut everywhere."""
-    return value.length == 21 and uint32s(value.address)[0] == 0x101 and octets(value.address)[4] == 0
+    """Whether the value is an XY point, the case that is worth a shortcut everywhere."""
+    if value.length == 21:
+        return uint32s(value.address)[0] == 0x101 and octets(value.address)[4] == 0
+    has_srid = value.length == 25 and uint32s(value.address)[0] == 0x101 and octets(value.address)[4] == HAS_SRID >> 24
+    return has_srid and int32s(value.address + 5)[0] > 0
+
+
+@inlined_kernel
+def plain_xy(point: Span) -> int:
+    """The address of a plain point's ordinates."""
+    return point.address + point.length - 16
 
 
 @inlined_kernel

@@ -8,9 +8,10 @@ from coconino.geometry.boxes import Node, pack, packed_size
 from coconino.index.tree import NODE, Tree, centre, measure_centres, single_leaf
 from coconino.native.arrow import pointer_to
 from coconino.native.compiler import EntryPoint
-from coconino.native.memory import greatest, integers, records
-from coconino.native.threads import for_ranges
+from coconino.native.memory import greatest, integers, prefetch, records, size_of
+from coconino.native.threads import for_ranges, ranges
 
+_AHEAD = 24  # an item is asked for this many places before it is copied
 _CROWD = 512  # this many items on one spot of the curve are sorted again, within their own extent
 
 
@@ -54,14 +55,27 @@ def _write_keys(items: int, start: int, stop: int, extent_address: int, steps: i
 
 @EntryPoint
 def _gather(items: int, keys: int, start: int, stop: int, place_bits: int, target: int) -> int:
+    places = (1 << place_bits) - 1
     for i in range(start, stop):
-        records(Node, target)[i] = records(Node, items)[integers(keys)[i] & ((1 << place_bits) - 1)]
+        ahead = items + size_of(Node) * (integers(keys)[min(i + _AHEAD, stop - 1)] & places)
+        prefetch(ahead)
+        prefetch(ahead + size_of(Node) - 1)
+        records(Node, target)[i] = records(Node, items)[integers(keys)[i] & places]
     return 0
 
 
 @EntryPoint
 def _pack(nodes: int, count: int) -> int:
     return pack(records(Node, nodes), count)
+
+
+def _split(keys: np.ndarray, places: list[int]) -> None:
+    """Leave no key beyond one of the places that belongs before it. NumPy is slow if it is given several at once."""
+    if places:
+        middle = places[half := len(places) // 2]
+        keys.partition(middle)
+        _split(keys[:middle], places[:half])
+        _split(keys[middle:], [place - middle for place in places[half + 1 :]])
 
 
 def _sort(items: np.ndarray, target: np.ndarray, threads: int) -> list[slice]:
@@ -71,8 +85,13 @@ def _sort(items: np.ndarray, target: np.ndarray, threads: int) -> list[slice]:
     source, box, steps, order = pointer_to(items), ctypes.addressof(extent), pointer_to(_STEPS), pointer_to(keys)
     _measure(source, count, box)
     for_ranges(lambda start, stop: _write_keys(source, start, stop, box, steps, bits, order), count, threads)
-    keys.sort()
-    for_ranges(lambda start, stop: _gather(source, order, start, stop, bits, pointer_to(target)), count, threads)
+    _split(keys, [start for start, _ in ranges(count, threads)[1:]])
+
+    def sort_share(start: int, stop: int) -> None:
+        keys[start:stop].sort()
+        _gather(source, order, start, stop, bits, pointer_to(target))
+
+    for_ranges(sort_share, count, threads)
     spots = keys[::_CROWD] >> bits
     crowded = sorted(set(spots[1:][spots[1:] == spots[:-1]].tolist()))
     crowds = [slice(*np.searchsorted(keys, [spot << bits, (spot + 1 << bits) - 1])) for spot in crowded]

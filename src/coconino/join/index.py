@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from coconino.geometry.boxes import Node
-from coconino.index.occupancy import mark_occupied
+from coconino.index.buckets import fill_buckets
 from coconino.index.quadtree import quadtree
 from coconino.index.rtree import packed, rtree, sorted_along_curve
 from coconino.index.tree import NODE, Tree, single_leaf
@@ -96,7 +96,7 @@ class Index:
         else:
             index._plant(TREES[kind](filed.items, threads))
             if kind != "none" and len(filed.items) <= _FEW_ROWS:
-                index._owned.append(mark_occupied(index.native.occupancy, index.tree))
+                index._owned += fill_buckets(index.native.buckets, index.tree)
         return index
 
     @classmethod
@@ -133,12 +133,16 @@ class Index:
 
     def _plant(self, tree: Tree) -> None:
         self.tree = tree
-        self.native.nodes, self.native.root = pointer_to(tree.nodes), tree.root
+        self.native.nodes, self.native.size, self.native.root = pointer_to(tree.nodes), tree.size, tree.root
 
     @property
     def nbytes(self) -> int:
         """Roughly the memory that the index takes beyond its rows."""
         return self.tree.size * (NODE.itemsize * 8 // 7 + 24)
+
+    @property
+    def geometry_bytes(self) -> int:
+        return sum(batch.geometries.nbytes for batch in self.batches)
 
     def configure(self, *, is_first: bool, padding: Padding = Padding.NEVER, one_is_enough: bool = False) -> None:
         self.native.is_first, self.native.padding, self.native.one_is_enough = is_first, padding, one_is_enough

@@ -3,9 +3,20 @@
 import math
 
 from coconino.geometry.boxes import Node, set_box
-from coconino.geometry.shape import Shape, bounds, copied_size, copy_shape, is_point, prepare, prepare_point, workspace
+from coconino.geometry.shape import (
+    Shape,
+    bounds,
+    copied_size,
+    copy_shape,
+    is_point,
+    prepare,
+    prepare_point,
+    with_margin,
+    workspace,
+)
 from coconino.geometry.sphere import X_STRETCH, flatten
-from coconino.index.occupancy import Occupancy
+from coconino.geometry.wkb import is_plain_point, plain_xy
+from coconino.index.buckets import Buckets
 from coconino.native.call import OUT_OF_MEMORY, Call, Span, fail, free, is_present, malloc, span_at
 from coconino.native.compiler import EntryPoint
 from coconino.native.linking import fails, inlined_kernel, kernel
@@ -24,8 +35,9 @@ from coconino.native.memory import (
 
 class Indexed(Record):
     nodes: Pointer[Node]  # an item's `first` is its row
+    size: int  # the number of items, which are the first nodes
     root: int
-    occupancy: Occupancy
+    buckets: Buckets
     values: Pointer[int]  # an address and a length for each row
     radii: int  # the address of a double for each row, or 0
     shapes: int  # the address of a word for each row: its prepared shape, once some thread has needed it
@@ -44,18 +56,36 @@ class Indexed(Record):
 
 
 @inlined_kernel
-def search_box(shape: Shape, radius: float, on_sphere: bool, box: Node) -> bool:
-    """Set `box` to hold all that is within `radius` of the shape. False if nothing can match the shape."""
+def given_shape(call: Call, value: Span) -> Shape:
+    return prepare(call, workspace(call).first, value)
+
+
+@inlined_kernel
+def search_box(call: Call, value: Span, radius: float, on_sphere: bool, box: Node) -> bool:
+    """Set `box` to hold all that is within `radius` of a geometry. False if nothing can match it."""
+    if is_plain_point(value):
+        return point_search_box(value, radius, on_sphere, box)
+    shape = given_shape(call, value)
     if shape.run_count == 0:
         return False
     own = bounds(shape)
-    xmin, ymin, xmax, ymax = own.xmin, own.ymin, own.xmax, own.ymax
+    return _widened(own.xmin, own.ymin, own.xmax, own.ymax, radius, on_sphere, box)
+
+
+@inlined_kernel
+def point_search_box(point: Span, radius: float, on_sphere: bool, box: Node) -> bool:
+    x, y = doubles(plain_xy(point))[0], doubles(plain_xy(point))[1]
+    return not (math.isnan(x) or math.isnan(y)) and _widened(x, y, x, y, radius, on_sphere, box)
+
+
+@inlined_kernel
+def _widened(xmin: float, ymin: float, xmax: float, ymax: float, radius: float, on_sphere: bool, box: Node) -> bool:
     dx = dy = greatest(radius, 0.0)
     if on_sphere:
         xmin, ymin = xmax, ymax = flatten(xmin, ymin)
         dx, dy = dx * X_STRETCH + 1e-7, dy + 1e-7  # the haversine formula loses half its digits at the antipode
     elif radius != 0:
-        dx = dy = dx * (1 + 1e-15) + 1e-150  # more than the distance's own rounding and underflow
+        dx = dy = with_margin(dx)
     if dx == math.inf:
         set_box(box, -dx, -dx, dx, dx)
     else:
@@ -81,10 +111,9 @@ def _file_rows(call: Call, filing: Filing) -> None:
         if is_present(geometries, row) and is_present(radii, row):
             value, item = span_at(geometries, row), filing.items[count]
             filing.values[2 * row], filing.values[2 * row + 1] = value
-            shape = prepare(call, workspace(call).first, value)
-            if search_box(shape, doubles(radii.data)[row], filing.on_sphere, item):
+            if search_box(call, value, doubles(radii.data)[row], filing.on_sphere, item):
                 item.first, item.count = filing.first_row + row, 0
-                all_points &= is_point(shape)
+                all_points &= is_plain_point(value) or is_point(workspace(call).first.shape)
                 count += 1
     filing.count, filing.all_points = count, all_points
 

@@ -8,15 +8,15 @@ from collections.abc import Callable
 
 from coconino.geometry.boxes import STACK_DEPTH, Node, gap
 from coconino.geometry.distance import distance_up_to
-from coconino.geometry.shape import Shape, bounds, prepare_pair, workspace
+from coconino.geometry.shape import Shape, bounds, is_point, prepare_pair, run_vertex, workspace
 from coconino.geometry.sphere import X_STRETCH, central_angle
-from coconino.join.indexed import Indexed, search_box, shape_of, value_of
+from coconino.join.indexed import Indexed, given_shape, search_box, shape_of, value_of
 from coconino.join.probe import Found, add_match, probe_kernel
 from coconino.native.call import Call, Span, compare_bytes, reserve
 from coconino.native.compiler import EntryPoint
 from coconino.native.kernel import no_finish, row_kernel
 from coconino.native.linking import inlined_kernel, kernel
-from coconino.native.memory import Pointer, Record, greatest, local, records, size_of, stack_words
+from coconino.native.memory import Pointer, Record, greatest, least, local, records, size_of, stack_words
 from coconino.types import BooleanType, DoubleType, GeometryType
 
 Metric = Callable[[Shape, Shape, bool, float], float]
@@ -106,15 +106,27 @@ _NOBODY = 1 << 62
 
 
 @inlined_kernel
-def _search(separation: Metric, call: Call, index: Indexed, shape: Shape, radius: float, found: Found) -> None:
+def _search(separation: Metric, call: Call, index: Indexed, value: Span, radius: float, found: Found) -> None:
     box = local(Node)
-    if index.k == 0 or not search_box(shape, 0.0, index.on_sphere, box):
+    if index.k == 0 or not search_box(call, value, 0.0, index.on_sphere, box):
         return
     best = records(_Ranked, reserve(call, workspace(call).ranking, index.k * size_of(_Ranked)))
-    for i in range(index.k):
-        best[i].distance, best[i].number = math.inf, _NOBODY
-    for turn in range(1 + index.ties):
-        _visit(separation, call, index, shape, box, best, found, turn == 1)
+    shape = given_shape(call, value)
+    x, y = run_vertex(shape.runs[0], 0)
+    step = central_angle(x, y, found.x, found.y) if index.on_sphere else abs(x - found.x) + abs(y - found.y)
+    # The last point's neighbours are no further than this. It is only a guess: if it yields too few, it is dropped.
+    guess = least((found.reach + step) * (1 + 1e-9), math.inf)
+    while True:
+        for i in range(index.k):
+            best[i].distance, best[i].number = guess, _NOBODY
+        _visit(separation, call, index, shape, box, best, found, False)
+        if best[0].number != _NOBODY or guess == math.inf:
+            break
+        guess = math.inf
+    if is_point(shape):
+        found.x, found.y, found.reach = x, y, best[0].distance
+    if index.ties:
+        _visit(separation, call, index, shape, box, best, found, True)
     for i in range(index.k):  # the farthest comes first, which `CellJoin` relies on
         if best[i].number != _NOBODY:
             add_match(call, found, best[i].number)

@@ -8,8 +8,8 @@ from coconino.geometry.referee import ask
 from coconino.geometry.relations import NO, UNDECIDED, relate
 from coconino.geometry.shape import Shape, bounds
 from coconino.geometry.sphere import central_angle
-from coconino.index.occupancy import may_overlap
-from coconino.join.indexed import Indexed, search_box, shape_of, value_of
+from coconino.index.buckets import USE_TREE, items_near
+from coconino.join.indexed import Indexed, given_shape, search_box, shape_of, value_of
 from coconino.join.probe import Found, add_match, probe_kernel
 from coconino.native.call import Call, Span
 from coconino.native.linking import inlined_kernel
@@ -50,15 +50,20 @@ def _belongs_to(cell: Node, a: Node, b: Node) -> bool:
 
 
 @inlined_kernel
-def _search(
-    accepts: Callable[..., bool], call: Call, index: Indexed, shape: Shape, radius: float, found: Found
-) -> None:
+def _search(accepts: Callable[..., bool], call: Call, index: Indexed, value: Span, radius: float, found: Found) -> None:
     box, nodes, stack = local(Node), index.nodes, integers(stack_words(STACK_DEPTH))
-    stack[0] = index.root
-    top = int(search_box(shape, radius, index.on_sphere, box) and may_overlap(index.occupancy, box))
+    is_near = search_box(call, value, radius, index.on_sphere, box) and overlaps(nodes[index.root], box)
+    top = items_near(index.buckets, nodes, box, stack) if is_near else 0
+    if top == 0:
+        return
+    shape = given_shape(call, value)
+    if top == USE_TREE:
+        stack[0], top = index.root, 1
     while top:
         top -= 1
-        first, stop = nodes[stack[top]].first, nodes[stack[top]].first + nodes[stack[top]].count
+        first, stop = stack[top], stack[top] + 1
+        if first >= index.size:
+            first, stop = nodes[first].first, nodes[first].first + nodes[first].count
         if first < stop and nodes[first].count:
             for child in range(first, stop):
                 stack[top] = child

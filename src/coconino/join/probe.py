@@ -1,20 +1,33 @@
 """Probe kernels: `probe(index id, geometry, radius)` gives the list of indexed rows that match."""
 
+import math
 from collections.abc import Callable
 
 from coconino.geometry.referee import answers
-from coconino.geometry.shape import prepare, workspace
+from coconino.geometry.shape import workspace
 from coconino.join.condition import Padding
 from coconino.join.indexed import Indexed
-from coconino.native.call import Call, Span, begin_batch, emit, is_present, reserve, set_span, span_at
+from coconino.native.call import Call, Span, emit, is_present, reserve, set_span, span_at
 from coconino.native.compiler import EntryPoint
-from coconino.native.handles import Handle, check, pin, unpin
+from coconino.native.handles import Handle, check, run_pinned
 from coconino.native.kernel import Kernel
-from coconino.native.linking import fails, inlined_kernel, kernel
-from coconino.native.memory import Record, address_of, atomic_add, doubles, integers, local, records, size_of
+from coconino.native.linking import inlined_kernel, kernel
+from coconino.native.memory import (
+    Record,
+    address_of,
+    atomic_add,
+    doubles,
+    integers,
+    load_unordered,
+    local,
+    prefetch,
+    records,
+    size_of,
+)
 from coconino.types import ArrayType, DoubleType, GeometryType, LongType
 
 NO_MATCH = -1
+_AHEAD = 6  # rows
 _ALWAYS, _IF_UNMATCHED = int(Padding.ALWAYS), int(Padding.IF_UNMATCHED)
 
 
@@ -23,6 +36,10 @@ class Found(Record):
 
     count: int
     candidates: int
+    # For a nearest-neighbour search: the last point that was asked about, and how far its k-th neighbour was.
+    x: float
+    y: float
+    reach: float
 
 
 @inlined_kernel
@@ -57,30 +74,31 @@ def _deliver(call: Call, index: Indexed, found: Found) -> None:
 
 
 @inlined_kernel
-def _probe_rows(search: Callable[..., None], test: Callable[..., object], call: Call, handle: Handle) -> None:
-    ids, geometries, radii, found = call.columns[0], call.columns[1], call.columns[2], local(Found)
-    found.count = found.candidates = 0
-    begin_batch(call)
+def _probe_rows(call: Call, handle: Handle, search: Callable[..., None], test: Callable[..., object]) -> None:
+    index, geometries, radii, found = (
+        records(Indexed, handle.address)[0],
+        call.columns[1],
+        call.columns[2],
+        local(Found),
+    )
+    found.count, found.candidates, found.x, found.y, found.reach = 0, 0, 0.0, 0.0, math.inf
+    handle_id, stops, seen = integers(call.columns[0].data)[0], call.stops, call.stops_seen
     for row in range(call.rows):
         call.row = row
-        check(call, handle, integers(ids.data)[row] if is_present(ids, row) else 0)
+        if load_unordered(address_of(handle)) != handle_id or load_unordered(stops) != seen:
+            check(call, handle, handle_id)
+        prefetch(span_at(geometries, min(row + _AHEAD, call.rows - 1)).address)  # a sort leaves the bytes scattered
         if is_present(geometries, row) and is_present(radii, row):
-            shape = prepare(call, workspace(call).first, span_at(geometries, row))
-            search(test, call, records(Indexed, handle.address)[0], shape, doubles(radii.data)[row], found)
+            search(test, call, index, span_at(geometries, row), doubles(radii.data)[row], found)
         integers(call.results)[2 * row] = found.count
-    if call.rows:
-        _deliver(call, records(Indexed, handle.address)[0], found)
+    _deliver(call, index, found)
 
 
 def probe_kernel(search: Callable[..., None], test: Callable[..., object]) -> Kernel:
-    """The kernel that runs `search(test, call, index, shape, radius, found)` for each row. NULLs match nothing."""
+    """The kernel that runs `search(test, call, index, value, radius, found)` for each row. NULLs match nothing."""
 
     def run(address: int) -> int:
-        call = records(Call, address)[0]
-        handle = pin(call, integers(call.columns[0].data)[0] if call.rows else 0)
-        status = fails(_probe_rows, (search, test, call, handle))
-        unpin(handle)
-        return status
+        return run_pinned(_probe_rows, address, (search, test))
 
     run.__module__, run.__qualname__ = test.__module__, f"probe{test.__name__}"
     return Kernel(EntryPoint(run), (LongType(), GeometryType(), DoubleType()), ArrayType(LongType()))

@@ -7,14 +7,15 @@ import ctypes
 import secrets
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from coconino.errors import ExecutionError
-from coconino.native.call import Call, check_stopped, fail, problem
+from coconino.native.call import Call, begin_batch, check_stopped, fail, is_present, problem
 from coconino.native.compiler import EntryPoint, immortal
-from coconino.native.linking import inlined_kernel, kernel
-from coconino.native.memory import Record, address_of, atomic_add, compare_and_swap, load_published, records
+from coconino.native.linking import fails, inlined_kernel
+from coconino.native.memory import Record, address_of, atomic_add, compare_and_swap, integers, load_published, records
 
 _SLOTS = 1 << 14
 RELEASED = problem("the join's index is gone: its query was cancelled or has ended.", ExecutionError)
@@ -33,15 +34,6 @@ _lock = threading.Lock()
 TABLE_ADDRESS = ctypes.addressof(_table)
 
 
-@kernel
-def pin(call: Call, handle_id: int) -> Handle:
-    """Hold a slot until `unpin`. Its address is only good once `check` has passed."""
-    handle = records(Handle, call.handles)[handle_id & (_SLOTS - 1)]
-    atomic_add(address_of(handle) + 8, 1)
-    call.most_bytes = handle.most_bytes
-    return handle
-
-
 @inlined_kernel
 def check(call: Call, handle: Handle, handle_id: int) -> None:
     check_stopped(call, call.stops, call.stops_seen)
@@ -49,9 +41,32 @@ def check(call: Call, handle: Handle, handle_id: int) -> None:
         fail(call, RELEASED)
 
 
-@kernel
-def unpin(handle: Handle) -> None:
+@inlined_kernel
+def unpinned_address(table: int, handle_id: int) -> int:
+    """Without a pin, for memory that outlasts its query. It is 0 once the id is released."""
+    handle = records(Handle, table)[handle_id & (_SLOTS - 1)]
+    return handle.address if handle_id and load_published(address_of(handle)) == handle_id else 0
+
+
+@inlined_kernel
+def _run_checked(body: Callable[..., None], call: Call, handle: Handle, handle_id: int, more: tuple[Any, ...]) -> None:
+    begin_batch(call)
+    if call.rows:
+        check(call, handle, handle_id)
+        body(call, handle, *more)
+
+
+@inlined_kernel
+def run_pinned(body: Callable[..., None], address: int, more: tuple[Any, ...]) -> int:
+    """Run `body(call, handle, *more)` on a batch whose first argument is one id, and return 1 if it failed."""
+    call = records(Call, address)[0]
+    handle_id = integers(call.columns[0].data)[0] if call.rows and is_present(call.columns[0], 0) else 0
+    handle = records(Handle, call.handles)[handle_id & (_SLOTS - 1)]
+    atomic_add(address_of(handle) + 8, 1)
+    call.most_bytes = handle.most_bytes
+    status = fails(_run_checked, (body, call, handle, handle_id, more))
     atomic_add(address_of(handle) + 8, -1)
+    return status
 
 
 @EntryPoint

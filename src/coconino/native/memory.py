@@ -258,6 +258,19 @@ def load_unordered(context: Any, address: Any) -> Any:
 
 
 @intrinsic
+def prefetch(context: Any, address: Any) -> Any:
+    """Start to bring some memory into the CPU's cache. Any address is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        flag = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.inttoptr(args[0], cgutils.voidptr_t), flag(0), flag(3), flag(1)])
+
+    return types.void(types.int64), generate
+
+
+@intrinsic
 def copy_bytes(context: Any, target: Any, source: Any, count: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         target, source = (builder.inttoptr(address, cgutils.voidptr_t) for address in args[:2])
@@ -287,6 +300,23 @@ _REAL = types.float64
 least = intrinsic(lambda context, a, b: _llvm_math("minnum", _REAL(_REAL, _REAL)))
 greatest = intrinsic(lambda context, a, b: _llvm_math("maxnum", _REAL(_REAL, _REAL)))
 fused_multiply_add = intrinsic(lambda context, a, b, c: _llvm_math("fma", _REAL(_REAL, _REAL, _REAL)))
+
+
+@intrinsic
+def widen_box(context: Any, box: Any, xy: Any) -> Any:
+    """Make the xmin, ymin, xmax and ymax at one address hold the x and y at another, with both axes at once."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pair = ir.VectorType(ir.DoubleType(), 2)
+        low, point = builder.bitcast(args[0], pair.as_pointer()), builder.inttoptr(args[1], pair.as_pointer())
+        given = builder.load(point, align=1)
+        for name, corner in (("minnum", low), ("maxnum", builder.gep(low, [_WORD(1)]))):
+            function = cgutils.get_or_insert_function(
+                builder.module, ir.FunctionType(pair, [pair] * 2), f"llvm.{name}.v2f64"
+            )
+            builder.store(builder.call(function, [builder.load(corner, align=1), given]), corner, align=1)
+
+    return types.void(box, types.int64), generate
 
 
 @intrinsic

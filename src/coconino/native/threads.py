@@ -27,7 +27,11 @@ def worthwhile(threads: int, rows: int) -> int:
     return max(1, min(threads, rows // _SMALLEST_SHARE))
 
 
+def ranges(rows: int, threads: int) -> list[tuple[int, int]]:
+    shares = worthwhile(threads, rows)
+    return [(rows * share // shares, rows * (share + 1) // shares) for share in range(shares)]
+
+
 def for_ranges(work: Callable[[int, int], object], rows: int, threads: int) -> None:
     """Call `work(start, stop)` on ranges that together cover the rows."""
-    shares = worthwhile(threads, rows)
-    for_each(lambda share: work(rows * share // shares, rows * (share + 1) // shares), range(shares), shares)
+    for_each(lambda share: work(*share), shares := ranges(rows, threads), len(shares))

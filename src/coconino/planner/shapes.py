@@ -1,14 +1,14 @@
 """The ordinary SQL that turns a search's matches into a join's rows. It is the same on every engine."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sqlglot import exp
 
 from coconino.catalog.topics.internal import Z_ORDER
 from coconino.join.condition import Padding, Test
-from coconino.planner.plan import Input, SpatialJoin, preserves
+from coconino.planner.plan import Input, Key, SpatialJoin, preserves
 from coconino.planner.trees import (
     ROW_ID,
     aliased,
@@ -35,10 +35,15 @@ class Numbered(NamedTuple):
 
     query: exp.Select
     id: str
+    # Where an engine can do so without a join: the payload's values, aliased, for the id in the given column.
+    values_at: Callable[[str], list[exp.Expr]] | None = None
 
 
 def probe_name(test: Test) -> str:
     return f"coconino_probe_{test.name.lower()}"
+
+
+SCREEN_NAME = "coconino_screen"
 
 
 def padding_for(step: SpatialJoin, streamed: int) -> Padding:
@@ -61,17 +66,20 @@ def in_spatial_order(side: Input) -> exp.Select:
     return query
 
 
+def _search(function: str, handle: int, key: Key) -> exp.Expr:
+    return call(function, integer(handle), column(key.geometry), column(key.radius) if key.radius else double(0.0))
+
+
+def screened(side: Input, handle: int) -> exp.Select:
+    return select(outputs(side.query), side.query, where=[_search(SCREEN_NAME, handle, side.keys[0])])
+
+
 def broadcast_join(step: SpatialJoin, built: int, indexed: Numbered, handles: Sequence[int]) -> exp.Select:
     """Probe for each streamed row, explode the matches, and join them to the indexed rows by number."""
     streamed, padding = step.inputs[1 - built], padding_for(step, 1 - built)
     match, row = fresh("match"), fresh("row")
     probes = [
-        call(
-            probe_name(lookup.condition.test),
-            integer(handle),
-            column(key.geometry),
-            column(key.radius) if key.radius else double(0.0),
-        )
+        _search(probe_name(lookup.condition.test), handle, key)
         for lookup, key, handle in zip(step.lookups, streamed.keys, handles)
     ]
     matches = probes[0] if len(probes) == 1 else exp.ArrayDistinct(this=exp.Flatten(this=exp.Array(expressions=probes)))
@@ -81,6 +89,9 @@ def broadcast_join(step: SpatialJoin, built: int, indexed: Numbered, handles: Se
     # In the select list, because DuckDB runs a LATERAL VIEW 20 times slower.
     exploded = select([*carried, aliased(exp.Explode(this=matches), match)], source)
     terms = [same(match, indexed.id), *step.residual]
+    is_lookup = step.kind in ("inner", "right" if built == 0 else "left") and padding != Padding.ALWAYS
+    if is_lookup and indexed.values_at:
+        return select(step.outputs, select([*carried, *indexed.values_at(match)], exploded), where=step.residual)
     if padding == Padding.NEVER:
         if step.kind == "inner":
             return select(step.outputs, exploded, join("inner", indexed.query, terms[:1]), where=step.residual)

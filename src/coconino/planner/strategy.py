@@ -10,12 +10,13 @@ from typing import NamedTuple
 from coconino.config.parameters import BROADCAST_THRESHOLD, PARTITION_COUNT, USE_INDEX
 from coconino.config.settings import SedonaConf
 from coconino.join.cells import ROW_OVERHEAD
+from coconino.join.index import Index
 from coconino.planner.plan import SIDES, SpatialJoin, preserves
 
 _SMALL_JOIN = 1 << 20  # bytes
 _ROWS_WITHOUT_INDEX = 2000
-_BEYOND_CACHE = 40_000  # indexed rows
-_NARROW_ROW = 160  # bytes
+_MANY_ROWS, _MANY_OBJECTS = 50_000, 4_000
+_POINT, _NARROW_ROW, _BEYOND_CACHE = 48, 320, 8 << 20  # bytes
 _MOST_CELLS = 1 << 16
 
 
@@ -67,11 +68,22 @@ def expected(join: SpatialJoin, strategy: Strategy) -> Broadcast | None:
     return next((each for each in strategy.attempts if join.inputs[each.side].size.bytes <= each.limit), None)
 
 
-def is_worth_sorting(join: SpatialJoin, streamed: int, indexed_rows: int, sort_bytes: int) -> bool:
-    """Probes in random order miss the CPU's cache in a large index. Sorting many narrow rows first halves the time."""
+def is_worth_screening(join: SpatialJoin, streamed: int) -> bool:
+    """Whether to drop first the streamed points that are far from every indexed row."""
+    size, key = join.inputs[streamed].size, join.inputs[streamed].keys[0]
+    is_simple = len(join.lookups) == 1 and join.objects is None and not preserves(join.kind, streamed)
+    return is_simple and size.rows >= _MANY_ROWS and size.widths[key.geometry] <= _POINT
+
+
+def is_worth_sorting(join: SpatialJoin, streamed: int, index: Index, sort_bytes: int) -> bool:
+    """Probes in random order miss the CPU's cache in a large index. Sorting narrow rows first halves the time."""
     size = join.inputs[streamed].size
-    is_large = indexed_rows >= (_BEYOND_CACHE if join.objects is None else _BEYOND_CACHE // 10)
-    return is_large and size.rows >= 4 * indexed_rows and size.bytes <= min(sort_bytes, _NARROW_ROW * size.rows)
+    if size.rows < _MANY_ROWS or size.bytes > min(sort_bytes, _NARROW_ROW * size.rows):
+        return False
+    if join.objects is not None:  # a search also starts from what the one before it found
+        return index.tree.size >= _MANY_OBJECTS
+    is_compact = index.native.boxes_are_points and index.native.buckets.starts
+    return not is_compact and index.nbytes + index.geometry_bytes >= _BEYOND_CACHE
 
 
 def cell_target(rows: float, size: float, conf: SedonaConf, parallelism: int, cell_bytes: int) -> int:

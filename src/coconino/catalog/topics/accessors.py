@@ -24,6 +24,7 @@ from coconino.geometry.wkb import (
     count_vertices,
     is_plain_point,
     next_path,
+    plain_xy,
     point_ordinates,
     srid_of,
     start_walk,
@@ -41,7 +42,7 @@ _NAME_STARTS = np.cumsum([0, *map(len, _NAMES)])
 
 @inlined_kernel
 def _ordinate(call: Call, geometry: Span, axis: int) -> float | None:
-    ordinates = geometry.address + 5
+    ordinates = plain_xy(geometry)
     if not (is_plain_point(geometry) and doubles(ordinates)[0] == doubles(ordinates)[0]):
         ordinates = point_ordinates(call, geometry)
     return doubles(ordinates)[axis] if ordinates else None

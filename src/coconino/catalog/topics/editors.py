@@ -19,6 +19,7 @@ from coconino.geometry.wkb import (
     MULTIPOINT,
     checked_srid,
     is_plain_point,
+    plain_xy,
     srid_of,
     type_word,
     write_count,
@@ -46,12 +47,12 @@ def make_line(call: Call, a: Geometry, b: Geometry) -> Geometry:
     LINESTRING (0 0, 3 4)
     """
     if is_plain_point(a) and is_plain_point(b):
-        sum_of_x = doubles(a.address + 5)[0] + doubles(b.address + 5)[0]
+        sum_of_x = doubles(plain_xy(a))[0] + doubles(plain_xy(b))[0]
         if sum_of_x == sum_of_x:  # neither is empty
-            line = emit(call, 41)
-            vertices = write_count(write_header(line.address, LINE, 0), 2)
-            copy_bytes(vertices, a.address + 5, 16)
-            copy_bytes(vertices + 16, b.address + 5, 16)
+            line = emit(call, a.length + 20)
+            vertices = write_count(write_header(line.address, LINE, srid_of(call, a)), 2)
+            copy_bytes(vertices, plain_xy(a), 16)
+            copy_bytes(vertices + 16, plain_xy(b), 16)
             return line
     return line_through(call, as_list(local(SpanPair), a, b))
 

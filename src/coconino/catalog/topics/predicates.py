@@ -15,7 +15,7 @@ from coconino.geometry import relations
 from coconino.geometry.distance import is_within_distance
 from coconino.geometry.referee import asked, holds
 from coconino.geometry.scaling import at_safe_scale
-from coconino.geometry.shape import prepare_pair
+from coconino.geometry.shape import is_point_beyond, prepare_pair
 from coconino.geometry.space import distance_in_space
 from coconino.native.call import Call, fail, problem
 from coconino.types import BooleanType, GeometryType
@@ -143,6 +143,8 @@ def within_distance(call: Call, a: Geometry, b: Geometry, distance: float) -> bo
     sql> SELECT ST_DWithin(ST_Point(0, 0), ST_Point(3, 4), 5)
     true
     """
+    if is_point_beyond(call, a, b, distance):
+        return False
     first, second = prepare_pair(call, a, b)
     return is_within_distance(first, second, distance)
 

@@ -1,5 +1,6 @@
 """Write a resolved tree as DuckDB's SQL: our own functions and sources here, and Spark's in `semantics`."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -7,8 +8,9 @@ from sqlglot import exp
 
 from coconino.catalog import FUNCTIONS, Function, Overload
 from coconino.catalog.declaration import Role
+from coconino.engines.duckdb.bridge.payload import take_kernel
 from coconino.engines.duckdb.bridge.registry import Implementation, Probe
-from coconino.engines.duckdb.folds import stage_folds
+from coconino.engines.duckdb.folds import with_staged_folds
 from coconino.engines.duckdb.semantics.aggregates import Use
 from coconino.engines.duckdb.semantics.casts import cast
 from coconino.engines.duckdb.semantics.expressions import distinct
@@ -28,11 +30,13 @@ from coconino.engines.duckdb.semantics.values import (
 from coconino.engines.duckdb.sources import DuckSource, quote_name
 from coconino.engines.duckdb.types import spark_type, stand_in
 from coconino.join.index import PROBES
-from coconino.planner.shapes import probe_name
+from coconino.join.screen import SCREEN
+from coconino.planner.shapes import SCREEN_NAME, probe_name
 from coconino.planner.trees import BARRIER, PYTHON_CALL, ROW_ID
 from coconino.types import ArrayType, DataType
 
-_PROBES = {probe_name(test): Probe(kernel) for test, kernel in PROBES.items()}
+_PROBES = {probe_name(test): Probe(kernel) for test, kernel in PROBES.items()} | {SCREEN_NAME: Probe(SCREEN)}
+TAKE = "coconino_take"
 FUNCTION_PREFIX = "coconino__"  # DuckDB has built-ins under some of our names
 Describe = Callable[[DuckSource], Mapping[str, Any]]  # DuckDB's type for each column, by its name in lower case
 
@@ -44,10 +48,9 @@ class Translation(NamedTuple):
 
 
 def translate(query: exp.Select, describe: Describe, mode: Mode) -> Translation:
-    root, writer, token = exp.Paren(this=query.copy()), _Writer(describe), MODE.set(mode)
-    stage_folds(root)
+    writer, token = _Writer(describe), MODE.set(mode)
     try:
-        return Translation(writer.query(root.this)[0], writer.functions, writer.sources)
+        return Translation(writer.query(with_staged_folds(query))[0], writer.functions, writer.sources)
     finally:
         MODE.reset(token)
 
@@ -62,12 +65,12 @@ class _Writer(Queries):
     def stored_table(self, node: exp.Expr) -> str:
         read = {each.name for each in (node.parent_select or node).find_all(exp.Column)}
         self.sources.append(node.meta["source"].narrowed(read))
-        return f"{self.sources[-1].sql} AS {quote_name(node.alias)}"
+        return f"{self.sources[-1].sql} AS t{len(self.sources)}"
 
     def stored_column(self, node: exp.Expr) -> Value:
         """It stands only in the select list directly above its table."""
         kind = self._describe(self.sources[-1])[node.name.lower()]
-        sql = f"{quote_name(node.text('table'))}.{quote_name(node.name)}"
+        sql = f"t{len(self.sources)}.{quote_name(node.name)}"
         return Value(f"CAST({sql} AS {stand_in(kind)})" if stand_in(kind) else sql, spark_type(kind))
 
     def catalog_call(self, node: exp.Expr, use: Use) -> Value:
@@ -82,6 +85,10 @@ class _Writer(Queries):
         if name in _PROBES:
             self.functions[name] = [_PROBES[name]]
             return Value(f"{name}({listed(values)})", _PROBES[name].result)
+        if name == TAKE:
+            name += "_" + re.sub(r"\W", "_", node.meta["result"].simpleString())
+            self.functions[name] = [Probe(take_kernel(node.meta["result"]), fills_vector=True)]
+            return Value(f"{name}({listed(values)})", node.meta["result"])
         function = FUNCTIONS[name]
         self.functions[FUNCTION_PREFIX + name] = list(function.forms)
         form = _best_form(function, values)

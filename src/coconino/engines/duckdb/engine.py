@@ -11,6 +11,7 @@ import duckdb
 from sqlglot import exp
 
 from coconino.engines.duckdb.bridge.capi import disconnect, open_database
+from coconino.engines.duckdb.bridge.gathering import GATHER
 from coconino.engines.duckdb.bridge.registry import Registry
 from coconino.engines.duckdb.dialect import translate
 from coconino.engines.duckdb.errors import our_errors
@@ -84,9 +85,16 @@ class DuckDBEngine:
                 self._column_types[source] = dict(zip(map(str.lower, scan.columns), scan.types))
         return self._column_types[source]
 
-    def prepare(self, query: exp.Select, cursor: duckdb.DuckDBPyConnection) -> str:
-        """The query's SQL, with all that it uses made available to the cursor."""
-        translation = translate(query, self._describe, Mode(self.ansi, self._time_zone in ("UTC", "Etc/UTC")))
+    def prepare(
+        self, query: exp.Select, cursor: duckdb.DuckDBPyConnection, pool: Callable[[], int] | None = None
+    ) -> str:
+        """The query's SQL, with all that it uses made available to the cursor. `pool` gives memory to aggregates."""
+
+        def gatherer() -> tuple[str, int]:
+            self._registry.require(GATHER, [])
+            return GATHER, pool() if pool else 0
+
+        translation = translate(query, self._describe, Mode(self.ansi, self._time_zone in ("UTC", "Etc/UTC"), gatherer))
         for name, implementations in translation.functions.items():
             self._registry.require(name, implementations)
         for source in translation.sources:

@@ -1,10 +1,12 @@
 """One action on the embedded engine."""
 
+import ctypes
+import functools
 import itertools
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from typing import Any, TypeVar
 
 import duckdb
@@ -13,25 +15,29 @@ import pyarrow as pa
 from sqlglot import exp
 
 from coconino.display.progress import is_watched, watch
+from coconino.engines.duckdb.bridge.gathering import Pool
+from coconino.engines.duckdb.bridge.payload import HeldColumn, width_of
+from coconino.engines.duckdb.dialect import TAKE
 from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.interrupts import Activity
 from coconino.engines.duckdb.partitioned import plan_tasks, run_tasks
 from coconino.engines.duckdb.progress import Progress
 from coconino.engines.duckdb.shuffle import Writer
-from coconino.engines.duckdb.sources import DuckSource, arrow_source, quote_name, restored, temporary_name
-from coconino.engines.duckdb.types import stand_in
+from coconino.engines.duckdb.sources import SHARE_ROWS, DuckSource, arrow_source, quote_name, restored, temporary_name
+from coconino.engines.duckdb.types import spark_type, stand_in
 from coconino.engines.protocol import Collected, Tally
 from coconino.io import stamps
 from coconino.join.cells import CellJoin
 from coconino.join.index import Index
 from coconino.native.arrow import from_numpy
 from coconino.native.background import Job
-from coconino.native.handles import limit_memory
+from coconino.native.handles import limit_memory, published
 from coconino.native.threads import for_each
 from coconino.planner.plan import Input, SpatialJoin
 from coconino.planner.relations import sources_of
 from coconino.planner.shapes import Numbered, paired_join
-from coconino.planner.trees import aliased, column, fresh, integer, outputs, select
+from coconino.planner.trees import aliased, call, column, fresh, integer, is_row_by_row, outputs, select
+from coconino.types import DataType
 
 T = TypeVar("T")
 _CHUNK_ROWS = 2048
@@ -45,6 +51,8 @@ def run_action(engine: DuckDBEngine, query: exp.Select, action: Callable[["DuckD
 
 
 class DuckDBExecution(Activity):
+    calls_natively = True
+
     def __init__(self, engine: DuckDBEngine, query: exp.Select) -> None:
         """`query` is the user's, whose files must stay as they were read."""
         super().__init__(engine.activities)
@@ -54,7 +62,8 @@ class DuckDBExecution(Activity):
         self.sort_bytes = engine.memory_limit // 8
         self.progress = Progress() if engine.shows_progress and is_watched() else None
         self._handles, self._handles_lock = ExitStack(), threading.Lock()
-        self._indexes: list[Index] = []
+        self._published: list[object] = []  # DuckDB may read a held column's text until its query has stopped
+        self.resources.callback(self._published.clear)
         self.resources.callback(self._release_indexes)
 
     @contextmanager
@@ -78,14 +87,13 @@ class DuckDBExecution(Activity):
     def _release_indexes(self) -> None:
         with self._handles_lock:
             self._handles.close()
-            self._indexes.clear()
 
     @contextmanager
     def _prepared(self, query: exp.Select) -> Iterator[tuple[duckdb.DuckDBPyConnection, str]]:
         with self.engine.cursor() as cursor:
             if self.progress:
                 self.progress.track(cursor)
-            sql = self.engine.prepare(query, cursor)
+            sql = self.engine.prepare(query, cursor, self._new_pool)
             self.check_cancelled()
             self.cursors.add(cursor)
             try:
@@ -106,6 +114,10 @@ class DuckDBExecution(Activity):
         if size > _NEGLIGIBLE:
             self.resources.callback(self.engine.hold_memory, -size)
             self.engine.hold_memory(size)
+
+    def _new_pool(self) -> int:
+        pool = self.resources.enter_context(closing(Pool(bytes_left=self.engine.memory_limit)))
+        return self._publish(pool, published(ctypes.addressof(pool)))
 
     def _new_table(self) -> str:
         self.resources.callback(self.engine.drop_table, name := temporary_name())
@@ -180,16 +192,38 @@ class DuckDBExecution(Activity):
         row = fresh("id")
         numbered = table.select(side.payload).append_column(row, from_numpy(np.arange(len(table))))
         source = arrow_source(numbered, [*(kinds[name] for name in side.payload), "BIGINT"])
-        return Collected(table, Numbered(source.scan(source.columns), row))
+        held = {name: spark_type(kinds[name]) for name in side.payload if not stand_in(kinds[name])}
+        can_hold = len(held) == len(side.payload) and None not in map(width_of, held.values())
+        values_at = functools.partial(self._values_at, table, held) if can_hold else None
+        return Collected(table, Numbered(source.scan(source.columns), row, values_at))
+
+    def _values_at(self, table: pa.Table, kinds: dict[str, DataType], row: str) -> list[exp.Expr]:
+        values = []
+        for name, kind in kinds.items():
+            held = HeldColumn(table[name], kind)
+            value = call(TAKE, integer(self._publish(held, published(held.address))), column(row))
+            value.meta["result"] = kind
+            values.append(aliased(value, name))
+        return values
+
+    def _publish(self, owner: object, handle: AbstractContextManager[int]) -> int:
+        with self._handles_lock:
+            self._published.append(owner)
+            return self._handles.enter_context(handle)
+
+    def spread(self, query: exp.Select) -> None:
+        tables = list(query.find_all(exp.Table))
+        source = tables[0].meta_get("source") if len(tables) == 1 else None
+        is_worthwhile = source and (source.rows or 0) > 2 * SHARE_ROWS and isinstance(source, DuckSource)
+        if is_worthwhile and source.in_shares and all(map(is_row_by_row, query.find_all(exp.Select))):
+            tables[0].meta["source"] = source.in_shares(self.parallelism)
 
     def publish(self, index: Index) -> int:
         self._hold(index.nbytes)
-        with self._handles_lock:
-            self._indexes.append(index)
-            handle = self._handles.enter_context(index.published())
-            # A thread holds its batch's matches about four times over.
-            limit_memory(handle, max(self.engine.memory_limit // (8 * self.parallelism), _NEGLIGIBLE))
-            return handle
+        handle = self._publish(index, index.published())
+        # A thread holds its batch's matches about four times over.
+        limit_memory(handle, max(self.engine.memory_limit // (8 * self.parallelism), _NEGLIGIBLE))
+        return handle
 
     def join_by_cells(self, step: SpatialJoin, joins: Sequence[CellJoin]) -> tuple[exp.Select, Tally]:
         self._hold(6 * self.cell_bytes * self.parallelism)

@@ -6,11 +6,18 @@ from coconino.catalog.expansions import FOLD_PREFIX
 from coconino.planner.trees import call, call_name
 
 
-def stage_folds(root: exp.Expr) -> None:
-    for node in [each for each in root.find_all(exp.Anonymous) if call_name(each).startswith(FOLD_PREFIX)][::-1]:
+def _folds(query: exp.Select) -> list[exp.Anonymous]:
+    return [each for each in query.find_all(exp.Anonymous) if call_name(each).startswith(FOLD_PREFIX)]
+
+
+def with_staged_folds(query: exp.Select) -> exp.Select:
+    if not _folds(query):
+        return query
+    for node in _folds(query := query.copy())[::-1]:
         gathered = node.expressions[0]
         while isinstance(gathered, (exp.Filter, exp.Window)):
             gathered = gathered.this
         if isinstance(gathered, exp.ArrayAgg):
             gathered.replace(call(node.name.removeprefix(FOLD_PREFIX), gathered.this))
             node.replace(node.expressions[0])
+    return query

@@ -12,7 +12,7 @@ from sqlglot import exp
 from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.scans import scan_source
 from coconino.engines.duckdb.semantics.values import type_sql
-from coconino.engines.duckdb.sources import DuckSource, quote_name, quote_text
+from coconino.engines.duckdb.sources import SHARE_ROWS, DuckSource, quote_name, quote_text
 from coconino.io.parquet_dataset import Dataset
 from coconino.io.parquet_files import Footer
 from coconino.io.parquet_scan import ParquetScan
@@ -23,6 +23,7 @@ from coconino.planner.rules.unread_srids import FROM_FILE
 from coconino.planner.trees import aliased, call, column, fresh, integer, outputs, select
 
 _ROW = "file_row_number"  # DuckDB skips the row groups in which a condition on it cannot hold
+_FILE, _MOST_COPIES = "file_index", 8
 _RANGES_PER_SCAN = 24  # it tests each row against every range, and plans in time that grows with their square
 
 
@@ -79,6 +80,10 @@ class _NativeScan:
             for name, kind in found.items()
         )
         self.whole = DuckSource(dataset.label, list(found), *dataset.statistics(), True, self._sql(dataset.footers))
+        if not dataset.partitions and all(kind.id != "geometry" for kind in found.values()):
+            self.whole.sql = self._reader(dataset.footers)  # a filter that can fail does not enter a subquery
+        if all(isinstance(each.file, File) for each in dataset.footers):
+            self.whole.in_shares = self._in_shares
 
     def _path(self, footer: Footer, engine: DuckDBEngine) -> str:
         if isinstance(footer.file, File):
@@ -88,8 +93,21 @@ class _NativeScan:
         return served_path(footer, engine)
 
     def _scan(self, footers: Sequence[Footer], condition: str = "true") -> str:
-        listed = ", ".join(quote_text(self._paths[each]) for each in footers)
-        return f"SELECT * FROM read_parquet([{listed}], {self._options}) WHERE {condition}"
+        return f"SELECT * FROM {self._reader(footers)} WHERE {condition}"
+
+    def _reader(self, footers: Sequence[Footer]) -> str:
+        return f"read_parquet([{', '.join(quote_text(self._paths[each]) for each in footers)}], {self._options})"
+
+    def _in_shares(self, threads: int) -> DuckSource:
+        """One thread reads a row group. With too few of them, several threads read each, and keep different rows."""
+        footers, groups = self._dataset.footers, len(self._dataset.group_files)
+        copies = min(threads // max(groups, 1), _MOST_COPIES)
+        if copies < 2 or _FILE in map(str.lower, self.whole.columns):
+            return self.whole
+        kept = f"{_ROW} // {SHARE_ROWS} % {copies} = {_FILE} % {copies}"
+        return dataclasses.replace(
+            self.whole, sql=self._sql(self._scan([each for each in footers for _ in range(copies)], kept))
+        )
 
     def _sql(self, *scans: Sequence[Footer] | str) -> str:
         rows = " UNION ALL BY NAME ".join(each if isinstance(each, str) else self._scan(each) for each in scans)
@@ -109,7 +127,7 @@ class _NativeScan:
                 ]
         if not scans or len(dataset.shapes) > 1:  # for the columns that the chosen files lack
             scans.append(self._scan(dataset.shapes, "false"))
-        return dataclasses.replace(self.whole, sql=self._sql(*scans))
+        return dataclasses.replace(self.whole, sql=self._sql(*scans), in_shares=None)
 
 
 def _decoded(stored: Relation, dataset: Dataset) -> Relation:

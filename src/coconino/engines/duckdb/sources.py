@@ -2,8 +2,8 @@
 
 import itertools
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
@@ -12,6 +12,7 @@ from coconino.engines.duckdb.bridge.registry import ALIASES, TRUSTED_ALIAS
 from coconino.errors import AnalysisException
 from coconino.planner.relations import Source
 
+SHARE_ROWS = 2048
 _numbers = itertools.count(1)
 QUOTED = "'[^']*'|\"[^\"]*\""  # a quote that is doubled reads as two strings or names in a row
 # In a type's text, a space follows the name of a field, and never that of one of these types.
@@ -23,6 +24,8 @@ _NULL_TYPE = re.compile(rf'(?<!")("NULL")(?![ "])|{QUOTED}')
 class DuckSource(Source):
     sql: str = ""  # what stands in FROM
     arrow: tuple[str, Any] | None = None  # a table or stream that `sql` needs registered under that name
+    # The same rows, in any order, as that many threads can best read them at once.
+    in_shares: Callable[[int], "DuckSource"] | None = None
 
     def narrowed(self, columns: Collection[str]) -> "DuckSource":
         """What to scan for only these columns, if DuckDB cannot leave out the others itself."""
@@ -64,4 +67,10 @@ def arrow_source(table: pa.Table, kinds: Sequence[Any] | None = None) -> DuckSou
     name, names = temporary_name(), table.column_names
     widths = {each: column.nbytes / max(len(table), 1) for each, column in zip(names, table.columns)}
     sql = name if kinds is None else f"(SELECT {restored(names, kinds)} FROM {name})"
-    return DuckSource("rows", names, len(table), widths, True, sql, (name, table))
+    source = DuckSource("rows", names, len(table), widths, True, sql, (name, table))
+
+    def in_shares(threads: int) -> DuckSource:
+        batches = table.to_batches(max(SHARE_ROWS, len(table) // (8 * threads)))
+        return replace(source, arrow=(name, pa.Table.from_batches(batches, table.schema)))
+
+    return replace(source, in_shares=in_shares)

@@ -38,6 +38,7 @@ _PARTITION_BYTES = 128 << 20
 class SparkExecution:
     cell_bytes = 64 << 20
     sort_bytes = 0  # a sort is a shuffle
+    calls_natively = False
 
     def __init__(self, engine: SparkEngine) -> None:
         self._engine = engine
@@ -118,6 +119,9 @@ class SparkExecution:
         payload = self._scan(self._engine.spark.createDataFrame(numbered, schema))
         payload.meta["broadcast"] = payload.meta["joined"] = True
         return Collected(table, Numbered(payload, row))
+
+    def spread(self, query: exp.Select) -> None:
+        """Spark splits files itself, and anything more would take a shuffle."""
 
     def publish(self, index: Index) -> int:
         self._indexes[len(self._indexes) + 1] = Parcel.of(index, self._engine.spark)

@@ -20,16 +20,16 @@ from coconino.native.memory import (
     uint32s,
 )
 
-_chunk_size = linked("data_chunk_get_size", 1)
-_chunk_vector = linked("data_chunk_get_vector", 2)
-_data = linked("vector_get_data", 1)
+chunk_size = linked("data_chunk_get_size", 1)
+chunk_vector = linked("data_chunk_get_vector", 2)
+vector_data = linked("vector_get_data", 1)
 _validity = linked("vector_get_validity", 1)
 _make_nullable = linked("vector_ensure_validity_writable", 1, types.void)
 _reference = linked("vector_reference_vector", 2, types.void)
 _assign_string = linked("unsafe_vector_assign_string_element_len", 4, types.void)
-_list_child = linked("list_vector_get_child", 1)
-_list_reserve = linked("list_vector_reserve", 2, types.int32)
-_list_set_size = linked("list_vector_set_size", 2, types.int32)
+list_child = linked("list_vector_get_child", 1)
+list_reserve = linked("list_vector_reserve", 2, types.int32)
+list_set_size = linked("list_vector_set_size", 2, types.int32)
 _extra_info = linked("scalar_function_get_extra_info", 1)
 _state = linked("scalar_function_get_state", 1)
 _init_extra_info = linked("scalar_function_init_get_extra_info", 1)
@@ -99,7 +99,7 @@ def _write_strings(vector: int, spans: int, rows: int, validity: int, start: int
 
     Those are copied at once, as one string that the rows then point into. It saves 15 ns for each row.
     """
-    words, strings, within = integers(spans), _data(vector), 0
+    words, strings, within = integers(spans), vector_data(vector), 0
     for row in range(rows):
         if _is_set(validity, row) and start <= words[2 * row] < end and words[2 * row + 1] > _INLINE_BYTES:
             within += words[2 * row + 1]
@@ -129,22 +129,22 @@ def write_strings(vector: int, spans: int, rows: int, validity: int) -> int:
 
 @kernel
 def _write_lists(vector: int, call: Call) -> None:
-    spans, entries, total = integers(call.results), integers(_data(vector)), 0
+    spans, entries, total = integers(call.results), integers(vector_data(vector)), 0
     for row in range(call.rows):
         present = _is_set(call.validity.address, row)
         entries[2 * row], entries[2 * row + 1] = total, present * spans[2 * row + 1] // 8
         total += entries[2 * row + 1]
-    if _list_reserve(vector, total) or _list_set_size(vector, total):
+    if list_reserve(vector, total) or list_set_size(vector, total):
         raise MemoryError
-    members = _data(_list_child(vector))
+    members = vector_data(list_child(vector))
     for row in range(call.rows):
         if entries[2 * row + 1]:
             copy_bytes(members + 8 * entries[2 * row], spans[2 * row], spans[2 * row + 1])
 
 
 @inlined_kernel
-def _describe(column: Column, vector: int) -> None:
-    column.data, column.validity = _data(vector), _validity(vector)
+def describe(column: Column, vector: int) -> None:
+    column.data, column.validity = vector_data(vector), _validity(vector)
 
 
 @inlined_kernel
@@ -152,18 +152,18 @@ def _run(binding: Binding, state: _ThreadState, chunk: int, output: int) -> None
     if address_of(state) == 0:
         raise MemoryError
     call = state.call
-    call.rows = _chunk_size(chunk)
+    call.rows = chunk_size(chunk)
     for i in range(binding.arity):
-        column, vector = call.columns[i], _chunk_vector(chunk, i)
-        _describe(column, vector)
+        column, vector = call.columns[i], chunk_vector(chunk, i)
+        describe(column, vector)
         if (binding.lists >> i) & 1:
             column.members = address_of(call.columns[binding.arity + i])
-            _describe(call.columns[binding.arity + i], _list_child(vector))
-    call.results = _data(output) if binding.result == NUMBER else reserve(call, state.spans, 16 * call.rows)
+            describe(call.columns[binding.arity + i], list_child(vector))
+    call.results = vector_data(output) if binding.result == NUMBER else reserve(call, state.spans, 16 * call.rows)
     if call_entry_point(binding.kernel, address_of(call)):
         raise ValueError
     if binding.result == STRING and binding.may_share and not call.changed:
-        _reference(output, _chunk_vector(chunk, 0))
+        _reference(output, chunk_vector(chunk, 0))
         return
     if call.has_nulls:
         _make_nullable(output)

@@ -2,7 +2,7 @@
 
 import ctypes
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from coconino.catalog.evaluation import explained
 from coconino.engines.duckdb.bridge import native
 from coconino.engines.duckdb.bridge.aggregates import define_fold
 from coconino.engines.duckdb.bridge.capi import address_for, api, checked, object_at, owned
+from coconino.engines.duckdb.bridge.gathering import GATHER, define_gathering
 from coconino.engines.duckdb.bridge.slices import evaluate_in_slices
 from coconino.engines.duckdb.bridge.vectors import read_vector, write_vector
 from coconino.native.call import Call, failure
@@ -26,14 +27,21 @@ from coconino.types import (
     ArrayType,
     BinaryType,
     BooleanType,
+    ByteType,
     DataType,
+    DateType,
+    DecimalType,
     DoubleType,
+    FloatType,
     GeometryType,
     IntegerType,
     LongType,
     NullType,
+    ShortType,
     StringType,
     StructType,
+    TimestampNTZType,
+    TimestampType,
 )
 
 ALIASES: dict[DataType, str] = {kind: f"COCONINO_{kind.typeName().upper()}" for kind in SPATIAL_TYPES}
@@ -42,6 +50,7 @@ ALIASES: dict[DataType, str] = {kind: f"COCONINO_{kind.typeName().upper()}" for 
 TRUSTED_ALIAS = "COCONINO_TRUSTED"
 # The values of duckdb_type.
 _TYPE_IDS = {BooleanType: 1, IntegerType: 4, LongType: 5, DoubleType: 11, StringType: 17, BinaryType: 18}
+_TYPE_IDS |= {ByteType: 2, ShortType: 3, FloatType: 10, TimestampNTZType: 12, DateType: 13, TimestampType: 31}
 _TYPE_IDS[NullType] = 36
 
 
@@ -55,6 +64,7 @@ class Probe(NamedTuple):
     """A join's kernel. Unlike a catalog function, it is also called on a constant NULL."""
 
     kernel: Kernel
+    fills_vector: bool = False  # it writes even its strings in DuckDB's own layout
     name: str = "spatial join"
 
     @property
@@ -81,6 +91,8 @@ def _logical_type(kind: DataType) -> AbstractContextManager[int]:
             members = (ctypes.c_int64 * len(kind))(*(stack.enter_context(_logical_type(f.dataType)) for f in kind))
             names = (ctypes.c_char_p * len(kind))(*(name.encode() for name in kind.names))
             return owned("logical_type", api("create_struct_type", members, names, len(kind)))
+    if isinstance(kind, DecimalType):
+        return owned("logical_type", api("create_decimal_type", kind.precision, kind.scale))
     alias = _ALL_ALIASES.get(kind)
     handle = api("create_logical_type", _TYPE_IDS[BinaryType if alias else type(kind)])
     if alias:
@@ -183,6 +195,8 @@ def _binding(implementation: Implementation) -> int:
             binding.result = {"s": native.STRING, "a": native.LIST}.get(layout(implementation.result), native.NUMBER)
             ends = (*implementation.types[:1], implementation.result)
             binding.may_share = len({isinstance(kind, StringType) for kind in ends}) == 1
+            if isinstance(implementation, Probe) and implementation.fills_vector:
+                binding.result = native.NUMBER
         _BINDINGS[implementation] = ctypes.addressof(immortal(binding))
     return _BINDINGS[implementation]
 
@@ -216,8 +230,11 @@ class Registry:
     def require(self, name: str, implementations: Sequence[Implementation]) -> None:
         if name in self._registered:
             return
-        if isinstance(first := implementations[0], Overload) and first.fold:
-            return self._require_fold(name, first.fold)
+        if name == GATHER:
+            kind = GeometryType()
+            return self._require_aggregate(name, [LongType(), kind], ArrayType(kind), define_gathering)
+        if isinstance(first := implementations[0], Overload) and (fold := first.fold):
+            return self._require_aggregate(name, [fold.result], fold.result, lambda each: define_fold(each, fold))
         with _lock, owned("scalar_function_set", api("create_scalar_function_set", name.encode())) as overloads:
             if name not in self._registered:
                 for implementation in implementations:
@@ -227,17 +244,18 @@ class Registry:
                 checked("register_scalar_function_set", self._connection, overloads)
                 self._registered.add(name)
 
-    def _require_fold(self, name: str, fold: Overload) -> None:
-        with (
-            _lock,
-            owned("aggregate_function", api("create_aggregate_function")) as function,
-            _logical_type(fold.result) as kind,
-        ):
+    def _require_aggregate(
+        self, name: str, parameters: Sequence[DataType], result: DataType, define: Callable[[int], None]
+    ) -> None:
+        with _lock, owned("aggregate_function", api("create_aggregate_function")) as function:
             if name not in self._registered:
                 api("aggregate_function_set_name", function, name.encode())
-                api("aggregate_function_add_parameter", function, kind)
-                api("aggregate_function_set_return_type", function, kind)
-                define_fold(function, fold)
+                for kind in parameters:
+                    with _logical_type(kind) as parameter:
+                        api("aggregate_function_add_parameter", function, parameter)
+                with _logical_type(result) as handle:
+                    api("aggregate_function_set_return_type", function, handle)
+                define(function)
                 checked("register_aggregate_function", self._connection, function)
                 self._registered.add(name)
 

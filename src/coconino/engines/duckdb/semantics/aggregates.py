@@ -15,6 +15,7 @@ from coconino.engines.duckdb.semantics.values import (
     INT,
     INTEGERS,
     LONG,
+    MODE,
     NULL,
     Rule,
     Value,
@@ -26,7 +27,7 @@ from coconino.engines.duckdb.semantics.values import (
     written_out,
 )
 from coconino.errors import AnalysisException
-from coconino.types import ArrayType, DataType, DecimalType
+from coconino.types import ArrayType, DataType, DecimalType, GeometryType
 
 AGGREGATES: dict[str, Rule] = {}
 
@@ -110,8 +111,11 @@ def _offset(function: str, use: Use, value: Value, offset: Value | None = None, 
 
 @rule("collect_list array_agg", AGGREGATES)
 def collect(use: Use, value: Value) -> Value:
-    # Filtering afterwards computes the value once, and is quicker than FILTER.
-    members = f"list_filter({use.call('list', value.sql)}, lambda member: member IS NOT NULL)"
+    if value.type == GeometryType() and not (use.distinct or use.window):
+        function, pool = MODE.get().gatherer()
+        members = use.call(function, f"{pool}, {value.sql}")
+    else:  # filtering afterwards computes the value once, and is quicker than FILTER
+        members = f"list_filter({use.call('list', value.sql)}, lambda member: member IS NOT NULL)"
     return Value(f"coalesce({members}, [])", ArrayType(value.type))
 
 

@@ -14,13 +14,54 @@ from coconino.engines.duckdb.sources import quote_name
 from coconino.errors import AnalysisException
 from coconino.planner.builtins import spelled
 from coconino.planner.resolve import unsupported
-from coconino.planner.trees import join_kind, names_of, outputs
+from coconino.planner.rules.unread_srids import FROM_FILE
+from coconino.planner.trees import call_name, is_reference, join_kind, names_of, operands, outputs, references
 
 _GROUPINGS: dict[type, str] = {exp.Rollup: "ROLLUP", exp.Cube: "CUBE", exp.GroupingSets: "GROUPING SETS", exp.Tuple: ""}
 
 
 def _as(values: Sequence[Value], columns: Sequence[Value]) -> str:
-    return ", ".join(f"{value.sql} AS {column.sql}" for value, column in zip(values, columns))
+    return ", ".join(
+        value.sql if value.sql == column.sql else f"{value.sql} AS {column.sql}"
+        for value, column in zip(values, columns)
+    )
+
+
+def _is_cheap(value: exp.Expr) -> bool:
+    if isinstance(value, exp.Cast):
+        return isinstance(value.this, exp.Literal)
+    if value.meta_get(FROM_FILE):
+        return _is_cheap(value.expressions[0])
+    return call_name(value) == "ST_GeomFromWKB" and isinstance(value.expressions[0], exp.Column)
+
+
+def _only_names_columns(node: exp.Expr, may_compute: bool) -> bool:
+    """Whether a FROM item is a stored table under SELECTs that do no more than pick and rename its columns."""
+    while isinstance(node, exp.Subquery) and isinstance(query := node.this, exp.Select) and not node.args.get("sample"):
+        if {key for key, value in query.args.items() if value} != {"expressions", "from_"}:
+            return False
+        values = (each.unalias() for each in query.expressions)
+        if not all(isinstance(value, exp.Column) or (may_compute and _is_cheap(value)) for value in values):
+            return False
+        node = query.args["from_"].this
+    source = node.meta_get("source")
+    return source is not None and not any("#" in name for name in source.columns)  # they could clash with ours
+
+
+def _may_be_unwrapped(item: exp.Expr, query: exp.Select) -> bool:
+    """Whether to write a FROM item as its bare table, so that the query's filter runs inside the scan.
+
+    DuckDB moves no filter that can fail through a subquery. Inside a scan it tests conditions in any order, and one
+    may be there to shield the next from bad values, so there must be only one.
+    """
+    joins, where = query.args.get("joins") or (), query.args.get("where")
+    if sum(len(operands(clause)) for clause in (where, *(join.args.get("on") for join in joins))) > 1:
+        return False
+    # The filter then computes the cheap values, and the rows that pass compute them again.
+    may_compute = bool(where) and not joins and not query.args.get("laterals")
+    if may_compute and (keys := references(query.args.get("group"))):
+        may_compute = not any(each.alias in keys and _is_cheap(each.this) for each in item.find_all(exp.Alias))
+    return isinstance(item, exp.Subquery) and _only_names_columns(item, may_compute)
 
 
 class Queries(Expressions):
@@ -38,6 +79,10 @@ class Queries(Expressions):
         clauses, args = self._from(node), node.args
         items, columns = [], []
         for item in node.expressions:
+            if is_reference(item):  # within this SELECT it keeps the spelling that FROM gave it
+                columns.append(Value(quote_name(item.name), self.columns[item.name].type))
+                items.append(_as([self.columns[item.name]], columns[-1:]))
+                continue
             values = self._generated(inner := item.this if isinstance(item, (exp.Alias, exp.Aliases)) else item) or [
                 self.value(inner)
             ]
@@ -58,6 +103,7 @@ class Queries(Expressions):
         clauses += [f"{key} {self.value(args[key].expression).sql}" for key in ("limit", "offset") if args.get(key)]
         if args.get("distinct") and args["distinct"].args.get("on"):
             raise unsupported(args["distinct"])
+        self.columns.update(zip(outputs(node), columns))
         return f"SELECT {'DISTINCT ' * bool(args.get('distinct'))}{', '.join(items)} {' '.join(clauses)}", columns
 
     def _define(self, names: Sequence[str], values: Sequence[Value]) -> list[Value]:
@@ -100,9 +146,12 @@ class Queries(Expressions):
         return ", ".join(map(key, sets or node.expressions))  # keys before GROUPING SETS only list its columns
 
     def _from(self, node: exp.Select) -> list[str]:
-        clauses = [f"FROM {self._item(node.args['from_'].this)}"] if node.args.get("from_") else []
+        def written(item: exp.Expr) -> str:
+            return self._unwrapped(item) if _may_be_unwrapped(item, node) else self._item(item)
+
+        clauses = [f"FROM {written(node.args['from_'].this)}"] if node.args.get("from_") else []
         for join in node.args.get("joins") or ():
-            item, condition = self._item(join.this), join.args.get("on")
+            item, condition = written(join.this), join.args.get("on")
             clauses.append(
                 f"{join_kind(join).upper()} JOIN {item} ON {self.condition(condition)}"
                 if condition
@@ -113,6 +162,13 @@ class Queries(Expressions):
                 raise unsupported(view.this)
             clauses.append(f"CROSS JOIN LATERAL (SELECT {_as(values, self._define(view.alias_column_names, values))})")
         return clauses
+
+    def _unwrapped(self, node: exp.Expr) -> str:
+        if not isinstance(node, exp.Subquery):
+            return self.stored_table(node)
+        table = self._unwrapped(node.this.args["from_"].this)
+        self.columns.update({each.alias_or_name: self.value(each.unalias()) for each in node.this.expressions})
+        return table
 
     def _item(self, node: exp.Expr) -> str:
         if isinstance(node, exp.Lateral):

@@ -16,10 +16,11 @@ T = TypeVar("T")
 
 
 class Mode(NamedTuple):
-    """The session's settings that change what a query means."""
+    """What a query's translation depends on, beside its tree."""
 
-    ansi: bool = True
-    utc: bool = False
+    ansi: bool
+    utc: bool
+    gatherer: Callable[[], tuple[str, int]]  # our own `list` for geometries, and its first argument
 
 
 MODE: ContextVar[Mode] = ContextVar("mode")

@@ -1,0 +1,182 @@
+"""`collect_list` of geometries as a native aggregate, in half the time of DuckDB's `list`.
+
+Each value is copied once, into memory that its action owns. A group is a chain of them, from the last to the first.
+"""
+
+import ctypes
+
+from numba import types
+
+from coconino import errors
+from coconino.engines.duckdb.bridge.capi import api, linked
+from coconino.engines.duckdb.bridge.native import (
+    chunk_size,
+    chunk_vector,
+    describe,
+    list_child,
+    list_reserve,
+    list_set_size,
+    vector_data,
+)
+from coconino.engines.duckdb.bridge.payload import point_at
+from coconino.native.call import Column, free, is_present, malloc, span_at
+from coconino.native.compiler import EntryPoint, immortal
+from coconino.native.handles import TABLE_ADDRESS, unpinned_address
+from coconino.native.linking import kernel
+from coconino.native.memory import (
+    Record,
+    atomic_add,
+    compare_and_swap,
+    copy_bytes,
+    integers,
+    local,
+    prefetch,
+    records,
+    size_of,
+)
+
+GATHER = "coconino_gather"
+_AHEAD = 12  # groups
+_extra_info = linked("aggregate_function_get_extra_info", 1)
+_set_error = linked("aggregate_function_set_error", 2, types.void)
+_list_size = linked("list_vector_get_size", 1)
+
+
+class Pool(Record):
+    """Blocks of memory, each of which starts with the address of the one before."""
+
+    block: int
+    bytes_left: int
+
+    def close(self) -> None:
+        _free_pool(ctypes.addressof(self))
+
+
+class _Shared(Record):
+    handles: int
+    message: int
+
+
+class _Group(Record):
+    last: int
+    first: int
+    count: int
+
+
+class _Link(Record):
+    """The value's bytes follow it."""
+
+    previous: int
+    length: int
+
+
+@EntryPoint
+def _free_pool(address: int) -> int:
+    pool = records(Pool, address)[0]
+    while pool.block:
+        block, pool.block = pool.block, integers(pool.block)[0]
+        free(block)
+    return 0
+
+
+@kernel
+def _new_block(address: int, size: int) -> int:
+    """The address of `size` bytes in a pool, or 0."""
+    block = malloc(size + 8) if address and atomic_add(address + 8, -size) >= size else 0
+    while block:
+        integers(block)[0] = latest = integers(address)[0]
+        if compare_and_swap(address, latest, block) == latest:
+            return block + 8
+    return 0
+
+
+@EntryPoint
+def _state_size(info: int) -> int:
+    return size_of(_Group)
+
+
+@EntryPoint
+def _initialise(info: int, state: int) -> int:
+    group = records(_Group, state)[0]
+    group.last = group.first = group.count = 0
+    return 0
+
+
+@EntryPoint
+def _update(info: int, chunk: int, states: int) -> int:
+    rows, shared, values, size = chunk_size(chunk), records(_Shared, _extra_info(info))[0], local(Column), 0
+    describe(values, chunk_vector(chunk, 1))
+    values.offsets = 0
+    for row in range(rows):
+        if is_present(values, row):
+            size += size_of(_Link) + span_at(values, row).length
+    if size == 0:
+        return 0
+    pool = unpinned_address(shared.handles, integers(vector_data(chunk_vector(chunk, 0)))[0])
+    room = _new_block(pool, size)
+    if room == 0:
+        _set_error(info, shared.message)
+        return 0
+    for row in range(rows):
+        prefetch(integers(states)[min(row + _AHEAD, rows - 1)])
+        if is_present(values, row):
+            value = span_at(values, row)
+            link, group = records(_Link, room)[0], records(_Group, integers(states)[row])[0]
+            link.previous, link.length = group.last, value.length
+            copy_bytes(room + size_of(_Link), value.address, value.length)
+            if group.count == 0:
+                group.first = room
+            group.last, group.count = room, group.count + 1
+            room += size_of(_Link) + value.length
+    return 0
+
+
+@EntryPoint
+def _combine(info: int, sources: int, targets: int, count: int) -> int:
+    """It takes over the source's chain, so it cannot serve a window, which combines a source many times."""
+    for i in range(count):
+        prefetch(records(_Group, integers(sources)[min(i + _AHEAD, count - 1)])[0].first)
+        source, target = records(_Group, integers(sources)[i])[0], records(_Group, integers(targets)[i])[0]
+        if source.count:
+            if target.count:
+                records(_Link, source.first)[0].previous = target.last
+            else:
+                target.first = source.first
+            target.last, target.count = source.last, target.count + source.count
+    return 0
+
+
+@EntryPoint
+def _finalise(info: int, states: int, output: int, count: int, offset: int) -> int:
+    entries, total = integers(vector_data(output) + 16 * offset), _list_size(output)
+    for i in range(count):
+        entries[2 * i], entries[2 * i + 1] = total, records(_Group, integers(states)[i])[0].count
+        total += entries[2 * i + 1]
+    if list_reserve(output, total) or list_set_size(output, total):
+        _set_error(info, records(_Shared, _extra_info(info))[0].message)
+        return 0
+    strings = vector_data(list_child(output))
+    for i in range(count):
+        prefetch(records(_Group, integers(states)[min(i + 2 * _AHEAD, count - 1)])[0].last)
+        following = records(_Group, integers(states)[min(i + _AHEAD, count - 1)])[0].last
+        if following:
+            prefetch(records(_Link, following)[0].previous)
+        address = records(_Group, integers(states)[i])[0].last
+        for place in range(entries[2 * i] + entries[2 * i + 1] - 1, entries[2 * i] - 1, -1):
+            link = records(_Link, address)[0]
+            point_at(strings + 16 * place, address + size_of(_Link), link.length)
+            address = link.previous
+    return 0
+
+
+_FULL = errors.ExecutionError("The collected geometries do not fit in memory. Raise spark.driver.memory.")
+_message = immortal(ctypes.create_string_buffer(errors.encode(_FULL).encode()))
+_shared = immortal(_Shared(TABLE_ADDRESS, ctypes.addressof(_message)))
+
+
+def define_gathering(function: int) -> None:
+    """Make a DuckDB aggregate of a pool's id and a geometry give the list of the geometries that are not NULL."""
+    api("aggregate_function_set_extra_info", function, ctypes.addressof(_shared), 0)
+    api("aggregate_function_set_special_handling", function)
+    steps = (_state_size, _initialise, _update, _combine, _finalise)
+    api("aggregate_function_set_functions", function, *(step.address for step in steps))
