@@ -49,7 +49,7 @@ def test_a_bad_insert_changes_nothing(run, values):
 
 
 def test_a_table_with_a_location_is_read_but_never_pretended(run, make_view, embedded, tmp_path):
-    with pytest.raises(AnalysisException, match="not kept in files"):
+    with pytest.raises(AnalysisException, match="cannot have a location"):
         run(f"CREATE TABLE t USING parquet LOCATION '{tmp_path}' AS SELECT 1")
     make_view(embedded, "v", id=[7])
     run(f"CREATE TEMP VIEW t USING parquet OPTIONS (path '{tmp_path}')")

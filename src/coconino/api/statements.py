@@ -17,6 +17,8 @@ from coconino.api.views import Entry, name_parts
 from coconino.catalog import FUNCTIONS
 from coconino.engines.duckdb.tables import Table
 from coconino.errors import AnalysisException, warn
+from coconino.io.formats import Request, request
+from coconino.io.options import Options
 from coconino.planner.calls import is_spatial_name
 from coconino.planner.declared import declared_fields
 from coconino.planner.parsing import Arguments
@@ -62,33 +64,20 @@ class Statements:
             if node.args.get("exists"):
                 return
             raise AnalysisException(f"{'.'.join(name)} already exists. Drop it, or use CREATE OR REPLACE.")
-        files = self._files(node)
+        asked = file_request(node)
+        files = asked and self._views.read(asked)
         relation = files or (self._resolver.query(node.expression) if node.expression else None)
         if node.kind == "VIEW" or files:
-            if relation is None or (listed and (files or len(listed) != len(relation.names))):
+            listed = [] if files else listed
+            if relation is None or (listed and len(listed) != len(relation.names)):
                 raise AnalysisException("A view needs a query or files, and may list only its query's columns.")
             self._session.schema_of(relation)
             entry = Entry(Relation(relation.query, [each.name for each in listed] or relation.names), is_temporary)
         else:
             entry = self._table(key, listed, relation, is_temporary)
         if not is_temporary:
-            warn(
-                f"The {node.kind.lower()} {key} lasts only until this session ends, because the embedded engine has "
-                "no lasting catalog. Save its toArrow() to keep the rows, or say TEMPORARY to accept this."
-            )
+            warn_of_short_life(node, key, "the embedded engine has no lasting catalog")
         entries[key] = entry
-
-    def _files(self, node: exp.Create) -> Relation | None:
-        """The rows of `USING format` with a path."""
-        source, path = check_properties(node)
-        if path is None:
-            return None
-        if node.expression or isinstance(node.this, exp.Schema):
-            raise AnalysisException(
-                "An embedded table is not kept in files, so one with columns or a query cannot have a location. "
-                "Save a DataFrame's toArrow(), or use the Spark engine."
-            )
-        return self._views.table([source, path])
 
     def _table(self, key: str, listed: list[exp.Expr], relation: Relation | None, is_temporary: bool) -> Entry:
         if bool(listed) == (relation is not None):
@@ -193,19 +182,46 @@ def _target(node: exp.Expr) -> tuple[list[str], list[exp.Expr]]:
     return [part.name for part in table.parts], listed
 
 
-def check_properties(node: exp.Create) -> tuple[str, str | None]:
-    """The format and the path. Any other property that would matter is refused."""
-    source, path, clause = "parquet", None, node.args.get("properties")
-    for each in (inner for outer in (clause.expressions if clause else ()) for inner in outer.expressions or [outer]):
-        if isinstance(each, exp.LocationProperty):
-            path = each.name
-        elif isinstance(each, exp.FileFormatProperty):
-            source = each.name.lower()
-        elif type(each) is exp.Property and each.name.lower() == "path":
-            path = each.text("value")
-        elif not isinstance(each, (exp.TemporaryProperty, exp.SchemaCommentProperty)):
-            raise unsupported(each)
-    return source, path
+def warn_of_short_life(node: exp.Create, name: str, cause: str) -> None:
+    warn(
+        f"The {str(node.kind).lower()} {name} lasts only until this session ends, because {cause}. "
+        "Write it to files to keep the rows, or say TEMPORARY to accept this."
+    )
+
+
+def check_properties(node: exp.Create) -> tuple[str, Options]:
+    """The format and its options, with any location as `path`. Any other property that would matter is refused."""
+    source, options, clause = "parquet", {}, node.args.get("properties")
+    for outer in clause.expressions if clause else ():
+        if isinstance(outer, exp.OptionsProperty):
+            for each in outer.expressions:
+                name, value = (
+                    ".".join(part.name for part in each.this.find_all(exp.Identifier, bfs=False)) or each.name,
+                    each.args.get("value"),
+                )
+                if not isinstance(value, (exp.Literal, exp.Boolean, exp.Neg, exp.Var)):
+                    raise unsupported(each)
+                options[name] = value.name if isinstance(value, exp.Literal) else value.sql().lower()
+        elif isinstance(outer, exp.LocationProperty):
+            options["path"] = outer.name
+        elif isinstance(outer, exp.FileFormatProperty):
+            source = outer.name.lower()
+        elif not isinstance(outer, (exp.TemporaryProperty, exp.SchemaCommentProperty)):
+            raise unsupported(outer)
+    return source, Options(options)
+
+
+def file_request(node: exp.Create) -> Request | None:
+    """What `USING format` asks to read, unless the table is to hold rows of its own."""
+    source, options = check_properties(node)
+    if "path" not in options and source != "spider":
+        if options:
+            raise AnalysisException("OPTIONS are for reading files, so they need a path or a LOCATION.")
+        return None
+    if node.expression:
+        raise AnalysisException("A table with a query cannot have a location. Save the rows with DataFrame.write.")
+    listed = _target(node)[1]
+    return request(source, [], options, declared_columns(listed) if listed else None)
 
 
 def declared_columns(listed: list[exp.Expr]) -> types.StructType:

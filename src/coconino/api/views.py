@@ -55,8 +55,8 @@ class Views:
         return entries[key]
 
     def table(self, name: Sequence[str]) -> Relation:
-        if len(name) == 2 and find_format(name[0]):
-            return self.read(request(name[0], name[1:], {}))
+        if find_format(kind := ".".join(name[:-1])):
+            return self.read(request(kind, name[-1:], {}))
         return (entry := self.entry(name)).cached or entry.relation
 
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from coconino.catalog import FUNCTIONS
 from coconino.catalog.evaluation import evaluate
+from coconino.engines.duckdb.local import stored_type
 from coconino.native.arrow import from_numpy
 from coconino.types import StructType
 
@@ -29,11 +30,21 @@ class Scan(ABC):
         Geometries come from `geometries`.
         """
 
+    def conformed(self, arrays: Sequence[pa.Array], columns: Sequence[str], rows: int) -> pa.RecordBatch:
+        """A batch in the schema's types. A value that does not fit is an error."""
+        if not columns:
+            return pa.RecordBatch.from_arrays([pa.nulls(rows)], ["rows"]).select([])
+        kinds = {each.name: stored_type(each.dataType) for each in self.schema}
+        return pa.RecordBatch.from_arrays([array.cast(kinds[name]) for array, name in zip(arrays, columns)], columns)
+
 
 def geometries(wkb: pa.Array, srid: int) -> pa.Array:
     """WKB from a file as checked geometry values. With an SRID of 0, each keeps any that it has."""
     values = getattr(wkb, "storage", wkb).cast(pa.large_binary())
-    values = evaluate(FUNCTIONS["st_geomfromwkb"].overloads[0], [values], len(values))
-    if srid:
-        values = evaluate(FUNCTIONS["st_setsrid"].overloads[0], [values, from_numpy(np.array([srid]))], len(values))
-    return values
+    return with_srid(evaluate(FUNCTIONS["st_geomfromwkb"].overloads[0], [values], len(values)), srid)
+
+
+def with_srid(values: pa.Array, srid: int) -> pa.Array:
+    if not srid:
+        return values
+    return evaluate(FUNCTIONS["st_setsrid"].overloads[0], [values, from_numpy(np.array([srid]))], len(values))

@@ -59,12 +59,23 @@ def _with_box_casts_as_calls(tokens: list[Token]) -> list[Token]:
     return result
 
 
+def _with_whole_format_name(tokens: list[Token]) -> list[Token]:
+    """sqlglot takes only one word after USING."""
+    for place, token in enumerate(tokens):
+        if token.token_type == TokenType.USING:
+            name = "".join(each.text for each in tokens[place + 1 : place + 4])
+            if name.lower() == "geoparquet.metadata":
+                tokens[place + 1].text = name
+                return tokens[: place + 2] + tokens[place + 4 :]
+    return tokens
+
+
 def _needs_shield(name: str) -> bool:
     return name.lower().startswith("st_") or name.lower() in AS_WRITTEN
 
 
 def _prepared(tokens: list[Token]) -> list[Token]:
-    tokens, result, markers = _with_box_casts_as_calls(tokens), [], 0
+    tokens, result, markers = _with_box_casts_as_calls(_with_whole_format_name(tokens)), [], 0
     for token, following in zip(tokens, [*tokens[1:], None]):
         opens_call = following is not None and following.token_type == TokenType.L_PAREN
         if opens_call and token.token_type == TokenType.VAR and _needs_shield(token.text):

@@ -8,7 +8,7 @@ from pyspark.sql import Column, SparkSession, functions
 
 from coconino.api.interop import dataframe_to_arrow, to_geopandas, with_crs
 from coconino.api.results import cell_text
-from coconino.api.spark import arguments, maps
+from coconino.api.spark import arguments, maps, reading
 from coconino.api.spark.joins import spatial_join
 from coconino.api.spark.session import SpatialSession, is_spatial
 from coconino.api.spark.writer import SparkWriter
@@ -46,6 +46,7 @@ def install(spark: Any) -> None:
     maps.add_methods(frames, spatial_session)
     internals.wrap_property(frames, "write", _write)
     frames.toGeoPandas = to_geopandas
+    reading.install(spark, spatial_session)
     internals.wrap(type(spark.conf), "set", _set)
     internals.wrap(type(spark), "createDataFrame", arguments.create_data_frame)
     internals.wrap(type(spark.udf), "register", arguments.register)

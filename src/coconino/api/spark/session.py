@@ -12,6 +12,7 @@ from sqlglot.tokens import TokenType
 from coconino.api import commands
 from coconino.api.executor import grids_of, run_steps
 from coconino.api.explain import Explanation, warn_of_slow_joins
+from coconino.api.spark import reading
 from coconino.api.spark.tables import create_table, naming_spatial_types
 from coconino.api.type_names import with_spatial_casts
 from coconino.config.parameters import PARSER_EXTENSION
@@ -73,6 +74,9 @@ class SpatialSession:
         self.columns = Columns(self.engine)
 
     def sql(self, sqlQuery: str, args: Arguments = None, **kwargs: Any) -> Any:
+        if reading.create_from_files(self, sqlQuery, args):
+            return self.engine.spark.range(0).drop("id")
+        sqlQuery = reading.with_views_for_files(self, sqlQuery)
         typed = naming_spatial_types(sqlQuery, args)
         if isinstance(typed, exp.Create) and not typed.expression:
             create_table(self.engine.spark, typed, self._has_spatial_types)

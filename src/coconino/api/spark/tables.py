@@ -31,9 +31,7 @@ def create_table(spark: Any, node: exp.Create, is_enabled: Callable[[], bool]) -
     with_spatial_casts(node, is_enabled)
     if node.kind != "TABLE" or node.expression or node.args.get("replace") or node.find(exp.TemporaryProperty):
         raise unsupported(node)
-    source, path = check_properties(node)
-    if source == "geoparquet" and path is not None:
-        raise AnalysisException("A table with a location cannot be GeoParquet. Write USING parquet.")
+    source, options = check_properties(node)
     name, schema = node.this.this.sql(SPARK), to_spark(declared_columns(node.this.expressions))
     if not (node.args.get("exists") and spark.catalog.tableExists(name)):
-        spark.catalog.createTable(name, path, source.removeprefix("geo"), schema)
+        spark.catalog.createTable(name, None, source.removeprefix("geo"), schema, **options)

@@ -31,6 +31,8 @@ from coconino.engines.duckdb.sources import DuckSource, quote_name
 from coconino.engines.duckdb.types import spark_type, stand_in
 from coconino.join.index import PROBES
 from coconino.join.screen import SCREEN
+from coconino.planner.relations import sources_of
+from coconino.planner.rules.prune import prune_columns
 from coconino.planner.shapes import SCREEN_NAME, probe_name
 from coconino.planner.trees import BARRIER, PYTHON_CALL, ROW_ID
 from coconino.types import ArrayType, DataType
@@ -48,6 +50,8 @@ class Translation(NamedTuple):
 
 
 def translate(query: exp.Select, describe: Describe, mode: Mode) -> Translation:
+    if any(getattr(source, "needs_pruning", False) for source in sources_of(query)):
+        query = prune_columns(query.copy())
     writer, token = _Writer(describe), MODE.set(mode)
     try:
         return Translation(writer.query(with_staged_folds(query))[0], writer.functions, writer.sources)

@@ -14,6 +14,7 @@ from coconino.catalog import FUNCTIONS
 from coconino.catalog.declaration import wrong_types
 from coconino.engines.duckdb.bridge.registry import ALIASES
 from coconino.engines.duckdb.dialect import FUNCTION_PREFIX
+from coconino.io.csv_errors import csv_error
 from coconino.planner.trees import without_numbers
 
 _SPATIAL_NAMES = {alias: kind.typeName() for kind, alias in ALIASES.items()}
@@ -50,7 +51,7 @@ def _wrong_call(text: str) -> errors.CoconinoError | None:
 def _translated(error: Exception) -> errors.CoconinoError:
     text = str(error)
     is_static = isinstance(error, (duckdb.BinderException, duckdb.CatalogException, duckdb.ParserException))
-    if (ours := errors.decode(text) or (_wrong_call(text) if is_static else None)) is not None:
+    if (ours := errors.decode(text) or csv_error(text) or (_wrong_call(text) if is_static else None)) is not None:
         return ours
     if isinstance(error, MemoryError) or text.startswith(_REFUSED_MEMORY):
         return errors.ExecutionError(errors.OUT_OF_MEMORY)

@@ -12,6 +12,7 @@ from coconino.engines.duckdb.local import stored_type
 from coconino.engines.duckdb.semantics.values import type_sql
 from coconino.engines.duckdb.sources import DuckSource, restored, temporary_name
 from coconino.io.formats import Request
+from coconino.io.prefetch import read_ahead
 from coconino.io.scan import Scan
 from coconino.io.stamps import noting
 from coconino.planner.relations import Relation, sources_of
@@ -20,8 +21,8 @@ _NO_COLUMN = types.StructField("nothing", types.BooleanType())  # DuckDB cannot 
 
 
 class _Stream:
-    def __init__(self, scan: Scan, fields: list[types.StructField]) -> None:
-        self._scan, self._names = scan, [each.name for each in fields]
+    def __init__(self, scan: Scan, fields: list[types.StructField], threads: int) -> None:
+        self._scan, self._names, self._threads = scan, [each.name for each in fields], threads
         self._schema = pa.schema([(each.name, stored_type(each.dataType)) for each in fields or [_NO_COLUMN]])
 
     def __arrow_c_schema__(self) -> Any:
@@ -30,12 +31,14 @@ class _Stream:
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
         return pa.RecordBatchReader.from_batches(self._schema, self._batches()).__arrow_c_stream__()
 
+    def _split(self, split: Any) -> Iterator[pa.RecordBatch]:
+        for batch in self._scan.batches(split, self._names):
+            columns = batch.columns or [pa.nulls(len(batch))]
+            yield pa.RecordBatch.from_arrays(columns, self._schema.names).cast(self._schema)
+
     def _batches(self) -> Iterator[pa.RecordBatch]:
         try:
-            for split in self._scan.splits:
-                for batch in self._scan.batches(split, self._names):
-                    columns = batch.columns or [pa.nulls(len(batch))]
-                    yield pa.RecordBatch.from_arrays(columns, self._schema.names).cast(self._schema)
+            yield from read_ahead(self._split, self._scan.splits, self._threads)
         except Exception as error:
             raise OSError(errors.encode(error)) from None
 
@@ -43,6 +46,8 @@ class _Stream:
 @dataclass(eq=False)
 class ScanSource(DuckSource):
     rows_from: Scan = field(kw_only=True)
+    threads: int = field(kw_only=True)
+    needs_pruning = True
     _narrowed: dict[tuple[str, ...], DuckSource] = field(default_factory=dict, init=False)
 
     def narrowed(self, columns: Collection[str]) -> DuckSource:
@@ -52,14 +57,16 @@ class ScanSource(DuckSource):
             name = temporary_name()
             sql = f"(SELECT {restored(names, kinds)} FROM {name})" if names else name
             self._narrowed[names] = DuckSource(
-                self.label, names, sql=sql, arrow=(name, _Stream(self.rows_from, fields))
+                self.label, names, sql=sql, arrow=(name, _Stream(self.rows_from, fields, self.threads))
             )
         return self._narrowed[names]
 
 
-def scan_source(scan: Scan, label: str) -> DuckSource:
+def scan_source(scan: Scan, label: str, threads: int = 1) -> DuckSource:
     kinds = [each.dataType for each in scan.schema]
-    return ScanSource(label, scan.schema.names, scan.rows, scan.widths, scan.is_measured, kinds=kinds, rows_from=scan)
+    return ScanSource(
+        label, scan.schema.names, scan.rows, scan.widths, scan.is_measured, kinds=kinds, rows_from=scan, threads=threads
+    )
 
 
 def read(engine: DuckDBEngine, request: Request) -> Relation:
@@ -73,4 +80,4 @@ def read(engine: DuckDBEngine, request: Request) -> Relation:
 def _relation(engine: DuckDBEngine, request: Request) -> Relation:
     if hasattr(reader := request.format.reader, "on_duckdb"):
         return reader.on_duckdb(request, engine)
-    return scan_source(reader.scan(request), request.label).relation()
+    return scan_source(reader.scan(request), request.label, engine.threads).relation()

@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import pyarrow as pa
 
@@ -26,6 +26,7 @@ class DuckSource(Source):
     arrow: tuple[str, Any] | None = None  # a table or stream that `sql` needs registered under that name
     # The same rows, in any order, as that many threads can best read them at once.
     in_shares: Callable[[int], "DuckSource"] | None = None
+    needs_pruning: ClassVar[bool] = False  # whether `narrowed` gains anything
 
     def narrowed(self, columns: Collection[str]) -> "DuckSource":
         """What to scan for only these columns, if DuckDB cannot leave out the others itself."""

@@ -242,7 +242,7 @@ def count_units(unit: Value, start: Value, end: Value) -> Value:
     return fill(template, LONG, coerced(end, LOCAL), coerced(start, LOCAL))
 
 
-def _format(pattern: Value) -> tuple[str, str | None]:
+def strftime_format(pattern: Value) -> tuple[str, str | None]:
     """A Java pattern as strftime's, and a regular expression for the text that it reads, if it can read."""
     writes, reads = "", []
     for found in re.finditer(r"'([^']*)'|([A-Za-z])\2*|.", written_out(pattern, "the format", str), re.DOTALL):
@@ -260,7 +260,7 @@ def _format(pattern: Value) -> tuple[str, str | None]:
 
 @rule("date_format")
 def formatted(value: Value, pattern: Value) -> Value:
-    return fill("strftime($0, $1)", STRING, coerced(value, LOCAL), text(_format(pattern)[0]))
+    return fill("strftime($0, $1)", STRING, coerced(value, LOCAL), text(strftime_format(pattern)[0]))
 
 
 @rule("from_unixtime")
@@ -271,7 +271,7 @@ def from_unix_time(seconds: Value, pattern: Value = _DEFAULT_FORMAT) -> Value:
 def _read(kind: DataType, value: Value, pattern: Value | None, attempt: bool = False) -> Value:
     if pattern is None or value.type in MOMENTS:
         return cast(value, kind, attempt)
-    writes, reads = _format(pattern)
+    writes, reads = strftime_format(pattern)
     if reads is None:
         raise AnalysisException(f"The embedded engine cannot read dates in the format {pattern.literal}.")
     if "%Y" not in writes:  # Java starts from 1970, and DuckDB from 1900

@@ -1,0 +1,177 @@
+"""Our formats on Spark, through its own DataFrameReader and in SQL. Spark's formats stay Spark's."""
+
+import inspect
+import itertools
+import os
+import re
+from typing import TYPE_CHECKING, Any
+
+from pyspark.sql import functions
+from pyspark.sql.types import StringType, StructField, StructType
+from sqlglot import exp
+from sqlglot.tokens import TokenType
+
+from coconino.api.reader import as_paths, as_schema
+from coconino.api.schemas import may_name_spatial_type
+from coconino.api.statements import check_properties, file_request, warn_of_short_life
+from coconino.api.views import quoted
+from coconino.engines.spark import internals
+from coconino.engines.spark.scans import scan_frame
+from coconino.engines.spark.types import to_spark
+from coconino.errors import AnalysisException
+from coconino.io.formats import Request, find_format, format_by_extension, request
+from coconino.io.options import Options
+from coconino.planner.parsing import Arguments, parse, tokenize
+
+if TYPE_CHECKING:
+    from coconino.api.spark.session import SpatialSession
+
+_STATE = "_coconino"
+_SPARKS_OWN = ("parquet", "csv", "json")
+_OUR_OPTIONS = ("flatten", "skipRows")
+_BEFORE_TABLES = (TokenType.FROM, TokenType.JOIN, TokenType.TABLE, TokenType.DESCRIBE, TokenType.DESC)
+_EXTRA = "_coconino_extra"
+
+
+def is_ours(name: str | None, options: Options) -> bool:
+    kind = find_format(name or "")
+    return kind is not None and (kind.name not in _SPARKS_OWN or any(each in options for each in _OUR_OPTIONS))
+
+
+def read(session: "SpatialSession", asked: Request) -> Any:
+    if hasattr(reader := asked.format.reader, "on_spark"):
+        return reader.on_spark(asked, session)
+    return scan_frame(session.engine.spark, reader.scan(asked))
+
+
+def with_views_for_files(session: "SpatialSession", sql: str) -> str:
+    """The text with a view in place of each ``format.`path` `` that Spark could not read."""
+    if not any(
+        is_ours(name.strip("`"), Options()) for name in re.findall(r"(?i)(\w+|`[\w.]+`|\w+\.metadata)\s*\.\s*`", sql)
+    ):
+        return sql
+    try:
+        tokens = tokenize(sql)
+    except AnalysisException:
+        return sql  # Spark will say what is wrong
+    for place in reversed(range(3, len(tokens))):
+        path, first = tokens[place], place - 2
+        if path.token_type != TokenType.IDENTIFIER or tokens[place - 1].token_type != TokenType.DOT:
+            continue
+        first -= 2 * (first > 2 and tokens[first - 1].token_type == TokenType.DOT)
+        name, before = "".join(each.text for each in tokens[first : place - 1]), tokens[first - 1].token_type
+        # After a comma, it may be a column of a table whose alias is a format's name.
+        is_table = before in _BEFORE_TABLES or (before == TokenType.COMMA and re.search(r"[./\\]", path.text))
+        if is_table and is_ours(name, Options()):
+            view = session.engine.view(read(session, request(name, [path.text], {}))).sql
+            sql = sql[: tokens[first].start] + view + sql[path.end + 1 :]
+    return sql
+
+
+def create_from_files(session: "SpatialSession", sql: str, arguments: Arguments) -> bool:
+    """Run the statement if it is a CREATE ... USING one of our formats with rows to read, and say whether it was."""
+    if not (found := re.search(r"(?is)\bCREATE\b.*?\bUSING\s+`?([\w.]+)", sql)) or not find_format(found[1]):
+        return False
+    try:
+        node = parse(sql, arguments)
+        if not isinstance(node, exp.Create) or node.expression or not is_ours(*check_properties(node)):
+            return False
+    except AnalysisException:
+        return False  # Spark knows more clauses
+    if (asked := file_request(node)) is None:
+        return False
+    spark, table = session.engine.spark, node.this.this if isinstance(node.this, exp.Schema) else node.this
+    if len(table.parts) > 1:
+        raise AnalysisException(f"Spark's catalog cannot keep {asked.format.name}, so its name can have no database.")
+    if not node.args.get("replace") and spark.catalog.tableExists(quoted(table.name)):
+        if node.args.get("exists"):
+            return True
+        raise AnalysisException(f"{table.name} already exists. Drop it, or use CREATE OR REPLACE.")
+    frame = read(session, asked)
+    if not node.find(exp.TemporaryProperty):
+        warn_of_short_life(node, table.name, f"Spark's catalog cannot keep {asked.format.name}")
+    frame.createOrReplaceTempView(quoted(table.name))
+    return True
+
+
+def _state(reader: Any) -> dict[str, Any]:
+    """Classic Spark keeps a reader's settings in Java, so they are noted as they are made."""
+    return vars(reader).setdefault(_STATE, {"format": None, "schema": None, "options": Options()})
+
+
+def _format(original: Any, reader: Any, source: str) -> Any:
+    _state(reader)["format"] = source
+    return original(reader, source)
+
+
+def _schema(original: Any, reader: Any, schema: Any) -> Any:
+    state = _state(reader)
+    state["schema"] = schema
+    if isinstance(schema, str) and state.get("session") and may_name_spatial_type(schema):
+        schema = to_spark(as_schema(schema))
+    return original(reader, schema)
+
+
+def _option(original: Any, reader: Any, key: str, value: Any) -> Any:
+    _state(reader)["options"] = Options(_state(reader)["options"], {key: value})
+    return original(reader, key, value)
+
+
+def _options(original: Any, reader: Any, **options: Any) -> Any:
+    _state(reader)["options"] = Options(_state(reader)["options"], options)
+    return original(reader, **options)
+
+
+def _load(original: Any, reader: Any, path: Any = None, format: Any = None, schema: Any = None, **options: Any) -> Any:
+    state = _state(reader)
+    if (session := state.get("session")) is None:
+        return original(reader, path, format, schema, **options)
+    name, given, paths = format or state["format"], Options(state["options"], options), as_paths(path)
+    if name is None and paths and (kind := format_by_extension(paths[0])) and kind.name != "parquet":
+        name = format = kind.name
+    if is_ours(name, given):
+        declared = state["schema"] if schema is None else schema
+        return read(session, request(name, paths, given, None if declared is None else as_schema(declared)))
+    frame = original(reader, paths or None, format, schema, **options)
+    if str(name).lower() != "csv" or "mode" in given or "columnNameOfCorruptRecord" in given:
+        return frame
+    return _refusing_extra_fields(frame, session.engine.spark, paths, given)
+
+
+def _refusing_extra_fields(frame: Any, spark: Any, paths: list[str], options: Options) -> Any:
+    """Spark drops a row's extra fields in silence, and FAILFAST refuses short rows too. So one more is read."""
+    if not frame.columns or "_corrupt_record" in frame.columns or not options.flag("enforceSchema", True):
+        return frame
+    schema = StructType([*frame.schema, StructField(_EXTRA, StringType())])
+    wider = spark.read.options(**options).load(paths or None, "csv", schema, mode="PERMISSIVE")
+    cause = ": a row has more fields than the first. Set the option mode to PERMISSIVE or DROPMALFORMED. It is: "
+    row = functions.concat_ws(",", functions.col(quoted(frame.columns[0])), functions.lit("..."), _EXTRA)
+    message = functions.concat(functions.lit("Cannot read "), "_metadata.file_path", functions.lit(cause), row)
+    check = functions.when(wider[_EXTRA].isNull(), True).otherwise(functions.raise_error(message))
+    return wider.filter(check).drop(_EXTRA)
+
+
+def _shortcut(name: str) -> Any:
+    def method(original: Any, reader: Any, *args: Any, **options: Any) -> Any:
+        if name == "parquet":
+            args = ([*args],)
+        named = dict(zip(itertools.islice(inspect.signature(original).parameters, 1, None), args)) | options
+        path = named.pop("paths" if name == "parquet" else "path", None)
+        if "session" not in _state(reader) or not isinstance(path, (str, list, os.PathLike)):
+            return original(reader, *(args[0] if name == "parquet" else args), **options)
+        return reader.load(path, name, **{key: value for key, value in named.items() if value is not None})
+
+    return method
+
+
+def install(spark: Any, find_session: Any) -> None:
+    def reader_of(original: Any, own: Any) -> Any:
+        reader = original(own)
+        if session := find_session(own):
+            _state(reader)["session"] = session
+        return reader
+
+    methods = {"format": _format, "schema": _schema, "option": _option, "options": _options, "load": _load}
+    for name, wrapper in (methods | {name: _shortcut(name) for name in _SPARKS_OWN}).items():
+        internals.wrap(type(spark.read), name, wrapper)
+    internals.wrap_property(type(spark), "read", reader_of)

@@ -1,0 +1,38 @@
+"""The geometry that a CSV file's columns describe."""
+
+import re
+from collections.abc import Sequence
+
+from coconino import types
+from coconino.api.views import quoted
+
+_WKT_TYPE = "(MULTI)?(POINT|LINESTRING|POLYGON)|GEOMETRYCOLLECTION"
+_GEOMETRY_TEXTS = {
+    rf"(?i)\s*(SRID=\d+;)?({_WKT_TYPE})\s*Z?M?\s*(\([-+\d\s(.]|\(({_WKT_TYPE})|EMPTY\s*$)": "ST_GeomFromEWKT",
+    r"010[1-7]0000[02468aAcCeE]0([0-9a-fA-F]{2}){4,}$": "ST_GeomFromWKB",
+    r'\s*\{.*"(coordinates|geometries)"\s*:\s*\[': "ST_GeomFromGeoJSON",
+}
+_COORDINATES = (
+    (("longitude", "lon", "lng", "long"), ("latitude", "lat"), "ST_SetSRID(ST_Point({}, {}), 4326)"),
+    (("x",), ("y",), "ST_Point({}, {})"),
+    (("easting",), ("northing",), "ST_Point({}, {})"),
+)
+
+
+def geometry_sql(
+    names: Sequence[str], kinds: Sequence[types.DataType], first: Sequence[str | None]
+) -> tuple[int | None, str] | None:
+    """Spark SQL for the geometry of a table with these first values, and the column that it replaces, if any."""
+    columns = list(map(quoted, names))
+    for pattern, function in _GEOMETRY_TEXTS.items():
+        for place, value in enumerate(first):
+            if kinds[place] == types.StringType() and re.match(pattern, value or ""):
+                return place, f"{function}({columns[place]})"
+    numbers = {
+        name.lower(): sql for name, sql, kind in zip(names, columns, kinds) if isinstance(kind, types.NumericType)
+    }
+    for xs, ys, template in _COORDINATES:
+        x, y = (next((numbers[name] for name in each if name in numbers), None) for each in (xs, ys))
+        if x and y:
+            return None, template.format(x, y)
+    return None

@@ -1,0 +1,159 @@
+"""What the first lines of a CSV file tell: its separator, its quoting, and where its header and rows start."""
+
+import collections
+import csv
+import io
+import itertools
+import re
+from typing import NamedTuple
+
+from coconino.io import text
+from coconino.io.files import BadFile, unique_names
+from coconino.io.formats import Request
+from coconino.io.options import Options
+
+_HEAD = 1 << 20
+_ROWS_COMPARED = 200
+_SEPARATORS = ",\t;|"
+_NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d[\d.,]*\s*")
+_STAND_IN = "\x1f"  # for a separator of several characters, which Python's reader lacks
+
+
+class Dialect(NamedTuple):
+    separator: str
+    quote: str
+    escape: str
+    comment: str
+
+    def rows(self, lines: object, strict: bool = False) -> "csv._reader":  # type: ignore[name-defined]
+        csv.field_size_limit(max(csv.field_size_limit(), (1 << 31) - 1))
+        is_long = len(self.separator) > 1
+        cleaned = (
+            "\n"
+            if self.comment and line.startswith(self.comment)
+            else line.replace(self.separator, _STAND_IN)
+            if is_long
+            else line
+            for line in lines  # type: ignore[attr-defined]
+        )
+        return csv.reader(
+            cleaned,
+            delimiter=_STAND_IN if is_long else self.separator,
+            quotechar=self.quote or None,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            escapechar=self.escape if self.escape not in ("", self.quote) else None,
+            strict=strict,
+        )
+
+
+class Layout(NamedTuple):
+    dialect: Dialect
+    skipped: int  # rows, blank ones too, before the first that holds data
+    names: tuple[str, ...]
+    is_ragged: bool  # some rows are short
+    needs_copy: bool  # DuckDB cannot read the file as it is
+
+
+def _character(options: Options, name: str, default: str) -> str:
+    if len((value := options.get(name, default).replace("\0", "")).encode()) > 1 or value in ("\r", "\n"):
+        raise options.wrong(name, "one character")
+    return value
+
+
+def _given_separator(request: Request) -> str | None:
+    options = request.options
+    if (name := next((each for each in ("sep", "delimiter") if each in options), None)) is None:
+        return None
+    if not 0 < len((value := options[name].replace("\\t", "\t")).encode()) <= 4 or re.search('["\r\n\0]', value):
+        raise options.wrong(name, "one to four characters, other than a quote or a line break")
+    return value
+
+
+def _separator(head: str, dialect: Dialect, has_header: bool) -> str:
+    """The usual one, unless another splits the lines more evenly. Commas between digits may be decimal marks."""
+
+    def evenness(separator: str) -> tuple[float, bool]:
+        rows = list(itertools.islice(filter(None, dialect._replace(separator=separator).rows(lines)), _ROWS_COMPARED))
+        width, count = collections.Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
+        is_first_split = any(len(row) > 1 for row in rows[:1])
+        is_usual = separator == dialect.separator
+        if is_usual and has_header and is_first_split:
+            return 1, True
+        if width < 2 or (not is_usual and 2 * count <= len(rows)):
+            return 0, is_usual
+        is_marks = separator == "," and not re.search(r"\D,|,\D", head)
+        return count / len(rows) - is_marks / 1000, is_usual
+
+    lines = io.StringIO(re.sub(r"(?i)SRID=\d+;", "", head := head[: 1 << 16]), newline="").readlines()
+    lines = lines[:-1] if len(head) == 1 << 16 and len(lines) > 1 else lines
+    return max(_SEPARATORS, key=evenness)
+
+
+def _title_rows(rows: list[list[str]]) -> int:
+    """How many rows stand above the header: each has one cell at most, and the next can only be a header."""
+    count = sum(1 for _ in itertools.takewhile(lambda row: not any(map(str.strip, row[1:])), rows[:10]))
+    titles, (header, *below) = rows[:count], rows[count:] or [[]]
+    if not any(cell.strip() for row in titles for cell in row):
+        return count
+    is_header = len(header) > 1 and all(cell.strip() and not _NUMBER.fullmatch(cell) for cell in header[1:])
+    is_set_apart = not any(titles[-1]) or len(titles[0]) > 2
+    has_numbers = any(_NUMBER.fullmatch(cell) for row in below[:1] for cell in row)
+    return count if is_header and not _NUMBER.fullmatch(header[0]) and (is_set_apart or has_numbers) else 0
+
+
+def layout_of(path: str, request: Request, has_header: bool) -> Layout:
+    options, encoding = request.options, text.encoding_of(request.options)
+    with text.open_utf8(path, encoding) as file:
+        start = file.read(_HEAD) + file.readline(64 * _HEAD)
+        is_whole = not file.read(1)
+    head, skipped = text.decoded_start(start), options.integer("skipRows", 0, 0)
+    lines = io.StringIO(head, newline="").readlines()[skipped:]
+    if not is_whole and not lines:
+        raise options.wrong("skipRows", "within the first megabyte")
+    separator, quote = _given_separator(request), _character(options, "quote", '"')
+    if lines and (stated := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):  # Excel's way to say so
+        separator, skipped, lines = separator or stated[1], skipped + 1, lines[1:]
+    # Spreadsheets double a quote, and Spark puts a backslash before it. Before a separator, that may end a path.
+    is_escaped = bool(quote) and re.search(rf"\\{re.escape(quote)}[^{_SEPARATORS}\r\n]", head) is not None
+    usual = "\t" if request.format.name == "tsv" else ","
+    dialect = Dialect(
+        separator or usual, quote, _character(options, "escape", quote), _character(options, "comment", "")
+    )
+    if separator is None:
+        dialect = dialect._replace(separator=_separator("".join(lines[: 4 * _ROWS_COMPARED]), dialect, has_header))
+    if is_escaped and "escape" not in options and not _is_well_quoted(lines, dialect):
+        dialect = dialect._replace(escape="\\")
+    rows = list(dialect.rows(lines))
+    rows = rows if is_whole else rows[:-1] or rows  # the last may be cut inside its quotes
+    first = _title_rows(rows) if has_header and "skipRows" not in options else 0
+    first = next((place for place in range(first, len(rows)) if rows[place]), len(rows))
+    top, rows = rows[first] if first < len(rows) else [], list(filter(None, rows[first + has_header :]))
+    names = [(cell.strip() if has_header else "") or f"_c{place}" for place, cell in enumerate(top)]
+    counts = collections.Counter(map(str.lower, names))  # Spark numbers a repeated name by its place
+    names = unique_names(f"{name}{place}" if counts[name.lower()] > 1 else name for place, name in enumerate(names))
+    width = len(top) if request.schema is None else len(request.schema)
+    short = [place for place, row in enumerate(rows) if len(row) < width]
+    is_cut = is_whole and len(rows) > 1 and short == [len(rows) - 1] and not head.endswith(("\n", "\r"))
+    has_mixed_ends = len(set(re.findall(r"\r\n?|\n", head))) > 1 if "\r" in head else False
+    needs_copy = has_mixed_ends or bool(dialect.comment) or not text.is_plain(path.removesuffix(".gz"), encoding)
+    return Layout(dialect, skipped + first + has_header, tuple(names), bool(short) and not is_cut, needs_copy)
+
+
+def _is_well_quoted(lines: list[str], dialect: Dialect) -> bool:
+    try:
+        collections.deque(dialect.rows(lines, strict=True), maxlen=0)
+    except csv.Error as error:
+        return "end of data" in str(error)
+    return True
+
+
+def check_quotes(path: str, encoding: str, dialect: Dialect) -> None:
+    """When DuckDB pads short rows, it takes all that follows an unclosed quote for one NULL."""
+    with io.TextIOWrapper(text.open_utf8(path, encoding), "utf-8-sig", newline="") as file:
+        reader, line = dialect.rows(file, strict=True), 0
+        try:
+            for _ in reader:
+                line = reader.line_num
+        except csv.Error as error:
+            if "end of data" in str(error):
+                raise BadFile(f"line {line + 1} has a quote that is not closed") from None

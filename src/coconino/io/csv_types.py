@@ -1,0 +1,129 @@
+"""SQL for DuckDB that infers the types of CSV's columns as Spark does, and converts their text."""
+
+import enum
+from collections.abc import Callable, Sequence
+
+from coconino import types
+from coconino.engines.duckdb.semantics.datetimes import strftime_format
+from coconino.engines.duckdb.semantics.values import text, type_sql
+from coconino.engines.duckdb.sources import quote_text
+from coconino.errors import AnalysisException
+from coconino.io.options import Options
+
+_SAMPLED = 1000
+_INTEGRAL = (types.ByteType, types.ShortType, types.IntegerType, types.LongType)
+_FORMAT_OPTIONS = {
+    types.DateType(): "dateFormat",
+    types.TimestampType(): "timestampFormat",
+    types.TimestampNTZType(): "timestampNTZFormat",
+}
+
+
+class Seen(enum.IntFlag):
+    """The kinds of value in a column."""
+
+    INT = 1
+    LONG = 2
+    HUGE = 4
+    DOUBLE = 8
+    COMMA = 16  # a number with a decimal comma
+    THOUSANDS = 32  # one such as 1,234, whose comma may also group digits
+    BOOLEAN = 64
+    DATE = 128
+    TIMESTAMP = 256
+    TEXT = 512
+
+
+_WHOLE = Seen.INT | Seen.LONG | Seen.HUGE
+# The first type that holds all of a column's kinds is inferred.
+_INFERRED: list[tuple[Seen, types.DataType]] = [
+    (Seen.INT, types.IntegerType()),
+    (Seen.INT | Seen.LONG, types.LongType()),
+    (_WHOLE, types.DecimalType(38, 0)),
+    (_WHOLE | Seen.DOUBLE, types.DoubleType()),
+    (Seen.BOOLEAN, types.BooleanType()),
+    (Seen.DATE, types.DateType()),
+    (Seen.DATE | Seen.TIMESTAMP, types.TimestampType()),
+]
+
+
+def has_decimal_comma(seen: Seen) -> bool:
+    return Seen.COMMA in seen and seen in _WHOLE | Seen.COMMA | Seen.THOUSANDS
+
+
+def type_for(seen: Seen) -> types.DataType:
+    if has_decimal_comma(seen):
+        return types.DoubleType()
+    return next((kind for held, kind in _INFERRED if seen and seen in held), types.StringType())
+
+
+class Converter:
+    def __init__(self, options: Options) -> None:
+        self._formats = {
+            kind: quote_text(strftime_format(text(options[name]))[0])
+            for kind, name in _FORMAT_OPTIONS.items()
+            if name in options
+        }
+        self._prefers_date = options.flag("preferDate", True)
+
+    def attempt(self, value: str, kind: types.DataType, has_comma: bool = False) -> str:
+        """NULL where the text is not of the type. DuckDB's own casts would round a fraction and read 1 as true."""
+        if kind in self._formats:
+            return f"CAST(try_strptime(trim({value}), {self._formats[kind]}) AS {type_sql(kind)})"
+        if isinstance(kind, (types.ArrayType, types.MapType, types.StructType, types.SpatialType)):
+            raise AnalysisException(
+                f"CSV cannot hold {kind.simpleString()}. Read a string, and convert it with a function such as "
+                "ST_GeomFromWKT."
+            )
+        if kind == types.BooleanType():
+            return f"CASE lower(trim({value})) WHEN 'true' THEN true WHEN 'false' THEN false END"
+        if kind == types.BinaryType():
+            return f"encode({value})"
+        converted = f"TRY_CAST({f'''replace({value}, ',', '.')''' if has_comma else value} AS {type_sql(kind)})"
+        if isinstance(kind, _INTEGRAL):
+            return f"CASE WHEN NOT (contains({value}, '.') OR contains({value}, 'e-')) THEN {converted} END"
+        if kind in _FORMAT_OPTIONS:  # DuckDB would take 01-02-03 for the year 1
+            return rf"CASE WHEN regexp_matches({value}, '^\s*\d{{4}}') THEN {converted} END"
+        return converted
+
+    def _kind_of(self, value: str, has_commas: bool) -> str:
+        def matches(pattern: str) -> str:
+            return f"regexp_full_match({value}, ' *{pattern} *')"
+
+        def moment(kind: types.DataType, pattern: str) -> str:
+            is_read = f"{self.attempt(value, kind)} IS NOT NULL"
+            return is_read if kind in self._formats else f"{matches(pattern)} AND {is_read}"
+
+        whole, day = r"[-+]?(0|[1-9]\d*)", r"\d{4}-\d\d?-\d\d?"  # a leading zero, as in a postcode, makes text
+        size = f"WHEN TRY_CAST({value} AS INTEGER) IS NOT NULL THEN {Seen.INT:d} "
+        size += f"WHEN TRY_CAST({value} AS BIGINT) IS NOT NULL THEN {Seen.LONG:d} "
+        size += f"WHEN length({value}) <= 38 THEN {Seen.HUGE:d} ELSE {Seen.TEXT:d}"
+        cases: list[tuple[str, int | str]] = [
+            (f"{value} IS NULL", 0),
+            (
+                f"contains({value}, '.') AND NOT contains({value}, '_') AND TRY_CAST({value} AS DOUBLE) IS NOT NULL",
+                Seen.DOUBLE,
+            ),
+            (matches(whole), f"CASE {size} END"),
+            (matches(r"([-+]?\d[eE][-+]?\d+|[-+]?(NaN|Inf|Infinity))"), Seen.DOUBLE),
+            *[(matches(r"[-+]?[1-9]\d?\d?,\d{3}"), Seen.THOUSANDS), (matches(rf"{whole},\d+"), Seen.COMMA)]
+            * has_commas,
+            (f"{self.attempt(value, types.BooleanType())} IS NOT NULL", Seen.BOOLEAN),
+            (moment(types.DateType(), day), Seen.DATE if self._prefers_date else Seen.TIMESTAMP),
+            (moment(types.TimestampType(), rf"{day}[T ]\d.*"), Seen.TIMESTAMP),
+        ]
+        listed = (f"WHEN {test} THEN {kind if isinstance(kind, str) else int(kind)}" for test, kind in cases)
+        return f"CASE {' '.join(listed)} ELSE {Seen.TEXT:d} END"
+
+    def survey(
+        self, fetch: Callable[[str], Sequence[int]], rows: str, values: Sequence[str], has_commas: bool
+    ) -> list[Seen]:
+        """What each column holds. Those whose first rows show them to be text are not looked at again."""
+
+        def kinds(places: Sequence[int], source: str) -> dict[int, Seen]:
+            listed = ", ".join(f"bit_or({self._kind_of(values[place], has_commas)})" for place in places)
+            found = fetch(f"SELECT {listed} FROM {source}") if places else ()
+            return {place: Seen(each or 0) for place, each in zip(places, found)}
+
+        seen = kinds(range(len(values)), f"(FROM {rows} LIMIT {_SAMPLED})")
+        return list((seen | kinds([place for place in seen if Seen.TEXT not in seen[place]], rows)).values())

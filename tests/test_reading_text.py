@@ -1,0 +1,213 @@
+"""CSV, JSON and GeoJSON, as people save them."""
+
+import csv
+import datetime
+import gzip
+import io
+import json
+import random
+from decimal import Decimal
+
+import pytest
+import shapely
+
+from coconino.errors import CoconinoError
+from coconino.io import json_records
+
+CLEAN = 'name,n,share,day\n"Ann, B",1,0.5,2020-01-02\n"say ""é""",,2.25,\n'
+ROWS = [("Ann, B", 1, 0.5, datetime.date(2020, 1, 2)), ('say "é"', None, 2.25, None)]
+SHAPES = shapely.from_wkt(
+    [
+        "POINT (0.1 0.30000000000000004)",
+        "LINESTRING Z (0 0 1, 1 1 2)",
+        "MULTIPOLYGON (((0 0, 4 0, 4 4, 0 0), (2 1, 3 1, 3 2, 2 1)))",
+        "GEOMETRYCOLLECTION (POINT (1 2), MULTIPOINT ((3 4)))",
+        None,
+    ]
+).tolist()
+FEATURES = [
+    {"type": "Feature", "properties": {"n": n, "a": "é]}"}, "geometry": shape and shape.__geo_interface__}
+    for n, shape in enumerate(SHAPES)
+]
+LINES = [json.dumps(each) for each in FEATURES]
+DOCUMENT = {"type": "FeatureCollection", "features": FEATURES, "bbox": [0, 0, 4, 4]}
+
+
+@pytest.fixture
+def read(embedded, tmp_path):
+    def read(name, content, schema=None, **options):
+        (path := tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return embedded.read.load(path, schema=schema, **options)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (CLEAN, {}),
+        ("\ufeff" + CLEAN.replace("\n", "\r\n"), {}),
+        (CLEAN.replace("\n", "\r\n", 1), {}),
+        (CLEAN.replace("\n", "\n\n").rstrip(), {}),
+        ("Report for May\n\n" + CLEAN, {}),
+        ("Report,,,\n" + CLEAN, {}),
+        ("\r\n\r\n" + CLEAN.replace("\n", "\r\n").replace("name", '"name\r\n"'), {}),
+        ("\n\n" + CLEAN.replace("name", '"name\n"'), {}),
+        ("a,b\n" + CLEAN, {"skipRows": 1}),
+        ("# note\n" + CLEAN, {"comment": "#"}),
+        (CLEAN.replace('""é""', '\\"é\\"'), {}),
+        (CLEAN.replace("2.25,", "2.25"), {}),
+        (CLEAN.replace(",,", ",NA,"), {"nullValue": "NA"}),
+        (CLEAN.replace("2020-01-02", "02/01/2020"), {"dateFormat": "dd/MM/yyyy"}),
+        ('name;n;share;day\nAnn, B;1;0,5;2020-01-02\n"say ""é""";;2,25;\n', {}),
+        ("sep=|\n" + CLEAN.replace(",", "|").replace("| ", ", "), {}),
+        (CLEAN.replace(",", "::").replace(":: ", ", "), {"sep": "::"}),
+        (CLEAN.replace(",", "\t").replace("\t ", ", ").encode("utf-16"), {"encoding": "UTF-16", "delimiter": "\\t"}),
+    ],
+)
+def test_csv_reads_alike_however_it_was_saved(read, content, options):
+    frame = read("a.csv", content, header=True, inferSchema=True, **options)
+    assert frame.dtypes == [("name", "string"), ("n", "int"), ("share", "double"), ("day", "date")]
+    assert frame.collect() == ROWS
+
+
+def test_csv_gives_back_what_python_wrote(read):
+    draw = random.Random(1)
+    for _ in range(15):
+        rows = [tuple("".join(draw.choices('ab,;"\n\\ é', k=draw.randint(1, 6))) for _ in "abc") for _ in range(9)]
+        csv.writer(text := io.StringIO(), lineterminator="\n").writerows([("a", "b", "c"), *rows])
+        assert read("a.csv", text.getvalue(), header=True).collect() == rows
+
+
+def test_inference_sees_every_row_and_loses_no_digit(read):
+    text = "a,A,,zip,big,flag\n" + "1,1,1,1,1,true\n" * 3000 + f"1.5,x,{2**40},01234,{10**20},FALSE\n"
+    frame = read("a.csv.gz", gzip.compress(text.encode()), header=True, inferSchema=True)
+    assert frame.columns == ["a0", "A1", "_c2", "zip", "big", "flag"]
+    assert frame.collect()[-1] == (1.5, "x", 2**40, "01234", Decimal(10**20), False)
+    assert read("a.csv", 'a\n\n""\nb\n').collect() == [("a",), (None,), ("b",)]
+    assert read("a.tsv", "SRID=1;POINT (1 2)\t1,5\n").collect() == [("SRID=1;POINT (1 2)", "1,5")]
+
+
+def test_csv_modes(read):
+    def rows(mode):
+        return read("a.csv", "1,a\n2,b,extra\n3\n4.5,d\n", "n int, s string", mode=mode).collect()
+
+    assert rows("permissive") == [(1, "a"), (2, "b"), (3, None), (None, "d")]
+    assert rows("DROPMALFORMED") == [(1, "a")]
+    for mode in (None, "FAILFAST"):
+        with pytest.raises(CoconinoError, match=r"a\.csv: line 2 has more than 2 fields"):
+            rows(mode)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "message"),
+    [
+        ("a.csv", "a,b\n1,2\n\n3,4,5\n", {"header": True}, "line 4 has more than 2 fields"),
+        ("a.csv", "name\nSmith, John\n", {"header": True}, "line 2 has more than 1 fields"),
+        ("a.csv", "a,b\n1,2\n3,4\n5", {}, "line 4 has only 1 of 2 fields"),
+        ("a.csv", 'a,b\n1,"x\n2,y\n', {}, "line 2 has a quote that is not closed"),
+        ("a.csv", 'a,b\n0\n1,"x\n2,y\n', {}, "line 3 has a quote that is not closed"),
+        ("a.csv", "1.5\n", {"schema": "n int"}, "1.5 in the column n is not int"),
+        ("a.csv", "é".encode("cp1252") * 2, {}, "option encoding"),
+        ("a.csv.gz", gzip.compress(CLEAN.encode())[:-20], {}, ""),
+        ("a.json", '{"a": 1}\n\n{"a": \n{"a": 2}', {}, "line 3 is not a whole JSON object"),
+        ("a.json", '{"a": 1.5}', {"schema": "a int"}, "a has values that are not int"),
+        ("a.json", f'{{"a": {2**63}}}', {}, "Give a schema"),
+        ("a.json", "[1, 2]", {}, "not all JSON objects"),
+        ("a.geojson", json.dumps(DOCUMENT, indent=1)[:-40], {}, "truncated"),
+        ("a.geojson", json.dumps(DOCUMENT)[:-40], {"flatten": True}, "truncated"),
+        ("a.geojson", '{"type": "Topology"}', {}, "no GeoJSON features"),
+        ("a.geojson", '{"properties": {}, "geometry": {"type": "Point", "coordinates": [1]}}', {}, "position|number"),
+    ],
+)
+def test_bad_text_is_an_error_that_names_the_file_and_the_cause(read, name, content, options, message):
+    with pytest.raises(CoconinoError, match=f"Cannot read .*{name}: .*({message})"):
+        read(name, content, **options).collect()
+
+
+def test_csv_files_are_matched_by_their_headers(embedded, tmp_path):
+    for name, text in {"k=1/a.csv": "a,b\n1,2\n", "k=2/a.csv": "B,c,a\n4,5,3\n", "k=2/b.csv": "", "a.md": "x"}.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    rows = embedded.read.csv(tmp_path, header=True, inferSchema=True).collect()
+    assert [row.asDict() for row in rows] == [{"a": 1, "b": 2, "c": None, "k": 1}, {"a": 3, "b": 4, "c": 5, "k": 2}]
+
+
+@pytest.mark.connect
+def test_extra_fields_are_refused_and_flat_csv_has_a_geometry(sedona, tmp_path):
+    (path := tmp_path / "a.csv").write_text("a,b\n1\n2,3,4\n")
+    with pytest.raises(Exception, match=r"a\.csv: .* has more"):
+        sedona.read.csv(str(path), header=True).count()
+    assert sedona.read.option("mode", "PERMISSIVE").csv(str(path), header=True).collect() == [("1", None), ("2", "3")]
+    path.write_text("Lat;Lon\n1,5;2\n;\n")
+    assert sedona.read.csv(str(path), flatten=True).collect() == [(1.5, 2, shapely.Point(2, 1.5))]
+
+
+def test_flat_csv_reads_a_column_of_wkt_or_wkb(read):
+    for text in (SHAPES[1].wkt, SHAPES[1].wkb_hex):
+        assert read("a.csv", f'n,shape\n1,\n2,"{text}"\n', flatten=True).collect() == [(1, None), (2, SHAPES[1])]
+
+
+def test_json_has_spark_s_types_and_modes(read):
+    text = '{"z": 1, "s": {"b": [1, 2.5]}, "m": 1, "e": {}}\n{"z": -2, "s": {}, "m": {"x": 1}, "Z": null}\n'
+    frame = read("a.json", text)
+    assert frame.dtypes == [("Z_1", "string"), ("m", "string"), ("s", "struct<b:array<double>>"), ("z", "bigint")]
+    assert frame.collect() == [(None, "1", ([1, 2.5],), 1), (None, '{"x":1}', (None,), -2)]
+    assert read("a.json", text, "z int, s map<string, string>, no date").first() == (1, {"b": "[1,2.5]"}, None)
+    assert read("a.json", '[\n{"a": 1},\n{"a": 2}\n]').collect() == [(1,), (2,)]
+    assert read("a.json", '{"a": 1}\n{"a\n', mode="DROPMALFORMED").collect() == [(1,)]
+    assert read("a.json", '{"a": 1}\n{"a\n', mode="PERMISSIVE").collect() == [(None, 1), ('{"a', None)]
+
+
+@pytest.mark.parametrize(
+    ("content", "is_document"),
+    [
+        ("\n".join(LINES), False),
+        ("\ufeff" + ",\r\n\r\n".join(LINES), False),
+        ("".join(f"\x1e{each}\n" for each in LINES), False),
+        (json.dumps(FEATURES, indent=2), False),
+        ("".join(json.dumps(each, indent=2) for each in FEATURES), False),
+        (json.dumps(DOCUMENT), True),
+        ("\ufeff" + json.dumps(DOCUMENT, indent=2, sort_keys=True), True),
+        ('{"type": "FeatureCollection", "features": [\n' + ",\n".join(LINES) + "\n]}", True),
+        ("\n".join(json.dumps(DOCUMENT | {"features": part}) for part in (FEATURES[:2], FEATURES[2:])), True),
+    ],
+    ids=range(9),
+)
+def test_geojson_loses_no_feature_in_any_layout(read, monkeypatch, content, is_document):
+    monkeypatch.setattr(json_records, "_BLOCK", 300)
+    rows = read("a.geojson", content, multiLine=not is_document).collect()
+    features = [each for row in rows for each in row.features] if is_document else rows
+    assert features == [(shape, ("é]}", n), "Feature") for n, shape in enumerate(SHAPES)]
+    flat = read(
+        "a.geojson.gz" if not is_document else "a.geojson",
+        content if is_document else gzip.compress(content.encode()),
+        flatten=True,
+    )
+    assert flat.columns[1:] == sorted("an", key=lambda name: content.index(f'"{name}"'))
+    assert flat.select("geometry", "n", "a").collect() == [(shape, n, "é]}") for n, shape in enumerate(SHAPES)]
+
+
+def test_geojson_s_crs_is_the_srid(read):
+    crs = {"crs": {"type": "name", "properties": {"name": "urn:ogc:def:crs:EPSG::27700"}}}
+    assert shapely.get_srid(read("a.geojson", LINES[0]).first().geometry) == 0
+    assert shapely.get_srid(read("a.geojson", LINES[0], flatten=True).first().geometry) == 4326
+    assert shapely.get_srid(read("a.geojson", json.dumps(crs | DOCUMENT)).first().features[0].geometry) == 27700
+    for content in (DOCUMENT | crs, FEATURES[0]["geometry"] | crs):
+        assert shapely.get_srid(read("a.geojson", json.dumps(content), flatten=True).first().geometry) == 27700
+
+
+def test_flat_geojson_keeps_every_property(read):
+    properties = {"geometry": "round", "Name": "a", "name": "b", "id": 2, "": 3}
+    geometry = {"type": "Point", "coordinates": [1, 2, 3, 4]}
+    row = read("a.geojson", json.dumps({"id": 1, "properties": properties, "geometry": geometry}), flatten=True).first()
+    assert (row[0].wkt, *row[1:]) == ("POINT ZM (1 2 3 4)", "round", "a", "b", 2, 3, 1)
+    assert read("a.geojson", json.dumps(DOCUMENT | {"features": []}), flatten=True).collect() == []
+
+
+@pytest.mark.connect
+def test_a_feature_collection_is_one_row_to_explode(sedona, tmp_path):
+    (path := tmp_path / "a.json").write_text(json.dumps(DOCUMENT, indent=1))
+    frame = sedona.read.format("geojson").option("multiLine", "true").load(str(path))
+    rows = frame.selectExpr("explode(features) AS f").selectExpr("f.properties.n", "f.geometry").collect()
+    assert rows == list(enumerate(SHAPES))
