@@ -1,6 +1,7 @@
 """Validity, simplicity, boundaries and the constructions that kernels ask of GEOS, against Shapely."""
 
 import os
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,7 @@ from geometries import KINDS, geometries, with_extra_ordinates
 
 from coconino.catalog.parts import carry_ordinates
 from coconino.catalog.stored import natively
+from coconino.catalog.topics.normalization import normalize
 
 pytestmark = pytest.mark.filterwarnings("ignore:invalid value:RuntimeWarning")
 ROUNDS = int(os.environ.get("COCONINO_TEST_ROUNDS", "1"))  # raise it for a longer search
@@ -96,3 +98,27 @@ def test_buffer_and_simplification():
     for name, is_safe in (("ST_Simplify", False), ("ST_SimplifyPreserveTopology", True)):
         expected = carry_ordinates(shapely.simplify(shapes, amounts, preserve_topology=is_safe), shapes)
         assert_same(call(name, shapes, amounts), shapely.set_srid(expected, 4326))
+
+
+def test_members_vertices_and_segments(embedded, make_view):
+    shapes = varied(6)
+    make_view(embedded, "dumped", id=range(len(shapes)), g=shapes)
+    query = "SELECT ST_Dump(g), ST_DumpPoints(g), ST_LineSegments(g) FROM dumped ORDER BY id"
+    for shape, (members, vertices, segments) in zip(shapes, embedded.sql(query).collect(), strict=True):
+        xyzm = ordinates(shape)
+        assert [each.wkt for each in members] == [each.wkt for each in shapely.get_parts(shape)]
+        assert ordinates(vertices) == xyzm
+        is_line = shape.geom_type == "LineString"
+        assert [ordinates(each) for each in segments if not each.is_empty] == [*map(list, pairwise(xyzm * is_line))]
+        assert set(shapely.get_srid([*members, *vertices, *segments])) <= {4326}
+
+
+def ordinates(shapes):
+    return np.nan_to_num(shapely.get_coordinates(shapes, include_z=True, include_m=True), nan=-1).tolist()
+
+
+def test_normal_form_does_not_depend_on_the_order_of_members():
+    shapes = normalize(varied(7, ("multipoint", "multiline", "multipolygon", "collection")))
+    shapes = shapely.force_2d(shapes[~shapely.is_empty(shapes) & (shapely.get_type_id(shapes) > 3)])
+    turned = np.array([type(each)(list(shapely.reverse(shapely.get_parts(each)[::-1]))) for each in shapes])
+    assert shapely.to_wkt(normalize(turned)).tolist() == shapely.to_wkt(shapes).tolist()

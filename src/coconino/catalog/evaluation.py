@@ -69,7 +69,10 @@ def _evaluate_library(overload: Overload, arrays: Sequence[pa.Array], rows: int)
 
 
 def _taken(column: Any, rows: np.ndarray) -> Any:
-    return column.take(from_numpy(rows)) if isinstance(column, pa.Array) else column[rows]
+    """`rows` is ascending, unless the column is a constant."""
+    if not isinstance(column, pa.Array):
+        return column[rows]
+    return column if len(column) == len(rows) else column.take(from_numpy(rows))
 
 
 def _by_value(rows: np.ndarray, column: np.ndarray) -> list[np.ndarray]:

@@ -6,6 +6,7 @@ from coconino.geometry.wkb import (
     DIMENSIONS,
     KIND,
     LINE,
+    MULTILINE,
     MULTIPOINT,
     NOT_GEOMETRY,
     POINT,
@@ -25,9 +26,11 @@ from coconino.geometry.wkb import (
     write_count,
     write_header,
 )
-from coconino.native.call import Call, Span, emit, fail
+from coconino.native.call import Call, Span, emit, fail, problem
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import copy_bytes, local, uint32s
+
+_NO_SEGMENTS = problem("the geometry is not a LineString. With lenient = true, other types give an empty array.")
 
 
 @inlined_kernel
@@ -139,4 +142,23 @@ def all_vertices(call: Call, value: Span) -> Span:
         for i in range(walk.count):
             end = write_header(end, POINT | dimensions, 0)
             end = write_vertex(end, dimensions, walk.vertices + i * walk.stride, walk.word)
+    return up_to(room, end)
+
+
+@kernel
+def segments_of(call: Call, line: Span, lenient: bool) -> Span:
+    """A multiline of a line's edges. An empty line stays as it is, and any other type has no edges if `lenient`."""
+    walk = start_walk(local(Walk), line)
+    if kind_of(call, line) != LINE:
+        if not lenient:
+            fail(call, _NO_SEGMENTS)
+        return make_empty(call, MULTILINE, 0)
+    if not next_path(call, walk):
+        return line
+    dimensions, size = walk.word & DIMENSIONS, 2 * walk.stride
+    room = emit(call, 13 + walk.count * (9 + size))
+    end = write_count(write_header(room.address, MULTILINE | dimensions, srid_of(call, line)), walk.count - 1)
+    for i in range(walk.count - 1):
+        end = write_count(write_header(end, LINE | dimensions, 0), 2) + size
+        copy_bytes(end - size, walk.vertices + i * walk.stride, size)
     return up_to(room, end)

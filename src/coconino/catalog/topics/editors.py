@@ -4,16 +4,22 @@ import numpy as np
 import shapely
 
 from coconino.catalog.declaration import st_function
+from coconino.catalog.members import members_of
 from coconino.catalog.parts import carry_ordinates
-from coconino.catalog.signatures import Geometries, Geometry, GeometryList, GeometryLists, Integers, StoredGeometries
-from coconino.catalog.values import objects, to_arrow
-from coconino.errors import GeometryError
+from coconino.catalog.signatures import (
+    Booleans,
+    Geometries,
+    Geometry,
+    GeometryList,
+    GeometryLists,
+    Integers,
+    StoredGeometries,
+)
+from coconino.catalog.values import to_arrow
 from coconino.geometry.assembly import collection_of, line_through
 from coconino.geometry.editing import as_collection, highest_kind, members_of_kind, polygon_of
-from coconino.geometry.parts import with_srid
+from coconino.geometry.parts import segments_of, with_srid
 from coconino.geometry.wkb import (
-    HAS_M,
-    HAS_Z,
     KIND,
     LINE,
     MULTIPOINT,
@@ -30,7 +36,7 @@ from coconino.native.call import Call, Span, SpanPair, Spans, as_list, emit
 from coconino.native.kernel import no_finish, row_kernel
 from coconino.native.linking import inlined_kernel
 from coconino.native.memory import copy_bytes, doubles, local
-from coconino.types import ArrayType, GeometryType, LongType
+from coconino.types import ArrayType, BooleanType, GeometryType, LongType
 
 
 @inlined_kernel
@@ -212,15 +218,11 @@ def line_merge(multi_line_string: Geometries) -> Geometries:
     return results
 
 
-def _segments(line: shapely.LineString) -> np.ndarray:
-    """They are put together as WKB, because Shapely's constructors take no M."""
-    vertices = shapely.get_coordinates(line, include_z=line.has_z, include_m=line.has_m).astype("<f8")
-    header = b"\x01" + np.array([LINE | HAS_Z * line.has_z | HAS_M * line.has_m, 2], "<u4").tobytes()
-    return shapely.from_wkb(objects([header + vertices[i : i + 2].tobytes() for i in range(len(vertices) - 1)]))
+_SEGMENTS = row_kernel(segments_of, (GeometryType(), BooleanType()), GeometryType(), no_finish)
 
 
 @st_function("ST_LineSegments")
-def line_segments(geometry: Geometries, lenient: bool = True) -> GeometryLists:
+def line_segments(geometry: StoredGeometries, lenient: Booleans = True) -> GeometryLists:
     """The edges of a LineString, as lines. An empty line gives itself.
 
     Other types give an empty array if `lenient`, and are otherwise an error.
@@ -228,9 +230,4 @@ def line_segments(geometry: Geometries, lenient: bool = True) -> GeometryLists:
     sql> SELECT ST_Collect(ST_LineSegments(ST_GeomFromWKT('LINESTRING (0 0, 1 1, 2 0)')))
     MULTILINESTRING ((0 0, 1 1), (1 1, 2 0))
     """
-    is_line = shapely.get_type_id(geometry) == shapely.GeometryType.LINESTRING
-    if not (lenient or is_line.all()):
-        raise GeometryError("the geometry is not a LineString. With lenient = true, other types give an empty array.")
-    return objects(
-        [[] if not wanted else [line] if line.is_empty else _segments(line) for line, wanted in zip(geometry, is_line)]
-    )
+    return members_of(run(_SEGMENTS, geometry, to_arrow(lenient, BooleanType())))

@@ -36,15 +36,20 @@ def _sort_key(shape: Any) -> tuple[int, list[Any]]:
     return _TYPE_ORDER.index(shape.geom_type), contents
 
 
-def _normalized(shape: Any) -> Any:
-    if shape.is_empty or shape.geom_type == "Point":
-        return shape
-    if shape.geom_type == "LineString":
-        return min(shape, shapely.reverse(shape), key=_sort_key)
-    if shape.geom_type == "Polygon":
-        shell, *holes = shapely.get_rings(shapely.normalize(shape))
-        return shapely.polygons(shell, sorted(holes, key=_sort_key) or None)
-    return _COLLECT[shape.geom_type](sorted(map(_normalized, shape.geoms), key=_sort_key))
+def _with_members_in_order(collections: np.ndarray, kind: str) -> np.ndarray:
+    """For collections of one type, none of them empty."""
+    members, rows = shapely.get_parts(collections, return_index=True)
+    members = normalize(members)
+    # Members of one type are nearly always told apart by their first vertex.
+    counts = shapely.get_num_coordinates(members)
+    x, y = np.vstack([shapely.get_coordinates(members), [0, 0]])[np.cumsum(counts) - counts].T
+    order = np.lexsort([y, x, rows])
+    is_after = (np.diff(x[order]) > 0) | (np.diff(y[order]) > 0) | (np.diff(rows) > 0)
+    is_unsure = (counts == 0) | np.isnan(x + y) | np.r_[False, ~is_after] | (kind == "GeometryCollection")
+    for row in np.unique(rows[is_unsure]):
+        start, stop = np.searchsorted(rows, [row, row + 1])
+        order[start:stop] = sorted(range(start, stop), key=lambda place: _sort_key(members[place]))
+    return _COLLECT[kind](members[order], indices=rows)
 
 
 @st_function("ST_Normalize")
@@ -57,10 +62,17 @@ def normalize(geometry: Geometries) -> Geometries:
     sql> SELECT ST_Normalize(ST_GeomFromWKT('MULTILINESTRING ((5 5, 4 4), (3 3, 2 2, 1 1))'))
     MULTILINESTRING ((1 1, 2 2, 3 3), (4 4, 5 5))
     """
-    results = shapely.normalize(geometry)
-    is_collection = shapely.get_type_id(geometry) >= shapely.GeometryType.MULTIPOINT
-    for row in np.flatnonzero(
-        is_collection | shapely.is_closed(geometry) | (shapely.get_num_interior_rings(geometry) > 1)
-    ):
-        results[row] = _normalized(geometry[row])
+    results, is_whole = geometry.copy(), ~shapely.is_empty(geometry)
+    kinds = np.where(is_whole, shapely.get_type_id(geometry), -1)
+    is_loop = (kinds == shapely.GeometryType.LINESTRING) & shapely.is_closed(geometry)
+    is_plain = is_whole & ~is_loop & (kinds < shapely.GeometryType.MULTIPOINT)
+    results[is_plain] = shapely.normalize(geometry[is_plain])
+    for row in np.flatnonzero(is_loop):
+        results[row] = min(geometry[row], shapely.reverse(geometry[row]), key=_sort_key)
+    for row in np.flatnonzero(shapely.get_num_interior_rings(results) > 1):
+        shell, *holes = shapely.get_rings(results[row])
+        results[row] = shapely.polygons(shell, sorted(holes, key=_sort_key))
+    for kind in _COLLECT:
+        if (rows := kinds == shapely.GeometryType[kind.upper()]).any():
+            results[rows] = _with_members_in_order(geometry[rows], kind)
     return results

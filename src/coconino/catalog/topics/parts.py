@@ -1,19 +1,15 @@
 """Accessors: the vertices, rings and members of a geometry, and how many there are."""
 
-import shapely
-
 from coconino.catalog.declaration import st_function
-from coconino.catalog.parts import by_row
-from coconino.catalog.signatures import Geometries, Geometry, GeometryLists
+from coconino.catalog.members import members_of
+from coconino.catalog.signatures import Geometry, GeometryLists, StoredGeometries
 from coconino.catalog.stored import natively
-from coconino.catalog.values import from_arrow, objects, to_arrow
 from coconino.geometry.boundary import boundary_of
 from coconino.geometry.parts import all_vertices, kind_of, make_empty, nth_member, nth_ring, nth_vertex, part_count
 from coconino.geometry.wkb import LINE, MULTIPOLYGON, POLYGON, Walk, next_path, srid_of, start_walk
 from coconino.native.call import Call, Span, fail, problem
 from coconino.native.linking import inlined_kernel
 from coconino.native.memory import local
-from coconino.types import GeometryType
 
 NEGATIVE_INDEX = problem("the index is negative. The first is 0.")
 NOT_A_LINE = problem("the geometry is not a LineString. To count the vertices of any type, use ST_NPoints.")
@@ -158,25 +154,23 @@ def points(call: Call, geometry: Geometry) -> Geometry:
 
 
 @st_function("ST_Dump")
-def dump(geometry: Geometries) -> GeometryLists:
+def dump(geometry: StoredGeometries) -> GeometryLists:
     """An array of the members at the top level, or of a single geometry alone. Use `explode` to get rows.
 
     sql> SELECT ST_Dump(ST_GeomFromWKT('GEOMETRYCOLLECTION (POINT (1 2), MULTIPOINT (3 4))'))
     [POINT (1 2), MULTIPOINT ((3 4))]
     """
-    members, rows = shapely.get_parts(geometry, return_index=True)
-    return objects(by_row(members, rows, len(geometry)))
+    return members_of(geometry)
 
 
 @st_function("ST_DumpPoints")
-def dump_points(geometry: Geometries) -> GeometryLists:
+def dump_points(geometry: StoredGeometries) -> GeometryLists:
     """An array of every vertex in order, with the one that closes each ring.
 
     sql> SELECT ST_DumpPoints(ST_GeomFromWKT('LINESTRING (1 2, 3 4)'))
     [POINT (1 2), POINT (3 4)]
     """
-    multipoints = natively("ST_Points", to_arrow(geometry, GeometryType()))
-    return dump(from_arrow(multipoints, GeometryType()))
+    return members_of(natively("ST_Points", geometry))
 
 
 @st_function("ST_Boundary")
