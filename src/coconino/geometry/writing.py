@@ -29,7 +29,7 @@ from coconino.geometry.wkb import (
 )
 from coconino.native.call import Buffer, Call, Span, fail, problem, reserve
 from coconino.native.linking import inlined_kernel, kernel
-from coconino.native.memory import Pointer, Record, doubles, local, octets, records, stack_words, uint32s
+from coconino.native.memory import Pointer, Record, address_of, doubles, local, octets, records, stack_words, uint32s
 from coconino.native.words import c_string, table
 
 NAME_SIZE = 20
@@ -66,7 +66,7 @@ _PART_WORDS = 3 * (MAX_NESTING + 3)
 @inlined_kernel
 def _start_tour(call: Call, tour: _Tour, parts: int, value: Span) -> _Tour:
     start_walk(tour.walk, value)
-    tour.parts, tour.depth, tour.text = records(_Part, parts), 0, workspace(call).scratch
+    tour.parts, tour.depth, tour.text = records(_Part, parts), 0, records(Buffer, address_of(workspace(call).scratch))
     tour.parts[0].word, tour.parts[0].left = COLLECTION, 1
     tour.end = reserve(call, tour.text[0], _ROOM)
     return tour

@@ -74,7 +74,7 @@ def as_hex_ewkb(geometry: Geometries, endian: str = "NDR") -> Texts:
 
 
 @st_function("ST_AsGeoJSON")
-def as_geojson(call: Call, geometry: Geometry, type: Text = "simple") -> Text:  # type: ignore[assignment]
+def as_geojson(call: Call, geometry: Geometry, type: Text = "simple") -> Text:
     """Compact GeoJSON. `type` is `simple`, or `feature` or `featurecollection` to wrap the geometry.
 
     Rings keep their direction, and the SRID is not written. M is a fourth number, so M without Z is an error, as is
