@@ -77,7 +77,7 @@ CASES = [
 ]
 
 
-def _shapes(rng: np.random.Generator, kind: str, centres: np.ndarray) -> np.ndarray:
+def random_shapes(rng: np.random.Generator, kind: str, centres: np.ndarray) -> np.ndarray:
     """Points near the centres, random walks from them, or stars around them."""
     count = len(centres)
     if kind == "points":
@@ -97,8 +97,8 @@ def make_tables(folder: Path, scale: float, seed: int) -> dict[str, str]:
     for kind, rows in ROWS.items():
         for name, share in ((kind, 1), (f"{kind}_short", _SHORT_SHARE)):
             centres = rng.uniform(10, 80, (max(int(rows * scale / share), 8), 2))
-            first, second = _shapes(rng, kind, centres), _shapes(rng, kind, centres)
-            zones = _shapes(rng, "polygons", centres) if share > 1 else second
+            first, second = random_shapes(rng, kind, centres), random_shapes(rng, kind, centres)
+            zones = random_shapes(rng, "polygons", centres) if share > 1 else second
             columns = {"first": first, "second": second, "area": zones}
             table = pa.table(
                 {key: pa.array(shapely.to_wkb(values), pa.binary()) for key, values in columns.items()}

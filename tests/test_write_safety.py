@@ -54,7 +54,7 @@ def test_a_query_that_fails_changes_nothing(sedona, tmp_path):
     with pytest.raises(ExecutionError, match="mixes the SRIDs"):
         mixed.write.format("geoparquet").mode("append").partitionBy("k").save(path)
     with pytest.raises(ExecutionError, match="always longitude and latitude"):
-        mixed.write.format("geojson").mode("overwrite").save(path)
+        mixed.where("k = 1").write.format("geojson").mode("overwrite").save(path)
     assert contents(tmp_path) == before
 
 

@@ -2,10 +2,11 @@
 
 import math
 
-from coconino.geometry.bounds import make_box, planar_bounds
+from coconino.geometry.bounds import planar_bounds
 from coconino.geometry.wkb import (
     COLLECTION,
     HAS_M,
+    HAS_SRID,
     HAS_Z,
     KIND,
     NOT_GEOMETRY,
@@ -13,29 +14,38 @@ from coconino.geometry.wkb import (
     POLYGON,
     Walk,
     header_size,
+    srid_of,
     start_walk,
     take_bytes,
     type_word,
-    up_to,
     vertex_size,
     write_header,
+    write_xy,
 )
-from coconino.native.call import Call, Span, emit, fail
-from coconino.native.kernel import no_finish, row_kernel
-from coconino.native.linking import inlined_kernel
-from coconino.native.memory import copy_bytes, greatest, least, local, uint32s
-from coconino.types import BinaryType, GeometryType
+from coconino.native.call import Call, Span, fail, is_present, span_at
+from coconino.native.compiler import EntryPoint
+from coconino.native.linking import fails, inlined_kernel, kernel
+from coconino.native.memory import Pointer, Record, copy_bytes, doubles, greatest, least, local, records, uint32s
 
 _BITS = 31  # for each axis
 _DEGREES, _METRES = 2.0**9, 2.0**27  # half the side of the two squares that a curve fills
 
 
-def iso_wkb(call: Call, value: Span) -> Span:
+class Export(Record):
+    """One pass over a batch. What has no address is not wanted."""
+
+    wkb: int  # room for as many bytes as the values have
+    offsets: Pointer[int]
+    bounds: int  # of four arrays in a row: xmin, ymin, xmax and ymax
+    types: int  # the bit `kind + 8 * flags` for each that is found, where M is 1 and Z is 2
+    least_srid: int
+    greatest_srid: int
+
+
+@kernel
+def _write_iso(call: Call, value: Span, end: int) -> int:
     """No SRID, and Z and M as thousands in the type codes."""
-    if type_word(call, value) < COLLECTION:
-        return value
-    room = emit(call, value.length)
-    walk, end = start_walk(local(Walk), value), room.address
+    walk = start_walk(local(Walk), value)
     while walk.geometries_left:
         word = type_word(call, Span(walk.position, walk.end - walk.position))
         kind = word & KIND
@@ -54,11 +64,36 @@ def iso_wkb(call: Call, value: Span) -> Span:
                 take_bytes(call, walk, count * vertex_size(word))
         copy_bytes(end, body, walk.position - body)
         end += walk.position - body
-    return up_to(room, end)
+    return end
 
 
-def bounds_or_nan(call: Call, value: Span) -> Span:
-    return make_box(call, planar_bounds(call, value))
+@inlined_kernel
+def _export_rows(call: Call, export: Export) -> None:
+    column, rows, end, bounds = call.columns[0], call.rows, export.wkb, doubles(export.bounds)
+    for row in range(rows):
+        box = math.nan, math.nan, math.nan, math.nan
+        if is_present(column, row):
+            value = span_at(column, row)
+            word, srid = type_word(call, value), srid_of(call, value)
+            export.types |= 1 << ((word & 7) + 8 * (word >> 30))
+            export.least_srid = srid if srid < export.least_srid else export.least_srid
+            export.greatest_srid = srid if srid > export.greatest_srid else export.greatest_srid
+            if word & ~HAS_SRID == POINT and value.length == header_size(word) + 16:
+                xy = doubles(value.address + header_size(word))
+                box = xy[0], xy[1], xy[0], xy[1]
+                end = write_xy(write_header(end, POINT, 0), xy[0], xy[1]) if end else 0
+            else:
+                box = planar_bounds(call, value) if export.bounds else box
+                end = _write_iso(call, value, end) if end else 0
+        if end:
+            export.offsets[row + 1] = end - export.wkb
+        if export.bounds:
+            bounds[row], bounds[rows + row], bounds[2 * rows + row], bounds[3 * rows + row] = box
+
+
+@EntryPoint
+def export_rows(call: int, export: int) -> int:
+    return fails(_export_rows, (records(Call, call)[0], records(Export, export)[0]))
 
 
 @inlined_kernel
@@ -87,7 +122,3 @@ def hilbert_place(call: Call, value: Span) -> int:
         swap, turn = (x ^ y) & (upper - 1), -right & (upper - 1)
         x, y = x ^ swap ^ turn, y ^ swap ^ turn
     return place
-
-
-ISO_WKB = row_kernel(iso_wkb, (GeometryType(),), BinaryType(), no_finish)
-BOUNDS = row_kernel(bounds_or_nan, (GeometryType(),), BinaryType(), no_finish)

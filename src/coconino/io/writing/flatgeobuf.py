@@ -19,10 +19,9 @@ def _is_indexed(job: Job) -> bool:
 
 class _Layer(Layer):
     driver, title = "FlatGeobuf", "FlatGeobuf"
+    has_empties = False
 
-    def geometry(self, values: pa.Array) -> pa.Array:
-        iso = super().geometry(values)
-        self.refuse_empties(values)
+    def check_geometry(self, values: pa.Array) -> None:
         self.refuse_mixed_dimensions()
         if values.null_count and _is_indexed(self.job):
             raise self.refusal(
@@ -34,7 +33,6 @@ class _Layer(Layer):
                 f"Z or M values in a mixture of {' and '.join(self.survey.kinds)}",
                 "Make them one type, for example with ST_Multi, or use ST_Force2D.",
             )
-        return iso
 
     def settings(self) -> dict[str, Any]:
         return {"layer_options": {"SPATIAL_INDEX": "YES" if _is_indexed(self.job) else "NO"}}

@@ -19,7 +19,7 @@ from coconino.errors import ExecutionError, shorten
 from coconino.geometry.wkb import DIMENSIONS, HAS_M, HAS_Z
 from coconino.io.writing.job import Job
 from coconino.io.writing.parts import Rows
-from coconino.io.writing.survey import Findings, Survey, bounds_of, crs_of, only_srid
+from coconino.io.writing.survey import Findings, Survey, crs_of, only_srid
 from coconino.io.writing.text import as_text, text_sql, wkt_sql
 
 _IN_MEMORY = 64 << 20
@@ -39,7 +39,7 @@ class Layer:
 
     driver: str
     title: str
-    has_timestamps = True
+    has_timestamps = has_empties = True
 
     def __init__(self, job: Job) -> None:
         self.job, self.findings = job, Findings()
@@ -49,15 +49,19 @@ class Layer:
     def refusal(self, what: str, remedy: str) -> ExecutionError:
         return ExecutionError(f"{self.title} cannot hold {what}. {remedy}")
 
-    def geometry(self, values: pa.Array) -> pa.Array:
-        return self.survey.as_iso(values)
+    def check_geometry(self, values: pa.Array) -> None:
+        """The survey has seen the values."""
 
-    def refuse_empties(self, values: pa.Array) -> None:
-        if np.isnan(bounds_of(values)[:, 0]).sum() > values.null_count:
+    def _checked_geometry(self, values: pa.Array) -> pa.Array:
+        bounds = None if self.has_empties else np.empty((4, len(values)))
+        iso = self.survey.as_iso(values, bounds)
+        self.check_geometry(values)
+        if bounds is not None and np.isnan(bounds[0]).sum() > values.null_count:
             raise self.refusal(
                 f"the empty geometries in {self.survey.name}",
                 "Filter them out with ST_IsEmpty, or make them NULL.",
             )
+        return iso
 
     def refuse_mixed_dimensions(self) -> None:
         if len(self.survey.dimensions) > 1:
@@ -112,7 +116,7 @@ class Layer:
 
     def _converted(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         columns = [
-            self.geometry(batch[name]) if name == self.survey.name else self.attribute(name, batch[name])
+            self._checked_geometry(batch[name]) if name == self.survey.name else self.attribute(name, batch[name])
             for name in batch.schema.names
         ]
         fields = [

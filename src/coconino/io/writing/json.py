@@ -6,7 +6,7 @@ from coconino.errors import ExecutionError
 from coconino.geometry.wkb import HAS_M
 from coconino.io.writing.job import Job, Place
 from coconino.io.writing.parts import Rows
-from coconino.io.writing.survey import Findings, Survey
+from coconino.io.writing.survey import Findings, Survey, only_srid
 from coconino.io.writing.text import TEXT_OPTIONS, check_text, copy, json_sql, literal, object_sql, wkt_sql
 
 OPTIONS = ("ignoreNullFields", "multiLine", *TEXT_OPTIONS)
@@ -60,9 +60,9 @@ def _feature(members: dict[str, str], kinds: dict[str, pa.DataType], keeps_nulls
 
 
 def _check_feature(survey: Survey) -> None:
-    if other := sorted(survey.srids - {0, 4326}):
+    if (srid := only_srid(survey.name, survey.srids)) not in (0, 4326):
         raise ExecutionError(
-            f"GeoJSON is always longitude and latitude, but {survey.name} has the SRID {other[0]}. "
+            f"GeoJSON is always longitude and latitude, but {survey.name} has the SRID {srid}. "
             f"Write ST_Transform({survey.name}, 'EPSG:4326'), or choose a format that keeps it, such as GeoPackage."
         )
     if any(each & HAS_M for each in survey.dimensions):

@@ -16,7 +16,7 @@ from coconino.geometry.wkb import HAS_M, HAS_Z, KIND, TYPE_NAMES
 from coconino.io.geo_footer import BOX_SIDES, DEFAULT_CRS, GEO_KEY, GeoColumn, GeoFooter
 from coconino.io.writing.job import Job, named_column
 from coconino.io.writing.parts import Rows
-from coconino.io.writing.survey import Findings, Survey, bounds_of, crs_of, only_srid
+from coconino.io.writing.survey import Findings, Survey, crs_of, only_srid
 from coconino.native.arrow import from_numpy
 
 _CRS, _COVERING, _COVERING_MODE = "geoparquet.crs", "geoparquet.covering", "geoparquet.covering.mode"
@@ -25,7 +25,7 @@ OPTIONS = (
     *(_CRS, f"{_CRS}.*", _COVERING, _COVERING_MODE, f"{_COVERING}.*"),
 )
 _CODECS = ("snappy", "zstd", "gzip", "lz4", "brotli", "none", "uncompressed")
-_BOX = pa.struct([(name, pa.float64()) for name in BOX_SIDES])
+_BOX = pa.struct([pa.field(name, pa.float64(), nullable=False) for name in BOX_SIDES])
 # The most rows and bytes in a row group. Sorted ones are small, so that a window reads little.
 _GROUP, _SORTED_GROUP = (120_000, 64 << 20), (16_384, 8 << 20)
 _SAMPLE_ROWS = 4096
@@ -108,11 +108,11 @@ class _Column(Survey):
     def converted(self, batch: pa.RecordBatch) -> dict[str, pa.Array]:
         """The columns to store for this one."""
         values = batch[self.name]
-        columns, corners = {self.name: self.as_iso(values)}, np.ascontiguousarray(bounds_of(values).T)
+        columns = {self.name: self.as_iso(values, corners := np.empty((4, len(values))))}
         self._low = np.fmin(self._low, np.fmin.reduce(corners[:2], axis=1)).tolist()
         self._high = np.fmax(self._high, np.fmax.reduce(corners[2:], axis=1)).tolist()
         if self.covering and self.is_computed:
-            validity = columns[self.name].is_valid().buffers()[1] if values.null_count else None
+            validity = columns[self.name].buffers()[0]
             children = list(map(from_numpy, corners))
             columns[self.covering] = pa.Array.from_buffers(_BOX, len(values), [validity], children=children)
         elif self.covering:

@@ -31,18 +31,16 @@ _SHAPES = {
 
 class _Layer(Layer):
     driver, title = "ESRI Shapefile", "A shapefile"
-    has_timestamps = False
+    has_timestamps = has_empties = False
 
-    def geometry(self, values: pa.Array) -> pa.Array:
-        iso, kinds = super().geometry(values), self.survey.kinds
+    def check_geometry(self, values: pa.Array) -> None:
+        kinds = self.survey.kinds
         if "GeometryCollection" in kinds or len(set(map(_SHAPES.get, kinds))) > 1:
             raise self.refusal(
                 f"{' with '.join(kinds)}, as in {self.survey.name}",
                 f"Write each type apart, such as by partitionBy, convert with ST_Multi or ST_Dump, {_OTHER_FORMAT}.",
             )
-        self.refuse_empties(values)
         self.refuse_mixed_dimensions()
-        return iso
 
     def attribute(self, name: str, values: pa.Array) -> pa.Array:
         values = super().attribute(name, values)
@@ -81,9 +79,9 @@ class _Layer(Layer):
         stem = path.removesuffix(".shp")
         with open(path, "rb") as shapes, open(f"{stem}.dbf", "rb") as table:
             (words,), (header, record) = struct.unpack(">24xI", shapes.read(28)), struct.unpack("<8xHH", table.read(12))
-        least = {".shp": 2 * words, ".shx": 100 + 8 * count, ".dbf": header + count * record, ".cpg": len("UTF-8")}
-        is_long = all(os.path.getsize(stem + ending) >= size for ending, size in least.items())
-        return is_long and super().is_whole(path, info, count) and bool(info["crs"]) == any(self.survey.srids)
+        sizes = {".shp": 2 * words, ".shx": 100 + 8 * count, ".dbf": header + count * record + 1, ".cpg": len("UTF-8")}
+        fits = all(os.path.getsize(stem + ending) == size for ending, size in sizes.items())
+        return fits and super().is_whole(path, info, count) and bool(info["crs"]) == any(self.survey.srids)
 
 
 def check(job: Job) -> None:

@@ -26,12 +26,12 @@ def disk_errors(what: object) -> Iterator[None]:
 
 def _put_back(stage: Path) -> None:
     """Undo a replacement in steps that stopped half way."""
-    for aside in (stage / "leaving", stage / "left"):
+    for aside in (stage / ".leaving", stage / ".left"):
         if not aside.exists():
             continue
-        target = Target(stage.parent / (stage / "name").read_text("utf-8"))
+        target = Target(stage.parent / (stage / ".name").read_text("utf-8"))
         if not target.path.exists():
-            for stray in target.companions() if aside.name == "left" else ():
+            for stray in target.companions() if aside.name == ".left" else ():
                 stray.unlink()
             for each in sorted(aside.iterdir(), key=lambda each: each.name == target.path.name):
                 each.rename(target.path.parent / each.name)
@@ -78,7 +78,7 @@ class Staging:
         self._target, self._resources = target, ExitStack()
         self._home = next(folder for folder in target.path.parents if folder.exists())
         self.root = self._home / f"{_PREFIX}{secrets.token_hex(8)}"
-        self.folder = self.root / "new"
+        self.folder = self.root if target.is_single else self.root / "new"
 
     def __enter__(self) -> Self:
         with disk_errors(self._target.path), ExitStack() as resources, locked(self._home):
@@ -94,8 +94,8 @@ class Staging:
         self._resources.close()
 
     def clear(self) -> None:
-        shutil.rmtree(self.folder)
-        self.folder.mkdir()
+        for each in self.folder.iterdir():
+            shutil.rmtree(each) if each.is_dir() else each.unlink()
 
     def commit(self) -> None:
         target = self._target
@@ -127,7 +127,9 @@ class Staging:
         path = self._target.path
         if path.exists() and path.is_dir() == new.is_dir():
             shutil.copymode(path, new)
-        brought = [each for each in self.folder.iterdir() if each != new] if self._target.is_single else []
+        brought = (
+            [each for each in self.folder.iterdir() if each != new and each.is_file()] if self._target.is_single else []
+        )
         if brought or self._target.companions():
             self._replace_in_steps([*brought, new])
         elif not path.exists() or (path.is_file() and new.is_file()):
@@ -144,13 +146,13 @@ class Staging:
 
     def _replace_in_steps(self, news: list[Path]) -> None:
         """The path itself goes first and comes last, so that no reader sees a mixture. `_put_back` undoes it."""
-        path, leaving = self._target.path, self.root / "leaving"
-        (self.root / "name").write_text(os.path.relpath(path, self._home), "utf-8")
+        path, leaving = self._target.path, self.root / ".leaving"
+        (self.root / ".name").write_text(os.path.relpath(path, self._home), "utf-8")
         leaving.mkdir()
         for old in [path] * path.exists() + self._target.companions():
             old.rename(leaving / old.name)
-        leaving.rename(self.root / "left")
+        leaving.rename(self.root / ".left")
         for new in news[:-1]:
             new.rename(path.parent / new.name)
         news[-1].rename(path)
-        (self.root / "left").rename(self.root / "replaced")
+        (self.root / ".left").rename(self.root / ".replaced")

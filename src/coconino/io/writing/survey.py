@@ -1,5 +1,6 @@
 """What a geometry column holds, learnt from its batches as they are written."""
 
+import ctypes
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,12 +8,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from coconino.catalog.values import present
+from coconino.catalog.values import bitmap, present
 from coconino.crs.options import Provider
 from coconino.errors import ExecutionError, GeometryError
-from coconino.geometry.export import BOUNDS, ISO_WKB
-from coconino.geometry.wkb import DIMENSIONS, HAS_SRID, KIND, TYPE_NAMES
-from coconino.native.arrow import run
+from coconino.geometry.export import Export, export_rows
+from coconino.geometry.wkb import DIMENSIONS, KIND, TYPE_NAMES
+from coconino.native.arrow import arrow_call, pointer_to
+from coconino.native.call import failure
+from coconino.types import GeometryType
 
 
 @dataclass
@@ -21,11 +24,6 @@ class Findings:
 
     srids: dict[str, set[int]] = field(default_factory=dict)  # by column
     warnings: set[str] = field(default_factory=set)
-
-
-def distinct(numbers: np.ndarray) -> set[int]:
-    """There is mostly one, which needs no sort."""
-    return set((numbers[:1] if (numbers == numbers[:1]).all() else np.unique(numbers)).tolist())
 
 
 def only_srid(name: str, srids: Iterable[int]) -> int:
@@ -47,22 +45,11 @@ def crs_of(name: str, srid: int, provider: Provider | None) -> Any:
         raise ExecutionError(f"There is no CRS for {name}, whose SRID is {srid}: {error}") from None
 
 
-def bounds_of(values: pa.Array) -> np.ndarray:
-    """A row of xmin, ymin, xmax and ymax for each geometry. They are NaN if it is NULL or empty."""
-    count = len(values) - values.null_count
-    bounds = np.frombuffer(run(BOUNDS, values).buffers()[2], np.float64, 4 * count) if count else np.empty(0)
-    if not values.null_count:
-        return bounds.reshape(-1, 4)
-    spread = np.full((len(values), 4), np.nan)
-    spread[present(values)] = bounds.reshape(-1, 4)
-    return spread
-
-
 class Survey:
     def __init__(self, name: str) -> None:
         self.name = name
         self.words: set[int] = set()  # each a kind, with its flags for Z and M
-        self.srids: set[int] = set()
+        self.srids: set[int] = set()  # the least and the greatest of each batch
 
     @property
     def kinds(self) -> list[str]:
@@ -73,17 +60,24 @@ class Survey:
         return {word & DIMENSIONS for word in self.words}
 
     def note(self, values: pa.Array) -> None:
-        if values.null_count == len(values):
-            return
-        _, offsets, data = (values := values.cast(pa.large_binary())).buffers()
-        starts = np.frombuffer(offsets, np.int64, len(values), 8 * values.offset)[present(values)]
-        numbers = np.ndarray(max(data.size - 3, 0), "<u4", data, strides=1)  # the one that starts at each byte
-        words = numbers[starts + 1]
-        self.words |= {word & ~HAS_SRID for word in distinct(words)}
-        self.srids |= distinct(np.where(words & HAS_SRID, numbers[starts + 5], 0))
+        self._export(values, Export())
 
-    def as_iso(self, values: pa.Array) -> pa.Array:
-        """Take note of a batch, and give its ISO WKB."""
-        iso = values.cast(pa.large_binary()) if values.null_count == len(values) else run(ISO_WKB, values)
-        self.note(values)
-        return iso
+    def as_iso(self, values: pa.Array, bounds: np.ndarray | None = None) -> pa.Array:
+        """Take note of a batch, and give its ISO WKB.
+
+        The four rows of `bounds` get each value's xmin, ymin, xmax and ymax, which are NaN if it is NULL or empty.
+        """
+        wkb, offsets = pa.allocate_buffer(values.nbytes + 1), np.zeros(len(values) + 1, np.int64)
+        self._export(values, Export(wkb.address, pointer_to(offsets), 0 if bounds is None else pointer_to(bounds)))
+        validity = bitmap(present(values)) if values.null_count else None
+        return pa.Array.from_buffers(pa.large_binary(), len(values), [validity, pa.py_buffer(offsets), wkb])
+
+    def _export(self, values: pa.Array, export: Export) -> None:
+        if values.null_count == len(values) and not (export.bounds and len(values)):
+            return
+        export.least_srid, export.greatest_srid = 1 << 31, -1 << 31
+        with arrow_call((GeometryType(),), [values], len(values)) as call:
+            if export_rows(ctypes.addressof(call), ctypes.addressof(export)):
+                raise failure(call)
+        self.words |= {bit % 8 | bit // 8 << 30 for bit in range(32) if export.types >> bit & 1}
+        self.srids |= {export.least_srid, export.greatest_srid} if export.types else set()

@@ -14,6 +14,7 @@ from coconino.io.writing.job import TIME_FORMATS, Job
 from coconino.io.writing.parts import Rows
 
 TEXT_OPTIONS = ("compression", "encoding", *TIME_FORMATS.values())
+_PIECE_BYTES = 1 << 17  # each thread takes a piece at a time
 _NAME = "unwritten"
 
 
@@ -113,7 +114,9 @@ def _reading(
 
     def guarded() -> Iterator[pa.RecordBatch]:
         try:
-            yield from (pa.record_batch(list(columns), schema) for columns in batches)
+            for batch in (pa.record_batch(list(columns), schema) for columns in batches):
+                step = max(1, _PIECE_BYTES * len(batch) // max(batch.nbytes, 1))
+                yield from (batch[start : start + step] for start in range(0, len(batch), step))
         except Exception as error:
             failures.append(error)
             raise
