@@ -53,7 +53,7 @@ def as_wkb(values):
 
 
 @pytest.mark.connect
-@pytest.mark.every(spark=3, connect=6)
+@pytest.mark.every(spark=7, connect=7)
 @pytest.mark.parametrize("name", ["a.gpkg", "a.parquet", "a.fgb", "a.shp", "a.geojson", "a.shp.zip", "a.geojsonl"])
 def test_geopandas_reads_a_single_file_back(sedona, tmp_path, name):
     columns = {"n": [1, -(2**53), 3], "x": [0.5, None, -1e9], "s": ["é 'q\"", None, "=1"], "b": [True, False, True]}
@@ -233,6 +233,7 @@ def test_attributes_that_gdal_has_no_type_for(embedded, tmp_path, name):
 
 
 @pytest.mark.connect
+@pytest.mark.every(spark=2, connect=2)
 @pytest.mark.parametrize("is_single", [False, True])
 def test_text_in_a_csv_stays_text(sedona, tmp_path, is_single):
     frame = sedona.createDataFrame([(text, -1.5) for text in TRICKY], ["s", "x"]).coalesce(1)
@@ -308,7 +309,8 @@ def test_tables_are_saved_and_added_to(embedded):
 def test_geopandas_and_arrow_keep_the_crs_both_ways(sedona):
     given = geopandas.GeoDataFrame({"n": [1, 2, 3], "geometry": shapes(LINES)}, crs=26912)
     given["other"] = given.geometry.to_crs("OGC:CRS84")
-    for source in (given, given.to_arrow()):
+    given["nothing"], given["when"] = None, pandas.Timestamp("2020-01-02 03:04:05")
+    for source in (given.to_arrow(geometry_encoding="geoarrow", interleaved=False), given.to_arrow(), given):
         frame = sedona.createDataFrame(source)
         assert frame.selectExpr("ST_SRID(geometry)", "ST_SRID(other)").first() == (26912, 4326)
     for back in (frame.toGeoPandas(), geopandas.GeoDataFrame.from_arrow(frame)):

@@ -10,7 +10,7 @@ import shapely
 
 from coconino import types
 from coconino.api.schemas import as_type
-from coconino.catalog.values import from_arrow, to_arrow
+from coconino.catalog.values import to_arrow
 from coconino.crs.srids import srid_of
 from coconino.engines.duckdb.local import field_names, inferred_type, members, stored_type, to_column
 from coconino.engines.duckdb.semantics.values import type_sql
@@ -44,9 +44,9 @@ def local_relation(data: Any, schema: Any) -> Relation:
     return Relation(source.relation().query, names)
 
 
-def python_rows(data: Any) -> tuple[list[str], list[tuple[Any, ...]]] | None:
-    """The names and rows of a pandas or GeoArrow table that has geometries, for an engine that takes only objects."""
-    if not hasattr(data, "column_names") and not hasattr(data, "dtypes"):
+def spatial_columns(data: Any) -> tuple[list[str], list[Given]] | None:
+    """The names and Arrow arrays of a pandas or Arrow table, if it has geometries. A spatial one has its type."""
+    if not isinstance(data, pa.Table) and not is_pandas(data):
         return None
     names, columns = _columns(data, None)
     firsts = (
@@ -54,11 +54,12 @@ def python_rows(data: Any) -> tuple[list[str], list[tuple[Any, ...]]] | None:
     )
     if not any(kind for _, kind in columns) and not any(isinstance(each, shapely.Geometry) for each in firsts):
         return None
-    lists = [
-        each if isinstance(each, list) else each.to_pylist() if kind is None else from_arrow(each, kind).tolist()
-        for each, kind in columns
-    ]
-    return names, list(zip(*lists))
+    stored = (_stored(name, given, None) for name, given in zip(names, columns))
+    return names, [(values, kind if kind and types.has_spatial(kind) else None) for values, kind in stored]
+
+
+def is_pandas(data: Any) -> bool:
+    return (pandas := sys.modules.get("pandas")) is not None and isinstance(data, pandas.DataFrame)
 
 
 def _stored(name: str, given: Given, field: types.StructField | None) -> tuple[Any, types.DataType | None]:
@@ -81,9 +82,8 @@ def _stored(name: str, given: Given, field: types.StructField | None) -> tuple[A
 
 
 def _columns(data: Any, declared: types.StructType | None) -> tuple[list[str], Sequence[Given]]:
-    pandas = sys.modules.get("pandas")
-    if pandas is not None and isinstance(data, pandas.DataFrame):
-        return list(map(str, data.columns)), [_from_pandas(series) for _, series in data.items()]
+    if is_pandas(data):
+        return list(map(str, data.columns)), [_from_pandas(each, declared is not None) for _, each in data.items()]
     if hasattr(data, "__arrow_c_stream__"):
         table = pa.table(data)
         return table.column_names, list(map(_from_arrow, table.schema, table.columns))
@@ -102,10 +102,12 @@ def _columns(data: Any, declared: types.StructType | None) -> tuple[list[str], S
     return names, [(list(values), None) for values in columns]
 
 
-def _from_pandas(series: Any) -> Given:
+def _from_pandas(series: Any, is_declared: bool) -> Given:
     if series.dtype.name == "geometry":
         values, srid = to_arrow(series.to_numpy(), types.GeometryType()), _srid(series.name, series.array.crs)
         return geometries(values, srid) if srid else values, types.GeometryType()
+    if not is_declared and series.dtype == object and series.isna().all():
+        return pa.nulls(len(series)), None
     if series.dtype.kind == "M" and series.dt.tz is None:
         return [None if missing else value.to_pydatetime(False) for value, missing in zip(series, series.isna())], None
     if series.dtype == object:
@@ -120,10 +122,15 @@ def _from_arrow(field: pa.Field, column: pa.ChunkedArray) -> Given:
         extension, details = field.type.extension_name, field.type.__arrow_ext_serialize__()
     if not extension.startswith("geoarrow."):
         return column, None
-    if extension != "geoarrow.wkb":
-        raise TypeError(f"Column {field.name} is {extension}. Only geoarrow.wkb can be read.")
+    values, encoding = column.combine_chunks(), extension.removeprefix("geoarrow.")
+    if encoding != "wkb":
+        from coconino.io import geoarrow
+
+        if encoding not in geoarrow.ENCODINGS or not geoarrow.is_encoded(field.type, encoding):
+            raise TypeError(f"Column {field.name} is {extension}. Give it as WKB, or with separated coordinates.")
+        values = geoarrow.to_wkb(values, encoding)
     srid = _srid(field.name, json.loads(details or "{}").get("crs"))
-    return geometries(column.combine_chunks(), srid), types.GeometryType()
+    return geometries(values, srid), types.GeometryType()
 
 
 def _srid(name: object, crs: Any) -> int:

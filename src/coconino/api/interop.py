@@ -84,7 +84,8 @@ def with_crs(reader: pa.RecordBatchReader) -> pa.RecordBatchReader:
         for place, each in enumerate(reader.schema)
         if (each.metadata or {}).get(b"ARROW:extension:name") == b"geoarrow.wkb"
     }
-    seen, schema = [], reader.schema
+    seen: list[pa.RecordBatch] = []
+    schema = reader.schema
     while len(seen) < _MOST_AHEAD and not all(each.srids for each in surveys.values()):
         if (batch := next(reader, None)) is None:
             break

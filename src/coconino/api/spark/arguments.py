@@ -2,10 +2,14 @@
 
 from typing import Any
 
-from coconino.api.creation import python_rows
+import pyarrow as pa
+from pyspark.sql.pandas.types import from_arrow_type
+from pyspark.sql.types import StructField, StructType
+
+from coconino.api.creation import is_pandas, spatial_columns
 from coconino.api.schemas import as_type, may_name_spatial_type
 from coconino.api.udfs import UserDefinedFunction
-from coconino.engines.spark.types import to_spark
+from coconino.engines.spark.types import as_stored, to_spark
 from coconino.errors import ParseException
 from coconino.types import DataType, has_spatial
 
@@ -20,9 +24,18 @@ def _converted(kind: Any) -> Any:
 
 
 def create_data_frame(original: Any, spark: Any, data: Any, schema: Any = None, *args: Any, **kwargs: Any) -> Any:
-    if (spatial := python_rows(data)) is not None:
-        data, schema = spatial[1], spatial[0] if schema is None else schema
-    return original(spark, data, _converted(schema), *args, **kwargs)
+    schema = _converted(schema)
+    if hasattr(data, "__arrow_c_stream__") and not is_pandas(data) and not hasattr(data, "sparkSession"):
+        data = pa.table(data)  # once, since a stream cannot be read again
+    if (spatial := spatial_columns(data)) is not None:
+        names, columns = spatial
+        if schema is None or isinstance(schema, (list, tuple)):
+            kinds = (to_spark(kind) if kind else from_arrow_type(values.type) for values, kind in columns)
+            given = list(schema or ())
+            schema = StructType(list(map(StructField, [*given, *names[len(given) :]], kinds)))
+        arrays = [as_stored(values, kind) if kind else values for values, kind in columns]
+        data = pa.table(arrays, getattr(schema, "names", names))
+    return original(spark, data, schema, *args, **kwargs)
 
 
 def cast(original: Any, column: Any, dataType: Any) -> Any:

@@ -8,8 +8,11 @@ from coconino.io.writing.parts import Rows
 from coconino.io.writing.survey import Findings, Survey
 from coconino.io.writing.text import TEXT_OPTIONS, check_text, copy, is_string, literal, text_sql, wkt_sql
 
-OPTIONS = ("header", "sep", "delimiter", "quote", "escape", "quoteAll", "nullValue", "lineSep", formulas.OPTION)
-OPTIONS += TEXT_OPTIONS
+OPTIONS = (
+    *("header", "sep", "delimiter", "quote", "escape", "quoteAll", "nullValue", "lineSep"),
+    formulas.OPTION,
+    *TEXT_OPTIONS,
+)
 _LINE_ENDS = {"\n": r"\n", "\r\n": r"\r\n", "\r": r"\r"}
 
 
@@ -38,7 +41,8 @@ def _dialect(job: Job) -> dict[str, str]:
 
 
 def check(job: Job) -> None:
-    check_text(job), _dialect(job), job.options.flag(formulas.OPTION)
+    check_text(job)
+    _dialect(job), job.options.flag(formulas.OPTION)
 
 
 def write(job: Job, path: str, rows: Rows) -> Findings:

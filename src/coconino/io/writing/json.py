@@ -25,7 +25,8 @@ def _is_collection(job: Job) -> bool:
 
 
 def check(job: Job) -> None:
-    check_text(job), _is_collection(job), job.options.flag("ignoreNullFields")
+    check_text(job)
+    _is_collection(job), job.options.flag("ignoreNullFields")
 
 
 def _split(columns: dict[str, pa.Array], place: Place) -> tuple[pa.Array, dict[str, pa.Array]]:

@@ -81,8 +81,8 @@ def check(job: Job) -> None:
     for name in job.geometries:
         if _chosen_covering(job, name) and _version(job) == "1.0.0":
             raise AnalysisException("GeoParquet 1.0.0 has no covering columns. Write version 1.1.0.")
-        if key := _crs_key(job, name):
-            _chosen_crs(job, key)
+        if crs_key := _crs_key(job, name):
+            _chosen_crs(job, crs_key)
 
 
 def _is_box(kind: pa.DataType) -> bool:

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import duckdb
 import pyarrow as pa
@@ -15,14 +16,20 @@ from coconino.io.writing.parts import Rows
 
 TEXT_OPTIONS = ("compression", "encoding", *TIME_FORMATS.values())
 _PIECE_BYTES = 1 << 17  # each thread takes a piece at a time
+_SETTINGS: dict[str, Any] = {
+    "arrow_large_buffer_size": True,
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "memory_limit": "2GB",
+    "temp_directory": "",
+}
 _NAME = "unwritten"
 
 
 @functools.cache
 def _database(process: int) -> duckdb.DuckDBPyConnection:
     """A forked child makes its own."""
-    options = {"autoinstall_known_extensions": False, "autoload_known_extensions": False, "memory_limit": "2GB"}
-    return duckdb.connect(config={**options, "temp_directory": "", "arrow_large_buffer_size": True})
+    return duckdb.connect(config=_SETTINGS)
 
 
 def check_text(job: Job) -> None:
