@@ -164,7 +164,7 @@ def test_mistakes_get_one_line_and_an_exit_code(run, tmp_path):
 def test_an_engines_error_is_reported_without_its_stack(sedona):
     for query, cause in [
         ("SELECT 1;\nSELECT nope FROM range(1)", "nope"),
-        ("SELECT 1 +* FROM", "Syntax error"),
+        ("SELECT (1", "Syntax error"),
         ("SELECT ST_GeomFromWKT(concat('POINT (', id)) FROM range(1)", "ST_GeomFromWKT"),
         ("SELECT 1 / id FROM range(1)", "by zero"),
     ]:

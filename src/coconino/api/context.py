@@ -16,7 +16,7 @@ _lock = threading.Lock()
 _active: dict[int, Session] = {}  # by process, because a forked child cannot use its parent's
 
 
-_LOCAL_MASTER = re.compile(r"\s*local(?:\[(\*|[1-9][0-9]*)(?:\s*,\s*[0-9]+)?\])?\s*")
+LOCAL_MASTER = re.compile(r"\s*local(?:\[(\*|[1-9][0-9]*)(?:\s*,\s*[0-9]+)?\])?\s*")
 # Settings that list Sedona's jars or classes, which would stop a Spark without them from starting.
 _JAR_SETTINGS = ("spark.jars", "spark.jars.packages", "spark.sql.extensions", "spark.kryo.registrator")
 
@@ -66,7 +66,7 @@ class Builder:
         """An embedded session for a local master, and otherwise a SparkSession. One that is running is reused."""
         defaults = spark_defaults()
         settings = defaults | self._options
-        local = _LOCAL_MASTER.fullmatch(settings.get("spark.master", "local[*]"))
+        local = LOCAL_MASTER.fullmatch(settings.get("spark.master", "local[*]"))
         if local is None or "spark.remote" in settings or _is_launched_for_spark():
             return _spark_session(self._options, defaults)
         with _lock:

@@ -8,22 +8,26 @@ import warnings
 from argparse import Namespace
 from typing import Any
 
-from coconino.api.context import SedonaContext
+from coconino.api.context import LOCAL_MASTER, SedonaContext
 from coconino.api.session import Session
 from coconino.cli.console import Console, at
 from coconino.cli.files import destination, load, read_script
 from coconino.cli.messages import report, show_warning
 from coconino.config.parameters import SHOW_PROGRESS
 
+_LOG_LEVEL = "spark.log.level"
+
 
 def _session(arguments: Namespace) -> Any:
-    builder, settings, master = SedonaContext.builder(), dict(arguments.conf), arguments.master
-    if master:
-        builder.remote(master) if master.startswith("sc://") else builder.master(master)
-    if arguments.command != "conf" and not sys.stderr.isatty():  # Spark would draw its bar in a log too
-        builder.config(SHOW_PROGRESS, False)
+    builder, settings, master = SedonaContext.builder(), dict(arguments.conf), arguments.master or ""
+    if master.startswith("sc://"):
+        builder.remote(master)
+    elif master:
+        builder.master(master)
+        if not LOCAL_MASTER.fullmatch(master):  # Spark would draw its bar into a log too
+            builder.config(map={SHOW_PROGRESS: sys.stderr.isatty(), _LOG_LEVEL: "OFF"})
     session = SedonaContext.create(builder.config(map=settings).getOrCreate())
-    if not isinstance(session, Session) and "spark.log.level" not in settings:
+    if not isinstance(session, Session) and _LOG_LEVEL not in settings:
         importlib.import_module("coconino.engines.spark.internals").silence_logs(session)
     return session
 

@@ -64,7 +64,7 @@ def explanation(frame: Any, mode: str) -> str:
 
 def arrow_tables(frame: Any) -> Iterator[pa.Table]:
     """The rows, fetched a partition at a time. The first table has none."""
-    yield to_arrow_schema(frame.schema).empty_table()
+    yield to_arrow_schema(frame.schema, timezone="UTC").empty_table()
     yield from (pa.Table.from_batches([batch]) for batch in _get_arrow_array_partition_stream(frame))
 
 
