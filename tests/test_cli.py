@@ -216,7 +216,7 @@ def test_files_go_in_as_flat_tables_and_out_by_their_extension(run, tmp_path):
     features = [{"type": "Feature", "geometry": square, "properties": {"park": "Oak"}}]
     (tmp_path / "my parks.json").write_text(json.dumps({"type": "FeatureCollection", "features": features}, indent=1))
     (tmp_path / "trees.txt").write_text("tag|x|y\na|1|1.5\nb|5|1\n")
-    query = "SELECT park, tag, y, geometry FROM my_parks JOIN t ON x < ST_XMax(geometry)"
+    query = "SELECT park, tag, y, p.geometry FROM my_parks p JOIN t ON x < ST_XMax(p.geometry)"
     tables = ["-t", "my parks.json", "-t", "t=trees.txt", "--option", "t.format=csv", "--option", "T.sep=|"]
     assert run("sql", f"SELECT 1 AS n; {query}", *tables, "--format", "csv", "-o", "out.parquet") == (0, "n\n1\n", "")
     saved = geopandas.read_parquet(tmp_path / "out.parquet")
