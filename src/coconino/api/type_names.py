@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from coconino.errors import AnalysisException, ParseException
 from coconino.planner.declared import spatial_type
-from coconino.planner.trees import call, cast, unwrapped
+from coconino.planner.trees import call, cast, every, unwrapped
 from coconino.types import GeographyType, GeometryType
 
 _READERS = {GeometryType(): "ST_GeomFrom", GeographyType(): "ST_GeogFrom"}
@@ -14,7 +14,7 @@ _READERS = {GeometryType(): "ST_GeomFrom", GeographyType(): "ST_GeogFrom"}
 
 def with_spatial_casts(tree: exp.Expr, is_enabled: Callable[[], bool]) -> exp.Expr:
     """A cast takes NULL or a geometry. Going through EWKB refuses any other type on both engines."""
-    for node in list(tree.find_all(exp.DataType))[::-1]:
+    for node in every(tree, exp.DataType)[::-1]:
         if (kind := spatial_type(node)) is None:
             continue
         name = kind.typeName().upper()

@@ -32,6 +32,8 @@ from coconino.native.memory import (
     records,
 )
 
+_SEEN = 1  # in place of the address of a shape that has been needed once
+
 
 class Indexed(Record):
     nodes: Pointer[Node]  # an item's `first` is its row
@@ -40,7 +42,7 @@ class Indexed(Record):
     buckets: Buckets
     values: Pointer[int]  # an address and a length for each row
     radii: int  # the address of a double for each row, or 0
-    shapes: int  # the address of a word for each row: its prepared shape, once some thread has needed it
+    shapes: int  # the address of a word for each row: its prepared shape, once it has been needed twice
     keep_from: int  # the length in bytes from which a prepared shape is kept
     boxes_are_points: bool  # each row is a point and its box is that point, so its value need not be read
     relation: int
@@ -132,12 +134,13 @@ def value_of(index: Indexed, row: int) -> Span:
 def _prepare_row(call: Call, index: Indexed, row: int) -> Shape:
     value = value_of(index, row)
     shape = prepare(call, workspace(call).second, value)
-    if value.length >= index.keep_from and not is_point(shape):
+    is_worth_keeping = value.length >= index.keep_from and not is_point(shape)
+    if is_worth_keeping and compare_and_swap(index.shapes + 8 * row, 0, _SEEN) != 0:
         copy = malloc(copied_size(shape))
         if copy == 0:
             fail(call, OUT_OF_MEMORY)
         copy_shape(shape, value, copy)
-        if compare_and_swap(index.shapes + 8 * row, 0, copy):
+        if compare_and_swap(index.shapes + 8 * row, _SEEN, copy) != _SEEN:
             free(copy)  # another thread was quicker
     return shape
 
@@ -147,12 +150,12 @@ def shape_of(call: Call, index: Indexed, item: Node) -> Shape:
     if index.boxes_are_points:
         return prepare_point(workspace(call).second, Span(0, 0), address_of(item))
     kept = load_published(index.shapes + 8 * item.first)
-    return records(Shape, kept)[0] if kept else _prepare_row(call, index, item.first)
+    return records(Shape, kept)[0] if kept > _SEEN else _prepare_row(call, index, item.first)
 
 
 @EntryPoint
 def free_shapes(shapes: int, rows: int) -> int:
     for row in range(rows):
-        if integers(shapes)[row]:
+        if integers(shapes)[row] > _SEEN:
             free(integers(shapes)[row])
     return 0

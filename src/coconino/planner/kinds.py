@@ -6,7 +6,7 @@ from coconino import types
 from coconino.catalog import FUNCTIONS
 from coconino.catalog.overloads import choose
 from coconino.planner.radius import constant
-from coconino.planner.trees import call_name, column, outputs, unwrapped
+from coconino.planner.trees import call_name, column, nodes, outputs, unwrapped
 from coconino.types import DataType
 
 # Expressions that have the type of one of their operands.
@@ -31,7 +31,7 @@ class Kinds:
     def __init__(self, root: exp.Expr) -> None:
         self._definitions: dict[str, exp.Expr] = {}
         self._known: dict[str, DataType | None] = {}
-        for node in root.walk():
+        for node in nodes(root):
             if isinstance(node, exp.Alias):
                 self._definitions.setdefault(node.alias, node.this)
             elif isinstance(node, exp.Lateral) and node.args.get("view"):

@@ -26,8 +26,10 @@ from coconino.planner.trees import (
     all_of,
     call,
     call_name,
+    every,
     fresh,
     join_kind,
+    nodes,
     operands,
     outputs,
     references,
@@ -43,12 +45,12 @@ def make_plan(resolved: exp.Select, conf: SedonaConf) -> Plan:
     _plan_query(plan.query, plan, conf)
     trees = [plan.query, *(tree for step in plan.steps for tree in _trees_of(step))]
     stores = {step.name: step for step in plan.steps if isinstance(step, Store)}
-    for table in (table for tree in trees for table in tree.find_all(exp.Table)):
+    for table in (table for tree in trees for table in every(tree, exp.Table)):
         if table.name in stores:
             stores[table.name].places.append(table.parent_select)  # type: ignore[arg-type]
         elif _is_skippable(table):
             plan.skippable.append(table)
-    if any(call_name(node) == "ST_KNN" for tree in trees for node in tree.walk()):
+    if any(call_name(node) == "ST_KNN" for tree in trees for node in nodes(tree)):
         raise AnalysisException(
             "ST_KNN can only be a join condition: once in a join, alone or under AND, "
             "with one geometry from each of the join's inputs."
@@ -67,7 +69,7 @@ def _trees_of(step: SpatialJoin | Store) -> list[exp.Expr]:
 def _plan_query(query: exp.Select, plan: Plan, conf: SedonaConf) -> None:
     _store_shared(query, plan, conf)
     expand_statistics(query, conf, lambda rows: _store(fresh("rows"), rows, plan, conf).scan(outputs(rows)))
-    selects = list(query.find_all(exp.Select))
+    selects = every(query, exp.Select)
     if any(_is_skippable(source) for each in selects for source in sources(each)):
         drop_unread_srids(prune_columns(query))
     if not mentions_spatial(query) or not any(each.args.get("joins") or _is_nested(each) for each in selects):
@@ -75,7 +77,7 @@ def _plan_query(query: exp.Select, plan: Plan, conf: SedonaConf) -> None:
     for rule in RULES:
         rule(query)
     kinds = Kinds(query)
-    for node in reversed(list(query.find_all(exp.Select))):  # inner joins first
+    for node in reversed(every(query, exp.Select)):  # inner joins first
         if node.args.get("joins"):
             _plan_joins(node, plan, conf, kinds)
         if _is_nested(node) and references(node):
@@ -93,13 +95,13 @@ def _is_nested(query: exp.Select) -> bool:
 
 def _store_shared(query: exp.Select, plan: Plan, conf: SedonaConf) -> None:
     uses = defaultdict(list)
-    for node in query.find_all(exp.Select):
+    for node in every(query, exp.Select):
         if name := node.meta_get("shared"):
             uses[name].append(node)
-    for name, nodes in reversed(uses.items()):
-        if len(nodes) > 1 and not references(nodes[0]):
-            stored = _store(name, nodes[0].copy(), plan, conf)
-            for node in nodes:
+    for name, copies in reversed(uses.items()):
+        if len(copies) > 1 and not references(copies[0]):
+            stored = _store(name, copies[0].copy(), plan, conf)
+            for node in copies:
                 node.replace(select(outputs(node), stored.scan(outputs(node))))
 
 
@@ -113,7 +115,7 @@ def _store(name: str, query: exp.Select, plan: Plan, conf: SedonaConf) -> Source
 
 def _note_correlated(query: exp.Select, plan: Plan) -> None:
     free, outer = references(query), query.find_ancestor(exp.Select)
-    for clause in query.find_all(exp.Where):
+    for clause in every(query, exp.Where):
         for term in operands(clause):
             if outer and sources(outer) and sources(query) and mentions_spatial(term) and references(term) & free:
                 pairs = estimate(sources(outer)[0]).rows * estimate(sources(query)[0]).rows
@@ -155,7 +157,7 @@ def _plan_joins(query: exp.Select, plan: Plan, conf: SedonaConf, kinds: Kinds) -
 
 def _keep_empties_apart(node: exp.Expr, owned: Owned) -> None:
     """Two empty geometries are equal, but in a join they match nothing, whatever its strategy."""
-    for equals in [each for each in node.walk() if call_name(each) == "ST_Equals"]:
+    for equals in [each for each in nodes(node) if call_name(each) == "ST_Equals"]:
         if {side_of(argument, owned) for argument in equals.expressions} == {0, 1}:
             meets = call("ST_Intersects", *(argument.copy() for argument in equals.expressions))
             equals.replace(exp.Paren(this=exp.And(this=meets, expression=equals.copy())))
@@ -170,7 +172,7 @@ def _cut_out(
     residual: list[exp.Expr] = []
     for each in terms:
         side = side_of(each, owned)
-        if side is not None and preserves(kind, side) and not any(call_name(n) == BARRIER for n in each.walk()):
+        if side is not None and preserves(kind, side) and not any(call_name(n) == BARRIER for n in nodes(each)):
             masks[side].append(each)
         elif each is not term or not match.exact:
             residual.append(exp.Paren(this=each))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol, Self
 from sqlglot import exp
 
 from coconino.planner.row_groups import Skippable
-from coconino.planner.trees import aliased, fresh, identifier, renamed_copy, select
+from coconino.planner.trees import aliased, every, fresh, identifier, renamed_copy, select
 from coconino.types import DataType
 
 _LEAF_ALIAS = "source"
@@ -44,7 +44,7 @@ class Source:
 
 
 def sources_of(query: exp.Expr) -> set[Source]:
-    return {source for node in query.find_all(exp.Table) if (source := node.meta_get("source"))}
+    return {source for node in every(query, exp.Table) if (source := node.meta_get("source"))}
 
 
 class Relation(NamedTuple):

@@ -6,12 +6,12 @@ from coconino.catalog.topics.transformation import TRANSFORM_WITH_SETTINGS
 from coconino.config.parameters import CRS_MODE, CRS_URL_BASE, CRS_URL_FORMAT, CRS_URL_PATH
 from coconino.config.settings import SedonaConf
 from coconino.crs.options import DEFAULT_OPTIONS, Options, Provider
-from coconino.planner.trees import call_name
+from coconino.planner.trees import call_name, every
 
 
 def bind_settings(tree: exp.Expr, conf: SedonaConf) -> None:
     """Give each ST_Transform the CRS settings as a last argument, unless they are the defaults."""
-    calls = [node for node in tree.find_all(exp.Anonymous) if call_name(node) == "ST_Transform"]
+    calls = [node for node in every(tree, exp.Anonymous) if call_name(node) == "ST_Transform"]
     if not calls or (options := crs_options(conf)) == DEFAULT_OPTIONS:
         return
     if options.provider:

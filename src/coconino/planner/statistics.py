@@ -23,9 +23,11 @@ from coconino.planner.trees import (
     aliased,
     call,
     column,
+    every,
     filler,
     fresh,
     join,
+    nodes,
     operands,
     outputs,
     own_nodes,
@@ -56,7 +58,7 @@ def expand_statistics(root: exp.Select, conf: SedonaConf, keep: Keep) -> None:
 
 def for_types(query: exp.Select, conf: SedonaConf) -> exp.Select:
     """A query that an engine can bind, with the same types as this one."""
-    if not any(role_of(node) is Role.STATISTIC for node in query.walk()):
+    if not any(role_of(node) is Role.STATISTIC for node in nodes(query)):
         return query
     expand_statistics(query := query.copy(), conf, lambda each: each)
     return query
@@ -118,7 +120,7 @@ def _option(parameter: Parameter, argument: exp.Expr) -> object:
 
 def _resolved(sql: str, inputs: Relation, keep: Keep) -> exp.Select:
     tree, tables = parse_expansion(sql), _Tables(input=inputs)
-    uses = Counter(table.name for table in tree.find_all(exp.Table))
+    uses = Counter(table.name for table in every(tree, exp.Table))
     for cte in tree.args.pop("with_").expressions:
         query, names = Resolver(sql, tables).query(cte.this)
         tables[cte.alias] = Relation(keep(query) if uses[cte.alias] > 1 else query, names)

@@ -14,7 +14,7 @@ from coconino.geometry.relations import INTERSECTS
 from coconino.geometry.sphere import LEAST_SPHEROID_RADIUS
 from coconino.join.condition import Condition, Test
 from coconino.planner.radius import Bound, constant, radii, upper_bound
-from coconino.planner.trees import call, call_name, double, is_volatile, operands, references, unwrapped
+from coconino.planner.trees import call, call_name, double, is_volatile, nodes, operands, references, unwrapped
 
 # Measures that are never less than the least planar distance, and those that are distances on the globe.
 _PLANAR = {"ST_Distance", "ST_HausdorffDistance", "ST_FrechetDistance", "ST_3DDistance", "ST_MaxDistance"}
@@ -54,7 +54,7 @@ class Match(NamedTuple):
 
 
 def mentions_spatial(node: exp.Expr | None) -> bool:
-    return node is not None and any(call_name(each) in _SPATIAL for each in node.walk())
+    return node is not None and any(call_name(each) in _SPATIAL for each in nodes(node))
 
 
 def side_of(value: exp.Expr, owned: Owned) -> int | None:

@@ -2,8 +2,8 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
 
 from sqlglot import exp
 
@@ -12,14 +12,35 @@ from coconino.catalog.declaration import Role
 from coconino.errors import without_settings
 from coconino.planner.builtins import AS_WRITTEN
 
+N = TypeVar("N", bound=exp.Expr)
+_LEAVES = {exp.Column, exp.Identifier, exp.Literal}
 _numbers = itertools.count(1)
 ROW_ID = "coconino_row_id"  # a number that differs for each row; every engine has its own way to make one
 BARRIER = "coconino_barrier"  # a condition that no rule may split or move
 PYTHON_CALL = "coconino_python_"  # how the names of an embedded session's UDFs start
 VOLATILE_PYTHON_CALL = f"{PYTHON_CALL}volatile_"
+_DEFINING = (exp.Alias, exp.Aliases, exp.TableAlias)
 _VOLATILE = (exp.Rand, exp.Randn, exp.Uuid, exp.TableSample)
 _JOIN_KINDS = {"left": ("LEFT", None), "right": ("RIGHT", None), "full": ("FULL", None)}
 _JOIN_KINDS |= {"semi": ("LEFT", "SEMI"), "anti": ("LEFT", "ANTI")}  # type: ignore[dict-item]
+
+
+def nodes(root: exp.Expr, stop_at: type[exp.Expr] = exp.Column) -> list[exp.Expr]:
+    """A tree's nodes by level, without what is inside its columns. It takes a third of the time of `walk`."""
+    found = [root]
+    for node in found:
+        if type(node) in _LEAVES or (type(node) is stop_at and node is not root):
+            continue
+        for value in node.args.values():
+            if type(value) is list:
+                found += [each for each in value if isinstance(each, exp.Expr)]
+            elif value is not None and isinstance(value, exp.Expr):
+                found.append(value)
+    return found
+
+
+def every(root: exp.Expr, kind: type[N]) -> list[N]:
+    return [node for node in nodes(root) if isinstance(node, kind)]
 
 
 def fresh(name: str) -> str:
@@ -50,12 +71,13 @@ def call(name: str, *arguments: exp.Expr) -> exp.Expr:
 
 def call_name(node: exp.Expr) -> str:
     """The name of a catalog function or an internal one, or "" for any other node."""
-    name = node.this if isinstance(node, exp.Anonymous) else ""
-    return name if isinstance(name, str) and (name.lower() in FUNCTIONS or name.startswith("coconino_")) else ""
+    if not isinstance(node, exp.Anonymous) or not isinstance(name := node.args["this"], str):
+        return ""
+    return name if (name.lower() in FUNCTIONS or name.startswith("coconino_")) else ""
 
 
 def role_of(node: exp.Expr) -> Role | None:
-    function = FUNCTIONS.get(call_name(node).lower())
+    function = FUNCTIONS.get(call_name(node).lower()) if isinstance(node, exp.Anonymous) else None
     return function.role if function else None
 
 
@@ -180,21 +202,21 @@ def definitions(node: exp.Expr) -> list[Any]:
     return node.columns if isinstance(node, exp.TableAlias) else []
 
 
-def references(*nodes: exp.Expr | None) -> set[str]:
-    """The columns that the nodes use, and do not themselves define."""
+def references(*roots: exp.Expr | None) -> set[str]:
+    """The columns that the trees use, and do not themselves define."""
     used: set[str] = set()
     defined: set[str] = set()
-    for node in (each for root in nodes if root is not None for each in root.walk()):
+    for node in (each for root in roots if root is not None for each in nodes(root)):
         if is_reference(node):
             used.add(node.name)
-        else:
+        elif isinstance(node, _DEFINING):
             defined.update(name.name for name in definitions(node))
     return used - defined
 
 
-def own_nodes(node: exp.Expr) -> Iterator[exp.Expr]:
+def own_nodes(node: exp.Expr) -> list[exp.Expr]:
     """The nodes of an expression, without the insides of its subqueries."""
-    return node.walk(prune=lambda each: each is not node and isinstance(each, exp.Select))
+    return nodes(node, stop_at=exp.Select)
 
 
 def is_unknown_call(node: exp.Expr) -> bool:
@@ -211,7 +233,7 @@ def _varies(node: exp.Expr) -> bool:
 
 
 def is_volatile(node: exp.Expr) -> bool:
-    return any(map(_varies, node.walk()))
+    return any(_varies(each) for each in nodes(node) if isinstance(each, (exp.Func, *_VOLATILE)))
 
 
 def is_aggregate(node: exp.Expr) -> bool:
@@ -223,7 +245,7 @@ def is_aggregate(node: exp.Expr) -> bool:
 
 
 def aggregates(value: exp.Expr) -> bool:
-    return any(map(is_aggregate, own_nodes(value)))
+    return any(is_aggregate(node) for node in own_nodes(value) if isinstance(node, exp.Func))
 
 
 def generates(value: exp.Expr) -> bool:
@@ -247,7 +269,7 @@ def is_row_by_row(query: exp.Select) -> bool:
 
 def rename(roots: Iterable[exp.Expr], names: dict[str, str]) -> dict[str, str]:
     """Change the names of columns, where they are defined and where they are used."""
-    for node in [node for root in roots for node in root.walk()]:
+    for node in [node for root in roots for node in nodes(root)]:
         for name in [node.this] if is_reference(node) else definitions(node):
             name.set("this", names.get(name.name, name.name))
     return names
@@ -255,6 +277,9 @@ def rename(roots: Iterable[exp.Expr], names: dict[str, str]) -> dict[str, str]:
 
 def renamed_copy(query: exp.Select) -> exp.Select:
     """A copy whose columns have new names, so that it can stand beside the original."""
-    copy = query.copy()
-    rename([copy], {name.name: fresh(name.name) for node in copy.walk() for name in definitions(node)})
+    found = nodes(copy := query.copy())
+    defined = [name for node in found if isinstance(node, _DEFINING) for name in definitions(node)]
+    names = {name.name: fresh(name.name) for name in defined}
+    for name in (*defined, *(node.this for node in found if is_reference(node))):
+        name.set("this", names.get(name.name, name.name))
     return copy

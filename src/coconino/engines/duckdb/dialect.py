@@ -34,7 +34,7 @@ from coconino.join.screen import SCREEN
 from coconino.planner.relations import sources_of
 from coconino.planner.rules.prune import prune_columns
 from coconino.planner.shapes import SCREEN_NAME, probe_name
-from coconino.planner.trees import BARRIER, PYTHON_CALL, ROW_ID
+from coconino.planner.trees import BARRIER, PYTHON_CALL, ROW_ID, every
 from coconino.types import ArrayType, DataType
 
 _PROBES = {probe_name(test): Probe(kernel) for test, kernel in PROBES.items()} | {SCREEN_NAME: Probe(SCREEN)}
@@ -67,7 +67,7 @@ class _Writer(Queries):
         self._describe = describe
 
     def stored_table(self, node: exp.Expr) -> str:
-        read = {each.name for each in (node.parent_select or node).find_all(exp.Column)}
+        read = {each.name for each in every(node.parent_select or node, exp.Column)}
         self.sources.append(node.meta["source"].narrowed(read))
         return f"{self.sources[-1].sql} AS t{len(self.sources)}"
 

@@ -62,7 +62,6 @@ class DuckDBEngine:
         self._default_time_zone = self._time_zone = self._setting("TimeZone")
         self.settings: dict[str, str] = {}  # those of the session that readers need
         self.ansi = self.shows_progress = True
-        self._column_types: weakref.WeakKeyDictionary[DuckSource, dict[str, Any]] = weakref.WeakKeyDictionary()
         self._held, self._memory_lock = 0, threading.Lock()
 
     def _setting(self, name: str) -> str:
@@ -77,13 +76,13 @@ class DuckDBEngine:
             yield cursor
 
     def _describe(self, source: DuckSource) -> dict[str, Any]:
-        if source not in self._column_types:
+        if not source.described:
             with self.cursor() as cursor:
                 if source.arrow:
                     cursor.register(*source.arrow)
                 scan = cursor.sql(f"FROM {source.sql}")
-                self._column_types[source] = dict(zip(map(str.lower, scan.columns), scan.types))
-        return self._column_types[source]
+                source.described.update(dict(zip(map(str.lower, scan.columns), scan.types)))
+        return source.described
 
     def prepare(
         self, query: exp.Select, cursor: duckdb.DuckDBPyConnection, pool: Callable[[], int] | None = None
@@ -103,9 +102,9 @@ class DuckDBEngine:
         return translation.sql
 
     def result_types(self, query: exp.Select) -> list[DataType]:
-        """This checks the query, and runs nothing."""
+        """This checks the query, and runs nothing. `_bind` is private, but takes half the time of a relation."""
         with self.cursor() as cursor:
-            return [spark_type(kind) for kind in cursor.sql(self.prepare(query, cursor)).types]
+            return [spark_type(kind) for kind in cursor._bind(self.prepare(query, cursor))[1]]  # type: ignore[attr-defined]
 
     def parse_type(self, text: str) -> Any:
         with self.cursor() as cursor:

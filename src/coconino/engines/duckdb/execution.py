@@ -36,12 +36,13 @@ from coconino.native.threads import for_each
 from coconino.planner.plan import Input, SpatialJoin
 from coconino.planner.relations import sources_of
 from coconino.planner.shapes import Numbered, paired_join
-from coconino.planner.trees import aliased, call, column, fresh, integer, is_row_by_row, outputs, select
+from coconino.planner.trees import aliased, call, column, every, fresh, integer, is_row_by_row, outputs, select
 from coconino.types import DataType
 
 T = TypeVar("T")
 _CHUNK_ROWS = 2048
 _BATCH_ROWS = 60 * _CHUNK_ROWS
+_MOST_AHEAD = 512 << 20
 _NEGLIGIBLE = 16 << 20  # bytes that are not worth a change of the memory limit
 
 
@@ -105,10 +106,10 @@ class DuckDBExecution(Activity):
     def _stream(self, side: Input) -> Iterator[tuple[pa.RecordBatchReader, dict[str, Any]]]:
         """An input's batches, and the DuckDB type of each column."""
         rows = self.cell_bytes / max(1, sum(side.size.widths.values()))
-        with self._prepared(side.query) as (cursor, sql):
-            relation = cursor.sql(sql)
-            with relation.to_arrow_reader(int(min(max(rows, _CHUNK_ROWS), _BATCH_ROWS))) as reader:
-                yield reader, dict(zip(relation.columns, relation.types))
+        with self._result(side.query, "stream", int(min(max(rows, _CHUNK_ROWS), _BATCH_ROWS))) as result:
+            kinds = {name: kind for name, kind, *_ in result.description}
+            with result.arrow_reader() as reader:
+                yield reader, kinds
 
     def _hold(self, size: int) -> None:
         if size > _NEGLIGIBLE:
@@ -124,22 +125,26 @@ class DuckDBExecution(Activity):
         return name
 
     @contextmanager
-    def _result(self, query: exp.Select) -> Iterator[duckdb.DuckDBPyRelation]:
+    def _result(self, query: exp.Select, form: str, batch_rows: int = _BATCH_ROWS) -> Iterator[Any]:
+        """`form` is "arrow" or "stream". `_submit` is private, but a relation would be parsed and bound twice."""
         with self._prepared(query) as (cursor, sql):
-            relation = cursor.sql(sql)
-            if any(casts := [stand_in(kind) for kind in relation.types]):
-                names = map(quote_name, relation.columns)
-                values = [f"CAST({name} AS {kind}) AS {name}" if kind else name for name, kind in zip(names, casts)]
-                relation = cursor.sql(f"SELECT {', '.join(values)} FROM ({sql})")
-            yield relation
+            if form == "stream":  # by default, a thread waits once it is 10 MB ahead of the reader
+                cursor.execute(f"SET max_streaming_buffer_size = '{min(self.sort_bytes // 4, _MOST_AHEAD)}B'")
+            result = cursor._submit(sql, None, form, batch_rows)  # type: ignore[attr-defined]
+            casts = {quote_name(name): stand_in(kind) for name, kind, *_ in result.description}
+            if any(casts.values()):
+                result.close()
+                values = [f"CAST({name} AS {kind}) AS {name}" if kind else name for name, kind in casts.items()]
+                result = cursor._submit(f"SELECT {', '.join(values)} FROM ({sql})", None, form, batch_rows)  # type: ignore[attr-defined]
+            yield result
 
     def to_arrow(self, query: exp.Select) -> pa.Table:
-        with self._result(query) as relation:
-            return relation.to_arrow_table()
+        with self._result(query, "arrow") as result:
+            return result.arrow_table()
 
     def tables(self, query: exp.Select) -> Generator[pa.Table, None, None]:
         """The result in pieces. The first has no rows."""
-        with self.same_files(), self._result(query) as relation, relation.to_arrow_reader(_BATCH_ROWS) as reader:
+        with self.same_files(), self._result(query, "stream") as result, result.arrow_reader() as reader:
             yield pa.Table.from_batches([], reader.schema)
             due = 0.0
             for batch in reader:
@@ -161,7 +166,7 @@ class DuckDBExecution(Activity):
 
     def count(self, query: exp.Select) -> int:
         """Compute every row and column, and keep none."""
-        with self._prepared(query) as (cursor, sql), cursor.sql(sql).to_arrow_reader(_BATCH_ROWS) as reader:
+        with self._result(query, "stream") as result, result.arrow_reader() as reader:
             return sum(map(len, reader))
 
     def store(self, query: exp.Select) -> exp.Select:
@@ -212,10 +217,10 @@ class DuckDBExecution(Activity):
             return self._handles.enter_context(handle)
 
     def spread(self, query: exp.Select) -> None:
-        tables = list(query.find_all(exp.Table))
+        tables = every(query, exp.Table)
         source = tables[0].meta_get("source") if len(tables) == 1 else None
         is_worthwhile = source and (source.rows or 0) > 2 * SHARE_ROWS and isinstance(source, DuckSource)
-        if is_worthwhile and source.in_shares and all(map(is_row_by_row, query.find_all(exp.Select))):
+        if is_worthwhile and source.in_shares and all(map(is_row_by_row, every(query, exp.Select))):
             tables[0].meta["source"] = source.in_shares(self.parallelism)
 
     def publish(self, index: Index) -> int:

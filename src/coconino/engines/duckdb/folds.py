@@ -3,11 +3,11 @@
 from sqlglot import exp
 
 from coconino.catalog.expansions import FOLD_PREFIX
-from coconino.planner.trees import call, call_name
+from coconino.planner.trees import call, call_name, every
 
 
 def _folds(query: exp.Select) -> list[exp.Anonymous]:
-    return [each for each in query.find_all(exp.Anonymous) if call_name(each).startswith(FOLD_PREFIX)]
+    return [each for each in every(query, exp.Anonymous) if call_name(each).startswith(FOLD_PREFIX)]
 
 
 def with_staged_folds(query: exp.Select) -> exp.Select:

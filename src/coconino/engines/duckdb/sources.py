@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import pyarrow as pa
@@ -26,6 +26,8 @@ class DuckSource(Source):
     arrow: tuple[str, Any] | None = None  # a table or stream that `sql` needs registered under that name
     # The same rows, in any order, as that many threads can best read them at once.
     in_shares: Callable[[int], "DuckSource"] | None = None
+    # DuckDB's type for each column, by its name in lower case, once it is known. Copies of a source share it.
+    described: dict[str, Any] = field(default_factory=dict)
     needs_pruning: ClassVar[bool] = False  # whether `narrowed` gains anything
 
     def narrowed(self, columns: Collection[str]) -> "DuckSource":

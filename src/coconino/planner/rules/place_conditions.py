@@ -12,6 +12,7 @@ from coconino.planner.trees import (
     is_volatile,
     join,
     join_kind,
+    nodes,
     operands,
     outputs,
     references,
@@ -53,7 +54,7 @@ def _is_plain_input(source: exp.Expr) -> bool:
 
 
 def _is_movable(term: exp.Expr) -> bool:
-    return not is_volatile(term) and not any(call_name(node) == BARRIER for node in term.walk())
+    return not is_volatile(term) and not any(call_name(node) == BARRIER for node in nodes(term))
 
 
 def _avoid_cross_products(query: exp.Select) -> None:
@@ -127,7 +128,7 @@ def _sink(query: exp.Select) -> None:
             kept.append(term)
             continue
         holder = exp.Paren(this=term)
-        for node in [node for node in holder.walk() if is_reference(node) and node.name in values]:
+        for node in [node for node in nodes(holder) if is_reference(node) and node.name in values]:
             node.replace(grouped(values[node.name].copy()))
         moved.append(holder.this)
     set_where(child, [*operands(child.args.get("where")), *moved])

@@ -2,7 +2,17 @@
 
 from sqlglot import exp
 
-from coconino.planner.trees import aggregates, filler, generates, names_of, outputs, references, select, sources
+from coconino.planner.trees import (
+    aggregates,
+    filler,
+    generates,
+    names_of,
+    outputs,
+    own_nodes,
+    references,
+    select,
+    sources,
+)
 
 
 def prune_columns(query: exp.Select) -> exp.Select:
@@ -35,8 +45,7 @@ def columns_used(query: exp.Select) -> set[str]:
 
 
 def _subqueries(query: exp.Select) -> list[exp.Select]:
-    found = (node for clause in _clauses(query) for node in clause.walk(prune=lambda n: isinstance(n, exp.Select)))
-    return [node for node in found if isinstance(node, exp.Select)]
+    return [node for clause in _clauses(query) for node in own_nodes(clause) if isinstance(node, exp.Select)]
 
 
 def _prune_select_list(query: exp.Select, wanted: set[str]) -> None:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from sqlglot import exp
 
 from coconino.catalog import FUNCTIONS
-from coconino.planner.trees import call_name, is_reference, outputs
+from coconino.planner.trees import call_name, every, is_reference, outputs
 from coconino.types import BooleanType, DoubleType
 
 FROM_FILE = "from_file"  # marks the call of ST_SetSRID that a reader made
@@ -27,7 +27,7 @@ def _passes_on(query: exp.Expr | None) -> bool:
 
 def drop_unread_srids(query: exp.Select) -> exp.Select:
     uses = defaultdict(list)
-    for node in query.find_all(exp.Column):
+    for node in every(query, exp.Column):
         if is_reference(node):
             uses[node.name].append(node)
 
@@ -42,7 +42,7 @@ def drop_unread_srids(query: exp.Select) -> exp.Select:
                 return True
         return not seen.isdisjoint(outputs(query))
 
-    for node in [each for each in query.find_all(exp.Anonymous) if each.meta_get(FROM_FILE)]:
+    for node in [each for each in every(query, exp.Anonymous) if each.meta_get(FROM_FILE)]:
         if isinstance(node.parent, exp.Alias) and not is_read(node.parent):
             node.replace(node.expressions[0])
     return query

@@ -15,7 +15,7 @@ from coconino.errors import AnalysisException
 from coconino.planner.builtins import spelled
 from coconino.planner.resolve import unsupported
 from coconino.planner.rules.unread_srids import FROM_FILE
-from coconino.planner.trees import call_name, is_reference, join_kind, names_of, operands, outputs, references
+from coconino.planner.trees import call_name, every, is_reference, join_kind, names_of, operands, outputs, references
 
 _GROUPINGS: dict[type, str] = {exp.Rollup: "ROLLUP", exp.Cube: "CUBE", exp.GroupingSets: "GROUPING SETS", exp.Tuple: ""}
 
@@ -60,7 +60,7 @@ def _may_be_unwrapped(item: exp.Expr, query: exp.Select) -> bool:
     # The filter then computes the cheap values, and the rows that pass compute them again.
     may_compute = bool(where) and not joins and not query.args.get("laterals")
     if may_compute and (keys := references(query.args.get("group"))):
-        may_compute = not any(each.alias in keys and _is_cheap(each.this) for each in item.find_all(exp.Alias))
+        may_compute = not any(each.alias in keys and _is_cheap(each.this) for each in every(item, exp.Alias))
     return isinstance(item, exp.Subquery) and _only_names_columns(item, may_compute)
 
 
