@@ -12,7 +12,7 @@ import pytest
 import shapely
 
 from coconino.errors import CoconinoError
-from coconino.io import json_records
+from coconino.io import csv_layout, json_records
 
 CLEAN = 'name,n,share,day\n"Ann, B",1,0.5,2020-01-02\n"say ""é""",,2.25,\n'
 ROWS = [("Ann, B", 1, 0.5, datetime.date(2020, 1, 2)), ('say "é"', None, 2.25, None)]
@@ -88,6 +88,13 @@ def test_inference_sees_every_row_and_loses_no_digit(read):
     assert read("a.tsv", "SRID=1;POINT (1 2)\t1,5\n").collect() == [("SRID=1;POINT (1 2)", "1,5")]
 
 
+def test_a_late_short_row_is_padded_unless_the_file_is_cut_there(read, monkeypatch):
+    monkeypatch.setattr(csv_layout, "_HEAD", 8)
+    assert read("a.csv", "1,2\n" * 9 + "3\n", inferSchema=True).collect() == [(1, 2)] * 9 + [(3, None)]
+    with pytest.raises(CoconinoError, match="line 10 has only 1 of 2 fields"):
+        read("a.csv", "1,2\n" * 9 + "3", inferSchema=True)
+
+
 def test_csv_modes(read):
     def rows(mode):
         return read("a.csv", "1,a\n2,b,extra\n3\n4.5,d\n", "n int, s string", mode=mode).collect()
@@ -143,7 +150,9 @@ def test_extra_fields_are_refused_and_flat_csv_has_a_geometry(sedona, tmp_path):
     assert sedona.read.csv(str(path), flatten=True).collect() == [(1.5, 2, shapely.Point(2, 1.5))]
 
 
-def test_flat_csv_reads_a_column_of_wkt_or_wkb(read):
+def test_flat_csv_finds_its_header_and_a_column_of_wkt_or_wkb(read):
+    assert read("a.csv", "a,-1.5\nb,2\n", flatten=True).collect() == [("a", -1.5), ("b", 2)]
+    assert read("a.csv", "name,2020\nb,2\n", flatten=True).collect() == [("b", 2)]
     for text in (SHAPES[1].wkt, SHAPES[1].wkb_hex):
         assert read("a.csv", f'n,shape\n1,\n2,"{text}"\n', flatten=True).collect() == [(1, None), (2, SHAPES[1])]
 
@@ -211,3 +220,5 @@ def test_a_feature_collection_is_one_row_to_explode(sedona, tmp_path):
     frame = sedona.read.format("geojson").option("multiLine", "true").load(str(path))
     rows = frame.selectExpr("explode(features) AS f").selectExpr("f.properties.n", "f.geometry").collect()
     assert rows == list(enumerate(SHAPES))
+    sql = f"SELECT f.properties.*, ST_Y(f.geometry) FROM geojson.`{path}` LATERAL VIEW explode(features) AS f LIMIT 1"
+    assert sedona.sql(sql).collect() == [("é]}", 0, SHAPES[0].y)]

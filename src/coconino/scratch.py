@@ -6,7 +6,8 @@ import platform
 import shutil
 import sys
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from coconino.errors import ExecutionError
 
@@ -43,6 +44,15 @@ class ScratchFolder:
         lock, self._lock = self._lock, None
         if lock is not None:
             os.close(lock)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[str]:
+    folder = ScratchFolder()
+    try:
+        yield folder.path
+    finally:
+        folder.remove()
 
 
 def _locked(folder: str) -> int:

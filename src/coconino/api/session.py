@@ -70,7 +70,9 @@ class Session:
     def __init__(self, threads: int | None) -> None:
         self.engine = engine = DuckDBEngine(threads)
         self.udf, self.tables = UDFRegistration(engine), Tables(engine, self._write)
-        self.views = Views(partial(read, engine), self.udf.caller, lambda: SedonaConf(self.conf)[PARSER_EXTENSION])
+        self.views = Views(
+            partial(read, engine), self.udf.caller, lambda: SedonaConf(self.conf)[PARSER_EXTENSION], self.schema_of
+        )
         self.catalog = SessionCatalog(self)
         defaults: dict[str, str] = {}
 

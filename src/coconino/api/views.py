@@ -10,6 +10,7 @@ from sqlglot import exp
 from coconino.errors import AnalysisException
 from coconino.io.formats import Request, find_format, request
 from coconino.planner.relations import Relation, Source
+from coconino.types import StructType
 
 _PART = r"`(?:[^`]|``)+`|[^.`]+"
 Caller = Callable[[list[exp.Expr]], exp.Expr]  # from a UDF's arguments to its call
@@ -29,7 +30,9 @@ class Views:
         read: Callable[[Request], Relation],
         function: Callable[[str], Caller | None],
         has_spatial_types: Callable[[], bool],
+        schema_of: Callable[[Relation], StructType],
     ) -> None:
+        self._schema_of = schema_of
         self.read, self.function, self.has_spatial_types = read, function, has_spatial_types
         self.temporary: dict[str, Entry] = {}
         self.lasting: dict[str, Entry] = {}  # the database `default`, whose names temporary views hide
@@ -58,6 +61,9 @@ class Views:
         if find_format(kind := ".".join(name[:-1])):
             return self.read(request(kind, name[-1:], {}))
         return (entry := self.entry(name)).cached or entry.relation
+
+    def field_names(self, query: exp.Select) -> Sequence[str]:
+        return getattr(self._schema_of(Relation(query, ["struct"]))[0].dataType, "names", ())
 
 
 def quoted(name: str) -> str:

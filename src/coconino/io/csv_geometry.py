@@ -19,15 +19,19 @@ _COORDINATES = (
 )
 
 
+def reader_of(value: str) -> str | None:
+    """The function that reads such text as a geometry."""
+    return next((function for pattern, function in _GEOMETRY_TEXTS.items() if re.match(pattern, value)), None)
+
+
 def geometry_sql(
-    names: Sequence[str], kinds: Sequence[types.DataType], first: Sequence[str | None]
+    names: Sequence[str], kinds: Sequence[types.DataType], first: Sequence[str]
 ) -> tuple[int | None, str] | None:
     """Spark SQL for the geometry of a table with these first values, and the column that it replaces, if any."""
     columns = list(map(quoted, names))
-    for pattern, function in _GEOMETRY_TEXTS.items():
-        for place, value in enumerate(first):
-            if kinds[place] == types.StringType() and re.match(pattern, value or ""):
-                return place, f"{function}({columns[place]})"
+    for place, value in enumerate(first):
+        if kinds[place] == types.StringType() and (function := reader_of(value)):
+            return place, f"{function}({columns[place]})"
     numbers = {
         name.lower(): sql for name, sql, kind in zip(names, columns, kinds) if isinstance(kind, types.NumericType)
     }

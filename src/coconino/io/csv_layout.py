@@ -5,15 +5,18 @@ import csv
 import io
 import itertools
 import re
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from coconino.io import text
+from coconino.io.csv_geometry import reader_of
 from coconino.io.files import BadFile, unique_names
 from coconino.io.formats import Request
 from coconino.io.options import Options
 
-_HEAD = 1 << 20
+_HEAD = 1 << 17
 _ROWS_COMPARED = 200
+_WIDE = 2000
 _SEPARATORS = ",\t;|"
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d[\d.,]*\s*")
 _STAND_IN = "\x1f"  # for a separator of several characters, which Python's reader lacks
@@ -25,7 +28,7 @@ class Dialect(NamedTuple):
     escape: str
     comment: str
 
-    def rows(self, lines: object, strict: bool = False) -> "csv._reader":  # type: ignore[name-defined]
+    def rows(self, lines: Iterable[str], strict: bool = False) -> Any:
         csv.field_size_limit(max(csv.field_size_limit(), (1 << 31) - 1))
         is_long = len(self.separator) > 1
         cleaned = (
@@ -34,7 +37,7 @@ class Dialect(NamedTuple):
             else line.replace(self.separator, _STAND_IN)
             if is_long
             else line
-            for line in lines  # type: ignore[attr-defined]
+            for line in lines
         )
         return csv.reader(
             cleaned,
@@ -51,6 +54,7 @@ class Layout(NamedTuple):
     skipped: int  # rows, blank ones too, before the first that holds data
     names: tuple[str, ...]
     is_ragged: bool  # some rows are short
+    is_wide: bool  # its lines are long, so some may be very long
     needs_copy: bool  # DuckDB cannot read the file as it is
 
 
@@ -81,7 +85,7 @@ def _separator(head: str, dialect: Dialect, has_header: bool) -> str:
             return 1, True
         if width < 2 or (not is_usual and 2 * count <= len(rows)):
             return 0, is_usual
-        is_marks = separator == "," and not re.search(r"\D,|,\D", head)
+        is_marks = separator == "," and not re.search(r",(?:\D|(?<=\D,))", head)
         return count / len(rows) - is_marks / 1000, is_usual
 
     lines = io.StringIO(re.sub(r"(?i)SRID=\d+;", "", head := head[: 1 << 16]), newline="").readlines()
@@ -101,15 +105,21 @@ def _title_rows(rows: list[list[str]]) -> int:
     return count if is_header and not _NUMBER.fullmatch(header[0]) and (is_set_apart or has_numbers) else 0
 
 
-def layout_of(path: str, request: Request, has_header: bool) -> Layout:
+def _is_data(row: list[str]) -> bool:
+    """A header may have years among its names, but no fraction and no geometry."""
+    is_value = (re.fullmatch(r"\s*-?\d+[.,]\d+\s*", cell) or reader_of(cell) for cell in row)
+    return any(is_value) or all(map(_NUMBER.fullmatch, row))
+
+
+def layout_of(path: str, request: Request) -> tuple[Layout, list[str]]:
+    """The layout, and the first value in each column."""
     options, encoding = request.options, text.encoding_of(request.options)
+    has_header, skipped = options.flag("header", options.flag("flatten")), options.integer("skipRows", 0, 0)
     with text.open_utf8(path, encoding) as file:
-        start = file.read(_HEAD) + file.readline(64 * _HEAD)
+        start = b"".join(itertools.islice(file, skipped)) + file.read(_HEAD) + file.readline(512 * _HEAD)
         is_whole = not file.read(1)
-    head, skipped = text.decoded_start(start), options.integer("skipRows", 0, 0)
+    head = text.decoded_start(start)
     lines = io.StringIO(head, newline="").readlines()[skipped:]
-    if not is_whole and not lines:
-        raise options.wrong("skipRows", "within the first megabyte")
     separator, quote = _given_separator(request), _character(options, "quote", '"')
     if lines and (stated := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):  # Excel's way to say so
         separator, skipped, lines = separator or stated[1], skipped + 1, lines[1:]
@@ -127,6 +137,8 @@ def layout_of(path: str, request: Request, has_header: bool) -> Layout:
     rows = rows if is_whole else rows[:-1] or rows  # the last may be cut inside its quotes
     first = _title_rows(rows) if has_header and "skipRows" not in options else 0
     first = next((place for place in range(first, len(rows)) if rows[place]), len(rows))
+    if has_header and "header" not in options and first < len(rows) and _is_data(rows[first]):
+        has_header = False
     top, rows = rows[first] if first < len(rows) else [], list(filter(None, rows[first + has_header :]))
     names = [(cell.strip() if has_header else "") or f"_c{place}" for place, cell in enumerate(top)]
     counts = collections.Counter(map(str.lower, names))  # Spark numbers a repeated name by its place
@@ -134,9 +146,17 @@ def layout_of(path: str, request: Request, has_header: bool) -> Layout:
     width = len(top) if request.schema is None else len(request.schema)
     short = [place for place, row in enumerate(rows) if len(row) < width]
     is_cut = is_whole and len(rows) > 1 and short == [len(rows) - 1] and not head.endswith(("\n", "\r"))
-    has_mixed_ends = len(set(re.findall(r"\r\n?|\n", head))) > 1 if "\r" in head else False
+    has_mixed_ends = "\r" in head and len(set(re.findall(r"\r\n?|\n", head))) > 1
     needs_copy = has_mixed_ends or bool(dialect.comment) or not text.is_plain(path.removesuffix(".gz"), encoding)
-    return Layout(dialect, skipped + first + has_header, tuple(names), bool(short) and not is_cut, needs_copy)
+    firsts = [next((row[at] for row in rows if at < len(row) and row[at].strip()), "") for at in range(width)]
+    return Layout(
+        dialect,
+        skipped + first + has_header,
+        tuple(names),
+        bool(short) and not is_cut,
+        max(map(len, lines), default=0) > _WIDE,
+        needs_copy,
+    ), firsts
 
 
 def _is_well_quoted(lines: list[str], dialect: Dialect) -> bool:

@@ -1,7 +1,7 @@
 """SQL for DuckDB that infers the types of CSV's columns as Spark does, and converts their text."""
 
 import enum
-from collections.abc import Callable, Sequence
+import re
 
 from coconino import types
 from coconino.engines.duckdb.semantics.datetimes import strftime_format
@@ -10,7 +10,6 @@ from coconino.engines.duckdb.sources import quote_text
 from coconino.errors import AnalysisException
 from coconino.io.options import Options
 
-_SAMPLED = 1000
 _INTEGRAL = (types.ByteType, types.ShortType, types.IntegerType, types.LongType)
 _FORMAT_OPTIONS = {
     types.DateType(): "dateFormat",
@@ -64,7 +63,7 @@ class Converter:
             for kind, name in _FORMAT_OPTIONS.items()
             if name in options
         }
-        self._prefers_date = options.flag("preferDate", True)
+        self._prefers_date, self._null = options.flag("preferDate", True), options.get("nullValue")
 
     def attempt(self, value: str, kind: types.DataType, has_comma: bool = False) -> str:
         """NULL where the text is not of the type. DuckDB's own casts would round a fraction and read 1 as true."""
@@ -115,15 +114,16 @@ class Converter:
         listed = (f"WHEN {test} THEN {kind if isinstance(kind, str) else int(kind)}" for test, kind in cases)
         return f"CASE {' '.join(listed)} ELSE {Seen.TEXT:d} END"
 
-    def survey(
-        self, fetch: Callable[[str], Sequence[int]], rows: str, values: Sequence[str], has_commas: bool
-    ) -> list[Seen]:
-        """What each column holds. Those whose first rows show them to be text are not looked at again."""
+    def is_text(self, value: str) -> bool:
+        """Whether one value settles, at a glance, that its column is text."""
+        is_word = re.match(r"(?i)\s*(?!true|false|nan|inf)[^\W\d]", value) is not None
+        return is_word and not self._formats and value.strip() != self._null
 
-        def kinds(places: Sequence[int], source: str) -> dict[int, Seen]:
-            listed = ", ".join(f"bit_or({self._kind_of(values[place], has_commas)})" for place in places)
-            found = fetch(f"SELECT {listed} FROM {source}") if places else ()
-            return {place: Seen(each or 0) for place, each in zip(places, found)}
-
-        seen = kinds(range(len(values)), f"(FROM {rows} LIMIT {_SAMPLED})")
-        return list((seen | kinds([place for place in seen if Seen.TEXT not in seen[place]], rows)).values())
+    def kinds_sql(self, value: str, first: str, has_commas: bool) -> str:
+        """An aggregate for what a column holds. What its first value is, the others most likely are."""
+        kind = self._kind_of(value, has_commas)
+        if re.fullmatch(r"-?\d+", first):
+            number, limit = f"TRY_CAST({value} AS BIGINT)", 1 << 31
+            size = f"CASE WHEN {number} BETWEEN {-limit} AND {limit - 1} THEN {Seen.INT:d} ELSE {Seen.LONG:d} END"
+            kind = f"CASE WHEN {number}::VARCHAR = {value} THEN {size} ELSE {kind} END"
+        return f"bit_or({kind})"

@@ -2,10 +2,9 @@
 
 import os
 import re
-import tempfile
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -22,9 +21,10 @@ from coconino.io.files import BadFile, Columns, FileScan, merged, naming, unique
 from coconino.io.formats import Request
 from coconino.io.paths import File
 from coconino.io.scan import geometries
+from coconino.scratch import scratch_folder
 
 FAILURES = (DataLayerError, DataSourceError, pyogrio.errors.CRSError)
-_BATCH_BYTES = 16 << 20
+_BATCH_BYTES, _BATCH_ROWS = 16 << 20, 1 << 14
 _ARROW_TYPES: dict[pa.DataType, types.DataType] = {
     pa.bool_(): types.BooleanType(),
     pa.int16(): types.ShortType(),
@@ -74,13 +74,15 @@ class Layer:
     start: int = 0
     stop: int | None = None
 
-    def describe(self, path: str, geometry: str = "geometry", key: str | None = None) -> None:
-        """`key` names a column for the features' ids."""
+    def describe(self, path: str, geometry: str = "geometry", key: str | None = None, rows: int | None = None) -> None:
+        """`key` names a column for the features' ids. Knowing the `rows` spares opening the file twice."""
         with self.located(path) as source:
             with self._stream(source, return_fids=True) as (details, reader):
                 id_field, *stored = reader.schema
-            with quietly():
-                self.rows = pyogrio.read_info(source, layer=self.name, **self.open_options())["features"]
+            if rows is None:
+                with quietly():
+                    rows = pyogrio.read_info(source, layer=self.name, **self.open_options())["features"]
+        self.rows = rows
         self.srid = srid_of(details["crs"])
         self.id_column, self.geometry_column = id_field.name, stored.pop().name if details["geometry_type"] else None
         fields = [(each.name, each.name, _column_type(each.type)) for each in stored]
@@ -105,7 +107,7 @@ class Layer:
         if is_plain_path(path) and not path.endswith(".zip"):
             yield path
             return
-        with tempfile.TemporaryDirectory(prefix="coconino-") as folder:
+        with scratch_folder() as folder:
             os.symlink(path, link := os.path.join(folder, f"layer{self.extension}"))
             yield link
 
@@ -138,6 +140,7 @@ class Layer:
         wanted = {name: self.stored_names[name] for name in columns if name in self.stored_names}
         attributes = [each for each in wanted.values() if each not in (self.id_column, self.geometry_column)]
         has_geometry, count = self.geometry_column in wanted.values(), 0
+        batch_rows = batch_rows if self.stop is None else self.stop - self.start
         options = {"columns": attributes, "read_geometry": has_geometry, "skip_features": self.start}
         with (
             self.located(path) as source,
@@ -187,7 +190,7 @@ class Layer:
 class LayerScan(FileScan):
     failures = FAILURES
 
-    def __init__(self, request: Request, files: Sequence[File], layers_of: Any) -> None:
+    def __init__(self, request: Request, files: Sequence[File], layers_of: Callable[[str], list[Layer]]) -> None:
         """`layers_of(path)` gives the described layers of a file."""
         found: list[list[Layer]] = []
         for file in files:
@@ -198,7 +201,7 @@ class LayerScan(FileScan):
         self.is_measured = all(layer.rows >= 0 for layer in layers)
         self.rows = sum(layer.rows for layer in layers) if self.is_measured else size / 200
         width = size / max(self.rows, 1)
-        self._batch_rows = int(np.clip(_BATCH_BYTES / max(width, 1), 256, 1 << 16))
+        self._batch_rows = int(np.clip(_BATCH_BYTES / max(width, 1), 256, _BATCH_ROWS))
         parts = [[part for layer in own for part in layer.splits(self._batch_rows)] for own in found]
         super().__init__(files, parts, merged(layer.fields for layer in layers), request.schema)
         self.widths = {each.name: width if types.has_spatial(each.dataType) else 12.0 for each in self.schema}

@@ -57,6 +57,15 @@ def _chosen(kinds: dict[str, str], wanted: str | None) -> str:
     return name
 
 
+def _stated_rows(database: sqlite3.Connection, name: str) -> int | None:
+    """GDAL keeps a count in the files that it writes."""
+    try:
+        found = database.execute("SELECT feature_count FROM gpkg_ogr_contents WHERE table_name = ?", [name]).fetchone()
+    except sqlite3.OperationalError:
+        return None
+    return found[0] if found and isinstance(found[0], int) else None
+
+
 class _Contents(FileScan):
     def read(self, path: str, part: None, columns: Sequence[str]) -> Iterator[Columns]:
         values = ", ".join(_CONTENTS_SCHEMA.names).replace("last_change", "strftime('%Y-%m-%dT%H:%M:%fZ', last_change)")
@@ -75,7 +84,8 @@ def scan(request: Request) -> FileScan:
             kinds = dict(database.execute(f"SELECT table_name, data_type FROM {_CONTENTS}"))
             name = _chosen(kinds, options.get("tableName"))
             order = [row[0] for row in database.execute("SELECT name FROM pragma_table_info(?)", [name])]
-        (layer := Layer(name, ".gpkg")).describe(path, key="id of the feature")
+            rows = _stated_rows(database, name)
+        (layer := Layer(name, ".gpkg")).describe(path, key="id of the feature", rows=rows)
         found = {layer.stored_names[each.name.lower()]: each.dataType for each in layer.fields}
         names = {layer.geometry_column: "geometry"} if options.flag("flatten") else {}
         layer.set_fields([(names.get(each, each), each, found[each]) for each in order if each in found])

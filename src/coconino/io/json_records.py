@@ -4,7 +4,6 @@ import itertools
 import json
 import os
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -16,6 +15,7 @@ import pyarrow as pa
 from coconino.engines.duckdb.sources import quote_text
 from coconino.io.files import BadFile
 from coconino.io.text import NOT_UTF8, decoded_start, is_plain, open_utf8, parser
+from coconino.scratch import scratch_folder
 
 LINES, ARRAY, VALUES = "lines", "array", "unstructured"
 _BLOCK = 4 << 20
@@ -121,7 +121,7 @@ def texts(path: str, encoding: str, piece: Piece) -> Iterator[pa.Array]:
         yield from map(_lines, _blocks(path, encoding, piece))
         return
     # DuckDB reads only whole files, in UTF-8 and with no byte order mark.
-    with tempfile.TemporaryDirectory(prefix="coconino-") as folder, parser() as cursor:
+    with scratch_folder() as folder, parser() as cursor:
         with open(copy := os.path.join(folder, "records"), "wb") as file:
             for number, block in enumerate(_blocks(path, encoding, piece)):
                 file.write((block if number else block.removeprefix(_BOM)).replace(b"\x1e", b" "))

@@ -4,12 +4,10 @@ GDAL reads the records. Only the headers are read here, since it neither gives a
 notices a truncated file.
 """
 
-import codecs
 import copy
 import os
 import shutil
 import struct
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,9 +25,12 @@ from coconino.io.formats import Request
 from coconino.io.gdal import Layer, LayerScan, check_start, is_plain_path, quietly
 from coconino.io.options import Options
 from coconino.io.paths import File, list_files
+from coconino.io.text import encoding_of
+from coconino.scratch import scratch_folder
 
 OPTIONS = ("geometry.name", "key.name", "charset", "encoding")
 _PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg")
+_MOST_SPLITS = 100  # each reads the whole index
 _MAGIC = struct.pack(">i", 9994)
 
 
@@ -37,6 +38,13 @@ class _Field(NamedTuple):
     kind: bytes
     width: int
     scale: int
+
+
+def _charset(options: Options) -> str | None:
+    """As iconv spells it."""
+    if "charset" not in options and "encoding" not in options:
+        return None
+    return encoding_of(options).upper().replace("ISO8859", "ISO-8859").replace("EUC_", "EUC-")
 
 
 def _is_archive(path: str) -> bool:
@@ -53,12 +61,12 @@ def _parts(names: Sequence[str], main: str) -> dict[str, str]:
 class _Shapefile(Layer):
     def __init__(self, path: str, parts: Mapping[str, str], options: Options) -> None:
         super().__init__()
-        self._parts, self._charset = parts, options.get("charset") or options.get("encoding")
+        self._parts, self._charset = parts, _charset(options)
         self._size, self._adjusts = 0, False
         records = self._checked_sizes(path)
         table = self._table(path, records, options.flag("flatten")) if ".dbf" in parts else []
         geometry, key = options.get("geometry.name", "geometry"), options.get("key.name")
-        self.describe(path, geometry, key)
+        self.describe(path, geometry, key, records)
         self._key, first = key and key.lower(), len(self.fields) - len(table)
         for option, name in (("geometry.name", geometry), ("key.name", key)):
             others = [self.stored_names[each.name.lower()] for each in self.fields[first:]]
@@ -126,7 +134,9 @@ class _Shapefile(Layer):
         return [types.DecimalType(each.width, each.scale) if at in exact else None for at, each in enumerate(fields)]
 
     def open_options(self) -> dict[str, Any]:
-        return {"encoding": self._charset, **({"ADJUST_TYPE": "YES"} if self._adjusts else {})}
+        # pyogrio's own `encoding` sets a thread's default until the stream closes, which would reach other files.
+        options = {"ENCODING": self._charset, "ADJUST_TYPE": self._adjusts and "YES"}
+        return {name: value for name, value in options.items() if value}
 
     @contextmanager
     def located(self, path: str) -> Iterator[str]:
@@ -135,15 +145,15 @@ class _Shapefile(Layer):
         if is_found and ".shx" in self._parts and is_plain_path(path) and not {"{", "}"} & set(path):
             yield f"/vsizip/{{{path}}}/{main}" if _is_archive(path) else main
             return
-        with tempfile.TemporaryDirectory(prefix="coconino-") as folder, ExitStack() as files:
+        with scratch_folder() as folder:
             for extension in self._parts:
                 with self._open(path, extension) as (file, _), open(os.path.join(folder, f"a{extension}"), "wb") as to:
                     shutil.copyfileobj(file, to)
             main = os.path.join(folder, "a.shp")
             if ".shx" not in self._parts:  # GDAL rebuilds it beside the shapes, which is why they are copied
-                with quietly(), files:
+                with quietly(), ExitStack() as undo:
                     before = pyogrio.get_gdal_config_option("SHAPE_RESTORE_SHX")
-                    files.callback(pyogrio.set_gdal_config_options, {"SHAPE_RESTORE_SHX": before})
+                    undo.callback(pyogrio.set_gdal_config_options, {"SHAPE_RESTORE_SHX": before})
                     pyogrio.set_gdal_config_options({"SHAPE_RESTORE_SHX": True})
                     pyogrio.list_layers(main)
             yield main
@@ -166,6 +176,7 @@ class _Shapefile(Layer):
         main = self._parts[".shp"]
         if self._adjusts or ".shx" not in self._parts or not os.path.isabs(main) or not is_plain_path(main):
             return [self]  # each opening would read the whole file
+        batch_rows = max(batch_rows, self.rows // _MOST_SPLITS)
         parts = [copy.copy(self) for _ in range(0, self.rows, batch_rows)]
         for number, part in enumerate(parts):
             part.start, part.stop = number * batch_rows, (number + 1) * batch_rows
@@ -183,12 +194,8 @@ def _keeps_scale(texts: np.ndarray, field: _Field) -> bool:
 
 
 def scan(request: Request) -> LayerScan:
-    options, folders = request.options, {}
-    for option in ("charset", "encoding"):
-        try:
-            codecs.lookup(options.get(option, "UTF-8"))
-        except LookupError:
-            raise options.wrong(option, "an encoding such as UTF-8 or CP1252") from None
+    options = request.options
+    folders: dict[str, list[str]] = {}
 
     def layers_of(path: str) -> list[Layer]:
         if not _is_archive(path):

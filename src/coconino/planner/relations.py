@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 from sqlglot import exp
 
@@ -60,3 +60,9 @@ class Relation(NamedTuple):
 class Catalog(Protocol):
     def table(self, name: Sequence[str]) -> Relation:
         """A view, a table, or ``format.`path` ``. Raises AnalysisException if there is none."""
+
+
+@runtime_checkable
+class TypedCatalog(Protocol):
+    def field_names(self, query: exp.Select) -> Sequence[str]:
+        """Those of a query's one column, or none if it is not a struct."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from sqlglot import exp
 
@@ -9,7 +10,7 @@ from coconino.errors import AnalysisException
 from coconino.planner.calls import BINDABLE, bind_call
 from coconino.planner.naming import declared_name, default_name, generated_names
 from coconino.planner.parsing import SPARK, position
-from coconino.planner.relations import Catalog, Relation
+from coconino.planner.relations import Catalog, Relation, TypedCatalog
 from coconino.planner.scope import Attribute, Scope
 from coconino.planner.trees import (
     aggregates,
@@ -223,7 +224,9 @@ class Resolver:
                 values.append(exp.Aliases(this=self.expression(item.this, own), expressions=uniques))
                 results += added
                 continue
-            if isinstance(item, exp.Star) or (isinstance(item, exp.Column) and item.is_star):
+            if (members := self._members(node, item, attributes)) is not None:
+                named = members
+            elif isinstance(item, exp.Star) or (isinstance(item, exp.Column) and item.is_star):
                 named = [(each.name, each.value()) for each in _expand_star(item, attributes)]
             else:
                 name = item.alias if isinstance(item, exp.Alias) else default_name(item, self.sql)
@@ -238,6 +241,23 @@ class Resolver:
             raise AnalysisException("A SELECT needs at least one column.")
         node.set("expressions", values)
         return results
+
+    def _members(self, node: exp.Select, item: exp.Expr, attributes: list[Attribute]) -> list[Any] | None:
+        """The names and values of a struct's fields for `name.*`, unless that names an input."""
+        if not (isinstance(item, exp.Column) and item.is_star and isinstance(self.catalog, TypedCatalog)):
+            return None
+        *parts, star = item.parts
+        is_input = len(parts) == 1 and any(each.qualifier == item.table.lower() for each in attributes)
+        if is_input or not Scope(attributes).find([part.name for part in parts]):
+            return None
+        _refuse_others(star)
+        whole = self._column(exp.column(*(part.copy() for part in parts[::-1])), Scope(attributes))
+        probe = node.copy()
+        probe = exp.Select(**{key: probe.args.get(key) for key in ("from_", "joins", "laterals")})
+        probe.set("expressions", [aliased(whole.copy(), fresh("struct"))])
+        if not (names := self.catalog.field_names(probe)):
+            raise AnalysisException(f"{item.sql(SPARK)} needs a struct, since only that has fields.")
+        return [(name, exp.Dot(this=whole.copy(), expression=identifier(name))) for name in names]
 
     def _key(self, key: exp.Expr, results: list[Attribute], resolve: Callable[[exp.Expr], exp.Expr]) -> exp.Expr:
         """A key of GROUP BY or ORDER BY, which may be a position in the select list."""

@@ -1,9 +1,9 @@
 """Our formats on Spark, through its own DataFrameReader and in SQL. Spark's formats stay Spark's."""
 
 import inspect
-import itertools
 import os
 import re
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pyspark.sql import functions
@@ -33,9 +33,13 @@ _BEFORE_TABLES = (TokenType.FROM, TokenType.JOIN, TokenType.TABLE, TokenType.DES
 _EXTRA = "_coconino_extra"
 
 
-def is_ours(name: str | None, options: Options) -> bool:
-    kind = find_format(name or "")
-    return kind is not None and (kind.name not in _SPARKS_OWN or any(each in options for each in _OUR_OPTIONS))
+def is_ours(name: str | None, options: Options, paths: Sequence[str] = ()) -> bool:
+    """Stock Spark has no file system for s3:// or the web."""
+    if (kind := find_format(name or "")) is None:
+        return False
+    is_remote = any(re.match(r"(?i)(s3|https?)://", path) for path in (*paths, options.get("path", "")))
+    is_beyond_spark = any(each in options for each in _OUR_OPTIONS) or (kind.name == "parquet" and is_remote)
+    return kind.name not in _SPARKS_OWN or is_beyond_spark
 
 
 def read(session: "SpatialSession", asked: Request) -> Any:
@@ -46,9 +50,7 @@ def read(session: "SpatialSession", asked: Request) -> Any:
 
 def with_views_for_files(session: "SpatialSession", sql: str) -> str:
     """The text with a view in place of each ``format.`path` `` that Spark could not read."""
-    if not any(
-        is_ours(name.strip("`"), Options()) for name in re.findall(r"(?i)(\w+|`[\w.]+`|\w+\.metadata)\s*\.\s*`", sql)
-    ):
+    if not any(map(find_format, re.findall(r"(?i)(\w+)`?(?:\.metadata`?)?\s*\.\s*`", sql))):
         return sql
     try:
         tokens = tokenize(sql)
@@ -62,7 +64,7 @@ def with_views_for_files(session: "SpatialSession", sql: str) -> str:
         name, before = "".join(each.text for each in tokens[first : place - 1]), tokens[first - 1].token_type
         # After a comma, it may be a column of a table whose alias is a format's name.
         is_table = before in _BEFORE_TABLES or (before == TokenType.COMMA and re.search(r"[./\\]", path.text))
-        if is_table and is_ours(name, Options()):
+        if is_table and is_ours(name, Options(), [path.text]):
             view = session.engine.view(read(session, request(name, [path.text], {}))).sql
             sql = sql[: tokens[first].start] + view + sql[path.end + 1 :]
     return sql
@@ -129,9 +131,11 @@ def _load(original: Any, reader: Any, path: Any = None, format: Any = None, sche
     name, given, paths = format or state["format"], Options(state["options"], options), as_paths(path)
     if name is None and paths and (kind := format_by_extension(paths[0])) and kind.name != "parquet":
         name = format = kind.name
-    if is_ours(name, given):
+    if is_ours(name or "parquet", given, paths):
         declared = state["schema"] if schema is None else schema
-        return read(session, request(name, paths, given, None if declared is None else as_schema(declared)))
+        return read(
+            session, request(name or "parquet", paths, given, None if declared is None else as_schema(declared))
+        )
     frame = original(reader, paths or None, format, schema, **options)
     if str(name).lower() != "csv" or "mode" in given or "columnNameOfCorruptRecord" in given:
         return frame
@@ -153,13 +157,11 @@ def _refusing_extra_fields(frame: Any, spark: Any, paths: list[str], options: Op
 
 def _shortcut(name: str) -> Any:
     def method(original: Any, reader: Any, *args: Any, **options: Any) -> Any:
-        if name == "parquet":
-            args = ([*args],)
-        named = dict(zip(itertools.islice(inspect.signature(original).parameters, 1, None), args)) | options
-        path = named.pop("paths" if name == "parquet" else "path", None)
-        if "session" not in _state(reader) or not isinstance(path, (str, list, os.PathLike)):
-            return original(reader, *(args[0] if name == "parquet" else args), **options)
-        return reader.load(path, name, **{key: value for key, value in named.items() if value is not None})
+        names = list(inspect.signature(original).parameters)[1:]
+        given = ({"path": list(args)} if name == "parquet" else dict(zip(names, args))) | options
+        if "session" not in _state(reader) or not isinstance(given.get("path"), (str, list, os.PathLike)):
+            return original(reader, *args, **options)
+        return reader.load(format=name, **{key: value for key, value in given.items() if value is not None})
 
     return method
 

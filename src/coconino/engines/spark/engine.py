@@ -11,6 +11,7 @@ import pyarrow as pa
 from pyspark.sql.functions import arrow_udf
 from sqlglot import exp
 
+from coconino.config.settings import SedonaConf
 from coconino.engines.spark import program
 from coconino.engines.spark.dialect import adapt, spark_text
 from coconino.engines.spark.fusion import Fused, Fuser, is_fusable, known_value
@@ -19,6 +20,7 @@ from coconino.engines.spark.sources import SparkSource, measure, source_of
 from coconino.engines.spark.types import as_stored, from_spark, to_spark
 from coconino.planner.parsing import SPARK
 from coconino.planner.relations import Relation
+from coconino.planner.statistics import for_types
 from coconino.planner.trees import aliased, call, fresh, identifier, is_volatile, references, unwrapped
 from coconino.types import DataType
 
@@ -126,6 +128,10 @@ class SparkCatalog:
             else:
                 self._relations[sql] = self.relation(source_of(frame, ".".join(name), sql), frame)
         return self._relations[sql]
+
+    def field_names(self, query: exp.Select) -> Sequence[str]:
+        frame = self._engine.frame(for_types(query, SedonaConf(self._engine.spark.conf)), {})
+        return getattr(frame.schema[0].dataType, "names", ())
 
     def relation(self, source: SparkSource, frame: Any) -> Relation:
         names = list(source.columns)

@@ -1,0 +1,230 @@
+"""CSV files as SQL around DuckDB's own reader."""
+
+import io
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from glob import escape
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from coconino import types
+from coconino.api.views import quoted
+from coconino.engines.duckdb.errors import our_errors
+from coconino.engines.duckdb.semantics.values import type_sql
+from coconino.engines.duckdb.sources import quote_name, quote_text
+from coconino.errors import AnalysisException
+from coconino.io import csv_types, text
+from coconino.io.csv_errors import ShortRow
+from coconino.io.csv_geometry import geometry_sql
+from coconino.io.csv_layout import Layout, check_quotes, layout_of
+from coconino.io.csv_types import Converter, Seen
+from coconino.io.files import check_declared, merged, naming, unique_names
+from coconino.io.formats import Request
+from coconino.io.paths import partition_columns
+from coconino.io.scan import Scan
+from coconino.native.background import Job
+from coconino.scratch import scratch_folder
+
+_USUAL_LINE, _LONG_LINE = 2 << 20, 64 << 20  # DuckDB needs buffers longer than any line
+
+
+class CsvTable(Scan):
+    """Files with a header are matched by their columns' names, and all others by position."""
+
+    def __init__(self, request: Request, scratch: str) -> None:
+        self._options = options = request.options
+        self._is_flat, self._mode = options.flag("flatten"), text.mode_of(options)
+        self._encoding, self._converter = text.encoding_of(options), Converter(options)
+        self._is_declared, self._files, self._copies = request.schema is not None, text.text_files(request), {}
+        options.flag("multiLine")  # a line break between quotes always belongs to the value
+        self._layouts: list[Layout] = []
+        firsts: dict[str, str] = {}
+        for file in self._files:
+            with naming(file.path, AnalysisException):
+                layout, values = layout_of(file.path, request)
+                if self._is_padded(layout):
+                    check_quotes(file.path, self._encoding, layout.dialect)
+            self._layouts.append(layout)
+            names = layout.names if request.schema is None else request.schema.names
+            firsts = {name.lower(): value for name, value in zip(names, values) if value} | firsts
+        self._partitions = partition_columns(self._files)
+        if request.schema is not None:
+            check_declared(request.schema)
+            own = [each for each in request.schema if each.name.lower() not in map(str.lower, self._partitions)]
+            self._names = [each.name for each in own]
+        else:
+            texts = ([types.StructField(name, types.StringType()) for name in each.names] for each in self._layouts)
+            self._names = merged(texts).names
+        if not self._names:
+            raise AnalysisException(f"There are no rows in {', '.join(request.paths)}, so it needs a schema.")
+        self._firsts = [firsts.get(name.lower(), "") for name in self._names]
+        self.splits, self._seen = range(len(self._files)), [Seen.TEXT] * len(self._names)
+        if request.schema is None and options.flag("inferSchema", self._is_flat):
+            self._seen = self._survey(scratch)
+        kinds = [each.dataType for each in own] if request.schema is not None else map(csv_types.type_for, self._seen)
+        declared = {each.name.lower(): each.dataType for each in request.schema or ()}
+        taken = set(map(str.lower, self._names))
+        self._partitions = {name: each for name, each in self._partitions.items() if name.lower() not in taken}
+        fields = [*zip(self._names, kinds)]
+        fields += [(name, declared.get(name.lower(), kind)) for name, (kind, _) in self._partitions.items()]
+        self.schema = types.StructType([types.StructField(*each) for each in fields])
+        size = sum(os.path.getsize(file.path) * (1 + 3 * file.path.endswith(".gz")) for file in self._files)
+        with naming(path := self._files[0].path, AnalysisException), text.open_utf8(path, self._encoding) as file:
+            line = len(start := file.read(1 << 18)) / (1 + start.count(b"\n"))
+        texts = [each.name for each in self.schema if each.dataType == types.StringType()]
+        self.rows = size / max(line, 1)
+        self.widths = {name: line / len(texts) if name in texts else 8.0 for name in self.schema.names}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_copies": {}}
+
+    def _is_padded(self, layout: Layout) -> bool:
+        return self._mode == "PERMISSIVE" or (layout.is_ragged and self._mode is None)
+
+    def _readable(self, number: int, scratch: str) -> str:
+        """The file, or a copy of it in UTF-8 with one kind of line ending and no comments."""
+        path = self._files[number].path
+        if self._layouts[number].needs_copy and not os.path.exists(self._copies.get(number, "")):
+            copy = os.path.join(tempfile.mkdtemp(dir=scratch), os.path.basename(path) + ".utf8")
+            comment = self._layouts[number].dialect.comment  # DuckDB's own would also cut lines short
+            with (
+                naming(path, AnalysisException),
+                io.TextIOWrapper(text.open_utf8(path, self._encoding), "utf-8-sig") as lines,
+                open(copy, "w", encoding="utf-8", newline="") as target,
+            ):
+                target.writelines("\n" if comment and line.startswith(comment) else line for line in lines)
+            self._copies[number] = copy
+        return self._copies.get(number, path)
+
+    def _group_sql(self, layout: Layout, numbers: Sequence[int], scratch: str) -> str:
+        own, dialect = self._names if self._is_declared else layout.names, layout.dialect
+        paths = [self._readable(number, scratch) for number in numbers]
+        stated = self._options.integer("maxCharsPerColumn", 0, -1, 1 << 30)
+        longest = _USUAL_LINE + (_LONG_LINE if layout.is_wide or stated < 0 else 0) + max(stated, 0)
+        if not any(path.endswith(".gz") for path in paths):
+            longest = min(longest, _USUAL_LINE + max(map(os.path.getsize, paths)))
+        settings = {
+            "columns": "{" + ", ".join(f"f{place}: 'VARCHAR'" for place in range(len(own))) + "}",
+            "delim": quote_text(dialect.separator),
+            "quote": quote_text(dialect.quote),
+            "escape": quote_text(dialect.escape if dialect.quote else ""),
+            "comment": "''",
+            "allow_quoted_nulls": len(own) > 1,  # in a single column, only quotes tell a NULL from a blank line
+            "skip": layout.skipped,
+            "max_line_size": longest,
+            "buffer_size": 2 * longest,  # by default, a file under 8 MB gets one thread
+            "null_padding": self._is_padded(layout),
+            "parallel": not self._is_padded(layout),  # DuckDB cannot both pad and find line breaks in values otherwise
+            "strict_mode": self._mode != "PERMISSIVE",
+            "ignore_errors": self._mode == "DROPMALFORMED",
+            **dict.fromkeys(("auto_detect", "header", "hive_partitioning"), False),
+        }
+        places = {name.lower(): f"f{place}" for place, name in enumerate(own)}
+        values = [self._cleaned(places.get(name.lower(), "NULL::VARCHAR"), len(own) == 1) for name in self._names]
+        listed = ", ".join(f"{value} AS v{place}" for place, value in enumerate(values))
+        # A spreadsheet saves its empty rows as separators alone.
+        where = f" WHERE coalesce({', '.join(places.values())}) IS NOT NULL" if self._is_flat or len(own) == 1 else ""
+        files = ", ".join(quote_text(escape(path)) for path in paths)
+        reader = f"read_csv([{files}], {', '.join(f'{key} = {value}' for key, value in settings.items())})"
+        return f"SELECT {listed}, {list(numbers)}[file_index::BIGINT + 1] AS file FROM {reader}{where}"
+
+    def _cleaned(self, value: str, may_be_empty: bool) -> str:
+        for option, function in (("ignoreLeadingWhiteSpace", "ltrim"), ("ignoreTrailingWhiteSpace", "rtrim")):
+            if self._options.flag(option):
+                value, may_be_empty = f"{function}({value}, ' \t')", True
+        value = f"nullif({value}, '')" if may_be_empty else value
+        return f"nullif({value}, {quote_text(null)})" if (null := self._options.get("nullValue")) else value
+
+    def _texts_sql(self, numbers: Sequence[int], scratch: str) -> str:
+        """The columns v0, v1 and so on as text, and each row's file."""
+        groups: dict[Layout, list[int]] = {}
+        for number in numbers:
+            if self._layouts[number].names:
+                groups.setdefault(self._layouts[number], []).append(number)
+        nothing = "".join(f"NULL::VARCHAR AS v{place}, " for place in range(len(self._names)))
+        selects = [self._group_sql(*each, scratch) for each in groups.items()]
+        return f"({' UNION ALL '.join(selects) or f'SELECT {nothing}0 AS file WHERE false'})"
+
+    def _survey(self, scratch: str) -> list[Seen]:
+        """What each column holds, from all its values."""
+        has_commas, converter = any(layout.dialect.separator != "," for layout in self._layouts), self._converter
+        kinds = [
+            f"{Seen.TEXT:d}" if converter.is_text(first) else converter.kinds_sql(f"v{place}", first, has_commas)
+            for place, first in enumerate(self._firsts)
+        ]
+        sql = f"SELECT {', '.join(kinds)}, count(*) FROM {self._texts_sql(self.splits, scratch)}"
+        try:
+            with _parser(os.cpu_count() or 1) as cursor:
+                try:
+                    *seen, _ = Job(lambda: cursor.execute(sql).fetchall()[0]).result()
+                finally:
+                    cursor.interrupt()  # after Ctrl-C
+        except ShortRow as error:
+            if not self._pad(error.path):
+                raise
+            return self._survey(scratch)
+        return [Seen(each or 0) for each in seen]
+
+    def _pad(self, path: str) -> bool:
+        """Allow short rows in a file whose first rows had none, unless it ends in the middle of a line."""
+        numbers = [number for number, file in enumerate(self._files) if file.path == path]
+        if self._mode or not numbers or self._layouts[numbers[0]].is_ragged:
+            return False
+        with naming(path, AnalysisException), open(path, "rb") as file:
+            file.seek(-1, os.SEEK_END)
+            if file.read() not in b"\r\n":
+                return False
+            check_quotes(path, self._encoding, self._layouts[numbers[0]].dialect)
+        for number in numbers:
+            self._layouts[number] = self._layouts[number]._replace(is_ragged=True)
+        return True
+
+    def sql(self, numbers: Sequence[int], scratch: str) -> str:
+        """A query for the rows of those files."""
+        values, tests = [], ["true"]
+        paths = ", ".join(quote_text(file.path) for file in self._files)
+        for place, (field, seen) in enumerate(zip(self.schema, self._seen)):
+            value = given = f"v{place}"
+            if field.dataType != types.StringType():
+                value = self._converter.attempt(given, field.dataType, csv_types.has_decimal_comma(seen))
+                cause = f"' in the column ' || {quote_text(field.name)} || ' is not {field.dataType.simpleString()}. '"
+                advice = "'Change the schema or the format of dates, or set the option mode.'"
+                failure = f"error('Cannot read ' || [{paths}][file + 1] || ': ' || {given} || {cause} || {advice})"
+                if self._mode == "DROPMALFORMED":
+                    tests.append(f"({given} IS NULL OR {value} IS NOT NULL)")
+                elif self._mode != "PERMISSIVE":
+                    value = f"coalesce({value}, CASE WHEN {given} IS NOT NULL THEN {failure} END)"
+            values.append(value)
+        for field, (_, own) in zip(self.schema.fields[len(values) :], self._partitions.values()):
+            listed = ", ".join("NULL" if each is None else quote_text(str(each)) for each in own)
+            values.append(f"CAST([{listed}] AS {type_sql(field.dataType)}[])[file + 1]")
+        listed = ", ".join(f"{value} AS {quote_name(name)}" for value, name in zip(values, self.schema.names))
+        return f"(SELECT {listed} FROM {self._texts_sql(numbers, scratch)} WHERE {' AND '.join(tests)})"
+
+    def batches(self, split: Any, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        listed = ", ".join(map(quote_name, columns)) or "NULL"
+        with scratch_folder() as scratch, _parser(1) as cursor:
+            for batch in cursor.sql(f"SELECT {listed} FROM {self.sql([split], scratch)}").to_arrow_reader(1 << 16):
+                yield self.conformed(batch.columns, columns, len(batch))
+
+    def features_sql(self, table: str) -> str | None:
+        """With `flatten`, Spark SQL that gives the rows of `table` a geometry, if their columns describe one."""
+        kinds = [each.dataType for each in self.schema]
+        if not self._is_flat or (found := geometry_sql(self._names, kinds, self._firsts)) is None:
+            return None
+        (place, geometry), values = found, list(map(quoted, names := self.schema.names))
+        if place is None:
+            values.append(f"{geometry} AS {quoted(unique_names([*names, 'geometry'])[-1])}")
+        else:
+            values[place] = f"{geometry} AS {values[place]}"
+        return f"SELECT {', '.join(values)} FROM {table}"
+
+
+@contextmanager
+def _parser(threads: int) -> Iterator[duckdb.DuckDBPyConnection]:
+    with our_errors(), text.parser(threads) as cursor:
+        yield cursor
