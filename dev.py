@@ -11,9 +11,16 @@ from pathlib import Path
 ROOT = Path(__file__).parent.resolve()
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+AIRPORTS = """SELECT s.name, count(*) AS airports, s.geometry
+FROM states s JOIN airports a ON ST_Contains(s.geometry, ST_Point(a.lon, a.lat))
+GROUP BY ALL ORDER BY airports DESC"""
+COUNTS = f"SELECT name, airports FROM ({AIRPORTS}) ORDER BY airports DESC"
+SQL = ["-m", "coconino", "sql"]
+TABLES = ["--table", "examples/data/states.geojson", "--table", "examples/data/airports.csv"]
+TO_MAP = ["-o", "map.png", "--output-option", "column=airports", "--overwrite"]
 # Each task's extras, and its commands. Further arguments go to the last command.
 TASKS = {
-    "example": ("", [["examples/quickstart.py"]]),
+    "example": ("[maps]", [[*SQL, COUNTS, *TABLES, "--max-rows", "5"], [*SQL, AIRPORTS, *TABLES, *TO_MAP]]),
     "test": ("[test]", [["-m", "pytest", "-q"]]),
     "fuzz": ("[test]", [["tests/run_fuzzers.py"]]),
     "lint": ("[test,lint]", [["-m", "ruff", "check"], ["-m", "ruff", "format", "--check"], ["-m", "mypy"]]),

@@ -1,9 +1,20 @@
+import csv
+import json
+import re
 import runpy
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pytest
+import shapely
+from matplotlib.image import imread
+
+from coconino import SedonaContext
 from coconino.catalog import FUNCTIONS
+from coconino.cli import main
 
 ROOT = Path(__file__).parent.parent
 
@@ -18,7 +29,37 @@ def test_every_public_overload_has_an_example():
     assert [str(each) for function in public for each in function.overloads if "sql> " not in each.body.__doc__] == []
 
 
-def test_the_readme_shows_what_its_example_prints():
+@pytest.fixture
+def clone(tmp_path, monkeypatch):
+    """A working directory that has the examples' data."""
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    yield tmp_path
+    SedonaContext.builder().getOrCreate().stop()
+
+
+def test_the_readmes_command_is_the_example_and_draws_the_map_that_it_shows(clone, capsys):
+    written = re.search(r"^coconino (sql .*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.S | re.M)[1]
+    listing, drawing = (command[2:] for command in runpy.run_path(ROOT / "dev.py")["TASKS"]["example"][1])
+    assert " ".join(shlex.split(written)).split() == " ".join(drawing).split()
+
+    assert main([*listing, "--max-rows", "0", "--format", "jsonl"]) == 0
+    counts = {row["name"]: row["airports"] for row in map(json.loads, capsys.readouterr().out.splitlines())}
+    places = csv.DictReader((clone / "examples/data/airports.csv").read_text(encoding="utf-8").splitlines())
+    x, y = np.array([(each["lon"], each["lat"]) for each in places], float).T
+    states = json.loads((clone / "examples/data/states.geojson").read_bytes())["features"]
+    assert counts == {
+        each["properties"]["name"]: shapely.contains_xy(shapely.geometry.shape(each["geometry"]), x, y).sum()
+        for each in states
+    }
+
+    assert main(drawing) == 0
+    drawn, shown = imread(clone / "map.png"), imread(ROOT / "docs/map.png")
+    # Versions of matplotlib set text a little differently, so only the overall colour must agree.
+    assert drawn.mean(axis=(0, 1)) == pytest.approx(shown.mean(axis=(0, 1)), abs=0.01)
+
+
+def test_the_readme_shows_what_the_quickstart_prints():
     printed = subprocess.run(
         [sys.executable, ROOT / "examples/quickstart.py"], capture_output=True, text=True, check=True
     )

@@ -26,18 +26,26 @@ def chosen(grids: Sequence[Grid], number: int) -> Grid:
     return grids[number]
 
 
+def _window(cells: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """It shows every cut, but not a few far rows that would squeeze the rest into a corner."""
+    usual = np.quantile(points, [0.005, 0.995], axis=0)
+    axes = [np.append(usual[:, i], cells[end][np.isfinite(cells[end])]) for i, end in enumerate(("xmax", "ymax"))]
+    low, high = np.array([(each.min(), each.max()) for each in axes]).T
+    margin = 0.04 * ((high - low).max() or 1)
+    return low - margin, high + margin
+
+
 def draw(ax: Axes, grid: Grid) -> str:
     """Returns the title. The outer cells have no end, so they are cut off near the sampled rows."""
     points = grid.points if len(grid.points) else np.zeros((1, 2))
-    margin = 0.02 * (np.ptp(points, axis=0).max() or 1)
-    low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
+    low, high = _window(grid.cells, points)
     corners = [("xmin", "ymin"), ("xmax", "ymin"), ("xmax", "ymax"), ("xmin", "ymax")]
     boxes = np.array([[grid.cells[x], grid.cells[y]] for x, y in corners]).transpose(2, 0, 1).clip(low, high)
     loads = grid.bytes / 2**20 if grid.rows is None else np.array(grid.rows, float)
     unit = "MiB in the cell, estimated from a sample" if grid.rows is None else "rows in the cell, of both inputs"
     rgba, legend = colours.by_number(unit, loads, _LOADS, 0, loads.max() or 1)
     ax.add_collection(PolyCollection(list(boxes), facecolors=rgba, edgecolors="#333333", linewidths=0.6))
-    size = np.clip(200 / np.sqrt(len(points)), 1.5, 6)
+    size = np.clip(140 / np.sqrt(len(points)), 1.5, 6)
     ax.plot(*grid.points.T, ".", color="black", markersize=size, markeredgewidth=0, alpha=0.4)
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect=1)
     if grid.on_sphere:

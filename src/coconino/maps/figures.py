@@ -71,7 +71,7 @@ def _add_ramp(ax: Axes, title: str, ramp: Ramp, earlier: int) -> None:
     inset = ax.inset_axes((0, 0, 1, 1))
     inset.set_axes_locator(place)
     bar = Colorbar(inset, ScalarMappable(ramp.scale, ramp.colours), orientation="horizontal")
-    bar.set_ticks(MaxNLocator(4))
+    bar.set_ticks(MaxNLocator(5, steps=[1, 2, 5, 10]))
     bar.formatter = FuncFormatter(number_text)
     bar.set_label(title, fontsize=9, fontweight="bold", color=_INK, **_AS_TEXT)
     inset.spines[:].set_visible(False)
