@@ -23,6 +23,7 @@ from coconino.geometry.wkb import (
     header_size,
     is_plain_point,
     make_point,
+    plain_xy,
     srid_of,
     start_walk,
     take_bytes,
@@ -138,9 +139,9 @@ def _write_mapped(walk: Walk, end: int, word: int, mapping: tuple[Callable[[Xyzm
 
 @inlined_kernel
 def _mapped(call: Call, value: Span, mapping: Callable[[Xyzm, Any], Xyzm], options: Any) -> Span:
-    if is_plain_point(value) and not math.isnan(doubles(value.address + 5)[0]):
-        place = mapping(xyzm_at(value.address + 5, POINT), options)
-        return make_point(call, place[0], place[1], 0)
+    if is_plain_point(value) and not math.isnan(doubles(plain_xy(value))[0]):
+        place = mapping(xyzm_at(plain_xy(value), POINT), options)
+        return make_point(call, place[0], place[1], srid_of(call, value))
     return rewritten(call, value, 0, 0, 0, _write_mapped, (mapping, options))
 
 

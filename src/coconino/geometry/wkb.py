@@ -165,7 +165,7 @@ def vertex(walk: Walk, i: int) -> tuple[float, float]:
 
 @inlined_kernel
 def count_vertices(call: Call, value: Span) -> int:
-    if is_plain_point(value) and not math.isnan(doubles(value.address + 5)[0]):
+    if is_plain_point(value) and not math.isnan(doubles(plain_xy(value))[0]):
         return 1
     walk, total = start_walk(local(Walk), value), 0
     while next_path(call, walk):

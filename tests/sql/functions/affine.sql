@@ -44,3 +44,9 @@ error: must be a point
 SELECT ST_Scale(ST_MakeEnvelope(0, 0, 2, 2), CAST('NaN' AS DOUBLE), 1);
 ----
 error: a ring would no longer be closed
+
+-- case: a point with an SRID is moved like any other, and an empty one stays empty
+SELECT ST_AsEWKT(ST_Translate(ST_GeomFromWKT('POINT (1 2)', 4326), 10, 20)), ST_AsEWKT(ST_FlipCoordinates(ST_GeomFromWKT('POINT (1 2)', 4326))),
+  ST_AsEWKT(ST_Translate(ST_GeomFromWKT('POINT EMPTY', 4326), 10, 20)), ST_NPoints(ST_GeomFromWKT('POINT EMPTY', 4326));
+----
+SRID=4326;POINT (11 22) | SRID=4326;POINT (2 1) | SRID=4326;POINT EMPTY | 0
