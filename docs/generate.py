@@ -7,7 +7,7 @@ from pathlib import Path
 
 from coconino.catalog import FUNCTIONS, Function
 from coconino.catalog.declaration import type_name
-from coconino.config.parameters import INCLUDE_OUTLIERS, PARAMETERS
+from coconino.config.parameters import FILTER_PUSH_DOWN, INCLUDE_OUTLIERS, PARAMETERS
 
 NOTICE = "<!-- Written by docs/generate.py. Edit the source, then run it. -->"
 PARAMETER_RULES = """\
@@ -50,8 +50,10 @@ def parameters_page() -> str:
         default = f"follows `{each.follows}`" if each.follows else f"`{each.default}`" if each.default else "empty"
         rows.append(f"| `{each.key}` | {default} | {each.values.description} | {each.effect} |")
     table = "\n".join(["| Parameter | Default | Values | Effect |", "| --- | --- | --- | --- |", *rows])
-    outliers = f"`{INCLUDE_OUTLIERS.key}` is `{INCLUDE_OUTLIERS.default}` by default. {INCLUDE_OUTLIERS.effect}"
-    return f"{NOTICE}\n# Parameters\n\n{PARAMETER_RULES}\n{table}\n\n{outliers}\n\n{SPARK_SETTINGS}"
+    others = "\n\n".join(
+        f"`{each.key}` is `{each.default}` by default. {each.effect}" for each in (INCLUDE_OUTLIERS, FILTER_PUSH_DOWN)
+    )
+    return f"{NOTICE}\n# Parameters\n\n{PARAMETER_RULES}\n{table}\n\n{others}\n\n{SPARK_SETTINGS}"
 
 
 def function_entry(function: Function) -> str:

@@ -161,6 +161,7 @@ def test_s3_with_sedonas_settings(sedona, s3):
     ]
     assert scans(sedona, f"SELECT id FROM t WHERE {WINDOW}") == ["1 of 2 files, 1 of 2 row groups"]
     assert sedona.sql("SELECT id FROM parquet.`s3://bucket/other.parquet`").collect() == [(12,)]
+    assert sedona.read.parquet("s3a://bucket/other.parquet").dtypes == [("id", "bigint"), ("geom", "binary")]
     assert "hush" not in f"{frame!r} {sedona.sql('EXPLAIN SELECT * FROM t').collect()}".lower()
 
 

@@ -9,6 +9,7 @@ import shapely
 from parquet_files import epsg, read, scans, write_geo
 from shapely import Point
 
+from coconino import functions
 from coconino.errors import ExecutionError
 from coconino.planner.windows import within_reach
 
@@ -30,7 +31,7 @@ def ids(session, query):
 
 
 @pytest.mark.parametrize("boxes", BOXES[::-1])
-@pytest.mark.every(spark=3, connect=4)
+@pytest.mark.every(spark=4, connect=4)
 @pytest.mark.connect
 def test_a_window_skips_by_each_kind_of_box(sedona, tmp_path, boxes):
     row_of_points(tmp_path, boxes)
@@ -98,6 +99,16 @@ def test_a_broadcast_join_skips_where_its_type_allows(sedona, points, tables, gr
     skipping = ids(sedona, query)
     sedona.conf.set(PUSH_DOWN, "false")
     assert skipping == ids(sedona, query) != []
+
+
+@pytest.mark.connect
+def test_a_dataframe_filter_does_not_open_what_it_skips(sedona, tmp_path):
+    row_of_points(tmp_path, "float64")
+    path = tmp_path / "half=1" / "3.parquet"
+    write_geo(path, [b"damaged"], columns={"id": [99]}, bbox=[30, 0, 39, 0])
+    frame, window = read(sedona, tmp_path), functions.ST_PolygonFromEnvelope(10.5, -1.0, 12.5, 1.0)
+    for condition in (f"ST_Within(GEOM, {WINDOW})", functions.ST_Within(frame.geom, window)):
+        assert sorted(frame.filter(condition).select(frame.id, "half").collect()) == [(11, 0), (12, 0)]
 
 
 def test_many_separate_row_groups_of_one_file(embedded, tmp_path):

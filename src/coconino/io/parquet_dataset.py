@@ -9,8 +9,9 @@ import numpy as np
 
 from coconino import types
 from coconino.engines.parquet import footer_statistics, spread
-from coconino.errors import AnalysisException
+from coconino.errors import AnalysisException, without_url_secrets
 from coconino.io import geoarrow
+from coconino.io.files import check_declared
 from coconino.io.formats import Request
 from coconino.io.geo_footer import GeoColumn
 from coconino.io.parquet_extents import group_boxes, may_have_polygons
@@ -43,8 +44,10 @@ class Dataset:
 
     def __init__(self, request: Request) -> None:
         self.footers, self._declared = read_footers(request), request.schema
+        if self._declared is not None:
+            check_declared(self._declared)
         self._merges = request.options.flag("mergeSchema", True)
-        self.label = request.label if len(self.footers) > 1 else os.path.basename(self.footers[0].name)
+        self.label = os.path.basename(without_url_secrets(request.paths[0]).partition("?")[0].rstrip("/")) or "parquet"
         self.file_count = len(self.footers)
         # One footer of each shape. Most tables have one shape, and then only that footer is looked into.
         self.shapes: list[Footer] = []

@@ -45,6 +45,7 @@ from coconino.planner.windows import within_reach
 
 Evaluate = Callable[[exp.Select], pa.Table]
 Names = dict[str, str]  # from a column of a query to the stored column whose values, or whose place, it has
+_FEW_ROWS = 100_000
 _READING = "reading"
 _KEEPS_COORDINATES = ("ST_GeomFromWKB", "ST_GeomFromEWKB", "ST_SetSRID")
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between, exp.In)
@@ -196,17 +197,21 @@ def _narrow(leaf: exp.Table, reading: Reading, kept: np.ndarray) -> None:
     leaf.meta["source"] = reading.skippable.read(kept, {each.name for each in leaf.parent_select.find_all(exp.Column)})
 
 
-def skip_by_conditions(leaf: exp.Table, evaluate: Evaluate, is_spatial: bool) -> Reading:
-    """`is_spatial` says whether boxes may be used."""
-    source = leaf.meta["source"]
-    groups = source.skippable.groups
-    reading = leaf.meta[_READING] = Reading(source.label, source.skippable, np.ones(len(groups.group_files), bool))
-    kept = reading.kept
+def kept_by_conditions(leaf: exp.Table, evaluate: Evaluate, is_spatial: bool) -> np.ndarray:
+    """The row groups that the scan must read. `is_spatial` says whether boxes may be used."""
+    groups = leaf.meta["source"].skippable.groups
+    kept = np.ones(len(groups.group_files), bool)
     for term, names in _lineage(leaf, groups).conditions:
         if not mentions_spatial(term):
-            kept = kept & _in_partitions(term, names, groups, evaluate)
+            kept &= _in_partitions(term, names, groups, evaluate)
         elif is_spatial:
-            kept = kept & _may_meet(term, names, groups, evaluate)
+            kept &= _may_meet(term, names, groups, evaluate)
+    return kept
+
+
+def skip_by_conditions(leaf: exp.Table, evaluate: Evaluate, is_spatial: bool) -> Reading:
+    source, kept = leaf.meta["source"], kept_by_conditions(leaf, evaluate, is_spatial)
+    reading = leaf.meta[_READING] = Reading(source.label, source.skippable, kept)
     _narrow(leaf, reading, kept)
     return reading
 
@@ -222,6 +227,8 @@ def skip_by_join(step: SpatialJoin, built: int, rows: pa.Table, evaluate: Evalua
     """Have the other input skip what is near none of the rows of the one that was collected."""
     streamed = step.inputs[1 - built]
     if not _drops_unmatched(step.kind, 1 - built) or step.lookups[0].condition.test == Test.NEAREST:
+        return
+    if len(rows) > max(_FEW_ROWS, streamed.size.rows / 8):  # their boxes would cost more than they could save
         return
     for leaf in list(streamed.query.find_all(exp.Table)):
         if (reading := leaf.meta_get(_READING)) is None or not reading.kept.any():

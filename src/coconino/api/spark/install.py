@@ -11,6 +11,7 @@ from coconino.api.results import cell_text
 from coconino.api.spark import arguments, maps, reading
 from coconino.api.spark.joins import spatial_join
 from coconino.api.spark.session import SpatialSession, is_spatial
+from coconino.api.spark.skipping import rows_to_filter
 from coconino.api.spark.writer import SparkWriter
 from coconino.config.parameters import EAGER_EVAL, EAGER_ROWS
 from coconino.config.settings import as_text, check
@@ -90,6 +91,8 @@ def _filter(original: Any, frame: Any, condition: Any) -> Any:
         joined = spatial_join(session, factors[0], factors[1], on, "inner", type(frame).join.__wrapped__)
         if joined is not None:
             return joined
+    if session := spatial_session(frame.sparkSession):
+        frame = rows_to_filter(session, frame, condition)
     return original(frame, condition)
 
 

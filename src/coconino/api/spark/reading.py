@@ -21,6 +21,7 @@ from coconino.engines.spark.types import to_spark
 from coconino.errors import AnalysisException
 from coconino.io.formats import Request, find_format, format_by_extension, request
 from coconino.io.options import Options
+from coconino.io.remote import is_remote
 from coconino.planner.parsing import Arguments, parse, tokenize
 
 if TYPE_CHECKING:
@@ -33,13 +34,14 @@ _BEFORE_TABLES = (TokenType.FROM, TokenType.JOIN, TokenType.TABLE, TokenType.DES
 _EXTRA = "_coconino_extra"
 
 
-def is_ours(name: str | None, options: Options, paths: Sequence[str] = ()) -> bool:
-    """Stock Spark has no file system for s3:// or the web."""
+def is_ours(session: "SpatialSession", name: str | None, options: Options, paths: Sequence[str] = ()) -> bool:
+    """Hadoop cannot seek on a web server, and stock Spark has no connector for S3."""
     if (kind := find_format(name or "")) is None:
         return False
-    is_remote = any(re.match(r"(?i)(s3|https?)://", path) for path in (*paths, options.get("path", "")))
-    is_beyond_spark = any(each in options for each in _OUR_OPTIONS) or (kind.name == "parquet" and is_remote)
-    return kind.name not in _SPARKS_OWN or is_beyond_spark
+    if kind.name not in _SPARKS_OWN or any(each in options for each in _OUR_OPTIONS):
+        return True
+    schemes = {path.partition(":")[0].lower() for path in (*paths, options.get("path", "")) if is_remote(path)}
+    return kind.name == "parquet" and any("http" in each or not session.engine.has_connector(each) for each in schemes)
 
 
 def read(session: "SpatialSession", asked: Request) -> Any:
@@ -64,7 +66,7 @@ def with_views_for_files(session: "SpatialSession", sql: str) -> str:
         name, before = "".join(each.text for each in tokens[first : place - 1]), tokens[first - 1].token_type
         # After a comma, it may be a column of a table whose alias is a format's name.
         is_table = before in _BEFORE_TABLES or (before == TokenType.COMMA and re.search(r"[./\\]", path.text))
-        if is_table and is_ours(name, Options(), [path.text]):
+        if is_table and is_ours(session, name, Options(), [path.text]):
             view = session.engine.view(read(session, request(name, [path.text], {}))).sql
             sql = sql[: tokens[first].start] + view + sql[path.end + 1 :]
     return sql
@@ -76,7 +78,7 @@ def create_from_files(session: "SpatialSession", sql: str, arguments: Arguments)
         return False
     try:
         node = parse(sql, arguments)
-        if not isinstance(node, exp.Create) or node.expression or not is_ours(*check_properties(node)):
+        if not isinstance(node, exp.Create) or node.expression or not is_ours(session, *check_properties(node)):
             return False
     except AnalysisException:
         return False  # Spark knows more clauses
@@ -131,7 +133,7 @@ def _load(original: Any, reader: Any, path: Any = None, format: Any = None, sche
     name, given, paths = format or state["format"], Options(state["options"], options), as_paths(path)
     if name is None and paths and (kind := format_by_extension(paths[0])) and kind.name != "parquet":
         name = format = kind.name
-    if is_ours(name or "parquet", given, paths):
+    if is_ours(session, name or "parquet", given, paths):
         declared = state["schema"] if schema is None else schema
         return read(
             session, request(name or "parquet", paths, given, None if declared is None else as_schema(declared))

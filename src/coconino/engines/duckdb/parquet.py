@@ -4,7 +4,9 @@ import dataclasses
 import glob
 import itertools
 import os
+import re
 from collections.abc import Collection, Iterator, Sequence
+from urllib.parse import quote
 
 import numpy as np
 from sqlglot import exp
@@ -16,7 +18,8 @@ from coconino.engines.duckdb.sources import SHARE_ROWS, DuckSource, quote_name, 
 from coconino.io.parquet_dataset import Dataset
 from coconino.io.parquet_files import Footer
 from coconino.io.parquet_scan import ParquetScan
-from coconino.io.paths import File, partition_of
+from coconino.io.paths import NULL_PARTITION, File
+from coconino.io.remote import RemoteFile
 from coconino.planner.relations import Relation
 from coconino.planner.row_groups import Skippable
 from coconino.planner.rules.unread_srids import FROM_FILE
@@ -24,26 +27,37 @@ from coconino.planner.trees import aliased, call, column, fresh, integer, output
 
 _ROW = "file_row_number"  # DuckDB skips the row groups in which a condition on it cannot hold
 _FILE, _MOST_COPIES = "file_index", 8
+_PLAIN_FOLDER = re.compile(r"(?i)(\w+)=(?!null$)[^=?\\\n]+")
 _RANGES_PER_SCAN = 24  # it tests each row against every range, and plans in time that grows with their square
 
 
-def _is_native(dataset: Dataset) -> bool:
-    """DuckDB takes every `key=value` in a path for a partition, and has its own spellings of NULL."""
-    if not dataset.is_regular or any(_ROW in map(str.lower, each.fields) for each in dataset.shapes):
-        return False
-    if any(path not in each.fields for each in dataset.shapes for path in each.typed):
-        return False
+def _served_folders(file: RemoteFile) -> list[str]:
+    pairs = file.partition.items()
+    return [f"{key}={NULL_PARTITION if value is None else quote(value, safe='')}" for key, value in pairs]
+
+
+def _folder_keys(dataset: Dataset) -> set[str] | None:
+    """The partition columns that DuckDB would find, in lower case, unless it would misread ours.
+
+    It takes every `key=value` in a path, even above the folder that was asked for, and has its own spellings of NULL.
+    """
+    found = set()
     for file in (each.file for each in dataset.footers) if dataset.partitions else ():
-        if isinstance(file, File) and os.path.dirname(file.path).count("=") != len(file.partition):
-            above = partition_of(os.path.dirname(file.path)).keys() - file.partition.keys()
-            known = {name.lower() for each in dataset.shapes for name in each.fields}
-            if len(above) + len(file.partition) != file.path.count("=") or known & set(map(str.lower, above)):
-                return False
-        if list(file.partition) != list(dataset.partitions) or not all(map(str.isidentifier, file.partition)):
-            return False
-        if any(value is not None and value.upper() in ("", "NULL") for value in file.partition.values()):
-            return False
-    return True
+        folders = os.path.dirname(file.path).split(os.sep) if isinstance(file, File) else _served_folders(file)
+        pairs = [_PLAIN_FOLDER.fullmatch(folder) for folder in folders if "=" in folder]
+        if None in pairs or list(file.partition) != list(dataset.partitions):
+            return None
+        found.add(tuple(pair[1].lower() for pair in pairs if pair))
+    keys = found.pop() if found else ()
+    above = set(keys) - set(map(str.lower, dataset.partitions))
+    stored = {name.lower() for each in dataset.shapes for name in each.fields}
+    return None if found or len(set(keys)) < len(keys) or above & stored else set(keys)
+
+
+def _is_native(dataset: Dataset) -> bool:
+    has_own_row = any(_ROW in map(str.lower, each.fields) for each in dataset.shapes)
+    has_nested_geometry = any(path not in each.fields for each in dataset.shapes for path in each.typed)
+    return dataset.is_regular and not has_own_row and not has_nested_geometry
 
 
 def _row_ranges(footer: Footer, groups: Sequence[int]) -> Iterator[str]:
@@ -56,7 +70,7 @@ def _row_ranges(footer: Footer, groups: Sequence[int]) -> Iterator[str]:
 
 
 class _NativeScan:
-    def __init__(self, dataset: Dataset, engine: DuckDBEngine) -> None:
+    def __init__(self, dataset: Dataset, engine: DuckDBEngine, keys: set[str]) -> None:
         self._dataset, self._paths = dataset, {each: self._path(each, engine) for each in dataset.footers}
         self._options = f"hive_partitioning = {bool(dataset.partitions)}, union_by_name = {len(dataset.shapes) > 1}"
         if dataset.partitions:
@@ -67,20 +81,15 @@ class _NativeScan:
         self._values = "*"
         with engine.cursor() as cursor:
             scan = cursor.sql(self._scan(dataset.shapes))
-            found = dict(zip(scan.columns, scan.types))
-        if dataset.partitions:
-            hidden = {name.lower() for name in dataset.partitions}
-            stored = {name for each in dataset.shapes for name in each.fields if name.lower() not in hidden}
-            last = {name.lower(): name for name in found}
-            found = {name: found[name] for name in found if name in stored} | {
-                name: found[last[name.lower()]] for name in dataset.partitions
-            }
+            found = {name: kind.id for name, kind in zip(scan.columns, scan.types)}
+        found = {name: kind for name, kind in found.items() if name.lower() not in keys}
+        found |= dict.fromkeys(dataset.partitions, "partition")
         self._values = ", ".join(
-            f"ST_AsWKB({quote_name(name)}) AS {quote_name(name)}" if kind.id == "geometry" else quote_name(name)
+            f"ST_AsWKB({quote_name(name)}) AS {quote_name(name)}" if kind == "geometry" else quote_name(name)
             for name, kind in found.items()
         )
         self.whole = DuckSource(dataset.label, list(found), *dataset.statistics(), True, self._sql(dataset.footers))
-        if not dataset.partitions and all(kind.id != "geometry" for kind in found.values()):
+        if not dataset.partitions and "geometry" not in found.values():
             self.whole.sql = self._reader(dataset.footers)  # a filter that can fail does not enter a subquery
         if all(isinstance(each.file, File) for each in dataset.footers):
             self.whole.in_shares = self._in_shares
@@ -90,7 +99,7 @@ class _NativeScan:
             return glob.escape(footer.file.path)
         from coconino.engines.duckdb.remote import served_path  # it imports fsspec
 
-        return served_path(footer, engine)
+        return served_path(footer, _served_folders(footer.file), engine)
 
     def _scan(self, footers: Sequence[Footer], condition: str = "true") -> str:
         return f"SELECT * FROM {self._reader(footers)} WHERE {condition}"
@@ -147,11 +156,15 @@ def _decoded(stored: Relation, dataset: Dataset) -> Relation:
 
 
 def parquet_relation(dataset: Dataset, engine: DuckDBEngine) -> Relation:
-    if not _is_native(dataset):
-        source = scan_source(ParquetScan(dataset), dataset.label)
-        source.skippable = Skippable(dataset, lambda kept, _: scan_source(ParquetScan(dataset, kept), dataset.label))
+    if not _is_native(dataset) or (keys := _folder_keys(dataset)) is None:
+
+        def part(kept: np.ndarray | None, columns: Collection[str] = ()) -> DuckSource:
+            return scan_source(ParquetScan(dataset, kept), dataset.label, engine.threads)
+
+        source = part(None)
+        source.skippable = Skippable(dataset, part)
         return source.relation()
-    scan = _NativeScan(dataset, engine)
+    scan = _NativeScan(dataset, engine, keys)
     # A remote file is served for as long as the source holds on to its footer.
     if dataset.as_geometry or not all(isinstance(each.file, File) for each in dataset.footers):
         scan.whole.skippable = Skippable(dataset, scan.part)

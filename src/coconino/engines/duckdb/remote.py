@@ -16,7 +16,6 @@ import fsspec
 from coconino import errors
 from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.io.parquet_files import Footer
-from coconino.io.paths import NULL_PARTITION
 from coconino.io.remote import RangeReader, ReadRange, RemoteFile
 
 _PROTOCOL = "coconino"
@@ -89,7 +88,7 @@ class _Served(fsspec.AbstractFileSystem):
         return datetime.datetime.fromtimestamp(0, datetime.UTC)
 
 
-def served_path(footer: Footer, engine: DuckDBEngine) -> str:
+def served_path(footer: Footer, folders: list[str], engine: DuckDBEngine) -> str:
     """It lasts as long as the footer does."""
     with _lock:
         if engine not in _engines:
@@ -97,6 +96,4 @@ def served_path(footer: Footer, engine: DuckDBEngine) -> str:
                 cursor.register_filesystem(_Served())
             _engines.add(engine)
         _footers[number := str(next(_numbers))] = footer
-    partition = footer.file.partition.items()
-    folders = (f"{key}={NULL_PARTITION if value is None else quote(value, safe='')}" for key, value in partition)
     return "/".join([f"{_PROTOCOL}://{number}", *folders, quote(footer.name.rpartition("/")[2])])

@@ -1,7 +1,9 @@
 """A SparkSession as an engine: it turns resolved trees into DataFrames."""
 
 import collections
+import inspect
 import itertools
+import re
 import secrets
 import threading
 from collections.abc import Mapping, Sequence
@@ -46,6 +48,7 @@ class SparkEngine:
         self._udfs: dict[bytes, str] = {}
         self._cached: collections.deque[Any] = collections.deque()
         self._lock = threading.Lock()
+        self._connectors: dict[str, bool] = {}
         self.files: collections.deque[tuple[Any, SparkSource]] = collections.deque(maxlen=_KNOWN_FILES)
 
     def new_name(self) -> str:
@@ -55,6 +58,18 @@ class SparkEngine:
         """A source for a DataFrame. Its view stays: Spark Connect looks names up again at each action."""
         frame.createOrReplaceTempView(name := self.new_name())
         return source_of(frame, label, name)
+
+    def has_connector(self, scheme: str) -> bool:
+        """Whether Hadoop has a file system for the scheme. A path with no host fails without a request."""
+        if scheme not in self._connectors:
+            try:
+                load = inspect.unwrap(type(self.spark.read).load)
+                self._connectors[scheme] = load(self.spark.read, [f"{scheme}:///"] * 2, "parquet").schema is not None
+            except Exception as error:  # Java's exceptions have no common class here
+                self._connectors[scheme] = not re.search(
+                    "No FileSystem for scheme|ClassNotFound|NoClassDef", str(error)
+                )
+        return self._connectors[scheme]
 
     def files_behind(self, name: str, schema: Any) -> SparkSource | None:
         """The source of the files that we read for a view, if it is just those and the user has not cached it."""

@@ -51,7 +51,7 @@ def _native_frame(dataset: Dataset, base: str, spark: Any, columns: Columns) -> 
         stored.add(field.name, spark_types.BinaryType() if field.name in spatial else to_spark(field.dataType))
     options = {"basePath": f"file://{base}"} if dataset.partitions else {"recursiveFileLookup": "true"}
     reader = spark.read.schema(stored).options(**options)
-    frame = type(reader).parquet(reader, *(f"file://{each.name}" for each in dataset.footers))
+    frame = reader.parquet(*(f"file://{each.name}" for each in dataset.footers))
     values = {}
     for name, stated in spatial.items():
         wkb, srid = frame["`" + name.replace("`", "``") + "`"], functions.lit(stated.srid)
