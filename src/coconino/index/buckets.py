@@ -10,7 +10,7 @@ from coconino.index.tree import Tree
 from coconino.native.arrow import pointer_to
 from coconino.native.compiler import EntryPoint
 from coconino.native.linking import inlined_kernel
-from coconino.native.memory import Pointer, Record, greatest, int32s, least, records
+from coconino.native.memory import Pointer, Record, greatest, int32s, least, records, uint32s
 
 USE_TREE = -1
 _PIXELS_PER_ITEM, _PIXELS = 16, (1 << 12, 1 << 19)  # the largest raster still fits the CPU's cache
@@ -21,6 +21,7 @@ _MOST_PIXELS, _CROWDED = 16, 48  # for one search; their product must fit its st
 class Buckets(Record):
     starts: int  # the address of an int32 for each pixel and one more, or 0 if there is no raster
     entries: int  # the address of the int32 numbers of the items that meet each pixel
+    occupied: int  # the address of a bit for each pixel, which stays in the CPU's nearest caches
     columns: int
     rows: int
     xmin: float
@@ -37,13 +38,19 @@ def _pixel(raster: Buckets, x: float, y: float) -> tuple[int, int]:
 
 
 @inlined_kernel
+def _bits_from(raster: Buckets, pixel: int) -> int:
+    return (uint32s(raster.occupied + (pixel >> 3))[0] + 0) >> (pixel & 7)
+
+
+@inlined_kernel
 def is_vacant(raster: Buckets, box: Node) -> bool:
     """True only if no item overlaps the box."""
     (left, bottom), (right, top) = _pixel(raster, box.xmin, box.ymin), _pixel(raster, box.xmax, box.ymax)
-    if raster.starts == 0 or top > bottom + 1:
+    if raster.starts == 0 or top > bottom + 1 or right > left + 7:
         return False
-    low, high = int32s(raster.starts + 4 * bottom * raster.columns), int32s(raster.starts + 4 * top * raster.columns)
-    return (low[left] == low[right + 1]) & (high[left] == high[right + 1])
+    low, high = bottom * raster.columns + left, top * raster.columns + left
+    bits = _bits_from(raster, low) | _bits_from(raster, high)
+    return bits & ((2 << (right - left)) - 1) == 0
 
 
 @inlined_kernel
@@ -112,7 +119,9 @@ def fill_buckets(raster: Buckets, tree: Tree) -> list[np.ndarray]:
             entries = np.empty(total + 1, np.int32)
             raster.entries = pointer_to(entries)
             _draw(*arguments, budget)
-            return [starts, entries]
+            occupied = np.append(np.packbits(starts[1:] != starts[:-1], bitorder="little"), np.zeros(3, np.uint8))
+            raster.occupied = pointer_to(occupied)
+            return [starts, entries, occupied]
         pixels //= 4
     raster.starts = 0
     return []

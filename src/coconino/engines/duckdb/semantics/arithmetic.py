@@ -145,7 +145,7 @@ def multiply(a: Value, b: Value, attempt: bool = False) -> Value:
 
 
 def _guarded(template: str, kind: DataType, a: Value, b: Value, attempt: bool) -> Value:
-    if not b.literal or isinstance(b.literal, str):
+    if b.may_be_zero and (not b.literal or isinstance(b.literal, str)):
         by_zero = "NULL" if attempt else _BY_ZERO
         template = f"CASE WHEN $1 <> 0 THEN {template} WHEN $1 = 0 AND $0 IS NOT NULL THEN {by_zero} END"
     return fill(template, kind, a, b)

@@ -51,7 +51,7 @@ def _among(function: str, first: Value, *others: Value) -> Value:
 def null_if(a: Value, b: Value) -> Value:
     left, right = comparable([a, b])
     if left == a:
-        return fill("CASE WHEN $0 = $1 THEN NULL ELSE $0 END", a.type, a, right)
+        return fill("CASE WHEN $0 = $1 THEN NULL ELSE $0 END", a.type, a, right)._replace(may_be_zero=b.literal != 0)
     return case([compare("=", a, b)], [NULL], a)
 
 

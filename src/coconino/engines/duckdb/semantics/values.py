@@ -78,6 +78,7 @@ class Value(NamedTuple):
     type: DataType
     literal: Any = None  # its Python value, if it is written out
     body: Callable[..., "Value"] | None = None  # of a lambda: what it is for given variables
+    may_be_zero: bool = True
 
 
 NULL = Value("NULL", VOID)
