@@ -24,6 +24,9 @@ class Timing(NamedTuple):
     peak: int  # bytes
     answer: Path
 
+    def __str__(self) -> str:
+        return f"{self.seconds:.3g} s, {self.peak / 1e9:.1f} GB"
+
 
 def programs(folder: Path, name: str) -> Path:
     """The bin folder of an environment that is apart from the product's."""
@@ -35,14 +38,22 @@ def programs(folder: Path, name: str) -> Path:
     return environment / "bin"
 
 
-def spatialbench_tables(folder: Path) -> dict[str, str]:
-    data = folder / "data"
+def generate(folder: Path, data: Path, scale: int, names: list[str]) -> dict[str, str]:
     if not (data / "ready").exists():
-        generate = [programs(folder, "generator") / "spatialbench-cli", "-s", "1", "-T", "trip,customer,building"]
-        subprocess.run([*generate, "-o", data], check=True)
-        subprocess.run([sys.executable, HERE / "make_zones.py", data / "zone.parquet"], check=True)
+        generator = programs(folder, "generator") / "spatialbench-cli"
+        subprocess.run([generator, "-s", str(scale), "-T", ",".join(names), "-o", data], check=True)
         (data / "ready").touch()
-    return {path.stem: str(path) for path in data.glob("*.parquet")}
+    return {name: str(data / f"{name}.parquet") for name in names}
+
+
+def spatialbench_tables(folder: Path, seed: int = 1) -> dict[str, str]:
+    """The seed draws the zones."""
+    tables = generate(folder, folder / "data", 1, ["trip", "customer", "building"])
+    if not (zones := folder / "data" / f"zone{seed}.parquet").exists():
+        unfinished = zones.with_suffix(".part")
+        subprocess.run([sys.executable, HERE / "make_zones.py", unfinished, "--seed", str(seed)], check=True)
+        unfinished.rename(zones)
+    return tables | {"zone": str(zones)}
 
 
 def time_query(
@@ -53,11 +64,16 @@ def time_query(
     conf: dict[str, str] | None = None,
     runs: int = 3,
     limit: float | None = None,
+    target: Path | None = None,
 ) -> Timing | None:
-    """The best of some runs, or None if together they take more than `limit` seconds."""
+    """The best of some runs, or None if together they take more than `limit` seconds.
+
+    With a `target`, Coconino writes the rows there as Parquet, and the answer is empty.
+    """
     python = programs(folder, engine) / "python" if engine in REQUIREMENTS else sys.executable
     answer = folder / f"{engine}.arrow"
     job = {"engine": engine, "sql": sql, "tables": tables, "conf": conf or {}, "runs": runs, "answer": str(answer)}
+    job["target"] = target and str(target)
     try:
         done = subprocess.run(
             [python, HERE / "worker.py", json.dumps(job)], stdout=subprocess.PIPE, text=True, check=True, timeout=limit
@@ -79,17 +95,19 @@ class Comparison(NamedTuple):
         return min(peers) / self.timings["coconino"].seconds
 
 
-def compare(folder: Path, task: Task, queries: dict[str, str | None], tables: dict[str, str]) -> Comparison:
+def compare(
+    folder: Path, task: Task, queries: dict[str, str | None], tables: dict[str, str], runs: int = 3
+) -> Comparison:
     """Time each engine's form of a query, Coconino's first and SedonaDB's next, and check the others' answers."""
     result = Comparison({}, [], [])
     for engine, sql in queries.items():
         # Past this limit, DuckDB's three runs average more than SedonaDB's best.
         limit = 10 + 4 * result.timings["sedonadb"].seconds if engine == "duckdb" else None
-        timing = sql and time_query(folder, engine, sql, tables, runs=1 if engine == "spark" else 3, limit=limit)
+        timing = sql and time_query(folder, engine, sql, tables, runs=1 if engine == "spark" else runs, limit=limit)
         if not timing:
             result.cells.append(f"over {limit / 3:.0f} s" if sql else "no such join")
             continue
-        result.cells.append(f"{timing.seconds:.3g} s, {timing.peak / 1e9:.1f} GB")
+        result.cells.append(str(timing))
         if result.timings and (problem := disagreement(task, result.timings["coconino"].answer, timing.answer)):
             result.failures.append(f"{task.title}: {engine} disagrees: {problem}")
         result.timings[engine] = timing

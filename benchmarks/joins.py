@@ -34,8 +34,8 @@ JOINS = {
     ),
     "skew": Task("Heavy skew", PER_B.format("crowd", "parcels", f"ST_Within({A}, {B})")),
 }
-# The peers have no indexed join in metres, so they get a planar one that holds to latitude 80, and the formula.
-HAVERSINE = f"""ST_DWithin({A}, {B}, 0.018 / cos(radians(80))) AND 2 * 6371008 * asin(sqrt(
+# The peers have no indexed join in metres, so they get a planar one that is just wide enough, and the formula.
+HAVERSINE = f"""2 * 6371008 * asin(sqrt(
     pow(sin(radians(ST_Y({A}) - ST_Y({B})) / 2), 2)
     + cos(radians(ST_Y({A}))) * cos(radians(ST_Y({B}))) * pow(sin(radians(ST_X({A}) - ST_X({B})) / 2), 2))) < 2000"""
 
@@ -43,7 +43,8 @@ HAVERSINE = f"""ST_DWithin({A}, {B}, 0.018 / cos(radians(80))) AND 2 * 6371008 *
 def sql_for(engine: str, sql: str, latitude: float) -> str | None:
     if engine == "coconino":
         return sql
-    sql = sql.replace(f"ST_DistanceSphere({A}, {B}) < 2000", HAVERSINE.replace("(80)", f"({latitude})"))
+    planar = f"ST_DWithin({A}, {B}, {0.018 / np.cos(np.radians(latitude))})"
+    sql = sql.replace(f"ST_DistanceSphere({A}, {B}) < 2000", f"{planar} AND {HAVERSINE}")
     if engine == "duckdb" and "LEFT ANTI" in sql:  # it indexes an outer join, but not an anti join
         return sql.replace("LEFT ANTI", "LEFT") + " WHERE b.id IS NULL"
     return None if engine == "duckdb" and "ST_KNN" in sql else sql
@@ -80,8 +81,9 @@ def draw(rng: np.random.Generator, count: int, regions: np.ndarray) -> dict[str,
     }
 
 
-def save(folder: Path, tables: dict[str, np.ndarray]) -> dict[str, str]:
-    folder.mkdir(parents=True, exist_ok=True)
+def make_tables(folder: Path, rng: np.random.Generator, size: str, regions: np.ndarray | None = None) -> dict[str, str]:
+    tables = draw(rng, SIZES[size], made_regions(rng, SIZES[size] // 100) if regions is None else regions)
+    (folder := folder / f"joins-{size}").mkdir(parents=True, exist_ok=True)
     for name, geometries in tables.items():
         table = pa.table({"id": np.arange(len(geometries)), "wkb": shapely.to_wkb(geometries)})
         pq.write_table(table, folder / f"{name}.parquet", row_group_size=122_880)
@@ -96,15 +98,14 @@ def main() -> int:
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--regions", nargs="+", help="files of real polygons in degrees, in place of made ones")
     options = parser.parse_args()
-    rng, failures = np.random.default_rng(options.seed), []
+    rng, failures, regions = np.random.default_rng(options.seed), [], None
+    if options.regions:
+        read = [pyogrio.raw.read(path, columns=[])[2] for path in options.regions]
+        regions = shapely.make_valid(shapely.from_wkb(np.concatenate(read)), method="structure")
     for size in options.sizes:
-        if options.regions:
-            read = [pyogrio.raw.read(path, columns=[])[2] for path in options.regions]
-            regions = shapely.make_valid(shapely.from_wkb(np.concatenate(read)), method="structure")
-        else:
-            regions = made_regions(rng, SIZES[size] // 100)
-        tables = save(options.folder / f"joins-{size}", draw(rng, SIZES[size], regions))
-        latitude, ratios = np.ceil(np.abs(shapely.total_bounds(regions)[1::2]).max() + 1), []
+        tables, ratios = make_tables(options.folder, rng, size, regions), []
+        extent = shapely.total_bounds(shapely.from_wkb(pq.read_table(tables["regions"])["wkb"]))
+        latitude = np.ceil(np.abs(extent[1::2]).max() + 1)
         print_header(f"Join, {size}", "Coconino", "SedonaDB", "DuckDB spatial", "Faster peer / Coconino")
         for task in map(JOINS.get, options.joins):
             task = task._replace(keys=() if "AS pairs" in task.sql else ("id",))

@@ -19,9 +19,10 @@ def main() -> int:
     parser.add_argument("tasks", nargs="*", type=int, default=list(TASKS))
     parser.add_argument("--folder", type=Path, default=DEFAULT_FOLDER, help="for the data and the peers")
     parser.add_argument("--spark", action="store_true", help="also time one run of Coconino on local Spark")
+    parser.add_argument("--seed", type=int, default=1, help="draws the zones")
     options = parser.parse_args()
     folder, ratios, failures = options.folder, [], []
-    tables = spatialbench_tables(folder)
+    tables = spatialbench_tables(folder, options.seed)
     titles, slowdowns = ["Task", "Coconino", "SedonaDB", "DuckDB spatial", "Faster peer / Coconino"], []
     print_header(*titles, *["Coconino on Spark"] * options.spark)
     engines = ["coconino", "sedonadb", "duckdb", *["spark"] * options.spark]

@@ -18,12 +18,14 @@ UTC = {"spark.sql.session.timeZone": "UTC"}  # the peers truncate times without 
 Query = Callable[[str], pa.Table]
 
 
-def coconino(tables: dict[str, str], conf: dict[str, str], session: object = None) -> Query:
+def coconino(tables: dict[str, str], conf: dict[str, str], session: object = None, target: str = "") -> Query:
     from coconino import SedonaContext
 
     sedona = SedonaContext.create(session or SedonaContext.builder().config(map=UTC | conf).getOrCreate())
     for name, path in tables.items():
         sedona.read.parquet(path).createOrReplaceTempView(name)
+    if target:
+        return lambda sql: sedona.sql(sql).write.mode("overwrite").parquet(target) or pa.table({})
     return lambda sql: sedona.sql(sql).toArrow()
 
 
@@ -74,9 +76,8 @@ def peak_memory() -> int:
 
 def main() -> None:
     job = json.loads(sys.argv[1])
-    query = {"coconino": coconino, "spark": spark, "sedonadb": sedonadb, "duckdb": duckdb}[job["engine"]](
-        job["tables"], job["conf"]
-    )
+    engine = {"coconino": coconino, "spark": spark, "sedonadb": sedonadb, "duckdb": duckdb}[job["engine"]]
+    query = engine(job["tables"], job["conf"], **({"target": job["target"]} if job["target"] else {}))
     for _ in range(job["runs"]):
         table = None  # the last result must not count towards this run's memory
         start = time.perf_counter()

@@ -29,14 +29,12 @@ from coconino.native.memory import (
     fill_bytes,
     greatest,
     local,
-    prefetch,
     records,
     size_of,
     widen_box,
 )
 
 RUN_EDGES = 16
-_AHEAD = 1024  # bytes
 _WORTH_KEEPING = 4096  # bytes; a smaller constant is simply prepared again in each batch
 
 
@@ -144,8 +142,6 @@ def _measure_run(run: Run, node: Node) -> None:
     box, vertices, stride = local(Node), run.vertices, run.stride
     x, y = run_vertex(run, 0)
     set_box(box, x, y, x, y)
-    for ahead in range(_AHEAD, _AHEAD + RUN_EDGES * 16, 64):
-        prefetch(vertices + ahead)
     for i in range(1, run.count):
         widen_box(box, vertices + i * stride)
     set_box(node, box.xmin, box.ymin, box.xmax, box.ymax)

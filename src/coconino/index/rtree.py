@@ -8,10 +8,9 @@ from coconino.geometry.boxes import Node, pack, packed_size
 from coconino.index.tree import NODE, Tree, centre, measure_centres, single_leaf
 from coconino.native.arrow import pointer_to
 from coconino.native.compiler import EntryPoint
-from coconino.native.memory import greatest, integers, prefetch, records, size_of
+from coconino.native.memory import greatest, integers, records
 from coconino.native.threads import for_ranges, ranges
 
-_AHEAD = 24  # an item is asked for this many places before it is copied
 _CROWD = 512  # this many items on one spot of the curve are sorted again, within their own extent
 
 
@@ -55,12 +54,8 @@ def _write_keys(items: int, start: int, stop: int, extent_address: int, steps: i
 
 @EntryPoint
 def _gather(items: int, keys: int, start: int, stop: int, place_bits: int, target: int) -> int:
-    places = (1 << place_bits) - 1
     for i in range(start, stop):
-        ahead = items + size_of(Node) * (integers(keys)[min(i + _AHEAD, stop - 1)] & places)
-        prefetch(ahead)
-        prefetch(ahead + size_of(Node) - 1)
-        records(Node, target)[i] = records(Node, items)[integers(keys)[i] & places]
+        records(Node, target)[i] = records(Node, items)[integers(keys)[i] & ((1 << place_bits) - 1)]
     return 0
 
 

@@ -20,14 +20,12 @@ from coconino.native.memory import (
     integers,
     load_unordered,
     local,
-    prefetch,
     records,
     size_of,
 )
 from coconino.types import ArrayType, DoubleType, GeometryType, LongType
 
 NO_MATCH = -1
-_AHEAD = 6  # rows
 _ALWAYS, _IF_UNMATCHED = int(Padding.ALWAYS), int(Padding.IF_UNMATCHED)
 
 
@@ -87,7 +85,6 @@ def _probe_rows(call: Call, handle: Handle, search: Callable[..., None], test: C
         call.row = row
         if load_unordered(address_of(handle)) != handle_id or load_unordered(stops) != seen:
             check(call, handle, handle_id)
-        prefetch(span_at(geometries, min(row + _AHEAD, call.rows - 1)).address)  # a sort leaves the bytes scattered
         if is_present(geometries, row) and is_present(radii, row):
             search(test, call, index, span_at(geometries, row), doubles(radii.data)[row], found)
         integers(call.results)[2 * row] = found.count

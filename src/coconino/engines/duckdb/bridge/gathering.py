@@ -30,13 +30,11 @@ from coconino.native.memory import (
     copy_bytes,
     integers,
     local,
-    prefetch,
     records,
     size_of,
 )
 
 GATHER = "coconino_gather"
-_AHEAD = 12  # groups
 _extra_info = linked("aggregate_function_get_extra_info", 1)
 _set_error = linked("aggregate_function_set_error", 2, types.void)
 _list_size = linked("list_vector_get_size", 1)
@@ -118,7 +116,6 @@ def _update(info: int, chunk: int, states: int) -> int:
         _set_error(info, shared.message)
         return 0
     for row in range(rows):
-        prefetch(integers(states)[min(row + _AHEAD, rows - 1)])
         if is_present(values, row):
             value = span_at(values, row)
             link, group = records(_Link, room)[0], records(_Group, integers(states)[row])[0]
@@ -135,7 +132,6 @@ def _update(info: int, chunk: int, states: int) -> int:
 def _combine(info: int, sources: int, targets: int, count: int) -> int:
     """It takes over the source's chain, so it cannot serve a window, which combines a source many times."""
     for i in range(count):
-        prefetch(records(_Group, integers(sources)[min(i + _AHEAD, count - 1)])[0].first)
         source, target = records(_Group, integers(sources)[i])[0], records(_Group, integers(targets)[i])[0]
         if source.count:
             if target.count:
@@ -157,10 +153,6 @@ def _finalise(info: int, states: int, output: int, count: int, offset: int) -> i
         return 0
     strings = vector_data(list_child(output))
     for i in range(count):
-        prefetch(records(_Group, integers(states)[min(i + 2 * _AHEAD, count - 1)])[0].last)
-        following = records(_Group, integers(states)[min(i + _AHEAD, count - 1)])[0].last
-        if following:
-            prefetch(records(_Link, following)[0].previous)
         address = records(_Group, integers(states)[i])[0].last
         for place in range(entries[2 * i] + entries[2 * i + 1] - 1, entries[2 * i] - 1, -1):
             link = records(_Link, address)[0]

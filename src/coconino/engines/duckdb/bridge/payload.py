@@ -15,11 +15,10 @@ from coconino.native.compiler import EntryPoint
 from coconino.native.handles import Handle, run_pinned
 from coconino.native.kernel import Kernel
 from coconino.native.linking import inlined_kernel
-from coconino.native.memory import Pointer, Record, copy_bytes, integers, prefetch, records, uint32s
+from coconino.native.memory import Pointer, Record, copy_bytes, integers, records, uint32s
 
 _BLOCK_BITS = 10
 _TEXT = 0
-_CACHED_ROWS, _AHEAD = 1 << 16, 24  # in a larger column, a value is asked for this many rows before it is read
 # The bytes of a value in DuckDB's vectors, for the types that Arrow stores alike.
 _WIDTHS: dict[types.DataType, int] = {
     **dict.fromkeys((types.BooleanType(), types.ByteType()), 1),
@@ -88,12 +87,6 @@ def _take_rows(call: Call, handle: Handle) -> None:
     held, wanted = records(_Held, handle.address)[0], call.columns[1]
     numbers, width, stride, rows = integers(wanted.data), held.width, held.stride, held.rows
     for row in range(call.rows):
-        if rows > _CACHED_ROWS and row + _AHEAD < call.rows and 0 <= numbers[row + _AHEAD] < rows:
-            column, place = _locate(held, numbers[row + _AHEAD])
-            prefetch(column.offsets + 8 * place if width == _TEXT else column.data + place * stride)
-            if width == _TEXT and 0 <= numbers[row + _AHEAD // 2] < rows:
-                column, place = _locate(held, numbers[row + _AHEAD // 2])
-                prefetch(span_at(column, place).address)
         if not (is_present(wanted, row) and 0 <= numbers[row] < rows):
             set_null(call, row)
             continue
