@@ -5,7 +5,8 @@ import pyarrow.parquet as pq
 import pytest
 import shapely
 
-from coconino import types
+from coconino import ST_X, ST_Intersects, ST_Point, types
+from coconino import functions as f
 from coconino.errors import AnalysisException, CoconinoError, ConfigurationError, ExecutionError
 from coconino.functions import udf
 
@@ -201,3 +202,12 @@ def test_sql_cannot_reach_duckdb(embedded, tmp_path):
             embedded.sql(sql).collect()
             pytest.fail(sql)
     assert (held.collect(), list(tmp_path.iterdir()), secret.read_text()) == ([(0,)], [secret], "a\n1\n")
+
+
+def test_values_in_spatial_columns_and_join_conditions(sedona):
+    frame = sedona.range(1).select("id", ST_Point("id", "id").alias("g"))
+    for text in ("${system:user.dir}", "\\'; --"):
+        digits = f.length(f.lit(text)).cast("double")
+        assert frame.select(ST_X(ST_Point(digits + f.col("id"), digits))).first()[0] == len(text)
+        left, right = frame.withColumn("t", f.lit(text)), frame.select(f.col("g").alias("h"))
+        assert left.join(right, ST_Intersects("g", "h") & (f.col("t") == text)).count() == 1
