@@ -11,6 +11,7 @@ from stress import JOIN, THRESHOLD, own_tables, spill_files
 
 from coconino.api.session import Session
 from coconino.errors import ExecutionError
+from coconino.io.formats import format_of
 
 resource = pytest.importorskip("resource")
 WIDE = "SELECT id, repeat(md5(string(id)), 30) AS text FROM range(100000)"  # 96 MB
@@ -120,3 +121,15 @@ def test_cached_rows_outlive_their_file(embedded, tmp_path):
     assert frame.count() == 2
     (tmp_path / "a.parquet").unlink()
     assert frame.collect() == [(1,), (2,)]
+
+
+@pytest.mark.parametrize(("name", "changed"), [("a.csv",) * 2, ("a.geojson",) * 2, ("a.gpkg",) * 2, ("a.shp", "a.dbf")])
+def test_every_reader_notices_a_change_that_keeps_the_size(embedded, tmp_path, name, changed):
+    embedded.sql("SELECT 'old' AS v, ST_Point(1, 2) AS g").write.save(tmp_path / name, singleFile=True, header=True)
+    (tmp_path / "notes.log").write_text("not of this format")
+    frame = embedded.read.format(format_of(str(tmp_path / name)).name).load(tmp_path, flatten=True)
+    (tmp_path / "notes.log").unlink()
+    assert frame.first().v == "old"
+    (tmp_path / changed).write_bytes((tmp_path / changed).read_bytes().replace(b"old", b"new"))
+    with pytest.raises(ExecutionError, match=f"{changed} has changed"):
+        frame.collect()

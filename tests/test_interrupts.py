@@ -87,3 +87,11 @@ def test_stop_cancels_other_threads_queries_without_waiting_for_them():
             running.result()
     with pytest.raises(ExecutionError, match="stopped"):
         list(stream)
+
+
+@pytest.mark.parametrize(("ending", "line"), [(".csv", b"1,2.5,2020-01-01\n"), (".json", b'{"a": [1, 2.5]}\n')])
+def test_ctrl_c_ends_the_search_for_a_schema(embedded, tmp_path, ending, line):
+    (path := tmp_path / f"a{ending}").write_bytes(line * 500_000)
+    with ctrl_c(lambda: time.sleep(0.25)):
+        embedded.read.load([path] * 300, inferSchema=True)
+    wait_until_idle(embedded, 10)

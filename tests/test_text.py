@@ -7,6 +7,7 @@ import shapely
 
 from coconino import ST_X, ST_Intersects, ST_Point, types
 from coconino import functions as f
+from coconino.cli import main
 from coconino.errors import AnalysisException, CoconinoError, ConfigurationError, ExecutionError
 from coconino.functions import udf
 
@@ -211,3 +212,33 @@ def test_values_in_spatial_columns_and_join_conditions(sedona):
         assert frame.select(ST_X(ST_Point(digits + f.col("id"), digits))).first()[0] == len(text)
         left, right = frame.withColumn("t", f.lit(text)), frame.select(f.col("g").alias("h"))
         assert left.join(right, ST_Intersects("g", "h") & (f.col("t") == text)).count() == 1
+
+
+@pytest.mark.parametrize("ending", [".parquet", ".csv", ".geojson", ".gpkg", ".fgb"])
+def test_paths_names_and_values_through_files(embedded, tmp_path, ending):
+    (folder := tmp_path / 'it\'s "{a,b}" `$x`; --' / "back").mkdir(parents=True)
+    frame = embedded.createDataFrame([(*AWKWARD, POINT)], [*AWKWARD, "geometry"])
+    frame.withColumn(AWKWARD[0], f.lit("decoy")).write.save(folder / f"slash[*]{ending}", singleFile=True, header=True)
+    frame.write.save(path := f"{folder}\\slash[*]{ending}", singleFile=True, header=True)
+    (row,) = embedded.read.load(path, flatten=True).collect()
+    assert [row[name] for name in AWKWARD] == AWKWARD
+
+
+def test_option_values_and_partitions(embedded, tmp_path):
+    frame = embedded.createDataFrame(
+        [(text, None, place) for place, text in enumerate(AWKWARD)], "k string, v string, n int"
+    )
+    options = {"sep": "`", "quote": "'", "escape": "'", "nullValue": "); SELECT {} $1 \\ --"}
+    frame.write.csv(tmp_path / "csv", header=True, **options)
+    assert embedded.read.csv(str(tmp_path / "csv"), frame.schema, header=True, **options).collect() == frame.collect()
+    (tmp_path / "null.csv").write_text(f"a\nx\n{(null := AWKWARD[4])}\n")
+    assert embedded.read.csv(str(tmp_path / "null.csv"), header=True, nullValue=null).collect() == [("x",), (None,)]
+    frame.write.partitionBy("k").parquet(tmp_path / "parts")
+    assert embedded.read.parquet(tmp_path / "parts").select("k", "v", "n").orderBy("n").collect() == frame.collect()
+
+
+def test_table_names_and_paths_on_the_command_line(embedded, tmp_path, capsys):
+    (path := tmp_path / "it's `a`; {b} [c].csv").write_text("a'b\n1\n")
+    name = "t`; DROP TABLE x; --'"
+    assert main(["sql", "--table", f"{name}={path}", "--format", "csv", f"SELECT * FROM {quoted(name)}"]) == 0
+    assert capsys.readouterr().out.split() == ["a'b", "1"]

@@ -1,8 +1,9 @@
 """The exceptions and warnings that Coconino raises."""
 
-import inspect
 import re
+import sys
 import warnings
+from contextvars import ContextVar
 
 _URL = re.compile(r"(?<=\w)://[^\s'\"`]+")
 
@@ -53,12 +54,16 @@ class CoconinoWarning(UserWarning):
     """Something works, but probably not as the user meant."""
 
 
+WAITING_THREAD: ContextVar[int] = ContextVar("waiting", default=0)  # the user's, if this one works for it
+
+
 def warn(message: str) -> None:
     """Warn at the user's own line, however deep in Coconino the cause was found."""
-    frame, level = inspect.currentframe(), 1
-    while frame is not None and frame.f_globals.get("__name__", "").startswith(("coconino.", "contextlib")):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, CoconinoWarning, stacklevel=level)
+    frame = sys._current_frames().get(WAITING_THREAD.get()) or sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(("coconino.", "contextlib")):
+        frame = frame.f_back
+    module, seen = frame.f_globals.get("__name__", ""), frame.f_globals.setdefault("__warningregistry__", {})
+    warnings.warn_explicit(message, CoconinoWarning, frame.f_code.co_filename, frame.f_lineno, module, seen)
 
 
 OUT_OF_MEMORY = "Out of memory: the system refused to give more. Lower spark.driver.memory, or ask for fewer rows."

@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -24,12 +25,21 @@ from coconino.io.csv_layout import Layout, check_quotes, layout_of
 from coconino.io.csv_types import Converter, Seen
 from coconino.io.files import check_declared, merged, naming, unique_names
 from coconino.io.formats import Request
-from coconino.io.paths import partition_columns
+from coconino.io.paths import is_misread_by_duckdb, partition_columns
 from coconino.io.scan import Scan
 from coconino.native.background import Job
 from coconino.scratch import scratch_folder
 
 _USUAL_LINE, _LONG_LINE = 2 << 20, 64 << 20  # DuckDB needs buffers longer than any line
+
+
+@contextmanager
+def _removed_on_failure(folder: str) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        shutil.rmtree(folder)
+        raise
 
 
 class CsvTable(Scan):
@@ -88,10 +98,12 @@ class CsvTable(Scan):
     def _readable(self, number: int, scratch: str) -> str:
         """The file, or a copy of it in UTF-8 with one kind of line ending and no comments."""
         path = self._files[number].path
-        if self._layouts[number].needs_copy and not os.path.exists(self._copies.get(number, "")):
-            copy = os.path.join(tempfile.mkdtemp(dir=scratch), os.path.basename(path) + ".utf8")
+        needs_copy = self._layouts[number].needs_copy or is_misread_by_duckdb(path)
+        if needs_copy and not os.path.exists(self._copies.get(number, "")):
+            copy = os.path.join(tempfile.mkdtemp(dir=scratch), os.path.basename(path).replace("\\", "_") + ".utf8")
             comment = self._layouts[number].dialect.comment  # DuckDB's own would also cut lines short
             with (
+                _removed_on_failure(os.path.dirname(copy)),
                 naming(path, AnalysisException),
                 io.TextIOWrapper(text.open_utf8(path, self._encoding), "utf-8-sig") as lines,
                 open(copy, "w", encoding="utf-8", newline="") as target,

@@ -12,6 +12,7 @@ from coconino import types
 from coconino.errors import AnalysisException, CoconinoError, ExecutionError, shorten
 from coconino.io.paths import File, partition_columns
 from coconino.io.scan import Scan
+from coconino.native.stopping import check_cancelled
 
 Columns = tuple[int, Mapping[str, pa.Array]]  # a number of rows, and those of the wanted columns that the file has
 _INTEGERS = (types.ByteType(), types.ShortType(), types.IntegerType(), types.LongType())
@@ -24,6 +25,7 @@ class BadFile(Exception):
 @contextmanager
 def naming(path: str, kind: type[CoconinoError], *others: type[Exception]) -> Iterator[None]:
     """What goes wrong inside is an error of that kind, about that file."""
+    check_cancelled()  # every reader comes here for each file
     try:
         yield
     except (BadFile, ExecutionError, OSError, UnicodeError, EOFError, pa.ArrowException, *others) as error:

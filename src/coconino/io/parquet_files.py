@@ -14,6 +14,7 @@ from coconino.io.geo_footer import GEO_KEY, GeoColumn, GeoFooter, typed_column
 from coconino.io.paths import File, list_files
 from coconino.io.remote import RangeReader, RemoteFile, is_remote, list_remote
 from coconino.io.stamps import Stamp, stamp_of
+from coconino.native.stopping import check_cancelled
 
 Stored = File | RemoteFile
 _TAIL_BYTES = 1 << 16  # most footers fit, and so take one request
@@ -26,6 +27,7 @@ def name_of(file: Stored) -> str:
 
 @contextmanager
 def naming(file: Stored, kind: type[CoconinoError]) -> Iterator[None]:
+    check_cancelled()
     try:
         yield
     except CoconinoError:

@@ -58,6 +58,11 @@ def is_local(given: str) -> bool:
     return not re.match(r"(?!file:)[A-Za-z][\w+.-]+://", given)
 
 
+def is_misread_by_duckdb(path: str) -> bool:
+    """In a path with glob characters, even escaped ones, it takes a backslash for a separator."""
+    return os.sep == "/" and "\\" in path and glob.escape(path) != path
+
+
 def local_path(given: str) -> str:
     if not is_local(given):
         raise AnalysisException(f"This format is read from local or mounted files, not from {given.split(':')[0]}://.")

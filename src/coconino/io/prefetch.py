@@ -4,6 +4,7 @@ import collections
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -19,7 +20,7 @@ def read_ahead(read: Callable[[Any], Iterator[T]], splits: Sequence[Any], thread
     started: collections.deque[tuple[Iterator[T], Future[T | None]]] = collections.deque()
 
     def advanced(batches: Iterator[T]) -> tuple[Iterator[T], Future[T | None]]:
-        return batches, pool.submit(next, batches, None)  # type: ignore[arg-type]
+        return batches, pool.submit(copy_context().run, next, batches, None)  # type: ignore[arg-type]
 
     try:
         started.extend(map(advanced, itertools.islice(waiting, threads + 1)))

@@ -38,6 +38,12 @@ def note(paths: Iterable[str]) -> None:
             stamps |= {each: stamp for each in (path, *parts) if each not in stamps and (stamp := stamp_of(each))}
 
 
+def forget(paths: Iterable[str]) -> None:
+    """For files that were listed, and then not chosen."""
+    for path in paths:
+        _noted.get({}).pop(path, None)
+
+
 def check(stamps: Iterable[Mapping[str, Stamp]]) -> None:
     for path, before in (pair for each in stamps for pair in each.items()):
         if (now := stamp_of(path)) != before:

@@ -9,11 +9,12 @@ from typing import IO
 import duckdb
 import pyarrow as pa
 
-from coconino.io import csv_errors
+from coconino.io import csv_errors, stamps
 from coconino.io.files import BadFile
 from coconino.io.formats import Request, format_by_extension
 from coconino.io.options import Options
 from coconino.io.paths import File, list_files
+from coconino.native import stopping
 
 OPTIONS = ("mode", "encoding", "charset", "samplingRatio")
 _COMPRESSED = (".gz", ".bz2", ".zst", ".lz4")
@@ -36,13 +37,15 @@ def encoding_of(options: Options) -> str:
 
 def text_files(request: Request) -> list[File]:
     """As in Spark, a folder's files may have any name. But if some are of this format by name, only those are read."""
-    chosen = []
+    chosen, listed = [], set()
     for path in request.paths:
         files, family = list_files([path], request.options), _FAMILIES[request.format.name]
         named = [
             file for file in files if (kind := format_by_extension(file.path)) and _FAMILIES.get(kind.name) == family
         ]
         chosen += named if named and os.path.isdir(path) and "pathGlobFilter" not in request.options else files
+        listed |= {file.path for file in files}
+    stamps.forget(listed - {file.path for file in chosen})
     return chosen
 
 
@@ -74,5 +77,9 @@ def _database(process: int, threads: int) -> duckdb.DuckDBPyConnection:
 
 
 def parser(threads: int = 1) -> duckdb.DuckDBPyConnection:
-    """A cursor for one thread's use."""
-    return _database(os.getpid(), threads).cursor()
+    """A cursor for one thread's use. Ctrl-C reaches it."""
+    cursor = _database(os.getpid(), threads).cursor()
+    if query := stopping.CURRENT.get():
+        query.check_cancelled()
+        query.cursors.add(cursor)
+    return cursor

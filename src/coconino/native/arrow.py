@@ -13,7 +13,7 @@ from coconino.native.compiler import EntryPoint
 from coconino.native.handles import TABLE_ADDRESS
 from coconino.native.kernel import Kernel, layout
 from coconino.native.memory import copy_bytes, integers
-from coconino.native.stopping import WATCHED
+from coconino.native.stopping import CURRENT, STOPS_ADDRESS
 from coconino.types import ArrayType, DataType, StringType
 
 NUMBERS = {"d": np.float64, "l": np.int64, "i": np.int32, "b": np.uint8}
@@ -92,7 +92,7 @@ def arrow_call(kinds: Sequence[DataType], arrays: Sequence[pa.Array], rows: int)
         else:
             _describe_constant(column, array, kind, owned, rows)
     call.rows, call.columns = rows, pointer_to(np.frombuffer(memoryview(columns), np.uint8))
-    call.handles, call.stops = TABLE_ADDRESS, WATCHED.get()
+    call.handles, call.stops = TABLE_ADDRESS, STOPS_ADDRESS if CURRENT.get() else 0
     try:
         yield call
     finally:

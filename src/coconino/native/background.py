@@ -7,6 +7,8 @@ import threading
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
+from coconino.errors import WAITING_THREAD
+
 T = TypeVar("T")
 _KEPT_THREADS = 2
 _idle: list["queue.SimpleQueue[Job[Any]]"] = []
@@ -19,6 +21,7 @@ class Job(Generic[T]):
 
     def __init__(self, work: Callable[[], T]) -> None:
         self._work, self._context = work, contextvars.copy_context()
+        self._context.run(WAITING_THREAD.set, threading.get_ident())
         self._outcome: list[tuple[Any, BaseException | None]] = []
         self.is_done, self._running = False, threading.Lock()
         self._running.acquire()

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from numba import types
 
+from coconino import errors
 from coconino.errors import CoconinoError, ExecutionError, GeometryError, TooManyMatches
 from coconino.native.compiler import EntryPoint, external, function_address
 from coconino.native.linking import inlined_kernel, kernel
@@ -46,7 +47,7 @@ def problem(message: str, kind: type[CoconinoError] = GeometryError) -> int:
     return code
 
 
-OUT_OF_MEMORY = problem("there is not enough memory.", ExecutionError)
+OUT_OF_MEMORY = problem(errors.OUT_OF_MEMORY, ExecutionError)
 _STOPPED = problem(CANCELLED, ExecutionError)
 _OVER_LIMIT = problem(
     "one batch of rows has more matches than fit in memory. Raise spark.driver.memory, or partition the join: "
@@ -128,6 +129,7 @@ def _allocate_anew(call: Call, arena: Arena, size: int) -> int:
     capacity = size + 16 + (arena.capacity if arena.capacity < 1 << 26 else 1 << 26) + 4096
     block = malloc(capacity)
     if block == 0:
+        call.row = -1  # showing the row's inputs would take more memory
         fail(call, OUT_OF_MEMORY)
     integers(block)[0] = arena.block
     arena.block, arena.used, arena.capacity = block, 16 + ((size + 7) & ~7), capacity

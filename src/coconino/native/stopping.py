@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextvars import ContextVar
+from typing import Any, Protocol
 
 from coconino.errors import ExecutionError
 from coconino.native.compiler import immortal
@@ -19,10 +20,17 @@ CANCELLED = "The query was cancelled."
 _SLICE_SECONDS = 0.05
 _GROWTH = 16
 
+
+class Query(Protocol):
+    cursors: set[Any]  # to interrupt when it is cancelled
+
+    def check_cancelled(self) -> None: ...
+
+
 _stops = immortal(ctypes.c_int64())
 STOPS_ADDRESS = ctypes.addressof(_stops)
-WATCHED: ContextVar[int] = ContextVar("watched", default=0)  # STOPS_ADDRESS, on a thread that works for a query
-_live: set[object] = set()
+CURRENT: ContextVar[Query | None] = ContextVar("current", default=None)  # the one that this thread works for
+_live: set[Query] = set()
 _lock = threading.RLock()  # a stream that is garbage collected leaves at any moment
 _numbers, _latest = itertools.count(1), 0
 if hasattr(os, "register_at_fork"):
@@ -30,15 +38,20 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_live.clear)
 
 
-def enter(query: object) -> None:
+def enter(query: Query) -> None:
     global _latest
     with _lock:
         _live.add(query)
         _latest = next(_numbers)
 
 
-def leave(query: object) -> None:
+def leave(query: Query) -> None:
     _live.discard(query)
+
+
+def check_cancelled() -> None:
+    if query := CURRENT.get():
+        query.check_cancelled()
 
 
 def stop_batches() -> None:

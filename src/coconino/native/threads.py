@@ -5,19 +5,26 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextvars import copy_context
 from typing import TypeVar
 
+from coconino.native.stopping import check_cancelled
+
 T = TypeVar("T")
 _SMALLEST_SHARE = 50_000  # rows; below this a thread costs more than it saves
 
 
 def for_each(work: Callable[[T], object], items: Sequence[T], threads: int) -> None:
     """Stops at the first error, once the calls under way have returned."""
+
+    def checked(item: T) -> None:
+        check_cancelled()
+        work(item)
+
     if threads == 1 or len(items) <= 1:
         for item in items:
-            work(item)
+            checked(item)
         return
     pool = ThreadPoolExecutor(threads)
     try:
-        for done in as_completed([pool.submit(copy_context().run, work, item) for item in items]):
+        for done in as_completed([pool.submit(copy_context().run, checked, item) for item in items]):
             done.result()
     finally:
         pool.shutdown(cancel_futures=True)

@@ -22,7 +22,7 @@ _TYPE_NAMES = {**_SPATIAL_NAMES, "VARCHAR": "string", "BLOB": "binary", "INTEGER
 _WRONG_TYPES = re.compile(rf"No function matches .* '\"?{FUNCTION_PREFIX}(\w+)\"?\((.*)\)'")
 _NO_FUNCTION = re.compile(r"Function with name \"?(.*?)\"? does not exist")
 # These start with the kind of error, since the rest of a message may quote a user's value.
-_REFUSED_MEMORY = ("Out of Memory Error: Allocation failure", "Out of Memory Error: Failed to allocate block")
+_REFUSED_MEMORY = re.compile(r"Out of Memory Error: (?:Allocation failure|Failed to allocate block|ArrowBuffer)")
 _OVER_LIMIT = re.compile(r"Out of Memory Error|TransactionContext Error: Failed to commit: .*(?:allocate|pin block)")
 _FULL = "|".join(os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))
 _NO_ROOM = re.compile(
@@ -53,7 +53,7 @@ def _translated(error: Exception) -> errors.CoconinoError:
     is_static = isinstance(error, (duckdb.BinderException, duckdb.CatalogException, duckdb.ParserException))
     if (ours := errors.decode(text) or csv_error(text) or (_wrong_call(text) if is_static else None)) is not None:
         return ours
-    if isinstance(error, MemoryError) or text.startswith(_REFUSED_MEMORY):
+    if isinstance(error, MemoryError) or _REFUSED_MEMORY.match(text):
         return errors.ExecutionError(errors.OUT_OF_MEMORY)
     # What follows LINE is our SQL, not the user's.
     message = _renamed(without_numbers(re.split(r"\n+LINE \d+:", text)[0]), _SPATIAL_NAMES)

@@ -52,7 +52,7 @@ class Activity:
         """With `is_last` the resources are released on the same thread, where Ctrl-C cannot break that off."""
 
         def watched() -> T:
-            stopping.WATCHED.set(stopping.STOPS_ADDRESS)
+            stopping.CURRENT.set(self)
             try:
                 self.check_cancelled()
                 with our_errors():

@@ -18,7 +18,7 @@ from coconino.engines.duckdb.sources import SHARE_ROWS, DuckSource, quote_name, 
 from coconino.io.parquet_dataset import Dataset
 from coconino.io.parquet_files import Footer
 from coconino.io.parquet_scan import ParquetScan
-from coconino.io.paths import NULL_PARTITION, File
+from coconino.io.paths import NULL_PARTITION, File, is_misread_by_duckdb
 from coconino.io.remote import RemoteFile
 from coconino.planner.relations import Relation
 from coconino.planner.row_groups import Skippable
@@ -57,7 +57,8 @@ def _folder_keys(dataset: Dataset) -> set[str] | None:
 def _is_native(dataset: Dataset) -> bool:
     has_own_row = any(_ROW in map(str.lower, each.fields) for each in dataset.shapes)
     has_nested_geometry = any(path not in each.fields for each in dataset.shapes for path in each.typed)
-    return dataset.is_regular and not has_own_row and not has_nested_geometry
+    has_odd_path = any(is_misread_by_duckdb(each.name) for each in dataset.footers)
+    return dataset.is_regular and not (has_own_row or has_nested_geometry or has_odd_path)
 
 
 def _row_ranges(footer: Footer, groups: Sequence[int]) -> Iterator[str]:

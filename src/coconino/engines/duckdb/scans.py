@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from coconino import errors, types
 from coconino.engines.duckdb.engine import DuckDBEngine
+from coconino.engines.duckdb.interrupts import Activity
 from coconino.engines.duckdb.local import stored_type
 from coconino.engines.duckdb.semantics.values import type_sql
 from coconino.engines.duckdb.sources import DuckSource, restored, temporary_name
@@ -70,8 +71,8 @@ def scan_source(scan: Scan, label: str, threads: int = 1) -> DuckSource:
 
 
 def read(engine: DuckDBEngine, request: Request) -> Relation:
-    with noting() as stamps:
-        relation = _relation(engine, request)
+    with noting() as stamps, Activity(engine.activities) as activity:  # finding a schema may take a pass over all rows
+        relation = activity.run(lambda: _relation(engine, request))
     for source in sources_of(relation.query):
         source.stamps = stamps
     return relation
