@@ -9,6 +9,7 @@ import pytest
 from stress import ENDLESS, JOIN, ctrl_c, endless, own_tables, spill_files, wait_until_idle
 
 from coconino.api.session import Session
+from coconino.engines.duckdb.bridge.gathering import Pool
 from coconino.errors import ExecutionError
 from coconino.native import compiler
 
@@ -95,3 +96,17 @@ def test_ctrl_c_ends_the_search_for_a_schema(embedded, tmp_path, ending, line):
     with ctrl_c(lambda: time.sleep(0.25)):
         embedded.read.load([path] * 300, inferSchema=True)
     wait_until_idle(embedded, 10)
+
+
+def test_a_dropped_stream_stops_its_workers_before_it_frees_what_they_read(embedded, monkeypatch):
+    open_cursors, close = [], Pool.close
+
+    def closed(pool):
+        open_cursors.append(len(activity.cursors))
+        close(pool)
+
+    monkeypatch.setattr(Pool, "close", closed)
+    stream = embedded.sql("SELECT collect_list(ST_Point(id, 0)) FROM range(9) GROUP BY id").toArrowReader()
+    (activity,) = embedded.engine.activities._members
+    del stream
+    assert open_cursors == [0] and not len(embedded.engine.activities)

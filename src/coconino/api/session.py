@@ -194,7 +194,7 @@ class Session:
         warn_of_slow_joins(plan)
         with DuckDBExecution(self.engine, query) as execution, _within_depth():
             execution.run(lambda: execution.same_files()(run_steps)(plan, execution, conf))
-            tables = execution.resources.enter_context(closing(execution.tables(plan.query)))
+            tables = execution.streams.enter_context(closing(execution.tables(plan.query)))
             while (table := execution.run(lambda: next(tables, None))) is not None:
                 yield table
 

@@ -26,6 +26,7 @@ class Activity:
 
     def __init__(self, running: "Activities") -> None:
         self.resources = ExitStack()
+        self.streams = ExitStack()  # closed first, since their workers run ahead and use the resources
         self.cursors: set[duckdb.DuckDBPyConnection] = set()
         self._running, self._is_cancelled, self._is_abandoned = running, False, False
         self._job: Job[Any] | None = None
@@ -43,7 +44,8 @@ class Activity:
 
     def _finish(self) -> None:
         try:
-            self.resources.close()
+            with self.resources:
+                self.streams.close()
         finally:
             stopping.leave(self)
             self._running.discard(self)
