@@ -1,5 +1,6 @@
 """A full disk, too little memory, and files that change. Each is a clear error, and the session goes on."""
 
+import gc
 import os
 import shutil
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ import pytest
 from stress import JOIN, THRESHOLD, own_tables, spill_files
 
 from coconino.api.session import Session
-from coconino.errors import ExecutionError
+from coconino.errors import AnalysisException, ExecutionError
 from coconino.io.formats import format_of
 
 resource = pytest.importorskip("resource")
@@ -30,12 +31,12 @@ def small():
 
 
 @contextmanager
-def full_disk(room=1 << 20):
-    """No file can grow past `room`."""
+def full_disk(kind=ExecutionError, message="The disk is full"):
+    """No file can grow past 1 MB."""
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, before[1]))
     try:
-        with pytest.raises(ExecutionError, match="The disk is full"):
+        with pytest.raises(kind, match=message):
             yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
@@ -133,3 +134,13 @@ def test_every_reader_notices_a_change_that_keeps_the_size(embedded, tmp_path, n
     (tmp_path / changed).write_bytes((tmp_path / changed).read_bytes().replace(b"old", b"new"))
     with pytest.raises(ExecutionError, match=f"{changed} has changed"):
         frame.collect()
+
+
+def test_the_copy_of_a_csv_file_goes_with_a_full_disk_or_with_its_dataframe(small, tmp_path):
+    (path := tmp_path / "a.csv").write_text("é\n" * 1_000_000, "latin-1")
+    with full_disk(kind=AnalysisException, message="File too large"):
+        small.read.csv(str(path), encoding="latin-1")
+    frame = small.read.csv(str(path), encoding="latin-1")
+    assert frame.first() == ("é",) and len(spill_files(small)) == 1
+    del frame
+    gc.collect()

@@ -26,11 +26,11 @@ def gate(embedded):
 
 @pytest.mark.parametrize("kind", ENDLESS)
 def test_ctrl_c_ends_the_work_and_leaves_nothing(embedded, kind):
-    frame, tables = endless(embedded, kind), own_tables(embedded)
+    frame, tables, files = endless(embedded, kind), own_tables(embedded), spill_files(embedded)
     with ctrl_c(lambda: time.sleep(0.25)):
         frame.collect()
     wait_until_idle(embedded, 10)
-    assert (spill_files(embedded), own_tables(embedded)) == ([], tables)
+    assert set(spill_files(embedded)) <= set(files) and own_tables(embedded) == tables
     assert embedded.sql(JOIN.format(2, 1)).collect() == [(4,)]
 
 

@@ -1,5 +1,7 @@
 """CSV and TSV with Spark's options."""
 
+import os
+import weakref
 from collections.abc import Sequence
 from typing import Any
 
@@ -32,8 +34,9 @@ class _OneTable:
 def on_duckdb(request: Request, engine: DuckDBEngine) -> Relation:
     table, scratch = CsvTable(request, engine.spill_folder), engine.spill_folder
     kinds, sql = [each.dataType for each in table.schema], table.sql(table.splits, scratch)
-    rows = DuckSource(request.label, table.schema.names, table.rows, table.widths, False, sql, kinds=kinds).relation()
-    features = table.features_sql("t")
+    source = DuckSource(request.label, table.schema.names, table.rows, table.widths, False, sql, kinds=kinds)
+    weakref.finalize(source, table.remove_copies, os.getpid())
+    rows, features = source.relation(), table.features_sql("t")
     return Resolver(features, _OneTable(rows)).query(parse(features)) if features else rows
 
 

@@ -92,6 +92,10 @@ class CsvTable(Scan):
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_copies": {}}
 
+    def remove_copies(self, process: int) -> None:
+        for copy in self._copies.values() if os.getpid() == process else ():  # a forked child leaves them to its parent
+            shutil.rmtree(os.path.dirname(copy), ignore_errors=True)
+
     def _is_padded(self, layout: Layout) -> bool:
         return self._mode == "PERMISSIVE" or (layout.is_ragged and self._mode is None)
 
