@@ -5,7 +5,7 @@ GEOS decides the rest: those that touch themselves or repeat a vertex, and those
 """
 
 from coconino.geometry import geos
-from coconino.geometry.boxes import STACK_DEPTH, overlaps
+from coconino.geometry.boxes import STACK_DEPTH, Node, overlaps
 from coconino.geometry.contact import CROSSING, TOUCHING, edge_contact, opens_first
 from coconino.geometry.location import ray_crossings
 from coconino.geometry.orientation import orientation
@@ -30,7 +30,7 @@ from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import doubles, greatest, integers, least, local, stack_words
 
 _LARGEST = 1e150  # beyond it, products overflow
-_STEPS_PER_RUN = 200  # the tree follows the order of the parts, so scattered ones would take quadratic time
+_STEPS_PER_RUN = 64  # the tree follows the order of the parts, so scattered ones would take quadratic time
 _IRREGULAR = -1
 _BOX_WORDS = 4 * RUN_EDGES
 
@@ -55,9 +55,24 @@ def _count_closed(call: Call, value: Span) -> int:
     return closed
 
 
+@inlined_kernel
+def _is_monotone(run: Run) -> bool:
+    """Whether X or Y only rises or only falls, so that the run cannot meet itself."""
+    east = west = north = south = True
+    for i in range(1, run.count):
+        (ax, ay), (bx, by) = run_vertex(run, i - 1), run_vertex(run, i)
+        east, west, north, south = east & (ax < bx), west & (ax > bx), north & (ay < by), south & (ay > by)
+    return east | west | north | south
+
+
 @kernel
-def _count_touches(first: Run, second: Run) -> int:
-    """How many pairs of edges touch, leaving out neighbours, or -1 at a crossing. `second` is no earlier run."""
+def _count_touches(first: Run, second: Run, box: Node) -> int:
+    """How many pairs of edges touch, leaving out neighbours, or -1 at a crossing.
+
+    `second`, whose box is given, is no earlier run than `first`.
+    """
+    if first.vertices == second.vertices and _is_monotone(first):
+        return 0
     boxes, touches = doubles(stack_words(_BOX_WORDS)), 0
     for j in range(second.count - 1):
         (cx, cy), (dx, dy) = run_vertex(second, j), run_vertex(second, j + 1)
@@ -66,6 +81,8 @@ def _count_touches(first: Run, second: Run) -> int:
     for i in range(first.count - 1):
         (ax, ay), (bx, by) = run_vertex(first, i), run_vertex(first, i + 1)
         west, east, south, north = least(ax, bx), greatest(ax, bx), least(ay, by), greatest(ay, by)
+        if (east < box.xmin) | (box.xmax < west) | (north < box.ymin) | (box.ymax < south):
+            continue
         start = i + 2 if first.vertices == second.vertices else 0
         start += first.vertices + (i + 1) * first.stride == second.vertices
         for j in range(start, second.count - 1):
@@ -89,7 +106,7 @@ def _self_contact(shape: Shape, closed: int) -> int:
         i, j = stack[top], stack[top + 1]
         a, b = shape.nodes[i], shape.nodes[j]
         if a.count == 0 and b.count == 0:
-            touches = _count_touches(shape.runs[i], shape.runs[j])
+            touches = _count_touches(shape.runs[i], shape.runs[j], b)
             if touches < 0:
                 return CROSSING
             closed -= touches
