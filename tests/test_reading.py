@@ -7,6 +7,7 @@ import shutil
 import sqlite3
 import struct
 import zipfile
+from contextlib import closing
 from decimal import Decimal
 
 import numpy as np
@@ -145,9 +146,8 @@ def test_a_geopackage_s_layers(embedded, tmp_path):
     assert (row.fid, row.geom, row.at.timestamp(), row.blob) == (1, POINTS[0], moment.timestamp(), b"\0")
     contents = load(embedded, "geopackage", path, showMetadata=True).select("table_name", "srs_id", "max_x")
     assert contents.collect() == [("roads", 32610, 4), ('my "parks"', 32610, 0)]
-    with sqlite3.connect(path) as database:
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
         database.execute("UPDATE gpkg_contents SET data_type = 'tiles' WHERE table_name = 'roads'")
-    database.close()
     with pytest.raises(AnalysisException, match="rasters cannot be read"):
         load(embedded, "geopackage", path, tableName="roads")
 
@@ -170,6 +170,20 @@ def test_a_truncated_or_wrong_file_is_an_error_that_names_it(embedded, tmp_path,
         for action in ("collect", "count"):
             with pytest.raises(CoconinoError, match=f"Cannot read {main}"):
                 getattr(embedded.read.load(main), action)()
+
+
+def test_a_missing_geometry_is_null_and_a_damaged_one_is_an_error(embedded, tmp_path):
+    lines = [None, shapely.LineString([(0, 0), (1, 1)]), None]
+    shapes = write(tmp_path / "a.shp", lines, kind="LineString")
+    package = write(tmp_path / "a.gpkg", lines, kind="LineString", options={"SPATIAL_INDEX": "NO"})
+    for path in (shapes, package):
+        assert [row.geometry for row in embedded.read.load(path, flatten=True).collect()] == lines
+    shapes.write_bytes(shapes.read_bytes().replace(struct.pack("<3i", 1, 2, 0), struct.pack("<3i", 1, 999, 0)))
+    with closing(sqlite3.connect(package, isolation_level=None)) as database:
+        database.execute("UPDATE a SET geom = x'0000' WHERE fid = 2")
+    for path in (shapes, package):
+        with pytest.raises(CoconinoError, match="the geometry of feature 2 is damaged"):
+            embedded.read.load(path).collect()
 
 
 def test_mistakes_are_named(embedded, tmp_path):
@@ -231,3 +245,10 @@ def test_spider_s_distributions(embedded):
     polygons = generated(embedded, geometryType="polygon", maxSegment=6)
     assert shapely.is_valid(polygons).all() and set(shapely.get_num_coordinates(polygons)) == {4, 5, 6, 7}
     assert 0.009 < np.ptp(shapely.bounds(generated(embedded, geometryType="box"))[:, ::2], axis=1).max() <= 0.01
+
+
+@pytest.mark.spark
+def test_spark_does_not_take_a_large_scan_for_a_small_one(sedona, capsys):
+    rows = sedona.read.format("spider").load(n=10**7, numPartitions=2)
+    rows.join(rows, "id").explain()
+    assert "Broadcast" not in capsys.readouterr().out

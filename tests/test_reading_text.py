@@ -11,7 +11,7 @@ from decimal import Decimal
 import pytest
 import shapely
 
-from coconino.errors import CoconinoError
+from coconino.errors import CoconinoError, CoconinoWarning
 from coconino.io import csv_layout, json_records
 
 CLEAN = 'name,n,share,day\n"Ann, B",1,0.5,2020-01-02\n"say ""é""",,2.25,\n'
@@ -50,7 +50,8 @@ def read(embedded, tmp_path):
         (CLEAN.replace("\n", "\r\n", 1), {}),
         (CLEAN.replace("\n", "\n\n").rstrip(), {}),
         ("Report for May\n\n" + CLEAN, {}),
-        ("Report,,,\n" + CLEAN, {}),
+        ("Report,,,\n" + CLEAN + "  \n", {}),
+        (",Figures,,\n" + CLEAN, {}),
         ("\r\n\r\n" + CLEAN.replace("\n", "\r\n").replace("name", '"name\r\n"'), {}),
         ("\n\n" + CLEAN.replace("name", '"name\n"'), {}),
         ("a,b\n" + CLEAN, {"skipRows": 1}),
@@ -85,6 +86,8 @@ def test_inference_sees_every_row_and_loses_no_digit(read):
     assert frame.columns == ["a0", "A1", "_c2", "zip", "big", "flag"]
     assert frame.collect()[-1] == (1.5, "x", 2**40, "01234", Decimal(10**20), False)
     assert read("a.csv", 'a\n\n""\nb\n').collect() == [("a",), (None,), ("b",)]
+    assert read("a.csv", "0,5;1.234;1,234\n", sep=";", inferSchema=True).collect() == [(0.5, "1.234", "1,234")]
+    assert read("a.csv", "big\n1\n", positiveInf="big", inferSchema=True).collect() == [(float("inf"),), (1,)]
     assert read("a.tsv", "SRID=1;POINT (1 2)\t1,5\n").collect() == [("SRID=1;POINT (1 2)", "1,5")]
 
 
@@ -138,6 +141,12 @@ def test_csv_files_are_matched_by_their_headers(embedded, tmp_path):
         (tmp_path / name).write_text(text)
     rows = embedded.read.csv(tmp_path, header=True, inferSchema=True).collect()
     assert [row.asDict() for row in rows] == [{"a": 1, "b": 2, "c": None, "k": 1}, {"a": 3, "b": 4, "c": 5, "k": 2}]
+    (tmp_path / "more.txt").write_text("a,b\n")
+    with (
+        pytest.warns(CoconinoWarning, match=r"more\.txt"),
+        pytest.raises(CoconinoError, match="not the schema's: B, c"),
+    ):
+        embedded.read.csv(tmp_path, "a int, b int", header=True, enforceSchema=False)
 
 
 @pytest.mark.connect
@@ -152,6 +161,8 @@ def test_extra_fields_are_refused_and_flat_csv_has_a_geometry(sedona, tmp_path):
 
 def test_flat_csv_finds_its_header_and_a_column_of_wkt_or_wkb(read):
     assert read("a.csv", "a,-1.5\nb,2\n", flatten=True).collect() == [("a", -1.5), ("b", 2)]
+    with pytest.warns(CoconinoWarning, match="no geometry, because the column lat"):
+        assert read("a.csv", "lon,lat\n1,2\n1,n/a\n", flatten=True).columns == ["lon", "lat"]
     assert read("a.csv", "name,2020\nb,2\n", flatten=True).collect() == [("b", 2)]
     for text in (SHAPES[1].wkt, SHAPES[1].wkb_hex):
         assert read("a.csv", f'n,shape\n1,\n2,"{text}"\n', flatten=True).collect() == [(1, None), (2, SHAPES[1])]

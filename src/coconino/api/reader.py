@@ -21,7 +21,7 @@ Paths = Path | Sequence[Path]
 
 
 def as_paths(path: Paths | None) -> list[str]:
-    return list(map(os.fspath, [] if path is None else [path] if isinstance(path, (str, os.PathLike)) else path))
+    return [os.fspath(each) for each in ([path] if isinstance(path, (str, os.PathLike)) else path or ())]
 
 
 def as_schema(schema: Any) -> StructType:

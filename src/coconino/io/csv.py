@@ -19,7 +19,16 @@ OPTIONS = (
     *text.OPTIONS,
     *("header", "inferSchema", "sep", "delimiter", "quote", "escape", "comment", "multiLine", "skipRows", "nullValue"),
     *("ignoreLeadingWhiteSpace", "ignoreTrailingWhiteSpace", "dateFormat", "timestampFormat", "timestampNTZFormat"),
-    *("preferDate", "maxColumns", "maxCharsPerColumn"),
+    *(
+        "preferDate",
+        "maxColumns",
+        "maxCharsPerColumn",
+        "enforceSchema",
+        "lineSep",
+        "nanValue",
+        "positiveInf",
+        "negativeInf",
+    ),
 )
 
 

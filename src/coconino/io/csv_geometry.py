@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from coconino import types
 from coconino.api.views import quoted
+from coconino.errors import warn
 
 _WKT_TYPE = "(MULTI)?(POINT|LINESTRING|POLYGON)|GEOMETRYCOLLECTION"
 _GEOMETRY_TEXTS = {
@@ -32,11 +33,16 @@ def geometry_sql(
     for place, value in enumerate(first):
         if kinds[place] == types.StringType() and (function := reader_of(value)):
             return place, f"{function}({columns[place]})"
-    numbers = {
-        name.lower(): sql for name, sql, kind in zip(names, columns, kinds) if isinstance(kind, types.NumericType)
-    }
+    places = {name.lower(): place for place, name in enumerate(names)}
     for xs, ys, template in _COORDINATES:
-        x, y = (next((numbers[name] for name in each if name in numbers), None) for each in (xs, ys))
-        if x and y:
-            return None, template.format(x, y)
+        pair = [place for own in (xs, ys) for place in [places[name] for name in own if name in places][:1]]
+        if len(pair) < 2:
+            continue
+        if not (odd := [place for place in pair if not isinstance(kinds[place], types.NumericType)]):
+            return None, template.format(*(columns[place] for place in pair))
+        if first[odd[0]]:
+            warn(
+                f"The rows have no geometry, because the column {names[odd[0]]} holds something other than plain "
+                "numbers. If that is a mark for missing values, name it with the option nullValue."
+            )
     return None

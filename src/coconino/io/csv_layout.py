@@ -94,13 +94,20 @@ def _separator(head: str, dialect: Dialect, has_header: bool) -> str:
 
 
 def _title_rows(rows: list[list[str]]) -> int:
-    """How many rows stand above the header: each has one cell at most, and the next can only be a header."""
-    count = sum(1 for _ in itertools.takewhile(lambda row: not any(map(str.strip, row[1:])), rows[:10]))
+    """How many rows stand above the header: each is mostly empty, and the next can only be a header."""
+
+    def is_title(row: list[str]) -> bool:
+        filled = [cell for cell in row if cell.strip()]
+        return not any(map(str.strip, row[1:])) or (
+            2 * len(filled) < len(row) and not any(map(_NUMBER.fullmatch, filled))
+        )
+
+    count = sum(1 for _ in itertools.takewhile(is_title, rows[:10]))
     titles, (header, *below) = rows[:count], rows[count:] or [[]]
     if not any(cell.strip() for row in titles for cell in row):
         return count
     is_header = len(header) > 1 and all(cell.strip() and not _NUMBER.fullmatch(cell) for cell in header[1:])
-    is_set_apart = not any(titles[-1]) or len(titles[0]) > 2
+    is_set_apart = not any(titles[-1]) or (len(titles[0]) > 2 and not any(titles[0][1:]))
     has_numbers = any(_NUMBER.fullmatch(cell) for row in below[:1] for cell in row)
     return count if is_header and not _NUMBER.fullmatch(header[0]) and (is_set_apart or has_numbers) else 0
 

@@ -49,8 +49,11 @@ class CsvTable(Scan):
         self._options = options = request.options
         self._is_flat, self._mode = options.flag("flatten"), text.mode_of(options)
         self._encoding, self._converter = text.encoding_of(options), Converter(options)
-        self._is_declared, self._files, self._copies = request.schema is not None, text.text_files(request), {}
+        self._is_declared, self._files = request.schema is not None, text.text_files(request)
+        self._copies: dict[int, str] = {}
         options.flag("multiLine")  # a line break between quotes always belongs to the value
+        if options.get("lineSep", "\n") not in ("\n", "\r\n", "\r"):
+            raise options.wrong("lineSep", "a line break")
         self._layouts: list[Layout] = []
         firsts: dict[str, str] = {}
         for file in self._files:
@@ -66,6 +69,8 @@ class CsvTable(Scan):
             check_declared(request.schema)
             own = [each for each in request.schema if each.name.lower() not in map(str.lower, self._partitions)]
             self._names = [each.name for each in own]
+            if options.flag("header") and not options.flag("enforceSchema", True):
+                self._check_headers()
         else:
             texts = ([types.StructField(name, types.StringType()) for name in each.names] for each in self._layouts)
             self._names = merged(texts).names
@@ -82,6 +87,14 @@ class CsvTable(Scan):
         fields = [*zip(self._names, kinds)]
         fields += [(name, declared.get(name.lower(), kind)) for name, (kind, _) in self._partitions.items()]
         self.schema = types.StructType([types.StructField(*each) for each in fields])
+        self._estimate_sizes()
+
+    def _check_headers(self) -> None:
+        for file, layout in zip(self._files, self._layouts):
+            if layout.names and list(map(str.lower, layout.names)) != list(map(str.lower, self._names)):
+                raise AnalysisException(f"The header of {file.path} is not the schema's: {', '.join(layout.names)}.")
+
+    def _estimate_sizes(self) -> None:
         size = sum(os.path.getsize(file.path) * (1 + 3 * file.path.endswith(".gz")) for file in self._files)
         with naming(path := self._files[0].path, AnalysisException), text.open_utf8(path, self._encoding) as file:
             line = len(start := file.read(1 << 18)) / (1 + start.count(b"\n"))
@@ -142,11 +155,16 @@ class CsvTable(Scan):
         places = {name.lower(): f"f{place}" for place, name in enumerate(own)}
         values = [self._cleaned(places.get(name.lower(), "NULL::VARCHAR"), len(own) == 1) for name in self._names]
         listed = ", ".join(f"{value} AS v{place}" for place, value in enumerate(values))
-        # A spreadsheet saves its empty rows as separators alone.
-        where = f" WHERE coalesce({', '.join(places.values())}) IS NOT NULL" if self._is_flat or len(own) == 1 else ""
+        # A spreadsheet saves its empty rows as separators alone, and Spark passes over a line of blanks.
+        others = "".join(f", {each}" for each in list(places.values())[1:])
+        where = f"coalesce(nullif(trim(f0), ''){others}) IS NOT NULL" if self._is_flat else "true"
+        if len(own) == 1:
+            where += " AND f0 IS NOT NULL"
+        elif self._is_padded(layout):
+            where += f" AND (f0 IS NULL OR coalesce(nullif(trim(f0), ''){others}) IS NOT NULL)"
         files = ", ".join(quote_text(escape(path)) for path in paths)
         reader = f"read_csv([{files}], {', '.join(f'{key} = {value}' for key, value in settings.items())})"
-        return f"SELECT {listed}, {list(numbers)}[file_index::BIGINT + 1] AS file FROM {reader}{where}"
+        return f"SELECT {listed}, {list(numbers)}[file_index::BIGINT + 1] AS file FROM {reader} WHERE {where}"
 
     def _cleaned(self, value: str, may_be_empty: bool) -> str:
         for option, function in (("ignoreLeadingWhiteSpace", "ltrim"), ("ignoreTrailingWhiteSpace", "rtrim")):
@@ -183,7 +201,7 @@ class CsvTable(Scan):
             if not self._pad(error.path):
                 raise
             return self._survey(scratch)
-        return [Seen(each or 0) for each in seen]
+        return csv_types.without_doubt([Seen(each or 0) for each in seen], self._firsts)
 
     def _pad(self, path: str) -> bool:
         """Allow short rows in a file whose first rows had none, unless it ends in the middle of a line."""

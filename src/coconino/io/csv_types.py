@@ -2,6 +2,7 @@
 
 import enum
 import re
+from collections.abc import Sequence
 
 from coconino import types
 from coconino.engines.duckdb.semantics.datetimes import strftime_format
@@ -11,6 +12,7 @@ from coconino.errors import AnalysisException
 from coconino.io.options import Options
 
 _INTEGRAL = (types.ByteType, types.ShortType, types.IntegerType, types.LongType)
+_SPECIAL_NUMBERS = {"nanValue": "NaN", "positiveInf": "Inf", "negativeInf": "-Inf"}
 _FORMAT_OPTIONS = {
     types.DateType(): "dateFormat",
     types.TimestampType(): "timestampFormat",
@@ -50,6 +52,14 @@ def has_decimal_comma(seen: Seen) -> bool:
     return Seen.COMMA in seen and seen in _WHOLE | Seen.COMMA | Seen.THOUSANDS
 
 
+def without_doubt(seen: list[Seen], firsts: Sequence[str]) -> list[Seen]:
+    """Beside decimal commas, 1.234 may be over a thousand, so it stays text."""
+    if not any(map(has_decimal_comma, seen)):
+        return seen
+    may_be_grouped = (re.fullmatch(r"\s*[-+]?\d{1,3}(\.\d{3})?\s*", first) for first in firsts)
+    return [Seen.TEXT if Seen.DOUBLE in each and is_like else each for each, is_like in zip(seen, may_be_grouped)]
+
+
 def type_for(seen: Seen) -> types.DataType:
     if has_decimal_comma(seen):
         return types.DoubleType()
@@ -63,6 +73,7 @@ class Converter:
             for kind, name in _FORMAT_OPTIONS.items()
             if name in options
         }
+        self._specials = {options[name]: number for name, number in _SPECIAL_NUMBERS.items() if name in options}
         self._prefers_date, self._null = options.flag("preferDate", True), options.get("nullValue")
 
     def attempt(self, value: str, kind: types.DataType, has_comma: bool = False) -> str:
@@ -78,9 +89,13 @@ class Converter:
             return f"CASE lower(trim({value})) WHEN 'true' THEN true WHEN 'false' THEN false END"
         if kind == types.BinaryType():
             return f"encode({value})"
+        if self._specials and isinstance(kind, (types.FloatType, types.DoubleType)):
+            listed = (f"WHEN {quote_text(given)} THEN '{number}'" for given, number in self._specials.items())
+            value = f"(CASE {value} {' '.join(listed)} ELSE {value} END)"
         converted = f"TRY_CAST({f'''replace({value}, ',', '.')''' if has_comma else value} AS {type_sql(kind)})"
         if isinstance(kind, _INTEGRAL):
-            return f"CASE WHEN NOT (contains({value}, '.') OR contains({value}, 'e-')) THEN {converted} END"
+            is_fraction = " OR ".join(f"contains({value}, '{mark}')" for mark in (".", "e-", "E-"))
+            return f"CASE WHEN NOT ({is_fraction}) THEN {converted} END"
         if kind in _FORMAT_OPTIONS:  # DuckDB would take 01-02-03 for the year 1
             return rf"CASE WHEN regexp_matches({value}, '^\s*\d{{4}}') THEN {converted} END"
         return converted
@@ -99,6 +114,7 @@ class Converter:
         size += f"WHEN length({value}) <= 38 THEN {Seen.HUGE:d} ELSE {Seen.TEXT:d}"
         cases: list[tuple[str, int | str]] = [
             (f"{value} IS NULL", 0),
+            *((f"{value} = {quote_text(given)}", Seen.DOUBLE) for given in self._specials),
             (
                 f"contains({value}, '.') AND NOT contains({value}, '_') AND TRY_CAST({value} AS DOUBLE) IS NOT NULL",
                 Seen.DOUBLE,
@@ -117,7 +133,7 @@ class Converter:
     def is_text(self, value: str) -> bool:
         """Whether one value settles, at a glance, that its column is text."""
         is_word = re.match(r"(?i)\s*(?!true|false|nan|inf)[^\W\d]", value) is not None
-        return is_word and not self._formats and value.strip() != self._null
+        return is_word and not self._formats and value.strip() not in (self._null, *self._specials)
 
     def kinds_sql(self, value: str, first: str, has_commas: bool) -> str:
         """An aggregate for what a column holds. What its first value is, the others most likely are."""

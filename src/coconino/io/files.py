@@ -35,7 +35,8 @@ def naming(path: str, kind: type[CoconinoError], *others: type[Exception]) -> It
 
 def unique_names(names: Iterable[str]) -> list[str]:
     """A name that repeats an earlier one, in any case, gets a number."""
-    names, result, used = list(names), [], set()
+    names, result = list(names), []
+    used: set[str] = set()
     taken = set(map(str.lower, names))
     for name in names:
         chosen, number = name, 0

@@ -15,6 +15,7 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from coconino import types
+from coconino.catalog.values import present
 from coconino.crs.srids import srid_of
 from coconino.errors import AnalysisException, GeometryError
 from coconino.io.files import BadFile, Columns, FileScan, merged, naming, unique_names
@@ -126,7 +127,15 @@ class Layer:
         """An attribute as its column holds it."""
         return values
 
-    def _geometries(self, source: str, batch: pa.RecordBatch) -> pa.Array:
+    def unread(self, path: str, ids: np.ndarray) -> int | None:
+        """The first of these features that does have a geometry. GDAL gives NULL for one that it cannot read."""
+        return None
+
+    def _geometries(self, path: str, source: str, batch: pa.RecordBatch) -> pa.Array:
+        if batch[self.geometry_column].null_count:
+            ids = np.from_dlpack(batch[0])[~present(batch[self.geometry_column])]
+            if (number := self.unread(path, ids)) is not None:
+                raise BadFile(f"the geometry of feature {number} is damaged")
         try:
             return geometries(batch[self.geometry_column], self.srid)
         except GeometryError as error:
@@ -155,7 +164,7 @@ class Layer:
                 yield (
                     len(batch),
                     {
-                        name: self._geometries(source, batch)
+                        name: self._geometries(path, source, batch)
                         if stored == self.geometry_column
                         else self.finished(name, self._checked(stored, batch[stored]))
                         for name, stored in wanted.items()
@@ -163,7 +172,7 @@ class Layer:
                 )
                 if is_last:
                     break
-        self.check_count(count)
+        self.check_count(path, count)
 
     def _checked(self, name: str, values: pa.Array) -> pa.Array:
         try:
@@ -175,7 +184,7 @@ class Layer:
     def not_text(self, name: str) -> BadFile:
         return BadFile(f"the column {name} is not UTF-8")
 
-    def check_count(self, count: int) -> None:
+    def check_count(self, path: str, count: int) -> None:
         """GDAL ends the stream without an error at some kinds of damage."""
         if count < self.rows:
             raise BadFile(f"it is truncated or damaged: only {count} of its {self.rows} features can be read")

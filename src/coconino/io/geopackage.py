@@ -6,9 +6,11 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
+import numpy as np
 import pyarrow as pa
 
 from coconino import types
+from coconino.engines.duckdb.sources import quote_name
 from coconino.io.files import BadFile, Columns, FileScan
 from coconino.io.formats import Request
 from coconino.io.gdal import Layer, LayerScan, check_start
@@ -66,6 +68,23 @@ def _stated_rows(database: sqlite3.Connection, name: str) -> int | None:
     return found[0] if found and isinstance(found[0], int) else None
 
 
+class _Table(Layer):
+    def unread(self, path: str, ids: np.ndarray) -> int | None:
+        key, table, geometry = map(quote_name, (self.id_column, str(self.name), self.geometry_column))
+        with _database(path) as database:
+            sql = (
+                f"SELECT min({key}) FROM {table} WHERE {key} IN (SELECT value FROM json_each(?)) AND length({geometry})"
+            )
+            return database.execute(sql, [str(ids.tolist())]).fetchone()[0]
+
+    def check_count(self, path: str, count: int) -> None:
+        """A program other than GDAL may have left the stated count out of date."""
+        if count < self.rows:
+            with _database(path) as database:
+                self.rows = database.execute(f"SELECT count(*) FROM {quote_name(str(self.name))}").fetchone()[0]
+        super().check_count(path, count)
+
+
 class _Contents(FileScan):
     def read(self, path: str, part: None, columns: Sequence[str]) -> Iterator[Columns]:
         values = ", ".join(_CONTENTS_SCHEMA.names).replace("last_change", "strftime('%Y-%m-%dT%H:%M:%fZ', last_change)")
@@ -85,7 +104,7 @@ def scan(request: Request) -> FileScan:
             name = _chosen(kinds, options.get("tableName"))
             order = [row[0] for row in database.execute("SELECT name FROM pragma_table_info(?)", [name])]
             rows = _stated_rows(database, name)
-        (layer := Layer(name, ".gpkg")).describe(path, key="id of the feature", rows=rows)
+        (layer := _Table(name, ".gpkg")).describe(path, key="id of the feature", rows=rows)
         found = {layer.stored_names[each.name.lower()]: each.dataType for each in layer.fields}
         names = {layer.geometry_column: "geometry"} if options.flag("flatten") else {}
         layer.set_fields([(names.get(each, each), each, found[each]) for each in order if each in found])

@@ -70,7 +70,7 @@ class JsonScan(FileScan):
                 self.check(path, found)
 
         for_each(survey, [file.path for file in files], os.cpu_count() or 1)
-        shape = functools.reduce(widened, (surveys[file.path].shape for file in files), {})
+        shape: Shape = functools.reduce(widened, (surveys[file.path].shape for file in files), {})
         self._renames = _renames(shape)
         kind = json_types.inferred(
             json_types.renamed(shape, self._renames), self.has_geometry, options.flag("primitivesAsString")
@@ -80,7 +80,7 @@ class JsonScan(FileScan):
         if request.schema is not None and not self.finds_features:
             self._places = {each.name: ((each.name,), each.dataType) for each in request.schema}
             self._places = {name: each for name, each in self._places.items() if name in shape}
-        elif not self._places:
+        elif not self._places or not any(each.pieces for each in surveys.values()):
             raise AnalysisException(f"There are no records with columns in {', '.join(request.paths)}. Give a schema.")
         stored = types.StructType([types.StructField(name, kind) for name, (_, kind) in self._places.items()])
         super().__init__(files, [surveys[file.path].pieces for file in files], stored, request.schema)

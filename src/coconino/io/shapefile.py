@@ -166,10 +166,23 @@ class _Shapefile(Layer):
         # A double's shortest digits are those of the file, and its exact value has others after them.
         return values.cast(pa.string()) if name in self._decimals else values
 
+    def unread(self, path: str, ids: np.ndarray) -> int | None:
+        if ".shx" not in self._parts:
+            return None
+        with self._open(path, ".shx") as (index, _), self._open(path, ".shp") as (shapes, _):
+            index.seek(100 + 8 * int(ids[0]))
+            entries = np.frombuffer(index.read(8 * int(ids[-1] - ids[0] + 1)), ">u4").reshape(-1, 2)[ids - ids[0]]
+            is_long = entries[:, 1] > 2  # in 16-bit words; a null shape is only its type
+            for number, offset in zip(ids[is_long].tolist(), entries[is_long, 0].tolist()):
+                shapes.seek(2 * offset + 8)
+                if not (start := shapes.read(40)) or (any(start[:4]) and any(start[36:])):  # a type, and some parts
+                    return number + 1
+        return None
+
     def not_text(self, name: str) -> BadFile:
         return BadFile(f"the column {name} is not UTF-8. Name its encoding with the option charset, such as CP1252")
 
-    def check_count(self, count: int) -> None:
+    def check_count(self, path: str, count: int) -> None:
         """Records may be marked as deleted, and the sizes have been checked."""
 
     def splits(self, batch_rows: int) -> Sequence[Layer]:

@@ -4,20 +4,23 @@ import codecs
 import functools
 import io
 import os
+import re
 from typing import IO
 
 import duckdb
 import pyarrow as pa
 
+from coconino.errors import warn
 from coconino.io import csv_errors, stamps
 from coconino.io.files import BadFile
 from coconino.io.formats import Request, format_by_extension
 from coconino.io.options import Options
-from coconino.io.paths import File, list_files
+from coconino.io.paths import File, list_files, local_path
 from coconino.native import stopping
 
 OPTIONS = ("mode", "encoding", "charset", "samplingRatio")
 _COMPRESSED = (".gz", ".bz2", ".zst", ".lz4")
+_MAY_BE_DATA = re.compile(r"(?i)[/\\](?!read_?me|licen[cs]e)[^/\\]*\.(txt|dat)$")
 _FAMILIES = {"csv": "table", "tsv": "table", "json": "json", "geojson": "json"}
 NOT_UTF8 = f"it {csv_errors.NOT_UTF8}"
 
@@ -35,17 +38,25 @@ def encoding_of(options: Options) -> str:
     return found.removesuffix("-sig")
 
 
+def _is_named_as(family: str, path: str) -> bool:
+    name = os.path.basename(os.path.splitext(path)[0] if path.endswith(_COMPRESSED) else path)
+    kind = format_by_extension(name)
+    return _FAMILIES.get(kind.name) == family if kind else name.startswith("part-")
+
+
 def text_files(request: Request) -> list[File]:
     """As in Spark, a folder's files may have any name. But if some are of this format by name, only those are read."""
     chosen, listed = [], set()
     for path in request.paths:
-        files, family = list_files([path], request.options), _FAMILIES[request.format.name]
-        named = [
-            file for file in files if (kind := format_by_extension(file.path)) and _FAMILIES.get(kind.name) == family
-        ]
-        chosen += named if named and os.path.isdir(path) and "pathGlobFilter" not in request.options else files
+        files = list_files([path], request.options)
+        named = [file for file in files if _is_named_as(_FAMILIES[request.format.name], file.path)]
+        if not named or "pathGlobFilter" in request.options or not os.path.isdir(local_path(path)):
+            named = files
+        chosen += named
         listed |= {file.path for file in files}
-    stamps.forget(listed - {file.path for file in chosen})
+    stamps.forget(others := listed - {file.path for file in chosen})
+    if doubtful := sorted(filter(_MAY_BE_DATA.search, others)):
+        warn(f"{doubtful[0]} is passed over for its extension. To read every file in a folder, end its path with /*.")
     return chosen
 
 

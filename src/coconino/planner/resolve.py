@@ -251,7 +251,9 @@ class Resolver:
         if is_input or not Scope(attributes).find([part.name for part in parts]):
             return None
         _refuse_others(star)
-        whole = self._column(exp.column(*(part.copy() for part in parts[::-1])), Scope(attributes))
+        whole = self._column(
+            exp.Column(**dict(zip(("this", "table", "db"), (part.copy() for part in parts[::-1])))), Scope(attributes)
+        )
         probe = node.copy()
         probe = exp.Select(**{key: probe.args.get(key) for key in ("from_", "joins", "laterals")})
         probe.set("expressions", [aliased(whole.copy(), fresh("struct"))])

@@ -175,7 +175,13 @@ def install(spark: Any, find_session: Any) -> None:
             _state(reader)["session"] = session
         return reader
 
-    methods = {"format": _format, "schema": _schema, "option": _option, "options": _options, "load": _load}
+    methods: dict[str, Any] = {
+        "format": _format,
+        "schema": _schema,
+        "option": _option,
+        "options": _options,
+        "load": _load,
+    }
     for name, wrapper in (methods | {name: _shortcut(name) for name in _SPARKS_OWN}).items():
         internals.wrap(type(spark.read), name, wrapper)
     internals.wrap_property(type(spark), "read", reader_of)

@@ -27,4 +27,9 @@ def scan_frame(spark: Any, scan: Scan) -> Any:
     def coconino(numbers: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         return work(numbers)  # type: ignore[operator]
 
-    return spark.range(0, count, 1, min(max(count, 1), _MOST_TASKS)).mapInArrow(coconino, to_spark(scan.schema))
+    # Spark sizes the result from the range, and would broadcast any file if that had only a row for each split.
+    size = (scan.rows or 0) * sum((scan.widths or {}).values())
+    step = max(1, int(size / (4 * (1 + len(scan.schema))) / max(count, 1)))
+    numbers = spark.range(0, count * step, 1, min(max(count, 1), _MOST_TASKS))
+    numbers = numbers.where(f"id % {step} = 0").selectExpr(f"id div {step}")
+    return numbers.mapInArrow(coconino, to_spark(scan.schema))
