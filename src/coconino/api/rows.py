@@ -2,7 +2,6 @@
 
 import itertools
 import re
-import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,6 +13,7 @@ from coconino.api.column import Column, Origin, origins_of
 from coconino.api.queries import SessionResolver
 from coconino.api.views import Views, quoted
 from coconino.errors import AnalysisException
+from coconino.planner.limits import within_depth
 from coconino.planner.merging import merged
 from coconino.planner.relations import Relation
 from coconino.planner.resolve import Item
@@ -33,7 +33,6 @@ from coconino.planner.trees import (
 
 _numbers = itertools.count()
 UDF_LABELS: dict[str, str] = {}  # from the unique name of a UDF in a Column to its function's
-_FRAMES_PER_STEP, _MOST_FRAMES = 25, 6000
 _RIGHT = "right input"
 
 
@@ -60,11 +59,6 @@ class Rows:
     widened: "Callable[[], Rows] | None" = None  # the same rows with the columns that the last steps left out
     branches: Sequence[Relation] = ()  # if the rows are a UNION ALL
     number: int = field(default_factory=lambda: next(_numbers))
-
-    def __post_init__(self) -> None:
-        # Steps that cannot merge nest, and trees are written out recursively.
-        wanted = min(_FRAMES_PER_STEP * len(self.ancestors), _MOST_FRAMES)
-        sys.setrecursionlimit(max(wanted, sys.getrecursionlimit()))
 
     @staticmethod
     def of(names: Views, relation: Relation, qualifier: str = "") -> "Rows":
@@ -158,6 +152,7 @@ class Rows:
             found.append(Attribute(origin.name, unique, _qualifier(origin), qualified_only=True))
         return Scope(found)
 
+    @within_depth()
     def sql(self, text: str, columns: Iterable[Column] = ()) -> "Rows":
         """A SELECT without a FROM, over these rows."""
         resolver = SessionResolver(text, self.names)
@@ -174,6 +169,7 @@ class Rows:
         rows = self._projection(projected.query, projected.attributes)
         return replace(rows, widened=lambda: self._beside(columns, rows))
 
+    @within_depth()
     def _projection(self, query: exp.Select, attributes: Sequence[Attribute]) -> "Rows":
         return replace(self.then(merged(query) if self.is_projection else query, attributes), is_projection=True)
 
@@ -219,6 +215,7 @@ class Rows:
         added.query.set("expressions", kept)
         return self._projection(added.query, attributes)
 
+    @within_depth()
     def with_clause(self, clause: str, columns: Sequence[Column]) -> "Rows":
         """A WHERE or an ORDER BY, which as in Spark may use a column that `select` or `drop` has just left out."""
         try:
@@ -232,6 +229,7 @@ class Rows:
         widened = self.widened
         return replace(self.then(query), widened=widened and (lambda: widened().with_clause(clause, columns)))
 
+    @within_depth()
     def join(self, other: "Rows", kind: str, clause: str, columns: Sequence[Column]) -> "Rows":
         left, right = self.query.copy(), other.query.copy()
         renamed = rename([right], {name: fresh(name) for name in _defined(left) & _defined(right)})

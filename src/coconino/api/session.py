@@ -3,7 +3,7 @@
 import operator
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self, TypeVar, cast
@@ -40,9 +40,10 @@ from coconino.engines.duckdb.execution import DuckDBExecution, run_action
 from coconino.engines.duckdb.scans import read
 from coconino.engines.duckdb.sources import arrow_source
 from coconino.engines.duckdb.tables import Tables
-from coconino.errors import AnalysisException, CoconinoError, TooManyMatches
+from coconino.errors import CoconinoError, TooManyMatches
 from coconino.io import stamps
 from coconino.io.remote import S3_PREFIX
+from coconino.planner.limits import within_depth
 from coconino.planner.parsing import Arguments
 from coconino.planner.plan import Plan
 from coconino.planner.planning import make_plan
@@ -54,14 +55,6 @@ T = TypeVar("T")
 _ANSI = "spark.sql.ansi.enabled"
 _TIME_ZONE = "spark.sql.session.timeZone"
 _BROADCAST_SHARE = 16  # an index of points takes several times their own bytes while it is built
-
-
-@contextmanager
-def _within_depth() -> Iterator[None]:
-    try:
-        yield
-    except RecursionError:
-        raise AnalysisException("The query is nested too deeply.") from None
 
 
 class Session:
@@ -114,10 +107,10 @@ class Session:
         if (settings := commands.run_setting(sqlQuery, self.conf)) is not None:
             return self._texts({"key": list(settings), "value": list(settings.values())})
         if explained := commands.split_explain(sqlQuery):
-            with _within_depth():
+            with within_depth():
                 query = replace(resolver, sql=explained[0]).relation(args).query
             return self._texts({"plan": [self.explain(query, analyze=explained[1])]})
-        with _within_depth():
+        with within_depth():
             if (answer := Statements(self, resolver, args).run()) is not None:
                 rows, schema = answer[0], cast(StructType, as_type(answer[1]))
                 columns = [to_arrow([row[place] for row in rows], each.dataType) for place, each in enumerate(schema)]
@@ -148,12 +141,12 @@ class Session:
 
     def _plan(self, query: exp.Select) -> tuple[Plan, SedonaConf]:
         conf = SedonaConf(self.conf.snapshot())  # another thread's change must not reach a running action
-        with _within_depth():
+        with within_depth():
             return make_plan(query, conf), conf
 
     def schema_of(self, relation: Relation) -> StructType:
         try:
-            with _within_depth():
+            with within_depth():
                 kinds = self.engine.result_types(for_types(relation.query, SedonaConf(self.conf)))
         except CoconinoError:
             stamps.check(source.stamps for source in sources_of(relation.query))  # which would be the cause
@@ -170,7 +163,7 @@ class Session:
             run_steps(plan, execution, conf, may_broadcast)
             return finish(execution, plan.query)
 
-        with _within_depth():
+        with within_depth():
             return run_action(self.engine, query, action)
 
     def _run_within_memory(self, query: exp.Select, finish: Callable[[DuckDBExecution, exp.Select], T]) -> T:
@@ -192,7 +185,7 @@ class Session:
         """The result in pieces, of which the first has no rows. What the joins made lasts until the last is read."""
         plan, conf = self._plan(query)
         warn_of_slow_joins(plan)
-        with DuckDBExecution(self.engine, query) as execution, _within_depth():
+        with DuckDBExecution(self.engine, query) as execution, within_depth():
             execution.run(lambda: execution.same_files()(run_steps)(plan, execution, conf))
             tables = execution.streams.enter_context(closing(execution.tables(plan.query)))
             while (table := execution.run(lambda: next(tables, None))) is not None:
@@ -203,6 +196,7 @@ class Session:
         plan, conf = self._plan(query)
         return run_action(self.engine, query, lambda execution: grids_of(run_steps(plan, execution, conf)))
 
+    @within_depth()
     def explain(self, query: exp.Select, analyze: bool) -> str:
         plan, conf = self._plan(query)
 

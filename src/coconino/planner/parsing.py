@@ -15,6 +15,7 @@ from sqlglot.tokens import Token, TokenType
 
 from coconino.errors import AnalysisException, ParseException
 from coconino.planner.builtins import AS_WRITTEN
+from coconino.planner.limits import balance_unions, check_cte_uses, check_nesting, within_depth
 from coconino.planner.trees import call, cast, double
 
 SPARK = Spark()
@@ -75,6 +76,7 @@ def _needs_shield(name: str) -> bool:
 
 
 def _prepared(tokens: list[Token]) -> list[Token]:
+    check_nesting(tokens)
     tokens, result, markers = _with_box_casts_as_calls(_with_whole_format_name(tokens)), [], 0
     for token, following in zip(tokens, [*tokens[1:], None]):
         opens_call = following is not None and following.token_type == TokenType.L_PAREN
@@ -92,6 +94,7 @@ def _is_shielded(node: exp.Expr) -> bool:
     return name.startswith(_SHIELD) and _needs_shield(name[1:]) and not node.args.get("quoted")
 
 
+@within_depth()
 def parse(sql: str, arguments: Arguments = None) -> exp.Expr:
     """One statement, with its parameter markers replaced by literals."""
     try:
@@ -117,6 +120,10 @@ def parse(sql: str, arguments: Arguments = None) -> exp.Expr:
             node.replace(literal(arguments[node.name]))
         elif isinstance(node, exp.Add) and isinstance(node.this, exp.Interval) and isinstance(node.parent, exp.Binary):
             node.replace(exp.Paren()).set("this", node)  # INTERVAL 1 DAY 2 HOURS is read as a sum, but is one operand
+        elif isinstance(node, exp.With):
+            check_cte_uses(node)
+        elif isinstance(node, exp.Union):
+            balance_unions(node)
         elif isinstance(node, exp.Limit) and node.expression == exp.var("ALL"):
             node.pop()
         elif isinstance(node, (exp.Anonymous, exp.Identifier)) and _is_shielded(node):

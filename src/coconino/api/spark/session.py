@@ -22,6 +22,7 @@ from coconino.engines.spark.dialect import spark_text
 from coconino.engines.spark.engine import SparkCatalog, SparkEngine
 from coconino.engines.spark.execution import SparkExecution
 from coconino.planner.calls import is_spatial_name
+from coconino.planner.limits import within_depth
 from coconino.planner.parsing import SPARK, Arguments, literal, parse
 from coconino.planner.planning import make_plan
 from coconino.planner.relations import Relation
@@ -73,6 +74,7 @@ class SpatialSession:
         self.engine = SparkEngine(spark)
         self.columns = Columns(self.engine)
 
+    @within_depth()
     def sql(self, sqlQuery: str, args: Arguments = None, **kwargs: Any) -> Any:
         if reading.create_from_files(self, sqlQuery, args):
             return self.engine.spark.range(0).drop("id")
@@ -105,6 +107,7 @@ class SpatialSession:
         may_join = tree.find(exp.Join) is not None or len(list(tree.find_all(exp.Select))) > 1
         return Resolver(sql, SparkCatalog(self.engine, with_sizes=may_join)).query(tree)
 
+    @within_depth()
     def frame(self, query: exp.Select) -> Any:
         conf, execution = SedonaConf(self.engine.spark.conf), SparkExecution(self.engine)
         plan = make_plan(query, conf)

@@ -15,6 +15,7 @@ from coconino.catalog.declaration import wrong_types
 from coconino.engines.duckdb.bridge.registry import ALIASES
 from coconino.engines.duckdb.dialect import FUNCTION_PREFIX
 from coconino.io.csv_errors import csv_error
+from coconino.planner.limits import TOO_DEEP
 from coconino.planner.trees import without_numbers
 
 _SPATIAL_NAMES = {alias: kind.typeName() for kind, alias in ALIASES.items()}
@@ -25,6 +26,7 @@ _NO_FUNCTION = re.compile(r"Function with name \"?(.*?)\"? does not exist")
 _REFUSED_MEMORY = re.compile(r"Out of Memory Error: (?:Allocation failure|Failed to allocate block|ArrowBuffer)")
 _OVER_LIMIT = re.compile(r"Out of Memory Error|TransactionContext Error: Failed to commit: .*(?:allocate|pin block)")
 _FULL = "|".join(os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))
+_TOO_DEEP = re.compile(r"[\w ]+ Error: Max(imum tree| expression) depth")
 _NO_ROOM = re.compile(
     rf"(?:IO Error|TransactionContext Error|\[Errno).*(?:{_FULL})|Out of Memory Error: failed to offload"
 )
@@ -55,6 +57,8 @@ def _translated(error: Exception) -> errors.CoconinoError:
         return ours
     if isinstance(error, MemoryError) or _REFUSED_MEMORY.match(text):
         return errors.ExecutionError(errors.OUT_OF_MEMORY)
+    if _TOO_DEEP.match(text):
+        return errors.AnalysisException(TOO_DEEP)
     # What follows LINE is our SQL, not the user's.
     message = _renamed(without_numbers(re.split(r"\n+LINE \d+:", text)[0]), _SPATIAL_NAMES)
     message = re.sub(r"^[\w ]+ Error: ", "", message.replace(FUNCTION_PREFIX, "")).strip()
