@@ -23,11 +23,13 @@ def footer_statistics(footers: Sequence[pq.FileMetaData]) -> tuple[int, dict[str
     """The rows, and the mean bytes of each column in some of the row groups."""
     rows, sizes = 0, Counter[str]()
     for footer in footers:
+        # From the schema, which was checked on opening. A chunk's own copy of its name may be damaged.
+        names = [footer.schema.column(place).path.partition(".")[0] for place in range(footer.num_columns)]
         for group in map(footer.row_group, spread(range(footer.num_row_groups))):
             rows += group.num_rows
-            for chunk in map(group.column, range(group.num_columns)):
+            for name, chunk in zip(names, map(group.column, range(group.num_columns))):
                 text = chunk.total_uncompressed_size if chunk.physical_type == "BYTE_ARRAY" else 0
-                sizes[chunk.path_in_schema.partition(".")[0]] += text + (4 if text else 8) * chunk.num_values
+                sizes[name] += text + (4 if text else 8) * chunk.num_values
     return sum(each.num_rows for each in footers), {name: size / max(rows, 1) for name, size in sizes.items()}
 
 
