@@ -6,19 +6,23 @@ Jobs run in a child process, so that a crash or a hang is reported like any othe
 import faulthandler
 import functools
 import multiprocessing
+import operator
+import os
 import random
 import resource
 import signal
 import sys
 import time
 import traceback
+import zlib
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
-from fuzz import functions, predicates, queries, readers
-from fuzz.guards import last_note, note, run_guarded
+from fuzz import functions, guards, indexes, predicates, queries, readers
+from fuzz.guards import ONE_BY_ONE, last_note, note, run_guarded
 
 from coconino.native.call import Call, Span, emit
 from coconino.native.kernel import no_finish, row_kernel
@@ -34,7 +38,7 @@ class Job(NamedTuple):
     name: str
     work: Callable[[random.Random, int], None]
     count: int
-    seconds: float = 60  # of CPU, which may include compiling kernels
+    seconds: float = 30  # of CPU, which may include compiling kernels
 
 
 def _for_each(overloads):
@@ -43,16 +47,19 @@ def _for_each(overloads):
 
 # Each group's share of the values, the fewest and most values in one job, and its fuzzers.
 GROUPS = {
-    "WKB": (0.40, 512, 2048, {"": readers.fuzz_wkb}),
+    "WKB": (0.394, 512, 2048, {"": readers.fuzz_wkb}),
     "WKT": (0.08, 256, 2048, {"": readers.fuzz_wkt}),
     "GeoJSON, GML, KML and lists": (0.02, 128, 1024, {"": readers.fuzz_other_text}),
     "native functions": (0.36, 16, 512, _for_each(_NATIVE)),
-    "library functions": (0.04, 4, 64, _for_each(_LIBRARY)),
+    "library functions": (0.03, 4, 64, _for_each(_LIBRARY)),
     "predicates at any scale": (0.07, 400, 2000, {"": predicates.fuzz_scales}),
     "mixed magnitudes": (0.015, 100, 1000, {"": predicates.fuzz_mixed_magnitudes}),
+    "indexes": (0.02, 40, 60, {"": indexes.fuzz_index}),
     "parameters": (0.004, 40, 200, {"": queries.fuzz_parameters}),
-    "SQL": (0.006, 20, 50, {"": queries.fuzz_sql}),
-    "joins": (0.004, 60, 100, {"": queries.fuzz_joins}),
+    "SQL": (0.003, 20, 50, {"": queries.fuzz_sql}),
+    "routes": (0.0005, 13, 52, {"": queries.fuzz_routes}),
+    "damaged files": (0.0005, 4, 20, {"": queries.fuzz_files}),
+    "joins": (0.002, 60, 100, {"": queries.fuzz_joins}),
     "aggregates and statistics": (0.001, 12, 30, {"": queries.fuzz_whole_columns}),
 }
 
@@ -129,15 +136,34 @@ def check_the_checks():
     assert [str(fault).split()[0] for _, fault, _ in found] == ["crash"] * 4 + ["hang"]
 
 
-def main(values="1000000", seed="0", only=""):
-    start, counts, seconds, faults = time.perf_counter(), Counter(), Counter(), 0
-    check_the_checks()
-    for job, fault, took in results([job for job in jobs(int(values)) if only in f"{job.group}: {job.name}"], seed):
+def _supervise(values, seed, only, share, shares):
+    """Run one share of the jobs. Gives the values and the seconds of each group, and the number of faults."""
+    guards.start_notes()
+    chosen = [job for job in jobs(values) if only in f"{job.group}: {job.name}"]
+    counts, seconds, faults = Counter(), Counter(), 0
+    # One function's jobs stay together, so that it is compiled once.
+    keys = [job.name.partition("(")[0] for job in chosen]
+    own = [job for job, key in zip(chosen, keys) if zlib.crc32(key.encode()) % shares == share]
+    for job, fault, took in results(own, seed):
         counts[job.group] += job.count
         seconds[job.group] += took
         if fault:
             faults += 1
+            if fault.startswith(("crash", "hang")):
+                ONE_BY_ONE.set()
+                [(_, again, _)] = results([job], seed, traces=False)
+                ONE_BY_ONE.clear()
+                fault = again or fault
             print(f"FAULT in {job.name}: {fault}\n", flush=True)
+    return counts, seconds, faults
+
+
+def main(values="1000000", seed="0", only=""):
+    start, shares = time.perf_counter(), min(len(os.sched_getaffinity(0)), 1 + int(values) // 100_000)
+    check_the_checks()
+    with ProcessPoolExecutor(shares, multiprocessing.get_context("fork")) as pool:
+        done = [pool.submit(_supervise, int(values), seed, only, share, shares) for share in range(shares)]
+    counts, seconds, faults = (functools.reduce(operator.add, each) for each in zip(*(one.result() for one in done)))
     for group, count in counts.items():
         print(f"{count:>9,} {group} ({seconds[group]:.1f} s of CPU)")
     print(f"{counts.total():>9,} values with seed {seed} in {time.perf_counter() - start:.0f} s: {faults} faults")

@@ -8,6 +8,7 @@ import ctypes
 import itertools
 import mmap
 import pickle
+import threading
 from contextlib import contextmanager, suppress
 from unittest import mock
 
@@ -17,9 +18,9 @@ import shapely
 
 from coconino.catalog.evaluation import evaluate
 from coconino.catalog.values import to_arrow
-from coconino.errors import CoconinoError, GeometryError
+from coconino.errors import AnalysisException, CoconinoError, GeometryError
 from coconino.native import arrow
-from coconino.native.call import PROBLEMS, Call
+from coconino.native.call import Call
 from coconino.native.compiler import c_callback
 from coconino.native.kernel import layout
 from coconino.types import ArrayType, BinaryType, StringType
@@ -27,7 +28,14 @@ from coconino.types import ArrayType, BinaryType, StringType
 _PAGE, _ROOM, _SLOTS = mmap.PAGESIZE, 1 << 17, 6000
 _protect = ctypes.CDLL(None).mprotect
 _protect.argtypes = ctypes.c_size_t, ctypes.c_size_t, ctypes.c_int
+ONE_BY_ONE = threading.Event()  # set to find the row that a kernel dies on
 _NOTE = mmap.mmap(-1, 1 << 22)  # shared with the parent process, which reads it after a crash
+
+
+def start_notes():
+    """Stop sharing them with the process that this one was forked from."""
+    global _NOTE
+    _NOTE = mmap.mmap(-1, len(_NOTE))
 
 
 def note(*inputs):
@@ -103,7 +111,7 @@ def checking_bounds(at_end=True):
         yield
 
 
-def _guarded(values, kind):
+def guarded(values, kind):
     """Value i is in row 2i."""
     if layout(kind) == "s":
         return _POOL.spaced(values, kind)
@@ -119,7 +127,7 @@ def run_guarded(kernel, rows, at_end=True):
     """Each row's result, or the error that refused it."""
     errors, count = {}, 2 * len(rows)
     with checking_bounds(at_end):
-        arrays = list(map(_guarded, zip(*rows), kernel.parameters))
+        arrays = list(map(guarded, zip(*rows), kernel.parameters))
         wanted, first = bytearray(b"\x55" * (len(rows) // 4 + 1)), arrays[0]
 
         def masked():
@@ -132,8 +140,14 @@ def run_guarded(kernel, rows, at_end=True):
         with arrow.arrow_call(kernel.parameters, masked(), count) as call:
             call.results, address, done = arrow.pointer_to(spans), ctypes.addressof(call), 0
             while kernel.entry(address):
-                assert call.problem in PROBLEMS and call.row >= done, f"no row is to blame: {arrow.failure(call)!r}"
-                errors[call.row // 2] = arrow.failure(call)
+                error = arrow.failure(call)
+                assert isinstance(error, (GeometryError, AnalysisException)), repr(error)
+                if call.row < 0:  # GEOS refused one of the rows that were left to it
+                    halves = rows[: len(rows) // 2], rows[len(rows) // 2 :]
+                    return (
+                        [each for half in halves for each in run_guarded(kernel, half, at_end)] if rows[1:] else [error]
+                    )
+                errors[call.row // 2] = error
                 wanted[done >> 3 : call.row >> 3] = bytes((call.row >> 3) - (done >> 3))
                 wanted[call.row >> 3] &= 254 << (call.row & 7) & 255
                 done = call.row
@@ -160,8 +174,10 @@ def evaluated(overload, rows):
 
 def outcomes(overload, rows, at_end=True):
     """For each row of arguments, a function's result or its error. Only Coconino's own errors are caught."""
+    if overload.is_native and ONE_BY_ONE.is_set() and rows[1:]:
+        return [outcomes(overload, [row], at_end)[0] for row in rows]
     if overload.is_native:
-        note(str(overload), *rows[:1], "and more")
+        note(str(overload), *rows[:1])
         return run_guarded(overload.kernel, rows, at_end)
     results = []
     for row in rows:

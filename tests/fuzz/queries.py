@@ -1,8 +1,9 @@
-"""Fuzz a session: SQL into the planner, parameter values, joins, and the functions that are not scalar."""
+"""Fuzz a session: SQL into the planner, parameter values, joins, files, and the functions that are not scalar."""
 
 import contextlib
 import functools
 import re
+import tempfile
 import warnings
 
 from sql_cases import docstring_cases, file_cases
@@ -13,7 +14,7 @@ from coconino.catalog import FUNCTIONS
 from coconino.catalog.declaration import Role
 from coconino.config.parameters import BY_KEY, SPARK_SETTINGS
 from coconino.errors import CoconinoError, CoconinoWarning, ConfigurationError, GeometryError
-from fuzz import joins
+from fuzz import joins, routes
 from fuzz.guards import note
 from fuzz.values import WORDS, damaged_text
 
@@ -42,6 +43,7 @@ _JOIN = "SELECT count(*) FROM range(9) a JOIN range(9) b ON ST_DWithin(ST_Point(
 @functools.cache
 def _session():
     warnings.simplefilter("ignore", CoconinoWarning)
+    warnings.simplefilter("ignore", RuntimeWarning)  # GDAL's
     return SedonaContext.builder().master("local[2]").getOrCreate()
 
 
@@ -120,3 +122,13 @@ def fuzz_whole_columns(rng, count):
             note(value)
             with contextlib.suppress(GeometryError):
                 session.sql(f"SELECT {value} FROM a WHERE id % 3 = {rng.randrange(3)}").collect()
+
+
+def fuzz_routes(rng, count):
+    with tempfile.TemporaryDirectory() as folder:
+        routes.check_routes(_session(), rng, count, folder)
+
+
+def fuzz_files(rng, count):
+    with tempfile.TemporaryDirectory() as folder:
+        routes.check_damaged_files(_session(), rng, count, folder)

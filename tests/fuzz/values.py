@@ -67,7 +67,7 @@ def odd_shape(rng, extremes=True, mixed=True, kind=None):
 
 
 def wkb(shape, srid=0, rng=None):
-    """Little-endian EWKB. With `rng`, each member has a byte order and a dialect of its own."""
+    """Little-endian EWKB. With `rng`, each member has a byte order and a dialect of its own, or an empty ring."""
     kind, tag, parts = shape
     order, iso = ("<", False) if rng is None else (rng.choice("<<>"), rng.random() < 0.3 and not srid)
     word = kind + (1000 * ("Z" in tag) + 2000 * ("M" in tag) if iso else (("Z" in tag) << 31) + (("M" in tag) << 30))
@@ -79,6 +79,8 @@ def wkb(shape, srid=0, rng=None):
         return [struct.pack(f"{order}{len(each)}d", *each) for each in path]
 
     head = struct.pack(f"{order}BI{'I' * bool(srid)}", order == "<", word | bool(srid) << 29, *[srid] * bool(srid))
+    if kind == 3 and rng and rng.random() < 0.1:
+        parts = [*parts, []]
     if kind == 1:
         return head + vertices(parts or [[math.nan] * (2 + len(tag))])[0]
     if kind == 2:
@@ -99,8 +101,10 @@ def wkt(shape, rng, named=True):
         return {"nan": "NaN", "inf": "Inf", "-inf": "-Inf"}.get(text, text)
 
     def path(vertices):
-        return f"({comma.join(' '.join(map(number, each)) for each in vertices)})"
+        return f"({comma.join(' '.join(map(number, each)) for each in vertices)})" if vertices else "EMPTY"
 
+    if kind == 3 and rng.random() < 0.1:
+        parts = [*parts, []]
     members = [] if kind < 3 else [path(each) if kind == 3 else wkt(each, rng, kind == 7) for each in parts]
     body = "EMPTY" if not parts else path(parts) if kind < 3 else f"({comma.join(members)})"
     return rng.choice([str, str, str.lower])(f"{NAMES[kind - 1]} {tag} ") + body if named else body

@@ -105,7 +105,7 @@ def _columns(data: Any, declared: types.StructType | None) -> tuple[list[str], S
 def _from_pandas(series: Any, is_declared: bool) -> Given:
     if series.dtype.name == "geometry":
         values, srid = to_arrow(series.to_numpy(), types.GeometryType()), _srid(series.name, series.array.crs)
-        return geometries(values, srid) if srid else values, types.GeometryType()
+        return geometries(values, srid), types.GeometryType()
     if not is_declared and series.dtype == object and series.isna().all():
         return pa.nulls(len(series)), None
     if series.dtype.kind == "M" and series.dt.tz is None:

@@ -27,9 +27,11 @@ def check_count(cells: float) -> None:
         raise GeometryError(f"that would take more than {MAX_CELLS} cells. Use a coarser level, or ST_SubDivide.")
 
 
-def check_size(shapes: np.ndarray, side: float) -> None:
-    """Refuse at once what is plainly too large for cells that are about `side` degrees across at the equator."""
-    check_count(np.max(np.maximum(shapely.area(shapes) / side, shapely.length(shapes)) / side, initial=0) / 4)
+def check_size(shapes: np.ndarray, owners: np.ndarray, area: float, side: float) -> None:
+    """Refuse at once a row that is too large for cells of at most this area and diameter, in degrees at the equator."""
+    narrowing = np.cos(np.radians(np.abs(shapely.bounds(shapes)[:, 1::2]).sum(1) / 2))
+    cells = np.maximum(shapely.area(shapes) / area, shapely.length(shapes) / side) * narrowing
+    check_count(np.bincount(owners, cells).max(initial=0))
 
 
 def points_and_shapes(geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -64,7 +66,9 @@ def descend(
         doubt = np.flatnonzero(kept & (np.bincount(which, kept)[which] > (16 if depth < level else 1)))
         kept[doubt] = meets(shapes[which[doubt]], x[doubt], y[doubt], depth)
         which, x, y = which[kept], x[kept], y[kept]
-        check_count(np.bincount(which).max(initial=0))
+        # Each further level at least doubles the cells of a line, or of an area that is already many cells wide.
+        most = np.bincount(which).max(initial=0)
+        check_count(most << max(level - depth - 1, 0) if most > 1000 else most)
     return which, x, y
 
 
@@ -73,6 +77,7 @@ def distinct_by_row(cells: np.ndarray, rows: np.ndarray, count: int) -> np.ndarr
     order = np.lexsort([cells, rows])
     cells, rows, first = cells[order], rows[order], np.ones(len(cells), bool)
     first[1:] = (cells[1:] != cells[:-1]) | (rows[1:] != rows[:-1])
+    check_count(np.bincount(rows[first]).max(initial=0))
     return objects(by_row(cells[first], rows[first], count))
 
 

@@ -7,6 +7,7 @@ import shapely
 from shapely import GeometryType
 
 from coconino.errors import GeometryError
+from coconino.geometry.taming import MAX_ORDINATE, OUT_OF_RANGE
 from coconino.geometry.wkb import HAS_M, HAS_Z
 
 NULL = np.array(None)  # for `np.where`
@@ -93,8 +94,8 @@ def carry_ordinates(results: np.ndarray, *sources: np.ndarray) -> np.ndarray:
 
 
 def check_finite(geometries: np.ndarray) -> None:
-    if not np.isfinite(shapely.get_coordinates(geometries)).all():
-        raise GeometryError("a coordinate is not finite. Filter such rows out with ST_IsValid.")
+    if not (np.abs(shapely.get_coordinates(geometries)) <= MAX_ORDINATE).all():
+        raise GeometryError(OUT_OF_RANGE)
 
 
 def is_polygonal(geometries: np.ndarray) -> np.ndarray:

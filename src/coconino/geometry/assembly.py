@@ -3,6 +3,7 @@
 from coconino.geometry.orientation import orientation
 from coconino.geometry.rewriting import write_xyzm, xyzm_at
 from coconino.geometry.shape import workspace
+from coconino.geometry.validation import validated
 from coconino.geometry.wkb import (
     COLLECTION,
     DIMENSIONS,
@@ -75,12 +76,13 @@ def copy_with_srid(call: Call, value: Span, srid: int, address: int) -> int:
 @kernel
 def collection_of(call: Call, members: Spans) -> Span:
     """The members that are not NULL, as a MULTI geometry if they are singles of one type."""
-    count, size, kind, dimensions, srid = 0, 13, COLLECTION, 0, 0
+    count, size, kind, dimensions, srid, nests = 0, 13, COLLECTION, 0, 0, False
     for i in range(members.start, members.stop):
         if is_present(members.column, i):
             member = span_at(members.column, i)
             word = type_word(call, member)
             multi = (word & KIND) - POINT + MULTIPOINT if word & KIND <= POLYGON else COLLECTION
+            nests |= word & KIND == COLLECTION  # which could go on until GEOS overflowed its stack
             if count == 0:
                 kind, srid = multi, srid_of(call, member)
             elif kind != multi:
@@ -93,7 +95,7 @@ def collection_of(call: Call, members: Spans) -> Span:
     for i in range(members.start, members.stop):
         if is_present(members.column, i):
             end = copy_with_srid(call, span_at(members.column, i), srid, end)
-    return up_to(room, end)
+    return validated(call, up_to(room, end)) if nests else up_to(room, end)
 
 
 class Vertex(Record):
@@ -157,7 +159,7 @@ def convex_hull(call: Call, value: Span) -> Span:
             entry = vertices[count]
             entry.x, entry.y = vertex(walk, i)
             entry.address, entry.word = walk.vertices + i * walk.stride, walk.word
-            count += 1
+            count += entry.x == entry.x and entry.y == entry.y  # a NaN has no place in any order
     vertices, hull = sort_vertices(vertices, records(Vertex, scratch + half), count)
     size = _chain(vertices, count, hull)
     kind = POLYGON

@@ -13,10 +13,12 @@ import shapely
 from numba import types
 
 from coconino.errors import GeometryError
+from coconino.geometry.bounds import planar_bounds
 from coconino.geometry.shape import workspace
+from coconino.geometry.taming import MAX_ORDINATE, OUT_OF_RANGE
 from coconino.geometry.validation import MAX_NESTING, TOO_DEEP
 from coconino.geometry.wkb import HAS_M, HAS_Z, LINE, POINT, POLYGON, vertex_size, write_count, write_header
-from coconino.native.call import CALLBACK_ERRORS, Call, Span, fail, reserve
+from coconino.native.call import CALLBACK_ERRORS, Call, Span, fail, problem, reserve
 from coconino.native.compiler import c_callback, external, function_address
 from coconino.native.linking import fails, inlined_kernel, kernel
 from coconino.native.memory import Record, address_of, doubles, integers, local, stack_words
@@ -72,6 +74,7 @@ _buffer = _linked("Buffer", _WORD, _WORD, _REAL, _INT)
 IS_VALID, IS_SIMPLE, CONTAINS = range(3)
 INTERSECTION, DIFFERENCE, UNION, SIMPLIFY, SIMPLIFY_SAFELY, BUFFER = range(6)
 QUADRANT_SEGMENTS = 8
+_OUT_OF_RANGE = problem(OUT_OF_RANGE)
 _RAISED = 2
 _STACK_WORDS = 2 * (MAX_NESTING + 1)
 
@@ -180,10 +183,20 @@ def _operate(use: _Use, operation: int, number: float) -> int:
 
 
 @kernel
+def _check_range(call: Call, value: Span) -> None:
+    xmin, ymin, xmax, ymax = planar_bounds(call, value)
+    if max(-xmin, -ymin, xmax, ymax) > MAX_ORDINATE:
+        fail(call, _OUT_OF_RANGE)
+
+
+@kernel
 def construct(
     call: Call, operation: int, a: Span, b: Span, number: float, dimensions: int, srid: int
 ) -> tuple[Span, bool]:
     """The result, in the scratch buffer, and whether it has NaN where GEOS gave no Z or M."""
+    _check_range(call, a)
+    if b.length:
+        _check_range(call, b)
     use = local(_Use)
     if _begin(call, use, a, b):
         use.result = _operate(use, operation, number)

@@ -22,6 +22,7 @@ from coconino.native.call import Call, Span, emit, fail, problem
 from coconino.native.linking import kernel
 from coconino.native.memory import doubles, local
 
+_MOST_STEPS = 1_000_000  # rounding can keep the last digit moving for ever
 NOT_POINTS = problem("it takes a point or a multipoint. Get a geometry's vertices with ST_Points.")
 NOT_CONVERGED = problem("the median still moved by {x} in the last step. Raise maxIter or the tolerance.")
 
@@ -47,7 +48,7 @@ def _pull(
 
 @kernel
 def geometric_median(call: Call, value: Span, tolerance: float, steps: int, must_converge: bool) -> Span:
-    word, srid = type_word(call, value), srid_of(call, value)
+    word, srid, steps = type_word(call, value), srid_of(call, value), min(steps, _MOST_STEPS)
     if word & KIND not in (POINT, MULTIPOINT):
         fail(call, NOT_POINTS)
     x, y, z, count, _ = _pull(call, value, 0.0, 0.0, 0.0, False)

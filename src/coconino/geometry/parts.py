@@ -87,6 +87,19 @@ def scan_geometries(call: Call, value: Span, offset: int, count: int) -> tuple[i
 
 
 @kernel
+def has_empty_member(call: Call, collection: Span) -> bool:
+    offset = 0
+    while offset < collection.length:
+        word, start = type_word(call, Span(collection.address + offset, collection.length - offset)), offset
+        offset = (
+            offset + header_size(word) + 4 if word & KIND > POLYGON else scan_geometries(call, collection, start, 1)[0]
+        )
+        if word & KIND <= POLYGON and count_vertices(call, Span(collection.address + start, offset - start)) == 0:
+            return True
+    return False
+
+
+@kernel
 def make_empty(call: Call, word: int, srid: int) -> Span:
     """An empty geometry of any type but a point."""
     room = emit(call, 13)

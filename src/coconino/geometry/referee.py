@@ -8,8 +8,8 @@ import shapely
 
 from coconino.errors import GeometryError
 from coconino.geometry.relations import UNDECIDED, YES, relate
-from coconino.geometry.scaling import at_unit_scale, is_extreme
 from coconino.geometry.shape import is_point_beyond, prepare_pair, workspace
+from coconino.geometry.taming import at_unit_scale, is_extreme, without_empty_members
 from coconino.native.call import CALLBACK_ERRORS, Call, Span, fail, reserve
 from coconino.native.compiler import c_callback, external
 from coconino.native.linking import inlined_kernel, kernel
@@ -39,10 +39,7 @@ def asked(predicate: Any, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     except shapely.errors.GEOSException:
         if len(a) > 1:
             return np.concatenate([asked(predicate, *each) for each in zip(np.array_split(a, 2), np.array_split(b, 2))])
-    try:
-        return predicate(*shapely.make_valid([a, b], method="structure", keep_collapsed=True))
-    except shapely.errors.GEOSException as error:
-        raise GeometryError(f"{str(error).strip()}. Repair invalid geometries first.") from None
+    return predicate(*shapely.make_valid([a, b], method="structure", keep_collapsed=True))
 
 
 def _decided(predicate: Any, shapes: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -74,9 +71,11 @@ def _answer(call: int, address: int, count: int) -> int:
         with np.errstate(all="ignore"):
             shapes = shapely.from_wkb([ctypes.string_at(start, length) for start, length in distinct.tolist()])
             predicate = getattr(shapely, _GEOS_NAMES[questions["relation"][0]])
-            questions["answer"] = _decided(predicate, shapes, places[:count], places[count:])
+            questions["answer"] = _decided(predicate, without_empty_members(shapes), places[:count], places[count:])
     except BaseException as error:
         CALLBACK_ERRORS[call] = error
+        if isinstance(error, (shapely.errors.GEOSException, NotImplementedError)):  # the second is for a curve
+            CALLBACK_ERRORS[call] = GeometryError(f"{str(error).strip()}. Repair invalid geometries first.")
         return 0
     return _DONE
 

@@ -132,14 +132,14 @@ def read_path(call: Call, cursor: Cursor, kind: int, size: int, opens: Opens, re
 
 @inlined_kernel
 def read_rings(call: Call, cursor: Cursor, size: int, opens: Opens, read_position: ReadPosition) -> None:
-    start, rings, has_shell, more = cursor.output, 0, False, opens(call, cursor)
+    start, seen, kept, more = cursor.output, 0, 0, opens(call, cursor)
     cursor.output += 4
     while more:
-        if read_path(call, cursor, POLYGON, size, opens, read_position) and not has_shell:
-            if rings:
+        if read_path(call, cursor, POLYGON, size, opens, read_position):
+            if seen and not kept:
                 fail(call, HOLE_WITHOUT_SHELL)
-            has_shell = True
-        rings, more = rings + 1, continues(call, cursor)
-    write_count(start, rings * has_shell)
-    if not has_shell:
-        cursor.output = start + 4
+            kept += 1
+        else:
+            cursor.output -= 4  # as in WKB, an empty ring is dropped
+        seen, more = seen + 1, continues(call, cursor)
+    write_count(start, kept)

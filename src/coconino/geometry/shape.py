@@ -80,6 +80,7 @@ class Workspace(Record):
     scratch: Buffer
     questions: Buffer
     ranking: Buffer
+    sized_batch: int  # the last batch whose results were found to fit
 
 
 @kernel

@@ -24,11 +24,14 @@ from coconino.geometry.wkb import (
     write_count,
     write_header,
 )
-from coconino.native.call import Call, Span, emit, fail, problem, reserve
+from coconino.native.call import Call, Span, emit, fail, is_present, problem, reserve, span_at
 from coconino.native.linking import inlined_kernel, kernel
-from coconino.native.memory import Pointer, greatest, local, records, size_of
+from coconino.native.memory import Pointer, doubles, greatest, local, records, size_of
 
 MOST_NEW_VERTICES = 20_000_000
+MOST_BATCH_GROWTH = 4 << 30  # bytes; each row may keep to its limit, and thousands of them still fill any memory
+BATCH_TOO_LARGE = f"one batch of rows would grow by more than {MOST_BATCH_GROWTH >> 30} GB. Ask for less from each row."
+_BATCH_TOO_LARGE = problem(BATCH_TOO_LARGE)
 
 BAD_LENGTH = problem("the greatest length of a segment must be above 0.")
 TOO_MANY_PIECES = problem(f"it would add more than {MOST_NEW_VERTICES:,} vertices. Use a greater length.")
@@ -50,7 +53,8 @@ def _write_cut(walk: Walk, end: int, word: int, longest: float) -> int:
 
 
 @kernel
-def densified(call: Call, value: Span, longest: float) -> Span:
+def _growth(call: Call, value: Span, longest: float) -> int:
+    """How many bytes the new vertices take."""
     if not longest > 0:
         fail(call, BAD_LENGTH)
     walk, added, growth = start_walk(local(Walk), value), 0.0, 0.0
@@ -60,7 +64,29 @@ def densified(call: Call, value: Span, longest: float) -> Span:
             added, growth = added + extra, growth + extra * walk.stride
     if added > MOST_NEW_VERTICES:
         fail(call, TOO_MANY_PIECES)
-    return rewritten(call, value, int(growth), 0, 0, _write_cut, longest)
+    return int(growth)
+
+
+@kernel
+def _check_batch(call: Call) -> None:
+    """Size up all rows before any memory is taken for them."""
+    values, lengths, current, total = call.columns[0], call.columns[1], call.row, 0
+    for row in range(call.rows):
+        if is_present(values, row) and is_present(lengths, row):
+            call.row = row
+            total += _growth(call, span_at(values, row), doubles(lengths.data)[row])
+    call.row, workspace(call).sized_batch = current, call.batch
+    if total > MOST_BATCH_GROWTH:
+        fail(call, _BATCH_TOO_LARGE)
+
+
+@kernel
+def densified(call: Call, value: Span, longest: float) -> Span:
+    """The value and the length are the call's two arguments."""
+    growth = _growth(call, value, longest)
+    if growth * call.rows > MOST_BATCH_GROWTH and workspace(call).sized_batch != call.batch:
+        _check_batch(call)
+    return rewritten(call, value, growth, 0, 0, _write_cut, longest)
 
 
 @inlined_kernel

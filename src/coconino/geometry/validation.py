@@ -140,13 +140,18 @@ def _read(call: Call, reader: _Reader) -> bool:
             depth += 1
             members_left[depth], parents[depth] = _count(call, reader), kind
             continue
-        shell = 0
-        for ring in range(_count(call, reader) if kind == POLYGON else 1):
-            count = _path(call, reader, kind, vertex_size(word))
-            if ring == 0:
-                shell = count
-            elif count and not shell:
-                fail(call, HOLE_WITHOUT_SHELL)
+        start, kept, paths = reader.output, 0, _count(call, reader) if kind == POLYGON else 1
+        for ring in range(paths):
+            if _path(call, reader, kind, vertex_size(word)) or kind != POLYGON:
+                if ring and not kept:
+                    fail(call, HOLE_WITHOUT_SHELL)
+                kept += 1
+            elif start:
+                reader.output -= 4
+        if kept < paths:  # an empty ring is dropped, because GEOS can crash on one
+            canonical = False
+            if start:
+                write_count(start, kept)
     if reader.position != reader.end:
         _refuse(call, LEFT_OVER, float(reader.end - reader.position), 0.0)
     return canonical

@@ -28,3 +28,36 @@ false | NULL | false | NULL
 SELECT round(ST_DistanceSphere(ST_Point(360 * power(2, 80), 0), ST_Point(1, 0)));
 ----
 111195.0
+
+-- case: GEOS crashed on an empty polygon in a collection
+SELECT ST_Relate(g, ST_Point(1, 0)), ST_Touches(g, ST_GeomFromWKT('LINESTRING (1 0, 1 -1)')), ST_Intersection(g, ST_GeomFromWKT('LINESTRING (1 0, 1 -1)'))
+FROM (SELECT ST_GeomFromWKT('GEOMETRYCOLLECTION (MULTIPOLYGON (EMPTY, ((0 0, 1 0, 1 1, 0 0))), POLYGON ((1 0, 2 0, 1 1, 1 0)))') AS g);
+----
+FF20F1FF2 | true | POINT (1 0)
+
+-- case: GEOS crashed snapping an empty point
+SELECT ST_Snap(ST_GeomFromWKT(wkt), ST_Point(0, 0.5), 1) FROM VALUES ('POINT EMPTY'), ('MULTIPOINT (EMPTY, (0 0))') t(wkt);
+----
+POINT EMPTY
+POINT (0 0.5)
+
+-- case: a ring that has collapsed keeps its vertices, and a hull passes over NaN
+SELECT ST_Normalize(ST_GeomFromWKT('POLYGON ((0 1, 0 1, 0 1))')), ST_ConvexHull(ST_GeomFromWKT('LINESTRING (NaN -5, 0 0, 0 1, 1 0)'));
+----
+POLYGON ((0 1, 0 1, 0 1)) | POLYGON ((0 0, 0 1, 1 0, 0 0))
+
+-- case: GEOS gave uninitialised memory here
+SELECT ST_OrientedEnvelope(ST_GeomFromWKT('MULTIPOINT (0 0, 1e300 0, 0 1e300)'));
+----
+error: beyond 1e150
+
+-- case: an empty ring, on which GEOS crashed, is dropped
+SELECT g, ST_Touches(g, ST_GeomFromWKT('LINESTRING (0 0, 1 0)')), ST_NumInteriorRings(ST_GeomFromGeoJSON('{"type":"Polygon","coordinates":[[[0,0],[1,0],[1,1],[0,0]],[]]}'))
+FROM (SELECT ST_GeomFromWKT('POLYGON ((0 0, 2 0, 2 2, 0 0), EMPTY)') AS g);
+----
+POLYGON ((0 0, 2 0, 2 2, 0 0)) | true | 0
+
+-- case: GEOS never returned from this
+SELECT ST_SimplifyPreserveTopology(ST_GeomFromWKT('MULTILINESTRING ((1 1, 0 1), (1 1, 1.7976931348623157e308 0, 1 0, 0 0, 0 1))'), 1);
+----
+error: beyond 1e150

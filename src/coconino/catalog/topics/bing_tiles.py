@@ -200,7 +200,7 @@ def covering_tiles(geometry: Geometries, zoom_level: int) -> TextLists:
     if (np.abs(shapely.bounds(geometry)) > [180, _MAX_LATITUDE] * 2).any():
         raise GeometryError(_OFF_THE_MAP)
     xy, rows, shapes, owners = points_and_shapes(geometry)
-    check_size(shapes, 180 / 2**zoom_level)
+    check_size(shapes, owners, (360 / 2**zoom_level) ** 2, 510 / 2**zoom_level)
     which, x, y = descend(shapes, 1, zoom_level, _bounds, _meets)
     keys = np.concatenate([run_native(tile_at, *xy.T.copy(), [zoom_level]), run_native(tile, x, y, [zoom_level])])
     return distinct_by_row(keys.astype(str), np.concatenate([rows, owners[which]]), len(geometry))

@@ -107,7 +107,7 @@ def minimum_bounding_circle(geometry: Geometries, quadrant_segments: int = 48) -
     50.0
     """
     centres, radii = minimum_bounding_radius(geometry)
-    circles = shapely.buffer(centres, radii, quad_segs=checked_segments(quadrant_segments))
+    circles = shapely.buffer(centres, radii, quad_segs=checked_segments(quadrant_segments, centres))
     return np.where((radii == 0) & ~shapely.is_empty(geometry), centres, circles)
 
 

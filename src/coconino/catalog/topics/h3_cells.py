@@ -116,7 +116,7 @@ def covering_cells(geometry: Geometries, level: int, full_cover: bool) -> LongLi
     """
     check_level(level, 0, 15)
     xy, rows, shapes, owners = points_and_shapes(geometry)
-    check_size(shapes, _edge_degrees(level))
+    check_size(shapes, owners, 3 * _edge_degrees(level) ** 2, 2 * _edge_degrees(level))
     found = [(_within if shape.geom_type == "Polygon" else _along)(shape, level, full_cover) for shape in shapes]
     cells = np.array(_cells_at(xy, level) + [cell for each in found for cell in each], np.int64)
     return distinct_by_row(cells, np.append(rows, owners.repeat([len(each) for each in found])), len(geometry))

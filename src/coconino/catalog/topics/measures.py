@@ -16,11 +16,11 @@ from coconino.geometry import measures
 from coconino.geometry.bearings import farthest_pair
 from coconino.geometry.distance import distance as least_distance
 from coconino.geometry.rewriting import write_xyzm
-from coconino.geometry.scaling import at_safe_scale
 from coconino.geometry.shape import prepare_pair
 from coconino.geometry.space import distance_in_space
 from coconino.geometry.spacing import MOST_NEW_VERTICES
 from coconino.geometry.sphere import EARTH_RADIUS, central_angle
+from coconino.geometry.taming import at_safe_scale
 from coconino.geometry.wkb import DIMENSIONS, LINE, srid_of, type_word, up_to, write_count, write_header
 from coconino.native.call import Call, emit
 

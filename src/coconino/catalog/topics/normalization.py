@@ -67,6 +67,8 @@ def normalize(geometry: Geometries) -> Geometries:
     is_loop = (kinds == shapely.GeometryType.LINESTRING) & shapely.is_closed(geometry)
     is_plain = is_whole & ~is_loop & (kinds < shapely.GeometryType.MULTIPOINT)
     results[is_plain] = shapely.normalize(geometry[is_plain])
+    # GEOS drops a vertex from a ring that has collapsed to a point, which may leave too few.
+    results = np.where(shapely.get_num_coordinates(results) < shapely.get_num_coordinates(geometry), geometry, results)
     for row in np.flatnonzero(is_loop):
         results[row] = min(geometry[row], shapely.reverse(geometry[row]), key=_sort_key)
     for row in np.flatnonzero(shapely.get_num_interior_rings(results) > 1):

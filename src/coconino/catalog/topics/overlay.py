@@ -12,7 +12,7 @@ from coconino.catalog.signatures import Geometries, Geometry, GeometryLists
 from coconino.catalog.values import objects
 from coconino.errors import GeometryError
 from coconino.geometry import geos
-from coconino.geometry.parts import make_empty, with_srid
+from coconino.geometry.parts import has_empty_member, make_empty, with_srid
 from coconino.geometry.relations import CONTAINS, INTERSECTS, NO, UNDECIDED, relate
 from coconino.geometry.shape import Shape, prepare_pair
 from coconino.geometry.wkb import POLYGON, srid_of
@@ -33,7 +33,10 @@ def _overlay(operation: Callable[..., np.ndarray], *inputs: np.ndarray) -> np.nd
 def _contains(call: Call, outer: Shape, inner: Shape) -> bool:
     verdict = relate(CONTAINS, outer, inner)
     if verdict == UNDECIDED:
-        return geos.decide(call, geos.CONTAINS, Span(outer.address, outer.length), Span(inner.address, inner.length))
+        a, b = Span(outer.address, outer.length), Span(inner.address, inner.length)
+        if has_empty_member(call, a) or has_empty_member(call, b):  # on which GEOS's predicates can crash
+            return False
+        return geos.decide(call, geos.CONTAINS, a, b)
     return verdict != NO
 
 
@@ -121,7 +124,7 @@ def _cut_at_points(line: shapely.Geometry, points: np.ndarray) -> list[shapely.G
     for cut in np.lexsort([np.hypot(*(xy - vertices[edge, :2]).T), edge]):
         at = np.append(xy[cut], [np.nan] * line.has_z)[None]
         run = np.concatenate([head, vertices[done : edge[cut] + 1]])
-        pieces.append(run if (run[-1, :2] == xy[cut]).all() else np.concatenate([run, at]))
+        pieces.append(run if not len(run) or (run[-1, :2] == xy[cut]).all() else np.concatenate([run, at]))
         done = edge[cut] + 1
         head = at[:0] if (vertices[done, :2] == xy[cut]).all() else at
     pieces.append(np.concatenate([head, vertices[done:]]))

@@ -14,9 +14,9 @@ from coconino.errors import AnalysisException, GeometryError
 from coconino.geometry import relations
 from coconino.geometry.distance import is_within_distance
 from coconino.geometry.referee import asked, holds
-from coconino.geometry.scaling import at_safe_scale
 from coconino.geometry.shape import is_point_beyond, prepare_pair
 from coconino.geometry.space import distance_in_space
+from coconino.geometry.taming import at_safe_scale, without_empty_members
 from coconino.native.call import Call, fail, problem
 from coconino.types import BooleanType, GeometryType
 
@@ -216,7 +216,7 @@ def relate(a: Geometries, b: Geometries) -> Texts:
     sql> SELECT ST_Relate(ST_Point(1, 1), ST_MakeEnvelope(0, 0, 2, 2))
     0FFFFF212
     """
-    matrices = asked(shapely.relate, *at_safe_scale(a, b)[:2])
+    matrices = asked(shapely.relate, *at_safe_scale(without_empty_members(a), without_empty_members(b))[:2])
     # On invalid input GEOS may see contact where ST_Intersects, by which joins search, sees none.
     meet = from_arrow(natively("ST_Intersects", *(to_arrow(each, GeometryType()) for each in (a, b))), BooleanType())
     matrices[~meet] = [text and f"FF{text[2]}FF{text[5:]}" for text in matrices[~meet]]

@@ -8,16 +8,17 @@ import shapely
 
 from coconino.catalog.antimeridian import mend_wrapped, wrap
 from coconino.catalog.declaration import st_function
-from coconino.catalog.parts import carry_ordinates
+from coconino.catalog.parts import carry_ordinates, check_finite
 from coconino.catalog.signatures import Doubles, Geometries, Geometry, Integers
 from coconino.catalog.topics.measures import check_latitudes
 from coconino.errors import GeometryError
 from coconino.geometry import assembly, geos, measures
+from coconino.geometry.spacing import MOST_NEW_VERTICES
 from coconino.geometry.wkb import emit_copy, make_point, srid_of
 from coconino.native.call import Call, Span
 
 _MERCATOR = 3395
-_MAX_SEGMENTS = 100_000
+_FEW_SEGMENTS, _MAX_SEGMENTS = 64, 100_000
 _CAPS = {"round": "round", "flat": "flat", "butt": "flat", "square": "square"}
 _JOINS = {"round": "round", "mitre": "mitre", "miter": "mitre", "bevel": "bevel"}
 _SIDES = {"both": 0, "left": 1, "right": -1}
@@ -60,6 +61,7 @@ def oriented_envelope(geometry: Geometries) -> Geometries:
     sql> SELECT ST_Area(ST_OrientedEnvelope(ST_GeomFromWKT('MULTIPOINT (1 0, 0 1, 3 4, 4 3)')))
     6.0
     """
+    check_finite(geometry)
     return shapely.oriented_envelope(geometry)
 
 
@@ -74,9 +76,12 @@ def centroid(call: Call, geometry: Geometry) -> Geometry:
     return make_point(call, x, y, srid_of(call, geometry))
 
 
-def checked_segments(count: int) -> int:
+def checked_segments(count: int, around: np.ndarray) -> int:
+    """Each vertex may get half a circle. With few segments that is a small multiple of the input."""
     if count > _MAX_SEGMENTS:
         raise GeometryError(f"a quarter circle can have at most {_MAX_SEGMENTS} segments. Ask for fewer.")
+    if count > _FEW_SEGMENTS and 2 * count * int(shapely.get_num_coordinates(around).max()) > MOST_NEW_VERTICES:
+        raise GeometryError(f"it could make more than {MOST_NEW_VERTICES:,} vertices. Ask for fewer segments.")
     return max(count, 1)
 
 
@@ -91,7 +96,6 @@ def _buffer_options(style: str) -> dict[str, Any]:
                 f"'{entry}' is not a style. Use quad_segs=n, endcap=round|flat|square, join=round|mitre|bevel, "
                 "mitre_limit=x or side=both|left|right."
             ) from None
-    checked_segments(options["quad_segs"])
     return options
 
 
@@ -150,6 +154,7 @@ def buffer(geometry: Geometries, distance: Doubles, useSpheroid: bool, parameter
     4.0
     """
     options = _buffer_options(parameters)
+    checked_segments(options["quad_segs"], geometry)
     if side := options.pop("side", 0):
         distance, options = side * np.abs(distance), {"cap_style": "square", "single_sided": True, **options}
     if not useSpheroid:
@@ -172,4 +177,4 @@ def offset_curve(geometry: Geometries, distance: Doubles, quadrant_segments: int
     sql> SELECT ST_OffsetCurve(ST_GeomFromWKT('LINESTRING (0 0, 4 0, 4 4)'), 1)
     LINESTRING (0 1, 3 1, 3 4)
     """
-    return shapely.offset_curve(geometry, distance, quad_segs=checked_segments(quadrant_segments))
+    return shapely.offset_curve(geometry, distance, quad_segs=checked_segments(quadrant_segments, geometry))

@@ -47,7 +47,7 @@ def covering_cells(geometry: Geometries, level: int) -> LongLists:
     """
     check_level(level, 0, s2.MAX_LEVEL)
     xy, rows, shapes, owners = points_and_shapes(geometry)
-    check_size(shapes, 90 / 2**level)
+    check_size(shapes, owners, (90 / 2**level) ** 2, 140 / 2**level)
     depth = max(level, 1)  # a whole face has no outline on the map
     which, x, y = descend(shapes, 6, depth, _bounds, _meets)
     point_x, point_y = s2.cells_at(xy[:, 0], xy[:, 1], level)

@@ -11,6 +11,7 @@ from coconino.catalog.signatures import Doubles, Geometries, Geometry, Integers
 from coconino.errors import GeometryError
 from coconino.geometry import geos
 from coconino.geometry.polygon_hull import polygon_hulls
+from coconino.geometry.taming import without_empty_members
 from coconino.geometry.thinning import thinned
 from coconino.native.call import Call, Span, fail, problem
 from coconino.native.linking import inlined_kernel
@@ -109,5 +110,6 @@ def snap(input: Geometries, reference: Geometries, tolerance: Doubles) -> Geomet
     sql> SELECT ST_Snap(ST_GeomFromWKT('LINESTRING (0 0, 4 0)'), ST_Point(2, 0.5), 1)
     LINESTRING (0 0, 2 0.5, 4 0)
     """
-    snapped = carry_ordinates(shapely.snap(input, reference, tolerance), input)
-    return np.where(shapely.is_empty(input), input, snapped)  # GEOS turns an empty polygon into a ring
+    results, rows = without_empty_members(input, shapely.GeometryType.MULTIPOINT), ~shapely.is_empty(input)
+    results[rows] = carry_ordinates(shapely.snap(results[rows], reference[rows], tolerance[rows]), input[rows])
+    return results

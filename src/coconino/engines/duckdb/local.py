@@ -11,7 +11,8 @@ import pyarrow as pa
 import shapely
 
 from coconino import types
-from coconino.catalog.values import from_python
+from coconino.catalog.stored import natively
+from coconino.catalog.values import SHAPES, from_python
 
 # For each type: its Arrow type, and the Python values that it takes. The first match is inferred.
 _SIMPLE: dict[types.DataType, tuple[pa.DataType, tuple[type, ...]]] = {
@@ -121,4 +122,22 @@ def _storer(kind: types.DataType) -> Callable[[Any], Any]:
 
 def to_column(values: Sequence[Any], kind: types.DataType) -> pa.Array:
     """A naive datetime is in this computer's time zone, as in PySpark."""
-    return pa.array(list(map(_storer(kind), values)), stored_type(kind))
+    return _checked(pa.array(list(map(_storer(kind), values)), stored_type(kind)), kind)
+
+
+def _checked(array: pa.Array, kind: types.DataType) -> pa.Array:
+    """Shapely can hold what a geometry value cannot, such as an empty ring, or collections nested without limit."""
+    if kind in SHAPES:
+        return natively("ST_GeomFromWKB", array)
+    if not types.has_spatial(kind):
+        return array
+    if isinstance(kind, types.StructType):
+        fields = [_checked(array.field(place), each.dataType) for place, each in enumerate(kind)]
+        return pa.StructArray.from_arrays(fields, fields=list(array.type), mask=array.is_null())
+    if isinstance(kind, types.MapType):
+        entries = _checked(array.keys, kind.keyType), _checked(array.items, kind.valueType)
+        return pa.MapArray.from_arrays(array.offsets, *entries, mask=array.is_null())
+    if isinstance(kind, types.ArrayType):
+        members = _checked(array.values, kind.elementType)
+        return pa.LargeListArray.from_arrays(array.offsets, members, mask=array.is_null())
+    return array

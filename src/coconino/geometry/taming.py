@@ -1,10 +1,29 @@
-"""Bring pairs of geometries to a magnitude at which GEOS's products neither overflow nor vanish."""
+"""Make odd geometries safe for GEOS, whose products overflow or vanish, and which can crash on an empty member."""
 
 import numpy as np
 import shapely
 
 _LARGEST, _SMALLEST = 2.0**200, 2.0**-200
+# Where its squares overflow, a construction may loop for ever or give uninitialised memory.
+MAX_ORDINATE = 1e150
+OUT_OF_RANGE = "a coordinate is not finite, or is beyond 1e150. Filter such rows out first."
+_COLLECT = shapely.multipoints, shapely.multilinestrings, shapely.multipolygons, shapely.geometrycollections
 _FAR = 2.0**100  # stands for infinity, beside ordinates of at most 1
+
+
+def _pruned(shape: shapely.Geometry) -> shapely.Geometry:
+    if (kind := shapely.get_type_id(shape)) < shapely.GeometryType.MULTIPOINT or shape.is_empty:
+        return shape
+    members = [_pruned(member) for member in shape.geoms if not member.is_empty]
+    return _COLLECT[kind - shapely.GeometryType.MULTIPOINT](members)
+
+
+def without_empty_members(shapes: np.ndarray, lowest: int = shapely.GeometryType.GEOMETRYCOLLECTION) -> np.ndarray:
+    """From the collections whose type is at least `lowest`. The predicates only crash within a GeometryCollection."""
+    shapes = shapes.copy()
+    for row in np.flatnonzero(shapely.get_type_id(shapes) >= lowest):
+        shapes[row] = _pruned(shapes[row])
+    return shapes
 
 
 def is_extreme(shapes: np.ndarray) -> np.ndarray:
