@@ -182,6 +182,7 @@ def test_the_table_of_footers(sedona, tmp_path):
     [
         ("SELECT ST_X(g) + 4325 FROM (SELECT geom AS g, * FROM t) WHERE ST_Intersects(g, ST_Point(1, 2))", False),
         ("SELECT ST_SRID(g) FROM (SELECT geom AS g FROM t) WHERE ST_X(g) = 1", True),
+        ("SELECT 4326 + ST_Perimeter(geom, true, false) FROM t", True),
         ("SELECT ST_SRID((SELECT geom FROM t))", True),
         ("SELECT ST_SRID(g) FROM (SELECT ST_Point(0, 0) AS g WHERE false UNION ALL SELECT geom FROM t)", True),
         ("SELECT 4326 FROM t WHERE geom IN (SELECT ST_SetSRID(ST_Point(1, 2), 4326))", True),

@@ -10,6 +10,7 @@ from coconino.api.spark.session import SpatialSession
 from coconino.api.views import quoted
 from coconino.config.parameters import FILTER_PUSH_DOWN
 from coconino.config.settings import SedonaConf
+from coconino.engines.spark import internals
 from coconino.engines.spark.execution import SparkExecution
 from coconino.planner.skipping import kept_by_conditions
 from coconino.planner.trees import column, outputs, select
@@ -45,5 +46,4 @@ def rows_to_filter(session: SpatialSession, frame: Any, condition: Any) -> Any:
     if kept.mean() > 0.5:  # every column of what is kept goes through Python
         return frame
     part: Any = source.skippable.read(kept, source.columns)
-    # A union has its first input's columns, so `frame.id` still works on the result.
-    return frame.limit(0).union(session.engine.spark.table(part.sql))
+    return internals.standing_for(frame, session.engine.spark.table(part.sql))

@@ -56,6 +56,15 @@ def exists(spark: Any, folder: str) -> bool:
     return True
 
 
+def standing_for(frame: Any, rows: Any) -> Any:
+    """`rows`, which has the same columns as `frame`, in a form on which `frame.id` still works."""
+    if not is_connect(frame):
+        return frame.limit(0).union(rows)  # a union has its first input's columns
+    rows = rows.select("*")
+    rows._plan._root_plan_id = frame._plan._plan_id
+    return rows
+
+
 def explanation(frame: Any, mode: str) -> str:
     if is_connect(frame):
         return frame._explain_string(mode=mode)

@@ -4,18 +4,18 @@ from collections import defaultdict
 
 from sqlglot import exp
 
-from coconino.catalog import FUNCTIONS
-from coconino.planner.trees import call_name, every, is_reference, outputs
-from coconino.types import BooleanType, DoubleType
+from coconino.planner.terms import mentions_spatial
+from coconino.planner.trees import call, call_name, every, is_reference, outputs
 
 FROM_FILE = "from_file"  # marks the call of ST_SetSRID that a reader made
+# Beside the conditions of joins, these depend on coordinates alone. Not all measures do: ST_Perimeter reads the SRID.
+_MEASURES = {
+    f"ST_{name}" for name in ("X", "Y", "XMin", "XMax", "YMin", "YMax", "Area", "Length", "IsEmpty", "IsValid")
+}
 
 
 def _ignores_srids(node: exp.Expr | None) -> bool:
-    """Predicates and measures depend on coordinates alone."""
-    function = FUNCTIONS.get(call_name(node).lower()) if node else None
-    results = {each.result for each in function.overloads} if function else {None}
-    return bool(results) and results <= {BooleanType(), DoubleType()}
+    return node is not None and (call_name(node) in _MEASURES or mentions_spatial(call(call_name(node))))
 
 
 def _passes_on(query: exp.Expr | None) -> bool:
