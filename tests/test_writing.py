@@ -145,6 +145,17 @@ def test_no_rows_make_an_empty_file(embedded, tmp_path, name):
     assert len(read(save(rows_of(embedded, ["POINT (1 2)"]).limit(0), tmp_path / name))) == 0
 
 
+@pytest.mark.parametrize("extension", ["gpkg", "fgb", "shp", "csv"])
+def test_a_path_is_not_taken_for_a_uri(embedded, tmp_path, monkeypatch, extension):
+    monkeypatch.chdir(tmp_path)
+    name = "it's a!b;c?{d}*"
+    save(rows_of(embedded, LINES), f"{name}/{name}.{extension}")
+    for each in list((tmp_path / name).iterdir()):
+        each.rename(f"plain{each.suffix}")
+    assert len(read(tmp_path / f"plain.{extension}")) == len(LINES)
+    assert {each.stem for each in tmp_path.iterdir()} == {name, "plain"}
+
+
 @pytest.mark.filterwarnings("ignore:Measured")
 @pytest.mark.parametrize("name", ["a.gpkg", "a.fgb", "a.shp"])
 def test_z_and_m_are_kept(embedded, tmp_path, name):
@@ -156,6 +167,8 @@ def test_z_and_m_are_kept(embedded, tmp_path, name):
 REFUSALS = [
     ("a.shp", "1 AS eleven_char, g", "Rename eleven_char"),
     ("a.shp", "repeat('é', 128) AS s, g", "more than 254 bytes"),
+    ("a.shp", "1 AS OGC_FID, g", "named OGC_FID"),
+    ("a.parquet", "array(INTERVAL 1 DAY) AS i", "intervals in i"),
     ("a.shp", "X'01' AS b, g", "binary column b"),
     ("a.shp", "1000000000000000000 AS n, g", "18 characters"),
     ("a.shp", "1e30 AS n, g", "24 characters"),

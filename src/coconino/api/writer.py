@@ -3,6 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -155,6 +156,8 @@ class EmbeddedWriter(Writer):
         raise MissingAttribute("The writer", name)
 
     def _write(self, job: Job, frame: Any, staging: Staging) -> None:
+        job = replace(job, threads=frame.sparkSession.engine.threads)
+
         def write(execution: DuckDBExecution, query: exp.Select) -> tuple[list[Part], pa.Schema]:
             def plain(table: pa.Table) -> pa.Table:
                 execution.check_cancelled()

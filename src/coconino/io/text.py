@@ -82,14 +82,15 @@ def decoded_start(start: bytes) -> str:
 
 
 @functools.cache
-def _database(process: int, threads: int) -> duckdb.DuckDBPyConnection:
+def _database(process: int, threads: int, memory: str | None) -> duckdb.DuckDBPyConnection:
     settings = {"autoinstall_known_extensions": False, "autoload_known_extensions": False, "temp_directory": ""}
+    settings |= {"memory_limit": memory} if memory else {}
     return duckdb.connect(config={**settings, "arrow_large_buffer_size": True, "threads": threads})  # type: ignore[dict-item]
 
 
-def parser(threads: int = 1) -> duckdb.DuckDBPyConnection:
+def parser(threads: int = 1, memory: str | None = None) -> duckdb.DuckDBPyConnection:
     """A cursor for one thread's use. Ctrl-C reaches it."""
-    cursor = _database(os.getpid(), threads).cursor()
+    cursor = _database(os.getpid(), threads, memory).cursor()
     if query := stopping.CURRENT.get():
         query.check_cancelled()
         query.cursors.add(cursor)

@@ -2,11 +2,12 @@
 
 import pyarrow as pa
 
+from coconino.engines.duckdb.sources import quote_name, quote_text
 from coconino.io import formulas
 from coconino.io.writing.job import Job
 from coconino.io.writing.parts import Rows
 from coconino.io.writing.survey import Findings, Survey
-from coconino.io.writing.text import TEXT_OPTIONS, check_text, copy, is_string, literal, text_sql, wkt_sql
+from coconino.io.writing.text import TEXT_OPTIONS, check_text, copy, is_string, text_sql, wkt_sql
 
 OPTIONS = (
     *("header", "sep", "delimiter", "quote", "escape", "quoteAll", "nullValue", "lineSep"),
@@ -35,7 +36,7 @@ def _dialect(job: Job) -> dict[str, str]:
         "NULLSTR": options.get("nullValue", ""),
         "NEW_LINE": _LINE_ENDS[options.get("lineSep", "\n")],
     }
-    settings = {name: literal(text) for name, text in texts.items()}
+    settings = {name: quote_text(text) for name, text in texts.items()}
     settings["HEADER"] = str(options.flag("header", job.file_name is not None))
     return settings | ({"FORCE_QUOTE": "*"} if options.flag("quoteAll") else {})
 
@@ -54,13 +55,12 @@ def write(job: Job, path: str, rows: Rows) -> Findings:
     def cell(place: int, field: pa.Field) -> str:
         text = wkt_sql(f"c{place}") if field.name in surveys else text_sql(f"c{place}", field.type)
         if escapes and is_string(field.type):
-            text = (
-                f"CASE WHEN regexp_matches({text}, {literal(formulas.UNESCAPED)}) THEN '''' || {text} ELSE {text} END"
-            )
+            is_formula = f"regexp_matches({text}, {quote_text(formulas.UNESCAPED)})"
+            text = f"CASE WHEN {is_formula} THEN '''' || {text} ELSE {text} END"
         if len(rows.schema) == 1 and not job.options.get("nullValue"):
             text = f"coalesce({text}, '')"  # readers pass over a blank line
         name = formulas.escaped(field.name) if escapes else field.name
-        return f'{text} AS "' + name.replace('"', '""') + '"'
+        return f"{text} AS {quote_name(name)}"
 
     copy(job, path, rows, columns_of, ", ".join(map(cell, range(len(rows.schema)), rows.schema)), _dialect(job))
     return Findings({name: survey.srids for name, survey in surveys.items()})

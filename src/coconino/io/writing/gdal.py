@@ -9,14 +9,18 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyogrio
+from pyogrio.errors import DataLayerError, DataSourceError
 
 from coconino.errors import ExecutionError, shorten
 from coconino.geometry.wkb import DIMENSIONS, HAS_M, HAS_Z
+from coconino.io.gdal import is_plain_path
 from coconino.io.writing.job import Job
 from coconino.io.writing.parts import Rows
 from coconino.io.writing.survey import Findings, Survey, crs_of, only_srid
@@ -24,6 +28,7 @@ from coconino.io.writing.text import as_text, text_sql, wkt_sql
 
 _IN_MEMORY = 64 << 20
 _DOUBLE_DIGITS = 15
+_GDAL_KEY = "OGC_FID"
 _TIME = {"GDAL:OGR:type": "DateTime"}
 _ROWS_BETWEEN_CHECKS = 16_384
 _TYPE_NAMES = {0: "{}", HAS_Z: "{} Z", HAS_M: "Measured {}", DIMENSIONS: "Measured 3D {}"}  # pyogrio's
@@ -130,8 +135,8 @@ class Layer:
         return pa.record_batch(columns, pa.schema(fields))
 
     def write(self, path: str, rows: Rows) -> Findings:
-        import pyogrio
-
+        if _GDAL_KEY in rows.schema.names:
+            raise self.refusal(f"a column named {_GDAL_KEY}, which GDAL would leave empty", "Rename it.")
         schema, count = self._converted(rows.nothing).schema, 0
         with tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=os.path.dirname(path)) as aside:
             with pa.ipc.new_stream(aside, schema) as writer:
@@ -140,10 +145,10 @@ class Layer:
                     count += len(batch)
             aside.seek(0)
             name, srid = self.survey.name, only_srid(self.survey.name, self.survey.srids)
-            with _gdal_errors():
+            with _gdal_errors(), _plainly_named(Path(path)) as plain:
                 pyogrio.write_arrow(
                     _until_cancelled(pa.ipc.open_stream(aside), rows),
-                    path,
+                    plain,
                     driver=self.driver,
                     geometry_name=name,
                     geometry_type=self.geometry_type(),
@@ -151,7 +156,7 @@ class Layer:
                     **(settings := self.settings()),
                 )
                 # GDAL does not report every write that fails as it closes a file.
-                if not self.is_whole(path, pyogrio.read_info(path, settings.get("layer")), count):
+                if not self.is_whole(plain, pyogrio.read_info(plain, settings.get("layer")), count):
                     raise ExecutionError(f"Cannot write {os.path.basename(path)} whole. The disk may be full.")
         self.findings.srids = {name: survey.srids for name, survey in self._surveys.items()}
         return self.findings
@@ -171,9 +176,22 @@ def _until_cancelled(reader: pa.RecordBatchReader, rows: Rows) -> pa.RecordBatch
 
 
 @contextmanager
-def _gdal_errors() -> Iterator[None]:
-    from pyogrio.errors import DataLayerError, DataSourceError
+def _plainly_named(path: Path) -> Iterator[str]:
+    """A name for the file that pyogrio does not take for a URI, which would lead somewhere else."""
+    if is_plain_path(str(path)):
+        yield str(path)
+        return
+    with tempfile.TemporaryDirectory(prefix="coconino-") as folder:
+        (link := Path(folder, "link")).symlink_to(path.parent, target_is_directory=True)
+        if path.exists():
+            path.rename(path.with_stem("layer"))
+        yield str(link / f"layer{path.suffix}")
+    for each in list(path.parent.glob("layer.*")):
+        each.rename(each.with_stem(path.stem))
 
+
+@contextmanager
+def _gdal_errors() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"Measured \(M\) geometry|'crs' was not provided")
         try:

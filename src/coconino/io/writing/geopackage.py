@@ -45,14 +45,13 @@ def check(job: Job) -> None:
 
 def start_from(job: Job, target: Target) -> Job:
     """The job for a path at which there is a file already."""
-    import pyogrio
-
     try:
-        layers = [name for name, _ in pyogrio.list_layers(target.path)]
-    except pyogrio.errors.DataSourceError:
-        if target.mode == "overwrite":
+        with closing(sqlite3.connect(target.path)) as old:
+            layers = [name for (name,) in old.execute("SELECT table_name FROM gpkg_contents")]
+    except sqlite3.Error as error:
+        if target.mode == "overwrite" and error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
             return job
-        raise AnalysisException(f"Cannot append to {target.path}: it is not a GeoPackage.") from None
+        raise AnalysisException(f"Cannot read the layers of {target.path}: {error}.") from None
     if target.mode == "append" and _table_name(job).lower() in map(str.lower, layers):
         raise AnalysisException(
             f"{target.path} already has the layer {_table_name(job)}. Appending adds a layer: name it with tableName."

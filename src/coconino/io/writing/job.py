@@ -47,6 +47,7 @@ class Job:
     primary: Place  # the geometry that stands for a row, or nothing
     file_name: str | None  # None for a folder of part files
     provider: Provider | None
+    threads: int = 1
     base: str | None = None  # an existing file whose other layers the new one keeps
     token: str = field(default_factory=lambda: secrets.token_hex(8))
 

@@ -2,19 +2,20 @@
 
 import pyarrow as pa
 
+from coconino.engines.duckdb.sources import quote_text
 from coconino.errors import ExecutionError
 from coconino.geometry.wkb import HAS_M
 from coconino.io.writing.job import Job, Place
 from coconino.io.writing.parts import Rows
 from coconino.io.writing.survey import Findings, Survey, only_srid
-from coconino.io.writing.text import TEXT_OPTIONS, check_text, copy, json_sql, literal, object_sql, wkt_sql
+from coconino.io.writing.text import TEXT_OPTIONS, check_text, copy, json_sql, object_sql, wkt_sql
 
 OPTIONS = ("ignoreNullFields", "multiLine", *TEXT_OPTIONS)
-_LINES = {"HEADER": "false", "QUOTE": "''", "ESCAPE": "''", "DELIMITER": literal("\x01")}
+_LINES = {"HEADER": "false", "QUOTE": "''", "ESCAPE": "''", "DELIMITER": quote_text("\x01")}
 _COLLECTION = {
-    "PREFIX": literal('{"type":"FeatureCollection","features":[\n'),
-    "NEW_LINE": literal(",\n\t"),  # the one other separator that DuckDB takes
-    "SUFFIX": literal("\n]}\n"),
+    "PREFIX": quote_text('{"type":"FeatureCollection","features":[\n'),
+    "NEW_LINE": quote_text(",\n\t"),  # the one other separator that DuckDB takes
+    "SUFFIX": quote_text("\n]}\n"),
 }
 _LINE_EXTENSIONS = (".geojsonl", ".geojsons", ".geojsonseq", ".jsonl", ".ndjson")
 

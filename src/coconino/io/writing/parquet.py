@@ -193,6 +193,8 @@ def _open(job: Job, path: str, schema: pa.Schema, sample: pa.Table | None) -> pq
 
 
 def write(job: Job, path: str, rows: Rows) -> Findings:
+    if odd := [each.name for each in rows.schema if str(pa.month_day_nano_interval()) in str(each.type)]:
+        raise ExecutionError(f"Parquet cannot hold the nested or monthly intervals in {odd[0]}. Cast it to string.")
     columns = [_Column(job, name, rows.schema) for name in job.geometries]
     kinds = dict(zip(rows.schema.names, rows.schema.types)) | dict.fromkeys(job.geometries, pa.large_binary())
     schema = pa.schema(kinds | {each.covering: _BOX for each in columns if each.is_computed})

@@ -1,43 +1,26 @@
-"""Values as text, which a DuckDB of its own makes on all cores, on Spark's executors too."""
+"""Values as text, which DuckDB makes, on Spark's executors too."""
 
-import functools
 import json
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 import duckdb
 import pyarrow as pa
 
+from coconino.engines.duckdb.sources import quote_text
 from coconino.errors import ExecutionError
+from coconino.io.text import parser
 from coconino.io.writing.job import TIME_FORMATS, Job
 from coconino.io.writing.parts import Rows
 
 TEXT_OPTIONS = ("compression", "encoding", *TIME_FORMATS.values())
 _PIECE_BYTES = 1 << 17  # each thread takes a piece at a time
-_SETTINGS: dict[str, Any] = {
-    "arrow_large_buffer_size": True,
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "memory_limit": "2GB",
-    "temp_directory": "",
-}
+_MEMORY = "2GB"  # DuckDB lets text that waits for the disk fill a share of this
 _NAME = "unwritten"
-
-
-@functools.cache
-def _database(process: int) -> duckdb.DuckDBPyConnection:
-    """A forked child makes its own."""
-    return duckdb.connect(config=_SETTINGS)
 
 
 def check_text(job: Job) -> None:
     job.options.choice("encoding", ("UTF-8", "UTF8"), "UTF-8"), job.is_gzipped
-
-
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
 
 
 def wkt_sql(value: str) -> str:
@@ -69,7 +52,7 @@ def is_string(kind: pa.DataType) -> bool:
 
 def object_sql(members: Mapping[str, str], keeps_nulls: bool) -> str:
     """A JSON object of members that are JSON text or NULL."""
-    keys = [literal(f"{json.dumps(name, ensure_ascii=False)}:") for name in members]
+    keys = [quote_text(f"{json.dumps(name, ensure_ascii=False)}:") for name in members]
     values = [f"coalesce({value}, 'null')" if keeps_nulls else value for value in members.values()]
     pairs = "".join(f", {key} || {value}" for key, value in zip(keys, values))
     return f"concat('{{', concat_ws(',', NULL{pairs}), '}}')"
@@ -114,7 +97,7 @@ class _Stream:
 
 @contextmanager
 def _reading(
-    kinds: Sequence[pa.DataType], batches: Iterator[Sequence[pa.Array]]
+    kinds: Sequence[pa.DataType], batches: Iterator[Sequence[pa.Array]], threads: int = 1
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """A cursor that has the columns as c0, c1 and so on. What making them raises comes out as it is."""
     schema, failures = pa.schema((f"c{place}", kind) for place, kind in enumerate(kinds)), []
@@ -128,7 +111,7 @@ def _reading(
             failures.append(error)
             raise
 
-    with _database(os.getpid()).cursor() as cursor:
+    with parser(threads, _MEMORY) as cursor:
         try:
             cursor.register(_NAME, _Stream(pa.RecordBatchReader.from_batches(schema, guarded())))
             yield cursor
@@ -153,6 +136,8 @@ def copy(
 ) -> None:
     """Write a select list over what `columns_of` gives, with the options of DuckDB's CSV writer."""
     settings = {"FORMAT": "csv", "COMPRESSION": "gzip" if job.is_gzipped else "none", **options}
-    with _reading([each.type for each in columns_of(rows.nothing)], map(columns_of, rows.batches)) as cursor:
+    with _reading(
+        [each.type for each in columns_of(rows.nothing)], map(columns_of, rows.batches), job.threads
+    ) as cursor:
         listed = ", ".join(f"{name} {value}" for name, value in settings.items())
-        cursor.execute(f"COPY (SELECT {values} FROM {_NAME}) TO {literal(path)} ({listed})")
+        cursor.execute(f"COPY (SELECT {values} FROM {_NAME}) TO {quote_text(path)} ({listed})")
