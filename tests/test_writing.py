@@ -62,6 +62,8 @@ def test_geopandas_reads_a_single_file_back(sedona, tmp_path, name):
     assert back.crs.equals(given.crs, ignore_axis_order=True)
     assert as_wkb(back.geometry) == as_wkb(given.geometry)
     pandas.testing.assert_frame_equal(pandas.DataFrame(back[list(columns)]), pandas.DataFrame(columns))
+    again = sedona.read.load(str(tmp_path / name), flatten=True).toGeoPandas()
+    assert as_wkb(again.geometry) == as_wkb(given.geometry) and again.crs == given.crs
     assert {each.name.partition(".")[0] for each in tmp_path.iterdir()} == {"a"}
 
 
@@ -253,6 +255,8 @@ def test_text_in_a_csv_stays_text(sedona, tmp_path, is_single):
     frame.write.csv(str(tmp_path / "a.csv"), header=True, singleFile=is_single)
     with open(tmp_path / "a.csv" if is_single else next(tmp_path.glob("a.csv/part-*.csv")), newline="") as file:
         assert list(csv.reader(file)) == [["s", "x"], *([text, "-1.5"] for text in IN_SPREADSHEET)]
+    back = sedona.read.csv(str(tmp_path / "a.csv"), header=True, multiLine=True)
+    assert back.collect() == [(text, "-1.5") for text in TRICKY]
 
 
 def test_csv_options_and_exact_numbers(embedded, tmp_path):
@@ -262,6 +266,7 @@ def test_csv_options_and_exact_numbers(embedded, tmp_path):
     with gzip.open(save(frame, tmp_path / "it's.tsv.gz"), "rt") as file:
         header, *rows = csv.reader(file, delimiter="\t")
     assert header == ["'=x", 'g"']
+    assert embedded.read.load(tmp_path / "it's.tsv.gz", header=True).columns == ["=x", 'g"']
     assert [float(row[0]) for row in rows] == numbers == [shapely.from_wkt(row[1]).x for row in rows]
     frame = embedded.sql("SELECT '=a' AS s, NULL AS n, DATE '2020-01-02' AS d")
     options = {"sep": ";", "nullValue": "NA", "dateFormat": "dd.MM.yyyy", "lineSep": "\r\n", "escapeFormulas": False}

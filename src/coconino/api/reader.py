@@ -10,7 +10,7 @@ from coconino.api.schemas import as_type
 from coconino.engines.duckdb.scans import read
 from coconino.errors import AnalysisException
 from coconino.io.formats import format_by_extension, request
-from coconino.io.options import Options
+from coconino.io.options import Choices, Options
 from coconino.types import StructType
 
 if TYPE_CHECKING:
@@ -30,27 +30,15 @@ def as_schema(schema: Any) -> StructType:
     return declared
 
 
-class Reader:
+class Reader(Choices):
     """PySpark's DataFrameReader. Paths are files, folders or globs."""
 
     def __init__(self, session: "Session") -> None:
-        self._session, self._options = session, Options()
-        self._format: str | None = None
+        self._session = session
         self._schema: StructType | None = None
 
     def __getattr__(self, name: str) -> Any:
         raise MissingAttribute("The reader", name)
-
-    def format(self, source: str) -> Self:
-        self._format = source
-        return self
-
-    def option(self, key: str, value: Any) -> Self:
-        return self.options(**{key: value})
-
-    def options(self, /, **options: Any) -> Self:
-        self._options = Options(self._options, options)
-        return self
 
     def schema(self, schema: Any) -> Self:
         self._schema = as_schema(schema)

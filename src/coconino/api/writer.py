@@ -18,7 +18,7 @@ from coconino.config.settings import SedonaConf
 from coconino.engines.duckdb.execution import DuckDBExecution
 from coconino.errors import AnalysisException
 from coconino.io.formats import format_named
-from coconino.io.options import Options
+from coconino.io.options import Choices, Options
 from coconino.io.paths import is_local, local_path
 from coconino.io.writing.job import TIME_FORMATS, Job, format_for, plan
 from coconino.io.writing.parts import Part, finish, write_parts
@@ -31,29 +31,16 @@ PathLike = str | os.PathLike[str]
 _OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode"
 
 
-class Writer(ABC):
+class Writer(Choices, ABC):
     """PySpark's DataFrameWriter. A write is all or nothing."""
 
     def __init__(self, frame: Any) -> None:
-        self._frame, self._options = frame, Options()
-        self._format: str | None = None
-        self._mode = "error"
+        self._frame, self._mode = frame, "error"
         self._partition_by: list[str] = []
-
-    def format(self, source: str) -> Self:
-        self._format = source
-        return self
 
     def mode(self, saveMode: str | None) -> Self:
         """What to do if the path exists: `error`, which is the default, `overwrite`, `append` or `ignore`."""
         self._mode = self._mode if saveMode is None else mode_named(saveMode)
-        return self
-
-    def option(self, key: str, value: Any) -> Self:
-        return self.options(**{key: value})
-
-    def options(self, /, **options: Any) -> Self:
-        self._options = Options(self._options, options)
         return self
 
     def partitionBy(self, *cols: Any) -> Self:
@@ -135,7 +122,7 @@ class Writer(ABC):
     def _write(self, job: Job, frame: Any, staging: Staging) -> None:
         """Fill the staging folder."""
 
-    def _committed(self, path: Path) -> None:  # noqa: B027
+    def _committed(self, path: Path) -> None:
         """Forget what the engine knew of the path."""
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.sources import DuckSource
-from coconino.io import text
+from coconino.io import formulas, text
 from coconino.io.csv_table import CsvTable
 from coconino.io.formats import Request
 from coconino.planner.parsing import parse
@@ -29,6 +29,7 @@ OPTIONS = (
         "positiveInf",
         "negativeInf",
     ),
+    formulas.OPTION,
 )
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from coconino.io import text
+from coconino.io import formulas, text
 from coconino.io.csv_geometry import reader_of
 from coconino.io.files import BadFile, unique_names
 from coconino.io.formats import Request
@@ -148,6 +148,7 @@ def layout_of(path: str, request: Request) -> tuple[Layout, list[str]]:
         has_header = False
     top, rows = rows[first] if first < len(rows) else [], list(filter(None, rows[first + has_header :]))
     names = [(cell.strip() if has_header else "") or f"_c{place}" for place, cell in enumerate(top)]
+    names = list(map(formulas.unescaped, names)) if options.flag(formulas.OPTION, True) else names
     counts = collections.Counter(map(str.lower, names))  # Spark numbers a repeated name by its place
     names = unique_names(f"{name}{place}" if counts[name.lower()] > 1 else name for place, name in enumerate(names))
     width = len(top) if request.schema is None else len(request.schema)

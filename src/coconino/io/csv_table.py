@@ -18,7 +18,7 @@ from coconino.engines.duckdb.errors import our_errors
 from coconino.engines.duckdb.semantics.values import type_sql
 from coconino.engines.duckdb.sources import quote_name, quote_text
 from coconino.errors import AnalysisException
-from coconino.io import csv_types, text
+from coconino.io import csv_types, formulas, text
 from coconino.io.csv_errors import ShortRow
 from coconino.io.csv_geometry import geometry_sql
 from coconino.io.csv_layout import Layout, check_quotes, layout_of
@@ -232,6 +232,9 @@ class CsvTable(Scan):
                     tests.append(f"({given} IS NULL OR {value} IS NOT NULL)")
                 elif self._mode != "PERMISSIVE":
                     value = f"coalesce({value}, CASE WHEN {given} IS NOT NULL THEN {failure} END)"
+            elif self._options.flag(formulas.OPTION, True):
+                is_escaped = f"starts_with({given}, '''') AND regexp_matches({given}, {quote_text(formulas.ESCAPED)})"
+                value = f"CASE WHEN {is_escaped} THEN {given}[2:] ELSE {given} END"
             values.append(value)
         for field, (_, own) in zip(self.schema.fields[len(values) :], self._partitions.values()):
             listed = ", ".join("NULL" if each is None else quote_text(str(each)) for each in own)

@@ -10,5 +10,9 @@ _FORMULA = r"'*(?:[=@\t\r]|[+-][0-9.]*[^0-9.])"  # the same to Python, DuckDB an
 UNESCAPED, ESCAPED = f"^({_FORMULA})", f"^'({_FORMULA})"
 
 
+def unescaped(text: str) -> str:
+    return re.sub(ESCAPED, r"\1", text)
+
+
 def escaped(text: str) -> str:
     return re.sub(UNESCAPED, r"'\1", text)

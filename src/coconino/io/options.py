@@ -3,7 +3,7 @@
 import difflib
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 from coconino.errors import AnalysisException, shorten
 
@@ -69,3 +69,21 @@ class Options(Mapping[str, str]):
             pass
         bounds = f" from {low}" * (low > -math.inf) + f" up to {high}" * (high < math.inf)
         raise self.wrong(name, wanted + bounds)
+
+
+class Choices:
+    """The format and options that a reader or writer gathers, call by call."""
+
+    _format: str | None = None
+    _options = Options()
+
+    def format(self, source: str) -> Self:
+        self._format = source
+        return self
+
+    def option(self, key: str, value: Any) -> Self:
+        return self.options(**{key: value})
+
+    def options(self, /, **options: Any) -> Self:
+        self._options = Options(self._options, options)
+        return self

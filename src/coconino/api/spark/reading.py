@@ -13,6 +13,7 @@ from sqlglot.tokens import TokenType
 
 from coconino.api.reader import as_paths, as_schema
 from coconino.api.schemas import may_name_spatial_type
+from coconino.api.spark import csv_text
 from coconino.api.statements import check_properties, file_request, warn_of_short_life
 from coconino.api.views import quoted
 from coconino.engines.spark import internals
@@ -138,10 +139,13 @@ def _load(original: Any, reader: Any, path: Any = None, format: Any = None, sche
         return read(
             session, request(name or "parquet", paths, given, None if declared is None else as_schema(declared))
         )
-    frame = original(reader, paths or None, format, schema, **options)
-    if str(name).lower() != "csv" or "mode" in given or "columnNameOfCorruptRecord" in given:
-        return frame
-    return _refusing_extra_fields(frame, session.engine.spark, paths, given)
+    if str(name).lower() != "csv":
+        return original(reader, paths or None, format, schema, **options)
+    quoting = csv_text.reading_options(paths, given)
+    frame = original(reader, paths or None, format, schema, **options | quoting)
+    if "mode" not in given and "columnNameOfCorruptRecord" not in given:
+        frame = _refusing_extra_fields(frame, session.engine.spark, paths, Options(given, quoting))
+    return csv_text.with_formulas_restored(frame, given)
 
 
 def _refusing_extra_fields(frame: Any, spark: Any, paths: list[str], options: Options) -> Any:

@@ -14,7 +14,7 @@ from pyspark.sql import functions
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from coconino import errors, types
-from coconino.api.views import quoted
+from coconino.api.spark import csv_text
 from coconino.api.writer import Writer
 from coconino.catalog import FUNCTIONS
 from coconino.catalog.evaluation import evaluate
@@ -23,7 +23,6 @@ from coconino.engines.spark import internals
 from coconino.engines.spark.engine import arrow_function
 from coconino.engines.spark.shipping import OnExecutor
 from coconino.engines.spark.types import has_spatial, to_spark
-from coconino.io import formulas
 from coconino.io.formats import find_format
 from coconino.io.options import Options
 from coconino.io.paths import is_local
@@ -33,8 +32,6 @@ from coconino.io.writing.staging import Staging, disk_errors
 from coconino.io.writing.survey import Findings
 
 _SPARK_FORMATS = ("parquet", "csv", "json")
-# Spark's defaults trim text, and escape a quote with a backslash, at which other programs end the cell.
-_EXACT_CSV = {"escape": '"', "ignoreLeadingWhiteSpace": False, "ignoreTrailingWhiteSpace": False}
 
 
 def _hilbert(geometries: pa.Array) -> pa.Array:
@@ -102,8 +99,8 @@ class SparkWriter(Writer):
     def _save_with_spark(self, path: str | None, source: str) -> None:
         frame, options = self._frame, Options(self._options, {"path": None})
         if source == "csv":
-            options = Options(_EXACT_CSV, options)
-            frame = _without_formulas(frame, self._partition_by) if options.flag(formulas.OPTION, True) else frame
+            options = Options(csv_text.EXACT_WRITING, options)
+            frame = csv_text.with_formulas_escaped(frame, options, self._partition_by)
         writer = self._sparks(frame, options)
         if path and is_local(path) and (os.path.isabs(path) or not internals.is_connect(frame)):
             target = self._target(path, source)
@@ -114,6 +111,8 @@ class SparkWriter(Writer):
                     if internals.exists(frame.sparkSession, place):
                         if target.is_wanted():
                             writer.mode("append").save(place)
+                            if source == "csv" and options["escape"] == '"':
+                                csv_text.rename_parts(staging.folder)
                             staging.commit()
                             self._committed(target.path)
                         return
@@ -137,18 +136,6 @@ class SparkWriter(Writer):
         with disk_errors(staging.folder):
             parts = [part for (report,) in reports for part in _gather(report, staging)]
         finish(job, parts, schema, str(staging.folder))
-
-
-def _without_formulas(frame: Any, partition_by: list[str]) -> Any:
-    keys = set(map(str.lower, partition_by))
-    return frame.select(
-        [
-            functions.regexp_replace(quoted(each.name), formulas.UNESCAPED, "'$1").alias(each.name)
-            if each.dataType.typeName() == "string" and each.name.lower() not in keys
-            else quoted(each.name)
-            for each in frame.schema
-        ]
-    )
 
 
 def _in_file_order(job: Job, frame: Any, names: dict[str, str]) -> Any:
