@@ -57,7 +57,8 @@ def as_wkb(values):
 @pytest.mark.parametrize("name", ["a.gpkg", "a.parquet", "a.fgb", "a.shp", "a.geojson", "a.shp.zip", "a.geojsonl"])
 def test_geopandas_reads_a_single_file_back(sedona, tmp_path, name):
     columns = {"n": [1, -(2**53), 3], "x": [0.5, None, -1e9], "s": ["é 'q\"", None, "=1"], "b": [True, False, True]}
-    given = geopandas.GeoDataFrame(columns, geometry=shapes(LINES), crs=4326 if "json" in name else 26912)
+    lines = [each or LINES[0] for each in LINES] if name == "a.fgb" else LINES
+    given = geopandas.GeoDataFrame(columns, geometry=shapes(lines), crs=4326 if "json" in name else 26912)
     back = read(save(sedona.createDataFrame(given), tmp_path / name))
     assert back.crs.equals(given.crs, ignore_axis_order=True)
     assert as_wkb(back.geometry) == as_wkb(given.geometry)
@@ -151,11 +152,17 @@ def test_no_rows_make_an_empty_file(embedded, tmp_path, name):
 def test_a_path_is_not_taken_for_a_uri(embedded, tmp_path, monkeypatch, extension):
     monkeypatch.chdir(tmp_path)
     name = "it's a!b;c?{d}*"
-    save(rows_of(embedded, LINES), f"{name}/{name}.{extension}")
+    save(rows_of(embedded, LINES[::2]), f"{name}/{name}.{extension}")
     for each in list((tmp_path / name).iterdir()):
         each.rename(f"plain{each.suffix}")
-    assert len(read(tmp_path / f"plain.{extension}")) == len(LINES)
+    assert len(read(tmp_path / f"plain.{extension}")) == 2
     assert {each.stem for each in tmp_path.iterdir()} == {name, "plain"}
+
+
+def test_null_geometries_that_others_wrote_to_flatgeobuf_are_read(embedded, tmp_path):
+    given = geopandas.GeoDataFrame(geometry=shapes([None, *LINES, None]), crs=4326)
+    given.to_file(tmp_path / "a.fgb", SPATIAL_INDEX="NO")
+    assert as_wkb(embedded.read.load(tmp_path / "a.fgb").toGeoPandas().geometry) == as_wkb(given.geometry)
 
 
 @pytest.mark.filterwarnings("ignore:Measured")
@@ -221,7 +228,7 @@ def test_bad_options_are_refused(embedded, tmp_path):
         ("a.csv", {"partitionBy": "id"}, "single file"),
         ("a.csv", {"sep": '"'}, "differ from the quote"),
         ("a.csv", {"mode": "replace"}, "no mode replace"),
-        ("a.fgb", {"spatialIndex": True}, "NULL geometries"),
+        ("a.fgb", {}, "NULL geometries"),
     ]:
         with pytest.raises((AnalysisException, ExecutionError), match=message):
             save(frame, tmp_path / name, **options)

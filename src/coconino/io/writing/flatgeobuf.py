@@ -1,4 +1,4 @@
-"""FlatGeobuf. Its index reorders the rows and cannot hold NULL, so it is there only when asked for."""
+"""FlatGeobuf. Its index reorders the rows, so it is there only when asked for."""
 
 from typing import Any
 
@@ -23,10 +23,10 @@ class _Layer(Layer):
 
     def check_geometry(self, values: pa.Array) -> None:
         self.refuse_mixed_dimensions()
-        if values.null_count and _is_indexed(self.job):
+        if values.null_count:  # an index has no place for them, and without one GDAL's Arrow reader mixes up the rest
             raise self.refusal(
-                f"the NULL geometries of {self.survey.name} in a spatial index",
-                "Filter them out, or set the option spatialIndex to false.",
+                f"the NULL geometries of {self.survey.name} so that all programs read it right",
+                "Filter them out, or write a GeoPackage or GeoParquet.",
             )
         if len(self.survey.kinds) > 1 and any(self.survey.dimensions):
             raise self.refusal(
