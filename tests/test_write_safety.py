@@ -27,7 +27,8 @@ def ids(path):
 
 
 @pytest.mark.connect
-@pytest.mark.parametrize("source", ["geoparquet", "parquet"])
+@pytest.mark.every(connect=2)
+@pytest.mark.parametrize("source", ["parquet", "geoparquet"])
 def test_modes(sedona, tmp_path, source):
     path = str(tmp_path / "new folder/out")
 
@@ -45,7 +46,6 @@ def test_modes(sedona, tmp_path, source):
     assert os.listdir(tmp_path) == ["new folder"] and os.listdir(tmp_path / "new folder") == ["out"]
 
 
-@pytest.mark.connect
 def test_a_query_that_fails_changes_nothing(sedona, tmp_path):
     sedona.sql(POINTS.format(0, 2)).write.format("geoparquet").save(path := str(tmp_path / "out"))
     before = contents(tmp_path)

@@ -161,7 +161,7 @@ def test_a_path_is_not_taken_for_a_uri(embedded, tmp_path, monkeypatch, extensio
 
 def test_null_geometries_that_others_wrote_to_flatgeobuf_are_read(embedded, tmp_path):
     given = geopandas.GeoDataFrame(geometry=shapes([None, *LINES, None]), crs=4326)
-    given.to_file(tmp_path / "a.fgb", SPATIAL_INDEX="NO")
+    given.to_file(tmp_path / "a.fgb", SPATIAL_INDEX="NO", promote_to_multi=False)
     assert as_wkb(embedded.read.load(tmp_path / "a.fgb").toGeoPandas().geometry) == as_wkb(given.geometry)
 
 

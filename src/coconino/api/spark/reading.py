@@ -20,6 +20,7 @@ from coconino.engines.spark import internals
 from coconino.engines.spark.scans import scan_frame
 from coconino.engines.spark.types import to_spark
 from coconino.errors import AnalysisException
+from coconino.io import formulas
 from coconino.io.formats import Request, find_format, format_by_extension, request
 from coconino.io.options import Options
 from coconino.io.remote import is_remote
@@ -144,7 +145,8 @@ def _load(original: Any, reader: Any, path: Any = None, format: Any = None, sche
     quoting = csv_text.reading_options(paths, given)
     frame = original(reader, paths or None, format, schema, **options | quoting)
     if "mode" not in given and "columnNameOfCorruptRecord" not in given:
-        frame = _refusing_extra_fields(frame, session.engine.spark, paths, Options(given, quoting))
+        untouched = Options(given, quoting, {formulas.OPTION: False})
+        frame = _refusing_extra_fields(frame, session.engine.spark, paths, untouched)
     return csv_text.with_formulas_restored(frame, given)
 
 
