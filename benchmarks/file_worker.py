@@ -97,9 +97,9 @@ class SedonaDB:
 
 
 def best(task: Callable[[], Any], before: Callable[[], None], runs: int, patience: float) -> tuple[float, Any]:
-    """A task that is slow runs only once."""
+    """The first run may load and compile, so there are always two. A task that is slow has no more."""
     seconds: list[float] = []
-    while len(seconds) < runs and sum(seconds) < patience:
+    while len(seconds) < 2 or (len(seconds) < runs and sum(seconds[1:]) < patience):
         before()
         start = time.perf_counter()
         result = task()
