@@ -197,6 +197,7 @@ def test_a_notebook_gets_the_page_in_a_frame(embedded):
         (lambda df: df.explore(basemap="moon"), AnalysisException, "no basemap 'moon'"),
         (lambda df: df.plot_cells(), AnalysisException, "no partitioned spatial join"),
         (lambda df: df.selectExpr("ST_Point(-1.797e308, 0)").plot(path="map.png"), ExecutionError, "mark for no data"),
+        (lambda df: df.selectExpr("ST_SetSRID(geom, 4326)").explore(), ExecutionError, "as its SRID says"),
         (SedonaKepler.create_map, NotImplementedError, r"df.explore\(\)"),
     ],
 )

@@ -22,7 +22,7 @@ from pydeck.io.html import iframe_with_srcdoc, in_jupyter
 from coconino.api.results import cell_text
 from coconino.errors import AnalysisException, ExecutionError, shorten
 from coconino.maps.colours import Legend
-from coconino.maps.features import LON_LAT, Features
+from coconino.maps.features import LON_LAT, Features, off_the_globe
 from coconino.maps.figures import number_text
 from coconino.maps.saving import save
 
@@ -44,6 +44,12 @@ def lon_lat_parts(features: Features) -> tuple[np.ndarray, np.ndarray]:
         )
     if not np.isfinite(xy).all():
         raise ExecutionError("A shape has a coordinate that is NaN or infinite. Leave it out with ST_IsValid.")
+    if (outside := off_the_globe(xy)).any():
+        x, y = xy[outside.argmax()]
+        raise ExecutionError(
+            f"The point ({x:.10g} {y:.10g}) is not a longitude and a latitude, as its SRID says. "
+            "Give the right one with ST_SetSRID, or swap its axes with ST_FlipCoordinates."
+        )
     return shapely.set_coordinates(shapely.force_2d(parts), xy.round(_DIGITS)), rows
 
 
