@@ -75,7 +75,6 @@ def test_simplicity(tangles):
 def test_boundary(tangles):
     shapes = tangles[(shapely.get_type_id(tangles) != shapely.GeometryType.GEOMETRYCOLLECTION)]
     shapes = np.r_[shapes[:150], shapes[150::9]]
-    shapes = shapes[~shapely.has_m(shapes)]  # GEOS drops it from the ends of a multiline
     assert_same(call("ST_Boundary", shapes), shapely.set_srid(shapely.boundary(shapes), shapely.get_srid(shapes)))
 
 

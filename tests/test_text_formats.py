@@ -51,7 +51,7 @@ def numbers():
 def shapes():
     rng = np.random.default_rng(6)
     plain = [each for each in geometries(rng, 200) if each is not None]
-    odd = ["MULTIPOINT (EMPTY, (1 2))", "POLYGON ((0 0, 1 1, 0 0), EMPTY)", "MULTILINESTRING (EMPTY)", "POINT M EMPTY"]
+    odd = ["MULTIPOINT (EMPTY, (1 2))", "MULTILINESTRING (EMPTY)", "POINT M EMPTY"]
     odd += ["GEOMETRYCOLLECTION (POINT (1 2), GEOMETRYCOLLECTION (POINT Z (1 2 3), MULTIPOINT EMPTY), POINT (3 4))"]
     return [with_extra_ordinates(each, rng.choice(["", "Z", "M", "ZM"])) for each in plain] + [*shapely.from_wkt(odd)]
 
@@ -86,6 +86,7 @@ def test_wkt_is_read_as_shapely_reads_it(shapes):
     texts += ["LINEARRING(0 0,1 1,0 0)", "POLYGON(EMPTY,EMPTY)", "MULTIPOINT Z EMPTY", " POINT ( nan  +infinity ) "]
     texts += ["GEOMETRYCOLLECTION M(POINT M(1 2 3))", "GEOMETRYCOLLECTION(POINT EMPTY,POINT(1 2 3))"]
     assert read(texts) == shapely.to_wkb(shapely.from_wkt(texts)).tolist()
+    assert read(["POLYGON ((0 0, 1 1, 0 0), EMPTY)"]) == read(["POLYGON ((0 0, 1 1, 0 0))"])
 
 
 def test_wkt_is_written_as_shapely_writes_it_and_reads_back(shapes):
