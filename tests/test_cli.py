@@ -173,6 +173,7 @@ def test_an_engines_error_is_reported_without_its_stack(sedona):
         message = explanation(caught.value)
         assert cause in message
         assert len(message.splitlines()) <= 3
+        assert "Exception" not in message
 
 
 @pytest.mark.filterwarnings("default")

@@ -63,6 +63,7 @@ def _query(arguments: Namespace) -> None:
 def run_command(arguments: Namespace) -> bool:
     """Whether it succeeded."""
     warnings.showwarning = show_warning
+    warnings.simplefilter("ignore", FutureWarning)  # libraries address these to programmers
     try:
         if arguments.command == "conf":
             Console(_session(arguments)).print_settings()

@@ -37,15 +37,16 @@ def _harmless(piece: bytes) -> bytes:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", piece.decode()).encode()
 
 
-def _print(lines: Iterable[str]) -> None:
-    sys.stdout.writelines(f"{line}\n" for line in lines)
-
-
 class Console:
     def __init__(self, session: Any, format: str = "table", max_rows: int | None = None) -> None:
         self.session, self.format, self.max_rows = session, format, max_rows
         self.hints = Hints("--max-rows 0", "--format")
         self._last: Any = None
+        # Spark's own progress bar stays on the cursor's line after its job has ended.
+        self._erase = "\x1b[K" * (not isinstance(session, Session) and sys.stdout.isatty() and sys.stderr.isatty())
+
+    def _print(self, lines: Iterable[str]) -> None:
+        sys.stdout.writelines(f"{self._erase}{line}\n" for line in lines)
 
     def run(self, text: str, name: str | None = None, destination: Destination | None = None) -> None:
         """Stop at the first error. `name` is the script's. The last result goes to `destination`, if there is one."""
@@ -73,13 +74,15 @@ class Console:
 
     @contextmanager
     def _cancelling(self) -> Iterator[None]:
-        """A Spark Connect server would go on with a query that its client no longer waits for."""
+        """Spark would go on with a query that nobody waits for any longer."""
         try:
             yield
         except KeyboardInterrupt:
             if not isinstance(self.session, Session):
                 self.session.interruptAll()
             raise
+        finally:
+            print(self._erase, end="", file=sys.stderr, flush=True)
 
     def _without_secrets(self, settings: Any) -> Any:
         rows = [(row[0], shown_setting(row[0], str(row[1]))) for row in settings.collect()]
@@ -90,16 +93,16 @@ class Console:
         if self.format in streams.FORMATS:
             with closing(streams.text_pieces(frame, self.format)) as pieces:
                 for piece in pieces:
-                    sys.stdout.buffer.write(_harmless(piece) if is_terminal else piece)
+                    sys.stdout.buffer.write(self._erase.encode() + _harmless(piece) if is_terminal else piece)
                     sys.stdout.flush()
         elif keyword in ("EXPLAIN", "DESCRIBE", "DESC") and frame.columns in _PROSE:
-            _print(printable(line) for row in frame.collect() for line in row[0].splitlines())
+            self._print(printable(line) for row in frame.collect() for line in row[0].splitlines())
         else:
             is_listing = keyword in ("SHOW", "DESCRIBE", "DESC", "SET")
             limit = _TERMINAL_ROWS * (is_terminal and not is_listing) if self.max_rows is None else self.max_rows
             room = Room(limit or None, shutil.get_terminal_size().columns if is_terminal else None)
             with closing(streams.rows(frame.limit(limit + 1) if limit else frame)) as rows:
-                _print(table_lines(frame.dtypes, rows, room, self.hints, self.format == "vertical"))
+                self._print(table_lines(frame.dtypes, rows, room, self.hints, self.format == "vertical"))
         sys.stdout.flush()
 
     def print_settings(self) -> None:
@@ -107,4 +110,4 @@ class Console:
         others = {DRIVER_MEMORY: conf.get(DRIVER_MEMORY)} if isinstance(self.session, Session) else {}
         others |= {key: value for key, value in conf.getAll.items() if key not in BY_KEY}
         lines = [f"{key}: {shown_setting(key, value)}" for key, value in sorted(others.items())]
-        _print(map(printable, [*repr(SedonaConf(conf)).split("\n"), "", "Other settings:", *lines]))
+        self._print(map(printable, [*repr(SedonaConf(conf)).split("\n"), "", "Other settings:", *lines]))

@@ -11,15 +11,16 @@ from coconino.errors import without_url_secrets
 
 # What Spark puts after the cause: the text or plan of the query, or a stack.
 _SPARK_DETAILS = re.compile(r"\n+== SQL|;\n|\n+JVM stacktrace|\n+Driver stacktrace|\n\tat ")
+_PYTHON_FRAMES = re.compile(r"Traceback \(most recent call last\):\n(?: .*\n)+")
+_CLASS_NAME = re.compile(r"^(An error occurred while calling \S+\n: )?(coconino|org\.apache\.spark)\.[\w.]+: ")
 
 
 def _from_spark(error: BaseException) -> str:
     if (ours := errors.decode(text := str(error))) is not None:
         return str(ours)
-    cause = _SPARK_DETAILS.split(text)[0].strip()
-    if "Traceback (most recent call last)" in cause:
-        return cause.splitlines()[-1]
-    return errors.without_settings(re.sub(r"^An error occurred while calling \S+\n: ", "", cause))
+    root = text.rpartition("\nCaused by: ")[2]
+    cause = _SPARK_DETAILS.split(_PYTHON_FRAMES.split(root)[-1])[0].strip()
+    return errors.without_settings(_CLASS_NAME.sub("", cause))
 
 
 def explanation(error: BaseException) -> str | None:

@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import logging
 import types
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -34,6 +35,7 @@ def silence_logs(spark: Any) -> None:
     """Spark logs each error that it also raises: with a stack in Java, and as JSON in Python."""
     for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
         PySparkLogger.getLogger(name).disabled = True
+    logging.getLogger().addHandler(logging.NullHandler())  # Py4J logs a Ctrl-C there, with two tracebacks
     if not is_connect(spark):
         spark.sparkContext.setLogLevel("OFF")
 
