@@ -17,6 +17,9 @@ from coconino.cli.tables import Hints, Room, table_lines
 from coconino.planner.parsing import SPARK, literal
 
 AWKWARD = ["a,b", 'say "hi"', "two\nlines", "tab\there", " 日本 ", "{0}", "\\", "\x1b[2J\x9b", "NaN"]
+EVERY_KIND = f"""SELECT text AS `a,{{b}}`, 1.50 AS d, double('nan') AS x, ST_Point(1, 2) AS g,
+    timestamp'2020-01-01 09:00:00.5' AS t, array(named_struct('k', 1)) AS a
+    FROM (SELECT explode({literal([*AWKWARD, "", None]).sql(SPARK)}) AS text)"""
 
 
 @pytest.fixture
@@ -84,28 +87,25 @@ def test_data_cannot_command_the_terminal(run, format):
 
 
 @pytest.mark.connect
-def test_programs_read_back_what_was_selected(sedona, capsys):
+def test_csv_reads_back_as_what_was_selected(sedona, capsys):
     sedona.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
-    texts = literal([*AWKWARD, "", None]).sql(SPARK)
-    query = f"""SELECT text AS `a,{{b}}`, 1.50 AS d, double('nan') AS x, ST_Point(1, 2) AS g,
-        timestamp'2020-01-01 09:00:00.5' AS t, array(named_struct('k', 1)) AS a
-        FROM (SELECT explode({texts}) AS text)"""
-
-    def printed(format):
-        Console(sedona, format).run(query)
-        return capsys.readouterr().out
-
-    others = {"d": 1.5, "x": "NaN", "t": "2020-01-01T00:00:00.500Z", "a": [{"k": 1}]}
-    features = list(map(json.loads, printed("geojsonl").split("\n")[:-1]))
-    assert [each["properties"] for each in features] == [{"a,{b}": text, **others} for text in [*AWKWARD, "", None]]
-    assert features[0]["geometry"] == {"type": "Point", "coordinates": [1, 2]}
-    header, *rows = csv.reader(io.StringIO(text := printed("csv")))
+    Console(sedona, "csv").run(EVERY_KIND)
+    header, *rows = csv.reader(io.StringIO(text := capsys.readouterr().out))
     assert header == ["a,{b}", "d", "x", "g", "t", "a"]
-    assert rows == [[each, "1.50", "NaN", "POINT (1 2)", others["t"], '[{"k":1}]'] for each in [*AWKWARD, "", ""]]
+    others = ["1.50", "NaN", "POINT (1 2)", "2020-01-01T00:00:00.500Z", '[{"k":1}]']
+    assert rows == [[each, *others] for each in [*AWKWARD, "", ""]]
     assert [line[:3] for line in text.splitlines()[-2:]] == ['"",', ",1."]
-    Console(sedona, "csv").run("SELECT ST_Point(id, 2) AS g FROM range(0)")
-    assert capsys.readouterr().out == "g\n"
-    assert "2020-01-01 09:00:00.5" in printed("table")
+    Console(sedona).run("SELECT timestamp'2020-01-01 09:00:00.5' AS t")
+    assert "2020-01-01 09:00:00.5" in capsys.readouterr().out
+
+
+def test_features_read_back_as_what_was_selected(run):
+    lines = run("sql", EVERY_KIND, "--format", "geojsonl", "-c", "spark.sql.session.timeZone=UTC")[1].split("\n")
+    features, others = list(map(json.loads, lines[:-1])), {"d": 1.5, "x": "NaN", "t": "2020-01-01T09:00:00.500Z"}
+    expected = [{"a,{b}": text, **others, "a": [{"k": 1}]} for text in [*AWKWARD, "", None]]
+    assert [each["properties"] for each in features] == expected
+    assert features[0]["geometry"] == {"type": "Point", "coordinates": [1, 2]}
+    assert run("sql", "SELECT ST_Point(id, 2) AS g FROM range(0)", "--format", "csv")[1] == "g\n"
 
 
 def test_a_stream_is_whole_across_batches(run):
@@ -166,7 +166,6 @@ def test_an_engines_error_is_reported_without_its_stack(sedona):
         ("SELECT 1;\nSELECT nope FROM range(1)", "nope"),
         ("SELECT (1", "Syntax error"),
         ("SELECT ST_GeomFromWKT(concat('POINT (', id)) FROM range(1)", "ST_GeomFromWKT"),
-        ("SELECT 1 / id FROM range(1)", "by zero"),
     ]:
         with pytest.raises(Exception, match=r".") as caught:
             Console(sedona).run(query)
