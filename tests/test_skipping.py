@@ -111,6 +111,15 @@ def test_a_dataframe_filter_does_not_open_what_it_skips(sedona, tmp_path):
         assert sorted(frame.filter(condition).select(frame.id, "half").collect()) == [(11, 0), (12, 0)]
 
 
+@pytest.mark.connect
+def test_a_query_with_nothing_spatial_leaves_out_columns_and_partitions(sedona, tmp_path):
+    write_geo(tmp_path / "k=1" / "a.parquet", [Point(1, 1)], columns={"id": [5]}, crs=None)
+    write_geo(tmp_path / "k=2" / "a.parquet", [b"damaged"], columns={"id": [6]})
+    read(sedona, tmp_path, "t")
+    assert ids(sedona, "SELECT sum(id) FROM t") == [(11,)]
+    assert ids(sedona, "SELECT * FROM t WHERE k < 2") == [(5, Point(1, 1), 1)]
+
+
 def test_many_separate_row_groups_of_one_file(embedded, tmp_path):
     write_geo(tmp_path / "a.parquet", [Point(x % 2, 0) for x in range(120)], boxes="float64", group_rows=1)
     query = f"SELECT id FROM geoparquet.`{tmp_path}` WHERE ST_Intersects(geom, ST_Point(1, 0))"

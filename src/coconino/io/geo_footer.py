@@ -39,7 +39,7 @@ class GeoColumn(NamedTuple):
 
     def to_json(self) -> dict[str, Any]:
         """Without the members that have their defaults."""
-        members = {**self._asdict(), "covering": self.covering and {"bbox": self.covering}}
+        members: dict[str, Any] = {**self._asdict(), "covering": {"bbox": self.covering} if self.covering else None}
         required, defaults = ("encoding", "geometry_types"), self._field_defaults
         return {name: value for name, value in members.items() if name in required or value != defaults[name]}
 

@@ -133,7 +133,7 @@ def list_objects(url: str, options: Options) -> list[S3Object]:
         raise AnalysisException(
             f"An S3 path is s3://bucket/key, with no password or query. Set {S3_PREFIX}access.key and secret.key."
         )
-    bucket, found = bucket_named(name, options), {}
+    bucket, found = bucket_named(name, options), dict[str, str]()
     for pattern in alternatives(path):
         found |= bucket.attempt(functools.partial(_matches, path=pattern), url, AnalysisException)
     descends, is_flat = options.flag("recursiveFileLookup", True), options.flag("recursiveFileLookup")

@@ -26,7 +26,7 @@ class _Refused(Exception):
 
 
 class _Redirects(urllib.request.HTTPRedirectHandler):
-    def redirect_request(self, request: Any, *details: Any) -> Any:  # type: ignore[override]
+    def redirect_request(self, request: Any, *details: Any) -> Any:
         if (redirected := super().redirect_request(request, *details)) is not None:
             if redirected.type not in ("https", request.type):
                 raise _Refused(f"the server redirected from {request.type} to {redirected.type}")

@@ -3,8 +3,10 @@
 import re
 import string
 import time
+from contextlib import suppress
 from typing import Any
 
+from pyspark.errors import AnalysisException as SparkAnalysisException
 from sqlglot import exp
 from sqlglot.errors import TokenError
 from sqlglot.tokens import TokenType
@@ -21,11 +23,12 @@ from coconino.engines.spark.columns import Columns
 from coconino.engines.spark.dialect import spark_text
 from coconino.engines.spark.engine import SparkCatalog, SparkEngine
 from coconino.engines.spark.execution import SparkExecution
+from coconino.errors import AnalysisException
 from coconino.planner.calls import is_spatial_name
 from coconino.planner.limits import within_depth
 from coconino.planner.parsing import SPARK, Arguments, literal, parse
 from coconino.planner.planning import make_plan
-from coconino.planner.relations import Relation
+from coconino.planner.relations import Relation, sources_of
 from coconino.planner.resolve import Resolver
 
 GRIDS = "_coconino_grids"
@@ -85,7 +88,8 @@ class SpatialSession:
             return self.engine.spark.range(0).drop("id")
         if typed is None and not is_spatial((commands.split_explain(sqlQuery) or [sqlQuery])[0]):
             commands.check_setting(sqlQuery)
-            return self.engine.plain_sql(sqlQuery, args, **kwargs)
+            narrowed = None if kwargs else self._narrowed(sqlQuery, args)
+            return self.engine.plain_sql(sqlQuery, args, **kwargs) if narrowed is None else narrowed
         sql = _Formatter(self.engine).format(sqlQuery, **kwargs) if kwargs else sqlQuery
         if explained := commands.split_explain(sql):
             text = self.explain(self._resolve(explained[0], args).query, analyze=explained[1])
@@ -98,6 +102,17 @@ class SpatialSession:
         if not start:
             return frame
         return self.engine.plain_sql(f"{sql[:start]} SELECT * FROM {self.engine.view(frame).sql}")
+
+    def _narrowed(self, sql: str, args: Arguments) -> Any:
+        """Spark cannot keep columns or partitions out of a scan by PyArrow, so we plan any query of one that we can."""
+        if not any(source.is_opaque for _, source in list(self.engine.files)):
+            return None
+        with suppress(AnalysisException, SparkAnalysisException):  # Spark knows more, and says best what is wrong
+            if isinstance(parse(sql, args), exp.Query):
+                relation = self._resolve(sql, args)
+                if any(getattr(source, "is_opaque", False) for source in sources_of(relation.query)):
+                    return self.frame(relation.query).toDF(*relation.names)
+        return None
 
     def _has_spatial_types(self) -> bool:
         return SedonaConf(self.engine.spark.conf)[PARSER_EXTENSION]

@@ -79,6 +79,6 @@ def parquet_frame(dataset: Dataset, engine: SparkEngine, columns: Columns) -> An
 
     whole = engine.view(frame, dataset.label)
     (whole.rows, whole.widths), whole.is_measured = dataset.statistics(), True
-    whole.skippable = Skippable(dataset, part)
+    whole.skippable, whole.is_opaque = Skippable(dataset, part), base is None
     engine.files.append((frame, whole))
     return frame

@@ -20,6 +20,7 @@ _GUESSED_WIDTH = 48.0
 class SparkSource(Source):
     sql: str = ""  # what stands in FROM
     hinted: bool = False
+    is_opaque: bool = False  # whether Spark would read all of it, whatever a query needs
 
 
 def source_of(frame: Any, label: str, sql: str) -> SparkSource:
