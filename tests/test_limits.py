@@ -43,12 +43,12 @@ def test_a_long_dataframe_chain_leaves_the_recursion_limit_alone(embedded):
     assert sys.getrecursionlimit() == before < 2000
 
 
-def test_a_long_union_keeps_its_grouping_and_its_clauses(sedona):
+def test_a_long_union_keeps_its_grouping_and_its_clauses(embedded):
     def chain(operator, values):
         return f" {operator} ".join(f"SELECT ST_X(ST_Point({value}, 0)) AS x" for value in values)
 
     sql = f"{chain('UNION', [1, 2] * 9)} UNION ALL {chain('UNION ALL', [2, 9] * 9)} ORDER BY x LIMIT 12"
-    assert [row.x for row in sedona.sql(sql).collect()] == [1] + [2] * 10 + [9]
+    assert [row.x for row in embedded.sql(sql).collect()] == [1] + [2] * 10 + [9]
 
 
 def test_collections_nest_100_deep_and_no_deeper(embedded):

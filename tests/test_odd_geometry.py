@@ -6,13 +6,12 @@ import pytest
 from fuzz import joins
 
 
-@pytest.mark.every(spark=8)
 @pytest.mark.parametrize("seed", range(1, 9))
-def test_odd_geometries_join_as_in_a_nested_loop(sedona, seed):
+def test_odd_geometries_join_as_in_a_nested_loop(embedded, seed):
     rng = random.Random(seed)
-    joins.make_sides(sedona, rng, 24)
+    joins.make_sides(embedded, rng, 24)
     conditions = joins.CONDITIONS[seed % 8 :: 8]
-    assert sum(joins.check_condition(sedona, rng, condition) for condition in conditions) > 0
+    assert sum(joins.check_condition(embedded, rng, condition) for condition in conditions) > 0
 
 
 @pytest.mark.parametrize("on_sphere", joins.NEAREST)

@@ -117,8 +117,10 @@ def _check_answers(overload, rng, count):
         expected = _ORACLES[overload.name](shape)
         if isinstance(result, bytes):
             found = shapely.from_wkb(result)
-            result, expected = (sorted(shapely.get_coordinates(each).tolist()) for each in (found, expected))
-        assert result == expected or math.isclose(result, expected), f"{shape} gave {result}, not {expected}"
+            # As sets, because Shapely pads a ring of three vertices.
+            result, expected = (set(map(tuple, shapely.get_coordinates(each).tolist())) for each in (found, expected))
+        is_near = isinstance(result, float) and math.isclose(result, expected)
+        assert result == expected or is_near, f"{shape} gave {result}, not {expected}"
 
 
 def fuzz_function(overload, rng, count):

@@ -125,6 +125,16 @@ def guarded(values, kind):
 
 def run_guarded(kernel, rows, at_end=True):
     """Each row's result, or the error that refused it."""
+    try:
+        return _run_batch(kernel, rows, at_end)
+    except arrow.RowFailure as failed:  # GEOS refused one of the rows that were left to it
+        assert failed.row < 0 and isinstance(failed.cause, GeometryError), repr(failed.cause)
+        if len(rows) == 1:
+            return [failed.cause]
+    return run_guarded(kernel, rows[: len(rows) // 2], at_end) + run_guarded(kernel, rows[len(rows) // 2 :], at_end)
+
+
+def _run_batch(kernel, rows, at_end):
     errors, count = {}, 2 * len(rows)
     with checking_bounds(at_end):
         arrays = list(map(guarded, zip(*rows), kernel.parameters))
@@ -142,11 +152,8 @@ def run_guarded(kernel, rows, at_end=True):
             while kernel.entry(address):
                 error = arrow.failure(call)
                 assert isinstance(error, (GeometryError, AnalysisException)), repr(error)
-                if call.row < 0:  # GEOS refused one of the rows that were left to it
-                    halves = rows[: len(rows) // 2], rows[len(rows) // 2 :]
-                    return (
-                        [each for half in halves for each in run_guarded(kernel, half, at_end)] if rows[1:] else [error]
-                    )
+                if call.row < 0:
+                    raise arrow.RowFailure(call.row, error)
                 errors[call.row // 2] = error
                 wanted[done >> 3 : call.row >> 3] = bytes((call.row >> 3) - (done >> 3))
                 wanted[call.row >> 3] &= 254 << (call.row & 7) & 255
