@@ -41,12 +41,11 @@ def bind_call(node: exp.Expr, where: str, scope: Scope | None = None) -> exp.Exp
     while isinstance(inner, (exp.Filter, exp.Window)):
         inner = inner.this
     role = role_of(inner)
-    if role in (None, Role.SCALAR):
+    has_distinct = any(isinstance(each, exp.Distinct) for each in inner.expressions)
+    if role is None or (role is Role.SCALAR and not has_distinct):
         return bound
     is_modified = isinstance(node.parent, (exp.Filter, exp.Window)) and node.arg_key == "this"
-    if role is not Role.AGGREGATE and (
-        is_modified or any(isinstance(each, exp.Distinct) for each in inner.expressions)
-    ):
+    if role is not Role.AGGREGATE and (is_modified or has_distinct):
         raise AnalysisException(f"{inner.name} is not an aggregate, and takes no DISTINCT, FILTER or OVER{where}.")
     if role is Role.AGGREGATE:
         return bound if is_modified else _aggregate(inner, bound)  # the outermost modifier will be bound too

@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import numbers
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -21,6 +22,7 @@ from coconino.planner.trees import call, cast, double
 SPARK = Spark()
 Arguments = Mapping[str, Any] | Sequence[Any] | None
 _BOX_CASTS = {"box2d": "ST_Box2D", "box3d": "ST_Box3D"}
+_RUN_ON = re.compile(r"\d+\.?\d*[eE]\d+(?=[-+])")
 _SHIELD = "?"  # before a name, it keeps sqlglot from reading the call as its own idea of that function
 _WITH_UNIT = dict.fromkeys(("timestampadd", "dateadd", "date_add"), "timestampadd")
 _WITH_UNIT |= dict.fromkeys(("timestampdiff", "datediff", "date_diff"), "timestampdiff")
@@ -31,9 +33,20 @@ def position(sql: str, start: int) -> str:
     return f"line {sql.count(chr(10), 0, start) + 1}, position {start - line_start}"
 
 
+def _with_exponents_ended(sql: str) -> list[Token]:
+    """sqlglot reads `1e3-2` as one token, so the text is read again from the sign, with its positions kept."""
+    tokens, place, may_run_on = SPARK.tokenize(sql), 0, _RUN_ON.search(sql)
+    while may_run_on and place < len(tokens):
+        token, place = tokens[place], place + 1
+        if token.token_type != TokenType.STRING and (found := _RUN_ON.match(sql, token.start, token.end + 1)):
+            token.token_type, token.text, token.end = TokenType.NUMBER, found[0], found.end() - 1
+            tokens[place:] = SPARK.tokenize(re.sub(r"[^\n]", " ", sql[: found.end()]) + sql[found.end() :])
+    return tokens
+
+
 def tokenize(sql: str) -> list[Token]:
     try:
-        tokens = SPARK.tokenize(sql)
+        tokens = _with_exponents_ended(sql)
     except TokenError as error:
         error.args = ()  # they quote a piece of the SQL, which may be the end of a signed URL
         cause = f": {error.__cause__}" if error.__cause__ else ""
@@ -115,7 +128,8 @@ def parse(sql: str, arguments: Arguments = None) -> exp.Expr:
         node.comments = None
         if isinstance(node, exp.Placeholder):
             if node.name not in arguments:
-                marker = f"? number {int(node.name[1:]) + 1}" if node.name.startswith("?") else f":{node.name}"
+                name = node.name.removeprefix("?")
+                marker = f"? number {int(name) + 1}" if name != node.name and name.isdecimal() else f":{name}"
                 raise AnalysisException(f"The parameter {marker} has no value in args.")
             node.replace(literal(arguments[node.name]))
         elif isinstance(node, exp.Add) and isinstance(node.this, exp.Interval) and isinstance(node.parent, exp.Binary):

@@ -97,3 +97,18 @@ SELECT a.x, c.x FROM VALUES (1), (2) a(x) LEFT JOIN (VALUES (1), (2) b(x) JOIN V
 SELECT CAST(x AS INT) FROM VALUES ('one') t(x);
 ----
 error: one
+
+-- case: a scalar function takes no DISTINCT
+SELECT ST_GeomFromWKT(DISTINCT );
+----
+error: ST_GeomFromWKT is not an aggregate
+
+-- case: a parameter that is spelled like a call
+SELECT :ST_Dimension(NULL);
+----
+error: The parameter :ST_Dimension has no value
+
+-- case: a sign after an exponent starts another term
+SELECT ST_X(ST_Point(1e3-0.5, 0)), 1e2+1e1-1E0, 2e-1+1;
+----
+999.5 | 109.0 | 1.2
