@@ -13,11 +13,11 @@ OPTIONS = ("geometry.name",)
 
 
 class _Layer(Layer):
-    def _geometries(self, source: str, batch: pa.RecordBatch) -> pa.Array:
+    def _geometries(self, path: str, source: str, batch: pa.RecordBatch) -> pa.Array:
         """At a NULL geometry GDAL's Arrow stream goes back to offset 0, and writes over the batch's earlier ones."""
         values = getattr(batch[self.geometry_column], "storage", batch[self.geometry_column])
         if not len(values) or (np.diff(np.frombuffer(values.buffers()[1], np.int32, len(values) + 1)) > 0).all():
-            return super()._geometries(source, batch)
+            return super()._geometries(path, source, batch)
         with quietly():
             wkb = pyogrio.raw.read(source, columns=[], skip_features=batch[0][0].as_py(), max_features=len(batch))[2]
         return geometries(pa.array(wkb, pa.large_binary()), self.srid)
