@@ -1,6 +1,8 @@
 import datetime
+import decimal
 import json
 import struct
+import uuid
 
 import geopandas
 import pyarrow as pa
@@ -98,6 +100,27 @@ def test_files_with_other_types_and_crs_keep_their_values(sedona, tmp_path):
         (1.0, "a", datetime.datetime(1970, 1, 1, 0, 0, 1, 1), "SRID=3857;POINT (1 1)"),
         (2.5, None, None, "SRID=2263;POINT (2 2)"),
     ]
+
+
+def test_both_readers_give_the_same_types_and_values(embedded, tmp_path):
+    columns = {
+        "decimal": [decimal.Decimal("1.25"), None],
+        "map": pa.array([[("a", 1)], None], pa.map_(pa.string(), pa.int8())),
+        "category": pa.array(["x", "y"]).dictionary_encode(),
+        "unsigned": pa.array([2**64 - 1, 0], pa.uint64()),
+        "zoned": pa.array([2000, None], pa.timestamp("ns", "Europe/Paris")),
+        "clock": pa.array([3000, None], pa.time64("ns")),
+        "duration": pa.array([5, 6], pa.duration("s")),
+        "struct": [{"a": [1, None]}, None],
+        "pair": pa.array([[1.0, 2.0], [3.0, 4.0]], pa.list_(pa.float32(), 2)),
+        "uuid": pa.array([uuid.UUID(int=5).bytes, None], pa.uuid()),
+        "a.b": pa.array(["a", "b"], pa.string_view()),
+    }
+    pq.write_table(pa.table(columns), tmp_path / "a.parquet")
+    pq.write_table(pa.table({**columns, "file_row_number": [7, 8]}), tmp_path / "b.parquet")  # a name that DuckDB uses
+    by_duckdb, by_arrow = (embedded.read.parquet(tmp_path / f"{name}.parquet") for name in "ab")
+    assert by_duckdb.dtypes == by_arrow.dtypes[:-1]
+    assert by_duckdb.collect() == [row[:-1] for row in by_arrow.collect()]
 
 
 def test_plain_parquet_merges_too(embedded, tmp_path):

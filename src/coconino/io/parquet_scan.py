@@ -78,6 +78,8 @@ class ParquetScan(Scan):
             value = split.partition.get(name.lower())
             return pa.nulls(len(batch), wanted) if value is None else pa.repeat(value, len(batch)).cast(wanted)
         array = batch[stored]
+        if isinstance(array.type, pa.UuidType) and kind == types.StringType():
+            return pa.array([each and str(each) for each in array.to_pylist()], wanted)
         if not isinstance(kind, (types.GeometryType, types.GeographyType)):
             options = pc.CastOptions(wanted, allow_time_truncate=True)  # Spark's times end at microseconds
             return pc.cast(getattr(array, "storage", array), options=options)

@@ -33,7 +33,7 @@ _BY_NAME: dict[str, types.DataType] = {
 
 def _spark_type(kind: pa.DataType) -> types.DataType:
     if isinstance(kind, pa.UuidType):
-        return types.BinaryType()
+        return types.StringType()
     kind = getattr(kind, "storage_type", kind)
     if pa.types.is_dictionary(kind):
         return _spark_type(kind.value_type)

@@ -101,7 +101,7 @@ def _drops_unmatched(kind: str, side: int) -> bool:
 
 
 def _lineage(leaf: exp.Table, groups: RowGroups) -> _Lineage:
-    query, conditions = leaf.parent_select, []
+    query, conditions = leaf.parent_select, list[tuple[exp.Expr, Names]]()
     assert query is not None
     names = {value.alias: value.this.name for value in query.expressions if isinstance(value.this, exp.Column)}
     while is_row_by_row(query) and not leaf.args.get("sample"):

@@ -82,7 +82,7 @@ class _NativeScan:
         self._values = "*"
         with engine.cursor() as cursor:
             scan = cursor.sql(self._scan(dataset.shapes))
-            found = {name: kind.id for name, kind in zip(scan.columns, scan.types)}
+            found = {name: str(kind.id) for name, kind in zip(scan.columns, scan.types)}
         found = {name: kind for name, kind in found.items() if name.lower() not in keys}
         found |= dict.fromkeys(dataset.partitions, "partition")
         self._values = ", ".join(

@@ -36,6 +36,9 @@ _STAND_INS: dict[str, tuple[types.DataType, str]] = {
     "timestamp_s": (types.TimestampNTZType(), "TIMESTAMP"),
     "timestamp_ms": (types.TimestampNTZType(), "TIMESTAMP"),
     "timestamp_ns": (types.TimestampNTZType(), "TIMESTAMP"),
+    "timestamptz_ns": (types.TimestampType(), "TIMESTAMPTZ"),
+    "time_ns": (types.TimeType(), "TIME"),
+    "time with time zone": (types.TimeType(), "TIME"),
 }
 
 

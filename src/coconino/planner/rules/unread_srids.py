@@ -42,7 +42,7 @@ def drop_unread_srids(query: exp.Select) -> exp.Select:
                 return True
         return not seen.isdisjoint(outputs(query))
 
-    for node in [each for each in every(query, exp.Anonymous) if each.meta_get(FROM_FILE)]:
-        if isinstance(node.parent, exp.Alias) and not is_read(node.parent):
-            node.replace(node.expressions[0])
+    for marked in [each for each in every(query, exp.Anonymous) if each.meta_get(FROM_FILE)]:
+        if isinstance(marked.parent, exp.Alias) and not is_read(marked.parent):
+            marked.replace(marked.expressions[0])
     return query
