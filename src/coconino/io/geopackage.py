@@ -70,7 +70,7 @@ def _stated_rows(database: sqlite3.Connection, name: str) -> int | None:
 
 class _Table(Layer):
     def unread(self, path: str, ids: np.ndarray) -> int | None:
-        key, table, geometry = map(quote_name, (self.id_column, str(self.name), self.geometry_column))
+        key, table, geometry = (quote_name(str(each)) for each in (self.id_column, self.name, self.geometry_column))
         with _database(path) as database:
             sql = (
                 f"SELECT min({key}) FROM {table} WHERE {key} IN (SELECT value FROM json_each(?)) AND length({geometry})"
