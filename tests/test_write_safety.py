@@ -27,7 +27,7 @@ def ids(path):
 
 
 @pytest.mark.connect
-@pytest.mark.every(connect=2)
+@pytest.mark.every(spark=2, connect=2)
 @pytest.mark.parametrize("source", ["parquet", "geoparquet"])
 def test_modes(sedona, tmp_path, source):
     path = str(tmp_path / "new folder/out")
