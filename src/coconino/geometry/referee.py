@@ -39,7 +39,7 @@ def asked(predicate: Any, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     except shapely.errors.GEOSException:
         if len(a) > 1:
             return np.concatenate([asked(predicate, *each) for each in zip(np.array_split(a, 2), np.array_split(b, 2))])
-    return predicate(*shapely.make_valid([a, b], method="structure", keep_collapsed=True))
+    return predicate(*map(without_empty_members, shapely.make_valid([a, b], method="structure", keep_collapsed=True)))
 
 
 def _decided(predicate: Any, shapes: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:

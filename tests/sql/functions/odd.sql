@@ -61,3 +61,8 @@ POLYGON ((0 0, 2 0, 2 2, 0 0)) | true | 0
 SELECT ST_SimplifyPreserveTopology(ST_GeomFromWKT('MULTILINESTRING ((1 1, 0 1), (1 1, 1.7976931348623157e308 0, 1 0, 0 0, 0 1))'), 1);
 ----
 error: beyond 1e150
+
+-- case: repairing a collapsed member leaves an empty one, which GEOS must not see
+SELECT ST_Covers(ST_GeomFromWKT('GEOMETRYCOLLECTION (GEOMETRYCOLLECTION (GEOMETRYCOLLECTION (POINT (1 0), POLYGON ((1 0, 1 0, 1 0))), GEOMETRYCOLLECTION (POINT (1 0), POLYGON ((0 0, 0 0, 1 1, 0 0, 1 0, 0 1, 0 0))), LINESTRING (1 1, 1 1, 0 0, 1 1, 1 0)), POLYGON ((0 1, 0 0, 1 1, 0 1), (0 1, 0 1, 0 0, 0 1)))'), ST_GeomFromWKT('LINESTRING (0 0, 0 0, 0 0)'));
+----
+true
