@@ -54,7 +54,7 @@ from coconino.types import StringType, StructField, StructType
 T = TypeVar("T")
 _ANSI = "spark.sql.ansi.enabled"
 _TIME_ZONE = "spark.sql.session.timeZone"
-_BROADCAST_SHARE = 16  # an index of points takes several times their own bytes while it is built
+_BROADCAST_SHARE = 8
 
 
 class Session:

@@ -111,7 +111,7 @@ BROADCAST_THRESHOLD = Parameter(
     BYTES,
     "The largest join input that is indexed whole, measured after its filters and column pruning. If both inputs "
     "are larger, the join is partitioned. A `BROADCAST` hint overrides it. On the embedded engine Spark's setting "
-    "defaults to a sixteenth of the memory limit.",
+    "defaults to an eighth of the memory limit.",
     follows=SPARK_BROADCAST_THRESHOLD,
 )
 GRID_TYPE = Parameter(

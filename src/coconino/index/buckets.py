@@ -103,9 +103,19 @@ def _draw(address: int, nodes: int, count: int, budget: int) -> int:
     return total
 
 
+def _finite_extent(tree: Tree) -> tuple[float, float, float, float]:
+    """The outer cells of a partition grid have no end. What lies beyond the raster falls into its outer pixels."""
+    extent = tree.nodes[tree.root].tolist()[:4]
+    if all(map(math.isfinite, extent)):
+        return extent
+    xs, ys = (np.concatenate([tree.nodes[axis + end][: tree.size] for end in ("min", "max")]) for axis in "xy")
+    xs, ys = xs[np.isfinite(xs)], ys[np.isfinite(ys)]
+    return (float(xs.min()), float(ys.min()), float(xs.max()), float(ys.max())) if len(xs) and len(ys) else (0, 0, 0, 0)
+
+
 def fill_buckets(raster: Buckets, tree: Tree) -> list[np.ndarray]:
     """Make the raster as fine as the items' sizes allow. The caller keeps the returned arrays alive."""
-    raster.xmin, raster.ymin, xmax, ymax, *_ = tree.nodes[tree.root].tolist()
+    raster.xmin, raster.ymin, xmax, ymax = _finite_extent(tree)
     width, height = xmax - raster.xmin, ymax - raster.ymin
     pixels = min(max(_PIXELS[0], _PIXELS_PER_ITEM * tree.size), _PIXELS[1])
     budget = _ENTRIES_PER_ITEM * tree.size + _PIXELS[0]

@@ -28,6 +28,7 @@ from coconino.types import DoubleType, GeometryType
 PROBES = {Test.RELATED: PROBE_RELATED, Test.NEAR: PROBE_NEAR, Test.NEAREST: PROBE_NEAREST, Test.BOXES: PROBE_BOXES}
 TREES = {"rtree": rtree, "quadtree": quadtree, "none": single_leaf}
 EVERYWHERE = (-math.inf, -math.inf, math.inf, math.inf)
+BUILDING_BYTES = 130  # for each row, at the peak of building an index
 _FEW_ROWS = 1 << 20  # up to here even small shapes are kept once prepared, at some 150 bytes each
 
 
@@ -94,15 +95,13 @@ class Index:
         if condition.test == Test.NEAREST:
             index._plant_for_nearest(filed.items, threads)
         else:
-            index._plant(TREES[kind](filed.items, threads))
-            if kind != "none" and len(filed.items) <= _FEW_ROWS:
-                index._owned += fill_buckets(index.native.buckets, index.tree)
+            index._plant(TREES[kind](filed.items, threads), with_raster=kind != "none")
         return index
 
     @classmethod
     def of_boxes(cls, boxes: np.ndarray, on_sphere: bool) -> "Index":
         index = cls(Condition(Test.BOXES, on_sphere=on_sphere))
-        index._plant(rtree(boxes))
+        index._plant(rtree(boxes), with_raster=True)
         return index
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -129,11 +128,13 @@ class Index:
         self.native.k, self.native.nodes = min(self.condition.k, count), pointer_to(nodes)
         if not self.condition.ties:
             count = drop_surplus_twins(ctypes.addressof(self.native), count)
-        self._plant(packed(nodes, count))
+        self._plant(packed(nodes, count), with_raster=False)
 
-    def _plant(self, tree: Tree) -> None:
+    def _plant(self, tree: Tree, with_raster: bool) -> None:
         self.tree = tree
         self.native.nodes, self.native.size, self.native.root = pointer_to(tree.nodes), tree.size, tree.root
+        if with_raster and tree.size <= _FEW_ROWS:
+            self._owned += fill_buckets(self.native.buckets, tree)
 
     @property
     def nbytes(self) -> int:

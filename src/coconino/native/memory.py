@@ -258,6 +258,19 @@ def load_unordered(context: Any, address: Any) -> Any:
 
 
 @intrinsic
+def prefetch(context: Any, address: Any) -> Any:
+    """Start to bring some memory into the CPU's cache. Any address is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        flag = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.inttoptr(args[0], cgutils.voidptr_t), flag(0), flag(3), flag(1)])
+
+    return types.void(types.int64), generate
+
+
+@intrinsic
 def copy_bytes(context: Any, target: Any, source: Any, count: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         target, source = (builder.inttoptr(address, cgutils.voidptr_t) for address in args[:2])

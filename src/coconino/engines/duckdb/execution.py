@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import itertools
+import math
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -28,7 +29,7 @@ from coconino.engines.duckdb.types import spark_type, stand_in
 from coconino.engines.protocol import Collected, Tally
 from coconino.io import stamps
 from coconino.join.cells import CellJoin
-from coconino.join.index import Index
+from coconino.join.index import BUILDING_BYTES, Index
 from coconino.native.arrow import from_numpy
 from coconino.native.background import Job
 from coconino.native.handles import limit_memory, published
@@ -60,7 +61,7 @@ class DuckDBExecution(Activity):
         self._stamps = [source.stamps for source in sources_of(query)]
         self.engine, self.parallelism = engine, engine.threads
         self.cell_bytes = min(32 << 20, engine.memory_limit // (16 * engine.threads))
-        self.sort_bytes = engine.memory_limit // 8
+        self.sort_bytes = engine.memory_limit // 3
         self.progress = Progress() if engine.shows_progress and is_watched() else None
         self._handles, self._handles_lock = ExitStack(), threading.Lock()
         self._published: list[object] = []  # DuckDB may read a held column's text until its query has stopped
@@ -129,7 +130,7 @@ class DuckDBExecution(Activity):
         """`form` is "arrow" or "stream". `_submit` is private, but a relation would be parsed and bound twice."""
         with self._prepared(query) as (cursor, sql):
             if form == "stream":  # by default, a thread waits once it is 10 MB ahead of the reader
-                cursor.execute(f"SET max_streaming_buffer_size = '{min(self.sort_bytes // 4, _MOST_AHEAD)}B'")
+                cursor.execute(f"SET max_streaming_buffer_size = '{min(self.engine.memory_limit // 32, _MOST_AHEAD)}B'")
             result = cursor._submit(sql, None, form, batch_rows)  # type: ignore[attr-defined]
             casts = {quote_name(name): stand_in(kind) for name, kind, *_ in result.description}
             if any(casts.values()):
@@ -186,11 +187,13 @@ class DuckDBExecution(Activity):
         return table.select(names), 1.0 if len(table) < wanted else 1 / table[draw][-1].as_py()
 
     def collect(self, step: SpatialJoin, built: int, limit: float) -> Collected | None:
-        side, batches, size = step.inputs[built], [], 0
+        side, batches, size, rows = step.inputs[built], [], 0, 0
+        room = math.inf if side.hinted else self.engine.memory_limit // 3  # for the rows and the index
         with self._stream(side) as (reader, kinds):
             for batch in reader:
                 batches.append(batch)
-                if (size := size + batch.nbytes) > limit:
+                size, rows = size + batch.nbytes, rows + len(batch)
+                if size > limit or size + rows * BUILDING_BYTES * len(side.keys) > room:
                     return None
             table = pa.Table.from_batches(batches, reader.schema)
         self._hold(size)
