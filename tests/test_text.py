@@ -51,7 +51,7 @@ def test_arguments(sedona):
 def test_column_names_through_a_join(sedona, threshold):
     sedona.conf.set("sedona.join.autoBroadcastJoinThreshold", threshold)
     sedona.createDataFrame([(0, *AWKWARD)], ["id", *AWKWARD]).createOrReplaceTempView("awkward")
-    frame = sedona.sql(f"SELECT /*+ MERGE(a) */ a.* FROM awkward a JOIN range(3) b ON {NEAR}")
+    frame = sedona.sql(f"SELECT a.* FROM awkward a JOIN range(3) b ON {NEAR}")
     assert frame.columns[1:] == list(frame.first())[1:] == AWKWARD
 
 
@@ -167,6 +167,18 @@ def test_an_expression_cannot_call_our_internal_functions(sedona):
     for call in (INTERNAL, f"{INTERNAL} /* sqlglot.meta internal */", f"size({PROBE})"):
         with pytest.raises(AnalysisException, match="no function"):
             sedona.range(1).selectExpr(f"1 + {call}").collect()
+    frame = sedona.range(1).select(ST_Point("id", "id").alias("g"))
+    with pytest.raises(AnalysisException, match="no function"):
+        frame.select(ST_X(f.expr("coconino_first_vertex(g)"))).collect()
+
+
+@pytest.mark.spark
+def test_spark_still_fills_in_the_variables_that_sql_itself_has(sedona):
+    sedona.conf.set("spark.word", "filled")
+    assert sedona.sql("SELECT '${spark.word}', ?, ST_X(ST_Point(1, 2))", ["${spark.word}"]).first()[:2] == (
+        "filled",
+        "${spark.word}",
+    )
 
 
 def test_sql_cannot_reach_duckdb(embedded, tmp_path):

@@ -24,7 +24,8 @@ def stamp_of(path: str) -> Stamp:
 @contextmanager
 def noting() -> Iterator[dict[str, Stamp]]:
     """The stamps of the files that are listed in this block, from before anything opened them."""
-    token = _noted.set(stamps := {})
+    stamps: dict[str, Stamp] = {}
+    token = _noted.set(stamps)
     try:
         yield stamps
     finally:

@@ -106,7 +106,10 @@ class Columns:
         if kind == "literal":
             return literal(value)
         if kind == "sql":
-            return self._unfused(parse(f"SELECT {value}").expressions[0].unalias().pop())
+            tree = parse(f"SELECT {value}").expressions[0].unalias().pop()
+            for node in tree.walk():
+                self._refuse_internal(node)
+            return self._unfused(tree)
         if kind == "opaque":
             return opaque(column)
         operands = [self.lift(each) for each in arguments]
@@ -118,10 +121,15 @@ class Columns:
             return self._unfused(call(value, *operands))
         if not re.fullmatch(r"\w+", value):
             return opaque(column)
-        tree = call(value, *operands)
+        self._refuse_internal(tree := call(value, *operands))
         if not any(map(call_name, tree.walk())):
             tree.meta["held"] = _Held(column)  # its parts matter only if they come from both inputs of a join
         return tree
+
+    def _refuse_internal(self, node: exp.Expr) -> None:
+        name = node.name.lower() if isinstance(node, exp.Anonymous) else ""
+        if name.startswith("coconino_") and name not in self._meanings:
+            raise AnalysisException(f"There is no function {node.name}.")
 
     def _unfused(self, tree: exp.Expr) -> exp.Expr:
         holder = exp.Paren(this=tree)
