@@ -1,5 +1,6 @@
 """Ctrl-C, and stopping a session that is at work."""
 
+import gc
 import os
 import threading
 import time
@@ -12,6 +13,12 @@ from coconino.api.session import Session
 from coconino.engines.duckdb.bridge.gathering import Pool
 from coconino.errors import ExecutionError
 from coconino.native import compiler
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_open_streams():
+    """One that an earlier test has dropped would count as a live query until it is collected."""
+    gc.collect()
 
 
 @pytest.fixture
