@@ -142,7 +142,7 @@ def _repr_html(original: Any, frame: Any) -> str | None:
     return original(_with_wkt(frame, int(conf.get(EAGER_ROWS))))
 
 
-_FRAME_METHODS = {
+_FRAME_METHODS: dict[str, Any] = {
     "join": _join,
     "crossJoin": _cross_join,
     "filter": _filter,

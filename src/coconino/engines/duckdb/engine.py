@@ -104,7 +104,7 @@ class DuckDBEngine:
     def result_types(self, query: exp.Select) -> list[DataType]:
         """This checks the query, and runs nothing. `_bind` is private, but takes half the time of a relation."""
         with self.cursor() as cursor:
-            return [spark_type(kind) for kind in cursor._bind(self.prepare(query, cursor))[1]]  # type: ignore[attr-defined]
+            return [spark_type(kind) for kind in cursor._bind(self.prepare(query, cursor))[1]]
 
     def parse_type(self, text: str) -> Any:
         with self.cursor() as cursor:

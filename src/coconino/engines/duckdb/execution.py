@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import duckdb
 import numpy as np
@@ -126,17 +126,19 @@ class DuckDBExecution(Activity):
         return name
 
     @contextmanager
-    def _result(self, query: exp.Select, form: str, batch_rows: int = _BATCH_ROWS) -> Iterator[Any]:
-        """`form` is "arrow" or "stream". `_submit` is private, but a relation would be parsed and bound twice."""
+    def _result(
+        self, query: exp.Select, form: Literal["arrow", "stream"], batch_rows: int = _BATCH_ROWS
+    ) -> Iterator[Any]:
+        """`_submit` is private, but a relation would be parsed and bound twice."""
         with self._prepared(query) as (cursor, sql):
             if form == "stream":  # by default, a thread waits once it is 10 MB ahead of the reader
                 cursor.execute(f"SET max_streaming_buffer_size = '{min(self.engine.memory_limit // 32, _MOST_AHEAD)}B'")
-            result = cursor._submit(sql, None, form, batch_rows)  # type: ignore[attr-defined]
+            result = cursor._submit(sql, None, form, batch_rows)
             casts = {quote_name(name): stand_in(kind) for name, kind, *_ in result.description}
             if any(casts.values()):
                 result.close()
                 values = [f"CAST({name} AS {kind}) AS {name}" if kind else name for name, kind in casts.items()]
-                result = cursor._submit(f"SELECT {', '.join(values)} FROM ({sql})", None, form, batch_rows)  # type: ignore[attr-defined]
+                result = cursor._submit(f"SELECT {', '.join(values)} FROM ({sql})", None, form, batch_rows)
             yield result
 
     def to_arrow(self, query: exp.Select) -> pa.Table:
@@ -222,8 +224,9 @@ class DuckDBExecution(Activity):
     def spread(self, query: exp.Select) -> None:
         tables = every(query, exp.Table)
         source = tables[0].meta_get("source") if len(tables) == 1 else None
-        is_worthwhile = source and (source.rows or 0) > 2 * SHARE_ROWS and isinstance(source, DuckSource)
-        if is_worthwhile and source.in_shares and all(map(is_row_by_row, every(query, exp.Select))):
+        if not isinstance(source, DuckSource) or not source.in_shares or (source.rows or 0) <= 2 * SHARE_ROWS:
+            return
+        if all(map(is_row_by_row, every(query, exp.Select))):
             tables[0].meta["source"] = source.in_shares(self.parallelism)
 
     def publish(self, index: Index) -> int:

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,7 @@ from coconino.engines.spark.shipping import OnExecutor, Parcel
 from coconino.join.cells import CellJoin
 from coconino.join.index import Index
 from coconino.native.arrow import from_numpy
-from coconino.planner.plan import Input, Key, SpatialJoin, preserves
+from coconino.planner.plan import Input, SpatialJoin, preserves
 from coconino.planner.shapes import Numbered, carried_join
 from coconino.planner.trees import aliased, column, fresh, outputs, select, sources
 
@@ -33,6 +33,14 @@ _FIXED_WIDTH = (
 )
 _MOST_PARTITIONS = 1 << 16
 _PARTITION_BYTES = 128 << 20
+
+
+class _Ingredients(NamedTuple):
+    """An input before its keys are computed."""
+
+    source: exp.Select
+    inputs: list[exp.Expr]  # the payload, and then what the keys are made from
+    programs: list[Any]  # for each column of the keys
 
 
 class SparkExecution:
@@ -70,20 +78,20 @@ class SparkExecution:
         # Unlike `sample`, a filter moves beneath the UDFs, so that only the chosen rows cross into Python.
         return (frame.filter(functions.rand(0) < share) if share < 1 else frame).toArrow(), 1 / share
 
-    def _key_inputs(self, side: Input, keys: Sequence[Key], inputs: list[exp.Expr]) -> tuple[exp.Select, list[Any]]:
-        """The input before its keys are computed, and a program for each column of the keys."""
-        query = side.query.copy()
+    def _ingredients(self, side: Input) -> _Ingredients:
+        query, inputs = side.query.copy(), list[exp.Expr](map(column, side.payload))
         values, fuser = {each.alias_or_name: each.unalias() for each in query.expressions}, Fuser(query, self._indexes)
         is_stored = isinstance(sources(query)[0], exp.Table)
-        programs = [
-            name and fuser.fuse(column(name) if is_stored else values[name], inputs) for key in keys for name in key
-        ]
-        return query if is_stored else sources(query)[0].this, programs
+        names = [name for key in side.keys for name in key]
+        programs = [name and fuser.fuse(column(name) if is_stored else values[name], inputs) for name in names]
+        return _Ingredients(query if is_stored else sources(query)[0].this, inputs, programs)
+
+    def _frame_of(self, values: Sequence[exp.Expr], source: exp.Select) -> Any:
+        return self.frame(select([aliased(each, fresh("value")) for each in values], source))
 
     def _fits(self, side: Input, limit: float) -> bool:
-        inputs: list[exp.Expr] = list(map(column, side.payload))
-        source, _ = self._key_inputs(side, side.keys, inputs)
-        frame = self.frame(select([aliased(each, fresh("value")) for each in inputs], source))
+        source, inputs, _ = self._ingredients(side)
+        frame = self._frame_of(inputs, source)
         sizes = [
             functions.lit(8)
             if isinstance(field.dataType, _FIXED_WIDTH)
@@ -106,9 +114,7 @@ class SparkExecution:
             return None
         query = side.query
         if step.objects is not None:  # in the order in which a partitioned join would break ties
-            inputs: list[exp.Expr] = list(map(column, side.payload))
-            self._key_inputs(side, side.keys, inputs)
-            query = query.copy()
+            inputs, query = self._ingredients(side).inputs, query.copy()
             query = select(outputs(query), query) if isinstance(sources(query)[0], exp.Table) else query
             query.set("order", exp.Order(expressions=[exp.Ordered(this=each) for each in content_hashes(inputs)]))
         frame, row = self.frame(query), fresh("id")
@@ -144,10 +150,8 @@ class SparkExecution:
 
     def _side(self, step: SpatialJoin, number: int, has_ids: bool) -> tuple[Any, list[cogroup.Side]]:
         side = step.inputs[number]
-        inputs: list[exp.Expr] = list(map(column, side.payload))
-        source, programs = self._key_inputs(side, side.keys, inputs)
-        values = [*inputs, *(content_hashes(inputs) if has_ids else ())]
-        frame = self.frame(select([aliased(each, fresh("value")) for each in values], source))
+        source, inputs, programs = self._ingredients(side)
+        frame = self._frame_of([*inputs, *(content_hashes(inputs) if has_ids else ())], source)
         padded = [preserves(step.kind, number) and lookup == 0 for lookup in range(len(side.keys))]
         parts = zip(programs[::2], programs[1::2], padded)
         return frame, [cogroup.Side(len(side.payload), key, radius, has_ids, pad) for key, radius, pad in parts]
