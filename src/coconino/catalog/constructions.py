@@ -5,7 +5,7 @@ import ctypes
 import numpy as np
 import shapely
 
-from coconino.catalog.parts import carry_ordinates
+from coconino.catalog.parts import with_ordinates
 from coconino.errors import GeometryError
 from coconino.geometry import geos
 from coconino.geometry.wkb import dimensions_within, emit_copy, srid_of
@@ -20,8 +20,9 @@ def _fill_gaps(call: int, result: int, length: int, a: int, a_length: int, b: in
     try:
         spans = (result, length), (a, a_length), (b, b_length)
         with np.errstate(all="ignore"):
-            shapes = [shapely.from_wkb([ctypes.string_at(*span)]) for span in spans if span[1]]
-            filled = shapely.to_wkb(carry_ordinates(*shapes)[0], byte_order=1, include_srid=True)
+            shape, *sources = shapely.from_wkb([ctypes.string_at(*span) for span in spans if span[1]])
+            shape = with_ordinates(shape, sources, shape.has_z, shape.has_m)
+            filled = shapely.to_wkb(shape, byte_order=1, include_srid=True)
         (ctypes.c_char * length).from_address(result).raw = filled
         return len(filled)
     except BaseException as error:

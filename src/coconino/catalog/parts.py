@@ -68,7 +68,7 @@ def _wkb(shape: shapely.Geometry, vertices: np.ndarray, flags: int) -> bytes:
     return header + struct.pack("<I", len(members)) + b"".join(bodies)
 
 
-def _with_ordinates(result: shapely.Geometry, sources: list[shapely.Geometry], z: bool, m: bool) -> shapely.Geometry:
+def with_ordinates(result: shapely.Geometry, sources: list[shapely.Geometry], z: bool, m: bool) -> shapely.Geometry:
     vertices = shapely.get_coordinates(result, include_z=True, include_m=True)
     extra = [2] * z + [3] * m
     if not np.isnan(vertices[:, extra]).any():
@@ -89,7 +89,7 @@ def carry_ordinates(results: np.ndarray, *sources: np.ndarray) -> np.ndarray:
     """
     z, m = (np.any([has(source) for source in sources], axis=0) for has in (shapely.has_z, shapely.has_m))
     for row in np.flatnonzero(z | m):
-        results[row] = _with_ordinates(results[row], [source[row] for source in sources], bool(z[row]), bool(m[row]))
+        results[row] = with_ordinates(results[row], [source[row] for source in sources], bool(z[row]), bool(m[row]))
     return results
 
 

@@ -66,3 +66,13 @@ error: beyond 1e150
 SELECT ST_Covers(ST_GeomFromWKT('GEOMETRYCOLLECTION (GEOMETRYCOLLECTION (GEOMETRYCOLLECTION (POINT (1 0), POLYGON ((1 0, 1 0, 1 0))), GEOMETRYCOLLECTION (POINT (1 0), POLYGON ((0 0, 0 0, 1 1, 0 0, 1 0, 0 1, 0 0))), LINESTRING (1 1, 1 1, 0 0, 1 1, 1 0)), POLYGON ((0 1, 0 0, 1 1, 0 1), (0 1, 0 1, 0 0, 0 1)))'), ST_GeomFromWKT('LINESTRING (0 0, 0 0, 0 0)'));
 ----
 true
+
+-- case: an empty argument adds no dimension to an overlay
+SELECT ST_Union(ST_GeomFromWKT('LINESTRING Z (0 0 NaN, 1 0 3)'), ST_GeomFromWKT('LINESTRING M EMPTY'));
+----
+LINESTRING Z(0 0 3, 1 0 3)
+
+-- case: GEOS crashed building an area from this
+SELECT ST_BuildArea(ST_GeomFromWKT('MULTILINESTRING ((0 1e155, 0 0, 0 -Inf, 0 0), (1e155 0, 0 0), (NaN 0, 0 1e308, 0 0))'));
+----
+error: not finite

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 
 from coconino.catalog.declaration import st_function
-from coconino.catalog.parts import NULL, carry_ordinates, check_polygonal, parts_of
+from coconino.catalog.parts import NULL, carry_ordinates, check_finite, check_polygonal, parts_of
 from coconino.catalog.signatures import Doubles, Geometries
 from coconino.catalog.values import objects
 from coconino.errors import GeometryError
@@ -20,6 +20,7 @@ def build_area(geometry: Geometries) -> Geometries:
     sql> SELECT ST_Area(ST_BuildArea(ST_GeomFromWKT('MULTILINESTRING ((0 0, 9 0, 0 8, 0 0), (1 1, 3 1, 1 2, 1 1))')))
     35.0
     """
+    check_finite(geometry)
     areas = carry_ordinates(shapely.build_area(geometry), geometry)
     return np.where(shapely.is_empty(geometry), geometry, np.where(shapely.is_empty(areas), NULL, areas))
 
@@ -33,6 +34,7 @@ def polygonize(geometry: Geometries) -> Geometries:
     sql> SELECT ST_Area(ST_Polygonize(ST_GeomFromWKT('MULTILINESTRING ((0 0, 4 0, 4 4), (4 4, 0 0))')))
     8.0
     """
+    check_finite(geometry)
     collections = np.where(shapely.get_type_id(geometry) >= shapely.GeometryType.MULTIPOINT, geometry, NULL)
     return carry_ordinates(shapely.polygonize(collections[:, None]), geometry)
 
@@ -48,6 +50,7 @@ def delaunay_triangles(geometry: Geometries, tolerance: Doubles = 0.0, flag: int
     """
     if flag not in (0, 1):
         raise GeometryError("the flag must be 0 for triangles or 1 for edges.")
+    check_finite(geometry)
     return carry_ordinates(shapely.delaunay_triangles(geometry, tolerance, only_edges=flag == 1), geometry)
 
 
@@ -58,6 +61,7 @@ def triangulate_polygon(geometry: Geometries) -> Geometries:
     sql> SELECT ST_Area(ST_TriangulatePolygon(ST_GeomFromWKT('POLYGON ((0 0, 0 4, 1 1, 4 0, 0 0))')))
     4.0
     """
+    check_finite(geometry)
     return carry_ordinates(shapely.constrained_delaunay_triangles(geometry), geometry)
 
 
@@ -82,6 +86,7 @@ def voronoi_polygons(geometry: Geometries, tolerance: Doubles = 0.0, extendTo: G
     sql> SELECT ST_Area(ST_VoronoiPolygons(ST_GeomFromWKT('MULTIPOINT (0 0, 2 0)')))
     24.0
     """
+    check_finite(geometry)
     sites, given = geometry.copy(), shapely.envelope(extendTo)
     west, south, east, north = shapely.bounds(geometry).T
     side = np.maximum(east - west, north - south)

@@ -51,6 +51,7 @@ def concave_hull(geometry: Geometries, pctConvex: float, allowHoles: bool = Fals
     """
     if not 0 <= pctConvex <= 1:
         raise GeometryError("the ratio must be between 0 and 1.")
+    check_finite(geometry)
     return carry_ordinates(shapely.concave_hull(geometry, pctConvex, allow_holes=allowHoles), geometry)
 
 
