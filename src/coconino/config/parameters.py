@@ -39,7 +39,7 @@ def _bytes(text: str) -> int:
 
 def _memory(text: str) -> int:
     size = _bytes(f"{text}m" if text.isdigit() else text)  # Spark reads a bare number as mebibytes here
-    if size < 64 << 20:
+    if not 64 << 20 <= size < 1 << 62:
         raise ValueError(text)
     return size
 

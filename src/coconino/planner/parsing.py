@@ -134,6 +134,8 @@ def parse(sql: str, arguments: Arguments = None) -> exp.Expr:
             node.replace(literal(arguments[node.name]))
         elif isinstance(node, exp.Add) and isinstance(node.this, exp.Interval) and isinstance(node.parent, exp.Binary):
             node.replace(exp.Paren()).set("this", node)  # INTERVAL 1 DAY 2 HOURS is read as a sum, but is one operand
+        elif isinstance(node, exp.Literal) and not node.is_string and node.name.endswith(tuple("eE+-")):
+            raise ParseException(f"The number {node.name} has no digits in its exponent.")
         elif isinstance(node, exp.With):
             check_cte_uses(node)
         elif isinstance(node, exp.Union):

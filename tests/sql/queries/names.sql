@@ -112,3 +112,8 @@ error: The parameter :ST_Dimension has no value
 SELECT ST_X(ST_Point(1e3-0.5, 0)), 1e2+1e1-1E0, 2e-1+1;
 ----
 999.5 | 109.0 | 1.2
+
+-- case: an exponent needs digits
+SELECT ST_Point(1, 1e);
+----
+error: no digits in its exponent
