@@ -27,6 +27,7 @@ from coconino.planner.trees import aliased, call, fresh, identifier, is_volatile
 from coconino.types import DataType
 
 _CACHED_FRAMES = 8
+_COALESCE_CACHED = "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning"
 _KNOWN_FILES = 256
 
 
@@ -82,7 +83,13 @@ class SparkEngine:
     def cached(self, frame: Any) -> Any:
         """Unlike a local checkpoint, a cache survives a lost executor. Only the latest few are kept."""
         with self._lock:
-            self._cached.append(frame.persist())
+            # Or the cache would keep all 200 shuffle partitions, each of which costs a Python task in every later stage.
+            before = self.spark.conf.get(_COALESCE_CACHED, None)
+            self.spark.conf.set(_COALESCE_CACHED, "true")
+            try:
+                self._cached.append(frame.persist())
+            finally:
+                self.spark.conf.set(_COALESCE_CACHED, before) if before else self.spark.conf.unset(_COALESCE_CACHED)
             if len(self._cached) > _CACHED_FRAMES:
                 self._cached.popleft().unpersist()
         return frame
