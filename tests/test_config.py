@@ -34,7 +34,7 @@ def test_byte_sizes(embedded, text, size):
 
 def test_the_default_threshold_is_a_share_of_the_memory_limit(embedded):
     embedded.conf.set("spark.driver.memory", "1g")
-    assert SedonaConf(embedded.conf)[BROADCAST_THRESHOLD] == 64 << 20
+    assert SedonaConf(embedded.conf)[BROADCAST_THRESHOLD] == 128 << 20
 
 
 @pytest.mark.parametrize(

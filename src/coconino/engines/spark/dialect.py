@@ -21,6 +21,7 @@ from coconino.planner.trees import (
     identifier,
     integer,
     is_null,
+    is_reference,
     is_row_by_row,
     join,
     join_kind,
@@ -45,6 +46,20 @@ def spark_text(tree: exp.Expr) -> str:
         if "${" in node.name and node.meta_get("start") is None:
             node.replace(exp.Var(this=node.sql(SPARK).replace("${", "$' '{")))  # strings in a row are one
     return holder.this.sql(SPARK, copy=False)
+
+
+def shuffled_before_sorting(query: exp.Select) -> exp.Select:
+    """To sort, Spark first samples the rows, and so computes them twice unless a shuffle has stored them."""
+    keys = [each.this for each in query.args["order"].expressions] if query.args.get("order") else []
+    names = outputs(query)
+    if not keys or not is_row_by_row(query) or not all(is_reference(each) and each.name in names for each in keys):
+        return query
+    rows = query.copy()
+    order, shuffled = rows.args.pop("order"), select(names, rows)
+    shuffled.set("distribute", exp.Distribute(expressions=[each.copy() for each in keys]))
+    ordered = select(names, shuffled)
+    ordered.set("order", order)
+    return ordered
 
 
 def adapt(query: exp.Select) -> exp.Select:

@@ -13,7 +13,7 @@ from sqlglot import exp
 
 from coconino.engines.protocol import Collected
 from coconino.engines.spark import cogroup
-from coconino.engines.spark.dialect import content_hashes
+from coconino.engines.spark.dialect import content_hashes, shuffled_before_sorting
 from coconino.engines.spark.engine import SparkEngine, arrow_function
 from coconino.engines.spark.fusion import Fuser
 from coconino.engines.spark.shipping import OnExecutor, Parcel
@@ -57,7 +57,7 @@ class SparkExecution:
         return max(2, int(self._engine.spark.conf.get("spark.default.parallelism", None) or 2))
 
     def frame(self, query: exp.Select) -> Any:
-        return self._engine.frame(query, self._indexes)
+        return self._engine.frame(shuffled_before_sorting(query) if self._indexes else query, self._indexes)
 
     def to_arrow(self, query: exp.Select) -> pa.Table:
         return self.frame(query).toArrow()
