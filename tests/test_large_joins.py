@@ -98,3 +98,25 @@ def test_a_filter_shields_the_one_after_it_from_bad_values(embedded, make_view):
             f"range(1) JOIN t ON {guard} AND",
         ):
             assert embedded.sql(f"SELECT count(*) FROM {rows} ST_X(ST_GeomFromWKB(wkb)) = 2").collect()[0][0] == 0
+
+
+def test_a_seeded_sample_has_the_same_rows_in_a_join(embedded, make_view):
+    make_view(embedded, "t", id=np.arange(20_000))
+    sample = "SELECT id FROM t TABLESAMPLE (10 PERCENT) REPEATABLE (3)"
+    joined = f"""SELECT /*+ BROADCAST(z) */ s.id FROM ({sample}) s
+                 JOIN range(1) z ON ST_Intersects(ST_Point(s.id * 0, 0), ST_Point(z.id, 0))"""
+    assert sorted(embedded.sql(joined).collect()) == sorted(embedded.sql(sample).collect())
+
+
+def test_two_names_for_a_stored_column_are_two_grouping_keys(embedded, make_view):
+    make_view(embedded, "t", a=[7])
+    found = embedded.sql("SELECT x, y FROM (SELECT a AS x, a AS y FROM t) GROUP BY ROLLUP(x, y) ORDER BY x, y")
+    assert list(map(tuple, found.collect())) == [(None, None), (7, None), (7, 7)]
+
+
+def test_a_constant_column_beside_stored_ones_is_no_literal(embedded, make_view):
+    make_view(embedded, "t", a=[2, 0, 1])
+    for constant, kind in (("2 AS INT", "decimal(13,1)"), ("2 AS DOUBLE", "double"), ("'2' AS STRING", "double")):
+        rows = f"SELECT a, CAST({constant}) AS c FROM t"
+        found = embedded.sql(f"SELECT a, c * 1.5 FROM ({rows}) WHERE a > 0 ORDER BY c, a")
+        assert (list(map(tuple, found.collect())), found.dtypes[1][1]) == ([(1, 3), (2, 3)], kind)

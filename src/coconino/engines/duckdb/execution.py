@@ -226,6 +226,8 @@ class DuckDBExecution(Activity):
         source = tables[0].meta_get("source") if len(tables) == 1 else None
         if not isinstance(source, DuckSource) or not source.in_shares or (source.rows or 0) <= 2 * SHARE_ROWS:
             return
+        if every(query, exp.TableSample):  # a seed picks rows by their order
+            return
         if all(map(is_row_by_row, every(query, exp.Select))):
             tables[0].meta["source"] = source.in_shares(self.parallelism)
 

@@ -15,7 +15,17 @@ from coconino.errors import AnalysisException
 from coconino.planner.builtins import spelled
 from coconino.planner.resolve import unsupported
 from coconino.planner.rules.unread_srids import FROM_FILE
-from coconino.planner.trees import call_name, every, is_reference, join_kind, names_of, operands, outputs, references
+from coconino.planner.trees import (
+    call_name,
+    every,
+    is_reference,
+    join_kind,
+    names_of,
+    nodes,
+    operands,
+    outputs,
+    references,
+)
 
 _GROUPINGS: dict[type, str] = {exp.Rollup: "ROLLUP", exp.Cube: "CUBE", exp.GroupingSets: "GROUPING SETS", exp.Tuple: ""}
 
@@ -28,8 +38,8 @@ def _as(values: Sequence[Value], columns: Sequence[Value]) -> str:
 
 
 def _is_cheap(value: exp.Expr) -> bool:
-    if isinstance(value, exp.Cast):
-        return isinstance(value.this, exp.Literal)
+    if isinstance(value, exp.Cast):  # as a join's radius is; a literal of another type means more than its value
+        return isinstance(value.this, exp.Literal) and value.to.this == exp.DType.DOUBLE
     if value.meta_get(FROM_FILE):
         return _is_cheap(value.expressions[0])
     return call_name(value) == "ST_GeomFromWKB" and isinstance(value.expressions[0], exp.Column)
@@ -54,12 +64,14 @@ def _may_be_unwrapped(item: exp.Expr, query: exp.Select) -> bool:
     DuckDB moves no filter that can fail through a subquery. Inside a scan it tests conditions in any order, and one
     may be there to shield the next from bad values, so there must be only one.
     """
-    joins, where = query.args.get("joins") or (), query.args.get("where")
+    joins, where, group = query.args.get("joins") or (), query.args.get("where"), query.args.get("group")
+    if group and any(type(each) in _GROUPINGS for each in nodes(group)):
+        return False  # two names for one column are two keys, of which a grouping set may leave out one
     if sum(len(operands(clause)) for clause in (where, *(join.args.get("on") for join in joins))) > 1:
         return False
     # The filter then computes the cheap values, and the rows that pass compute them again.
     may_compute = bool(where) and not joins and not query.args.get("laterals")
-    if may_compute and (keys := references(query.args.get("group"))):
+    if may_compute and (keys := references(group)):
         may_compute = not any(each.alias in keys and _is_cheap(each.this) for each in every(item, exp.Alias))
     return isinstance(item, exp.Subquery) and _only_names_columns(item, may_compute)
 
