@@ -43,3 +43,9 @@ def test_shapely_objects_are_checked_too(embedded, make):
     assert make(embedded, HOLLOW).selectExpr("sum(ST_NumInteriorRings(g))").collect() == [(0,)]
     with pytest.raises(CoconinoError, match="more than 100 deep"):
         make(embedded, DEEP).selectExpr("ST_IsValid(g)").collect()
+
+
+@pytest.mark.spark
+def test_an_empty_ring_is_dropped_on_the_way_to_spark(sedona):
+    [[stored]] = sedona.createDataFrame([(HOLLOW,)], ["g"]).collect()
+    assert stored.wkt == "POLYGON ((0 0, 2 0, 2 2, 0 0))"

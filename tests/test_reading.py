@@ -184,6 +184,10 @@ def test_a_missing_geometry_is_null_and_a_damaged_one_is_an_error(embedded, tmp_
     for path in (shapes, package):
         with pytest.raises(CoconinoError, match="the geometry of feature 2 is damaged"):
             embedded.read.load(path).collect()
+    with closing(sqlite3.connect(package, isolation_level=None)) as database:  # a type that might have been a curve
+        database.execute("UPDATE a SET geom = x'4750000100000000010000200300000000' WHERE fid = 2")
+    with pytest.raises(CoconinoError, match="the geometry of feature 2 is damaged"):
+        embedded.read.load(package).collect()
 
 
 def test_mistakes_are_named(embedded, tmp_path):

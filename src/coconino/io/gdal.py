@@ -143,6 +143,8 @@ class Layer:
                 raise
         with quietly():  # only pyogrio's slower reader turns arcs into lines
             wkb = pyogrio.raw.read(source, self.name, columns=[], fids=np.from_dlpack(batch[0]))[2]
+        if len(lost := np.from_dlpack(batch[0])[present(batch[self.geometry_column]) & ~wkb.astype(bool)]):
+            raise BadFile(f"the geometry of feature {lost[0]} is damaged")
         return geometries(pa.array(wkb, pa.large_binary()), self.srid)
 
     def read(self, path: str, columns: Sequence[str], batch_rows: int) -> Iterator[Columns]:

@@ -7,8 +7,18 @@ import shapely
 from pyspark.sql import types as spark
 
 from coconino import types
-from coconino.catalog.values import from_python, to_python
+from coconino.catalog.stored import natively
+from coconino.catalog.values import from_python, to_arrow, to_python
 from coconino.native.arrow import storage_type
+
+
+def _checked_bytes(value: Any) -> bytes:
+    """Shapely can hold an empty ring, or collections nested without limit, and a geometry value cannot."""
+    shape, stored = getattr(value, "geometry", value), from_python(value)
+    has_holes = isinstance(shape, shapely.Polygon) and len(shape.interiors)
+    if has_holes or isinstance(shape, (shapely.MultiPolygon, shapely.GeometryCollection)):
+        return natively("ST_GeomFromWKB", to_arrow([stored], types.BinaryType()))[0].as_py()
+    return stored
 
 
 class SpatialUDT(spark.UserDefinedType):
@@ -32,7 +42,7 @@ class SpatialUDT(spark.UserDefinedType):
         return self.typeName()
 
     def serialize(self, value: Any) -> Any:
-        return (from_python(value),)
+        return (_checked_bytes(value),)
 
     def deserialize(self, stored: Any) -> Any:
         return to_python(self.kind, bytes(stored[0]))
@@ -46,7 +56,7 @@ class GeometryUDT(SpatialUDT):
         return spark.BinaryType()
 
     def serialize(self, value: Any) -> Any:
-        return from_python(value)
+        return _checked_bytes(value)
 
     def deserialize(self, stored: Any) -> Any:
         return to_python(self.kind, bytes(stored))
