@@ -33,6 +33,22 @@ JOINS = {
             FROM stops a JOIN roads b ON ST_KNN({A}, {B}, 3, false)""",
     ),
     "skew": Task("Heavy skew", PER_B.format("crowd", "parcels", f"ST_Within({A}, {B})")),
+    "crossings": Task("Lines that cross lines", PER_B.format("roads", "roads", f"ST_Crosses({A}, {B})")),
+    "frontage": Task("Polygons near lines", PER_B.format("parcels", "roads", f"ST_DWithin({A}, {B}, 0.005)")),
+    "left": Task(
+        "Left join with a further condition",
+        f"""SELECT a.id, count(b.id) AS matches
+            FROM regions a LEFT JOIN stops b ON ST_Covers({A}, {B}) AND b.id % 3 <> a.id % 3 GROUP BY a.id""",
+    ),
+    "clipped": Task(
+        "Length of lines in each polygon",
+        f"""SELECT b.id, sum(ST_Length(ST_Intersection({A}, {B}))) AS length
+            FROM roads a JOIN regions b ON ST_Intersects({A}, {B}) WHERE a.id % 4 = 0 GROUP BY b.id""",
+    ),
+    "stop": Task(
+        "The nearest point",
+        f"SELECT b.id, count(*) AS matches FROM points a JOIN stops b ON ST_KNN({A}, {B}, 1, false) GROUP BY b.id",
+    ),
 }
 # The peers have no indexed join in metres, so they get a planar one that is just wide enough, and the formula.
 HAVERSINE = f"""2 * 6371008 * asin(sqrt(

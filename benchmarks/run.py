@@ -8,6 +8,7 @@ import statistics
 import sys
 from pathlib import Path
 
+import chart
 from harness import DEFAULT_FOLDER, compare, print_header, print_row, spatialbench_tables
 from tasks import TASKS, sql_for
 
@@ -20,6 +21,7 @@ def main() -> int:
     parser.add_argument("--folder", type=Path, default=DEFAULT_FOLDER, help="for the data and the peers")
     parser.add_argument("--spark", action="store_true", help="also time one run of Coconino on local Spark")
     parser.add_argument("--seed", type=int, default=1, help="draws the zones")
+    parser.add_argument("--chart", type=Path, help="a PNG file to draw the ratios in")
     options = parser.parse_args()
     folder, ratios, failures = options.folder, [], []
     tables = spatialbench_tables(folder, options.seed)
@@ -34,6 +36,10 @@ def main() -> int:
             slowdowns.append(result.timings["spark"].seconds / result.timings["sedonadb"].seconds)
         print_row(f"{number}. {TASKS[number].title}", *result.cells[:3], f"{result.ratio:.2f}", *result.cells[3:])
     print(f"\nGeometric mean: {statistics.geometric_mean(ratios):.2f} times as fast as the faster peer on each task.")
+    if options.chart:
+        chart.draw(
+            {f"{number}. {TASKS[number].title}": each for number, each in zip(options.tasks, ratios)}, options.chart
+        )
     if slowdowns:
         print(f"On Spark, the large tasks take {statistics.geometric_mean(slowdowns):.2f} times as long as SedonaDB.")
     print("\n".join(failures) or "All answers agree.")

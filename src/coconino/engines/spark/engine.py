@@ -83,7 +83,7 @@ class SparkEngine:
     def cached(self, frame: Any) -> Any:
         """Unlike a local checkpoint, a cache survives a lost executor. Only the latest few are kept."""
         with self._lock:
-            # Or the cache would keep all 200 shuffle partitions, each of which costs a Python task in every later stage.
+            # Or it would keep all 200 shuffle partitions, each of which costs a Python task in every later stage.
             before = self.spark.conf.get(_COALESCE_CACHED, None)
             self.spark.conf.set(_COALESCE_CACHED, "true")
             try:
