@@ -9,6 +9,18 @@ KINDS = ("point", "line", "polygon", "multipoint", "multiline", "multipolygon", 
 EMPTIES = shapely.from_wkt(
     ["POINT EMPTY", "LINESTRING EMPTY", "POLYGON EMPTY", "MULTIPOLYGON EMPTY", "GEOMETRYCOLLECTION (POINT EMPTY)"]
 )
+PREDICATES = {
+    "ST_Intersects": shapely.intersects,
+    "ST_Disjoint": shapely.disjoint,
+    "ST_Contains": shapely.contains,
+    "ST_Within": shapely.within,
+    "ST_Covers": shapely.covers,
+    "ST_CoveredBy": shapely.covered_by,
+    "ST_Touches": shapely.touches,
+    "ST_Crosses": shapely.crosses,
+    "ST_Overlaps": shapely.overlaps,
+    "ST_Equals": shapely.equals,
+}
 
 
 def _polygon(rng, extent):

@@ -5,20 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import shapely
-from geometries import geometries, with_extra_ordinates
-
-PREDICATES = {
-    "ST_Intersects": shapely.intersects,
-    "ST_Disjoint": shapely.disjoint,
-    "ST_Contains": shapely.contains,
-    "ST_Within": shapely.within,
-    "ST_Covers": shapely.covers,
-    "ST_CoveredBy": shapely.covered_by,
-    "ST_Touches": shapely.touches,
-    "ST_Crosses": shapely.crosses,
-    "ST_Overlaps": shapely.overlaps,
-    "ST_Equals": shapely.equals,
-}
+from geometries import PREDICATES, geometries, with_extra_ordinates
 
 
 def columns(session, values, source):

@@ -8,8 +8,7 @@ import numpy as np
 import pyproj
 import pytest
 import shapely
-from geometries import KINDS, geometries
-from test_against_shapely import PREDICATES
+from geometries import KINDS, PREDICATES, geometries
 
 KINDS_OF_JOIN = ("inner", "comma", "left", "right", "full", "semi", "anti", "exists", "not exists", "count", "flag")
 GEOD = pyproj.Geod(ellps="WGS84")
