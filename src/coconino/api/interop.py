@@ -30,10 +30,6 @@ def common_srid(column: pa.ChunkedArray) -> int:
     return min(survey.srids, default=0)
 
 
-def python_values(column: pa.ChunkedArray, kind: types.DataType) -> list[Any]:
-    return results._values(column, types.StructField("", kind), True)
-
-
 def _library(name: str, user: str) -> Any:
     try:
         return importlib.import_module(name)
@@ -46,7 +42,7 @@ def as_pandas(table: pa.Table, schema: types.StructType) -> Any:
     pandas, columns = _library("pandas", "toPandas"), []
     for column, field in zip(table.columns, schema):
         if isinstance(field.dataType, _AS_OBJECTS):
-            columns.append(pandas.Series(objects(python_values(column, field.dataType))))
+            columns.append(pandas.Series(objects(results.python_values(column, field.dataType))))
         elif isinstance(field.dataType, types.TimestampType):
             columns.append(column.to_pandas().dt.tz_localize(None))
         else:

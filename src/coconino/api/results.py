@@ -26,7 +26,6 @@ from coconino.types import (
     MapType,
     Row,
     SpatialType,
-    StructField,
     StructType,
     TimestampType,
     make_row,
@@ -94,16 +93,17 @@ def _converter(kind: DataType, local_times: bool) -> Callable[[Any], Any] | None
     return None
 
 
-def _values(column: pa.ChunkedArray, field: StructField, local_times: bool) -> list[Any]:
-    if isinstance(field.dataType, GeometryType):
-        return from_arrow(column, field.dataType).tolist()
-    convert, values = _converter(field.dataType, local_times), column.to_pylist()
+def python_values(column: pa.ChunkedArray, kind: DataType, local_times: bool = True) -> list[Any]:
+    if isinstance(kind, GeometryType):
+        return from_arrow(column, kind).tolist()
+    convert, values = _converter(kind, local_times), column.to_pylist()
     return values if convert is None else [None if value is None else convert(value) for value in values]
 
 
 def as_rows(table: pa.Table, schema: StructType, local_times: bool = True) -> list[Row]:
     """As in PySpark, timestamps are naive and in this computer's time zone. Otherwise they are in the session's."""
-    names, columns = schema.names, [_values(column, field, local_times) for column, field in zip(table.columns, schema)]
+    names = schema.names
+    columns = [python_values(column, field.dataType, local_times) for column, field in zip(table.columns, schema)]
     return [make_row(names, values) for values in zip(*columns)]
 
 

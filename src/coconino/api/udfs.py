@@ -14,7 +14,7 @@ from sqlglot import exp
 
 from coconino.api.active import spark_columns
 from coconino.api.column import as_column, called
-from coconino.api.interop import python_values
+from coconino.api.results import python_values
 from coconino.api.rows import UDF_LABELS
 from coconino.api.schemas import as_type
 from coconino.api.views import Caller, quoted

@@ -1,7 +1,6 @@
 """A result as it is computed, from either engine: as rows for a table, or as text for another program."""
 
 import importlib
-import tempfile
 from collections.abc import Generator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +11,7 @@ import pyarrow as pa
 from coconino.api.dataframe import DataFrame
 from coconino.api.results import as_geoarrow
 from coconino.io.options import Options
+from coconino.scratch import scratch_folder
 
 # For each format of the command: the writer's format, and its options.
 FORMATS: dict[str, tuple[str, dict[str, bool]]] = {
@@ -48,7 +48,7 @@ def text_pieces(frame: Any, format: str) -> Generator[bytes, None, None]:
     name, options = FORMATS[format]
     first = job = plan(name, Options(options), frame.schema, [], "result", None)
     later, tables = replace(first, options=Options(options, {"header": False})), _tables(frame)
-    with tempfile.TemporaryDirectory(prefix="coconino-output-") as folder:
+    with scratch_folder() as folder:
 
         def text(table: pa.Table) -> bytes:
             table, path = table.rename_columns(job.names), Path(folder, "result")
