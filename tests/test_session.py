@@ -151,3 +151,8 @@ def test_a_batch_of_nothing_but_nulls_passes_between_text_and_geometry(embedded,
     pq.write_table(pa.table(nulls), tmp_path / "nulls.parquet", write_statistics=False)
     query = f"SELECT ST_AsEWKT(ST_GeomFromWKB(bytes)), ST_GeomFromWKT(text) FROM parquet.`{tmp_path}`"
     assert embedded.sql(query).collect() == [(None, None)] * 2
+
+
+def test_a_refusal_names_columns_as_the_query_does(embedded):
+    with pytest.raises(AnalysisException, match=r"not supported: `id` ORDER BY `id`$"):
+        embedded.sql("SELECT array_agg(id ORDER BY id) FROM range(2)").collect()

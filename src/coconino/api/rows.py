@@ -13,10 +13,10 @@ from coconino.api.column import Column, Origin, origins_of
 from coconino.api.queries import SessionResolver
 from coconino.api.views import Views, quoted
 from coconino.errors import AnalysisException
+from coconino.planner.from_items import Item
 from coconino.planner.limits import within_depth
 from coconino.planner.merging import merged
 from coconino.planner.relations import Relation
-from coconino.planner.resolve import Item
 from coconino.planner.scope import Attribute, Scope
 from coconino.planner.trees import (
     aggregates,

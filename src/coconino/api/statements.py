@@ -22,8 +22,8 @@ from coconino.io.options import Options
 from coconino.planner.calls import is_spatial_name
 from coconino.planner.declared import declared_fields
 from coconino.planner.parsing import Arguments
+from coconino.planner.refusals import unsupported
 from coconino.planner.relations import Relation
-from coconino.planner.resolve import unsupported
 
 if TYPE_CHECKING:
     from coconino.api.session import Session

@@ -8,14 +8,15 @@ from sqlglot import exp
 
 from coconino.errors import AnalysisException
 from coconino.planner.calls import BINDABLE, bind_call
+from coconino.planner.from_items import Item, attach, column_aliases, expand_star, merge_keys, name_columns
 from coconino.planner.naming import declared_name, default_name, generated_names
 from coconino.planner.parsing import SPARK, position
+from coconino.planner.refusals import refuse_others, unsupported
 from coconino.planner.relations import Catalog, Relation, TypedCatalog
 from coconino.planner.scope import Attribute, Scope
 from coconino.planner.trees import (
     aggregates,
     aliased,
-    all_of,
     as_source,
     column,
     fresh,
@@ -32,18 +33,6 @@ from coconino.planner.trees import (
 _CLAUSES = {"expressions", "from_", "joins", "laterals", "where", "group", "having", "qualify", "windows", "distinct"}
 _MODIFIERS = ("order", "sort", "cluster", "distribute", "limit", "offset")
 _BROADCAST_HINTS = ("BROADCAST", "BROADCASTJOIN", "MAPJOIN")
-Item = tuple[exp.Expr, list[Attribute]]  # something that can stand in FROM, and its columns
-
-
-def unsupported(node: exp.Expr) -> AnalysisException:
-    return AnalysisException(f"This is not supported: {node.sql(SPARK)[:120].strip()}")
-
-
-def _refuse_others(node: exp.Expr, *known: str) -> None:
-    """A clause that we do not know must not be dropped silently."""
-    for key, value in node.args.items():
-        if value and key not in known:
-            raise unsupported(value if isinstance(value, exp.Expr) else value[0] if isinstance(value, list) else node)
 
 
 @dataclass(frozen=True)
@@ -71,7 +60,7 @@ class Resolver:
             raise unsupported(node)
         if not modifiers:
             return relation
-        return resolver._project(exp.Select(expressions=[exp.Star()], **modifiers), _attach(relation), outer)
+        return resolver._project(exp.Select(expressions=[exp.Star()], **modifiers), attach(relation), outer)
 
     def _within(self, node: exp.Expr, outer: Scope | None) -> "Resolver":
         """The resolver for the inside of a query, which sees its hints and CTEs."""
@@ -92,12 +81,12 @@ class Resolver:
                 query, names_in_cte = resolver.query(cte.this, outer)
                 if is_volatile(query):
                     query.meta["shared"] = fresh(cte.alias)  # all its uses must see the same rows
-                relation = Relation(query, _column_aliases(cte, names_in_cte))
+                relation = Relation(query, column_aliases(cte, names_in_cte))
                 resolver = replace(resolver, ctes={**resolver.ctes, cte.alias.lower(): relation})
         return resolver
 
     def _set_operation(self, node: exp.SetOperation, outer: Scope | None) -> Relation:
-        _refuse_others(node, "this", "expression", "distinct")
+        refuse_others(node, "this", "expression", "distinct")
         left, right = self.query(node.this, outer), self.query(node.expression, outer)
         if len(left.names) != len(right.names):
             raise AnalysisException(
@@ -107,7 +96,7 @@ class Resolver:
         return Relation(select(outputs(left.query), both), left.names)
 
     def _select(self, node: exp.Select, outer: Scope | None) -> Relation:
-        _refuse_others(node, *_CLAUSES, *_MODIFIERS)
+        refuse_others(node, *_CLAUSES, *_MODIFIERS)
         first = node.args.get("from_")
         item = self._item(first.this, outer) if first else None
         return self._project(node, item, outer)
@@ -132,12 +121,12 @@ class Resolver:
         source, attributes = first
         node.set("from_", exp.From(this=source))
         for join in node.args.get("joins") or ():
-            _refuse_others(join, "this", "on", "side", "kind", "using", "method")
+            refuse_others(join, "this", "on", "side", "kind", "using", "method")
             is_lateral = isinstance(join.this, exp.Lateral)
             source, added = self._item(join.this, Scope(attributes, outer) if is_lateral else outer)
             join.set("this", exp.Lateral(this=source) if is_lateral else source)
             if join.args.get("using") or join.method:
-                both = _merge_keys(join, attributes, added)
+                both = merge_keys(join, attributes, added)
             else:
                 both = [*attributes, *added]
                 self._clause(join, "on", Scope(both, outer))
@@ -150,7 +139,7 @@ class Resolver:
         for view in node.args.get("laterals") or ():
             default = generated_names(view.this) or [declared_name(view.this) or "col"]
             self._clause(view, "this", Scope(attributes, outer))
-            added = _name_columns(view, view.alias_column_names or default, view.alias.lower())
+            added = name_columns(view, view.alias_column_names or default, view.alias.lower())
             attributes = [*attributes, *added]
         return attributes
 
@@ -158,7 +147,7 @@ class Resolver:
         if isinstance(node, exp.Values):
             self._clause(node, "expressions", Scope((), outer))
             count = len(node.expressions[0].expressions)
-            names = _column_aliases(node, [f"col{place + 1}" for place in range(count)])
+            names = column_aliases(node, [f"col{place + 1}" for place in range(count)])
             relation = self._leaf(node, names)
         elif isinstance(node, (exp.Table, exp.Subquery)) and node.args.get("joins"):
             joins = node.args.pop("joins")
@@ -167,7 +156,7 @@ class Resolver:
             group.set("expressions", [column(each.unique) for each in attributes if each.merged is None])
             return as_source(group), attributes
         elif isinstance(node, (exp.Subquery, exp.Lateral)) and not isinstance(node.this, exp.Func):
-            _refuse_others(node, "this", "alias", "sample", *_MODIFIERS)
+            refuse_others(node, "this", "alias", "sample", *_MODIFIERS)
             if isinstance(node.this, (exp.Table, exp.Subquery, exp.Values)) and not _has_modifiers(node.this):
                 source, attributes = self._item(node.this, outer)
                 if not node.alias and not node.args.get("sample"):
@@ -179,24 +168,24 @@ class Resolver:
             node.this.set("alias", node.args.get("alias") or node.this.args.get("alias"))
             return self._item(node.this, outer)
         elif isinstance(node, (exp.Table, exp.Lateral)):
-            _refuse_others(node, "this", "db", "catalog", "alias", "sample")
+            refuse_others(node, "this", "db", "catalog", "alias", "sample")
             relation = self._table_function(node, outer) if isinstance(node.this, exp.Func) else self._table(node)
         else:
             raise unsupported(node)
         qualifier = (node.alias or (node.name if isinstance(node, exp.Table) else "")).lower()
         if not isinstance(node, exp.Values):
-            relation = Relation(relation.query, _column_aliases(node, relation.names))
+            relation = Relation(relation.query, column_aliases(node, relation.names))
         if sample := node.args.get("sample"):
             relation = Relation(
                 select(outputs(relation.query), exp.Subquery(this=relation.query, sample=sample)), relation.names
             )
         if qualifier in self.broadcast or (isinstance(node, exp.Table) and node.name.lower() in self.broadcast):
             relation.query.meta["broadcast"] = True
-        return _attach(relation, qualifier)
+        return attach(relation, qualifier)
 
     def _leaf(self, node: exp.Expr, names: list[str]) -> Relation:
         leaf = node.copy()
-        return Relation(select([each.unique for each in _name_columns(leaf, names, "")], leaf), names)
+        return Relation(select([each.unique for each in name_columns(leaf, names, "")], leaf), names)
 
     def _table(self, node: exp.Expr) -> Relation:
         parts = [node.text(key) for key in ("catalog", "db", "this") if node.args.get(key)]
@@ -227,7 +216,7 @@ class Resolver:
             if (members := self._members(node, item, attributes)) is not None:
                 named = members
             elif isinstance(item, exp.Star) or (isinstance(item, exp.Column) and item.is_star):
-                named = [(each.name, each.value()) for each in _expand_star(item, attributes)]
+                named = [(each.name, each.value()) for each in expand_star(item, attributes)]
             else:
                 name = item.alias if isinstance(item, exp.Alias) else default_name(item, self.sql)
                 named = [(name, self.expression(item.unalias(), own))]
@@ -250,7 +239,7 @@ class Resolver:
         is_input = len(parts) == 1 and any(each.qualifier == item.table.lower() for each in attributes)
         if is_input or not Scope(attributes).find([part.name for part in parts]):
             return None
-        _refuse_others(star)
+        refuse_others(star)
         whole = self._column(
             exp.Column(**dict(zip(("this", "table", "db"), (part.copy() for part in parts[::-1])))), Scope(attributes)
         )
@@ -351,61 +340,3 @@ class Resolver:
 
 def _has_modifiers(node: exp.Expr) -> bool:
     return any(node.args.get(key) for key in _MODIFIERS)
-
-
-def _attach(relation: Relation, qualifier: str = "") -> Item:
-    uniques = outputs(relation.query)
-    return as_source(relation.query), [Attribute(*pair, qualifier) for pair in zip(relation.names, uniques)]
-
-
-def _column_aliases(node: exp.Expr, names: list[str]) -> list[str]:
-    given = node.alias_column_names
-    if given and len(given) != len(names):
-        raise AnalysisException(f"{node.alias} names {len(given)} columns, but has {len(names)}.")
-    return given or names
-
-
-def _name_columns(leaf: exp.Expr, names: list[str], qualifier: str) -> list[Attribute]:
-    attributes = [Attribute(name, fresh(name), qualifier) for name in names]
-    uniques = [identifier(each.unique) for each in attributes]
-    leaf.set("alias", exp.TableAlias(this=identifier(fresh("rows")), columns=uniques))
-    return attributes
-
-
-def _expand_star(item: exp.Expr, attributes: list[Attribute]) -> list[Attribute]:
-    star, qualifier = (item.this, item.table.lower()) if isinstance(item, exp.Column) else (item, "")
-    _refuse_others(star, "except_")
-    found = [each for each in attributes if (each.qualifier == qualifier if qualifier else not each.qualified_only)]
-    if not found:
-        raise AnalysisException(f"{item.sql(SPARK)} matches no table in FROM.")
-    for name in star.args.get("except_") or ():
-        if (unwanted := Scope(attributes).find([part.name for part in name.parts])) is None or unwanted[1]:
-            raise AnalysisException(f"EXCEPT names {name.sql(SPARK)}, which is not a column.")
-        found = [each for each in found if each.unique != unwanted[0].unique]
-    return found
-
-
-def _merge_keys(join: exp.Join, left: list[Attribute], right: list[Attribute]) -> list[Attribute]:
-    """Turn USING or NATURAL into ON. Returns the join's columns: the keys first, once each."""
-    if join.method not in ("", "NATURAL"):
-        raise unsupported(join)
-    shared = {each.name.lower() for each in right if not each.qualified_only}
-    natural = [each.name for each in left if each.name.lower() in shared and not each.qualified_only]
-    keys, terms, hidden = [], [], set()
-    for name in [each.name for each in join.args.get("using") or ()] or natural:
-        found = Scope(left).find([name]), Scope(right).find([name])
-        if found[0] is None or found[1] is None:
-            raise AnalysisException(f"USING names {name}, which is not a column of both sides.")
-        first, second = found[0][0], found[1][0]
-        terms.append(exp.EQ(this=first.value(), expression=second.value()))
-        hidden |= {first.unique, second.unique}
-        key = replace(second if join_kind(join) == "right" else first, qualifier="")
-        if join_kind(join) == "full":
-            key = Attribute(
-                key.name, fresh(name), merged=exp.Coalesce(this=first.value(), expressions=[second.value()])
-            )
-        keys.append(key)
-    join.set("using", None)
-    join.set("method", None)
-    join.set("on", all_of(terms))
-    return [*keys, *(replace(each, qualified_only=True) if each.unique in hidden else each for each in (*left, *right))]

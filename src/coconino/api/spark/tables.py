@@ -12,7 +12,7 @@ from coconino.engines.spark.types import to_spark
 from coconino.errors import AnalysisException
 from coconino.planner.declared import spatial_type
 from coconino.planner.parsing import SPARK, Arguments, parse
-from coconino.planner.resolve import unsupported
+from coconino.planner.refusals import unsupported
 
 
 def naming_spatial_types(sql: str, arguments: Arguments) -> exp.Expr | None:

@@ -33,7 +33,7 @@ from coconino.engines.duckdb.sources import quote_name
 from coconino.errors import AnalysisException
 from coconino.planner.builtins import spelled
 from coconino.planner.declared import declared_type
-from coconino.planner.resolve import unsupported
+from coconino.planner.refusals import unsupported
 from coconino.planner.trees import call_name, operands
 from coconino.types import DecimalType
 

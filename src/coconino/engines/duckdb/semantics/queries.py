@@ -13,7 +13,7 @@ from coconino.engines.duckdb.semantics.values import LONG, Value, listed
 from coconino.engines.duckdb.sources import quote_name
 from coconino.errors import AnalysisException
 from coconino.planner.builtins import spelled
-from coconino.planner.resolve import unsupported
+from coconino.planner.refusals import unsupported
 from coconino.planner.rules.unread_srids import FROM_FILE
 from coconino.planner.trees import (
     call_name,

@@ -1,0 +1,18 @@
+"""Refuse syntax that parses, but to which we give no meaning."""
+
+from sqlglot import exp
+
+from coconino.errors import AnalysisException
+from coconino.planner.parsing import SPARK
+from coconino.planner.trees import without_numbers
+
+
+def unsupported(node: exp.Expr) -> AnalysisException:
+    return AnalysisException(f"This is not supported: {without_numbers(node.sql(SPARK))[:120].strip()}")
+
+
+def refuse_others(node: exp.Expr, *known: str) -> None:
+    """A clause that we do not know must not be dropped silently."""
+    for key, value in node.args.items():
+        if value and key not in known:
+            raise unsupported(value if isinstance(value, exp.Expr) else value[0] if isinstance(value, list) else node)
