@@ -127,7 +127,7 @@ def test_parquet_from_files_folders_and_globs(embedded, tmp_path):
         ("SELECT :missing", AnalysisException, ":missing has no value"),
         ("SELECT ST_GeomFromWKT('POINT (1')", GeometryError, r"(?s)ST_GeomFromWKT: .*Input: POINT \(1"),
         (f"SELECT ST_GeomFromWKT('{'GEOMETRYCOLLECTION (' * 50000}')", GeometryError, "nested more than"),
-        (f"SELECT {'(' * 2000}1{')' * 2000}", ParseException, "depth exceeded"),
+        (f"SELECT {'(' * 2000}1{')' * 2000}", ParseException, "nested more than 200 deep"),
     ],
     ids=lambda value: value[:40] if isinstance(value, str) else "",
 )
