@@ -83,8 +83,9 @@ def test_joins_use_an_index_and_give_the_rows_of_a_nested_loop(embedded, make_vi
 def test_geographies_that_the_planner_cannot_trace_are_refused(embedded, condition, threshold):
     embedded.conf.set("sedona.join.autoBroadcastJoinThreshold", threshold)
     rows = "(SELECT array(ST_GeomToGeography(ST_Point(id, 0))) AS g FROM range(3))"
-    with pytest.raises(AnalysisException, match="geograph"):
-        embedded.sql(f"SELECT count(*) FROM {rows} a JOIN {rows} b ON {condition}").collect()
+    for first in (rows, rows.replace("range(3)", "range(60000)")):  # so many rows are screened first
+        with pytest.raises(AnalysisException, match="its columns are geographies"):
+            embedded.sql(f"SELECT count(*) FROM {first} a JOIN {rows} b ON {condition}").collect()
 
 
 def test_a_join_knows_the_geographies_of_a_dataframe(embedded):

@@ -12,15 +12,21 @@ import pyarrow as pa
 from coconino import errors
 from coconino.catalog import FUNCTIONS
 from coconino.catalog.declaration import wrong_types
+from coconino.catalog.topics.internal import BYTE_SIZE, FIRST_VERTEX, Z_ORDER
 from coconino.engines.duckdb.bridge.registry import ALIASES
 from coconino.engines.duckdb.dialect import FUNCTION_PREFIX
 from coconino.io.csv_errors import csv_error
+from coconino.join.condition import Test
 from coconino.planner.limits import TOO_DEEP
+from coconino.planner.shapes import SCREEN_NAME, probe_name
 from coconino.planner.trees import without_numbers
+from coconino.types import GeographyType
 
 _SPATIAL_NAMES = {alias: kind.typeName() for kind, alias in ALIASES.items()}
 _TYPE_NAMES = {**_SPATIAL_NAMES, "VARCHAR": "string", "BLOB": "binary", "INTEGER": "int", '"NULL"': "void"}
 _WRONG_TYPES = re.compile(rf"No function matches .* '\"?{FUNCTION_PREFIX}(\w+)\"?\((.*)\)'")
+_JOIN_CALLS = "|".join((SCREEN_NAME, FIRST_VERTEX, BYTE_SIZE, Z_ORDER, *map(probe_name, Test)))
+_JOINED_GEOGRAPHY = re.compile(rf"No function matches .*(?:{_JOIN_CALLS}).*{ALIASES[GeographyType()]}")
 _NO_FUNCTION = re.compile(r"Function with name \"?(.*?)\"? does not exist")
 # These start with the kind of error, since the rest of a message may quote a user's value.
 _REFUSED_MEMORY = re.compile(r"Out of Memory Error: (?:Allocation failure|Failed to allocate block|ArrowBuffer)")
@@ -39,13 +45,13 @@ def _renamed(text: str, names: dict[str, str]) -> str:
 
 
 def _wrong_call(text: str) -> errors.CoconinoError | None:
-    if (found := _WRONG_TYPES.search(text)) and found[1] in FUNCTIONS:
-        return wrong_types(FUNCTIONS[found[1]], _renamed(found[2].replace("_LITERAL", ""), _TYPE_NAMES).lower())
-    if re.search(r"No function matches .*coconino_probe_\w+.*COCONINO_GEOGRAPHY", text):
+    if _JOINED_GEOGRAPHY.search(text):
         return errors.AnalysisException(
             "This join was planned for geometries, and its columns are geographies. ST_KNN takes only geometries. "
             "In another condition, write ST_GeomToGeography(ST_GeogToGeometry(column)) to make the type known."
         )
+    if (found := _WRONG_TYPES.search(text)) and found[1] in FUNCTIONS:
+        return wrong_types(FUNCTIONS[found[1]], _renamed(found[2].replace("_LITERAL", ""), _TYPE_NAMES).lower())
     found = _NO_FUNCTION.search(text)
     return errors.AnalysisException(f"There is no function {found[1]}.") if found else None
 
