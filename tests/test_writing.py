@@ -281,6 +281,20 @@ def test_csv_options_and_exact_numbers(embedded, tmp_path):
     assert save(frame.select("n"), tmp_path / "b.csv").read_text() == 'n\n""\n'
 
 
+def test_wkt_keeps_every_bit_and_the_order_of_rows(embedded, tmp_path, monkeypatch):
+    monkeypatch.setattr("coconino.io.writing.text._PIECE_BYTES", 2000)
+    rng = np.random.default_rng(3)
+    numbers = np.concatenate([rng.integers(0, 0x7FF << 52, 600).view(float), 10 ** rng.uniform(-6, 18, 600)])
+    odd = ["POINT Z (-0 1e-4 1e16)", "POINT M (1 2 3)", "POLYGON ZM EMPTY", "MULTIPOINT Z ((1 2 3), EMPTY)", None]
+    odd += ["GEOMETRYCOLLECTION Z (POINT Z (5e-324 1 2), GEOMETRYCOLLECTION Z (LINESTRING Z (0 0 0, 1 1 1)))"]
+    wanted = [*shapely.points(numbers.reshape(-1, 2) * [1, -1]), *shapely.from_wkt(odd)]
+    save(embedded.createDataFrame(list(enumerate(wanted)), "n int, g geometry"), tmp_path / "a.csv")
+    with open(tmp_path / "a.csv", newline="") as file:
+        texts = [row["g"] or None for row in csv.DictReader(file)]
+    assert texts[600:602] == ["POINT Z (-0 0.0001 1.0E16)", "POINT M (1 2 3)"]
+    assert shapely.to_wkb(shapely.from_wkt(texts)).tolist() == shapely.to_wkb(wanted).tolist()
+
+
 def test_json_has_sparks_values(embedded, tmp_path):
     when = datetime.datetime(2020, 1, 2, 3, 4, 5, 6, datetime.UTC)
     row = (

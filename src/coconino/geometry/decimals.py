@@ -154,6 +154,16 @@ def write_as_java(address: int, value: float) -> int:
     return write_decimal(address + 1, shown, 0)
 
 
+@kernel
+def write_exact(address: int, value: float) -> int:
+    """A finite number's shortest digits, with an exponent below 1e-4 and from 1e16 up."""
+    if value != 0 and not 1e-4 <= abs(value) < 1e16:
+        return write_as_java(address, value)
+    address, digits, exponent = _write_sign(address, value)
+    digits, exponent = _trimmed(digits, exponent)
+    return write_decimal(address, digits, exponent)
+
+
 @inlined_kernel
 def _nearest(digits: int, exponent: int) -> float:
     """The double nearest to digits * 10 ** exponent, or NaN if that is no normal double or is too close to call."""

@@ -2,7 +2,7 @@
 
 import math
 
-from coconino.geometry.decimals import LONGEST_NUMBER, write_as_java, write_decimal, write_plain
+from coconino.geometry.decimals import LONGEST_NUMBER, write_as_java, write_decimal, write_exact, write_plain
 from coconino.geometry.rewriting import xyzm_at
 from coconino.geometry.shape import workspace
 from coconino.geometry.validation import MAX_NESTING, TOO_DEEP
@@ -119,38 +119,38 @@ def _put_text(end: int, text: int) -> int:
 
 
 @inlined_kernel
-def _put_wkt_type(end: int, kind: int, dimensions: int, is_empty: bool) -> int:
+def _put_wkt_type(end: int, kind: int, dimensions: int, is_spaced: bool) -> int:
     end = _put(_put_text(end, WKT_NAMES() + NAME_SIZE * kind), _SPACE)
     if dimensions & HAS_Z:
         end = _put(end, ord("Z"))
     if dimensions & HAS_M:
         end = _put(end, ord("M"))
-    return _put(end, _SPACE) if dimensions and is_empty else end
+    return _put(end, _SPACE) if dimensions and is_spaced else end
 
 
 @kernel
-def _put_ordinate(end: int, value: float) -> int:
+def _put_ordinate(end: int, value: float, is_exact: int) -> int:
     if abs(value) < math.inf:
-        return write_plain(end, value)
+        return write_exact(end, value) if is_exact else write_plain(end, value)
     return _put_text(end, c_string("NaN") if value != value else c_string("-Inf") + (value > 0))
 
 
 @inlined_kernel
-def _put_wkt_vertices(call: Call, tour: _Tour, part: _Part, dimensions: int) -> None:
+def _put_wkt_vertices(call: Call, tour: _Tour, part: _Part, dimensions: int, is_exact: int) -> None:
     for i in range(part.count):
         end = _room(call, tour)
         if i:
             end = _put(_put(end, _COMMA), _SPACE)
         x, y, z, m = xyzm_at(tour.walk.vertices + i * tour.walk.stride, part.word)
-        end = _put_ordinate(_put(_put_ordinate(end, x), _SPACE), y)
+        end = _put_ordinate(_put(_put_ordinate(end, x, is_exact), _SPACE), y, is_exact)
         if dimensions & HAS_Z:
-            end = _put_ordinate(_put(end, _SPACE), z)
-        tour.end = _put_ordinate(_put(end, _SPACE), m) if dimensions & HAS_M else end
+            end = _put_ordinate(_put(end, _SPACE), z, is_exact)
+        tour.end = _put_ordinate(_put(end, _SPACE), m, is_exact) if dimensions & HAS_M else end
 
 
 @kernel
-def write_wkt(call: Call, value: Span, srid: int) -> Span:
-    """A dimension tag has no space after it. Unless `srid` is 0, `SRID=n;` comes first."""
+def write_wkt(call: Call, value: Span, srid: int, is_exact: int) -> Span:
+    """Unless `srid` is 0, `SRID=n;` comes first. Exact text has every digit, and ISO's space after a dimension tag."""
     tour, dimensions = _start_tour(call, local(_Tour), stack_words(_PART_WORDS), value), 0
     if srid:
         tour.end = _put(write_decimal(_put_text(tour.end, c_string("SRID=")), srid, 0), ord(";"))
@@ -167,10 +167,10 @@ def write_wkt(call: Call, value: Span, srid: int) -> Span:
             dimensions = part.word & DIMENSIONS if part.count or kind <= POLYGON else 0
             if kind > POLYGON:
                 dimensions |= dimensions_within(call, Span(tour.start, tour.walk.end - tour.start))
-            end = _put_wkt_type(end, kind, dimensions, part.count == 0)
+            end = _put_wkt_type(end, kind, dimensions, part.count == 0 or is_exact != 0)
         tour.end = _put(end, _OPEN) if part.count else _put_text(end, c_string("EMPTY"))
         if kind <= LINE:
-            _put_wkt_vertices(call, tour, part, dimensions)
+            _put_wkt_vertices(call, tour, part, dimensions, is_exact)
     return emit_copy(call, tour.text[0].address, tour.end)
 
 

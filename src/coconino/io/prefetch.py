@@ -1,8 +1,9 @@
-"""Read several splits at once, and give their batches in order."""
+"""Make batches on other threads before they are wanted, and give them in order."""
 
 import collections
+import functools
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from typing import Any, TypeVar
@@ -10,20 +11,31 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 
-def read_ahead(read: Callable[[Any], Iterator[T]], splits: Sequence[Any], threads: int) -> Iterator[T]:
+def one_ahead(batches: Iterator[T]) -> Generator[T, None, None]:
+    """Another thread makes the next batch while this one is used. Closing waits for it."""
+    with ThreadPoolExecutor(1) as helper:
+        advance = functools.partial(helper.submit, copy_context().run, lambda: next(batches, None))
+        coming = advance()
+        while (batch := coming.result()) is not None:
+            coming = advance()
+            yield batch
+
+
+def read_ahead(read: Callable[[Any], Iterator[T]], splits: Iterable[Any], threads: int) -> Iterator[T]:
     """Each thread keeps one batch ready, so memory does not grow with a split. Splits of one batch gain most."""
-    if threads == 1 or len(splits) == 1:
-        for split in splits:
-            yield from read(split)
+    waiting = map(read, splits)
+    first = list(itertools.islice(waiting, threads + 1 if threads > 1 else 1))
+    if len(first) < 2:
+        yield from itertools.chain.from_iterable(itertools.chain(first, waiting))
         return
-    waiting, pool = map(read, splits), ThreadPoolExecutor(threads)
+    pool = ThreadPoolExecutor(threads)
     started: collections.deque[tuple[Iterator[T], Future[T | None]]] = collections.deque()
 
     def advanced(batches: Iterator[T]) -> tuple[Iterator[T], Future[T | None]]:
         return batches, pool.submit(copy_context().run, next, batches, None)  # type: ignore[arg-type]
 
     try:
-        started.extend(map(advanced, itertools.islice(waiting, threads + 1)))
+        started.extend(map(advanced, first))
         while started:
             batches, coming = started.popleft()
             if (batch := coming.result()) is None:

@@ -1,17 +1,18 @@
-"""Functions that only the planner calls. SQL cannot name them."""
+"""Functions that only the planner and the writers call. SQL cannot name them."""
 
 import math
 
 from coconino.catalog.declaration import st_function
-from coconino.catalog.signatures import Geometry, Long
+from coconino.catalog.signatures import Geometry, Long, Text
 from coconino.geometry.export import hilbert_place
 from coconino.geometry.wkb import Walk, make_point, next_path, start_walk, vertex
+from coconino.geometry.writing import write_wkt
 from coconino.native.call import Call
 from coconino.native.linking import inlined_kernel
 from coconino.native.memory import integers, local
 
 FIRST_VERTEX, BYTE_SIZE, Z_ORDER = "coconino_first_vertex", "coconino_byte_size", "coconino_z_order"
-ANCHOR, HILBERT = "coconino_anchor", "coconino_hilbert"
+ANCHOR, HILBERT, EXACT_TEXT = "coconino_anchor", "coconino_hilbert", "coconino_exact_text"
 
 
 @st_function(FIRST_VERTEX)
@@ -58,3 +59,9 @@ def z_order(call: Call, geometry: Geometry) -> Long:
 def hilbert(call: Call, geometry: Geometry) -> Long:
     """The key of a file's spatial sort. It is slower than the Z-order, but any run of rows has tight bounds."""
     return hilbert_place(call, geometry)
+
+
+@st_function(EXACT_TEXT)
+def exact_text(call: Call, geometry: Geometry) -> Text:
+    """WKT for a file. Unlike ST_AsText, it keeps every digit."""
+    return write_wkt(call, geometry, 0, 1)

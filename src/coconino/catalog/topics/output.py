@@ -28,7 +28,7 @@ def as_text(call: Call, geometry: Geometry) -> Text:
     sql> SELECT ST_AsText(ST_GeomFromWKT('POINT (1 0.00001 3)'))
     POINT Z(1 0.00001 3)
     """
-    return write_wkt(call, geometry, 0)
+    return write_wkt(call, geometry, 0, 0)
 
 
 @st_function("ST_AsEWKT")
@@ -38,7 +38,7 @@ def as_ewkt(call: Call, geometry: Geometry) -> Text:
     sql> SELECT ST_AsEWKT(ST_GeomFromWKT('POINT (1 2)', 4326))
     SRID=4326;POINT (1 2)
     """
-    return write_wkt(call, geometry, srid_of(call, geometry))
+    return write_wkt(call, geometry, srid_of(call, geometry), 0)
 
 
 @st_function("ST_AsBinary")

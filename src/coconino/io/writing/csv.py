@@ -7,7 +7,7 @@ from coconino.io import formulas
 from coconino.io.writing.job import Job
 from coconino.io.writing.parts import Rows
 from coconino.io.writing.survey import Findings, Survey
-from coconino.io.writing.text import TEXT_OPTIONS, check_text, copy, is_string, text_sql, wkt_sql
+from coconino.io.writing.text import TEXT_OPTIONS, check_text, copy, is_string, text_sql
 
 OPTIONS = (
     *("header", "sep", "delimiter", "quote", "escape", "quoteAll", "nullValue", "lineSep"),
@@ -50,12 +50,14 @@ def write(job: Job, path: str, rows: Rows) -> Findings:
     surveys, escapes = {name: Survey(name) for name in job.geometries}, job.options.flag(formulas.OPTION, True)
 
     def columns_of(batch: pa.RecordBatch) -> list[pa.Array]:
-        return [surveys[name].as_iso(batch[name]) if name in surveys else batch[name] for name in job.stored]
+        return [surveys[name].as_wkt(batch[name]) if name in surveys else batch[name] for name in job.stored]
 
     def cell(place: int, field: pa.Field) -> str:
-        text = wkt_sql(f"c{place}") if field.name in surveys else text_sql(f"c{place}", field.type)
+        text = f"c{place}" if field.name in surveys else text_sql(f"c{place}", field.type)
         if escapes and is_string(field.type):
-            is_formula = f"regexp_matches({text}, {quote_text(formulas.UNESCAPED)})"
+            is_formula = (
+                f"{text} < 'A' AND regexp_matches({text}, {quote_text(formulas.UNESCAPED)})"  # the first is quick
+            )
             text = f"CASE WHEN {is_formula} THEN '''' || {text} ELSE {text} END"
         if len(rows.schema) == 1 and not job.options.get("nullValue"):
             text = f"coalesce({text}, '')"  # readers pass over a blank line

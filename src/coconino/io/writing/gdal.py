@@ -24,7 +24,7 @@ from coconino.io.gdal import is_plain_path
 from coconino.io.writing.job import Job
 from coconino.io.writing.parts import Rows
 from coconino.io.writing.survey import Findings, Survey, crs_of, only_srid
-from coconino.io.writing.text import as_text, text_sql, wkt_sql
+from coconino.io.writing.text import as_text, text_sql
 
 _IN_MEMORY = 64 << 20
 _DOUBLE_DIGITS = 15
@@ -79,7 +79,7 @@ class Layer:
         """The values in a type that the format has."""
         kind = values.type
         if name in self._surveys:
-            return as_text(self._surveys[name].as_iso(values), wkt_sql("c0"))
+            return self._surveys[name].as_wkt(values)
         if pa.types.is_nested(kind) or pa.types.is_duration(kind) or pa.types.is_time(kind):
             return as_text(values, text_sql("c0", kind))
         if pa.types.is_decimal(kind):

@@ -8,7 +8,7 @@ from coconino.geometry.wkb import HAS_M
 from coconino.io.writing.job import Job, Place
 from coconino.io.writing.parts import Rows
 from coconino.io.writing.survey import Findings, Survey, only_srid
-from coconino.io.writing.text import TEXT_OPTIONS, check_text, copy, json_sql, object_sql, wkt_sql
+from coconino.io.writing.text import TEXT_OPTIONS, check_text, copy, json_sql, object_sql
 
 OPTIONS = ("ignoreNullFields", "multiLine", *TEXT_OPTIONS)
 _LINES = {"HEADER": "false", "QUOTE": "''", "ESCAPE": "''", "DELIMITER": quote_text("\x01")}
@@ -78,7 +78,7 @@ def write(job: Job, path: str, rows: Rows) -> Findings:
     surveys = {name: Survey(name) for name in job.geometries if not is_geo or (name,) != job.primary}
 
     def named(batch: pa.RecordBatch) -> tuple[list[pa.Array], dict[str, pa.Array]]:
-        columns = {name: surveys[name].as_iso(batch[name]) if name in surveys else batch[name] for name in job.stored}
+        columns = {name: surveys[name].as_wkt(batch[name]) if name in surveys else batch[name] for name in job.stored}
         if not is_geo:
             return [], columns
         geometry, columns = _split(columns, job.primary)
@@ -92,9 +92,7 @@ def write(job: Job, path: str, rows: Rows) -> Findings:
 
     kinds = {name: each.type for name, each in named(rows.nothing)[1].items()}
     members = {
-        name: f"""('"' || {wkt_sql(f"c{place}")} || '"')"""
-        if name in surveys
-        else json_sql(f"c{place}", kind, keeps_nulls)
+        name: f"""('"' || c{place} || '"')""" if name in surveys else json_sql(f"c{place}", kind, keeps_nulls)
         for place, (name, kind) in enumerate(kinds.items(), is_geo)
     }
     line = _feature(members, kinds, keeps_nulls) if is_geo else object_sql(members, keeps_nulls)

@@ -2,8 +2,7 @@
 
 import json
 import os
-from collections.abc import Generator, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from typing import Any
 
@@ -14,6 +13,7 @@ import pyarrow.parquet as pq
 from coconino.errors import AnalysisException, ExecutionError
 from coconino.geometry.wkb import HAS_M, HAS_Z, KIND, TYPE_NAMES
 from coconino.io.geo_footer import BOX_SIDES, DEFAULT_CRS, GEO_KEY, GeoColumn, GeoFooter
+from coconino.io.prefetch import one_ahead
 from coconino.io.writing.job import Job, named_column
 from coconino.io.writing.parts import Rows
 from coconino.io.writing.survey import Findings, Survey, crs_of, only_srid
@@ -155,15 +155,6 @@ def _row_groups(batches: Iterator[pa.RecordBatch], most_rows: int, most_bytes: i
         yield pa.Table.from_batches(waiting)
 
 
-def _ahead(groups: Iterator[pa.Table]) -> Generator[pa.Table, None, None]:
-    """Arrow encodes on one thread, so another prepares the next group meanwhile."""
-    with ThreadPoolExecutor(1) as helper:
-        coming = helper.submit(next, groups, None)
-        while (group := coming.result()) is not None:
-            coming = helper.submit(next, groups, None)
-            yield group
-
-
 def _leaves(path: str, kind: pa.DataType) -> list[str]:
     """As Parquet names them."""
     if pa.types.is_struct(kind):
@@ -203,7 +194,8 @@ def write(job: Job, path: str, rows: Rows) -> Findings:
         changed = {name: values for each in columns for name, values in each.converted(batch).items()}
         return pa.record_batch([changed[name] if name in changed else batch[name] for name in schema.names], schema)
 
-    with closing(_ahead(_row_groups(map(converted, rows.batches), *_group_size(job)))) as groups:
+    # Arrow encodes on one thread, so another prepares the next group meanwhile.
+    with closing(one_ahead(_row_groups(map(converted, rows.batches), *_group_size(job)))) as groups:
         group = next(groups, None)
         with _open(job, path, schema, group) as writer:
             while group is not None:

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from coconino.catalog.stored import natively
+from coconino.catalog.topics.internal import EXACT_TEXT
 from coconino.catalog.values import bitmap, present
 from coconino.crs.options import Provider
 from coconino.errors import ExecutionError, GeometryError
@@ -71,6 +73,11 @@ class Survey:
         self._export(values, Export(wkb.address, pointer_to(offsets), 0 if bounds is None else pointer_to(bounds)))
         validity = bitmap(present(values)) if values.null_count else None
         return pa.Array.from_buffers(pa.large_binary(), len(values), [validity, pa.py_buffer(offsets), wkb])
+
+    def as_wkt(self, values: pa.Array) -> pa.Array:
+        """Take note of a batch, and give its text."""
+        self.note(values)
+        return natively(EXACT_TEXT, values) if len(values) else pa.nulls(0, pa.large_string())
 
     def _export(self, values: pa.Array, export: Export) -> None:
         if values.null_count == len(values) and not (export.bounds and len(values)):

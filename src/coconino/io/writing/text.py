@@ -9,23 +9,19 @@ import pyarrow as pa
 
 from coconino.engines.duckdb.sources import quote_text
 from coconino.errors import ExecutionError
+from coconino.io.prefetch import read_ahead
 from coconino.io.text import parser
 from coconino.io.writing.job import TIME_FORMATS, Job
 from coconino.io.writing.parts import Rows
 
 TEXT_OPTIONS = ("compression", "encoding", *TIME_FORMATS.values())
-_PIECE_BYTES = 1 << 17  # each thread takes a piece at a time
+_PIECE_BYTES = 1 << 19  # each thread takes a piece at a time
 _MEMORY = "2GB"  # DuckDB lets text that waits for the disk fill a share of this
 _NAME = "unwritten"
 
 
 def check_text(job: Job) -> None:
     job.options.choice("encoding", ("UTF-8", "UTF8"), "UTF-8"), job.is_gzipped
-
-
-def wkt_sql(value: str) -> str:
-    """Unlike ST_AsText, it keeps every digit."""
-    return f"ST_AsText(ST_GeomFromWKB({value}))"
 
 
 def text_sql(value: str, kind: pa.DataType) -> str:
@@ -104,9 +100,7 @@ def _reading(
 
     def guarded() -> Iterator[pa.RecordBatch]:
         try:
-            for batch in (pa.record_batch(list(columns), schema) for columns in batches):
-                step = max(1, _PIECE_BYTES * len(batch) // max(batch.nbytes, 1))
-                yield from (batch[start : start + step] for start in range(0, len(batch), step))
+            yield from (pa.record_batch(list(columns), schema) for columns in batches)
         except Exception as error:
             failures.append(error)
             raise
@@ -126,6 +120,12 @@ def as_text(values: pa.Array, sql: str) -> pa.Array:
         return cursor.sql(f"SELECT {sql} FROM {_NAME}").to_arrow_table()[0].combine_chunks()
 
 
+def _pieces(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        step = max(1, _PIECE_BYTES * len(batch) // max(batch.nbytes, 1))
+        yield from (batch[start : start + step] for start in range(0, len(batch), step))
+
+
 def copy(
     job: Job,
     path: str,
@@ -136,8 +136,7 @@ def copy(
 ) -> None:
     """Write a select list over what `columns_of` gives, with the options of DuckDB's CSV writer."""
     settings = {"FORMAT": "csv", "COMPRESSION": "gzip" if job.is_gzipped else "none", **options}
-    with _reading(
-        [each.type for each in columns_of(rows.nothing)], map(columns_of, rows.batches), job.threads
-    ) as cursor:
+    converted = read_ahead(lambda piece: map(columns_of, [piece]), _pieces(rows.batches), job.threads)
+    with _reading([each.type for each in columns_of(rows.nothing)], converted, job.threads) as cursor:
         listed = ", ".join(f"{name} {value}" for name, value in settings.items())
         cursor.execute(f"COPY (SELECT {values} FROM {_NAME}) TO {quote_text(path)} ({listed})")
