@@ -1,7 +1,10 @@
 """Time writing and reading each format on Coconino, GeoPandas and SedonaDB, and check that the rows agree.
 
-Each engine writes the same rows, with the same compression and indexes, and GeoPandas reads ours back. Then each
+Each engine writes the same rows, with the same compression and indexes, and GeoPandas reads them back. Then each
 reads the file that GeoPandas wrote, and SedonaDB also reads our GeoParquet. It takes about two minutes.
+
+Each engine runs with its default checks, which are part of its time. Coconino checks all WKB that it reads, and infers
+a CSV file's types from all its rows, where SedonaDB checks none and takes the first rows. GeoPandas makes objects.
 """
 
 import argparse
@@ -102,7 +105,7 @@ def main() -> int:
                 is_ours = engine == "coconino" or "coconino" in Path(task["path"]).parts[-3]
                 print(f"{ENGINES[engine]} on {task['path']}: {result['error']}", file=sys.stderr)
                 failures += [f"{ENGINES[engine]} failed on {task['path']}."] * is_ours
-            elif "answer" in task or engine == "coconino":
+            elif "answer" in task or engine != "geopandas":  # whose files every engine reads
                 rows = read_answer(task["answer"]) if "answer" in task else GeoPandas().read(task["path"])
                 if result.get("rows", len(rows)) != case[2] or not agree(sources[case[1:]][1], rows):
                     failures.append(f"{ENGINES[engine]} has other rows for {task['path']}.")
