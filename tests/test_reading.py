@@ -96,6 +96,22 @@ def test_splits_of_a_shapefile_neither_lose_nor_repeat_rows(embedded, tmp_path, 
     assert (frame.count(), len(frame.limit(3).collect())) == (len(kept), 3)
 
 
+@pytest.mark.parametrize("name", DRIVERS)
+def test_a_bare_scan_gives_what_a_query_does(embedded, tmp_path, monkeypatch, name):
+    monkeypatch.setattr(gdal, "_BATCH_ROWS", 2)
+    columns = {"n": range(5), "text": ["é", None, "c", "d", "e"], "x": [0.5, None, 1, 2, 3]}
+    columns |= {"flag": [True, False] * 2 + [True], "small": pa.array(range(5), pa.int16())}
+    if name != "flatgeobuf":
+        columns["day"] = [datetime.date(2020, 1, 2)] * 5
+    if name != "shapefile":
+        columns |= {"data": [b"\0"] * 5, "naive": [datetime.datetime(2020, 1, 2, 3)] * 5}
+    rows = load(embedded, name, write(tmp_path / DRIVERS[name], **columns))
+    for frame in (rows, rows.selectExpr("x AS n", "n AS x", "text", "n AS again")):
+        bare, queried = (each.toArrow() for each in (frame, frame.limit(9)))
+        assert bare.equals(queried, check_metadata=True) and frame.schema == frame.limit(9).schema
+    assert sorted(bare["x"].to_pylist()) == list(range(5))
+
+
 def test_zipped_shapefiles(embedded, tmp_path):
     write(tmp_path / "a.shp")
     with zipfile.ZipFile(tmp_path / "both.ZIP", "w", zipfile.ZIP_DEFLATED) as archive:

@@ -79,10 +79,7 @@ def _separator(head: str, dialect: Dialect, has_header: bool) -> str:
     def evenness(separator: str) -> tuple[float, bool]:
         rows = list(itertools.islice(filter(None, dialect._replace(separator=separator).rows(lines)), _ROWS_COMPARED))
         width, count = collections.Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
-        is_first_split = any(len(row) > 1 for row in rows[:1])
         is_usual = separator == dialect.separator
-        if is_usual and has_header and is_first_split:
-            return 1, True
         if width < 2 or (not is_usual and 2 * count <= len(rows)):
             return 0, is_usual
         is_marks = separator == "," and not re.search(r",(?:\D|(?<=\D,))", head)
@@ -90,6 +87,8 @@ def _separator(head: str, dialect: Dialect, has_header: bool) -> str:
 
     lines = io.StringIO(re.sub(r"(?i)SRID=\d+;", "", head := head[: 1 << 16]), newline="").readlines()
     lines = lines[:-1] if len(head) == 1 << 16 and len(lines) > 1 else lines
+    if has_header and len(next(filter(None, dialect.rows(lines)), ())) > 1:
+        return dialect.separator
     return max(_SEPARATORS, key=evenness)
 
 

@@ -5,7 +5,7 @@ import re
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,11 +21,12 @@ from coconino.errors import AnalysisException, GeometryError
 from coconino.io.files import BadFile, Columns, FileScan, merged, naming, unique_names
 from coconino.io.formats import Request
 from coconino.io.paths import File
+from coconino.io.prefetch import one_ahead
 from coconino.io.scan import geometries
 from coconino.scratch import scratch_folder
 
 FAILURES = (DataLayerError, DataSourceError, pyogrio.errors.CRSError)
-_BATCH_BYTES, _BATCH_ROWS = 16 << 20, 1 << 14
+_BATCH_BYTES, _BATCH_ROWS = 4 << 20, 1 << 14
 _ARROW_TYPES: dict[pa.DataType, types.DataType] = {
     pa.bool_(): types.BooleanType(),
     pa.int16(): types.ShortType(),
@@ -153,11 +154,14 @@ class Layer:
         has_geometry, count = self.geometry_column in wanted.values(), 0
         batch_rows = batch_rows if self.stop is None else self.stop - self.start
         options = {"columns": attributes, "read_geometry": has_geometry, "skip_features": self.start}
+        # GDAL reads on while a batch is checked. A range is one batch, and is read beside the others.
+        reads_on = self.stop is None and self.rows > batch_rows
         with (
             self.located(path) as source,
             self._stream(source, return_fids=True, batch_size=batch_rows, **options) as (_, reader),
+            closing(one_ahead(reader)) if reads_on else nullcontext(reader) as batches,
         ):
-            for batch in reader:
+            for batch in batches:
                 is_last = False
                 if self.stop is not None and len(batch):  # by id, since deleted records are passed over
                     ids = np.from_dlpack(batch[0])

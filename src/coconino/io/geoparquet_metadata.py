@@ -59,7 +59,9 @@ class _Footers(Scan):
 def on_duckdb(request: Request, engine: Any) -> Relation:
     from coconino.engines.duckdb.scans import scan_source
 
-    return scan_source(_Footers(read_footers(with_settings(request, engine.settings))), request.label).relation()
+    return scan_source(
+        _Footers(read_footers(with_settings(request, engine.settings))), request.label, engine
+    ).relation()
 
 
 def on_spark(request: Request, session: Any) -> Any:

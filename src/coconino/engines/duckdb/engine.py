@@ -17,7 +17,7 @@ from coconino.engines.duckdb.dialect import translate
 from coconino.engines.duckdb.errors import our_errors
 from coconino.engines.duckdb.interrupts import Activities
 from coconino.engines.duckdb.semantics.values import Mode
-from coconino.engines.duckdb.sources import DuckSource, quote_text
+from coconino.engines.duckdb.sources import DuckSource, bare_scan, quote_text
 from coconino.engines.duckdb.types import spark_type
 from coconino.errors import ConfigurationError
 from coconino.scratch import ScratchFolder
@@ -57,6 +57,7 @@ class DuckDBEngine:
         self.threads = int(self._setting("threads"))
         amount, unit = re.findall(r"([\d.]+) ?(\w)", self._setting("memory_limit"))[0]
         self._default_memory = self.memory_limit = int(float(amount) * 1024 ** "bKMGTP".index(unit))
+        self._types: dict[str, Any] = {}
         self._defined: set[str] = set()
         self._definition_lock = threading.Lock()
         self._default_time_zone = self._time_zone = self._setting("TimeZone")
@@ -80,8 +81,8 @@ class DuckDBEngine:
             with self.cursor() as cursor:
                 if source.arrow:
                     cursor.register(*source.arrow)
-                scan = cursor.sql(f"FROM {source.sql}")
-                source.described.update(dict(zip(map(str.lower, scan.columns), scan.types)))
+                names, kinds = cursor._bind(f"FROM {source.sql}")[:2]
+                source.described.update(dict(zip(map(str.lower, names), kinds)))
         return source.described
 
     def prepare(
@@ -103,12 +104,18 @@ class DuckDBEngine:
 
     def result_types(self, query: exp.Select) -> list[DataType]:
         """This checks the query, and runs nothing. `_bind` is private, but takes half the time of a relation."""
+        if found := bare_scan(query):
+            described = self._describe(found[0].narrowed(found[1]))
+            return [spark_type(described[name.lower()]) for name in found[1]]
         with self.cursor() as cursor:
             return [spark_type(kind) for kind in cursor._bind(self.prepare(query, cursor))[1]]
 
     def parse_type(self, text: str) -> Any:
-        with self.cursor() as cursor:
-            return cursor.sql("SELECT NULL" if text == '"NULL"' else f"SELECT CAST(NULL AS {text})").types[0]
+        if text not in self._types:
+            with self.cursor() as cursor:
+                sql = "SELECT NULL" if text == '"NULL"' else f"SELECT CAST(NULL AS {text})"
+                self._types[text] = cursor.sql(sql).types[0]
+        return self._types[text]
 
     def define_once(self, name: str, function: Callable[..., Any], result: str, is_volatile: bool, macro: str) -> None:
         """A Python function over Arrow arrays of any types, and the statement that makes a macro for it."""

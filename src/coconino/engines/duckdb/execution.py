@@ -24,7 +24,15 @@ from coconino.engines.duckdb.interrupts import Activity
 from coconino.engines.duckdb.partitioned import plan_tasks, run_tasks
 from coconino.engines.duckdb.progress import Progress
 from coconino.engines.duckdb.shuffle import Writer
-from coconino.engines.duckdb.sources import SHARE_ROWS, DuckSource, arrow_source, quote_name, restored, temporary_name
+from coconino.engines.duckdb.sources import (
+    SHARE_ROWS,
+    DuckSource,
+    arrow_source,
+    bare_scan,
+    quote_name,
+    restored,
+    temporary_name,
+)
 from coconino.engines.duckdb.types import spark_type, stand_in
 from coconino.engines.protocol import Collected, Tally
 from coconino.io import stamps
@@ -142,6 +150,8 @@ class DuckDBExecution(Activity):
             yield result
 
     def to_arrow(self, query: exp.Select) -> pa.Table:
+        if (found := bare_scan(query)) and (reader := found[0].as_arrow(found[1])):
+            return reader.read_all().select(found[1]).rename_columns(outputs(query))
         with self._result(query, "arrow") as result:
             return result.arrow_table()
 

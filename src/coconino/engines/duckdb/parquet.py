@@ -81,8 +81,8 @@ class _NativeScan:
             self._options += f", hive_types = {{{', '.join(kinds)}}}"
         self._values = "*"
         with engine.cursor() as cursor:
-            scan = cursor.sql(self._scan(dataset.shapes))
-            found = {name: str(kind.id) for name, kind in zip(scan.columns, scan.types)}
+            stored = dict(zip(*cursor._bind(self._scan(dataset.shapes))[:2]))
+        found = {name: str(kind.id) for name, kind in stored.items()}
         found = {name: kind for name, kind in found.items() if name.lower() not in keys}
         found |= dict.fromkeys(dataset.partitions, "partition")
         self._values = ", ".join(
@@ -92,6 +92,7 @@ class _NativeScan:
         self.whole = DuckSource(dataset.label, list(found), *dataset.statistics(), True, self._sql(dataset.footers))
         if not dataset.partitions and "geometry" not in found.values():
             self.whole.sql = self._reader(dataset.footers)  # a filter that can fail does not enter a subquery
+            self.whole.described.update({name.lower(): kind for name, kind in stored.items()})
         if all(isinstance(each.file, File) for each in dataset.footers):
             self.whole.in_shares = self._in_shares
 
@@ -160,7 +161,7 @@ def parquet_relation(dataset: Dataset, engine: DuckDBEngine) -> Relation:
     if not _is_native(dataset) or (keys := _folder_keys(dataset)) is None:
 
         def part(kept: np.ndarray | None, columns: Collection[str] = ()) -> DuckSource:
-            return scan_source(ParquetScan(dataset, kept), dataset.label, engine.threads)
+            return scan_source(ParquetScan(dataset, kept), dataset.label, engine)
 
         source = part(None)
         source.skippable = Skippable(dataset, part)

@@ -1,6 +1,6 @@
 """A Scan as a source, which DuckDB streams afresh wherever a query reads it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,9 +16,15 @@ from coconino.io.formats import Request
 from coconino.io.prefetch import read_ahead
 from coconino.io.scan import Scan
 from coconino.io.stamps import noting
+from coconino.native.stopping import check_cancelled
 from coconino.planner.relations import Relation, sources_of
 
 _NO_COLUMN = types.StructField("nothing", types.BooleanType())  # DuckDB cannot count the rows of no columns
+# DuckDB hands these back as it got them. It would rename the members of a list, and change a timestamp's zone.
+_UNCHANGED = (
+    *(types.BooleanType, types.NumericType, types.StringType, types.BinaryType, types.GeometryType),
+    *(types.DateType, types.TimestampNTZType),
+)
 
 
 class _Stream:
@@ -30,10 +36,14 @@ class _Stream:
         return self._schema.__arrow_c_schema__()
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
-        return pa.RecordBatchReader.from_batches(self._schema, self._batches()).__arrow_c_stream__()
+        return self.reader().__arrow_c_stream__()
+
+    def reader(self) -> pa.RecordBatchReader:
+        return pa.RecordBatchReader.from_batches(self._schema, self._batches())
 
     def _split(self, split: Any) -> Iterator[pa.RecordBatch]:
         for batch in self._scan.batches(split, self._names):
+            check_cancelled()
             columns = batch.columns or [pa.nulls(len(batch))]
             yield pa.RecordBatch.from_arrays(columns, self._schema.names).cast(self._schema)
 
@@ -47,26 +57,40 @@ class _Stream:
 @dataclass(eq=False)
 class ScanSource(DuckSource):
     rows_from: Scan = field(kw_only=True)
-    threads: int = field(kw_only=True)
+    engine: DuckDBEngine = field(kw_only=True)
     needs_pruning = True
     _narrowed: dict[tuple[str, ...], DuckSource] = field(default_factory=dict, init=False)
 
+    def _fields(self, columns: Collection[str]) -> list[types.StructField]:
+        return [each for each in self.rows_from.schema if each.name in columns]
+
     def narrowed(self, columns: Collection[str]) -> DuckSource:
-        fields = [each for each in self.rows_from.schema if each.name in columns]
+        fields = self._fields(columns)
         if (names := tuple(each.name for each in fields)) not in self._narrowed:
             kinds = [type_sql(each.dataType) if types.has_spatial(each.dataType) else None for each in fields]
-            name = temporary_name()
+            name, stream = temporary_name(), _Stream(self.rows_from, fields, self.engine.threads)
             sql = f"(SELECT {restored(names, kinds)} FROM {name})" if names else name
-            self._narrowed[names] = DuckSource(
-                self.label, names, sql=sql, arrow=(name, _Stream(self.rows_from, fields, self.threads))
-            )
+            source = DuckSource(self.label, names, sql=sql, arrow=(name, stream))
+            if _are_unchanged(fields):
+                source.described = {
+                    each.name.lower(): self.engine.parse_type(type_sql(each.dataType)) for each in fields
+                }
+            self._narrowed[names] = source
         return self._narrowed[names]
 
+    def as_arrow(self, columns: Sequence[str]) -> pa.RecordBatchReader | None:
+        fields = self._fields(columns)
+        return _Stream(self.rows_from, fields, self.engine.threads).reader() if _are_unchanged(fields) else None
 
-def scan_source(scan: Scan, label: str, threads: int = 1) -> DuckSource:
+
+def _are_unchanged(fields: Sequence[types.StructField]) -> bool:
+    return all(isinstance(each.dataType, _UNCHANGED) for each in fields)
+
+
+def scan_source(scan: Scan, label: str, engine: DuckDBEngine) -> DuckSource:
     kinds = [each.dataType for each in scan.schema]
     return ScanSource(
-        label, scan.schema.names, scan.rows, scan.widths, scan.is_measured, kinds=kinds, rows_from=scan, threads=threads
+        label, scan.schema.names, scan.rows, scan.widths, scan.is_measured, kinds=kinds, rows_from=scan, engine=engine
     )
 
 
@@ -81,4 +105,4 @@ def read(engine: DuckDBEngine, request: Request) -> Relation:
 def _relation(engine: DuckDBEngine, request: Request) -> Relation:
     if hasattr(reader := request.format.reader, "on_duckdb"):
         return reader.on_duckdb(request, engine)
-    return scan_source(reader.scan(request), request.label, engine.threads).relation()
+    return scan_source(reader.scan(request), request.label, engine).relation()

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import pyarrow as pa
+from sqlglot import exp
 
 from coconino.engines.duckdb.bridge.registry import ALIASES, TRUSTED_ALIAS
 from coconino.errors import AnalysisException
 from coconino.planner.relations import Source
+from coconino.planner.trees import outputs, sources
 
 SHARE_ROWS = 2048
 _numbers = itertools.count(1)
@@ -33,6 +35,30 @@ class DuckSource(Source):
     def narrowed(self, columns: Collection[str]) -> "DuckSource":
         """What to scan for only these columns, if DuckDB cannot leave out the others itself."""
         return self
+
+    def as_arrow(self, columns: Sequence[str]) -> pa.RecordBatchReader | None:
+        """Some columns exactly as DuckDB would give them, if they can be had without it."""
+        return None
+
+
+def bare_scan(query: exp.Expr) -> tuple[DuckSource, list[str]] | None:
+    """If a query only picks and renames stored columns, their source and their names in it."""
+    if isinstance(query, exp.Table):
+        source = query.meta_get("source")
+        return (source, list(source.columns)) if source and _has_only(query, "this", "alias") else None
+    if isinstance(query, exp.Subquery):
+        return bare_scan(query.this) if _has_only(query, "this", "alias") else None
+    if not isinstance(query, exp.Select) or not _has_only(query, "expressions", "from_") or not sources(query):
+        return None
+    values, (inner,) = [each.unalias() for each in query.expressions], sources(query)
+    if not all(isinstance(each, exp.Column) for each in values) or not (found := bare_scan(inner)):
+        return None
+    stored = dict(zip(found[1] if isinstance(inner, exp.Table) else outputs(inner), found[1]))
+    return found[0], [stored[each.name] for each in values]
+
+
+def _has_only(node: exp.Expr, *keys: str) -> bool:
+    return not any(value for key, value in node.args.items() if key not in keys)
 
 
 def quote_name(name: str) -> str:
