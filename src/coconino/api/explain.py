@@ -1,8 +1,11 @@
 """A Plan as text, under Sedona's operator names."""
 
+import time
+from collections.abc import Callable
+
 from sqlglot import exp
 
-from coconino.api.executor import Outcome, index_kind, partition_roles, skip_row_groups
+from coconino.api.executor import Outcome, index_kind, partition_roles, run_steps, skip_row_groups
 from coconino.config.parameters import GRID_TYPE
 from coconino.config.settings import SedonaConf
 from coconino.engines.protocol import Execution
@@ -50,7 +53,11 @@ class Explanation:
             lines += [f"{each.operator}, {shorten(sql_of(each.condition))}", f"  not indexed: {each.reason}"]
         return "\n".join([*lines, f"Query: {self._query}"])
 
-    def analysed(self, outcomes: dict[str, Outcome], rows: int, seconds: float) -> str:
+    def analysed(self, count: Callable[[exp.Select], int]) -> str:
+        """Run the plan. `count` computes a query's rows, and gives their number."""
+        start = time.perf_counter()
+        outcomes = run_steps(self._plan, self._execution, self._conf)
+        rows, seconds = count(self._plan.query), time.perf_counter() - start
         return f"{self.text(outcomes)}\nResult: {rows:,} rows in {seconds:.3f} s"
 
     def _join(self, step: SpatialJoin, outcome: Outcome | None) -> list[str]:

@@ -1,7 +1,6 @@
 """The embedded session."""
 
 import operator
-import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
@@ -201,10 +200,7 @@ class Session:
         plan, conf = self._plan(query)
 
         def action(execution: DuckDBExecution) -> str:
-            explanation, start = Explanation(plan, execution, conf), time.perf_counter()
-            if not analyze:
-                return explanation.text({})
-            outcomes = run_steps(plan, execution, conf)
-            return explanation.analysed(outcomes, execution.count(plan.query), time.perf_counter() - start)
+            explanation = Explanation(plan, execution, conf)
+            return explanation.analysed(execution.count) if analyze else explanation.text({})
 
         return run_action(self.engine, query, action)

@@ -2,7 +2,6 @@
 
 import re
 import string
-import time
 from contextlib import suppress
 from typing import Any
 
@@ -134,9 +133,5 @@ class SpatialSession:
 
     def explain(self, query: exp.Select, analyze: bool) -> str:
         conf, execution = SedonaConf(self.engine.spark.conf), SparkExecution(self.engine)
-        plan = make_plan(query, conf)
-        explanation, start = Explanation(plan, execution, conf), time.perf_counter()
-        if not analyze:
-            return explanation.text({})
-        outcomes = run_steps(plan, execution, conf)
-        return explanation.analysed(outcomes, execution.frame(plan.query).count(), time.perf_counter() - start)
+        explanation = Explanation(make_plan(query, conf), execution, conf)
+        return explanation.analysed(lambda rows: execution.frame(rows).count()) if analyze else explanation.text({})
