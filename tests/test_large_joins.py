@@ -120,3 +120,20 @@ def test_a_constant_column_beside_stored_ones_is_no_literal(embedded, make_view)
         rows = f"SELECT a, CAST({constant}) AS c FROM t"
         found = embedded.sql(f"SELECT a, c * 1.5 FROM ({rows}) WHERE a > 0 ORDER BY c, a")
         assert (list(map(tuple, found.collect())), found.dtypes[1][1]) == ([(1, 3), (2, 3)], kind)
+
+
+@pytest.mark.parametrize("groups", [1, 3, 100_000])
+def test_rows_are_collected_in_the_order_of_a_sort_beneath(embedded, groups):
+    count = 300_007  # a prime, and enough for several threads
+    fixes = embedded.range(count).selectExpr(f"id * 7919 % {count} AS time").orderBy("time")
+    fixes.selectExpr("time", "ST_Point(time, 0) AS g").createOrReplaceTempView("fixes")
+    found = embedded.sql(
+        f"""SELECT first(time) AS start, last(time), collect_list(time), collect_list(g)
+            FROM fixes GROUP BY time % {groups} ORDER BY start"""
+    ).toArrow()
+    times, points = (found[place].combine_chunks().flatten().to_numpy(zero_copy_only=False) for place in (2, 3))
+    expected = np.argsort(np.arange(count) % groups, kind="stable")
+    np.testing.assert_array_equal(times, expected)
+    np.testing.assert_array_equal(shapely.get_x(shapely.from_wkb(points)), expected)
+    assert found[0].to_pylist() == list(range(groups))
+    assert found[1].to_pylist() == [start + (count - 1 - start) // groups * groups for start in range(groups)]

@@ -18,13 +18,17 @@ from coconino.planner.rules.unread_srids import FROM_FILE
 from coconino.planner.trees import (
     call_name,
     every,
+    generates,
+    is_aggregate,
     is_reference,
     join_kind,
     names_of,
     nodes,
     operands,
     outputs,
+    own_nodes,
     references,
+    sources,
 )
 
 _GROUPINGS: dict[type, str] = {exp.Rollup: "ROLLUP", exp.Cube: "CUBE", exp.GroupingSets: "GROUPING SETS", exp.Tuple: ""}
@@ -74,6 +78,18 @@ def _may_be_unwrapped(item: exp.Expr, query: exp.Select) -> bool:
     if may_compute and (keys := references(group)):
         may_compute = not any(each.alias in keys and _is_cheap(each.this) for each in every(item, exp.Alias))
     return isinstance(item, exp.Subquery) and _only_names_columns(item, may_compute)
+
+
+def _gathers_sorted_rows(query: exp.Select) -> bool:
+    """Whether an aggregate that depends on the order of its rows gets them from an ORDER BY."""
+    rows = query
+    while len(items := sources(rows)) == 1 and isinstance(items[0].this, exp.Select):
+        if (rows := items[0].this).args.get("order"):
+            found = (node for value in query.expressions for node in own_nodes(value))
+            return any(isinstance(node, (exp.ArrayAgg, exp.First, exp.Last)) and is_aggregate(node) for node in found)
+        if rows.args.get("group") or rows.args.get("distinct") or any(map(generates, rows.expressions)):
+            break
+    return False
 
 
 class Queries(Expressions):
@@ -162,6 +178,8 @@ class Queries(Expressions):
             return self._unwrapped(item) if _may_be_unwrapped(item, node) else self._item(item)
 
         clauses = [f"FROM {written(node.args['from_'].this)}"] if node.args.get("from_") else []
+        if _gathers_sorted_rows(node):  # this window keeps the rows on one thread, and so in order
+            clauses = [f"FROM (SELECT * {clauses[0]} QUALIFY row_number() OVER () > 0)"]
         for join in node.args.get("joins") or ():
             item, condition = written(join.this), join.args.get("on")
             clauses.append(
