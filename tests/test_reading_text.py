@@ -72,6 +72,17 @@ def test_csv_reads_alike_however_it_was_saved(read, content, options):
     assert frame.collect() == ROWS
 
 
+def test_a_row_that_groups_the_columns_is_not_the_header(read):
+    assert read("a.csv", "Who,,What,\nid,name,area,kind\n1,a,2,b\n", header=True).columns == [
+        "id",
+        "name",
+        "area",
+        "kind",
+    ]
+    assert read("a.csv", ",name\nx,a\n1,b\n", header=True).columns == ["_c0", "name"]
+    assert read("a.csv", "a,,b,\nw,x,y,z\nw,x,y,z\n", header=True).columns == ["a", "_c1", "b", "_c3"]
+
+
 def test_csv_gives_back_what_python_wrote(read):
     draw = random.Random(1)
     for _ in range(15):
@@ -119,6 +130,7 @@ def test_csv_modes(read):
         ("a.csv", 'a,b\n0\n1,"x\n2,y\n', {}, "line 3 has a quote that is not closed"),
         ("a.csv", "1.5\n", {"schema": "n int"}, "1.5 in the column n is not int"),
         ("a.csv", "é".encode("cp1252") * 2, {}, "option encoding"),
+        ("a.csv", "a,b\nx\0,1\n", {}, "NUL character"),
         ("a.csv.gz", gzip.compress(CLEAN.encode())[:-20], {}, ""),
         ("a.json", '{"a": 1}\n\n{"a": \n{"a": 2}', {}, "line 3 is not a whole JSON object"),
         ("a.json", '{"a": 1.5}', {"schema": "a int"}, "a has values that are not int"),

@@ -93,12 +93,12 @@ def _separator(head: str, dialect: Dialect, has_header: bool) -> str:
 
 
 def _title_rows(rows: list[list[str]]) -> int:
-    """How many rows stand above the header: each is mostly empty, and the next can only be a header."""
+    """How many rows stand above the header: each is at least half empty, and the next can only be a header."""
 
     def is_title(row: list[str]) -> bool:
         filled = [cell for cell in row if cell.strip()]
         return not any(map(str.strip, row[1:])) or (
-            2 * len(filled) < len(row) and not any(map(_NUMBER.fullmatch, filled))
+            2 * len(filled) <= len(row) > 2 and not any(map(_NUMBER.fullmatch, filled))
         )
 
     count = sum(1 for _ in itertools.takewhile(is_title, rows[:10]))

@@ -114,7 +114,7 @@ class JsonScan(FileScan):
                 return self._survey_layout(path, layout)
             except (BadFile, duckdb.InvalidInputException) as error:
                 failure, lines = error, layout if layout.is_lines else lines
-                if str(error) == text.NOT_UTF8:
+                if str(error) in (text.NOT_UTF8, text.HAS_NUL):
                     raise
         if lines is None:
             raise failure

@@ -23,6 +23,7 @@ _COMPRESSED = (".gz", ".bz2", ".zst", ".lz4")
 _MAY_BE_DATA = re.compile(r"(?i)[/\\](?!read_?me|licen[cs]e)[^/\\]*\.(txt|dat)$")
 _FAMILIES = {"csv": "table", "tsv": "table", "json": "json", "geojson": "json"}
 NOT_UTF8 = f"it {csv_errors.NOT_UTF8}"
+HAS_NUL = "it has a NUL character. Remove that or, if the file is UTF-16 or the like, say so with the option encoding"
 
 
 def mode_of(options: Options) -> str | None:
@@ -74,11 +75,12 @@ def open_utf8(path: str, encoding: str) -> IO[bytes]:
 def decoded_start(start: bytes) -> str:
     """The text of a file's first bytes, which may end inside a character."""
     try:
-        if "\0" not in (text := codecs.getincrementaldecoder("utf-8-sig")().decode(start)):
-            return text
+        text = codecs.getincrementaldecoder("utf-8-sig")().decode(start)
     except UnicodeDecodeError:
-        pass
-    raise BadFile(NOT_UTF8)
+        raise BadFile(NOT_UTF8) from None
+    if "\0" in text:
+        raise BadFile(HAS_NUL)
+    return text
 
 
 @functools.cache
