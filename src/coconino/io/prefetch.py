@@ -1,7 +1,6 @@
 """Make batches on other threads before they are wanted, and give them in order."""
 
 import collections
-import functools
 import itertools
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,11 +12,15 @@ T = TypeVar("T")
 
 def one_ahead(batches: Iterator[T]) -> Generator[T, None, None]:
     """Another thread makes the next batch while this one is used. Closing waits for it."""
+    context = copy_context()
+
+    def advance() -> T | None:
+        return context.run(lambda: next(batches, None))
+
     with ThreadPoolExecutor(1) as helper:
-        advance = functools.partial(helper.submit, copy_context().run, lambda: next(batches, None))
-        coming = advance()
+        coming = helper.submit(advance)
         while (batch := coming.result()) is not None:
-            coming = advance()
+            coming = helper.submit(advance)
             yield batch
 
 

@@ -48,6 +48,8 @@ def crs_of(name: str, srid: int, provider: Provider | None) -> Any:
 
 
 class Survey:
+    """Several threads may add to it at once, so its sets are copied before a loop over them."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.words: set[int] = set()  # each a kind, with its flags for Z and M
@@ -55,11 +57,11 @@ class Survey:
 
     @property
     def kinds(self) -> list[str]:
-        return [TYPE_NAMES[kind - 1] for kind in sorted({word & KIND for word in self.words})]
+        return [TYPE_NAMES[kind - 1] for kind in sorted({word & KIND for word in self.words.copy()})]
 
     @property
     def dimensions(self) -> set[int]:
-        return {word & DIMENSIONS for word in self.words}
+        return {word & DIMENSIONS for word in self.words.copy()}
 
     def note(self, values: pa.Array) -> None:
         self._export(values, Export())
