@@ -51,6 +51,7 @@ from coconino.types import DataType
 T = TypeVar("T")
 _CHUNK_ROWS = 2048
 _BATCH_ROWS = 60 * _CHUNK_ROWS
+_TABLE_ROWS = 8 * _CHUNK_ROWS  # a batch is copied as it grows: larger ones take a fifth longer for polygons
 _MOST_AHEAD = 512 << 20
 _NEGLIGIBLE = 16 << 20  # bytes that are not worth a change of the memory limit
 
@@ -152,7 +153,7 @@ class DuckDBExecution(Activity):
     def to_arrow(self, query: exp.Select) -> pa.Table:
         if (found := bare_scan(query)) and (reader := found[0].as_arrow(found[1])):
             return reader.read_all().select(found[1]).rename_columns(outputs(query))
-        with self._result(query, "arrow") as result:
+        with self._result(query, "arrow", _TABLE_ROWS) as result:
             return result.arrow_table()
 
     def tables(self, query: exp.Select) -> Generator[pa.Table, None, None]:
