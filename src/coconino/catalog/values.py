@@ -75,9 +75,11 @@ def from_arrow(array: pa.Array, kind: DataType) -> np.ndarray:
         return numbers != 0 if isinstance(kind, BooleanType) else numbers
     if isinstance(kind, ArrayType):
         array = array if array.type == storage_type(kind) else array.cast(storage_type(kind))
-        members, offsets = from_arrow(array.values, kind.elementType), to_numpy(array.offsets, np.int64).tolist()
-        if members.dtype != object and array.values.null_count:
-            members = np.ma.array(members, mask=~present(array.values))
+        bounds = to_numpy(array.offsets, np.int64)
+        own = array.values[bounds[0] : bounds[-1]] if len(array) else array.values[:0]  # a slice keeps all members
+        members, offsets = from_arrow(own, kind.elementType), (bounds - bounds[:1]).tolist()
+        if members.dtype != object and own.null_count:
+            members = np.ma.array(members, mask=~present(own))
         return objects([members[a:b] if there else None for a, b, there in zip(offsets, offsets[1:], present(array))])
     values = objects(array.to_pylist())
     if kind in _BOX_ORDINATES:
