@@ -8,7 +8,7 @@ from sql_cases import docstring_cases, file_cases
 from sqlglot import exp
 
 from coconino.catalog import FUNCTIONS
-from coconino.errors import ParseException
+from coconino.errors import AnalysisException
 from coconino.planner.calls import is_spatial_name
 from coconino.planner.parsing import parse
 from coconino.types import BooleanType, DoubleType, LongType
@@ -30,8 +30,8 @@ def kinds_of_cases(cases):
     for case in cases:
         try:
             tree = parse(case.sql)
-        except ParseException:
-            continue  # a case about a syntax error
+        except AnalysisException:
+            continue  # a case about a syntax error, or a missing parameter
         for node in tree.find_all(exp.Anonymous):
             if node.name.lower() in FUNCTIONS and is_spatial_name(node.name):
                 found = kinds[declared(node.name).name]

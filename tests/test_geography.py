@@ -84,7 +84,7 @@ def test_geographies_that_the_planner_cannot_trace_are_refused(embedded, conditi
     embedded.conf.set("sedona.join.autoBroadcastJoinThreshold", threshold)
     rows = "(SELECT array(ST_GeomToGeography(ST_Point(id, 0))) AS g FROM range(3))"
     for first in (rows, rows.replace("range(3)", "range(60000)")):  # so many rows are screened first
-        with pytest.raises(AnalysisException, match="its columns are geographies"):
+        with pytest.raises(AnalysisException, match=r"its columns are geographies|ST_KNN cannot take \(geography"):
             embedded.sql(f"SELECT count(*) FROM {first} a JOIN {rows} b ON {condition}").collect()
 
 

@@ -73,6 +73,7 @@ def test_the_history_is_private_and_keeps_no_secret(typed, tmp_path):
 def test_completion_knows_what_may_come_next(sedona):
     sedona.sql("SELECT 1 AS plot_id, 2 AS `plot area`").createOrReplaceTempView("plots")
     sedona.sql("SELECT 1 AS plough").createOrReplaceTempView("plovers")
+    sedona.sql("SELECT 1 AS hidden_by_an_alias").createOrReplaceTempView("p")
     completer = SqlCompleter(sedona, {".tables": ""})
     for text, expected in {
         "sele|": ["select"],
@@ -88,5 +89,5 @@ def test_completion_knows_what_may_come_next(sedona):
     }.items():
         document = Document(text.replace("|", ""), text.index("|"))
         assert [each.text for each in completer.get_completions(document, CompleteEvent())] == expected
-    for name in ("plots", "plovers"):
+    for name in ("plots", "plovers", "p"):
         sedona.catalog.dropTempView(name)

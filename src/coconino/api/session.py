@@ -146,7 +146,9 @@ class Session:
     def schema_of(self, relation: Relation) -> StructType:
         try:
             with within_depth():
-                kinds = self.engine.result_types(for_types(relation.query, SedonaConf(self.conf)))
+                kinds = self.engine.result_types(
+                    for_types(relation.query, SedonaConf(self.conf), self.tables.empty_like)
+                )
         except CoconinoError:
             stamps.check(source.stamps for source in sources_of(relation.query))  # which would be the cause
             raise

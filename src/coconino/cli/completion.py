@@ -64,7 +64,8 @@ class SqlCompleter(Completer):
         if not qualifier and _BEFORE_TABLE.search(before.removesuffix(word)):
             return word, named
         if qualifier:
-            return word, self._columns_of(name for name in tables if _is_called(name, qualifier, whole))
+            aliased = [name for name in tables if _has_alias(name, qualifier, whole)]
+            return word, self._columns_of(aliased or [name for name in tables if name.lower() == qualifier.lower()])
         mentioned = [name for name in tables if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", whole)]
         keywords = [(each.lower() if word.islower() else each, "keyword") for each in _KEYWORDS]
         spatial = [(each.name, each.usage) for name, each in sorted(FUNCTIONS.items()) if is_spatial_name(name)]
@@ -86,6 +87,5 @@ class SqlCompleter(Completer):
             yield from ((_identifier(name), f"{kind}, in {table}") for name, kind in self._columns[table])
 
 
-def _is_called(table: str, qualifier: str, sql: str) -> bool:
-    aliased = re.search(rf"(?i)(?<![\w.]){re.escape(table)}`?\s+(?:AS\s+)?{qualifier}\b", sql)
-    return table.lower() == qualifier.lower() or aliased is not None
+def _has_alias(table: str, alias: str, sql: str) -> bool:
+    return re.search(rf"(?i)(?<![\w.]){re.escape(table)}`?\s+(?:AS\s+)?{alias}\b", sql) is not None

@@ -49,18 +49,18 @@ class _Tables(dict[str, Relation]):
 
 
 def expand_statistics(root: exp.Select, conf: SedonaConf, keep: Keep) -> None:
-    """Row ids agree only among reads of one stored copy, so with a `keep` that does nothing, only the types hold."""
+    """Row ids agree only among reads of one stored copy, hence `keep`."""
     while calls := [node for node in root.dfs() if role_of(node) is Role.STATISTIC]:
         # What feeds a call comes before it: its arguments, the SELECTs beneath it, and its own SELECT's WHERE.
         node = max(calls, key=lambda each: (each.parent_select.depth, _is_in_where(each), each.depth))  # type: ignore[union-attr]
         _expand(node, node.parent_select, conf, keep)  # type: ignore[arg-type]
 
 
-def for_types(query: exp.Select, conf: SedonaConf) -> exp.Select:
+def for_types(query: exp.Select, conf: SedonaConf, empty_like: Keep) -> exp.Select:
     """A query that an engine can bind, with the same types as this one."""
     if not any(role_of(node) is Role.STATISTIC for node in nodes(query)):
         return query
-    expand_statistics(query := query.copy(), conf, lambda each: each)
+    expand_statistics(query := query.copy(), conf, empty_like)
     return query
 
 

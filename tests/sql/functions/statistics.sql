@@ -10,6 +10,13 @@ POINT (0 0) | true | 1.0 | [{{1}, 1.0}] | [{{1}, 3.0}]
 POINT EMPTY | false | NULL | [] | [{{2}, 3.0}]
 NULL | false | NULL | NULL | NULL
 
+-- case: a row that is infinitely far from the others has no outlier factor
+SELECT ST_LocalOutlierFactor(ST_Point(x, 0), 1, false) FROM VALUES (0D), (1D), (double('inf')) t(x)
+----
+1.0
+1.0
+NULL
+
 -- case: a literal NULL
 SELECT ST_DBSCAN(NULL, 1, 1), ST_LocalOutlierFactor(NULL, 1), ST_BinaryDistanceBandColumn(NULL, 1), ST_WeightedDistanceBandColumn(NULL, 1) FROM range(1)
 ----

@@ -102,8 +102,8 @@ def dbscan(
 def local_outlier_factor(geometry: GeometrySql, k: int, use_spheroid: bool = False, *, context: Context) -> DoubleSql:
     """How much denser a row's `k` nearest other rows lie than it does: about 1 in a cluster, and more for an outlier.
 
-    It is NULL for a row that is NULL, empty or alone. `use_spheroid` measures with ST_DistanceSphere. Rows as far as
-    the k-th count if `spark.sedona.join.knn.includeTieBreakers` is true.
+    It is NULL for a row that is NULL, empty, alone or infinitely far away. `use_spheroid` measures with
+    ST_DistanceSphere. Rows as far as the k-th count if `spark.sedona.join.knn.includeTieBreakers` is true.
 
     sql> SELECT x, round(ST_LocalOutlierFactor(ST_Point(x, 0), 1, false), 6) FROM VALUES (0), (1), (5) t(x) ORDER BY x
     0 | 1.0
@@ -126,7 +126,7 @@ def local_outlier_factor(geometry: GeometrySql, k: int, use_spheroid: bool = Fal
             SELECT a AS id, 1 / (avg(greatest(distance, radius)) + 1e-10) AS density
             FROM neighbors JOIN radii ON b = id GROUP BY a),
         factors AS (
-            SELECT a, avg(other.density / own.density) AS factor
+            SELECT a, avg(try_divide(other.density, own.density)) AS factor
             FROM neighbors JOIN densities own ON a = own.id JOIN densities other ON b = other.id GROUP BY a)
         SELECT id, factor FROM input LEFT JOIN factors ON id = a"""
 

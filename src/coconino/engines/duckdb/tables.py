@@ -48,6 +48,13 @@ class Tables:
         table.kinds = output_kinds(query)
         return table.scan(table.columns)
 
+    def empty_like(self, query: exp.Select) -> exp.Select:
+        """A query with the same names and types, which is quick to bind however often it is repeated."""
+        table = self._new("types", outputs(query))
+        with self._engine.cursor() as cursor:
+            cursor.execute(f"CREATE TABLE {table.sql} AS FROM ({self._engine.prepare(query, cursor)}) LIMIT 0")
+        return table.scan(table.columns)
+
     def cached(self, query: exp.Select) -> exp.Select:
         """Rows that an INSERT could change are not kept, since the copy would go stale."""
         may_change = any(isinstance(source, Table) and source.declared for source in sources_of(query))

@@ -152,7 +152,7 @@ class SparkCatalog:
         return self._relations[sql]
 
     def field_names(self, query: exp.Select) -> Sequence[str]:
-        frame = self._engine.frame(for_types(query, SedonaConf(self._engine.spark.conf)), {})
+        frame = self._engine.frame(for_types(query, SedonaConf(self._engine.spark.conf), lambda rows: rows), {})
         return getattr(frame.schema[0].dataType, "names", ())
 
     def relation(self, source: SparkSource, frame: Any) -> Relation:
