@@ -38,7 +38,7 @@ def _halves(cell: _Cell, points: np.ndarray, axis: int, cut: float) -> list[_Cel
 
 def _at_median(cell: _Cell, points: np.ndarray, guides: np.ndarray) -> list[_Cell]:
     low, high = guides.min(axis=0), guides.max(axis=0)
-    axis = int(np.argmax(high / 2 - low / 2))
+    axis = int(np.argmax(np.where(high > low, high / 2 - low / 2, -1)))  # halving may round a tiny spread to 0
     values = guides[:, axis]
     cut = np.partition(values, (len(values) - 1) // 2)[(len(values) - 1) // 2]
     return _halves(cell, points, axis, cut if cut < high[axis] else values[values < cut].max())
