@@ -50,9 +50,9 @@ def _relate_to_point(relation: int, shape: Shape, point: Shape) -> bool:
 
 @kernel
 def _relate_by_edges(relation: int, a: Shape, b: Shape) -> int:
-    areas = a.dimension == 2 and b.dimension == 2
-    if areas and a.length == b.length and compare_bytes(a.address, b.address, a.length) == 0:
+    if a.length == b.length and compare_bytes(a.address, b.address, a.length) == 0:  # as in every self-join
         return int(relation in (CONTAINS, COVERS))
+    areas = a.dimension == 2 and b.dimension == 2
     hard = ASKEW if areas else TOUCHING
     met = contacts(a, b, hard)
     if met & hard:
