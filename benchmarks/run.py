@@ -34,7 +34,8 @@ def main() -> int:
         failures += result.failures
         if options.spark and number in LARGE_TASKS:
             slowdowns.append(result.timings["spark"].seconds / result.timings["sedonadb"].seconds)
-        print_row(f"{number}. {TASKS[number].title}", *result.cells[:3], f"{result.ratio:.2f}", *result.cells[3:])
+        on_spark = [f"{result.timings['spark'].seconds:.3g} s"] if options.spark else []  # the JVM's peak is not known
+        print_row(f"{number}. {TASKS[number].title}", *result.cells[:3], f"{result.ratio:.2f}", *on_spark)
     print(f"\nGeometric mean: {statistics.geometric_mean(ratios):.2f} times as fast as the faster peer on each task.")
     if options.chart:
         chart.draw(

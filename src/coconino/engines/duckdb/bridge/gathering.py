@@ -1,4 +1,4 @@
-"""`collect_list` of geometries as a native aggregate, in half the time of DuckDB's `list`.
+"""`collect_list` of geometries as a native aggregate. With DuckDB's `list`, many small groups take half as long again.
 
 Each value is copied once, into memory that its action owns. A group is a chain of them, from the last to the first.
 """
