@@ -117,7 +117,8 @@ def main() -> int:
     rng, failures, regions = np.random.default_rng(options.seed), [], None
     if options.regions:
         read = [pyogrio.raw.read(path, columns=[])[2] for path in options.regions]
-        regions = shapely.make_valid(shapely.from_wkb(np.concatenate(read)), method="structure")
+        regions = shapely.from_wkb(np.concatenate(read))
+        regions = regions[shapely.is_valid(regions)]
     for size in options.sizes:
         tables, ratios = make_tables(options.folder, rng, size, regions), []
         extent = shapely.total_bounds(shapely.from_wkb(pq.read_table(tables["regions"])["wkb"]))

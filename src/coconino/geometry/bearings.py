@@ -4,7 +4,7 @@ import math
 
 from coconino.geometry.rewriting import NOWHERE, Xyzm, xyzm
 from coconino.geometry.shape import bounds, prepare_pair
-from coconino.geometry.vectors import safe_scale
+from coconino.geometry.vectors import hypotenuse
 from coconino.geometry.wkb import KIND, LINE, Walk, next_path, point_ordinates, start_walk, type_word, vertex
 from coconino.native.call import Call, Span, fail, problem
 from coconino.native.linking import inlined_kernel, kernel
@@ -63,20 +63,16 @@ def farthest_pair(call: Call, a: Span, b: Span) -> tuple[float, Xyzm, Xyzm]:
     best, start, end = -1.0, NOWHERE, NOWHERE
     if first.run_count == 0 or second.run_count == 0:
         return best, start, end
-    own, box = bounds(first), bounds(second)
-    width = greatest(own.xmax - box.xmin, box.xmax - own.xmin)
-    scale = safe_scale(greatest(width, greatest(own.ymax - box.ymin, box.ymax - own.ymin)))
-    in_a, in_b = start_walk(local(Walk), a), local(Walk)
+    box, in_a, in_b = bounds(second), start_walk(local(Walk), a), local(Walk)
     while next_path(call, in_a):
         for i in range(in_a.count):
             x, y = vertex(in_a, i)
-            dx, dy = greatest(x - box.xmin, box.xmax - x) * scale, greatest(y - box.ymin, box.ymax - y) * scale
-            if dx * dx + dy * dy <= best:
+            if hypotenuse(greatest(x - box.xmin, box.xmax - x), greatest(y - box.ymin, box.ymax - y)) <= best:
                 continue
             start_walk(in_b, b)
             while next_path(call, in_b):
                 for j in range(in_b.count):
-                    dx, dy = (x - vertex(in_b, j)[0]) * scale, (y - vertex(in_b, j)[1]) * scale
-                    if dx * dx + dy * dy > best:
-                        best, start, end = dx * dx + dy * dy, xyzm(in_a, i), xyzm(in_b, j)
-    return math.sqrt(best) / scale if best > 0 else best, start, end
+                    apart = hypotenuse(x - vertex(in_b, j)[0], y - vertex(in_b, j)[1])
+                    if apart > best:
+                        best, start, end = apart, xyzm(in_a, i), xyzm(in_b, j)
+    return best, start, end

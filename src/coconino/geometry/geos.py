@@ -16,7 +16,7 @@ from coconino.errors import GeometryError
 from coconino.geometry.bounds import planar_bounds
 from coconino.geometry.shape import workspace
 from coconino.geometry.taming import MAX_ORDINATE, OUT_OF_RANGE
-from coconino.geometry.validation import MAX_NESTING, TOO_DEEP
+from coconino.geometry.validation import MAX_NESTING, TOO_DEEP, validated
 from coconino.geometry.wkb import HAS_M, HAS_Z, LINE, POINT, POLYGON, vertex_size, write_count, write_header
 from coconino.native.call import CALLBACK_ERRORS, Call, Span, fail, problem, reserve
 from coconino.native.compiler import c_callback, external, function_address
@@ -90,8 +90,9 @@ class _Use(Record):
 
 
 @kernel
-def _begin(call: Call, use: _Use, a: Span, b: Span) -> bool:
-    """Whether GEOS could read the values. `b` has no length if there is only one."""
+def _begin(call: Call, use: _Use, a: Span, b: Span, is_binary: bool) -> bool:
+    """Whether GEOS could read the values. It can crash on those that we would have refused or mended."""
+    a, b = validated(call, a), validated(call, b) if is_binary else Span(0, 0)
     use.context = _new_context()
     _on_error(use.context, address_of_external("coconino_keep_geos_message"), address_of(call))
     use.a = _from_wkb(use.context, a.address, a.length)
@@ -112,7 +113,7 @@ def _end(call: Call, use: _Use, has_failed: bool) -> None:
 @kernel
 def decide(call: Call, question: int, a: Span, b: Span) -> bool:
     use, answer = local(_Use), _RAISED
-    if _begin(call, use, a, b):
+    if _begin(call, use, a, b, question == CONTAINS):
         if question == CONTAINS:
             answer = _contains(use.context, use.a, use.b)
         else:
@@ -198,7 +199,7 @@ def construct(
     if b.length:
         _check_range(call, b)
     use = local(_Use)
-    if _begin(call, use, a, b):
+    if _begin(call, use, a, b, operation < SIMPLIFY):
         use.result = _operate(use, operation, number)
     use.size, use.has_gaps = 0, False
     use.word = dimensions if dimensions and use.result and _vertex_count(use.context, use.result) else 0

@@ -10,6 +10,7 @@ from coconino.errors import GeometryError
 from coconino.geometry.relations import UNDECIDED, YES, relate
 from coconino.geometry.shape import is_point_beyond, prepare_pair, workspace
 from coconino.geometry.taming import at_unit_scale, is_extreme, without_empty_members
+from coconino.geometry.validation import validated
 from coconino.native.call import CALLBACK_ERRORS, Call, Span, fail, reserve
 from coconino.native.compiler import c_callback, external
 from coconino.native.linking import inlined_kernel, kernel
@@ -86,7 +87,7 @@ _ask_geos = external("coconino_ask_geos", c_callback(_answer), 3)
 @kernel
 def ask(call: Call, relation: int, a: Span, b: Span, place: int) -> None:
     """Note a question. All questions of one batch are about the same relation."""
-    count = call.postponed
+    count, a, b = call.postponed, validated(call, a), validated(call, b)  # GEOS can crash on what this refuses or mends
     question = records(Question, reserve(call, workspace(call).questions, (count + 1) * size_of(Question)))[count]
     question.relation, question.row, question.place = relation, call.row, place
     question.a, question.a_length, question.b, question.b_length = a.address, a.length, b.address, b.length

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from coconino.geometry.boxes import Node
+from coconino.geometry.sphere import EARTH_RADIUS
 from coconino.join.condition import Condition, Test
 from coconino.join.index import Index, Keys
 from coconino.join.nearest import RANK_DISTANCE
@@ -63,7 +64,7 @@ class CellJoin:
             rows = np.flatnonzero(np.diff(offsets) == k)
             farthest = to_numpy(lists.values, np.int64)[offsets[rows]]
             reach[rows] = self._distances(queries.geometries, rows, self.witnesses, farthest) * (1 + 1e-9)
-        return reach
+        return reach / EARTH_RADIUS if self.condition.on_sphere else reach
 
     def _distances(self, queries: pa.Array, rows: np.ndarray, objects: pa.Array, matches: np.ndarray) -> np.ndarray:
         on_sphere = from_numpy(np.full(len(rows), self.condition.on_sphere, np.uint8))

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from coconino.geometry.boxes import STACK_DEPTH, Node, gap
 from coconino.geometry.distance import distance_up_to
 from coconino.geometry.shape import Shape, bounds, is_point, prepare_pair, run_vertex, workspace
-from coconino.geometry.sphere import X_STRETCH, central_angle
+from coconino.geometry.sphere import EARTH_RADIUS, X_STRETCH, central_angle
 from coconino.join.indexed import Indexed, given_shape, search_box, shape_of, value_of
 from coconino.join.probe import Found, add_match, probe_kernel
 from coconino.native.call import Call, Span, compare_bytes, reserve
@@ -30,8 +30,8 @@ class _Ranked(Record):
 
 @inlined_kernel
 def _separation(a: Shape, b: Shape, on_sphere: bool, limit: float) -> float:
-    if on_sphere:
-        return central_angle(bounds(a).xmin, bounds(a).ymin, bounds(b).xmin, bounds(b).ymin)
+    if on_sphere:  # in metres, so that rows tie just where ST_DistanceSphere says that they do
+        return EARTH_RADIUS * central_angle(bounds(a).xmin, bounds(a).ymin, bounds(b).xmin, bounds(b).ymin)
     return distance_up_to(a, b, limit, 0.0)
 
 
@@ -39,7 +39,7 @@ def _separation(a: Shape, b: Shape, on_sphere: bool, limit: float) -> float:
 def _least_possible(node: Node, box: Node, on_sphere: bool) -> float:
     if on_sphere:
         across = greatest(node.xmin - box.xmax, box.xmin - node.xmax) / X_STRETCH
-        return greatest(across, greatest(node.ymin - box.ymax, box.ymin - node.ymax))
+        return EARTH_RADIUS * greatest(across, greatest(node.ymin - box.ymax, box.ymin - node.ymax))
     return gap(node, box)
 
 
@@ -113,7 +113,9 @@ def _search(separation: Metric, call: Call, index: Indexed, value: Span, radius:
     best = records(_Ranked, reserve(call, workspace(call).ranking, index.k * size_of(_Ranked)))
     shape = given_shape(call, value)
     x, y = run_vertex(shape.runs[0], 0)
-    step = central_angle(x, y, found.x, found.y) if index.on_sphere else abs(x - found.x) + abs(y - found.y)
+    step = abs(x - found.x) + abs(y - found.y)
+    if index.on_sphere:
+        step = EARTH_RADIUS * central_angle(x, y, found.x, found.y)
     # The last point's neighbours are no further than this. It is only a guess: if it yields too few, it is dropped.
     guess = least((found.reach + step) * (1 + 1e-9), math.inf)
     while True:

@@ -76,3 +76,13 @@ LINESTRING Z(0 0 3, 1 0 3)
 SELECT ST_BuildArea(ST_GeomFromWKT('MULTILINESTRING ((0 1e155, 0 0, 0 -Inf, 0 0), (1e155 0, 0 0), (NaN 0, 0 1e308, 0 0))'));
 ----
 error: not finite
+
+-- case: a huge vertex that has a NaN does not hide the others
+SELECT ST_MaxDistance(ST_Point(4, 3), ST_GeomFromWKT('LINESTRING (4 0, 1e308 NaN)'));
+----
+3.0
+
+-- case: GEOS gave uninitialised memory for a point on this
+SELECT ST_PointOnSurface(ST_GeomFromWKT('POLYGON ((0 0, 4 0, 8 NaN, 0 4, 0 0))'));
+----
+error: not finite

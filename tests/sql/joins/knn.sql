@@ -49,3 +49,11 @@ SELECT a.id, b.id FROM s a JOIN s b ON ST_KNN(a.g, b.g, 2, false) AND a.id <> b.
 SELECT q.id, o.id FROM range(2) q JOIN range(2) o ON ST_KNN(ST_Point(q.id, 0), ST_Point(o.id, 0), NULL)
 ----
 error: k must be a constant whole number of at least 1
+
+-- case: on the sphere, rows tie when their metres are equal, even if their angles differ in the last digit
+-- conf: spark.sedona.join.knn.includeTieBreakers=true
+SELECT o.x FROM (SELECT ST_Point(8, 0) AS g) q JOIN VALUES (6, 5), (3, 2), (30, 0) o(x, y)
+  ON ST_KNN(q.g, ST_Point(o.x, o.y), 1, true) ORDER BY o.x
+----
+3
+6

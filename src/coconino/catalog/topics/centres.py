@@ -34,6 +34,7 @@ def point_on_surface(geometry: Geometries) -> Geometries:
     sql> SELECT ST_PointOnSurface(ST_GeomFromWKT('POLYGON ((0 0, 0 4, 1 4, 1 1, 4 1, 4 0, 0 0))'))
     POINT (0.5 2.5)
     """
+    check_finite(geometry)
     return shapely.point_on_surface(geometry)
 
 
