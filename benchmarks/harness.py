@@ -102,8 +102,15 @@ def compare(
     result = Comparison({}, [], [])
     for engine, sql in queries.items():
         # Past this limit, DuckDB's three runs average more than SedonaDB's best.
-        limit = 10 + 4 * result.timings["sedonadb"].seconds if engine == "duckdb" else None
-        timing = sql and time_query(folder, engine, sql, tables, runs=1 if engine == "spark" else runs, limit=limit)
+        rival = result.timings.get("sedonadb")
+        limit = 10 + 4 * rival.seconds if rival and engine == "duckdb" else None
+        try:
+            timing = sql and time_query(folder, engine, sql, tables, runs=1 if engine == "spark" else runs, limit=limit)
+        except subprocess.CalledProcessError:
+            if engine not in REQUIREMENTS:
+                raise
+            result.cells.append("fails")
+            continue
         if not timing:
             result.cells.append(f"over {limit / 3:.0f} s" if sql else "no such join")
             continue
