@@ -11,6 +11,7 @@ from stress import ENDLESS, JOIN, ctrl_c, endless, own_tables, spill_files, wait
 
 from coconino.api.session import Session
 from coconino.engines.duckdb.bridge.gathering import Pool
+from coconino.engines.duckdb.interrupts import Activities, Activity
 from coconino.errors import ExecutionError
 from coconino.native import compiler
 
@@ -23,12 +24,19 @@ def no_open_streams():
 
 @pytest.fixture
 def gate(embedded):
-    """The UDF `stuck` cannot be stopped: it says when it has `entered`, and returns when it is `opened`."""
+    """The UDF `stuck` says when it has `entered`, and returns when it is `opened`."""
     entered, opened = threading.Event(), threading.Event()
     embedded.udf.register("stuck", lambda value: entered.set() or (opened.wait(60) and value), "long")
     yield entered, opened
     opened.set()
     wait_until_idle(embedded)
+
+
+@pytest.fixture
+def live_query():
+    """Beside one, the batches of a cancelled query are not told to stop."""
+    with Activity(Activities()):
+        yield
 
 
 @pytest.mark.parametrize("kind", ENDLESS)
@@ -41,8 +49,14 @@ def test_ctrl_c_ends_the_work_and_leaves_nothing(embedded, kind):
     assert embedded.sql(JOIN.format(2, 1)).collect() == [(4,)]
 
 
+def test_a_query_ends_without_its_stuck_udf(embedded, gate):
+    with ctrl_c(gate[0].wait):
+        embedded.sql("SELECT stuck(id) FROM range(1)").collect()
+    wait_until_idle(embedded, 10)
+
+
 @pytest.mark.parametrize("action", ["collect", "toLocalIterator", "INSERT INTO", "INSERT OVERWRITE"])
-def test_work_that_cannot_stop_is_left_behind_and_changes_nothing(embedded, gate, action):
+def test_work_that_cannot_stop_is_left_behind_and_changes_nothing(embedded, gate, live_query, action):
     embedded.sql("CREATE OR REPLACE TEMP TABLE kept (a BIGINT)")
     embedded.sql("INSERT INTO kept VALUES (7)")
     query = "SELECT stuck(id) FROM range(1)"
@@ -80,7 +94,7 @@ def test_ctrl_c_does_not_wait_for_the_compiler_or_break_it(monkeypatch):
     assert entry(21) == 42
 
 
-def test_stop_cancels_other_threads_queries_without_waiting_for_them():
+def test_stop_cancels_other_threads_queries_without_waiting_for_them(live_query):
     session, entered, opened = Session(2), threading.Event(), threading.Event()
     session.udf.register("stuck", lambda value: entered.set() or (opened.wait(60) and value), "long")
     stream = session.range(10**9).toLocalIterator()

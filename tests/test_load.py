@@ -97,8 +97,8 @@ def check(session):
     assert session.sql({JOIN.format(2, 1)!r}).collect() == [(4,)]
     assert session.sql("SELECT ST_NPoints(ST_Buffer(ST_Point(id, 0), 1)) FROM range(1)").collect() == [(33,)]
 
-def start():
-    return sys.modules["coconino"].SedonaContext.builder().getOrCreate()
+def start(master="local[*]"):
+    return sys.modules["coconino"].SedonaContext.builder().master(master).getOrCreate()
 
 check(first := start())
 for ending in ("exit", "kill"):
@@ -120,12 +120,12 @@ for name in [name for name in sys.modules if name.partition(".")[0] == "coconino
     del sys.modules[name]
 import coconino
 gc.collect()
-check(second := start())
+check(second := start("local[1]"))  # whose UDFs are called by the thread that DuckDB waits for at exit
 check(first)
 print("reloaded", duckdb.connect().sql("SELECT 1").fetchall(), len(os.listdir(os.environ["TMPDIR"])))
 
-stream = first.range(10**9).toLocalIterator()
-next(stream)
+streams = [each.range(10**9).toLocalIterator() for each in (first, second)]
+list(map(next, streams))
 signal.signal(signal.SIGINT, signal.default_int_handler)
 second.udf.register("stuck", lambda value: os.kill(os.getpid(), signal.SIGINT) or time.sleep(600))
 try:

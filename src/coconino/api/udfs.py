@@ -22,7 +22,7 @@ from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.local import to_column
 from coconino.engines.duckdb.python import define_function
 from coconino.errors import AnalysisException, ExecutionError
-from coconino.native.stopping import Pace
+from coconino.native.stopping import Pace, run_aside
 from coconino.planner.builtins import AS_WRITTEN
 from coconino.planner.calls import is_spatial_name
 from coconino.planner.parsing import parse
@@ -62,16 +62,19 @@ class UserDefinedFunction:
         made = importlib.import_module("pyspark.sql.functions").udf(func, kind, useArrow=False)
         return made if self.deterministic else made.asNondeterministic()
 
+    def _results(self, values: Sequence[list[Any]], rows: int) -> list[Any]:
+        if self._takes_batches:
+            return _through_pandas(self.func, values)
+        results: list[Any] = []
+        for start, stop in Pace(first=1).slices(rows):
+            some = [each[start:stop] for each in values]
+            results += map(self.func, *some) if some else (self.func() for _ in range(start, stop))
+        return results
+
     def _evaluate(self, columns: Sequence[pa.ChunkedArray], kinds: Sequence[DataType], rows: int) -> pa.Array:
         values = list(map(python_values, columns, kinds))
         try:
-            if self._takes_batches:
-                results = _through_pandas(self.func, values)
-            else:
-                results = []
-                for start, stop in Pace(first=1).slices(rows):
-                    some = [each[start:stop] for each in values]
-                    results += map(self.func, *some) if some else (self.func() for _ in range(start, stop))
+            results = run_aside(lambda: self._results(values, rows))
             if len(results) != rows:
                 raise ValueError(f"it returned {len(results)} values for {rows} rows.")
             return to_column(results, self.returnType)

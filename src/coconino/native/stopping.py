@@ -9,13 +9,15 @@ import itertools
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from coconino.errors import ExecutionError
+from coconino.native.background import Job
 from coconino.native.compiler import immortal
 
+T = TypeVar("T")
 CANCELLED = "The query was cancelled."
 _SLICE_SECONDS = 0.05
 _GROWTH = 16
@@ -59,6 +61,15 @@ def stop_batches() -> None:
     with _lock:
         if not _live:
             _stops.value += 1
+
+
+def run_aside(work: Callable[[], T]) -> T:
+    """For a call that may never return. It gets a thread of its own, so that a cancelled query can end without it."""
+    seen, job = _stops.value, Job(work)
+    while not job.wait(_SLICE_SECONDS):
+        if _stops.value != seen:
+            raise ExecutionError(CANCELLED)
+    return job.result()
 
 
 class Pace:

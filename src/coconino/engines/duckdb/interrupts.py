@@ -3,9 +3,11 @@
 The user gets control back at once. Whatever cannot stop so soon winds down behind, and cleans up after itself.
 """
 
+import atexit
 import os
 import time
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from typing import Any, Self, TypeVar
 
@@ -19,6 +21,7 @@ from coconino.native.background import Job
 T = TypeVar("T")
 PATIENCE = 0.4  # seconds for which the user waits for cancelled work to end
 _PAUSE = 0.02
+_databases: "weakref.WeakSet[Activities]" = weakref.WeakSet()
 
 
 class Activity:
@@ -120,6 +123,7 @@ class Activities:
         self._members: set[Activity] = set()
         self._process, self.is_closed = os.getpid(), False
         self._postponed: list[Callable[[], None]] = []
+        _databases.add(self)
 
     def __len__(self) -> int:
         return len(self._members)
@@ -150,12 +154,28 @@ class Activities:
 
     def close(self, shut: Callable[[], None]) -> None:
         """Cancel them all. `shut` is called now, or else when the last has ended."""
-        self.is_closed, deadline = True, time.monotonic() + PATIENCE
-        while True:
-            for each in list(self._members):
-                each.cancel()
-            if not self._is_busy():
-                return shut()
-            if time.monotonic() > deadline:
-                return self._postponed.append(shut)
-            time.sleep(_PAUSE)
+        self.is_closed = True
+        if _cancel_all([self]):
+            shut()
+        else:
+            self._postponed.append(shut)
+
+
+def _cancel_all(databases: Sequence[Activities]) -> bool:
+    """Whether their work has ended in time."""
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        members = [each for database in databases for each in list(database._members)]
+        for each in members:
+            each.cancel()
+        if not any(each.is_busy or each._is_abandoned for each in members):
+            return True
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(_PAUSE)
+
+
+@atexit.register
+def _cancel_at_exit() -> None:
+    """This comes before DuckDB's own hook, which waits for running queries without telling our functions to stop."""
+    _cancel_all([each for each in _databases if not each.is_inherited])
