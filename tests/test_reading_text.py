@@ -55,6 +55,12 @@ def read(embedded, tmp_path):
         ("\r\n\r\n" + CLEAN.replace("\n", "\r\n").replace("name", '"name\r\n"'), {}),
         ("\n\n" + CLEAN.replace("name", '"name\n"'), {}),
         ("a,b\n" + CLEAN, {"skipRows": 1}),
+        (f"```csv\n{CLEAN}```\n", {}),
+        (
+            CLEAN.replace("\n", ",\n").replace("name,n,share,day", "name, n, share, day ").replace(",\n", ", \n", 1),
+            {"flatten": True},
+        ),
+        (CLEAN.replace("day\n", "day\n,-,%,\n") + "Total:,1,2.75,\n", {"dropUnitsAndTotals": True}),
         ("# note\n" + CLEAN, {"comment": "#"}),
         (CLEAN.replace('""é""', '\\"é\\"'), {}),
         (CLEAN.replace("2.25,", "2.25"), {}),
@@ -97,9 +103,58 @@ def test_inference_sees_every_row_and_loses_no_digit(read):
     assert frame.columns == ["a0", "A1", "_c2", "zip", "big", "flag"]
     assert frame.collect()[-1] == (1.5, "x", 2**40, "01234", Decimal(10**20), False)
     assert read("a.csv", 'a\n\n""\nb\n').collect() == [("a",), (None,), ("b",)]
-    assert read("a.csv", "0,5;1.234;1,234\n", sep=";", inferSchema=True).collect() == [(0.5, "1.234", "1,234")]
     assert read("a.csv", "big\n1\n", positiveInf="big", inferSchema=True).collect() == [(float("inf"),), (1,)]
     assert read("a.tsv", "SRID=1;POINT (1 2)\t1,5\n").collect() == [("SRID=1;POINT (1 2)", "1,5")]
+
+
+DAY = datetime.date(2021, 3, 14)
+
+
+def test_numbers_and_dates_in_other_spellings(read):
+    def rows(text, **options):
+        return read("a.csv", text, flatten=True, header=False, **options).collect()
+
+    days = "14/03/2021|3/14/2021|14.3.2021|2021/03/14|14 Mar 2021|14-MAR-2021|March 14, 2021|3/14/2021 1:05 PM\n"
+    assert rows(days, sep="|") == [(*[DAY] * 7, datetime.datetime(2021, 3, 14, 13, 5))]
+    assert rows("1/2/2021\n" * 60 + "14/3/2021\n")[0] == (datetime.date(2021, 2, 1),)
+    assert rows('"1,234.5","1,200","9,876,543,210",\u22121.5\n') == [(1234.5, 1200, 9876543210, -1.5)]
+    assert rows("1.234,5;1\xa0200;1,234;1.234.567\n") == [(1234.5, 1200, 1.234, 1234567)]
+    assert rows("1.200;1,200\n35;35\n", decimalMark=",") == [(1200, 1.2), (35, 35)]
+    labels = ("612 345 678", "192.168.100.200", "1.2.3", "2024.1.2", "1,2,3", "01,5")
+    assert rows(";".join(labels), sep=";") == [labels]
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "cause"),
+    [
+        ("1/2/2021", "1/2/2021", "day or the month may come first.*dateFormat"),
+        ("3/14/21 8:00", "3/14/21 8:00", "no century.*timestampFormat"),
+        ("14/3/2021\n3/14/2021", "14/3/2021", "not all dates in one spelling"),
+        ("1,200", "1,200", "may mark fractions or group digits.*decimalMark"),
+        ("1.200;0,5", "1.200", "may mark fractions or group digits"),
+        ("1.200", 1.2, "is read as fractions"),
+        ("1,200.5", "1,200.5", "grouped digits.*decimalMark"),
+        ("1\n(2.5)", "1", r"such as \(2.5\)"),
+    ],
+)
+def test_a_doubtful_spelling_is_named(read, text, value, cause):
+    with pytest.warns(CoconinoWarning, match=f"column _c0 of .*a.csv.*{cause}"):
+        assert read("a.csv", text, sep=";", inferSchema=True).first()[0] == value
+
+
+def test_units_and_totals_are_not_taken_for_data_nor_data_for_them(read):
+    def count(text, **options):
+        return read("a.csv", text, header=True, inferSchema=True, **options).count()
+
+    rows = "a,1,2.5\nb,2,4\n"
+    with pytest.raises(CoconinoError, match=r"line 4 holds units, not data: ,m,kg.*dropUnitsAndTotals"):
+        count(f"Title\n\nname,h,w\n,m,kg\n{rows}")
+    with pytest.raises(CoconinoError, match="line 3002 holds totals"):
+        count(("name;w\n" + "é;1.000,5\n" * 3000 + "Summe;3.001.500\n;\n").encode("utf-16"), encoding="UTF-16")
+    for options in ({"dropUnitsAndTotals": False}, {"mode": "PERMISSIVE"}):
+        assert count(f"name,h,w\n{rows}Total,3,6.5\n", **options) == 3
+    for text in (f"{rows}Total,7,1.5\n", f"{rows}c,3,6.5\n", f"c,-,-\n{rows}", f",NA,n/a\n{rows}", f"c,<5,x\n{rows}"):
+        assert count(f"name,h,w\n{text}") == 3
 
 
 def test_a_late_short_row_is_padded_unless_the_file_is_cut_there(read, monkeypatch):
@@ -196,6 +251,7 @@ def test_json_has_spark_s_types_and_modes(read):
     [
         ("\n".join(LINES), False),
         ("\ufeff" + ",\r\n\r\n".join(LINES), False),
+        (",\r".join(LINES), False),
         ("".join(f"\x1e{each}\n" for each in LINES), False),
         (json.dumps(FEATURES, indent=2), False),
         ("".join(json.dumps(each, indent=2) for each in FEATURES), False),
@@ -204,7 +260,7 @@ def test_json_has_spark_s_types_and_modes(read):
         ('{"type": "FeatureCollection", "features": [\n' + ",\n".join(LINES) + "\n]}", True),
         ("\n".join(json.dumps(DOCUMENT | {"features": part}) for part in (FEATURES[:2], FEATURES[2:])), True),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_geojson_loses_no_feature_in_any_layout(read, monkeypatch, content, is_document):
     monkeypatch.setattr(json_records, "_BLOCK", 300)

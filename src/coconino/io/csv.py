@@ -7,7 +7,7 @@ from typing import Any
 
 from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.sources import DuckSource
-from coconino.io import formulas, text
+from coconino.io import csv_notes, formulas, text
 from coconino.io.csv_table import CsvTable
 from coconino.io.formats import Request
 from coconino.planner.parsing import parse
@@ -19,17 +19,8 @@ OPTIONS = (
     *text.OPTIONS,
     *("header", "inferSchema", "sep", "delimiter", "quote", "escape", "comment", "multiLine", "skipRows", "nullValue"),
     *("ignoreLeadingWhiteSpace", "ignoreTrailingWhiteSpace", "dateFormat", "timestampFormat", "timestampNTZFormat"),
-    *(
-        "preferDate",
-        "maxColumns",
-        "maxCharsPerColumn",
-        "enforceSchema",
-        "lineSep",
-        "nanValue",
-        "positiveInf",
-        "negativeInf",
-    ),
-    formulas.OPTION,
+    *("preferDate", "maxColumns", "maxCharsPerColumn", "enforceSchema", "lineSep", "nanValue", "positiveInf"),
+    *("negativeInf", "decimalMark", csv_notes.OPTION, formulas.OPTION),
 )
 
 

@@ -56,6 +56,8 @@ class Layout(NamedTuple):
     is_ragged: bool  # some rows are short
     is_wide: bool  # its lines are long, so some may be very long
     needs_copy: bool  # DuckDB cannot read the file as it is
+    is_spaced: bool  # a space follows each separator
+    dropped: frozenset[int] = frozenset()  # the numbers of lines that are not data
 
 
 def _character(options: Options, name: str, default: str) -> str:
@@ -117,8 +119,8 @@ def _is_data(row: list[str]) -> bool:
     return any(is_value) or all(map(_NUMBER.fullmatch, row))
 
 
-def layout_of(path: str, request: Request) -> tuple[Layout, list[str]]:
-    """The layout, and the first value in each column."""
+def layout_of(path: str, request: Request) -> tuple[Layout, list[list[str]]]:
+    """The layout, and the first rows of data."""
     options, encoding = request.options, text.encoding_of(request.options)
     has_header, skipped = options.flag("header", options.flag("flatten")), options.integer("skipRows", 0, 0)
     with text.open_utf8(path, encoding) as file:
@@ -155,7 +157,7 @@ def layout_of(path: str, request: Request) -> tuple[Layout, list[str]]:
     is_cut = is_whole and len(rows) > 1 and short == [len(rows) - 1] and not head.endswith(("\n", "\r"))
     has_mixed_ends = "\r" in head and len(set(re.findall(r"\r\n?|\n", head))) > 1
     needs_copy = has_mixed_ends or bool(dialect.comment) or not text.is_plain(path.removesuffix(".gz"), encoding)
-    firsts = [next((row[at] for row in rows if at < len(row) and row[at].strip()), "") for at in range(width)]
+    is_spaced = has_header and len(top) > 1 and all(cell.startswith(" ") for cell in top[1:])
     return Layout(
         dialect,
         skipped + first + has_header,
@@ -163,7 +165,8 @@ def layout_of(path: str, request: Request) -> tuple[Layout, list[str]]:
         bool(short) and not is_cut,
         max(map(len, lines), default=0) > _WIDE,
         needs_copy,
-    ), firsts
+        is_spaced,
+    ), rows
 
 
 def _is_well_quoted(lines: list[str], dialect: Dialect) -> bool:

@@ -1,7 +1,9 @@
 """CSV files as SQL around DuckDB's own reader."""
 
 import io
+import itertools
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -17,12 +19,13 @@ from coconino.api.views import quoted
 from coconino.engines.duckdb.errors import our_errors
 from coconino.engines.duckdb.semantics.values import type_sql
 from coconino.engines.duckdb.sources import quote_name, quote_text
-from coconino.errors import AnalysisException
-from coconino.io import csv_types, formulas, text
+from coconino.errors import AnalysisException, shorten, warn
+from coconino.io import csv_notes, formulas, text
 from coconino.io.csv_errors import ShortRow
 from coconino.io.csv_geometry import geometry_sql
 from coconino.io.csv_layout import Layout, check_quotes, layout_of
-from coconino.io.csv_types import Converter, Seen
+from coconino.io.csv_spellings import Inferred, Seen
+from coconino.io.csv_types import Converter
 from coconino.io.files import check_declared, merged, naming, unique_names
 from coconino.io.formats import Request
 from coconino.io.paths import is_misread_by_duckdb, partition_columns
@@ -31,6 +34,7 @@ from coconino.native.background import Job
 from coconino.scratch import scratch_folder
 
 _USUAL_LINE, _LONG_LINE = 2 << 20, 64 << 20  # DuckDB needs buffers longer than any line
+_SAMPLES = 50
 
 
 @contextmanager
@@ -55,15 +59,22 @@ class CsvTable(Scan):
         if options.get("lineSep", "\n") not in ("\n", "\r\n", "\r"):
             raise options.wrong("lineSep", "a line break")
         self._layouts: list[Layout] = []
-        firsts: dict[str, str] = {}
+        infers = request.schema is None and options.flag("inferSchema", self._is_flat)
+        samples: dict[str, list[str]] = {}
         for file in self._files:
             with naming(file.path, AnalysisException):
-                layout, values = layout_of(file.path, request)
+                layout, rows = layout_of(file.path, request)
                 if self._is_padded(layout):
                     check_quotes(file.path, self._encoding, layout.dialect)
+                if (infers and options.flag("header", self._is_flat)) or csv_notes.OPTION in options:
+                    notes = csv_notes.notes_in(file.path, layout, rows, options)
+                    layout = layout._replace(dropped=frozenset(line for note in notes for line in note.lines))
+                    rows = [row for row in rows if all(row != note.row for note in notes)] if notes else rows
             self._layouts.append(layout)
-            names = layout.names if request.schema is None else request.schema.names
-            firsts = {name.lower(): value for name, value in zip(names, values) if value} | firsts
+            for place, name in enumerate(layout.names if request.schema is None else request.schema.names):
+                if not samples.get(name.lower()):
+                    values = (row[place] for row in rows if place < len(row) and row[place].strip())
+                    samples[name.lower()] = list(itertools.islice(values, _SAMPLES))
         self._partitions = partition_columns(self._files)
         if request.schema is not None:
             check_declared(request.schema)
@@ -76,15 +87,15 @@ class CsvTable(Scan):
             self._names = merged(texts).names
         if not self._names:
             raise AnalysisException(f"There are no rows in {', '.join(request.paths)}, so it needs a schema.")
-        self._firsts = [firsts.get(name.lower(), "") for name in self._names]
-        self.splits, self._seen = range(len(self._files)), [Seen.TEXT] * len(self._names)
-        if request.schema is None and options.flag("inferSchema", self._is_flat):
-            self._seen = self._survey(scratch)
-        kinds = [each.dataType for each in own] if request.schema is not None else map(csv_types.type_for, self._seen)
+        self.splits, self._samples = range(len(self._files)), [samples.get(name.lower(), []) for name in self._names]
+        if request.schema is not None:
+            self._columns = [Inferred(each.dataType) for each in own]
+        else:
+            self._columns = self._infer(scratch) if infers else [Inferred()] * len(self._names)
         declared = {each.name.lower(): each.dataType for each in request.schema or ()}
         taken = set(map(str.lower, self._names))
         self._partitions = {name: each for name, each in self._partitions.items() if name.lower() not in taken}
-        fields = [*zip(self._names, kinds)]
+        fields = [(name, column.kind) for name, column in zip(self._names, self._columns)]
         fields += [(name, declared.get(name.lower(), kind)) for name, (kind, _) in self._partitions.items()]
         self.schema = types.StructType([types.StructField(*each) for each in fields])
         self._estimate_sizes()
@@ -113,19 +124,22 @@ class CsvTable(Scan):
         return self._mode == "PERMISSIVE" or (layout.is_ragged and self._mode is None)
 
     def _readable(self, number: int, scratch: str) -> str:
-        """The file, or a copy of it in UTF-8 with one kind of line ending and no comments."""
-        path = self._files[number].path
-        needs_copy = self._layouts[number].needs_copy or is_misread_by_duckdb(path)
+        """The file, or a copy of it in UTF-8 with one kind of line ending, and no comments or dropped lines."""
+        path, layout = self._files[number].path, self._layouts[number]
+        needs_copy = layout.needs_copy or layout.dropped or is_misread_by_duckdb(path)
         if needs_copy and not os.path.exists(self._copies.get(number, "")):
             copy = os.path.join(tempfile.mkdtemp(dir=scratch), os.path.basename(path).replace("\\", "_") + ".utf8")
-            comment = self._layouts[number].dialect.comment  # DuckDB's own would also cut lines short
+            comment = layout.dialect.comment  # DuckDB's own would also cut lines short
             with (
                 _removed_on_failure(os.path.dirname(copy)),
                 naming(path, AnalysisException),
                 io.TextIOWrapper(text.open_utf8(path, self._encoding), "utf-8-sig") as lines,
                 open(copy, "w", encoding="utf-8", newline="") as target,
             ):
-                target.writelines("\n" if comment and line.startswith(comment) else line for line in lines)
+                target.writelines(
+                    "\n" if place in layout.dropped or (comment and line.startswith(comment)) else line
+                    for place, line in enumerate(lines, 1)
+                )
             self._copies[number] = copy
         return self._copies.get(number, path)
 
@@ -153,7 +167,9 @@ class CsvTable(Scan):
             **dict.fromkeys(("auto_detect", "header", "hive_partitioning"), False),
         }
         places = {name.lower(): f"f{place}" for place, name in enumerate(own)}
-        values = [self._cleaned(places.get(name.lower(), "NULL::VARCHAR"), len(own) == 1) for name in self._names]
+        values = [
+            self._cleaned(places.get(name.lower(), "NULL::VARCHAR"), layout, len(own) == 1) for name in self._names
+        ]
         listed = ", ".join(f"{value} AS v{place}" for place, value in enumerate(values))
         # A spreadsheet saves its empty rows as separators alone, and Spark passes over a line of blanks.
         others = "".join(f", {each}" for each in list(places.values())[1:])
@@ -166,9 +182,9 @@ class CsvTable(Scan):
         reader = f"read_csv([{files}], {', '.join(f'{key} = {value}' for key, value in settings.items())})"
         return f"SELECT {listed}, {list(numbers)}[file_index::BIGINT + 1] AS file FROM {reader} WHERE {where}"
 
-    def _cleaned(self, value: str, may_be_empty: bool) -> str:
+    def _cleaned(self, value: str, layout: Layout, may_be_empty: bool) -> str:
         for option, function in (("ignoreLeadingWhiteSpace", "ltrim"), ("ignoreTrailingWhiteSpace", "rtrim")):
-            if self._options.flag(option):
+            if self._options.flag(option, function == "ltrim" and self._is_flat and layout.is_spaced):
                 value, may_be_empty = f"{function}({value}, ' \t')", True
         value = f"nullif({value}, '')" if may_be_empty else value
         return f"nullif({value}, {quote_text(null)})" if (null := self._options.get("nullValue")) else value
@@ -183,14 +199,24 @@ class CsvTable(Scan):
         selects = [self._group_sql(*each, scratch) for each in groups.items()]
         return f"({' UNION ALL '.join(selects) or f'SELECT {nothing}0 AS file WHERE false'})"
 
-    def _survey(self, scratch: str) -> list[Seen]:
-        """What each column holds, from all its values."""
-        has_commas, converter = any(layout.dialect.separator != "," for layout in self._layouts), self._converter
-        kinds = [
-            f"{Seen.TEXT:d}" if converter.is_text(first) else converter.kinds_sql(f"v{place}", first, has_commas)
-            for place, first in enumerate(self._firsts)
-        ]
-        sql = f"SELECT {', '.join(kinds)}, count(*) FROM {self._texts_sql(self.splits, scratch)}"
+    def _infer(self, scratch: str) -> list[Inferred]:
+        separator = max((layout.dialect.separator for layout in self._layouts), key=lambda each: each != ",")
+        found = self._converter.infer(self._samples, separator, lambda kinds: self._survey(kinds, scratch))
+        # A separator at the end of each line makes a column with neither a name nor values.
+        while self._is_flat and len(found) > 1 and not found[-1] and self._names[-1] == f"_c{len(found) - 1}":
+            del found[-1], self._names[-1], self._samples[-1]
+        columns = [each or Inferred() for each in found]
+        for name, samples, column in zip(self._names, self._samples, columns):
+            if column.doubt:
+                odd = (each for each in map(str.strip, samples) if not re.fullmatch(r"-?\d+(\.\d+)?", each))
+                shown = f", with values such as {shorten(example, 40)}," if (example := next(odd, "")) else ""
+                warn(f"The column {name} of {self._files[0].path}{shown} {column.doubt}.")
+        return columns
+
+    def _survey(self, kinds: list[str], scratch: str) -> list[Seen]:
+        """All that each expression gives, over all rows."""
+        listed = ", ".join(f"bit_or({each})" for each in kinds)
+        sql = f"SELECT {listed}, count(*) FROM {self._texts_sql(self.splits, scratch)}"
         try:
             with _parser(os.cpu_count() or 1) as cursor:
                 try:
@@ -200,8 +226,8 @@ class CsvTable(Scan):
         except ShortRow as error:
             if not self._pad(error.path):
                 raise
-            return self._survey(scratch)
-        return csv_types.without_doubt([Seen(each or 0) for each in seen], self._firsts)
+            return self._survey(kinds, scratch)
+        return [Seen(each or 0) for each in seen]
 
     def _pad(self, path: str) -> bool:
         """Allow short rows in a file whose first rows had none, unless it ends in the middle of a line."""
@@ -221,10 +247,10 @@ class CsvTable(Scan):
         """A query for the rows of those files."""
         values, tests = [], ["true"]
         paths = ", ".join(quote_text(file.path) for file in self._files)
-        for place, (field, seen) in enumerate(zip(self.schema, self._seen)):
+        for place, (field, column) in enumerate(zip(self.schema, self._columns)):
             value = given = f"v{place}"
             if field.dataType != types.StringType():
-                value = self._converter.attempt(given, field.dataType, csv_types.has_decimal_comma(seen))
+                value = column.sql or self._converter.attempt(given, field.dataType)
                 cause = f"' in the column ' || {quote_text(field.name)} || ' is not {field.dataType.simpleString()}. '"
                 advice = "'Change the schema or the format of dates, or set the option mode.'"
                 failure = f"error('Cannot read ' || [{paths}][file + 1] || ': ' || {given} || {cause} || {advice})"
@@ -250,8 +276,8 @@ class CsvTable(Scan):
 
     def features_sql(self, table: str) -> str | None:
         """With `flatten`, Spark SQL that gives the rows of `table` a geometry, if their columns describe one."""
-        kinds = [each.dataType for each in self.schema]
-        if not self._is_flat or (found := geometry_sql(self._names, kinds, self._firsts)) is None:
+        kinds, firsts = [each.dataType for each in self.schema], [own[0] if own else "" for own in self._samples]
+        if not self._is_flat or (found := geometry_sql(self._names, kinds, firsts)) is None:
             return None
         (place, geometry), values = found, list(map(quoted, names := self.schema.names))
         if place is None:

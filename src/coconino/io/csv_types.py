@@ -1,14 +1,25 @@
 """SQL for DuckDB that infers the types of CSV's columns as Spark does, and converts their text."""
 
-import enum
+import functools
+import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from coconino import types
 from coconino.engines.duckdb.semantics.datetimes import strftime_format
 from coconino.engines.duckdb.semantics.values import text, type_sql
 from coconino.engines.duckdb.sources import quote_text
 from coconino.errors import AnalysisException
+from coconino.io.csv_spellings import (
+    WHOLE,
+    Inferred,
+    Numbers,
+    Seen,
+    date_spelling,
+    is_numeric,
+    matches,
+    spelt_number_sql,
+)
 from coconino.io.options import Options
 
 _INTEGRAL = (types.ByteType, types.ShortType, types.IntegerType, types.LongType)
@@ -18,52 +29,13 @@ _FORMAT_OPTIONS = {
     types.TimestampType(): "timestampFormat",
     types.TimestampNTZType(): "timestampNTZFormat",
 }
-
-
-class Seen(enum.IntFlag):
-    """The kinds of value in a column."""
-
-    INT = 1
-    LONG = 2
-    HUGE = 4
-    DOUBLE = 8
-    COMMA = 16  # a number with a decimal comma
-    THOUSANDS = 32  # one such as 1,234, whose comma may also group digits
-    BOOLEAN = 64
-    DATE = 128
-    TIMESTAMP = 256
-    TEXT = 512
-
-
-_WHOLE = Seen.INT | Seen.LONG | Seen.HUGE
-# The first type that holds all of a column's kinds is inferred.
+# The first type that holds all of a column's kinds is inferred, if they are not numbers.
 _INFERRED: list[tuple[Seen, types.DataType]] = [
-    (Seen.INT, types.IntegerType()),
-    (Seen.INT | Seen.LONG, types.LongType()),
-    (_WHOLE, types.DecimalType(38, 0)),
-    (_WHOLE | Seen.DOUBLE, types.DoubleType()),
     (Seen.BOOLEAN, types.BooleanType()),
     (Seen.DATE, types.DateType()),
     (Seen.DATE | Seen.TIMESTAMP, types.TimestampType()),
 ]
-
-
-def has_decimal_comma(seen: Seen) -> bool:
-    return Seen.COMMA in seen and seen in _WHOLE | Seen.COMMA | Seen.THOUSANDS
-
-
-def without_doubt(seen: list[Seen], firsts: Sequence[str]) -> list[Seen]:
-    """Beside decimal commas, 1.234 may be over a thousand, so it stays text."""
-    if not any(map(has_decimal_comma, seen)):
-        return seen
-    may_be_grouped = (re.fullmatch(r"\s*[-+]?\d{1,3}(\.\d{3})?\s*", first) for first in firsts)
-    return [Seen.TEXT if Seen.DOUBLE in each and is_like else each for each, is_like in zip(seen, may_be_grouped)]
-
-
-def type_for(seen: Seen) -> types.DataType:
-    if has_decimal_comma(seen):
-        return types.DoubleType()
-    return next((kind for held, kind in _INFERRED if seen and seen in held), types.StringType())
+_ONE_POINT = r"[-+]?[1-9]\d?\d?\.\d{3}"
 
 
 class Converter:
@@ -75,8 +47,9 @@ class Converter:
         }
         self._specials = {options[name]: number for name, number in _SPECIAL_NUMBERS.items() if name in options}
         self._prefers_date, self._null = options.flag("preferDate", True), options.get("nullValue")
+        self._mark, self._ungroups = options.choice("decimalMark", (".", ","), ""), options.flag("flatten")
 
-    def attempt(self, value: str, kind: types.DataType, has_comma: bool = False) -> str:
+    def attempt(self, value: str, kind: types.DataType) -> str:
         """NULL where the text is not of the type. DuckDB's own casts would round a fraction and read 1 as true."""
         if kind in self._formats:
             return f"CAST(try_strptime(trim({value}), {self._formats[kind]}) AS {type_sql(kind)})"
@@ -92,7 +65,7 @@ class Converter:
         if self._specials and isinstance(kind, (types.FloatType, types.DoubleType)):
             listed = (f"WHEN {quote_text(given)} THEN '{number}'" for given, number in self._specials.items())
             value = f"(CASE {value} {' '.join(listed)} ELSE {value} END)"
-        converted = f"TRY_CAST({f'''replace({value}, ',', '.')''' if has_comma else value} AS {type_sql(kind)})"
+        converted = f"TRY_CAST({value} AS {type_sql(kind)})"
         if isinstance(kind, _INTEGRAL):
             is_fraction = " OR ".join(f"contains({value}, '{mark}')" for mark in (".", "e-", "E-"))
             return f"CASE WHEN NOT ({is_fraction}) THEN {converted} END"
@@ -100,46 +73,79 @@ class Converter:
             return rf"CASE WHEN regexp_matches({value}, '^\s*\d{{4}}') THEN {converted} END"
         return converted
 
-    def _kind_of(self, value: str, has_commas: bool) -> str:
-        def matches(pattern: str) -> str:
-            return f"regexp_full_match({value}, ' *{pattern} *')"
-
+    def _kind_of(self, value: str, doubts_points: bool) -> str:
         def moment(kind: types.DataType, pattern: str) -> str:
             is_read = f"{self.attempt(value, kind)} IS NOT NULL"
-            return is_read if kind in self._formats else f"{matches(pattern)} AND {is_read}"
+            return is_read if kind in self._formats else f"{matches(value, pattern)} AND {is_read}"
 
-        whole, day = r"[-+]?(0|[1-9]\d*)", r"\d{4}-\d\d?-\d\d?"  # a leading zero, as in a postcode, makes text
+        day = r"\d{4}-\d\d?-\d\d?"
         size = f"WHEN TRY_CAST({value} AS INTEGER) IS NOT NULL THEN {Seen.INT:d} "
         size += f"WHEN TRY_CAST({value} AS BIGINT) IS NOT NULL THEN {Seen.LONG:d} "
         size += f"WHEN length({value}) <= 38 THEN {Seen.HUGE:d} ELSE {Seen.TEXT:d}"
         cases: list[tuple[str, int | str]] = [
             (f"{value} IS NULL", 0),
             *((f"{value} = {quote_text(given)}", Seen.DOUBLE) for given in self._specials),
-            (
-                f"contains({value}, '.') AND NOT contains({value}, '_') AND TRY_CAST({value} AS DOUBLE) IS NOT NULL",
-                Seen.DOUBLE,
-            ),
-            (matches(whole), f"CASE {size} END"),
-            (matches(r"([-+]?\d[eE][-+]?\d+|[-+]?(NaN|Inf|Infinity))"), Seen.DOUBLE),
-            *[(matches(r"[-+]?[1-9]\d?\d?,\d{3}"), Seen.THOUSANDS), (matches(rf"{whole},\d+"), Seen.COMMA)]
-            * has_commas,
+            *[(matches(value, _ONE_POINT), Seen.ONE_POINT)] * doubts_points,
+            (f"contains({value}, '.') AND {_is_double(value)}", Seen.DOUBLE | Seen.POINT),
+            (matches(value, WHOLE), f"CASE {size} END"),
+            (matches(value, r"[-+]?\d[eE][-+]?\d+|[-+]?(NaN|Inf|Infinity)"), Seen.DOUBLE),
             (f"{self.attempt(value, types.BooleanType())} IS NOT NULL", Seen.BOOLEAN),
             (moment(types.DateType(), day), Seen.DATE if self._prefers_date else Seen.TIMESTAMP),
             (moment(types.TimestampType(), rf"{day}[T ]\d.*"), Seen.TIMESTAMP),
         ]
         listed = (f"WHEN {test} THEN {kind if isinstance(kind, str) else int(kind)}" for test, kind in cases)
-        return f"CASE {' '.join(listed)} ELSE {Seen.TEXT:d} END"
+        return f"CASE {' '.join(listed)} ELSE {spelt_number_sql(value)} END"
 
-    def is_text(self, value: str) -> bool:
-        """Whether one value settles, at a glance, that its column is text."""
-        is_word = re.match(r"(?i)\s*(?!true|false|nan|inf)[^\W\d]", value) is not None
-        return is_word and not self._formats and value.strip() not in (self._null, *self._specials)
+    def _expected_kind_of(self, value: str, samples: Sequence[str]) -> str | None:
+        """A test that is quick to plan and to run, for what the first values are and the others most likely are."""
+        words = (each.strip() for each in samples if re.match(r"(?i)\s*(?!true|false|nan|inf)[^\W\d]", each))
+        if not self._formats and any(word not in self._specials for word in words):
+            return f"{Seen.TEXT:d}"
+        if (
+            not samples
+            or self._specials
+            or not all(re.fullmatch(r"-?(0|[1-9]\d{0,17})(\.\d+)?", each) for each in samples)
+        ):
+            return None
+        number, limit = f"TRY_CAST({value} AS BIGINT)", 1 << 31
+        size = f"CASE WHEN {number} BETWEEN {-limit} AND {limit - 1} THEN {Seen.INT:d} ELSE {Seen.LONG:d} END"
+        cases = f"WHEN {number}::VARCHAR = {value} THEN {size}"
+        if fractions := [each for each in samples if "." in each]:
+            if all(re.fullmatch(_ONE_POINT, each) for each in fractions):
+                return None
+            cases = f"WHEN contains({value}, '.') AND {_is_double(value)} THEN {Seen.DOUBLE | Seen.POINT:d} {cases}"
+        return f"CASE {cases} WHEN {value} IS NULL THEN 0 ELSE {Seen.UNEXPECTED:d} END"
 
-    def kinds_sql(self, value: str, first: str, has_commas: bool) -> str:
-        """An aggregate for what a column holds. What its first value is, the others most likely are."""
-        kind = self._kind_of(value, has_commas)
-        if re.fullmatch(r"-?\d+", first):
-            number, limit = f"TRY_CAST({value} AS BIGINT)", 1 << 31
-            size = f"CASE WHEN {number} BETWEEN {-limit} AND {limit - 1} THEN {Seen.INT:d} ELSE {Seen.LONG:d} END"
-            kind = f"CASE WHEN {number}::VARCHAR = {value} THEN {size} ELSE {kind} END"
-        return f"bit_or({kind})"
+    def infer(
+        self, samples: Sequence[Sequence[str]], separator: str, survey: Callable[[list[str]], list[Seen]]
+    ) -> list[Inferred | None]:
+        """The columns v0, v1 and so on, from their first values and a `survey` of all. None for an empty one."""
+        values, doubts_points = [f"v{place}" for place in range(len(samples))], separator != "," or self._mark == ","
+        samples = [[each for each in own if each.strip() != self._null] for own in samples]
+        dates = [date_spelling(own[0]) if own and not self._formats else None for own in samples]
+        seen = survey(
+            [
+                date.kinds_sql(value)
+                if date
+                else self._expected_kind_of(value, own) or self._kind_of(value, doubts_points)
+                for value, own, date in zip(values, samples, dates)
+            ]
+        )
+        if again := [place for place, own in enumerate(seen) if Seen.UNEXPECTED in own]:
+            for place, own in zip(again, survey([self._kind_of(values[place], doubts_points) for place in again])):
+                seen[place] = own
+        shown = functools.reduce(operator.or_, filter(is_numeric, seen), Seen(0))
+        numbers = Numbers(separator, self._mark, self._ungroups, shown)
+
+        def inferred(place: int) -> Inferred:
+            if date := dates[place]:
+                return date.inferred(values[place], seen[place], self._prefers_date)
+            if is_numeric(seen[place]):
+                return numbers.inferred(values[place], seen[place])
+            return next((Inferred(kind) for held, kind in _INFERRED if seen[place] in held), Inferred())
+
+        return [inferred(place) if own else None for place, own in enumerate(seen)]
+
+
+def _is_double(value: str) -> str:
+    return f"NOT contains({value}, '_') AND TRY_CAST({value} AS DOUBLE) IS NOT NULL"

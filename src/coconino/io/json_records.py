@@ -105,7 +105,7 @@ def _blocks(path: str, encoding: str, piece: Piece) -> Iterator[bytes]:
 def _lines(block: bytes) -> pa.Array:
     import pyarrow.compute as pc
 
-    ends = np.flatnonzero(np.frombuffer(block, np.uint8) == 10) + 1
+    ends = np.flatnonzero(np.frombuffer(block, np.uint8) == (10 if b"\n" in block else 13)) + 1
     offsets = np.concatenate([[0], ends[ends < len(block)], [len(block)]])
     lines = pa.Array.from_buffers(pa.large_string(), len(offsets) - 1, [None, *map(pa.py_buffer, (offsets, block))])
     try:

@@ -40,7 +40,7 @@ def encoding_of(options: Options) -> str:
 
 
 def _is_named_as(family: str, path: str) -> bool:
-    name = os.path.basename(os.path.splitext(path)[0] if path.endswith(_COMPRESSED) else path)
+    name = os.path.basename(os.path.splitext(path)[0] if is_compressed(path) else path)
     kind = format_by_extension(name)
     return _FAMILIES.get(kind.name) == family if kind else name.startswith("part-")
 
@@ -61,9 +61,13 @@ def text_files(request: Request) -> list[File]:
     return chosen
 
 
+def is_compressed(path: str) -> bool:
+    return path.endswith(_COMPRESSED)
+
+
 def is_plain(path: str, encoding: str) -> bool:
     """Whether the file's own bytes are its text in UTF-8."""
-    return encoding == "utf-8" and not path.endswith(_COMPRESSED)
+    return encoding == "utf-8" and not is_compressed(path)
 
 
 def open_utf8(path: str, encoding: str) -> IO[bytes]:

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 _STATE = "_coconino"
 _SPARKS_OWN = ("parquet", "csv", "json")
-_OUR_OPTIONS = ("flatten", "skipRows")
+_OUR_OPTIONS = ("flatten", "skipRows", "decimalMark", "dropUnitsAndTotals")
 _BEFORE_TABLES = (TokenType.FROM, TokenType.JOIN, TokenType.TABLE, TokenType.DESCRIBE, TokenType.DESC)
 _EXTRA = "_coconino_extra"
 
