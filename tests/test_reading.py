@@ -206,6 +206,14 @@ def test_a_missing_geometry_is_null_and_a_damaged_one_is_an_error(embedded, tmp_
         embedded.read.load(package).collect()
 
 
+def test_flatgeobuf_keeps_m_beside_missing_geometries(embedded, tmp_path, monkeypatch):
+    monkeypatch.setattr(gdal, "_BATCH_ROWS", 3)
+    texts = [None if n in (1, 6, 9) else f"POINT M (0 1 {n})" for n in range(10)]
+    options = {"SPATIAL_INDEX": "NO", "layer": 'a" \\b'}
+    path = write(tmp_path / "a.fgb", shapely.from_wkt(texts), kind="PointM", options=options)
+    assert [row.geometry and row.geometry.wkt for row in embedded.read.load(path).collect()] == texts
+
+
 def test_mistakes_are_named(embedded, tmp_path):
     path = write(tmp_path / "a.shp")
     for name, given, options, message in [

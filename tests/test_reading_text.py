@@ -221,6 +221,10 @@ def test_extra_fields_are_refused_and_flat_csv_has_a_geometry(sedona, tmp_path):
     (path := tmp_path / "a.csv").write_text("a,b\n1\n2,3,4\n")
     with pytest.raises(Exception, match=r"a\.csv: .* has more"):
         sedona.read.csv(str(path), header=True).count()
+    sedona.sql(f"CREATE OR REPLACE TEMP VIEW wide (a int, b int) USING csv OPTIONS (path '{path}', header true)")
+    for table in ("wide", f"csv.`{path}`"):
+        with pytest.raises(Exception, match=r"a\.csv: .* has more"):
+            sedona.sql(f"SELECT * FROM {table}").collect()
     assert sedona.read.option("mode", "PERMISSIVE").csv(str(path), header=True).collect() == [("1", None), ("2", "3")]
     path.write_text("Lat;Lon\n1,5;2\n;\n")
     assert sedona.read.csv(str(path), flatten=True).collect() == [(1.5, 2, shapely.Point(2, 1.5))]

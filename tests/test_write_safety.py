@@ -169,6 +169,14 @@ def test_a_writer_killed_at_any_step_leaves_the_old_data_or_the_new(tmp_path):
     subprocess.run([sys.executable, "-c", KILLER, tmp_path], check=True)
 
 
+@pytest.mark.parametrize("options", [{"singleFile": True}, {"partitionBy": "n"}])
+def test_files_are_on_disk_before_they_take_the_path_s_place(embedded, tmp_path, monkeypatch, options):
+    path, forced = tmp_path / "a.csv", {}
+    monkeypatch.setattr(os, "fsync", lambda descriptor: forced.update({os.fstat(descriptor).st_ino: path.exists()}))
+    embedded.sql("SELECT id, id AS n FROM range(2)").write.save(path, **options)
+    assert forced == {each.stat().st_ino: each == tmp_path for each in (tmp_path, *tmp_path.rglob("*"))}
+
+
 def test_appends_at_the_same_time_lose_nothing(embedded, tmp_path):
     def append(start):
         writer = embedded.sql(POINTS.format(start, start + 2)).write.mode("append")

@@ -1,5 +1,7 @@
 """FlatGeobuf: the geometry, then the attributes."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyogrio
@@ -19,8 +21,12 @@ class _Layer(Layer):
         if not len(values) or (np.diff(np.frombuffer(values.buffers()[1], np.int32, len(values) + 1)) > 0).all():
             return super()._geometries(path, source, batch)
         with quietly():
-            wkb = pyogrio.raw.read(source, columns=[], skip_features=batch[0][0].as_py(), max_features=len(batch))[2]
-        return geometries(pa.array(wkb, pa.large_binary()), self.srid)
+            name = re.sub(r'["\\]', r"\\\g<0>", pyogrio.list_layers(source)[0][0])
+        # A computed column makes GDAL use its general stream, which is sound. pyogrio's plain reader would drop M.
+        sql = f'SELECT 1 AS one FROM "{name}" LIMIT {len(batch)} OFFSET {batch[0][0].as_py()}'
+        with self._stream(source, sql=sql, batch_size=len(batch)) as (_, reader):
+            (again := reader.read_next_batch()).validate(full=True)
+        return geometries(again.columns[-1], self.srid)
 
 
 def scan(request: Request) -> LayerScan:

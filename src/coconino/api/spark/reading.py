@@ -24,7 +24,7 @@ from coconino.io import formulas
 from coconino.io.formats import Request, find_format, format_by_extension, request
 from coconino.io.options import Options
 from coconino.io.remote import is_remote
-from coconino.planner.parsing import Arguments, parse, tokenize
+from coconino.planner.parsing import SPARK, Arguments, parse, tokenize
 
 if TYPE_CHECKING:
     from coconino.api.spark.session import SpatialSession
@@ -33,6 +33,8 @@ _STATE = "_coconino"
 _SPARKS_OWN = ("parquet", "csv", "json")
 _OUR_OPTIONS = ("flatten", "skipRows", "decimalMark", "dropUnitsAndTotals")
 _BEFORE_TABLES = (TokenType.FROM, TokenType.JOIN, TokenType.TABLE, TokenType.DESCRIBE, TokenType.DESC)
+# A temporary view has no hidden columns, and a lasting view cannot refer to it.
+_NEEDS_THE_FILE = re.compile(r"(?i)\b_metadata\b|\b(CREATE|REPLACE|ALTER)\s+VIEW\b")
 _EXTRA = "_coconino_extra"
 
 
@@ -53,7 +55,7 @@ def read(session: "SpatialSession", asked: Request) -> Any:
 
 
 def with_views_for_files(session: "SpatialSession", sql: str) -> str:
-    """The text with a view in place of each ``format.`path` `` that Spark could not read."""
+    """The text with a view in place of each ``format.`path` `` that Spark could not read, or would not check."""
     if not any(map(find_format, re.findall(r"(?i)(\w+)`?(?:\.metadata`?)?\s*\.\s*`", sql))):
         return sql
     try:
@@ -67,10 +69,15 @@ def with_views_for_files(session: "SpatialSession", sql: str) -> str:
         first -= 2 * (first > 2 and tokens[first - 1].token_type == TokenType.DOT)
         name, before = "".join(each.text for each in tokens[first : place - 1]), tokens[first - 1].token_type
         # After a comma, it may be a column of a table whose alias is a format's name.
-        is_table = before in _BEFORE_TABLES or (before == TokenType.COMMA and re.search(r"[./\\]", path.text))
+        is_path = re.search(r"[./\\]", path.text)
+        is_table = before in _BEFORE_TABLES or (before == TokenType.COMMA and is_path)
         if is_table and is_ours(session, name, Options(), [path.text]):
-            view = session.engine.view(read(session, request(name, [path.text], {}))).sql
-            sql = sql[: tokens[first].start] + view + sql[path.end + 1 :]
+            frame = read(session, request(name, [path.text], {}))
+        elif is_table and name.lower() == "csv" and is_path and not _NEEDS_THE_FILE.search(sql):
+            frame = session.engine.spark.read.csv(path.text)
+        else:
+            continue
+        sql = sql[: tokens[first].start] + session.engine.view(frame).sql + sql[path.end + 1 :]
     return sql
 
 
@@ -80,10 +87,13 @@ def create_from_files(session: "SpatialSession", sql: str, arguments: Arguments)
         return False
     try:
         node = parse(sql, arguments)
-        if not isinstance(node, exp.Create) or node.expression or not is_ours(session, *check_properties(node)):
+        if not isinstance(node, exp.Create) or node.expression:
             return False
+        source, options = check_properties(node)
     except AnalysisException:
         return False  # Spark knows more clauses
+    if not is_ours(session, source, options):
+        return source == "csv" and _create_csv_view(session.engine.spark, node, options)
     if (asked := file_request(node)) is None:
         return False
     spark, table = session.engine.spark, node.this.this if isinstance(node.this, exp.Schema) else node.this
@@ -97,6 +107,17 @@ def create_from_files(session: "SpatialSession", sql: str, arguments: Arguments)
     if not node.find(exp.TemporaryProperty):
         warn_of_short_life(node, table.name, f"Spark's catalog cannot keep {asked.format.name}")
     frame.createOrReplaceTempView(quoted(table.name))
+    return True
+
+
+def _create_csv_view(spark: Any, node: exp.Create, options: Options) -> bool:
+    """A temporary view takes its rows from the reader, which checks them."""
+    table, columns = (node.this.this, node.this.expressions) if isinstance(node.this, exp.Schema) else (node.this, [])
+    if node.kind != "VIEW" or not node.find(exp.TemporaryProperty) or "path" not in options or len(table.parts) > 1:
+        return False
+    schema = ", ".join(each.sql(SPARK) for each in columns) or None
+    frame = spark.read.load(options["path"], "csv", schema, **Options(options, {"path": None}))
+    (frame.createOrReplaceTempView if node.args.get("replace") else frame.createTempView)(quoted(table.name))
     return True
 
 

@@ -26,6 +26,20 @@ def exchange(first: Path, second: Path) -> bool:
     return not failed
 
 
+def force_to_disk(path: str | Path) -> None:
+    """A file's bytes or a folder's names, where the system and the file system can do it."""
+    if sys.platform == "win32" and os.path.isdir(path):
+        return
+    descriptor = os.open(path, os.O_RDWR if sys.platform == "win32" else os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in _UNSUPPORTED:
+            raise
+    finally:
+        os.close(descriptor)
+
+
 @contextmanager
 def locked(folder: Path, wait: bool = True) -> Iterator[bool]:
     """Whether the lock was taken. It ends with the process, however that ends."""

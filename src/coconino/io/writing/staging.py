@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from coconino.errors import AnalysisException, ExecutionError
-from coconino.io.writing.renaming import exchange, locked
+from coconino.io.writing.renaming import exchange, force_to_disk, locked
 from coconino.io.writing.targets import Target
 
 _PREFIX = ".coconino-write-"  # Spark, Arrow, shells and our readers pass over names that start with a dot
@@ -102,6 +102,10 @@ class Staging:
         with disk_errors(target.path):
             if not target.is_single:
                 (self.folder / "_SUCCESS").touch()
+            # Otherwise a power cut could keep the rename and lose the bytes, with the old data already gone.
+            for parent, _, files in os.walk(self.folder, onerror=_raise):
+                for name in files:
+                    force_to_disk(os.path.join(parent, name))
             target.path.parent.mkdir(parents=True, exist_ok=True)
             with locked(target.path.parent):  # writers to one path take turns, so that appends lose nothing
                 if not target.is_wanted():  # another may have finished meanwhile
@@ -113,10 +117,14 @@ class Staging:
                 elif target.path.exists() and target.mode == "append" and len(parts := self._parts()) == 1:
                     parts[0].rename(target.path / parts[0].name)
                     (self.folder / "_SUCCESS").replace(target.path / "_SUCCESS")
+                    force_to_disk(target.path)
                 else:
                     if target.path.exists() and target.keeps_old_files:
                         _adopt(target.path, self.folder, replaces_partitions=target.mode == "overwrite")
+                    for parent, _, _ in os.walk(self.folder, onerror=_raise):
+                        force_to_disk(parent)
                     self._replace(self.folder)
+                force_to_disk(target.path.parent)
 
     def _parts(self) -> list[Path]:
         """The new files, if they could simply be moved into an existing folder."""
