@@ -175,7 +175,7 @@ def test_arcs_become_lines(embedded, tmp_path):
 
 
 @pytest.mark.parametrize("part", ["a.shp", "a.shx", "a.dbf", "a.gpkg", "a.fgb", "a.zip"])
-def test_a_truncated_or_wrong_file_is_an_error_that_names_it(embedded, tmp_path, part):
+def test_a_truncated_or_wrong_file_is_an_error_that_names_it(embedded, tmp_path, capfd, part):
     main = tmp_path / "in" / part.replace("shx", "shp").replace("dbf", "shp")
     write(main.with_suffix(".shp") if part == "a.zip" else main, POINTS * 200)
     if part == "a.zip":
@@ -186,6 +186,7 @@ def test_a_truncated_or_wrong_file_is_an_error_that_names_it(embedded, tmp_path,
         for action in ("collect", "count"):
             with pytest.raises(CoconinoError, match=f"Cannot read {main}"):
                 getattr(embedded.read.load(main), action)()
+    assert not capfd.readouterr().err
 
 
 def test_a_missing_geometry_is_null_and_a_damaged_one_is_an_error(embedded, tmp_path):

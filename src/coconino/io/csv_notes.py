@@ -70,7 +70,7 @@ def _last_row(path: str, encoding: str, layout: Layout) -> Row:
         with open(path, "rb") as file:
             file.seek(max(os.path.getsize(path) - _TAIL, 0) & ~3)  # at a character's start, also in UTF-16
             tail = file.read().decode(encoding, "ignore")
-    rows = (next(layout.dialect.rows([line]), []) for line in reversed(tail.splitlines()))
+    rows: Iterator[Row] = (next(layout.dialect.rows([line]), []) for line in reversed(tail.splitlines()))
     return next((row for row in rows if any(map(str.strip, row))), [])
 
 

@@ -4,14 +4,15 @@ import os
 import re
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyogrio
+from pyogrio._err import _register_error_handler
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from coconino import types
@@ -38,11 +39,28 @@ _ARROW_TYPES: dict[pa.DataType, types.DataType] = {
     pa.date32(): types.DateType(),
 }
 _quiet = threading.Lock()  # catch_warnings changes the whole process
+_thread = threading.local()
+
+
+def handle_errors_here() -> None:
+    """pyogrio takes GDAL's messages only on the thread that imported it. On the others, GDAL prints them."""
+    if not hasattr(_thread, "is_handled"):
+        _register_error_handler()
+        _thread.is_handled = True
+
+
+def _handled(reader: pa.RecordBatchReader) -> Generator[pa.RecordBatch, None, None]:
+    """Any thread may ask for the next batch."""
+    handle_errors_here()
+    for batch in reader:
+        yield batch
+        handle_errors_here()
 
 
 @contextmanager
 def quietly() -> Iterator[None]:
     """pyogrio warns that it drops M, which its Arrow stream keeps."""
+    handle_errors_here()
     with _quiet, warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"Measured \(M\)|.*non conformant file extension")
         yield
@@ -159,7 +177,7 @@ class Layer:
         with (
             self.located(path) as source,
             self._stream(source, return_fids=True, batch_size=batch_rows, **options) as (_, reader),
-            closing(one_ahead(reader)) if reads_on else nullcontext(reader) as batches,
+            closing(one_ahead(_handled(reader)) if reads_on else _handled(reader)) as batches,
         ):
             for batch in batches:
                 is_last = False

@@ -20,7 +20,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from coconino.errors import ExecutionError, shorten
 from coconino.geometry.wkb import DIMENSIONS, HAS_M, HAS_Z
-from coconino.io.gdal import is_plain_path
+from coconino.io.gdal import handle_errors_here, is_plain_path
 from coconino.io.writing.job import Job
 from coconino.io.writing.parts import Rows
 from coconino.io.writing.survey import Findings, Survey, crs_of, only_srid
@@ -192,6 +192,7 @@ def _plainly_named(path: Path) -> Iterator[str]:
 
 @contextmanager
 def _gdal_errors() -> Iterator[None]:
+    handle_errors_here()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"Measured \(M\) geometry|'crs' was not provided")
         try:
