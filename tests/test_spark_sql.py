@@ -112,3 +112,21 @@ def test_limit_all_keeps_every_row(embedded):
 def test_a_form_that_would_differ_is_refused(embedded, call, message):
     with pytest.raises(AnalysisException, match=message):
         embedded.sql(f"SELECT {call}").collect()
+
+
+def test_a_spatial_term_shields_the_next_in_a_value(embedded):
+    shielded = "ST_X(ST_Point(id, 0)) = 0 OR ST_X(ST_GeomFromWKT(if(id = 0, 'bad', concat('POINT (', id, ' 0)')))) = 1"
+    assert embedded.sql(f"SELECT {shielded} FROM range(3) ORDER BY id").collect() == [(True,), (True,), (False,)]
+
+
+@pytest.mark.parametrize("right", ["1 / id > 0", "1 / id > (SELECT 0)"])
+def test_a_random_term_is_drawn_once(embedded, right):
+    (row,) = embedded.sql(f"SELECT count_if(rand() < 0.5 AND {right}) FROM range(1, 2001)").collect()
+    assert 800 < row[0] < 1200  # nine standard deviations; two draws would give 500
+
+
+def test_long_and_deep_conditions_are_shielded(embedded):
+    long, deep = " OR ".join(f"6 % ({n} - id) = 9 OR id = {n + 1}" for n in range(-1, 50)), "true"
+    for n in range(20, 0, -1):
+        deep = f"(id <> {n} AND (round(1 / (id - {n}), 1) > 9 OR {deep}))"
+    assert embedded.sql(f"SELECT count_if({long}), count_if({deep}) FROM range(50)").collect() == [(50, 30)]

@@ -23,13 +23,13 @@ from coconino.engines.duckdb.semantics.values import (
     VOID,
     Value,
     each_of,
-    element_type,
     fill,
     is_number,
     map_type,
     members,
     struct,
     type_sql,
+    variable,
 )
 from coconino.errors import AnalysisException
 from coconino.types import (
@@ -176,8 +176,8 @@ def _nested(value: Value, target: DataType, attempt: bool) -> Value:
 
 def using(value: Value, change: Callable[[Value], Value]) -> Value:
     """What `change` makes of a value that is computed only once."""
-    result = each_of(Value(f"[{value.sql}]", ArrayType(value.type)), change)
-    return Value(f"({result.sql}[1])", element_type(result))
+    result = change(member := variable(value.type, "member"))
+    return Value(f"invoke(lambda {member.sql}: {result.sql}, {value.sql})", result.type)
 
 
 def entries(value: Value) -> Value:

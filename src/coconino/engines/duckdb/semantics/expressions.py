@@ -34,7 +34,7 @@ from coconino.errors import AnalysisException
 from coconino.planner.builtins import spelled
 from coconino.planner.declared import declared_type
 from coconino.planner.refusals import unsupported
-from coconino.planner.trees import call_name, operands
+from coconino.planner.trees import call_name, is_volatile, operands, unwrapped
 from coconino.types import DecimalType
 
 T = TypeVar("T")
@@ -138,10 +138,19 @@ class Expressions:
     def values(self, nodes: Any) -> list[Value]:
         return [self.value(node) for node in nodes]
 
-    def condition(self, node: exp.Expr) -> str:
-        if (value := self.value(node)).type not in (BOOLEAN, NULL.type):
+    def condition(self, node: exp.Expr, as_value: bool = False) -> str:
+        if (value := self.value(node) if as_value else self._test(node)).type not in (BOOLEAN, NULL.type):
             raise AnalysisException(f"A condition must be boolean, not {value.type.simpleString()}.")
         return value.sql
+
+    def _test(self, node: exp.Expr) -> Value:
+        """A value that picks rows. There DuckDB keeps terms that can fail in order, and skips decided rows."""
+        if not isinstance(inner := unwrapped(node), (exp.And, exp.Or)):
+            return self.value(node)
+        return conditions.connected(inner.key.upper(), self._terms(inner, self._test))
+
+    def _terms(self, node: exp.Expr, write: Callable[[exp.Expr], Value]) -> list[Value]:
+        return [coerced(write(term), BOOLEAN) for term in operands(node, type(node))]
 
     def order(self, node: exp.Expr) -> str:
         keys = [
@@ -171,7 +180,7 @@ class Expressions:
             if isinstance(node, exp.Window):
                 use = use._replace(window=f" OVER {self.window(node)}")
             elif isinstance(node, exp.Filter):
-                use = use._replace(condition=self.condition(node.expression.this))
+                use = use._replace(condition=self.condition(node.expression.this, as_value=True))
             else:
                 use = use._replace(ignore_nulls=isinstance(node, exp.IgnoreNulls))
             node = node.this
@@ -190,8 +199,7 @@ class Expressions:
         return applied(name, RULES[name], *self.values(arguments))
 
     def _connected(self, node: exp.Expr) -> Value:
-        terms = [coerced(self.value(term), BOOLEAN).sql for term in operands(node, type(node))]
-        return Value(f"({f' {node.key.upper()} '.join(terms)})", BOOLEAN)
+        return conditions.short_circuited(node.key.upper(), self._terms(node, self.value), not is_volatile(node))
 
     def _cast(self, node: exp.Cast) -> Value:
         value, kind = self.value(node.this), declared_type(node.to)

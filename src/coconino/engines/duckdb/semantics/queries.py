@@ -92,6 +92,12 @@ def _gathers_sorted_rows(query: exp.Select) -> bool:
     return False
 
 
+def _keys(query: exp.Select) -> list[exp.Expr]:
+    """The GROUP BY clause, and the items of the select list that it names."""
+    named = references(query.args["group"])
+    return [query.args["group"], *(each for each in query.expressions if each.alias in named)]
+
+
 class Queries(Expressions):
     def stored_table(self, node: exp.Expr) -> str:
         raise NotImplementedError
@@ -120,12 +126,14 @@ class Queries(Expressions):
             clauses.append(f"WHERE {self.condition(where.this)}")
         if group := args.get("group"):
             clauses.append(f"GROUP BY {self._group(group)}")
+        # These clauses may repeat a key, which must then be written as it is in the select list.
+        has_connected_key = bool(group) and any(each.find(exp.And, exp.Or) for each in _keys(node))
         if having := args.get("having"):
-            clauses.append(f"HAVING {self.condition(having.this)}")
+            clauses.append(f"HAVING {self.condition(having.this, has_connected_key)}")
         if windows := args.get("windows"):
             clauses.append(f"WINDOW {', '.join(f'{quote_name(each.name)} AS {self.window(each)}' for each in windows)}")
         if qualify := args.get("qualify"):
-            clauses.append(f"QUALIFY {self.condition(qualify.this)}")
+            clauses.append(f"QUALIFY {self.condition(qualify.this, has_connected_key)}")
         if order := args.get("order"):
             clauses.append(self.order(order))
         clauses += [f"{key} {self.value(args[key].expression).sql}" for key in ("limit", "offset") if args.get(key)]

@@ -132,6 +132,11 @@ _COSTLY = re.compile(r"coconino_|random\(|uuid\(|SELECT ")
 _SHORT = 160  # characters that may be repeated; more would make nested calls grow exponentially
 
 
+def is_costly(value: Value) -> bool:
+    """Whether it must not be written twice, because it is long, slow or random."""
+    return len(value.sql) > _SHORT or bool(_COSTLY.search(value.sql))
+
+
 @functools.lru_cache(maxsize=4096)
 def _parsed(template: str, ansi: bool) -> tuple[str, list[int]]:
     """For `str.format`, and the slots that it uses. What stands in quotes may be the user's, such as a field's name."""
@@ -153,7 +158,7 @@ def fill(template: str, kind: DataType, *values: Value, isolate: bool = False) -
     """
     template, slots = _parsed(template, MODE.get().ansi)
     if not isolate and not any(
-        (slots.count(place) > 1 and (len(value.sql) > _SHORT or _COSTLY.search(value.sql)))
+        (slots.count(place) > 1 and is_costly(value))
         or ("lambda" in template and "SELECT " in value.sql)  # DuckDB allows no subquery in a lambda
         for place, value in enumerate(values)
     ):
@@ -161,7 +166,7 @@ def fill(template: str, kind: DataType, *values: Value, isolate: bool = False) -
     bound = {f"v{place}": value for place, value in enumerate(values) if value.literal is None and value != NULL}
     names = [f"struct_extract(once, 'v{at}')" if f"v{at}" in bound else each.sql for at, each in enumerate(values)]
     body = template.format(*names)
-    return Value(f"(list_transform([{struct(bound).sql}], lambda once: {body})[1])" if bound else f"({body})", kind)
+    return Value(f"invoke(lambda once: {body}, {struct(bound).sql})" if bound else f"({body})", kind)
 
 
 def variable(kind: DataType, name: str) -> Value:
