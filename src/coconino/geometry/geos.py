@@ -13,11 +13,23 @@ import shapely
 from numba import types
 
 from coconino.errors import GeometryError
-from coconino.geometry.bounds import planar_bounds
 from coconino.geometry.shape import workspace
 from coconino.geometry.taming import MAX_ORDINATE, OUT_OF_RANGE
 from coconino.geometry.validation import MAX_NESTING, TOO_DEEP, validated
-from coconino.geometry.wkb import HAS_M, HAS_Z, LINE, POINT, POLYGON, vertex_size, write_count, write_header
+from coconino.geometry.wkb import (
+    HAS_M,
+    HAS_Z,
+    LINE,
+    POINT,
+    POLYGON,
+    Walk,
+    next_path,
+    start_walk,
+    vertex,
+    vertex_size,
+    write_count,
+    write_header,
+)
 from coconino.native.call import CALLBACK_ERRORS, Call, Span, fail, problem, reserve
 from coconino.native.compiler import c_callback, external, function_address
 from coconino.native.linking import fails, inlined_kernel, kernel
@@ -75,6 +87,8 @@ IS_VALID, IS_SIMPLE, CONTAINS = range(3)
 INTERSECTION, DIFFERENCE, UNION, SIMPLIFY, SIMPLIFY_SAFELY, BUFFER = range(6)
 QUADRANT_SEGMENTS = 8
 _OUT_OF_RANGE = problem(OUT_OF_RANGE)
+_SMALLEST_IN_QUADTREE = 1e-300  # GEOS halves its cells for ever around the least differences between doubles
+_TOO_SMALL = problem("a coordinate is nearer to 0 than 1e-300. Round it with ST_ReducePrecision.")
 _RAISED = 2
 _STACK_WORDS = 2 * (MAX_NESTING + 1)
 
@@ -184,10 +198,15 @@ def _operate(use: _Use, operation: int, number: float) -> int:
 
 
 @kernel
-def _check_range(call: Call, value: Span) -> None:
-    xmin, ymin, xmax, ymax = planar_bounds(call, value)
-    if max(-xmin, -ymin, xmax, ymax) > MAX_ORDINATE:
-        fail(call, _OUT_OF_RANGE)
+def _check_range(call: Call, value: Span, smallest: float) -> None:
+    walk = start_walk(local(Walk), value)
+    while next_path(call, walk):
+        for i in range(walk.count):
+            x, y = vertex(walk, i)
+            if abs(x) > MAX_ORDINATE or abs(y) > MAX_ORDINATE:
+                fail(call, _OUT_OF_RANGE)
+            if 0 < abs(x) < smallest or 0 < abs(y) < smallest:
+                fail(call, _TOO_SMALL)
 
 
 @kernel
@@ -195,9 +214,9 @@ def construct(
     call: Call, operation: int, a: Span, b: Span, number: float, dimensions: int, srid: int
 ) -> tuple[Span, bool]:
     """The result, in the scratch buffer, and whether it has NaN where GEOS gave no Z or M."""
-    _check_range(call, a)
+    _check_range(call, a, _SMALLEST_IN_QUADTREE if operation == SIMPLIFY_SAFELY else 0.0)
     if b.length:
-        _check_range(call, b)
+        _check_range(call, b, 0.0)
     use = local(_Use)
     if _begin(call, use, a, b, operation < SIMPLIFY):
         use.result = _operate(use, operation, number)

@@ -5,6 +5,7 @@ import shapely
 
 from coconino.errors import GeometryError
 from coconino.geometry.arcs import TOUCHING
+from coconino.geometry.taming import snapped
 
 _LEAST_HEIGHT = 0.005  # the cosine of the farthest that a vertex may be from the map's centre, 89.7 degrees
 
@@ -56,9 +57,8 @@ class Map:
         drawn = shapely.transform([a, b], self._project)
         seamed = ~shapely.is_valid(drawn)  # as a shape that was cut at the antimeridian is, once its halves meet again
         drawn[seamed] = shapely.make_valid(drawn[seamed], method="structure")
-        a, b = drawn
-        a = shapely.snap(a, b, tolerance := 2 * TOUCHING / self._height**2)
-        return a, shapely.snap(b, a, tolerance)
+        first = snapped(drawn[:1], drawn[1:], tolerance := np.array([2 * TOUCHING / self._height**2]))
+        return first[0], snapped(drawn[1:], first, tolerance)[0]
 
     def read(self, drawn: shapely.Geometry) -> shapely.Geometry:
         """Back in degrees. The vertices that the map was made for come back exactly."""

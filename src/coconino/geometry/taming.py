@@ -26,6 +26,12 @@ def without_empty_members(shapes: np.ndarray, lowest: int = shapely.GeometryType
     return shapes
 
 
+def snapped(shapes: np.ndarray, references: np.ndarray, tolerances: np.ndarray) -> np.ndarray:
+    results, rows = without_empty_members(shapes, shapely.GeometryType.MULTIPOINT), ~shapely.is_empty(shapes)
+    results[rows] = shapely.snap(results[rows], references[rows], tolerances[rows])
+    return results
+
+
 def is_extreme(shapes: np.ndarray) -> np.ndarray:
     """Whether some X or Y is NaN, infinite, huge or tiny."""
     sizes, extreme = np.abs(shapely.get_coordinates(shapes)).ravel(), np.zeros(len(shapes), bool)

@@ -86,3 +86,19 @@ SELECT ST_MaxDistance(ST_Point(4, 3), ST_GeomFromWKT('LINESTRING (4 0, 1e308 NaN
 SELECT ST_PointOnSurface(ST_GeomFromWKT('POLYGON ((0 0, 4 0, 8 NaN, 0 4, 0 0))'));
 ----
 error: not finite
+
+-- case: GEOS overflowed its stack on the least differences between doubles
+SELECT ST_SimplifyPreserveTopology(ST_GeomFromWKT('LINESTRING (0 1e-323, 0 0, 0 0, 0 0)'), 0);
+----
+error: nearer to 0 than 1e-300
+
+-- case: GEOS never returned from thinning this
+SELECT ST_StraightSkeleton(ST_GeomFromWKT('POLYGON ((0 0, 4e307 -1e-170, 1.7976931348623157e308 4e307, 0 0))'), 2);
+----
+error: beyond 1e150
+
+-- case: GEOS crashed snapping an empty member, and a polygon that repair had emptied
+SELECT ST_Intersection(ST_GeogFromWKT('POINT (0 1)'), ST_GeogFromWKT('MULTILINESTRING ((0 0, 0 2), EMPTY)')),
+  ST_Intersection(ST_GeogFromWKT('POINT (0 0)'), ST_GeogFromWKT('POLYGON ((0 0, 1 0, 0 1, 0 0), (0 0, 1 0, 0 1, 0 0))'));
+----
+POINT (0 1) | POINT EMPTY

@@ -3,9 +3,11 @@
 import numpy as np
 import shapely
 
+from coconino.catalog.borrowing import run_native
 from coconino.catalog.declaration import st_function
 from coconino.catalog.parts import NULL, carry_ordinates, check_finite, check_polygonal, parts_of
 from coconino.catalog.signatures import Doubles, Geometries
+from coconino.catalog.topics.simplification import simplify_preserving_topology
 from coconino.catalog.values import objects
 from coconino.errors import GeometryError
 from coconino.geometry.skeleton import skeleton_arcs
@@ -106,11 +108,15 @@ def _at_most(polygon: shapely.Polygon, vertices: int) -> shapely.Polygon:
     closing = 1 + len(polygon.interiors)
     if vertices <= 0 or shapely.get_num_coordinates(polygon) - closing <= vertices:
         return polygon
+
+    def simplified(tolerance: float) -> shapely.Polygon:
+        return run_native(simplify_preserving_topology, objects([polygon]), np.array([tolerance]))[0]
+
     for _ in range(40):
         middle = (low + high) / 2
-        fits = shapely.get_num_coordinates(polygon.simplify(middle)) - closing <= vertices
+        fits = shapely.get_num_coordinates(simplified(middle)) - closing <= vertices
         low, high = (low, middle) if fits else (middle, high)
-    return polygon.simplify(high)
+    return simplified(high)
 
 
 def _skeleton(area: shapely.Geometry, max_vertices: int, inner_only: bool) -> shapely.Geometry | None:

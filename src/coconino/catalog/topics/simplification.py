@@ -11,7 +11,7 @@ from coconino.catalog.signatures import Doubles, Geometries, Geometry, Integers
 from coconino.errors import GeometryError
 from coconino.geometry import geos
 from coconino.geometry.polygon_hull import polygon_hulls
-from coconino.geometry.taming import without_empty_members
+from coconino.geometry.taming import snapped
 from coconino.geometry.thinning import thinned
 from coconino.native.call import Call, Span, fail, problem
 from coconino.native.linking import inlined_kernel
@@ -110,6 +110,4 @@ def snap(input: Geometries, reference: Geometries, tolerance: Doubles) -> Geomet
     sql> SELECT ST_Snap(ST_GeomFromWKT('LINESTRING (0 0, 4 0)'), ST_Point(2, 0.5), 1)
     LINESTRING (0 0, 2 0.5, 4 0)
     """
-    results, rows = without_empty_members(input, shapely.GeometryType.MULTIPOINT), ~shapely.is_empty(input)
-    results[rows] = carry_ordinates(shapely.snap(results[rows], reference[rows], tolerance[rows]), input[rows])
-    return results
+    return carry_ordinates(snapped(input, reference, tolerance), input)
