@@ -19,6 +19,7 @@ from coconino import SedonaContext
 THRESHOLD = "sedona.join.autoBroadcastJoinThreshold"
 JOIN = "SELECT count(*) FROM range({0}) a JOIN range({0}) b ON ST_DWithin(ST_Point(a.id, 0), ST_Point(b.id, 0), {1})"
 _CIRCLE = "ST_Buffer(ST_Point({}, 0), 1000, false, 'quad_segs={}')"
+_ZIGZAG = "ST_MakeLine(transform(sequence(0, {0} DIV 20 + 1), i -> ST_Point(i % 2 + i / 1e6, i % 2)))"
 # Queries of {0} rows, each of which takes minutes or more when there are a million. Most take that for one batch.
 ENDLESS = {
     "built-in": "SELECT count(*) FROM range({0}) a, range({0}) b WHERE hex(a.id + b.id) = 'x'",
@@ -27,6 +28,9 @@ ENDLESS = {
     "FROM range({0})",
     "library": f"SELECT count({_CIRCLE.format('id', 25_000)}) FROM range({{0}})",
     "fold": f"SELECT ST_Union_Aggr({_CIRCLE.format('id * 1000', 16)}) FROM range({{0}})",
+    # One call, on a line whose edges' boxes all overlap.
+    "GEOS": f"SELECT ST_Union({_ZIGZAG}, ST_Boundary(ST_MakeEnvelope(0, 0, 1, 1)))",
+    "Shapely": f"SELECT ST_SymDifference({_ZIGZAG}, ST_Boundary(ST_MakeEnvelope(0, 0, 1, 1)))",
     "udf": "SELECT max(dawdle(id)) FROM range({0})",
     "broadcast": "SELECT count(*) FROM range({0}L * {0}) a JOIN range(500) b "
     "ON ST_DWithin(ST_Point(a.id % 9, 0), ST_Point(b.id, 0), 200)",

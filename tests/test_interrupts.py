@@ -7,13 +7,15 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import shapely
 from stress import ENDLESS, JOIN, ctrl_c, endless, own_tables, spill_files, wait_until_idle
 
 from coconino.api.session import Session
 from coconino.engines.duckdb.bridge.gathering import Pool
 from coconino.engines.duckdb.interrupts import Activities, Activity
 from coconino.errors import ExecutionError
-from coconino.native import compiler
+from coconino.geometry.interruption import stoppable
+from coconino.native import compiler, stopping
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -78,6 +80,19 @@ def test_ctrl_c_spares_another_threads_query(embedded):
             frame.collect()
         assert other.result() == [(9,)]
     wait_until_idle(embedded, 10)
+
+
+def test_a_stop_spares_the_users_own_shapely_calls():
+    def grown():
+        return shapely.box(0, 0, 1, 1).buffer(1, join_style="mitre").area
+
+    with ThreadPoolExecutor(1) as pool, stoppable():
+        assert grown() == 9
+        stopping.stop_batches()
+        with pytest.raises(shapely.errors.GEOSException, match="Interrupted"):
+            grown()
+        assert pool.submit(grown).result() == 9
+    assert grown() == 9
 
 
 def test_ctrl_c_does_not_wait_for_the_compiler_or_break_it(monkeypatch):

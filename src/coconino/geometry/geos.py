@@ -44,14 +44,14 @@ def _library() -> ctypes.CDLL:
     return ctypes.CDLL(str(next(bundled, "geos_c.dll")))
 
 
-_LIBRARY = _library()
+LIBRARY = _library()
 _WORD, _INT, _FLAG, _REAL = types.int64, types.int32, types.int8, types.float64
 
 
 def _linked(name: str, returns: Any, *parameters: Any) -> Any:
     """`GEOS<name>_r`, which takes a context first."""
     symbol = f"GEOS{name}_r"
-    external(symbol, function_address(_LIBRARY[symbol]), 0)
+    external(symbol, function_address(LIBRARY[symbol]), 0)
     return types.ExternalFunction(symbol, returns(_WORD, *parameters))
 
 
@@ -63,7 +63,7 @@ def _keep_message(message: int, call: int) -> int:
 
 
 external("coconino_keep_geos_message", _keep_message, 2)
-_new_context = external("GEOS_init_r", function_address(_LIBRARY.GEOS_init_r), 0)
+_new_context = external("GEOS_init_r", function_address(LIBRARY.GEOS_init_r), 0)
 _finish = _linked("_finish", types.void)
 _on_error = _linked("Context_setErrorMessageHandler", _WORD, _WORD, _WORD)
 _from_wkb = _linked("GeomFromWKB_buf", _WORD, _WORD, _WORD)

@@ -37,6 +37,8 @@ free = external("coconino_free", function_address(_libc.free), 1, types.void)
 compare_bytes = external("coconino_memcmp", function_address(_libc.memcmp), 3, types.int32)
 parse_double = external("coconino_strtod", function_address(_libc.strtod), 2, types.float64)
 
+# DuckDB's string is a length, and then either this many bytes padded with zeros, or the first four and an address.
+INLINE_BYTES = 12
 PROBLEMS: dict[int, tuple[type[CoconinoError], str]] = {}
 
 
@@ -201,9 +203,14 @@ def check_stopped(call: Call, stops: int, seen: int) -> None:
 
 
 @inlined_kernel
+def is_set(bitmap: int, row: int) -> bool:
+    return (octets(bitmap)[row >> 3] >> (row & 7)) & 1 != 0
+
+
+@inlined_kernel
 def is_present(column: Column, row: int) -> bool:
     """Whether the row is not NULL. A NULL row holds garbage, and must never be read."""
-    return column.validity == 0 or (octets(column.validity)[row >> 3] >> (row & 7)) & 1 != 0
+    return column.validity == 0 or is_set(column.validity, row)
 
 
 @inlined_kernel
@@ -217,10 +224,9 @@ def span_at(column: Column, row: int) -> Span:
     if column.offsets:
         offsets = integers(column.offsets)
         return Span(column.data + offsets[row], offsets[row + 1] - offsets[row])
-    # DuckDB: a length, then either 12 bytes inline or a prefix and an address.
     string = column.data + 16 * row
     length = uint32s(string)[0] + 0
-    return Span(string + 4 if length <= 12 else integers(string)[1], length)
+    return Span(string + 4 if length <= INLINE_BYTES else integers(string)[1], length)
 
 
 class Spans(NamedTuple):
@@ -251,18 +257,21 @@ class SpanPair(Record):
 
 
 @inlined_kernel
-def _as_string(string: int, span: Span) -> None:
-    integers(string)[0], integers(string)[1] = span.length, span.address
-    if span.length <= 12:
-        copy_bytes(string + 4, span.address, span.length)
+def point_at(string: int, address: int, length: int) -> None:
+    """Write a string in DuckDB's layout. Only a short one is copied."""
+    integers(string)[0], integers(string)[1] = length, 0
+    if length <= INLINE_BYTES:
+        copy_bytes(string + 4, address, length)
+    else:
+        uint32s(string)[1], integers(string)[1] = uint32s(address)[0], address
 
 
 @inlined_kernel
 def as_list(room: SpanPair, first: Span, second: Span) -> Spans:
     column = room.column
     column.data, column.validity, column.offsets = address_of(room) + size_of(Column), 0, 0
-    _as_string(column.data, first)
-    _as_string(column.data + 16, second)
+    point_at(column.data, first.address, first.length)
+    point_at(column.data + 16, second.address, second.length)
     return Spans(column, 0, 2)
 
 

@@ -11,7 +11,7 @@ import duckdb
 from sqlglot import exp
 
 from coconino.engines.duckdb.bridge.capi import disconnect, open_database
-from coconino.engines.duckdb.bridge.gathering import GATHER
+from coconino.engines.duckdb.bridge.gathering import require_gathering
 from coconino.engines.duckdb.bridge.registry import Registry
 from coconino.engines.duckdb.dialect import translate
 from coconino.engines.duckdb.errors import our_errors
@@ -91,8 +91,7 @@ class DuckDBEngine:
         """The query's SQL, with all that it uses made available to the cursor. `pool` gives memory to aggregates."""
 
         def gatherer() -> tuple[str, int]:
-            self._registry.require(GATHER, [])
-            return GATHER, pool() if pool else 0
+            return require_gathering(self._registry), pool() if pool else 0
 
         translation = translate(query, self._describe, Mode(self.ansi, self._time_zone in ("UTC", "Etc/UTC"), gatherer))
         for name, implementations in translation.functions.items():

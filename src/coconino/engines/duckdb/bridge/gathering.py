@@ -18,8 +18,8 @@ from coconino.engines.duckdb.bridge.native import (
     list_set_size,
     vector_data,
 )
-from coconino.engines.duckdb.bridge.payload import point_at
-from coconino.native.call import Column, free, is_present, malloc, span_at
+from coconino.engines.duckdb.bridge.registry import Registry
+from coconino.native.call import Column, free, is_present, malloc, point_at, span_at
 from coconino.native.compiler import EntryPoint, immortal
 from coconino.native.handles import TABLE_ADDRESS, unpinned_address
 from coconino.native.linking import kernel
@@ -33,8 +33,9 @@ from coconino.native.memory import (
     records,
     size_of,
 )
+from coconino.types import ArrayType, GeometryType, LongType
 
-GATHER = "coconino_gather"
+_NAME = "coconino_gather"
 _extra_info = linked("aggregate_function_get_extra_info", 1)
 _set_error = linked("aggregate_function_set_error", 2, types.void)
 _list_size = linked("list_vector_get_size", 1)
@@ -166,9 +167,14 @@ _message = immortal(ctypes.create_string_buffer(errors.encode(_FULL).encode()))
 _shared = immortal(_Shared(TABLE_ADDRESS, ctypes.addressof(_message)))
 
 
-def define_gathering(function: int) -> None:
-    """Make a DuckDB aggregate of a pool's id and a geometry give the list of the geometries that are not NULL."""
+def _define(function: int) -> None:
     api("aggregate_function_set_extra_info", function, ctypes.addressof(_shared), 0)
     api("aggregate_function_set_special_handling", function)
     steps = (_state_size, _initialise, _update, _combine, _finalise)
     api("aggregate_function_set_functions", function, *(step.address for step in steps))
+
+
+def require_gathering(registry: Registry) -> str:
+    """The name of an aggregate of a pool's id and a geometry, which lists the geometries that are not NULL."""
+    registry.require_aggregate(_NAME, [LongType(), GeometryType()], ArrayType(GeometryType()), _define)
+    return _NAME

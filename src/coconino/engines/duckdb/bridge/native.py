@@ -3,7 +3,19 @@
 from numba import types
 
 from coconino.engines.duckdb.bridge.capi import linked
-from coconino.native.call import Buffer, Call, Column, free, malloc, release_memory, reserve
+from coconino.geometry.interruption import call_stoppably
+from coconino.native.call import (
+    INLINE_BYTES,
+    Buffer,
+    Call,
+    Column,
+    free,
+    is_set,
+    malloc,
+    point_at,
+    release_memory,
+    reserve,
+)
 from coconino.native.compiler import EntryPoint
 from coconino.native.linking import fails, inlined_kernel, kernel
 from coconino.native.memory import (
@@ -14,10 +26,8 @@ from coconino.native.memory import (
     fill_bytes,
     integers,
     local,
-    octets,
     records,
     size_of,
-    uint32s,
 )
 
 chunk_size = linked("data_chunk_get_size", 1)
@@ -36,7 +46,6 @@ _init_extra_info = linked("scalar_function_init_get_extra_info", 1)
 _set_state = linked("scalar_function_init_set_state", 3, types.void)
 
 NUMBER, STRING, LIST = range(3)
-_INLINE_BYTES = 12  # a longer string is a length, its first four bytes and an address
 
 
 class Binding(Record):
@@ -49,6 +58,7 @@ class Binding(Record):
     may_share: int  # DuckDB fails for good if text refers to a vector of bytes, or bytes to one of text
     handles: int
     stops: int
+    stop_check: int  # for GEOS to poll
     destroy: int
     implementation: int  # the Python object
     report: int  # a Python callback, which takes a Failure and words its error
@@ -88,11 +98,6 @@ def destroy_state(address: int) -> int:
     return 0
 
 
-@inlined_kernel
-def _is_set(bitmap: int, row: int) -> bool:
-    return (octets(bitmap)[row >> 3] >> (row & 7)) & 1 != 0
-
-
 @kernel
 def _write_strings(vector: int, spans: int, rows: int, validity: int, start: int, end: int) -> None:
     """Most of the strings are expected between `start` and `end`.
@@ -101,21 +106,19 @@ def _write_strings(vector: int, spans: int, rows: int, validity: int, start: int
     """
     words, strings, within = integers(spans), vector_data(vector), 0
     for row in range(rows):
-        if _is_set(validity, row) and start <= words[2 * row] < end and words[2 * row + 1] > _INLINE_BYTES:
+        if is_set(validity, row) and start <= words[2 * row] < end and words[2 * row + 1] > INLINE_BYTES:
             within += words[2 * row + 1]
     shift = 0
     if within and end - start <= 2 * within and end - start < 1 << 30:
         _assign_string(vector, 0, start, end - start)
         shift = integers(strings)[1] - start
     for row in range(rows):
-        if _is_set(validity, row):
-            address, length, string = words[2 * row], words[2 * row + 1], strings + 16 * row
-            if shift and start <= address < end and length > _INLINE_BYTES:
-                uint32s(string)[0], uint32s(string)[1], integers(string)[1] = (
-                    length,
-                    uint32s(address)[0],
-                    address + shift,
-                )
+        if is_set(validity, row):
+            address, length = words[2 * row], words[2 * row + 1]
+            if length <= INLINE_BYTES:
+                point_at(strings + 16 * row, address, length)
+            elif shift and start <= address < end:
+                point_at(strings + 16 * row, address + shift, length)
             else:
                 _assign_string(vector, row, address, length)
 
@@ -131,7 +134,7 @@ def write_strings(vector: int, spans: int, rows: int, validity: int) -> int:
 def _write_lists(vector: int, call: Call) -> None:
     spans, entries, total = integers(call.results), integers(vector_data(vector)), 0
     for row in range(call.rows):
-        present = _is_set(call.validity.address, row)
+        present = is_set(call.validity.address, row)
         entries[2 * row], entries[2 * row + 1] = total, present * spans[2 * row + 1] // 8
         total += entries[2 * row + 1]
     if list_reserve(vector, total) or list_set_size(vector, total):
@@ -160,7 +163,7 @@ def _run(binding: Binding, state: _ThreadState, chunk: int, output: int) -> None
             column.members = address_of(call.columns[binding.arity + i])
             describe(call.columns[binding.arity + i], list_child(vector))
     call.results = vector_data(output) if binding.result == NUMBER else reserve(call, state.spans, 16 * call.rows)
-    if call_entry_point(binding.kernel, address_of(call)):
+    if call_stoppably(binding.kernel, address_of(call), binding.stop_check, binding.stops):
         raise ValueError
     if binding.result == STRING and binding.may_share and not call.changed:
         _reference(output, chunk_vector(chunk, 0))

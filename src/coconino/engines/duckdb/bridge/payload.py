@@ -10,12 +10,12 @@ import pyarrow as pa
 
 from coconino import types
 from coconino.native.arrow import pointer_to
-from coconino.native.call import Call, Column, is_present, set_null, span_at
+from coconino.native.call import Call, Column, is_present, point_at, set_null, span_at
 from coconino.native.compiler import EntryPoint
 from coconino.native.handles import Handle, run_pinned
 from coconino.native.kernel import Kernel
 from coconino.native.linking import inlined_kernel
-from coconino.native.memory import Pointer, Record, copy_bytes, integers, records, uint32s
+from coconino.native.memory import Pointer, Record, copy_bytes, integers, records
 
 _BLOCK_BITS = 10
 _TEXT = 0
@@ -62,16 +62,6 @@ class HeldColumn:
         self._native = _Held(*places, len(column), width, column.type.byte_width if width else 0)
         self._owned: Any = column, chunks, starts, blocks
         self.address = ctypes.addressof(self._native)
-
-
-@inlined_kernel
-def point_at(string: int, address: int, length: int) -> None:
-    """DuckDB's string: a length, and then either 12 bytes padded with zeros, or 4 bytes and an address."""
-    integers(string)[0], integers(string)[1] = length, 0
-    if length <= 12:
-        copy_bytes(string + 4, address, length)
-    else:
-        uint32s(string)[1], integers(string)[1] = uint32s(address)[0], address
 
 
 @inlined_kernel

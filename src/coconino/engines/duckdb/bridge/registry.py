@@ -14,9 +14,9 @@ from coconino.catalog.evaluation import explained
 from coconino.engines.duckdb.bridge import native
 from coconino.engines.duckdb.bridge.aggregates import define_fold
 from coconino.engines.duckdb.bridge.capi import address_for, api, checked, object_at, owned
-from coconino.engines.duckdb.bridge.gathering import GATHER, define_gathering
 from coconino.engines.duckdb.bridge.slices import evaluate_in_slices
 from coconino.engines.duckdb.bridge.vectors import read_vector, write_vector
+from coconino.geometry.interruption import stop_check
 from coconino.native.call import Call, failure
 from coconino.native.compiler import c_callback, immortal
 from coconino.native.handles import TABLE_ADDRESS
@@ -190,7 +190,7 @@ def _binding(implementation: Implementation) -> int:
         binding.implementation = address_for(implementation)
         if _is_native(implementation):
             binding.kernel, binding.destroy = implementation.kernel.entry.address, native.destroy_state.address
-            binding.stops = STOPS_ADDRESS
+            binding.stops, binding.stop_check = STOPS_ADDRESS, stop_check()
             binding.lists = sum(isinstance(kind, ArrayType) << i for i, kind in enumerate(implementation.types))
             binding.result = {"s": native.STRING, "a": native.LIST}.get(layout(implementation.result), native.NUMBER)
             ends = (*implementation.types[:1], implementation.result)
@@ -230,11 +230,8 @@ class Registry:
     def require(self, name: str, implementations: Sequence[Implementation]) -> None:
         if name in self._registered:
             return
-        if name == GATHER:
-            kind = GeometryType()
-            return self._require_aggregate(name, [LongType(), kind], ArrayType(kind), define_gathering)
         if isinstance(first := implementations[0], Overload) and (fold := first.fold):
-            return self._require_aggregate(name, [fold.result], fold.result, lambda each: define_fold(each, fold))
+            return self.require_aggregate(name, [fold.result], fold.result, lambda each: define_fold(each, fold))
         with _lock, owned("scalar_function_set", api("create_scalar_function_set", name.encode())) as overloads:
             if name not in self._registered:
                 for implementation in implementations:
@@ -244,9 +241,10 @@ class Registry:
                 checked("register_scalar_function_set", self._connection, overloads)
                 self._registered.add(name)
 
-    def _require_aggregate(
+    def require_aggregate(
         self, name: str, parameters: Sequence[DataType], result: DataType, define: Callable[[int], None]
     ) -> None:
+        """`define` gives DuckDB's function its behaviour."""
         with _lock, owned("aggregate_function", api("create_aggregate_function")) as function:
             if name not in self._registered:
                 api("aggregate_function_set_name", function, name.encode())

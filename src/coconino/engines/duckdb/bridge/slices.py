@@ -8,6 +8,7 @@ import pyarrow as pa
 from coconino.catalog import Overload
 from coconino.catalog.evaluation import evaluate
 from coconino.errors import GeometryError
+from coconino.geometry.interruption import stoppable
 from coconino.geometry.spacing import BATCH_TOO_LARGE, MOST_BATCH_GROWTH
 from coconino.native.stopping import Pace
 
@@ -19,7 +20,8 @@ def evaluate_in_slices(overload: Overload, arrays: Sequence[pa.Array], rows: int
     pieces, room = [], MOST_BATCH_GROWTH + sum(each.nbytes for each in arrays) * _ORDINARY_GROWTH
     for start, stop in _PACES[overload].slices(rows):
         sliced = [each[start:stop] if stop - start < len(each) else each for each in arrays]
-        pieces.append(evaluate(overload, sliced, stop - start))
+        with stoppable():
+            pieces.append(evaluate(overload, sliced, stop - start))
         if (room := room - pieces[-1].nbytes) < 0:
             raise GeometryError(f"{overload.name}: {BATCH_TOO_LARGE}")
     return pieces[0] if len(pieces) == 1 else pa.concat_arrays(pieces) if pieces else pa.nulls(0)

@@ -12,6 +12,7 @@ from coconino.catalog.values import present
 from coconino.engines.duckdb.bridge.capi import api, checked
 from coconino.engines.duckdb.bridge.native import write_strings
 from coconino.native.arrow import NUMBERS, from_numpy, from_spans, pointer_to, storage_type, to_numpy
+from coconino.native.call import INLINE_BYTES
 from coconino.native.kernel import layout
 from coconino.types import ArrayType, BooleanType, DataType, StructType
 
@@ -41,7 +42,7 @@ def read_vector(vector: int, kind: DataType, rows: int, fold_constant: bool = Fa
         members = members.take(from_numpy(np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])))
         return pa.Array.from_buffers(storage_type(kind), rows, [validity, pa.py_buffer(offsets)], children=[members])
     lengths = (stored[:, 0] & 0xFFFFFFFF) * valid
-    addresses = np.where(lengths <= 12, data + 16 * np.arange(rows) + 4, stored[:, 1])
+    addresses = np.where(lengths <= INLINE_BYTES, data + 16 * np.arange(rows) + 4, stored[:, 1])
     return from_spans(np.column_stack([addresses, lengths]), validity, kind)
 
 
