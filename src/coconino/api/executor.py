@@ -107,7 +107,8 @@ def _broadcast(
     outcome.broadcast, outcome.collected = attempt, (len(collected.table), collected.table.nbytes)
     for lookup, key in zip(step.lookups, side.keys):
         batches = [key.of(batch) for batch in collected.table.to_batches()]
-        index = Index.of_rows(batches, lookup.condition, index_kind(step, conf), execution.parallelism)
+        probes = step.inputs[streamed].size.rows
+        index = Index.of_rows(batches, lookup.condition, index_kind(step, conf), execution.parallelism, probes)
         index.configure(
             is_first=lookup.first == attempt.side,
             padding=shapes.padding_for(step, streamed),

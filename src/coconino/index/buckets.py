@@ -13,7 +13,8 @@ from coconino.native.linking import inlined_kernel
 from coconino.native.memory import Pointer, Record, greatest, int32s, least, records, uint32s
 
 USE_TREE = -1
-_PIXELS_PER_ITEM, _PIXELS = 16, (1 << 12, 1 << 19)  # the largest raster still fits the CPU's cache
+_PIXELS_PER_ITEM, _PIXELS = 64, (1 << 12, 1 << 20)  # a larger raster misses the CPU's cache too often
+_PIXELS_PER_SEARCH, _ITEMS_PER_SEARCH = 8, 4  # more would take longer to draw than they save
 _ENTRIES_PER_ITEM = 16
 _MOST_PIXELS, _CROWDED = 16, 48  # for one search; their product must fit its stack
 
@@ -113,11 +114,13 @@ def _finite_extent(tree: Tree) -> tuple[float, float, float, float]:
     return (float(xs.min()), float(ys.min()), float(xs.max()), float(ys.max())) if len(xs) and len(ys) else (0, 0, 0, 0)
 
 
-def fill_buckets(raster: Buckets, tree: Tree) -> list[np.ndarray]:
-    """Make the raster as fine as the items' sizes allow. The caller keeps the returned arrays alive."""
+def fill_buckets(raster: Buckets, tree: Tree, searches: float) -> list[np.ndarray]:
+    """Make the raster as fine as the items' sizes allow and the searches repay. The caller keeps the arrays alive."""
+    if tree.size >= _ITEMS_PER_SEARCH * searches:
+        return []
     raster.xmin, raster.ymin, xmax, ymax = _finite_extent(tree)
     width, height = xmax - raster.xmin, ymax - raster.ymin
-    pixels = min(max(_PIXELS[0], _PIXELS_PER_ITEM * tree.size), _PIXELS[1])
+    pixels = int(max(_PIXELS[0], min(_PIXELS_PER_ITEM * tree.size, _PIXELS_PER_SEARCH * searches, _PIXELS[1])))
     budget = _ENTRIES_PER_ITEM * tree.size + _PIXELS[0]
     while 1e-100 < width < 1e100 and 1e-100 < height < 1e100 and pixels * _CROWDED > tree.size and pixels > 1:
         raster.columns = int(min(max(1, math.sqrt(pixels * width / height)), pixels))

@@ -73,7 +73,7 @@ class CellJoin:
 
     def index(self, cell: int, built: Rows) -> Index:
         """`built` must be in the order of its ids, by which KNN breaks ties."""
-        index = Index.of_rows([built.keys], self.condition, self.index_kind)
+        index = Index.of_rows([built.keys], self.condition, self.index_kind, probes=2 * len(built.ids))
         index.configure(is_first=self.built == self.first)
         index.native.cell = Node(*self.cells[cell].tolist())
         return index

@@ -86,7 +86,10 @@ class Index:
         self._owned: list[object] = []
 
     @classmethod
-    def of_rows(cls, batches: Sequence[Keys], condition: Condition, kind: str, threads: int = 1) -> "Index":
+    def of_rows(
+        cls, batches: Sequence[Keys], condition: Condition, kind: str, threads: int = 1, probes: float = math.inf
+    ) -> "Index":
+        """`probes` is a guess at how many it will get."""
         index = cls(condition)
         index.batches, index.kind = batches, kind
         # A cast copies only the offsets of strings, so the addresses in `values` stay good while `batches` lives.
@@ -95,13 +98,13 @@ class Index:
         if condition.test == Test.NEAREST:
             index._plant_for_nearest(filed.items, threads)
         else:
-            index._plant(TREES[kind](filed.items, threads), with_raster=kind != "none")
+            index._plant(TREES[kind](filed.items, threads), 0 if kind == "none" else probes)
         return index
 
     @classmethod
     def of_boxes(cls, boxes: np.ndarray, on_sphere: bool) -> "Index":
         index = cls(Condition(Test.BOXES, on_sphere=on_sphere))
-        index._plant(rtree(boxes), with_raster=True)
+        index._plant(rtree(boxes), math.inf)
         return index
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -128,13 +131,13 @@ class Index:
         self.native.k, self.native.nodes = min(self.condition.k, count), pointer_to(nodes)
         if not self.condition.ties:
             count = drop_surplus_twins(ctypes.addressof(self.native), count)
-        self._plant(packed(nodes, count), with_raster=False)
+        self._plant(packed(nodes, count), 0)
 
-    def _plant(self, tree: Tree, with_raster: bool) -> None:
+    def _plant(self, tree: Tree, raster_searches: float) -> None:
         self.tree = tree
         self.native.nodes, self.native.size, self.native.root = pointer_to(tree.nodes), tree.size, tree.root
-        if with_raster and tree.size <= _FEW_ROWS:
-            self._owned += fill_buckets(self.native.buckets, tree)
+        if tree.size <= _FEW_ROWS:
+            self._owned += fill_buckets(self.native.buckets, tree, raster_searches)
 
     @property
     def nbytes(self) -> int:

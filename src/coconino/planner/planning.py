@@ -50,7 +50,7 @@ def make_plan(resolved: exp.Select, conf: SedonaConf) -> Plan:
             stores[table.name].places.append(table.parent_select)  # type: ignore[arg-type]
         elif _is_skippable(table):
             plan.skippable.append(table)
-    if any(call_name(node) == "ST_KNN" for tree in trees for node in nodes(tree)):
+    if any(call_name(node) == "ST_KNN" for tree in trees for node in every(tree, exp.Anonymous)):
         raise AnalysisException(
             "ST_KNN can only be a join condition: once in a join, alone or under AND, "
             "with one geometry from each of the join's inputs."

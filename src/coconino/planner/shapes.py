@@ -98,7 +98,11 @@ def broadcast_join(step: SpatialJoin, built: int, indexed: Numbered, handles: Se
         kind = step.kind if step.kind in ("semi", "anti") else "left"
         return select(step.outputs, indexed.query, join(kind, exploded, terms))
     if padding == Padding.ALWAYS:
-        rows = select([*carried, *outputs(indexed.query)], exploded, join("left", indexed.query, terms[:1]))
+        if indexed.values_at:
+            number = aliased(when(_compare(exp.GTE, match, 0), column(match)), indexed.id)
+            rows = select([*carried, *indexed.values_at(match), number], exploded)
+        else:
+            rows = select([*carried, *outputs(indexed.query)], exploded, join("left", indexed.query, terms[:1]))
         if preserves(step.kind, built):
             rows = with_padding(rows, indexed.query.copy())
         return settled_join(

@@ -27,7 +27,6 @@ from coconino.planner.trees import (
     filler,
     fresh,
     join,
-    nodes,
     operands,
     outputs,
     own_nodes,
@@ -48,9 +47,14 @@ class _Tables(dict[str, Relation]):
         return self[name[0]]
 
 
+def _has_statistic(query: exp.Select) -> bool:
+    return any(role_of(node) is Role.STATISTIC for node in every(query, exp.Anonymous))
+
+
 def expand_statistics(root: exp.Select, conf: SedonaConf, keep: Keep) -> None:
     """Row ids agree only among reads of one stored copy, hence `keep`."""
-    while calls := [node for node in root.dfs() if role_of(node) is Role.STATISTIC]:
+    while _has_statistic(root):
+        calls = [node for node in root.dfs() if role_of(node) is Role.STATISTIC]
         # What feeds a call comes before it: its arguments, the SELECTs beneath it, and its own SELECT's WHERE.
         node = max(calls, key=lambda each: (each.parent_select.depth, _is_in_where(each), each.depth))  # type: ignore[union-attr]
         _expand(node, node.parent_select, conf, keep)  # type: ignore[arg-type]
@@ -58,7 +62,7 @@ def expand_statistics(root: exp.Select, conf: SedonaConf, keep: Keep) -> None:
 
 def for_types(query: exp.Select, conf: SedonaConf, empty_like: Keep) -> exp.Select:
     """A query that an engine can bind, with the same types as this one."""
-    if not any(role_of(node) is Role.STATISTIC for node in nodes(query)):
+    if not _has_statistic(query):
         return query
     expand_statistics(query := query.copy(), conf, empty_like)
     return query

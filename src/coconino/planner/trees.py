@@ -152,6 +152,12 @@ def select(
     return query
 
 
+def counted(rows: int, name: str) -> exp.Table:
+    """A FROM item whose one column numbers its rows from 0."""
+    alias = exp.TableAlias(this=identifier(fresh("rows")), columns=[identifier(name)])
+    return exp.Table(this=call("range", integer(rows)), alias=alias)
+
+
 def filler() -> exp.Expr:
     return aliased(exp.true(), fresh("row"))
 

@@ -1,7 +1,6 @@
 """One action on the embedded engine."""
 
 import ctypes
-import functools
 import itertools
 import math
 import threading
@@ -45,8 +44,7 @@ from coconino.native.threads import for_each
 from coconino.planner.plan import Input, SpatialJoin
 from coconino.planner.relations import sources_of
 from coconino.planner.shapes import Numbered, paired_join
-from coconino.planner.trees import aliased, call, column, every, fresh, integer, is_row_by_row, outputs, select
-from coconino.types import DataType
+from coconino.planner.trees import aliased, call, column, counted, every, fresh, integer, is_row_by_row, outputs, select
 
 T = TypeVar("T")
 _CHUNK_ROWS = 2048
@@ -140,7 +138,7 @@ class DuckDBExecution(Activity):
     ) -> Iterator[Any]:
         """`_submit` is private, but a relation would be parsed and bound twice."""
         with self._prepared(query) as (cursor, sql):
-            if form == "stream":  # by default, a thread waits once it is 10 MB ahead of the reader
+            if form == "stream":  # or a thread waits once it is 10 MB ahead of the reader. It cannot be set globally
                 cursor.execute(f"SET max_streaming_buffer_size = '{min(self.engine.memory_limit // 32, _MOST_AHEAD)}B'")
             result = cursor._submit(sql, None, form, batch_rows)
             casts = {quote_name(name): stand_in(kind) for name, kind, *_ in result.description}
@@ -210,22 +208,28 @@ class DuckDBExecution(Activity):
                     return None
             table = pa.Table.from_batches(batches, reader.schema)
         self._hold(size)
-        row = fresh("id")
-        numbered = table.select(side.payload).append_column(row, from_numpy(np.arange(len(table))))
-        source = arrow_source(numbered, [*(kinds[name] for name in side.payload), "BIGINT"])
-        held = {name: spark_type(kinds[name]) for name in side.payload if not stand_in(kinds[name])}
-        can_hold = len(held) == len(side.payload) and None not in map(width_of, held.values())
-        values_at = functools.partial(self._values_at, table, held) if can_hold else None
-        return Collected(table, Numbered(source.scan(source.columns), row, values_at))
+        return Collected(table, self._numbered(table.select(side.payload), [kinds[name] for name in side.payload]))
 
-    def _values_at(self, table: pa.Table, kinds: dict[str, DataType], row: str) -> list[exp.Expr]:
-        values = []
-        for name, kind in kinds.items():
-            held = HeldColumn(table[name], kind)
-            value = call(TAKE, integer(self._publish(held, published(held.address))), column(row))
-            value.meta["result"] = kind
-            values.append(aliased(value, name))
-        return values
+    def _numbered(self, payload: pa.Table, kinds: Sequence[Any]) -> Numbered:
+        row, values_at = fresh("id"), self._reader_by_row(payload, kinds)
+        if values_at and len(payload) <= _BATCH_ROWS:  # one thread reads a range, but scanning Arrow costs 2 ms more
+            return Numbered(select([*values_at(row), row], counted(len(payload), row)), row, values_at)
+        source = arrow_source(payload.append_column(row, from_numpy(np.arange(len(payload)))), [*kinds, "BIGINT"])
+        return Numbered(source.scan(source.columns), row, values_at)
+
+    def _reader_by_row(self, table: pa.Table, kinds: Sequence[Any]) -> Callable[[str], list[exp.Expr]] | None:
+        if any(stand_in(kind) or width_of(spark_type(kind)) is None for kind in kinds):
+            return None
+        held = {name: HeldColumn(table[name], spark_type(kind)) for name, kind in zip(table.column_names, kinds)}
+        handles = [self._publish(each, published(each.address)) for each in held.values()]
+
+        def values_at(row: str) -> list[exp.Expr]:
+            values = [call(TAKE, integer(handle), column(row)) for handle in handles]
+            for value, kind in zip(values, kinds):
+                value.meta["result"] = spark_type(kind)
+            return list(map(aliased, values, held))
+
+        return values_at
 
     def _publish(self, owner: object, handle: AbstractContextManager[int]) -> int:
         with self._handles_lock:

@@ -43,9 +43,9 @@ def _is_worth_rewriting(query: exp.Select) -> bool:
     inputs = sources(query)
     if not inputs or not all(_is_plain_input(source) for source in inputs):
         return False
-    return query.find(exp.Join) is not None and any(
-        mentions_spatial(clause.args.get("on") if isinstance(clause, exp.Join) else clause)
-        for clause in query.find_all(exp.Join, exp.Where)
+    clauses = [node for node in nodes(query) if isinstance(node, (exp.Join, exp.Where))]
+    return any(isinstance(clause, exp.Join) for clause in clauses) and any(
+        mentions_spatial(clause.args.get("on") if isinstance(clause, exp.Join) else clause) for clause in clauses
     )
 
 
