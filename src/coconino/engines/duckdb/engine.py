@@ -30,6 +30,7 @@ _OPTIONS = {
     "python_enable_replacements": False,  # or a table's name could find a Python variable
     "enable_external_file_cache": False,  # the operating system caches files already
 }
+_COUNTED = 0.9  # of the memory limit. The rest is for what nobody counts: buffers, and gaps in the allocator
 # Prefetching reads whole column chunks, which pushes them out of the CPU's cache: 15% slower on local files.
 _PARQUET_SETTINGS = "SET GLOBAL enable_geoparquet_conversion = false; SET GLOBAL disable_parquet_prefetching = true"
 
@@ -145,9 +146,8 @@ class DuckDBEngine:
             return
         with self._memory_lock, self.cursor() as cursor:
             self._held += change
-            cursor.execute(
-                f"SET GLOBAL memory_limit = '{max(self.memory_limit - self._held, self.memory_limit // 2)}B'"
-            )
+            share = max(int(self.memory_limit * _COUNTED) - self._held, self.memory_limit // 2)
+            cursor.execute(f"SET GLOBAL memory_limit = '{share}B'")
 
     def drop_table(self, name: str) -> None:
         if not self.activities.is_closed:
