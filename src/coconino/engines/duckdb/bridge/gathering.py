@@ -38,7 +38,6 @@ from coconino.native.memory import (
 from coconino.types import ArrayType, GeometryType, LongType
 
 _NAME = "coconino_gather"
-_ABREAST = 64
 _extra_info = linked("aggregate_function_get_extra_info", 1)
 _set_error = linked("aggregate_function_set_error", 2, types.void)
 _list_size = linked("list_vector_get_size", 1)
@@ -70,6 +69,18 @@ class _Link(Record):
 
     previous: int
     length: int
+
+
+class _Walk(Record):
+    """Along one group's chain, to fill in its strings from the last."""
+
+    link: int
+    left: int
+    strings: int
+
+
+_ABREAST = 64
+_WALK_WORDS = _ABREAST * ctypes.sizeof(_Walk) // 8
 
 
 @EntryPoint
@@ -157,20 +168,22 @@ def _finalise(info: int, states: int, output: int, count: int, offset: int) -> i
         return 0
     # Each link is a miss in the CPU's cache. Walking many chains abreast lets those overlap, which halves the time.
     strings = vector_data(list_child(output))
-    links, ends, live, started = integers(stack_words(_ABREAST)), integers(stack_words(_ABREAST)), 0, 0
+    walks, live, started = records(_Walk, stack_words(_WALK_WORDS)), 0, 0
     while live or started < count:
         while live < _ABREAST and started < count:
-            links[live] = records(_Group, integers(states)[started])[0].last
-            ends[live] = entries[2 * started] + entries[2 * started + 1]
-            prefetch(links[live])
-            live, started = live + (links[live] != 0), started + 1
+            walk, group = walks[live], records(_Group, integers(states)[started])[0]
+            walk.link, walk.left, walk.strings = group.last, group.count, strings + 16 * entries[2 * started]
+            prefetch(walk.link)
+            live, started = live + (walk.left > 0), started + 1
         walked, live = live, 0
         for i in range(walked):
-            link, place = records(_Link, links[i])[0], ends[i] - 1
-            point_at(strings + 16 * place, links[i] + size_of(_Link), link.length)
-            prefetch(link.previous)
-            links[live], ends[live] = link.previous, place
-            live += link.previous != 0
+            walk, link = walks[i], records(_Link, walks[i].link)[0]
+            walk.left -= 1
+            point_at(walk.strings + 16 * walk.left, walk.link + size_of(_Link), link.length)
+            walk.link = link.previous
+            prefetch(walk.link)
+            walks[live] = walk
+            live += walk.left > 0
     return 0
 
 
