@@ -5,6 +5,7 @@ reads the file that GeoPandas wrote, and SedonaDB also reads our GeoParquet. It 
 
 Each engine runs with its default checks, which are part of its time. Coconino checks all WKB that it reads, and infers
 a CSV file's types from all its rows, where SedonaDB checks none and takes the first rows. GeoPandas makes objects.
+Coconino also forces what it writes to disk.
 """
 
 import argparse

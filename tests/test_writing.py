@@ -19,6 +19,7 @@ import shapely
 from pyarrow import dataset
 
 from coconino.errors import AnalysisException, CoconinoWarning, ExecutionError
+from coconino.io.writing import gdal, parts
 
 LINES = ["LINESTRING (0.1 1e-20, 3 4)", None, "MULTILINESTRING ((5 5, 6 7), (8 8, 9 9))"]
 TRICKY = ["=1+1", "+a", "-b", "@c", "\td", "'=e", "''+f", "'g", "-5", "+", 'h",=i', "j\nk", " l ", "é,ß", "m\\"]
@@ -157,6 +158,15 @@ def test_a_path_is_not_taken_for_a_uri(embedded, tmp_path, monkeypatch, extensio
         each.rename(f"plain{each.suffix}")
     assert len(read(tmp_path / f"plain.{extension}")) == 2
     assert {each.stem for each in tmp_path.iterdir()} == {name, "plain"}
+
+
+def test_rows_that_wait_for_gdal_in_a_file_keep_their_order(embedded, tmp_path, monkeypatch):
+    monkeypatch.setattr(gdal, "_IN_MEMORY", 1)
+    monkeypatch.setattr(
+        parts, "_by_folder", lambda job, batch: (("", batch[n : n + 2]) for n in range(0, len(batch), 2))
+    )
+    path = save(embedded.sql("SELECT id, ST_Point(id, 0) AS geometry FROM range(5)"), tmp_path / "a.fgb")
+    assert pyogrio.read_arrow(path)[1]["id"].to_pylist() == list(range(5))
 
 
 def test_null_geometries_that_others_wrote_to_flatgeobuf_are_read(embedded, tmp_path):

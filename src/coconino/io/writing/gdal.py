@@ -4,6 +4,7 @@ GDAL wants a layer's geometry type and CRS before its first row, and often drops
 warning. So the rows are first checked and set aside, in a file if there are many.
 """
 
+import itertools
 import os
 import tempfile
 import warnings
@@ -32,6 +33,8 @@ _GDAL_KEY = "OGC_FID"
 _TIME = {"GDAL:OGR:type": "DateTime"}
 _ROWS_BETWEEN_CHECKS = 16_384
 _TYPE_NAMES = {0: "{}", HAS_Z: "{} Z", HAS_M: "Measured {}", DIMENSIONS: "Measured 3D {}"}  # pyogrio's
+
+Batches = Iterator[pa.RecordBatch]
 
 
 def first_where(values: pa.Array, condition: pa.Array) -> str | None:
@@ -137,17 +140,12 @@ class Layer:
     def write(self, path: str, rows: Rows) -> Findings:
         if _GDAL_KEY in rows.schema.names:
             raise self.refusal(f"a column named {_GDAL_KEY}, which GDAL would leave empty", "Rename it.")
-        schema, count = self._converted(rows.nothing).schema, 0
-        with tempfile.SpooledTemporaryFile(_IN_MEMORY, dir=os.path.dirname(path)) as aside:
-            with pa.ipc.new_stream(aside, schema) as writer:
-                for batch in rows.batches:
-                    writer.write_batch(self._converted(batch))
-                    count += len(batch)
-            aside.seek(0)
+        schema = self._converted(rows.nothing).schema
+        with _set_aside(map(self._converted, rows.batches), schema, os.path.dirname(path)) as (batches, count):
             name, srid = self.survey.name, only_srid(self.survey.name, self.survey.srids)
             with _gdal_errors(), _plainly_named(Path(path)) as plain:
                 pyogrio.write_arrow(
-                    _until_cancelled(pa.ipc.open_stream(aside), rows),
+                    pa.RecordBatchReader.from_batches(schema, _until_cancelled(batches, rows)),
                     plain,
                     driver=self.driver,
                     geometry_name=name,
@@ -165,14 +163,32 @@ class Layer:
         return info["features"] == count or not count
 
 
-def _until_cancelled(reader: pa.RecordBatchReader, rows: Rows) -> pa.RecordBatchReader:
-    def pieces() -> Iterator[pa.RecordBatch]:
-        for batch in reader:
-            for start in range(0, len(batch), _ROWS_BETWEEN_CHECKS):
-                rows.check_cancelled()
-                yield batch[start : start + _ROWS_BETWEEN_CHECKS]
+@contextmanager
+def _set_aside(batches: Batches, schema: pa.Schema, folder: str) -> Iterator[tuple[Batches, int]]:
+    """The same batches once all have been made, and the number of their rows."""
+    held, size, count = [], 0, 0
+    for batch in batches:
+        held.append(batch)
+        count += len(batch)
+        if (size := size + batch.nbytes) > _IN_MEMORY:
+            break
+    else:
+        yield iter(held), count
+        return
+    with tempfile.TemporaryFile(dir=folder) as file:
+        with pa.ipc.new_stream(file, schema) as writer:
+            for batch in batches:
+                writer.write_batch(batch)
+                count += len(batch)
+        file.seek(0)
+        yield itertools.chain(held, pa.ipc.open_stream(file)), count
 
-    return pa.RecordBatchReader.from_batches(reader.schema, pieces())
+
+def _until_cancelled(batches: Batches, rows: Rows) -> Batches:
+    for batch in batches:
+        for start in range(0, len(batch), _ROWS_BETWEEN_CHECKS):
+            rows.check_cancelled()
+            yield batch[start : start + _ROWS_BETWEEN_CHECKS]
 
 
 @contextmanager
