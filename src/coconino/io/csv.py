@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from coconino.engines.duckdb.engine import DuckDBEngine
+from coconino.engines.duckdb.semantics.values import type_sql
 from coconino.engines.duckdb.sources import DuckSource
 from coconino.io import csv_notes, formulas, text
 from coconino.io.csv_table import CsvTable
@@ -36,6 +37,7 @@ def on_duckdb(request: Request, engine: DuckDBEngine) -> Relation:
     table, scratch = CsvTable(request, engine.spill_folder), engine.spill_folder
     kinds, sql = [each.dataType for each in table.schema], table.sql(table.splits, scratch)
     source = DuckSource(request.label, table.schema.names, table.rows, table.widths, False, sql, kinds=kinds)
+    source.described = {each.name.lower(): engine.parse_type(type_sql(each.dataType)) for each in table.schema}
     weakref.finalize(source, table.remove_copies, os.getpid())
     rows, features = source.relation(), table.features_sql("t")
     return Resolver(features, _OneTable(rows)).query(parse(features)) if features else rows

@@ -15,10 +15,10 @@ from coconino.io.formats import Request
 from coconino.io.options import Options
 
 _HEAD = 1 << 17
-_ROWS_COMPARED = 200
+ROWS_COMPARED = 200
 _WIDE = 2000
 _SEPARATORS = ",\t;|"
-_NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d[\d.,]*\s*")
+NUMBER = re.compile(r"\s*[-+\u2212]?[.,]*\d[\d.,'\xa0\u202f]*([eE][-+]?\d+)?\s*")
 _STAND_IN = "\x1f"  # for a separator of several characters, which Python's reader lacks
 
 
@@ -75,11 +75,11 @@ def _given_separator(request: Request) -> str | None:
     return value
 
 
-def _separator(head: str, dialect: Dialect, has_header: bool) -> str:
+def _separator(lines: list[str], dialect: Dialect, has_header: bool) -> str:
     """The usual one, unless another splits the lines more evenly. Commas between digits may be decimal marks."""
 
     def evenness(separator: str) -> tuple[float, bool]:
-        rows = list(itertools.islice(filter(None, dialect._replace(separator=separator).rows(lines)), _ROWS_COMPARED))
+        rows = list(itertools.islice(filter(None, dialect._replace(separator=separator).rows(lines)), ROWS_COMPARED))
         width, count = collections.Counter(map(len, rows)).most_common(1)[0] if rows else (0, 0)
         is_usual = separator == dialect.separator
         if width < 2 or (not is_usual and 2 * count <= len(rows)):
@@ -87,10 +87,11 @@ def _separator(head: str, dialect: Dialect, has_header: bool) -> str:
         is_marks = separator == "," and not re.search(r",(?:\D|(?<=\D,))", head)
         return count / len(rows) - is_marks / 1000, is_usual
 
-    lines = io.StringIO(re.sub(r"(?i)SRID=\d+;", "", head := head[: 1 << 16]), newline="").readlines()
-    lines = lines[:-1] if len(head) == 1 << 16 and len(lines) > 1 else lines
     if has_header and len(next(filter(None, dialect.rows(lines)), ())) > 1:
         return dialect.separator
+    head = "".join(lines[: 4 * ROWS_COMPARED])[: 1 << 16]
+    lines = io.StringIO(re.sub(r"(?i)SRID=\d+;", "", head), newline="").readlines()
+    lines = lines[:-1] if len(head) == 1 << 16 and len(lines) > 1 else lines
     return max(_SEPARATORS, key=evenness)
 
 
@@ -100,23 +101,23 @@ def _title_rows(rows: list[list[str]]) -> int:
     def is_title(row: list[str]) -> bool:
         filled = [cell for cell in row if cell.strip()]
         return not any(map(str.strip, row[1:])) or (
-            2 * len(filled) <= len(row) > 2 and not any(map(_NUMBER.fullmatch, filled))
+            2 * len(filled) <= len(row) > 2 and not any(map(NUMBER.fullmatch, filled))
         )
 
     count = sum(1 for _ in itertools.takewhile(is_title, rows[:10]))
     titles, (header, *below) = rows[:count], rows[count:] or [[]]
     if not any(cell.strip() for row in titles for cell in row):
         return count
-    is_header = len(header) > 1 and all(cell.strip() and not _NUMBER.fullmatch(cell) for cell in header[1:])
+    is_header = len(header) > 1 and all(cell.strip() and not NUMBER.fullmatch(cell) for cell in header[1:])
     is_set_apart = not any(titles[-1]) or (len(titles[0]) > 2 and not any(titles[0][1:]))
-    has_numbers = any(_NUMBER.fullmatch(cell) for row in below[:1] for cell in row)
-    return count if is_header and not _NUMBER.fullmatch(header[0]) and (is_set_apart or has_numbers) else 0
+    has_numbers = any(NUMBER.fullmatch(cell) for row in below[:1] for cell in row)
+    return count if is_header and not NUMBER.fullmatch(header[0]) and (is_set_apart or has_numbers) else 0
 
 
 def _is_data(row: list[str]) -> bool:
     """A header may have years among its names, but no fraction and no geometry."""
     is_value = (re.fullmatch(r"\s*-?\d+[.,]\d+\s*", cell) or reader_of(cell) for cell in row)
-    return any(is_value) or all(map(_NUMBER.fullmatch, row))
+    return any(is_value) or all(map(NUMBER.fullmatch, row))
 
 
 def layout_of(path: str, request: Request) -> tuple[Layout, list[list[str]]]:
@@ -138,7 +139,7 @@ def layout_of(path: str, request: Request) -> tuple[Layout, list[list[str]]]:
         separator or usual, quote, _character(options, "escape", quote), _character(options, "comment", "")
     )
     if separator is None:
-        dialect = dialect._replace(separator=_separator("".join(lines[: 4 * _ROWS_COMPARED]), dialect, has_header))
+        dialect = dialect._replace(separator=_separator(lines, dialect, has_header))
     if is_escaped and "escape" not in options and not _is_well_quoted(lines, dialect):
         dialect = dialect._replace(escape="\\")
     rows = list(dialect.rows(lines))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from coconino.errors import shorten
 from coconino.io import text
 from coconino.io.csv_geometry import reader_of
-from coconino.io.csv_layout import Layout
+from coconino.io.csv_layout import NUMBER, ROWS_COMPARED, Layout
 from coconino.io.files import BadFile
 from coconino.io.options import Options
 
@@ -22,7 +22,6 @@ _TAIL, _SMALL = 1 << 13, 1 << 20
 _TOTAL = re.compile(
     r"(?i)\s*((grand )?totals?|totale|totaal|sum|summe|suma|somme|gesamt|insgesamt|итого|合計|合计)[:\s]*"
 )
-_NUMBER = re.compile(r"\s*[-+\u2212]?[\d.,'\s]*\d([eE][-+]?\d+)?\s*")
 _MISSING = re.compile(
     r"(?i)n\.?/?a\.?|n\.?d\.?|nan|null|none|nil|missing|unknown|[-+]?inf(inity)?|[.?*]+|#[A-Z/0]+[!?]|#n/a"
 )
@@ -54,7 +53,7 @@ def _is_units(first: Row, below: list[Row], null: str | None) -> bool:
     units, others = set(), []
     for place, cell in enumerate(map(str.strip, first)):
         values = [row[place] for row in below if place < len(row) and row[place].strip()]
-        if not values or not all(map(_NUMBER.fullmatch, values)):
+        if not values or not all(map(NUMBER.fullmatch, values)):
             others.append(cell)
         elif cell and cell != null and not _MISSING.fullmatch(cell):
             units.add(cell)
@@ -83,7 +82,7 @@ def _value(cell: str, mark: str) -> float:
 
 def _is_totals(last: Row, rows: Iterator[Note]) -> bool:
     """At least half of its numbers are the sums of their columns, give or take rounding, with either decimal mark."""
-    places = [place for place, cell in enumerate(last) if _NUMBER.fullmatch(cell)]
+    places = [place for place, cell in enumerate(last) if NUMBER.fullmatch(cell)]
     sums, count = dict.fromkeys(itertools.product(places, ".,"), 0.0), 0
     for _, row in rows:
         count += 1
@@ -103,13 +102,15 @@ def notes_in(path: str, layout: Layout, head: list[Row], options: Options) -> li
         return []
     encoding, found = text.encoding_of(options), {}
     rows = functools.partial(_numbered, path, encoding, layout)
-    if head := [row for row in head if any(map(str.strip, row))]:
+    if head := list(itertools.islice((row for row in head if any(map(str.strip, row))), ROWS_COMPARED)):
         last = _last_row(path, encoding, layout)
         label = next(filter(str.strip, last), "")
         if _is_units(head[0], head[1:], options.get("nullValue")):
             found["units"] = next(rows())
-        if last == [_FENCE] or (_TOTAL.fullmatch(label) and _is_totals(last, rows())):
-            found["fence" if last == [_FENCE] else "totals"] = collections.deque(rows(), maxlen=1)[0]
+        is_fence = last == [_FENCE] and len(layout.names) > 1
+        if is_fence or (_TOTAL.fullmatch(label) and _is_totals(last, rows())):
+            (note,) = collections.deque(rows(), maxlen=1)
+            found |= {"fence" if is_fence else "totals": note} if note.row == last else {}
     for what, (lines, row) in found.items():
         if OPTION not in options and what != "fence":
             raise BadFile(

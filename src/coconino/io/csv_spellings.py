@@ -166,7 +166,7 @@ class DateSpelling(NamedTuple):
 
 
 _DATES = [
-    *(DateSpelling(rf"\d\d?[{c}]\d\d?[{c}]\d{{4}}", (f"%d{c}%m{c}%Y",), (f"%m{c}%d{c}%Y",)) for c in "/.-"),
+    *(DateSpelling(rf"\d\d?[{c}]\d\d?[{c}][12]\d{{3}}", (f"%d{c}%m{c}%Y",), (f"%m{c}%d{c}%Y",)) for c in "/.-"),
     DateSpelling(r"(19|20)\d\d/\d\d?/\d\d?", ("%Y/%m/%d",)),
     DateSpelling(r"(19|20)\d\d\.\d\d\.\d\d", ("%Y.%m.%d",)),  # 2024.1.2 is more often a version
     *(DateSpelling(rf"\d\d?{c}{_MONTH}{c}\d{{4}}", (f"%d{c}%b{c}%Y", f"%d{c}%B{c}%Y")) for c in " -"),

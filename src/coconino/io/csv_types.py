@@ -35,6 +35,7 @@ _INFERRED: list[tuple[Seen, types.DataType]] = [
     (Seen.DATE, types.DateType()),
     (Seen.DATE | Seen.TIMESTAMP, types.TimestampType()),
 ]
+_PLAIN = re.compile(r"-?(0|[1-9]\d{0,17}|\d+\.\d+(e[-+]?\d+)?)")
 _ONE_POINT = r"[-+]?[1-9]\d?\d?\.\d{3}"
 
 
@@ -49,6 +50,10 @@ class Converter:
         self._prefers_date, self._null = options.flag("preferDate", True), options.get("nullValue")
         self._mark, self._ungroups = options.choice("decimalMark", (".", ","), ""), options.flag("flatten")
 
+    def _with_specials(self, value: str) -> str:
+        listed = " ".join(f"WHEN {quote_text(given)} THEN '{number}'" for given, number in self._specials.items())
+        return f"(CASE {value} {listed} ELSE {value} END)" if listed else value
+
     def attempt(self, value: str, kind: types.DataType) -> str:
         """NULL where the text is not of the type. DuckDB's own casts would round a fraction and read 1 as true."""
         if kind in self._formats:
@@ -62,9 +67,8 @@ class Converter:
             return f"CASE lower(trim({value})) WHEN 'true' THEN true WHEN 'false' THEN false END"
         if kind == types.BinaryType():
             return f"encode({value})"
-        if self._specials and isinstance(kind, (types.FloatType, types.DoubleType)):
-            listed = (f"WHEN {quote_text(given)} THEN '{number}'" for given, number in self._specials.items())
-            value = f"(CASE {value} {' '.join(listed)} ELSE {value} END)"
+        if isinstance(kind, (types.FloatType, types.DoubleType)):
+            value = self._with_specials(value)
         converted = f"TRY_CAST({value} AS {type_sql(kind)})"
         if isinstance(kind, _INTEGRAL):
             is_fraction = " OR ".join(f"contains({value}, '{mark}')" for mark in (".", "e-", "E-"))
@@ -101,11 +105,7 @@ class Converter:
         words = (each.strip() for each in samples if re.match(r"(?i)\s*(?!true|false|nan|inf)[^\W\d]", each))
         if not self._formats and any(word not in self._specials for word in words):
             return f"{Seen.TEXT:d}"
-        if (
-            not samples
-            or self._specials
-            or not all(re.fullmatch(r"-?(0|[1-9]\d{0,17})(\.\d+)?", each) for each in samples)
-        ):
+        if not samples or self._specials or not all(map(_PLAIN.fullmatch, samples)):
             return None
         number, limit = f"TRY_CAST({value} AS BIGINT)", 1 << 31
         size = f"CASE WHEN {number} BETWEEN {-limit} AND {limit - 1} THEN {Seen.INT:d} ELSE {Seen.LONG:d} END"
@@ -141,7 +141,7 @@ class Converter:
             if date := dates[place]:
                 return date.inferred(values[place], seen[place], self._prefers_date)
             if is_numeric(seen[place]):
-                return numbers.inferred(values[place], seen[place])
+                return numbers.inferred(self._with_specials(values[place]), seen[place])
             return next((Inferred(kind) for held, kind in _INFERRED if seen[place] in held), Inferred())
 
         return [inferred(place) if own else None for place, own in enumerate(seen)]
