@@ -5,7 +5,7 @@ import math
 from coconino.geometry.rewriting import NOWHERE, Xyzm, xyzm
 from coconino.geometry.shape import bounds, prepare_pair
 from coconino.geometry.vectors import hypotenuse
-from coconino.geometry.wkb import KIND, LINE, Walk, next_path, point_ordinates, start_walk, type_word, vertex
+from coconino.geometry.wkb import KIND, LINE, Walk, is_plain_point, next_path, plain_xy, point_ordinates, start_walk, type_word, vertex
 from coconino.native.call import Call, Span, fail, problem
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import doubles, greatest, local
@@ -17,8 +17,10 @@ NOT_A_POINT = problem("an argument that must be a point is empty or of another t
 NOT_A_LINE = problem("with two arguments, both must be LineStrings that are not empty.")
 
 
-@kernel
+@inlined_kernel
 def first_xy(call: Call, value: Span) -> Xy:
+    if is_plain_point(value) and not math.isnan(doubles(plain_xy(value))[0]):
+        return doubles(plain_xy(value))[0], doubles(plain_xy(value))[1]
     walk = start_walk(local(Walk), value)
     if not next_path(call, walk):
         fail(call, NO_VERTEX)

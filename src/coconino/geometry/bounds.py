@@ -2,6 +2,7 @@
 
 import math
 
+from coconino.geometry.boxes import Node, set_box
 from coconino.geometry.wkb import (
     HAS_M,
     HAS_Z,
@@ -14,7 +15,6 @@ from coconino.geometry.wkb import (
     plain_xy,
     start_walk,
     up_to,
-    vertex,
     vertex_size,
     write_count,
     write_header,
@@ -22,7 +22,7 @@ from coconino.geometry.wkb import (
 )
 from coconino.native.call import Call, Span, emit, fail, problem
 from coconino.native.linking import inlined_kernel, kernel
-from coconino.native.memory import Pointer, doubles, greatest, least, local
+from coconino.native.memory import Pointer, doubles, greatest, least, local, widen_box
 
 X, Y, Z, M = range(4)
 
@@ -56,16 +56,14 @@ def planar_bounds(call: Call, value: Span) -> tuple[float, float, float, float]:
     if is_plain_point(value):
         xy = doubles(plain_xy(value))
         return xy[0], xy[1], xy[0], xy[1]
-    walk = start_walk(local(Walk), value)
-    xmin, ymin, xmax, ymax = math.inf, math.inf, -math.inf, -math.inf
+    walk, box = start_walk(local(Walk), value), local(Node)
+    set_box(box, math.inf, math.inf, -math.inf, -math.inf)
     while next_path(call, walk):
         for i in range(walk.count):
-            x, y = vertex(walk, i)
-            xmin, ymin = x if x < xmin else xmin, y if y < ymin else ymin
-            xmax, ymax = x if x > xmax else xmax, y if y > ymax else ymax
-    if xmin > xmax or ymin > ymax:
+            widen_box(box, walk.vertices + i * walk.stride)
+    if box.xmin > box.xmax or box.ymin > box.ymax:
         return math.nan, math.nan, math.nan, math.nan
-    return xmin, ymin, xmax, ymax
+    return box.xmin, box.ymin, box.xmax, box.ymax
 
 
 @inlined_kernel

@@ -1,19 +1,18 @@
 """How the edges of two shapes meet, exactly. A lone point counts as an edge of no length."""
 
-from coconino.geometry.boxes import STACK_DEPTH, Node, overlaps
+import ctypes
+
+from coconino.geometry.boxes import STACK_DEPTH, Node, overlaps, set_box
 from coconino.geometry.orientation import orientation
-from coconino.geometry.shape import Run, Shape, run_vertex
+from coconino.geometry.shape import RUN_EDGES, Run, Shape, run_vertex
 from coconino.native.linking import inlined_kernel, kernel
-from coconino.native.memory import greatest, integers, least, stack_words
+from coconino.native.memory import Pointer, greatest, integers, least, records, stack_words
+from coconino.native.words import leading_zeros
 
 CROSSING, TOUCHING = 1, 2  # two edges cross inside both; or they meet in any other way
 ASKEW = 4  # they touch, but neither only at a vertex of both, nor by being the same edge
 SHARED_EDGE = 8  # not a flag: this much is added for each edge that both have
-
-
-@inlined_kernel
-def _apart(a: float, b: float, c: float, d: float) -> bool:
-    return not (least(a, b) <= greatest(c, d) and least(c, d) <= greatest(a, b))
+_EDGE_WORDS = RUN_EDGES * ctypes.sizeof(Node) // 8
 
 
 @inlined_kernel
@@ -48,22 +47,36 @@ def _touch(ax: float, ay: float, bx: float, by: float, cx: float, cy: float, dx:
     return 0 if orientation(ax, ay, bx, by, far_x, far_y) else ASKEW
 
 
+@inlined_kernel
+def _edges_in(run: Run, box: Node, edges: Pointer[Node]) -> int:
+    """Note each edge whose box meets another, with its two vertices as `first` and `count`. Gives their number."""
+    found, step = 0, int(run.count > 1)
+    for i in range(step, run.count):
+        (ax, ay), (bx, by), edge = run_vertex(run, i - step), run_vertex(run, i), edges[found]
+        set_box(edge, least(ax, bx), least(ay, by), greatest(ax, bx), greatest(ay, by))
+        edge.first, edge.count = i - step, i
+        found += overlaps(edge, box)
+    return found
+
+
 @kernel
-def _run_contacts(first: Run, second: Run, second_box: Node) -> int:
-    found = 0
-    bx, by = run_vertex(first, 0)
-    for i in range(int(first.count > 1), first.count):
-        ax, ay = bx, by
-        bx, by = run_vertex(first, i)
-        if _apart(ax, bx, second_box.xmin, second_box.xmax) or _apart(ay, by, second_box.ymin, second_box.ymax):
-            continue
-        dx, dy = run_vertex(second, 0)
-        for j in range(int(second.count > 1), second.count):
-            cx, cy = dx, dy
-            dx, dy = run_vertex(second, j)
-            if not (_apart(ax, bx, cx, dx) or _apart(ay, by, cy, dy)):
-                met = edge_contact(ax, ay, bx, by, cx, cy, dx, dy)
-                found = _merged(found, met | _touch(ax, ay, bx, by, cx, cy, dx, dy) if met == TOUCHING else met)
+def _run_contacts(first: Run, first_box: Node, second: Run, second_box: Node, enough: int) -> int:
+    found, ours, theirs = 0, records(Node, stack_words(_EDGE_WORDS)), records(Node, stack_words(_EDGE_WORDS))
+    our_count = _edges_in(first, second_box, ours)
+    their_count = _edges_in(second, first_box, theirs) if our_count else 0
+    for i in range(our_count):
+        edge, near = ours[i], 0
+        for j in range(their_count):  # without a branch, which would often be guessed wrong
+            near |= overlaps(edge, theirs[j]) << j
+        (ax, ay), (bx, by) = run_vertex(first, edge.first), run_vertex(first, edge.count)
+        while near:
+            j = 63 - leading_zeros(near)
+            near ^= 1 << j
+            (cx, cy), (dx, dy) = run_vertex(second, theirs[j].first), run_vertex(second, theirs[j].count)
+            met = edge_contact(ax, ay, bx, by, cx, cy, dx, dy)
+            found = _merged(found, met | _touch(ax, ay, bx, by, cx, cy, dx, dy) if met == TOUCHING else met)
+        if found & enough:
+            break
     return found
 
 
@@ -83,7 +96,7 @@ def contacts(a: Shape, b: Shape, enough: int) -> int:
         i, j = stack[top], stack[top + 1]
         in_a, in_b = a.nodes[i], b.nodes[j]
         if in_a.count == 0 and in_b.count == 0:
-            found = _merged(found, _run_contacts(a.runs[i], b.runs[j], in_b))
+            found = _merged(found, _run_contacts(a.runs[i], in_a, b.runs[j], in_b, enough))
             continue
         into_a = opens_first(in_a, in_b)
         opened = in_a if into_a else in_b

@@ -2,13 +2,15 @@
 
 import math
 
-from coconino.geometry.boxes import STACK_DEPTH, gap, overlaps
+from coconino.geometry.boxes import STACK_DEPTH, Node, gap, overlaps
 from coconino.geometry.contact import opens_first
 from coconino.geometry.relations import intersects
 from coconino.geometry.shape import Run, Shape, bounds, is_point, run_vertex
 from coconino.geometry.vectors import hypotenuse
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import greatest, integers, least, stack_words
+
+_SLACK = 1 + 1e-9  # far more than rounding, so that comparing squares rules out no nearer edge
 
 
 @kernel
@@ -42,10 +44,14 @@ def _without_squares(points: Run, edges: Run) -> float:
 
 
 @kernel
-def _vertices_to_edges(points: Run, edges: Run) -> float:
-    best, longest = math.inf, 0.0
+def _vertices_to_edges(points: Run, edges: Run, box: Node, best: float, enough: float) -> float:
+    """The least of `best` and the distances to some edges in a box. It stops at one that is within `enough`."""
+    longest = 0.0
     for i in range(points.count):
         x, y = run_vertex(points, i)
+        gap_x, gap_y, to_beat = _outside(x, box.xmin, box.xmax), _outside(y, box.ymin, box.ymax), best * best * _SLACK
+        if gap_x * gap_x + gap_y * gap_y > to_beat:
+            continue
         bx, by = run_vertex(edges, 0)
         nearest_vertex = (x - bx) * (x - bx) + (y - by) * (y - by)
         for j in range(1, edges.count):
@@ -54,22 +60,26 @@ def _vertices_to_edges(points: Run, edges: Run) -> float:
             nearest_vertex = least(nearest_vertex, (x - bx) * (x - bx) + (y - by) * (y - by))
             dx, dy = bx - ax, by - ay
             along, squared = (x - ax) * dx + (y - ay) * dy, dx * dx + dy * dy
-            longest = greatest(longest, squared)
-            if 0 < along < squared:
-                across = abs(((ay - y) * dx - (ax - x) * dy) / squared) * math.sqrt(squared)  # GEOS's formula
+            longest, side = greatest(longest, squared), (ay - y) * dx - (ax - x) * dy
+            if (least(along, squared - along) > 0) & (side * side <= to_beat * squared):
+                across = abs(side / squared) * math.sqrt(squared)  # GEOS's formula
                 # Rounding must not put an edge nearer than its box, or pruning by boxes would change answers.
                 gap_x, gap_y = _outside(x, ax, bx), _outside(y, ay, by)
                 best = least(best, greatest(across, math.sqrt(gap_x * gap_x + gap_y * gap_y)))
         best = least(best, math.sqrt(nearest_vertex))
+        if best <= enough:
+            break
     return best if 1e-120 < best < 1e120 and longest < 1e240 else _without_squares(points, edges)
 
 
 @inlined_kernel
-def _between_runs(a: Run, b: Run) -> float:
-    if a.count == 1:
-        return _vertices_to_edges(a, b)
-    best = _vertices_to_edges(b, a)
-    return least(best, _vertices_to_edges(a, b)) if b.count > 1 else best
+def _between_runs(a: Shape, i: int, b: Shape, j: int, best: float, enough: float) -> float:
+    first, second = a.runs[i], b.runs[j]
+    if first.count > 1:
+        best = least(best, _vertices_to_edges(second, first, a.nodes[i], best, enough))
+        if second.count == 1 or best <= enough:
+            return best
+    return least(best, _vertices_to_edges(first, second, b.nodes[j], best, enough))
 
 
 @kernel
@@ -83,7 +93,7 @@ def _between_edges(a: Shape, b: Shape, limit: float, enough: float) -> float:
         if gap(in_a, in_b) > least(best, limit):
             continue
         if in_a.count == 0 and in_b.count == 0:
-            best = least(best, _between_runs(a.runs[i], b.runs[j]))
+            best = _between_runs(a, i, b, j, best, enough)
             continue
         into_a = opens_first(in_a, in_b)
         opened = in_a if into_a else in_b
@@ -104,11 +114,13 @@ def distance_up_to(a: Shape, b: Shape, limit: float, enough: float) -> float:
     """The distance between shapes that are not empty. Beyond `limit` or within `enough`, only that much is exact."""
     if is_point(a) and is_point(b):
         return gap(bounds(a), bounds(b))
-    if overlaps(bounds(a), bounds(b)) and intersects(a, b):
+    are_short = a.run_count == 1 and b.run_count == 1
+    # Between short lines, a vertex that is near enough is found sooner than a crossing.
+    edges_first = are_short and enough > 0 and a.dimension == 1 and b.dimension == 1
+    if not edges_first and overlaps(bounds(a), bounds(b)) and intersects(a, b):
         return 0.0
-    if a.run_count == 1 and b.run_count == 1:
-        return _between_runs(a.runs[0], b.runs[0])
-    return _between_edges(a, b, limit, enough)
+    found = _between_runs(a, 0, b, 0, math.inf, enough) if are_short else _between_edges(a, b, limit, enough)
+    return 0.0 if edges_first and found > enough and intersects(a, b) else found
 
 
 @inlined_kernel

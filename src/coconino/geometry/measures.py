@@ -5,6 +5,7 @@ import math
 from coconino.geometry.vectors import hypotenuse
 from coconino.geometry.wkb import (
     HOLE,
+    KIND,
     LINE,
     POINT,
     POLYGON,
@@ -13,6 +14,7 @@ from coconino.geometry.wkb import (
     next_path,
     plain_xy,
     start_walk,
+    type_word,
     vertex,
 )
 from coconino.native.call import Call, Span
@@ -58,7 +60,7 @@ def area(call: Call, value: Span) -> float:
     return total
 
 
-@kernel
+@inlined_kernel
 def _weighted_centre(call: Call, value: Span, dimension: int) -> tuple[float, float, float]:
     """The sums of x and y, weighted by area, length or count, and the total weight."""
     walk = start_walk(local(Walk), value)
@@ -87,8 +89,10 @@ def centroid(call: Call, value: Span) -> tuple[float, float]:
     """The centre of mass of the parts of highest dimension, or two NaNs for an empty geometry."""
     if is_plain_point(value):
         return doubles(plain_xy(value))[0], doubles(plain_xy(value))[1]
-    for dimension in (2, 1, 0):
-        sum_x, sum_y, total = _weighted_centre(call, value, dimension)
-        if total != 0:
-            return sum_x / total, sum_y / total
-    return math.nan, math.nan
+    # Each call is compiled for its own dimension, and so has no choice to make at each edge.
+    sum_x, sum_y, total = (0.0, 0.0, 0.0) if type_word(call, value) & KIND == LINE else _weighted_centre(call, value, 2)
+    if total == 0:
+        sum_x, sum_y, total = _weighted_centre(call, value, 1)
+    if total == 0:
+        sum_x, sum_y, total = _weighted_centre(call, value, 0)
+    return sum_x / total, sum_y / total

@@ -35,7 +35,7 @@ def intersects(a: Shape, b: Shape) -> bool:
         a, b = b, a
     if is_point(b):
         return locate(a, bounds(b).xmin, bounds(b).ymin) != EXTERIOR
-    if (place_paths(a, b) | place_paths(b, a)) & SOME_INSIDE:
+    if place_paths(a, b) & SOME_INSIDE or place_paths(b, a) & SOME_INSIDE:
         return True
     return contacts(a, b, CROSSING | TOUCHING) != 0
 

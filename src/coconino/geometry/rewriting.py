@@ -11,6 +11,7 @@ from typing import Any
 from coconino.geometry.measures import clockwise_area
 from coconino.geometry.wkb import (
     COLLECTION,
+    DIMENSIONS,
     HAS_M,
     HAS_SRID,
     HAS_Z,
@@ -36,7 +37,7 @@ from coconino.geometry.wkb import (
 )
 from coconino.native.call import Call, Span, emit, fail, problem
 from coconino.native.linking import inlined_kernel, kernel
-from coconino.native.memory import doubles, local, uint32s
+from coconino.native.memory import copy_bytes, doubles, local, uint32s
 
 Xyzm = tuple[float, float, float, float]  # an ordinate that a vertex lacks is NaN
 PathWriter = Callable[[Walk, int, int, Any], int]
@@ -71,7 +72,7 @@ def write_xyzm(address: int, word: int, place: Xyzm) -> int:
     return address
 
 
-@kernel
+@inlined_kernel
 def between(a: Xyzm, b: Xyzm, share: float) -> Xyzm:
     """The place that far from `a` to `b`. The ends are exact, and a NaN share, as of an edge of no length, is 0."""
     if not 0 < share < 1:
@@ -132,7 +133,12 @@ def rewritten(call: Call, value: Span, growth: int, dropped: int, added: int, wr
 
 @inlined_kernel
 def _write_mapped(walk: Walk, end: int, word: int, mapping: tuple[Callable[[Xyzm, Any], Xyzm], Any]) -> int:
-    for i in range(walk.count):
+    vertices, count = walk.vertices, walk.count
+    if (walk.word | word) & DIMENSIONS == 0:  # this loop is compiled without the work for Z and M
+        for i in range(count):
+            end = write_xyzm(end, 0, mapping[0](xyzm_at(vertices + 16 * i, 0), mapping[1]))
+        return end
+    for i in range(count):
         end = write_xyzm(end, word, mapping[0](xyzm(walk, i), mapping[1]))
     return end
 
@@ -209,8 +215,12 @@ def _write_turned(walk: Walk, end: int, word: int, winding: int) -> int:
     backwards = winding == 0
     if winding and walk.role >= POLYGON:
         backwards = clockwise_area(walk) * (-winding if walk.role == HOLE else winding) < 0
-    for i in range(walk.count):
-        end = write_xyzm(end, word, xyzm(walk, walk.count - 1 - i if backwards else i))
+    stride, step = walk.stride, -walk.stride if backwards else walk.stride
+    address = walk.vertices + (walk.count - 1) * stride * backwards
+    for _ in range(walk.count):
+        copy_bytes(end, address, 16)  # of a constant size, each is one move. They overlap for three ordinates
+        copy_bytes(end + stride - 16, address + stride - 16, 16)
+        end, address = end + stride, address + step
     return end
 
 
