@@ -128,7 +128,7 @@ def _allocate_anew(call: Call, arena: Arena, size: int) -> int:
         fail(call, _OVER_LIMIT)
     if call.allocator:
         return call_entry_point(call.allocator, size)
-    capacity = size + 16 + (arena.capacity if arena.capacity < 1 << 26 else 1 << 26) + 4096
+    capacity = size + 16 + (2 * arena.capacity if arena.capacity < 1 << 25 else 1 << 26) + 4096
     block = malloc(capacity)
     if block == 0:
         call.row = -1  # showing the row's inputs would take more memory
