@@ -98,6 +98,8 @@ class Resolver:
     def _select(self, node: exp.Select, outer: Scope | None) -> Relation:
         refuse_others(node, *_CLAUSES, *_MODIFIERS)
         first = node.args.get("from_")
+        if not first and (node.args.get("joins") or node.args.get("laterals")):
+            raise AnalysisException("A JOIN or a LATERAL VIEW needs a FROM before it.")
         item = self._item(first.this, outer) if first else None
         return self._project(node, item, outer)
 

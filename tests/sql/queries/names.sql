@@ -117,3 +117,8 @@ SELECT ST_X(ST_Point(1e3-0.5, 0)), 1e2+1e1-1E0, 2e-1+1;
 SELECT ST_Point(1, 1e);
 ----
 error: no digits in its exponent
+
+-- case: a join needs a FROM
+SELECT ST_Point(1, 2) p JOIN (SELECT 1 AS g) z ON z.g = 1;
+----
+error: needs a FROM
