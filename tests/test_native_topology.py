@@ -99,6 +99,16 @@ def test_buffer_and_simplification():
         assert_same(call(name, shapes, amounts), shapely.set_srid(expected, 4326))
 
 
+@pytest.mark.parametrize("vertices", [2, 3, 12, 256, 257])
+def test_lines_that_touch_themselves_are_simplified_as_by_geos(vertices):
+    rng, count = np.random.default_rng(vertices), 10_000 * ROUNDS // (vertices + 10)
+    steps = [rng.integers(-1, 2, (count, vertices, 2)) / 10, rng.normal(0, 0.15, (count, vertices, 2))]
+    lines = shapely.set_srid(shapely.linestrings(np.concatenate(steps).cumsum(axis=1)), 4326)
+    amounts = rng.choice([0, 0.1, 0.3, 9], len(lines))
+    expected = shapely.set_srid(shapely.simplify(lines, amounts), 4326)
+    assert_same(call("ST_SimplifyPreserveTopology", lines, amounts), expected)
+
+
 def test_members_vertices_and_segments(embedded, make_view):
     shapes = varied(6)
     make_view(embedded, "dumped", id=range(len(shapes)), g=shapes)

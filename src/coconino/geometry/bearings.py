@@ -5,7 +5,18 @@ import math
 from coconino.geometry.rewriting import NOWHERE, Xyzm, xyzm
 from coconino.geometry.shape import bounds, prepare_pair
 from coconino.geometry.vectors import hypotenuse
-from coconino.geometry.wkb import KIND, LINE, Walk, is_plain_point, next_path, plain_xy, point_ordinates, start_walk, type_word, vertex
+from coconino.geometry.wkb import (
+    KIND,
+    LINE,
+    Walk,
+    is_plain_point,
+    next_path,
+    plain_xy,
+    point_ordinates,
+    start_walk,
+    type_word,
+    vertex,
+)
 from coconino.native.call import Call, Span, fail, problem
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import doubles, greatest, local

@@ -24,7 +24,7 @@ from coconino.native.call import Call, Span, emit, fail, problem
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import Pointer, doubles, greatest, least, local, widen_box
 
-X, Y, Z, M = range(4)
+Z, M = 2, 3  # axes, after X and Y
 
 NAN_BOUND = problem("a bound is NaN, so there is no rectangle. Filter out such rows with isnan.")
 NOT_A_BOX = problem("the bytes are not a box value. Make one with ST_Box2D or ST_Box3D.")

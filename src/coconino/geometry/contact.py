@@ -48,6 +48,16 @@ def _touch(ax: float, ay: float, bx: float, by: float, cx: float, cy: float, dx:
 
 
 @inlined_kernel
+def edges_meet_inside(ax: float, ay: float, bx: float, by: float, cx: float, cy: float, dx: float, dy: float) -> bool:
+    """Whether two edges share anything but an end of both."""
+    near_in_x = (least(ax, bx) <= greatest(cx, dx)) & (least(cx, dx) <= greatest(ax, bx))
+    if not near_in_x & (least(ay, by) <= greatest(cy, dy)) & (least(cy, dy) <= greatest(ay, by)):
+        return False
+    met = edge_contact(ax, ay, bx, by, cx, cy, dx, dy)
+    return met == CROSSING or (met == TOUCHING and _touch(ax, ay, bx, by, cx, cy, dx, dy) != 0)
+
+
+@inlined_kernel
 def _edges_in(run: Run, box: Node, edges: Pointer[Node]) -> int:
     """Note each edge whose box meets another, with its two vertices as `first` and `count`. Gives their number."""
     found, step = 0, int(run.count > 1)

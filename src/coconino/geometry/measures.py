@@ -1,7 +1,5 @@
 """Length, area and centroid. Sums run in GEOS's order, so that they round alike."""
 
-import math
-
 from coconino.geometry.vectors import hypotenuse
 from coconino.geometry.wkb import (
     HOLE,

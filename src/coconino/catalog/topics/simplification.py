@@ -11,10 +11,13 @@ from coconino.catalog.signatures import Doubles, Geometries, Geometry, Integers
 from coconino.errors import GeometryError
 from coconino.geometry import geos
 from coconino.geometry.polygon_hull import polygon_hulls
+from coconino.geometry.short_lines import enters_short_line, simplified_line
 from coconino.geometry.taming import snapped
 from coconino.geometry.thinning import thinned
+from coconino.geometry.wkb import Walk
 from coconino.native.call import Call, Span, fail, problem
 from coconino.native.linking import inlined_kernel
+from coconino.native.memory import local
 
 _TOLERANCE_RULE = "the tolerance must be 0 or more."
 _BAD_TOLERANCE = problem(_TOLERANCE_RULE)
@@ -50,6 +53,9 @@ def simplify_preserving_topology(call: Call, geometry: Geometry, distance_tolera
     sql> SELECT ST_IsEmpty(ST_SimplifyPreserveTopology(ST_MakeEnvelope(0, 0, 1, 1), 10))
     false
     """
+    walk = local(Walk)
+    if distance_tolerance >= 0 and enters_short_line(call, walk, geometry):
+        return simplified_line(call, walk, geometry, distance_tolerance)
     return _simplified(call, geos.SIMPLIFY_SAFELY, geometry, distance_tolerance)
 
 
