@@ -1,9 +1,11 @@
-"""Cutting a geometry up loses nothing and repeats nothing."""
+"""Cutting geometries up, or dissolving them, loses nothing and repeats nothing."""
 
 import numpy as np
 import pytest
 import shapely
 from geometries import geometries, with_extra_ordinates
+
+from coconino.errors import GeometryError
 
 
 @pytest.mark.parametrize("limit", [5, 32])
@@ -47,3 +49,24 @@ def test_every_vertex_keeps_z_and_m(embedded, make_view, call):
     rows = embedded.sql(f"SELECT {call} FROM (SELECT g, ST_MakeEnvelope(2, 2, 5, 5) AS b FROM shapes)").collect()
     vertices = shapely.get_coordinates([row[0] for row in rows], include_z=True, include_m=True)
     assert len(vertices) and np.allclose(vertices[:, 2:], 7)
+
+
+def test_dissolving_scattered_polygons_is_a_plain_union(embedded, make_view):
+    rng = np.random.default_rng(4)
+    keys = rng.integers(6, size=1500)
+    x, y = rng.integers(0, 3 + 12 * keys, (2, 1500))  # from one solid block to mostly lone boxes
+    boxes = shapely.set_srid(shapely.box(x, y, x + 1, y + 2), 4326)
+    extras = shapely.from_wkt(
+        ["LINESTRING (-5 0, -4 0)", "POLYGON EMPTY", "MULTIPOLYGON (EMPTY, ((0 0, 9 0, 0 9, 0 0)))"]
+    )
+    keys, shapes = np.append(keys, [3, 4, 5]), np.append(boxes, shapely.set_srid(extras, 4326))
+    make_view(embedded, "shapes", k=keys, g=shapes)
+    rows = embedded.sql("SELECT k, ST_Union_Agg(g), ST_IsPolygonCW(ST_Union_Agg(g)) FROM shapes GROUP BY k").collect()
+    assert len(rows) == 6
+    for key, union, is_clockwise in rows:
+        expected = shapely.union_all(shapes[keys == key])
+        assert union.equals(expected) and shapely.get_num_geometries(union) == shapely.get_num_geometries(expected)
+        assert shapely.get_srid(union) == 4326 and is_clockwise == (key != 3)
+    make_view(embedded, "shapes", g=[*boxes[:50], shapely.from_wkt("POLYGON ((-4 0, -2 2, -2 0, -4 2, -4 0))")])
+    with pytest.raises(GeometryError, match="ST_MakeValid"):
+        embedded.sql("SELECT ST_Union_Agg(g) FROM shapes").collect()

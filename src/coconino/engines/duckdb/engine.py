@@ -53,9 +53,9 @@ class DuckDBEngine:
         options = {**_OPTIONS, "temp_directory": self.spill_folder, **({"threads": threads} if threads else {})}
         self._connection, native = open_database(options)
         self.close = weakref.finalize(self, _close, self._connection, native, folder, self.activities)
-        self._registry = Registry(native)
         self._connection.execute(_PARQUET_SETTINGS)
         self.threads = int(self._setting("threads"))
+        self._registry = Registry(native, self.threads)
         amount, unit = re.findall(r"([\d.]+) ?(\w)", self._setting("memory_limit"))[0]
         self._default_memory = self.memory_limit = int(float(amount) * 1024 ** "bKMGTP".index(unit))
         self._types: dict[str, Any] = {}

@@ -5,8 +5,6 @@ import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-import pyarrow as pa
-
 from coconino import errors
 from coconino.catalog import Overload
 from coconino.catalog.values import to_arrow
@@ -14,10 +12,12 @@ from coconino.engines.duckdb.bridge.capi import address_for, api, object_at
 from coconino.engines.duckdb.bridge.slices import evaluate_in_slices
 from coconino.engines.duckdb.bridge.vectors import read_vector
 from coconino.native.compiler import c_callback
+from coconino.native.threads import for_each
 from coconino.types import ArrayType, BinaryType
 
 _PENDING_BYTES = 64 << 20  # for all groups together
 _STAGE_BYTES = (4 << 10, 1 << 20)  # the least and the most that one group gathers before it is reduced
+_SHARE_BYTES = 64 << 10  # less is not worth a thread
 
 
 @dataclass(slots=True)
@@ -49,9 +49,18 @@ def _values(state: int) -> list[bytes]:
     return group.values if group else []
 
 
-def _fold(info: int, lists: Sequence[list[bytes]]) -> pa.Array:
-    fold = object_at(api("aggregate_function_get_extra_info", info))
-    return evaluate_in_slices(fold, [to_arrow(lists, ArrayType(BinaryType()))], len(lists))
+def _fold(info: int, lists: Sequence[list[bytes]]) -> list[bytes | None]:
+    """DuckDB gives one thread a small table, or a few groups, however long they take. So they are shared out here."""
+    fold, threads = object_at(api("aggregate_function_get_extra_info", info))
+    shares = min(len(lists), 4 * threads, 1 + sum(len(value) for each in lists for value in each) // _SHARE_BYTES)
+    results: list[bytes | None] = [None] * len(lists)
+
+    def fold_share(first: int) -> None:
+        own = to_arrow(lists[first::shares], ArrayType(BinaryType()))
+        results[first::shares] = evaluate_in_slices(fold, [own], len(own)).to_pylist()
+
+    for_each(fold_share, range(shares), threads)
+    return results
 
 
 def _add(info: int, additions: dict[int, list[bytes]]) -> None:
@@ -62,7 +71,8 @@ def _add(info: int, additions: dict[int, list[bytes]]) -> None:
         group.size += sum(map(len, values))
         if group.size > stage + 3 * group.reduced:  # or a result that keeps growing would be reduced again and again
             full.append(group)
-    for group, value in zip(full, _fold(info, [each.values for each in full]).to_pylist() if full else ()):
+    for group, value in zip(full, _fold(info, [each.values for each in full]) if full else ()):
+        assert value is not None  # it has rows
         group.values, group.size, group.reduced = [value], len(value), len(value)
 
 
@@ -113,7 +123,7 @@ def _combine(info: int, sources: int, targets: int, count: int) -> int:
 def _finalise(info: int, states: int, output: int, count: int, offset: int) -> int:
     def work() -> None:
         api("vector_ensure_validity_writable", output)
-        results = _fold(info, list(map(_values, _states(states, count)))).to_pylist() if count else []
+        results = _fold(info, list(map(_values, _states(states, count)))) if count else []
         for row, value in enumerate(results, offset):
             if value is None:
                 api("validity_set_row_invalid", api("vector_get_validity", output), row)
@@ -130,8 +140,8 @@ def _destroy(states: int, count: int) -> int:
     return 0
 
 
-def define_fold(function: int, fold: Overload) -> None:
+def define_fold(function: int, fold: Overload, threads: int) -> None:
     """Give a DuckDB aggregate function its behaviour."""
-    api("aggregate_function_set_extra_info", function, address_for(fold), 0)
+    api("aggregate_function_set_extra_info", function, address_for((fold, threads)), 0)
     api("aggregate_function_set_functions", function, _state_size, _initialise, _update, _combine, _finalise)
     api("aggregate_function_set_destructor", function, _destroy)

@@ -202,8 +202,8 @@ def _binding(implementation: Implementation) -> int:
 
 
 class Registry:
-    def __init__(self, connection: int) -> None:
-        self._connection = connection
+    def __init__(self, connection: int, threads: int) -> None:
+        self._connection, self._threads = connection, threads
         self._registered: set[str] = set()
         for kind in _ALL_ALIASES:
             with _logical_type(kind) as handle:
@@ -231,7 +231,9 @@ class Registry:
         if name in self._registered:
             return
         if isinstance(first := implementations[0], Overload) and (fold := first.fold):
-            return self.require_aggregate(name, [fold.result], fold.result, lambda each: define_fold(each, fold))
+            return self.require_aggregate(
+                name, [fold.result], fold.result, lambda each: define_fold(each, fold, self._threads)
+            )
         with _lock, owned("scalar_function_set", api("create_scalar_function_set", name.encode())) as overloads:
             if name not in self._registered:
                 for implementation in implementations:
