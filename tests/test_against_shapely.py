@@ -43,6 +43,16 @@ def test_distances_equal_shapelys(embedded, pairs):
     np.testing.assert_array_equal(np.array(within, bool), distances <= 1.5)
 
 
+def test_nearest_points_equal_shapelys(embedded, pairs):
+    closest = "CASE WHEN NOT (ST_IsEmpty(a) OR ST_IsEmpty(b)) THEN ST_ClosestPoint(a, b) END"
+    lines, points = columns(embedded, ["ST_ShortestLine(a, b)", closest], "(SELECT * FROM pairs LIMIT 1500)")
+    expected = shapely.shortest_line(*(each[:1500] for each in pairs))
+    for found, wanted in ((lines, expected), (points, shapely.get_point(expected, 0))):
+        assert (
+            shapely.equals_exact(found, wanted, 1e-13) | (shapely.is_missing(found) & shapely.is_missing(wanted))
+        ).all()
+
+
 def test_measures_and_hulls_equal_shapelys(embedded, make_view):
     shapes = geometries(np.random.default_rng(4), 1500)
     shapes = shapes[~shapely.is_missing(shapes)]

@@ -99,11 +99,25 @@ def test_every_vertex_moves_as_pyproj_moves_it(embedded, make_view):
     centres = shapely.points(np.random.default_rng(5).uniform((6, 46), (10, 47.5), (3000, 2)))
     rings = shapely.difference(shapely.buffer(centres[:50], 0.1), shapely.buffer(centres[:50], 0.05))
     mixed = [shapely.GeometryCollection([ring, shapely.Point(), ring.boundary, ring.centroid]) for ring in rings]
-    shapes = np.concatenate([centres, rings, mixed, [None]])
+    shapes = np.concatenate([centres, rings, mixed, [None, shapely.segmentize(rings[0], 4e-5)]])
     make_view(embedded, "shapes", id=range(len(shapes)), g=shapes)
     rows = embedded.sql("SELECT ST_Transform(g, 'EPSG:4326', 'EPSG:2056') FROM shapes ORDER BY id").collect()
     move = pyproj.Transformer.from_crs(4326, 2056, always_xy=True).transform
     assert [row[0] for row in rows] == list(shapely.transform(shapes, move, interleaved=False))
+
+
+def test_rows_of_one_batch_take_different_routes(embedded, make_view):
+    rng = np.random.default_rng(6)
+    sources, targets = rng.choice([4326, 4258], 300), rng.choice([4326, 3857, 32632, 32633], 300)
+    xyz = rng.uniform((9, 46, 0), (15, 48, 900), (300, 3))
+    points = shapely.set_srid(np.where(np.arange(300) % 2, shapely.points(xyz), shapely.points(xyz[:, :2])), sources)
+    make_view(embedded, "shapes", id=range(300), crs=[f"EPSG:{each}" for each in targets], g=points)
+    found = [row[0] for row in embedded.sql("SELECT ST_Transform(g, crs) FROM shapes ORDER BY id").collect()]
+    assert shapely.get_srid(found).tolist() == targets.tolist()
+    for source, target in set(zip(sources.tolist(), targets.tolist())):
+        move = pyproj.Transformer.from_crs(source, target, always_xy=True).transform
+        for row in np.flatnonzero((sources == source) & (targets == target)):
+            assert found[row].coords[0] == move(*points[row].coords[0])
 
 
 def test_the_engines_threads_keep_their_transformers(embedded, tmp_path, monkeypatch):

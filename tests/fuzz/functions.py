@@ -10,6 +10,7 @@ import shapely
 from coconino.catalog import FUNCTIONS
 from coconino.catalog.declaration import Role
 from coconino.catalog.values import SHAPES
+from coconino.crs.options import Options
 from coconino.types import ArrayType, BinaryType, DoubleType, StructType
 from fuzz.guards import evaluated, is_error, outcomes, shown
 from fuzz.readers import assert_stored_form
@@ -35,6 +36,7 @@ _TEXTS = {
     "endian": ["NDR", "XDR"],
     "type": ["simple", "feature"],
     "direction": ["n", "SW"],
+    "settings": ["", Options(is_legacy=True).to_text()],
     **dict.fromkeys(["source_crs", "target_crs"], _CRS),
     **dict.fromkeys(["matrix", "pattern", "intersectionMatrix"], ("0FFFFF212", "T*F**F***")),
     **dict.fromkeys(["quad_key", "quad_keys"], ("213", "0", "3" * 23)),
@@ -49,6 +51,10 @@ _ORACLES = {
     "ST_YMax": lambda shape: max(shapely.get_coordinates(shape)[:, 1], default=None),
     "ST_ConvexHull": lambda shape: shapely.multipoints(shapely.get_coordinates(shape)).convex_hull,
     "ST_Boundary": lambda shape: shape.boundary or shapely.Point(),
+    "ST_PointOnSurface": shapely.point_on_surface,
+    "ST_MakeValid": lambda shape: (
+        shape if shape.is_valid else shapely.make_valid(shape, method="structure", keep_collapsed=False)
+    ),
     "ST_Reverse": shapely.reverse,
     "ST_Force2D": shapely.force_2d,
     "ST_FlipCoordinates": lambda shape: shapely.transform(shape, np.fliplr),
@@ -62,7 +68,7 @@ def _text(rng, name):
         "ewkt": lambda: f"SRID=4326;{wkt(odd_shape(rng), rng)}",
         "hex": lambda: _argument(rng, name, BinaryType(), None).hex(),
     }.get(name, lambda: rng.choice(_TEXTS[name]))()
-    return sound if rng.random() < 0.75 or name.endswith("_crs") else damaged_text(rng, sound, sound)
+    return sound if rng.random() < 0.75 or name.endswith(("_crs", "settings")) else damaged_text(rng, sound, sound)
 
 
 def _argument(rng, name, kind, shape):

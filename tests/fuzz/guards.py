@@ -127,8 +127,8 @@ def run_guarded(kernel, rows, at_end=True):
     """Each row's result, or the error that refused it."""
     try:
         return _run_batch(kernel, rows, at_end)
-    except arrow.RowFailure as failed:  # GEOS refused one of the rows that were left to it
-        assert failed.row < 0 and isinstance(failed.cause, GeometryError), repr(failed.cause)
+    except arrow.RowFailure as failed:  # GEOS or PROJ refused one of the rows that were left to it
+        assert isinstance(failed.cause, GeometryError), repr(failed.cause)
         if len(rows) == 1:
             return [failed.cause]
     return run_guarded(kernel, rows[: len(rows) // 2], at_end) + run_guarded(kernel, rows[len(rows) // 2 :], at_end)

@@ -36,12 +36,15 @@ _fill_gaps_in_python = external("coconino_fill_gaps", c_callback(_fill_gaps), 7)
 @kernel
 def constructed(call: Call, operation: int, a: Span, b: Span, number: float) -> Span:
     """An operation of `geos` on two geometries, or on one and a number, and then `b` has no length."""
-    dimensions = dimensions_within(call, a) | (dimensions_within(call, b) if b.length else 0)
+    lender = b if operation <= geos.UNION else Span(0, 0)  # of ordinates, besides `a`
+    dimensions = dimensions_within(call, a) | (dimensions_within(call, lender) if lender.length else 0)
+    if operation in (geos.SHORTEST_LINE, geos.POINT_ON_SURFACE):
+        dimensions = 0
     result, has_gaps = geos.construct(call, operation, a, b, number, dimensions, srid_of(call, a))
     length = result.length
     if has_gaps:
         length = _fill_gaps_in_python(
-            address_of(call), result.address, length, a.address, a.length, b.address, b.length
+            address_of(call), result.address, length, a.address, a.length, lender.address, lender.length
         )
         if not 0 < length <= result.length:  # a callback that dies returns garbage
             fail(call, 0)

@@ -11,7 +11,7 @@ from coconino.catalog.signatures import PLAIN, STORED, accepted_type, sql_type, 
 from coconino.errors import AnalysisException
 from coconino.geometry.referee import settle_rows
 from coconino.native.call import Call
-from coconino.native.kernel import Kernel, no_finish, row_kernel
+from coconino.native.kernel import Finish, Kernel, no_finish, row_kernel
 from coconino.types import SPATIAL_TYPES, BooleanType, DataType, LongType
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -56,6 +56,7 @@ class Overload:
     volatile: bool = False  # its result may differ from call to call
     sets_srid: bool = False  # even an SRID of 0 in its result is meant, and is not replaced by the argument's
     null_on_error: bool = False
+    finish: Finish | None = None  # a kernel that completes a batch's results
     omitted: tuple[Parameter, ...] = ()  # the parameters after `parameters`, which take their defaults
     fold: "Overload | None" = None  # for an aggregate, the function of a list that computes it
 
@@ -68,7 +69,7 @@ class Overload:
 
     @cached_property
     def kernel(self) -> Kernel:
-        finish = settle_rows if isinstance(self.result, BooleanType) else no_finish
+        finish = self.finish or (settle_rows if isinstance(self.result, BooleanType) else no_finish)
         return row_kernel(self.body, self.types, self.result, finish)
 
     def __str__(self) -> str:
@@ -147,6 +148,7 @@ def st_function(
     volatile: bool = False,
     sets_srid: bool = False,
     try_form: bool = False,
+    finish: Finish | None = None,
 ) -> Callable[[F], F]:
     """Declare a SQL function, or one more overload of it. With `try_form`, `try_<name>` gives NULL on bad input.
 
@@ -155,7 +157,7 @@ def st_function(
     """
 
     def declare(body: F) -> F:
-        overload = replace(overload_of(name, body), volatile=volatile, sets_srid=sets_srid)
+        overload = replace(overload_of(name, body), volatile=volatile, sets_srid=sets_srid, finish=finish)
         add_overload(overload, aliases, variadic)
         if try_form:
             lenient = replace(overload, name=f"try_{name}", null_on_error=True)

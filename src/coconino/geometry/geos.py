@@ -82,13 +82,27 @@ _intersection, _difference, _union = (
 )
 _simplify, _simplify_safely = (_linked(name, _WORD, _WORD, _REAL) for name in ("Simplify", "TopologyPreserveSimplify"))
 _buffer = _linked("Buffer", _WORD, _WORD, _REAL, _INT)
+_nearest_points, _repair = (_linked(name, _WORD, _WORD, _WORD) for name in ("NearestPoints", "MakeValidWithParams"))
+_line_of, _start_point, _point_on_surface = (
+    _linked(name, _WORD, _WORD) for name in ("Geom_createLineString", "GeomGetStartPoint", "PointOnSurface")
+)
+_new_rules, _destroy_rules = (
+    _linked("MakeValidParams_create", _WORD),
+    _linked("MakeValidParams_destroy", types.void, _WORD),
+)
+_set_method, _set_collapsed = (
+    _linked(f"MakeValidParams_set{name}", _INT, _WORD, _INT) for name in ("Method", "KeepCollapsed")
+)
 
 IS_VALID, IS_SIMPLE, CONTAINS = range(3)
-INTERSECTION, DIFFERENCE, UNION, SIMPLIFY, SIMPLIFY_SAFELY, BUFFER = range(6)
+INTERSECTION, DIFFERENCE, UNION, SHORTEST_LINE, CLOSEST_POINT = range(5)  # of two geometries
+SIMPLIFY, SIMPLIFY_SAFELY, BUFFER, POINT_ON_SURFACE, REPAIR = range(5, 10)  # of one, and a number
+_BY_STRUCTURE = 1  # GEOS_MAKE_VALID_STRUCTURE
 QUADRANT_SEGMENTS = 8
 _OUT_OF_RANGE = problem(OUT_OF_RANGE)
 _SMALLEST_IN_QUADTREE = 1e-300  # GEOS halves its cells for ever around the least differences between doubles
 _TOO_SMALL = problem("a coordinate is nearer to 0 than 1e-300. Round it with ST_ReducePrecision.")
+_TOO_SHORT = problem("the edges are too short to be measured. Enlarge the geometries with ST_Scale.")
 _RAISED = 2
 _STACK_WORDS = 2 * (MAX_NESTING + 1)
 
@@ -186,8 +200,33 @@ def _write_result(call: Call, use: _Use, srid: int) -> None:
 
 
 @inlined_kernel
+def _repaired(context: int, geometry: int, keeps_collapsed: bool) -> int:
+    rules = _new_rules(context)
+    _set_method(context, rules, _BY_STRUCTURE)
+    _set_collapsed(context, rules, keeps_collapsed)
+    result = _repair(context, geometry, rules)
+    _destroy_rules(context, rules)
+    return result
+
+
+@inlined_kernel
+def _nearest(context: int, a: int, b: int, only_start: bool) -> int:
+    ends = _nearest_points(context, a, b)
+    line = _line_of(context, ends) if ends else 0
+    if not (line and only_start):
+        return line
+    start = _start_point(context, line)
+    _destroy(context, line)
+    return start
+
+
+@inlined_kernel
 def _operate(use: _Use, operation: int, number: float) -> int:
     context, a, b = use.context, use.a, use.b
+    if operation >= POINT_ON_SURFACE:
+        return _repaired(context, a, number != 0) if operation == REPAIR else _point_on_surface(context, a)
+    if operation in (SHORTEST_LINE, CLOSEST_POINT):
+        return _nearest(context, a, b, operation == CLOSEST_POINT)
     if operation == BUFFER:
         return _buffer(context, a, number, QUADRANT_SEGMENTS)
     if operation >= SIMPLIFY:
@@ -198,12 +237,13 @@ def _operate(use: _Use, operation: int, number: float) -> int:
 
 
 @kernel
-def _check_range(call: Call, value: Span, smallest: float) -> None:
-    walk = start_walk(local(Walk), value)
+def _check_range(call: Call, value: Span, operation: int) -> None:
+    walk, smallest = start_walk(local(Walk), value), _SMALLEST_IN_QUADTREE if operation == SIMPLIFY_SAFELY else 0.0
     while next_path(call, walk):
         for i in range(walk.count):
             x, y = vertex(walk, i)
-            if abs(x) > MAX_ORDINATE or abs(y) > MAX_ORDINATE:
+            is_lost = operation in (SHORTEST_LINE, CLOSEST_POINT, POINT_ON_SURFACE) and math.isnan(x + y)
+            if abs(x) > MAX_ORDINATE or abs(y) > MAX_ORDINATE or is_lost:
                 fail(call, _OUT_OF_RANGE)
             if 0 < abs(x) < smallest or 0 < abs(y) < smallest:
                 fail(call, _TOO_SMALL)
@@ -214,12 +254,15 @@ def construct(
     call: Call, operation: int, a: Span, b: Span, number: float, dimensions: int, srid: int
 ) -> tuple[Span, bool]:
     """The result, in the scratch buffer, and whether it has NaN where GEOS gave no Z or M."""
-    _check_range(call, a, _SMALLEST_IN_QUADTREE if operation == SIMPLIFY_SAFELY else 0.0)
-    if b.length:
-        _check_range(call, b, 0.0)
+    if operation != REPAIR:
+        _check_range(call, a, operation)
+        if b.length:
+            _check_range(call, b, operation)
     use = local(_Use)
     if _begin(call, use, a, b, operation < SIMPLIFY):
         use.result = _operate(use, operation, number)
+        if use.result == 0 and operation in (SHORTEST_LINE, CLOSEST_POINT):
+            call.problem = _TOO_SHORT  # unless GEOS has given a reason
     use.size, use.has_gaps = 0, False
     use.word = dimensions if dimensions and use.result and _vertex_count(use.context, use.result) else 0
     _end(call, use, use.result == 0 or fails(_write_result, (call, use, srid)) != 0)

@@ -11,15 +11,14 @@ from coconino.geometry.relations import UNDECIDED, YES, relate
 from coconino.geometry.shape import is_point_beyond, prepare_pair, workspace
 from coconino.geometry.taming import at_unit_scale, is_extreme, without_empty_members
 from coconino.geometry.validation import validated
-from coconino.native.call import CALLBACK_ERRORS, Call, Span, fail, reserve
-from coconino.native.compiler import c_callback, external
+from coconino.native.call import Call, Span, fail, reserve
+from coconino.native.callbacks import DONE, for_kernels
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import Pointer, Record, address_of, octets, records, size_of
 from coconino.native.stopping import Pace
 
 # Shapely's names, in the order of the codes in `relations`.
 _GEOS_NAMES = ("intersects", "contains", "covers", "within", "covered_by", "touches", "crosses", "overlaps", "equals")
-_DONE = 0x600D  # a callback that dies returns garbage, so success needs a value of its own
 
 
 class Question(Record):
@@ -64,24 +63,20 @@ def _decided(predicate: Any, shapes: np.ndarray, a: np.ndarray, b: np.ndarray) -
     return answers
 
 
-def _answer(call: int, address: int, count: int) -> int:
+def _answer(address: int, count: int) -> None:
+    questions: Any = np.ctypeslib.as_array((Question * count).from_address(address))
+    spans = np.concatenate([questions[[side, f"{side}_length"]].astype("i8,i8") for side in "ab"])
+    distinct, places = np.unique(spans, return_inverse=True)
+    predicate = getattr(shapely, _GEOS_NAMES[questions["relation"][0]])
     try:
-        questions: Any = np.ctypeslib.as_array((Question * count).from_address(address))
-        spans = np.concatenate([questions[[side, f"{side}_length"]].astype("i8,i8") for side in "ab"])
-        distinct, places = np.unique(spans, return_inverse=True)
         with np.errstate(all="ignore"):
             shapes = shapely.from_wkb([ctypes.string_at(start, length) for start, length in distinct.tolist()])
-            predicate = getattr(shapely, _GEOS_NAMES[questions["relation"][0]])
             questions["answer"] = _decided(predicate, without_empty_members(shapes), places[:count], places[count:])
-    except BaseException as error:
-        CALLBACK_ERRORS[call] = error
-        if isinstance(error, (shapely.errors.GEOSException, NotImplementedError)):  # the second is for a curve
-            CALLBACK_ERRORS[call] = GeometryError(f"{str(error).strip()}. Repair invalid geometries first.")
-        return 0
-    return _DONE
+    except (shapely.errors.GEOSException, NotImplementedError) as error:  # the second is for a curve
+        raise GeometryError(f"{str(error).strip()}. Repair invalid geometries first.") from None
 
 
-_ask_geos = external("coconino_ask_geos", c_callback(_answer), 3)
+_ask_geos = for_kernels("coconino_ask_geos", _answer)
 
 
 @kernel
@@ -98,7 +93,7 @@ def ask(call: Call, relation: int, a: Span, b: Span, place: int) -> None:
 def answers(call: Call) -> tuple[Pointer[Question], int]:
     """The questions of this batch, answered, and their number."""
     address, count = workspace(call).questions.address, call.postponed
-    if count and _ask_geos(address_of(call), address, count) != _DONE:
+    if count and _ask_geos(address_of(call), address, count) != DONE:
         call.row = -1
         fail(call, 0)
     return records(Question, address), count

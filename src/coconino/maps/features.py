@@ -12,8 +12,8 @@ import shapely
 
 from coconino.catalog.parts import single_parts
 from coconino.catalog.stored import natively
-from coconino.catalog.topics.transformation import transformed
-from coconino.catalog.values import from_arrow
+from coconino.catalog.topics.transformation import TRANSFORM_WITH_SETTINGS
+from coconino.catalog.values import from_arrow, to_arrow
 from coconino.config.settings import SedonaConf
 from coconino.crs.options import Options
 from coconino.errors import AnalysisException, ExecutionError
@@ -21,7 +21,7 @@ from coconino.geometry.wkb import HAS_SRID, POINT
 from coconino.maps.arcs import flattened
 from coconino.native.arrow import from_numpy, to_numpy
 from coconino.planner.settings import crs_options
-from coconino.types import GeometryType
+from coconino.types import GeometryType, StringType
 
 LON_LAT = 4326
 _DRAWABLE = re.compile(r"(geometry|geography)(\(.*\))?")  # Spark's own types have an SRID in brackets
@@ -72,7 +72,9 @@ class Features:
         if all(f"EPSG:{each}" == crs for each in np.unique(sources)):
             return self
         labelled = natively("ST_SetSRID", self.geometries, sources)
-        return replace(self, geometries=transformed(labelled, "", crs, options=self.options))
+        blank, target, settings = (to_arrow([each], StringType()) for each in ("", crs, self.options.to_text()))
+        moved = natively(TRANSFORM_WITH_SETTINGS, labelled, blank, target, np.ones(1, np.uint8), settings)
+        return replace(self, geometries=moved)
 
 
 def off_the_globe(xy: np.ndarray) -> np.ndarray:

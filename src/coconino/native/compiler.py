@@ -40,6 +40,18 @@ def c_callback(function: Callable[..., int]) -> int:
     return function_address(immortal(_prototype(function)(function)))
 
 
+_thread = threading.local()
+
+
+def keep_thread_state() -> None:
+    """Python discards a foreign thread's locals after each callback, unless it is entered once more than it is left.
+
+    pyproj would then free the thread's PROJ context, and use it again in the next batch.
+    """
+    if not hasattr(_thread, "state"):
+        _thread.state = ctypes.pythonapi.PyGILState_Ensure()
+
+
 def function_address(function: Any) -> int:
     return ctypes.cast(function, ctypes.c_void_p).value or 0
 

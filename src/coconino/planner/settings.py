@@ -21,9 +21,7 @@ def bind_settings(tree: exp.Expr, conf: SedonaConf) -> None:
     for node in calls:
         arguments = list(node.expressions)
         if len(arguments) == 2:
-            arguments.insert(1, exp.Literal.string(""))
-        if len(arguments) == 3:
-            arguments.append(exp.true())
+            arguments = [arguments[0], exp.Literal.string(""), arguments[1], exp.true()]
         node.set("this", TRANSFORM_WITH_SETTINGS)
         node.set("expressions", [*arguments, exp.Literal.string(options.to_text())])
 

@@ -7,6 +7,7 @@ from typing import Annotated
 import numpy as np
 import shapely
 
+from coconino.catalog.constructions import constructed
 from coconino.catalog.declaration import st_function
 from coconino.catalog.parts import NULL, check_finite, check_polygonal, is_polygonal, single_parts
 from coconino.catalog.signatures import Doubles, Geometries, Geometry, Integers
@@ -14,8 +15,8 @@ from coconino.catalog.topics.processing import checked_segments
 from coconino.catalog.topics.simplification import checked_tolerance
 from coconino.catalog.values import objects
 from coconino.errors import GeometryError
-from coconino.geometry import median
-from coconino.native.call import Call
+from coconino.geometry import geos, median
+from coconino.native.call import Call, Span
 from coconino.types import DoubleType, GeometryType, StructField, StructType
 
 _CENTRE, _RADIUS = StructField("center", GeometryType()), StructField("radius", DoubleType())
@@ -28,14 +29,13 @@ _MAX_CANDIDATES = 20_000
 
 
 @st_function("ST_PointOnSurface")
-def point_on_surface(geometry: Geometries) -> Geometries:
+def point_on_surface(call: Call, geometry: Geometry) -> Geometry:
     """A point in XY that is sure to be on the geometry, and inside it if it has area.
 
     sql> SELECT ST_PointOnSurface(ST_GeomFromWKT('POLYGON ((0 0, 0 4, 1 4, 1 1, 4 1, 4 0, 0 0))'))
     POINT (0.5 2.5)
     """
-    check_finite(geometry)
-    return shapely.point_on_surface(geometry)
+    return constructed(call, geos.POINT_ON_SURFACE, geometry, Span(0, 0), 0.0)
 
 
 @st_function("ST_GeometricMedian")

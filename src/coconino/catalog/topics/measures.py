@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import shapely
 
+from coconino.catalog.constructions import constructed
 from coconino.catalog.declaration import st_function
-from coconino.catalog.parts import carry_ordinates
 from coconino.catalog.signatures import Doubles, Geometries, Geometry
 from coconino.errors import GeometryError
-from coconino.geometry import measures
+from coconino.geometry import geos, measures
 from coconino.geometry.bearings import farthest_pair
 from coconino.geometry.distance import distance as least_distance
 from coconino.geometry.rewriting import write_xyzm
@@ -21,8 +21,10 @@ from coconino.geometry.space import distance_in_space
 from coconino.geometry.spacing import MOST_NEW_VERTICES
 from coconino.geometry.sphere import EARTH_RADIUS, central_angle
 from coconino.geometry.taming import at_safe_scale
-from coconino.geometry.wkb import DIMENSIONS, LINE, srid_of, type_word, up_to, write_count, write_header
-from coconino.native.call import Call, emit
+from coconino.geometry.wkb import DIMENSIONS, LINE, count_vertices, srid_of, type_word, up_to, write_count, write_header
+from coconino.native.call import Call, emit, fail, problem
+
+_NO_CLOSEST_POINT = problem("an empty geometry has no closest point. Leave such rows out with NOT ST_IsEmpty.")
 
 
 @functools.cache
@@ -177,25 +179,27 @@ def longest_line(call: Call, a: Geometry, b: Geometry) -> Geometry | None:
 
 
 @st_function("ST_ShortestLine")
-def shortest_line(a: Geometries, b: Geometries) -> Geometries:
+def shortest_line(call: Call, a: Geometry, b: Geometry) -> Geometry | None:
     """The line from `a` to `b` where they are nearest in the plane. It has no Z or M. NULL if either is empty.
 
     sql> SELECT ST_ShortestLine(ST_Point(1, 3), ST_GeomFromWKT('LINESTRING (0 0, 4 0)'))
     LINESTRING (1 3, 1 0)
     """
-    return shapely.force_2d(shapely.shortest_line(a, b))
+    if count_vertices(call, a) == 0 or count_vertices(call, b) == 0:
+        return None
+    return constructed(call, geos.SHORTEST_LINE, a, b, 0.0)
 
 
 @st_function("ST_ClosestPoint")
-def closest_point(a: Geometries, b: Geometries) -> Geometries:
+def closest_point(call: Call, a: Geometry, b: Geometry) -> Geometry:
     """The point of `a` that is nearest to `b` in the plane, with the Z and M of `a` there. Empty input is an error.
 
     sql> SELECT ST_ClosestPoint(ST_GeomFromWKT('LINESTRING (0 0, 4 0)'), ST_Point(1, 3))
     POINT (1 0)
     """
-    if (shapely.is_empty(a) | shapely.is_empty(b)).any():
-        raise GeometryError("an empty geometry has no closest point. Leave such rows out with NOT ST_IsEmpty.")
-    return carry_ordinates(shapely.get_point(shortest_line(a, b), 0), a)
+    if count_vertices(call, a) == 0 or count_vertices(call, b) == 0:
+        fail(call, _NO_CLOSEST_POINT)
+    return constructed(call, geos.CLOSEST_POINT, a, b, 0.0)
 
 
 @st_function("ST_MinimumClearance")

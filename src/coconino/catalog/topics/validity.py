@@ -6,13 +6,13 @@ from typing import Annotated, Any
 import numpy as np
 import shapely
 
+from coconino.catalog.constructions import constructed
 from coconino.catalog.declaration import st_function
-from coconino.catalog.parts import carry_ordinates
 from coconino.catalog.signatures import Booleans, Geometries, Geometry, Texts
 from coconino.catalog.values import objects
-from coconino.geometry import simplicity
+from coconino.geometry import geos, simplicity
 from coconino.geometry.text import double_text
-from coconino.native.call import Call
+from coconino.native.call import Call, Span
 from coconino.types import BooleanType, GeometryType, StringType, StructField, StructType
 
 ESRI_RULE = 1
@@ -108,7 +108,7 @@ def is_valid_reason(geometry: Geometries, flag: int = 0) -> Texts:
 
 
 @st_function("ST_MakeValid")
-def make_valid(geometry: Geometries, keepCollapsed: bool = False) -> Geometries:
+def make_valid(call: Call, geometry: Geometry, keepCollapsed: bool = False) -> Geometry:
     """Mends each ring, and then takes the holes from the shells. A geometry that is valid already is unchanged.
 
     A part that collapses is dropped, or with `keepCollapsed` becomes a line or point.
@@ -116,7 +116,6 @@ def make_valid(geometry: Geometries, keepCollapsed: bool = False) -> Geometries:
     sql> SELECT ST_Area(ST_MakeValid(ST_GeomFromWKT('POLYGON ((0 0, 2 2, 2 0, 0 2, 0 0))')))
     2.0
     """
-    mended, invalid = geometry.copy(), ~shapely.is_valid(geometry)
-    fixed = shapely.make_valid(geometry[invalid], method="structure", keep_collapsed=keepCollapsed)
-    mended[invalid] = carry_ordinates(fixed, geometry[invalid])
-    return mended
+    if simplicity.is_valid(call, geometry):
+        return geometry
+    return constructed(call, geos.REPAIR, geometry, Span(0, 0), 1.0 if keepCollapsed else 0.0)

@@ -18,7 +18,7 @@ from coconino.engines.duckdb.bridge.slices import evaluate_in_slices
 from coconino.engines.duckdb.bridge.vectors import read_vector, write_vector
 from coconino.geometry.interruption import stop_check
 from coconino.native.call import Call, failure
-from coconino.native.compiler import c_callback, immortal
+from coconino.native.compiler import c_callback, immortal, keep_thread_state
 from coconino.native.handles import TABLE_ADDRESS
 from coconino.native.kernel import Kernel, layout
 from coconino.native.stopping import STOPS_ADDRESS
@@ -115,22 +115,10 @@ def _set_error(info: int, error: BaseException) -> None:
     api("scalar_function_set_error", info, errors.encode(error).encode())
 
 
-_thread = threading.local()
-
-
-def _keep_thread_state() -> None:
-    """Python discards a foreign thread's locals after each callback, unless it is entered once more than it is left.
-
-    pyproj would then free the thread's PROJ context, and use it again in the next batch.
-    """
-    if not hasattr(_thread, "state"):
-        _thread.state = ctypes.pythonapi.PyGILState_Ensure()
-
-
 @c_callback
 def _run_library_function(info: int, chunk: int, output: int) -> int:
     try:
-        _keep_thread_state()
+        keep_thread_state()
         overload = _implementation(info)
         assert isinstance(overload, Overload)
         arguments = _arguments(chunk, overload.types, fold_constants=True)
