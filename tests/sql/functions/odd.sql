@@ -102,3 +102,15 @@ SELECT ST_Intersection(ST_GeogFromWKT('POINT (0 1)'), ST_GeogFromWKT('MULTILINES
   ST_Intersection(ST_GeogFromWKT('POINT (0 0)'), ST_GeogFromWKT('POLYGON ((0 0, 1 0, 0 1, 0 0), (0 0, 1 0, 0 1, 0 0))'));
 ----
 POINT (0 1) | POINT EMPTY
+
+-- case: GEOS crashed offsetting this
+SELECT ST_OffsetCurve(ST_GeomFromWKT('MULTILINESTRING ((NaN 2, 2 NaN, 3 Infinity), (1 0, 1 4, 1 3, 3 3))'), -1);
+----
+error: not finite
+
+-- case: GEOS read beyond a collapsed ring when it triangulated, and never finished a ring that overlaps itself
+SELECT ST_Area(ST_TriangulatePolygon(ST_GeomFromWKT('MULTIPOLYGON (((0 0, 4 0, 0 4, 0 0), (1 1, 1 1, 1 1)), ((5 0, 6 0, 5 0), (5 1, 5 1, 5 1)))'))),
+  round(ST_Area(ST_TriangulatePolygon(g)) - ST_Area(ST_MakeValid(g)), 9)
+FROM (SELECT ST_GeomFromWKT('POLYGON ((5 0, 8 3, 2 0, 6 0, 6 1, 1 0, 5 0, 5 0))') AS g);
+----
+8.0 | 0.0

@@ -5,7 +5,7 @@ import shapely
 
 from coconino.catalog.borrowing import run_native
 from coconino.catalog.declaration import st_function
-from coconino.catalog.parts import NULL, carry_ordinates, check_finite, check_polygonal, parts_of
+from coconino.catalog.parts import NULL, carry_ordinates, check_finite, check_polygonal, parts_of, single_parts
 from coconino.catalog.signatures import Doubles, Geometries
 from coconino.catalog.topics.simplification import simplify_preserving_topology
 from coconino.catalog.values import objects
@@ -60,11 +60,19 @@ def delaunay_triangles(geometry: Geometries, tolerance: Doubles = 0.0, flag: int
 def triangulate_polygon(geometry: Geometries) -> Geometries:
     """A collection of triangles that fill the polygons exactly: their constrained Delaunay triangulation.
 
+    An invalid polygon is repaired first.
+
     sql> SELECT ST_Area(ST_TriangulatePolygon(ST_GeomFromWKT('POLYGON ((0 0, 0 4, 1 1, 4 0, 0 0))')))
     4.0
     """
     check_finite(geometry)
-    return carry_ordinates(shapely.constrained_delaunay_triangles(geometry), geometry)
+    areas = geometry.copy()
+    for row in np.flatnonzero(~shapely.is_valid(geometry)):  # GEOS may loop for ever, or read beyond a collapsed ring
+        parts = parts_of(geometry[row])
+        broken = ~shapely.is_valid(parts)
+        parts[broken] = shapely.make_valid(parts[broken], method="structure", keep_collapsed=False)
+        areas[row] = shapely.GeometryCollection(list(single_parts(parts)[0]))
+    return carry_ordinates(shapely.constrained_delaunay_triangles(areas), geometry)
 
 
 def _spaced_vertices(geometry: shapely.Geometry, tolerance: float) -> shapely.Geometry:

@@ -155,6 +155,7 @@ def buffer(geometry: Geometries, distance: Doubles, useSpheroid: bool, parameter
     4.0
     """
     options = _buffer_options(parameters)
+    check_finite(geometry)
     checked_segments(options["quad_segs"], geometry)
     if side := options.pop("side", 0):
         distance, options = side * np.abs(distance), {"cap_style": "square", "single_sided": True, **options}
@@ -178,4 +179,5 @@ def offset_curve(geometry: Geometries, distance: Doubles, quadrant_segments: int
     sql> SELECT ST_OffsetCurve(ST_GeomFromWKT('LINESTRING (0 0, 4 0, 4 4)'), 1)
     LINESTRING (0 1, 3 1, 3 4)
     """
+    check_finite(geometry)
     return shapely.offset_curve(geometry, distance, quad_segs=checked_segments(quadrant_segments, geometry))
