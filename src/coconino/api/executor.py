@@ -25,6 +25,7 @@ from coconino.native.arrow import to_numpy
 from coconino.planner import shapes
 from coconino.planner.plan import SIDES, Input, Key, Plan, SpatialJoin, Store
 from coconino.planner.skipping import skip_by_conditions, skip_by_join
+from coconino.planner.spreading import has_costly_call
 from coconino.planner.strategy import Broadcast, cell_target, choose, is_worth_screening, is_worth_sorting
 from coconino.planner.trees import aliased, call, column, fresh, outputs, select
 
@@ -95,6 +96,8 @@ def run_steps(plan: Plan, execution: Execution, conf: SedonaConf, may_broadcast:
         attempts = (_broadcast(step, attempt, execution, conf, outcome) for attempt in chosen)
         step.place.replace(next(filter(None, attempts), None) or _partition(step, execution, conf, outcome))
         outcome.seconds, outcomes[step.name] = time.perf_counter() - start, outcome
+    if not plan.steps and has_costly_call(plan.query):
+        execution.spread(plan.query)
     return outcomes
 
 

@@ -56,6 +56,7 @@ class Overload:
     volatile: bool = False  # its result may differ from call to call
     sets_srid: bool = False  # even an SRID of 0 in its result is meant, and is not replaced by the argument's
     null_on_error: bool = False
+    is_costly: bool = False  # a row takes far longer than reading it does
     finish: Finish | None = None  # a kernel that completes a batch's results
     omitted: tuple[Parameter, ...] = ()  # the parameters after `parameters`, which take their defaults
     fold: "Overload | None" = None  # for an aggregate, the function of a list that computes it
@@ -148,6 +149,7 @@ def st_function(
     volatile: bool = False,
     sets_srid: bool = False,
     try_form: bool = False,
+    costly: bool = False,
     finish: Finish | None = None,
 ) -> Callable[[F], F]:
     """Declare a SQL function, or one more overload of it. With `try_form`, `try_<name>` gives NULL on bad input.
@@ -157,7 +159,9 @@ def st_function(
     """
 
     def declare(body: F) -> F:
-        overload = replace(overload_of(name, body), volatile=volatile, sets_srid=sets_srid, finish=finish)
+        overload = replace(
+            overload_of(name, body), volatile=volatile, sets_srid=sets_srid, is_costly=costly, finish=finish
+        )
         add_overload(overload, aliases, variadic)
         if try_form:
             lenient = replace(overload, name=f"try_{name}", null_on_error=True)

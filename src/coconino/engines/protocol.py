@@ -56,7 +56,7 @@ class Execution(Protocol):
         """Gather an input, unless it exceeds `limit` bytes."""
 
     def spread(self, query: exp.Select) -> None:
-        """Make a streamed input, whose rows may come in any order, keep all threads busy."""
+        """Make a query over one small input keep all threads busy."""
 
     def publish(self, index: Index) -> int:
         """The id by which probe calls in queries can name the index."""

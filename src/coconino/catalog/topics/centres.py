@@ -28,7 +28,7 @@ _MAX_GRID = 2000
 _MAX_CANDIDATES = 20_000
 
 
-@st_function("ST_PointOnSurface")
+@st_function("ST_PointOnSurface", costly=True)
 def point_on_surface(call: Call, geometry: Geometry) -> Geometry:
     """A point in XY that is sure to be on the geometry, and inside it if it has area.
 

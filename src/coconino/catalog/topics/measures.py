@@ -178,7 +178,7 @@ def longest_line(call: Call, a: Geometry, b: Geometry) -> Geometry | None:
     return up_to(room, write_xyzm(write_xyzm(vertices, word, start), word, end))
 
 
-@st_function("ST_ShortestLine")
+@st_function("ST_ShortestLine", costly=True)
 def shortest_line(call: Call, a: Geometry, b: Geometry) -> Geometry | None:
     """The line from `a` to `b` where they are nearest in the plane. It has no Z or M. NULL if either is empty.
 
@@ -190,7 +190,7 @@ def shortest_line(call: Call, a: Geometry, b: Geometry) -> Geometry | None:
     return constructed(call, geos.SHORTEST_LINE, a, b, 0.0)
 
 
-@st_function("ST_ClosestPoint")
+@st_function("ST_ClosestPoint", costly=True)
 def closest_point(call: Call, a: Geometry, b: Geometry) -> Geometry:
     """The point of `a` that is nearest to `b` in the plane, with the Z and M of `a` there. Empty input is an error.
 

@@ -42,7 +42,7 @@ def _contains(call: Call, outer: Shape, inner: Shape) -> bool:
     return verdict != NO
 
 
-@st_function("ST_Intersection")
+@st_function("ST_Intersection", costly=True)
 def intersection(call: Call, a: Geometry, b: Geometry) -> Geometry:
     """The points in both. It is POLYGON EMPTY if there are none, and the inner geometry if one contains the other.
 
@@ -57,7 +57,7 @@ def intersection(call: Call, a: Geometry, b: Geometry) -> Geometry:
     return a if _contains(call, second, first) else constructed(call, geos.INTERSECTION, a, b, 0.0)
 
 
-@st_function("ST_Difference")
+@st_function("ST_Difference", costly=True)
 def difference(call: Call, a: Geometry, b: Geometry) -> Geometry:
     """The points of `a` that are not in `b`. It is `a` itself if they are apart, and POLYGON EMPTY if `b` contains it.
 
@@ -85,7 +85,7 @@ def symmetric_difference(a: Geometries, b: Geometries) -> Geometries:
     return _overlay(shapely.symmetric_difference, a, b)
 
 
-@st_function("ST_Union")
+@st_function("ST_Union", costly=True)
 def union(call: Call, a: Geometry, b: Geometry) -> Geometry:
     """The points in either. It is not an aggregate: that is ST_Union_Agg.
 

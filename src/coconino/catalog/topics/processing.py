@@ -130,7 +130,7 @@ def best_srid(geometry: Geometries) -> Integers:
     return np.select([polar & (lat >= 70), polar & (lat <= -70), east - west < 6], [3574, 3409, utm], _MERCATOR)
 
 
-@st_function("ST_Buffer")
+@st_function("ST_Buffer", costly=True)
 def plain_buffer(call: Call, geometry: Geometry, distance: float) -> Geometry | None:
     """All points within `distance`. A negative distance shrinks polygons. A buffer has no Z or M.
 

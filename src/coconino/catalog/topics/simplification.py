@@ -36,7 +36,7 @@ def _simplified(call: Call, operation: int, geometry: Span, tolerance: float) ->
     return constructed(call, operation, geometry, Span(0, 0), tolerance)
 
 
-@st_function("ST_Simplify")
+@st_function("ST_Simplify", costly=True)
 def simplify(call: Call, geometry: Geometry, distance_tolerance: float) -> Geometry:
     """Drops vertices by Douglas and Peucker's method. Polygons are repaired afterwards, and may become empty.
 
@@ -46,7 +46,7 @@ def simplify(call: Call, geometry: Geometry, distance_tolerance: float) -> Geome
     return _simplified(call, geos.SIMPLIFY, geometry, distance_tolerance)
 
 
-@st_function("ST_SimplifyPreserveTopology")
+@st_function("ST_SimplifyPreserveTopology", costly=True)
 def simplify_preserving_topology(call: Call, geometry: Geometry, distance_tolerance: float) -> Geometry:
     """As ST_Simplify, but it keeps every ring and makes no new crossing.
 

@@ -8,7 +8,7 @@ from coconino.native.call import Call, Span
 TRANSFORM_WITH_SETTINGS = "coconino_ST_Transform"
 
 
-@st_function("ST_Transform", finish=move_vertices)
+@st_function("ST_Transform", finish=move_vertices, costly=True)
 def transform_from_srid(call: Call, geometry: Geometry, target_crs: Text) -> Geometry:
     """Moves each vertex from the CRS of the geometry's SRID, which must not be 0, to another. See [CRS](crs.md).
 
@@ -21,7 +21,7 @@ def transform_from_srid(call: Call, geometry: Geometry, target_crs: Text) -> Geo
     return reprojected(call, geometry, Span(0, 0), target_crs, True, Span(0, 0))
 
 
-@st_function("ST_Transform", finish=move_vertices)
+@st_function("ST_Transform", finish=move_vertices, costly=True)
 def transform(
     call: Call, geometry: Geometry, source_crs: Text, target_crs: Text, disable_error: bool = True
 ) -> Geometry:
@@ -36,7 +36,7 @@ def transform(
     return reprojected(call, geometry, source_crs, target_crs, True, Span(0, 0))
 
 
-@st_function(TRANSFORM_WITH_SETTINGS, finish=move_vertices)
+@st_function(TRANSFORM_WITH_SETTINGS, finish=move_vertices, costly=True)
 def transform_with_settings(
     call: Call, geometry: Geometry, source_crs: Text, target_crs: Text, lenient: bool, settings: Text
 ) -> Geometry:

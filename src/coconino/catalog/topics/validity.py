@@ -107,7 +107,7 @@ def is_valid_reason(geometry: Geometries, flag: int = 0) -> Texts:
     return objects([reason or _VALID for reason in is_valid_detail(geometry, flag)[1]])
 
 
-@st_function("ST_MakeValid")
+@st_function("ST_MakeValid", costly=True)
 def make_valid(call: Call, geometry: Geometry, keepCollapsed: bool = False) -> Geometry:
     """Mends each ring, and then takes the holes from the shells. A geometry that is valid already is unchanged.
 

@@ -24,7 +24,6 @@ from coconino.engines.duckdb.partitioned import plan_tasks, run_tasks
 from coconino.engines.duckdb.progress import Progress
 from coconino.engines.duckdb.shuffle import Writer
 from coconino.engines.duckdb.sources import (
-    SHARE_ROWS,
     DuckSource,
     arrow_source,
     bare_scan,
@@ -44,13 +43,16 @@ from coconino.native.threads import for_each
 from coconino.planner.plan import Input, SpatialJoin
 from coconino.planner.relations import sources_of
 from coconino.planner.shapes import Numbered, paired_join
-from coconino.planner.trees import aliased, call, column, counted, every, fresh, integer, is_row_by_row, outputs, select
+from coconino.planner.sizes import estimate
+from coconino.planner.spreading import depends_on_threads
+from coconino.planner.trees import aliased, call, column, counted, every, fresh, integer, outputs, select
 
 T = TypeVar("T")
 _CHUNK_ROWS = 2048
 _BATCH_ROWS = 60 * _CHUNK_ROWS
 _TABLE_ROWS = 8 * _CHUNK_ROWS  # a batch is copied as it grows: larger ones take a fifth longer for polygons
 _MOST_AHEAD = 512 << 20
+_WORTH_SPREADING = 128 << 10  # bytes
 _NEGLIGIBLE = 16 << 20  # bytes that are not worth a change of the memory limit
 
 
@@ -239,11 +241,9 @@ class DuckDBExecution(Activity):
     def spread(self, query: exp.Select) -> None:
         tables = every(query, exp.Table)
         source = tables[0].meta_get("source") if len(tables) == 1 else None
-        if not isinstance(source, DuckSource) or not source.in_shares or (source.rows or 0) <= 2 * SHARE_ROWS:
+        if self.parallelism == 1 or not isinstance(source, DuckSource) or not source.rows:
             return
-        if every(query, exp.TableSample):  # a seed picks rows by their order
-            return
-        if all(map(is_row_by_row, every(query, exp.Select))):
+        if estimate(tables[0]).bytes > _WORTH_SPREADING and not depends_on_threads(query):
             tables[0].meta["source"] = source.in_shares(self.parallelism)
 
     def publish(self, index: Index) -> int:

@@ -5,7 +5,7 @@ import glob
 import itertools
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from urllib.parse import quote
 
 import numpy as np
@@ -14,7 +14,7 @@ from sqlglot import exp
 from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.scans import scan_source
 from coconino.engines.duckdb.semantics.values import type_sql
-from coconino.engines.duckdb.sources import SHARE_ROWS, DuckSource, quote_name, quote_text
+from coconino.engines.duckdb.sources import DuckSource, quote_name, quote_text
 from coconino.io.parquet_dataset import Dataset
 from coconino.io.parquet_files import Footer
 from coconino.io.parquet_scan import ParquetScan
@@ -70,6 +70,15 @@ def _row_ranges(footer: Footer, groups: Sequence[int]) -> Iterator[str]:
         yield " OR ".join(ranges[first : first + _RANGES_PER_SCAN])
 
 
+@dataclasses.dataclass(eq=False)
+class _ParquetSource(DuckSource):
+    shared_sql: Callable[[int], str | None] | None = None  # for a number of threads
+
+    def in_shares(self, threads: int) -> DuckSource:
+        sql = self.shared_sql and self.shared_sql(threads)
+        return dataclasses.replace(self, sql=sql) if sql else self
+
+
 class _NativeScan:
     def __init__(self, dataset: Dataset, engine: DuckDBEngine, keys: set[str]) -> None:
         self._dataset, self._paths = dataset, {each: self._path(each, engine) for each in dataset.footers}
@@ -89,12 +98,12 @@ class _NativeScan:
             f"ST_AsWKB({quote_name(name)}) AS {quote_name(name)}" if kind == "geometry" else quote_name(name)
             for name, kind in found.items()
         )
-        self.whole = DuckSource(dataset.label, list(found), *dataset.statistics(), True, self._sql(dataset.footers))
+        self.whole = _ParquetSource(dataset.label, list(found), *dataset.statistics(), True, self._sql(dataset.footers))
         if not dataset.partitions and "geometry" not in found.values():
             self.whole.sql = self._reader(dataset.footers)  # a filter that can fail does not enter a subquery
             self.whole.described.update({name.lower(): kind for name, kind in stored.items()})
         if all(isinstance(each.file, File) for each in dataset.footers):
-            self.whole.in_shares = self._in_shares
+            self.whole.shared_sql = self._shared_sql
 
     def _path(self, footer: Footer, engine: DuckDBEngine) -> str:
         if isinstance(footer.file, File):
@@ -109,16 +118,15 @@ class _NativeScan:
     def _reader(self, footers: Sequence[Footer]) -> str:
         return f"read_parquet([{', '.join(quote_text(self._paths[each]) for each in footers)}], {self._options})"
 
-    def _in_shares(self, threads: int) -> DuckSource:
-        """One thread reads a row group. With too few of them, several threads read each, and keep different rows."""
+    def _shared_sql(self, threads: int) -> str | None:
+        """One thread reads a row group. With too few, several threads read each file, and keep successive parts."""
         footers, groups = self._dataset.footers, len(self._dataset.group_files)
         copies = min(threads // max(groups, 1), _MOST_COPIES)
         if copies < 2 or _FILE in map(str.lower, self.whole.columns):
-            return self.whole
-        kept = f"{_ROW} // {SHARE_ROWS} % {copies} = {_FILE} % {copies}"
-        return dataclasses.replace(
-            self.whole, sql=self._sql(self._scan([each for each in footers for _ in range(copies)], kept))
-        )
+            return None
+        rows = [max(sum(each.group_rows), 1) for each in footers]
+        kept = f"{_ROW} * {copies} // {rows}[{_FILE}::BIGINT // {copies} + 1] = {_FILE} % {copies}"
+        return self._sql(self._scan([each for each in footers for _ in range(copies)], kept))
 
     def _sql(self, *scans: Sequence[Footer] | str) -> str:
         rows = " UNION ALL BY NAME ".join(each if isinstance(each, str) else self._scan(each) for each in scans)
@@ -138,7 +146,7 @@ class _NativeScan:
                 ]
         if not scans or len(dataset.shapes) > 1:  # for the columns that the chosen files lack
             scans.append(self._scan(dataset.shapes, "false"))
-        return dataclasses.replace(self.whole, sql=self._sql(*scans), in_shares=None)
+        return dataclasses.replace(self.whole, sql=self._sql(*scans), shared_sql=None)
 
 
 def _decoded(stored: Relation, dataset: Dataset) -> Relation:

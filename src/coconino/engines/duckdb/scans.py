@@ -1,7 +1,8 @@
 """A Scan as a source, which DuckDB streams afresh wherever a query reads it."""
 
+import sys
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pyarrow as pa
@@ -11,7 +12,7 @@ from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.interrupts import Activity
 from coconino.engines.duckdb.local import stored_type
 from coconino.engines.duckdb.semantics.values import type_sql
-from coconino.engines.duckdb.sources import DuckSource, restored, temporary_name
+from coconino.engines.duckdb.sources import DuckSource, restored, share_rows, temporary_name
 from coconino.io.formats import Request
 from coconino.io.prefetch import read_ahead
 from coconino.io.scan import Scan
@@ -28,8 +29,9 @@ _UNCHANGED = (
 
 
 class _Stream:
-    def __init__(self, scan: Scan, fields: list[types.StructField], threads: int) -> None:
+    def __init__(self, scan: Scan, fields: list[types.StructField], threads: int, most_rows: int) -> None:
         self._scan, self._names, self._threads = scan, [each.name for each in fields], threads
+        self._most_rows = most_rows
         self._schema = pa.schema([(each.name, stored_type(each.dataType)) for each in fields or [_NO_COLUMN]])
 
     def __arrow_c_schema__(self) -> Any:
@@ -45,7 +47,8 @@ class _Stream:
         for batch in self._scan.batches(split, self._names):
             check_cancelled()
             columns = batch.columns or [pa.nulls(len(batch))]
-            yield pa.RecordBatch.from_arrays(columns, self._schema.names).cast(self._schema)
+            whole = pa.RecordBatch.from_arrays(columns, self._schema.names).cast(self._schema)
+            yield from (whole.slice(start, self._most_rows) for start in range(0, len(whole), self._most_rows))
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
         try:
@@ -58,6 +61,7 @@ class _Stream:
 class ScanSource(DuckSource):
     rows_from: Scan = field(kw_only=True)
     engine: DuckDBEngine = field(kw_only=True)
+    most_rows: int = field(default=sys.maxsize, kw_only=True)  # in a batch
     needs_pruning = True
     _narrowed: dict[tuple[str, ...], DuckSource] = field(default_factory=dict, init=False)
 
@@ -68,7 +72,7 @@ class ScanSource(DuckSource):
         fields = self._fields(columns)
         if (names := tuple(each.name for each in fields)) not in self._narrowed:
             kinds = [type_sql(each.dataType) if types.has_spatial(each.dataType) else None for each in fields]
-            name, stream = temporary_name(), _Stream(self.rows_from, fields, self.engine.threads)
+            name, stream = temporary_name(), _Stream(self.rows_from, fields, self.engine.threads, self.most_rows)
             sql = f"(SELECT {restored(names, kinds)} FROM {name})" if names else name
             source = DuckSource(self.label, names, sql=sql, arrow=(name, stream))
             if _are_unchanged(fields):
@@ -78,9 +82,13 @@ class ScanSource(DuckSource):
             self._narrowed[names] = source
         return self._narrowed[names]
 
+    def in_shares(self, threads: int) -> DuckSource:
+        return replace(self, most_rows=share_rows(self.rows or 0, threads))
+
     def as_arrow(self, columns: Sequence[str]) -> pa.RecordBatchReader | None:
         fields = self._fields(columns)
-        return _Stream(self.rows_from, fields, self.engine.threads).reader() if _are_unchanged(fields) else None
+        stream = _Stream(self.rows_from, fields, self.engine.threads, self.most_rows)
+        return stream.reader() if _are_unchanged(fields) else None
 
 
 def _are_unchanged(fields: Sequence[types.StructField]) -> bool:

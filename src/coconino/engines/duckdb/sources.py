@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
@@ -14,7 +14,7 @@ from coconino.errors import AnalysisException
 from coconino.planner.relations import Source
 from coconino.planner.trees import outputs, sources
 
-SHARE_ROWS = 2048
+_LEAST_SHARE = 64  # rows
 _numbers = itertools.count(1)
 QUOTED = "'[^']*'|\"[^\"]*\""  # a quote that is doubled reads as two strings or names in a row
 # In a type's text, a space follows the name of a field, and never that of one of these types.
@@ -26,8 +26,6 @@ _NULL_TYPE = re.compile(rf'(?<!")("NULL")(?![ "])|{QUOTED}')
 class DuckSource(Source):
     sql: str = ""  # what stands in FROM
     arrow: tuple[str, Any] | None = None  # a table or stream that `sql` needs registered under that name
-    # The same rows, in any order, as that many threads can best read them at once.
-    in_shares: Callable[[int], "DuckSource"] | None = None
     # DuckDB's type for each column, by its name in lower case, once it is known. Copies of a source share it.
     described: dict[str, Any] = field(default_factory=dict)
     needs_pruning: ClassVar[bool] = False  # whether `narrowed` gains anything
@@ -35,6 +33,14 @@ class DuckSource(Source):
     def narrowed(self, columns: Collection[str]) -> "DuckSource":
         """What to scan for only these columns, if DuckDB cannot leave out the others itself."""
         return self
+
+    def in_shares(self, threads: int) -> "DuckSource":
+        """The same rows in the same order, as that many threads can best read them at once."""
+        if self.arrow is None:
+            return self
+        name, table = self.arrow
+        batches = table.to_batches(share_rows(len(table), threads))
+        return replace(self, arrow=(name, pa.Table.from_batches(batches, table.schema)))
 
     def as_arrow(self, columns: Sequence[str]) -> pa.RecordBatchReader | None:
         """Some columns exactly as DuckDB would give them, if they can be had without it."""
@@ -71,6 +77,11 @@ def quote_text(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
+def share_rows(rows: float, threads: int) -> int:
+    """The length of a batch, if each thread is to get a few."""
+    return max(_LEAST_SHARE, int(rows) // (4 * threads))
+
+
 def temporary_name() -> str:
     return f"coconino_rows_{next(_numbers)}"
 
@@ -96,10 +107,4 @@ def arrow_source(table: pa.Table, kinds: Sequence[Any] | None = None) -> DuckSou
     name, names = temporary_name(), table.column_names
     widths = {each: column.nbytes / max(len(table), 1) for each, column in zip(names, table.columns)}
     sql = name if kinds is None else f"(SELECT {restored(names, kinds)} FROM {name})"
-    source = DuckSource("rows", names, len(table), widths, True, sql, (name, table))
-
-    def in_shares(threads: int) -> DuckSource:
-        batches = table.to_batches(max(SHARE_ROWS, len(table) // (8 * threads)))
-        return replace(source, arrow=(name, pa.Table.from_batches(batches, table.schema)))
-
-    return replace(source, in_shares=in_shares)
+    return DuckSource("rows", names, len(table), widths, True, sql, (name, table))
