@@ -81,6 +81,9 @@ def skip_row_groups(plan: Plan, execution: Execution, conf: SedonaConf) -> None:
 def run_steps(plan: Plan, execution: Execution, conf: SedonaConf, may_broadcast: bool = True) -> dict[str, Outcome]:
     """Afterwards `plan.query` gives the rows, for as long as the execution lasts."""
     skip_row_groups(plan, execution, conf)
+    joined = [side.query for step in plan.steps if isinstance(step, SpatialJoin) for side in step.inputs]
+    for query in filter(has_costly_call, joined or [plan.query]):
+        execution.spread(query)
     outcomes = {}
     for step in plan.steps:
         if isinstance(step, Store):
@@ -96,8 +99,6 @@ def run_steps(plan: Plan, execution: Execution, conf: SedonaConf, may_broadcast:
         attempts = (_broadcast(step, attempt, execution, conf, outcome) for attempt in chosen)
         step.place.replace(next(filter(None, attempts), None) or _partition(step, execution, conf, outcome))
         outcome.seconds, outcomes[step.name] = time.perf_counter() - start, outcome
-    if not plan.steps and has_costly_call(plan.query):
-        execution.spread(plan.query)
     return outcomes
 
 

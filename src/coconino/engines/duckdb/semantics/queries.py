@@ -82,13 +82,17 @@ def _may_be_unwrapped(item: exp.Expr, query: exp.Select) -> bool:
 
 def _gathers_sorted_rows(query: exp.Select) -> bool:
     """Whether an aggregate that depends on the order of its rows gets them from an ORDER BY."""
-    rows = query
+    rows, between = query, []
     while len(items := sources(rows)) == 1 and isinstance(items[0].this, exp.Select):
         if (rows := items[0].this).args.get("order"):
             found = (node for value in query.expressions for node in own_nodes(value))
-            return any(isinstance(node, (exp.ArrayAgg, exp.First, exp.Last)) and is_aggregate(node) for node in found)
-        if rows.args.get("group") or rows.args.get("distinct") or any(map(generates, rows.expressions)):
+            gathers = any(
+                isinstance(node, (exp.ArrayAgg, exp.First, exp.Last)) and is_aggregate(node) for node in found
+            )
+            return gathers and not any(map(generates, between))
+        if rows.args.get("group") or rows.args.get("distinct"):
             break
+        between += rows.expressions
     return False
 
 
