@@ -23,6 +23,7 @@ SPARK = Spark()
 Arguments = Mapping[str, Any] | Sequence[Any] | None
 _BOX_CASTS = {"box2d": "ST_Box2D", "box3d": "ST_Box3D"}
 _RUN_ON = re.compile(r"\d+\.?\d*[eE]\d+(?=[-+])")
+_NUMBER = re.compile(r"-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _SHIELD = "?"  # before a name, it keeps sqlglot from reading the call as its own idea of that function
 _WITH_UNIT = dict.fromkeys(("timestampadd", "dateadd", "date_add"), "timestampadd")
 _WITH_UNIT |= dict.fromkeys(("timestampdiff", "datediff", "date_diff"), "timestampdiff")
@@ -134,8 +135,8 @@ def parse(sql: str, arguments: Arguments = None) -> exp.Expr:
             node.replace(literal(arguments[node.name]))
         elif isinstance(node, exp.Add) and isinstance(node.this, exp.Interval) and isinstance(node.parent, exp.Binary):
             node.replace(exp.Paren()).set("this", node)  # INTERVAL 1 DAY 2 HOURS is read as a sum, but is one operand
-        elif isinstance(node, exp.Literal) and not node.is_string and node.name.endswith(tuple("eE+-")):
-            raise ParseException(f"The number {node.name} has no digits in its exponent.")
+        elif isinstance(node, exp.Literal) and not node.is_string and not _NUMBER.fullmatch(node.name):
+            raise ParseException(f"The number {node.name} has a stray point, or no digits in its exponent.")
         elif isinstance(node, exp.With):
             check_cte_uses(node)
         elif isinstance(node, exp.Union):

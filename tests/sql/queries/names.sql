@@ -118,6 +118,11 @@ SELECT ST_Point(1, 1e);
 ----
 error: no digits in its exponent
 
+-- case: a number has one point
+SELECT ST_Point(1,. 0.5);
+----
+error: a stray point
+
 -- case: a join needs a FROM
 SELECT ST_Point(1, 2) p JOIN (SELECT 1 AS g) z ON z.g = 1;
 ----
