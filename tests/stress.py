@@ -15,6 +15,7 @@ from contextlib import contextmanager
 import psutil
 
 from coconino import SedonaContext
+from coconino.scratch import MARKER
 
 THRESHOLD = "sedona.join.autoBroadcastJoinThreshold"
 JOIN = "SELECT count(*) FROM range({0}) a JOIN range({0}) b ON ST_DWithin(ST_Point(a.id, 0), ST_Point(b.id, 0), {1})"
@@ -80,8 +81,8 @@ def wait_until_idle(session, seconds=30):
 
 
 def spill_files(session):
-    """DuckDB keeps an empty file that marks the folder as its own."""
-    return [name for name in os.listdir(session.engine.spill_folder) if not name.endswith("_owner")]
+    """DuckDB keeps an empty file that marks the folder as its own, and so do we."""
+    return [name for name in os.listdir(session.engine.spill_folder) if not name.endswith(("_owner", MARKER))]
 
 
 def own_tables(session):

@@ -62,6 +62,8 @@ def test_a_spill_folder_that_was_cleaned_away_is_made_again(small):
     shutil.rmtree(small.engine.spill_folder)
     small.conf.set(THRESHOLD, -1)
     assert small.sql(JOIN.format(2, 1)).collect() == [(4,)]
+    Session(1).stop()  # which removes the folders of killed processes
+    assert os.path.exists(small.engine.spill_folder)
 
 
 def test_passing_the_memory_limit(small):

@@ -8,11 +8,15 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from coconino.errors import ExecutionError
 
 if sys.platform != "win32":
     import fcntl
+
+# A folder that a cleaner has removed is made again without its lock, and without this file. Others then leave it alone.
+MARKER = ".locked"
 
 
 class ScratchFolder:
@@ -31,11 +35,12 @@ class ScratchFolder:
         prefix = os.path.join(parent, f"coconino-{platform.node()}-scratch-")
         with suppress(OSError):  # a file system without locks
             self._lock = _locked(self.path)
+            Path(self.path, MARKER).touch()
             os.rename(self.path, path := prefix + name.removeprefix("coconino-"))
             self.path = path
         for other in glob.glob(glob.escape(prefix) + "*"):
             with suppress(OSError):
-                if other != self.path and os.lstat(other).st_uid == os.getuid():
+                if other != self.path and os.lstat(other).st_uid == os.getuid() and Path(other, MARKER).exists():
                     os.close(_locked(other))
                     shutil.rmtree(other)
 
