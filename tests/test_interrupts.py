@@ -16,6 +16,7 @@ from coconino.engines.duckdb.interrupts import Activities, Activity
 from coconino.errors import ExecutionError
 from coconino.geometry.interruption import stoppable
 from coconino.native import compiler, stopping
+from coconino.native.background import Job
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -70,6 +71,22 @@ def test_work_that_cannot_stop_is_left_behind_and_changes_nothing(embedded, gate
     wait_until_idle(embedded)
     assert embedded.table("kept").collect() == [(7,)]
     embedded.sql("DROP TABLE kept")
+
+
+def test_ctrl_c_at_the_very_start_still_waits_for_the_work(monkeypatch):
+    entered, opened, start = threading.Event(), threading.Event(), Job.__init__
+
+    def interrupted(job, *arguments):
+        monkeypatch.undo()
+        start(job, *arguments)
+        entered.wait()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Job, "__init__", interrupted)
+    with pytest.raises(KeyboardInterrupt), Activity(running := Activities()) as activity:
+        activity.run(lambda: entered.set() or opened.wait(60))
+    assert len(running) == 1
+    opened.set()
 
 
 def test_ctrl_c_spares_another_threads_query(embedded):

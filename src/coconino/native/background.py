@@ -19,8 +19,9 @@ if hasattr(os, "register_at_fork"):
 class Job(Generic[T]):
     """It starts at once. Its thread is a daemon, so a job that nobody waits for does not keep the process alive."""
 
-    def __init__(self, work: Callable[[], T]) -> None:
-        self._work, self._context = work, contextvars.copy_context()
+    def __init__(self, work: Callable[[], T], announce: Callable[["Job[T]"], None] = lambda _: None) -> None:
+        """`announce` is called before the work. Ctrl-C may keep the caller from ever getting hold of the job."""
+        self._work, self._announce, self._context = work, announce, contextvars.copy_context()
         self._context.run(WAITING_THREAD.set, threading.get_ident())
         self._outcome: list[tuple[Any, BaseException | None]] = []
         self.is_done, self._running = False, threading.Lock()
@@ -33,10 +34,11 @@ class Job(Generic[T]):
 
     def _run(self) -> None:
         try:
+            self._announce(self)
             self._outcome.append((self._context.run(self._work), None))
         except BaseException as error:
             self._outcome.append((None, error))
-        del self._work
+        del self._work, self._announce
 
     def wait(self, seconds: float) -> bool:
         """Whether it has ended."""

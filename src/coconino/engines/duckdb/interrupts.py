@@ -71,7 +71,7 @@ class Activity:
 
         self._running.check_usable()
         try:
-            self._job = Job(watched)
+            self._job = Job(watched, lambda job: setattr(self, "_job", job))
             self._attend(self._job)
             return self._job.result()
         except BaseException as error:
