@@ -25,7 +25,7 @@ TouchingCircles = Annotated[tuple, StructType([_CENTRE, StructField("nearest", G
 
 _MAX_POINTS = 10_000_000
 _MAX_GRID = 2000
-_MAX_CANDIDATES = 20_000
+_MIN_CANDIDATES, _MAX_CANDIDATES = 200, 20_000
 
 
 @st_function("ST_PointOnSurface", costly=True)
@@ -116,7 +116,7 @@ def _largest_empty_circle(obstacles: shapely.Geometry, tolerance: float) -> shap
     """Its radius, as a line from the centre. Squares are quartered for as long as they may hold a better centre."""
     hull, (low, high) = obstacles.convex_hull, shapely.bounds(obstacles).reshape(2, 2)
     best, radius = shapely.points(shapely.get_coordinates(obstacles)[0]), 0.0
-    centres, half = ((low + high) / 2)[None], (high - low).max() / 2
+    centres, half, most = ((low + high) / 2)[None], (high - low).max() / 2, _MAX_CANDIDATES
     for _ in range(50 if hull.area else 0):
         points, reach = shapely.points(centres), half * np.sqrt(2)
         moves = shapely.shortest_line(hull, points)
@@ -127,8 +127,9 @@ def _largest_empty_circle(obstacles: shapely.Geometry, tolerance: float) -> shap
         hopeful = np.flatnonzero((distances + reach > radius + tolerance) & (shapely.length(moves) <= reach))
         if not len(hopeful):
             break
-        # Between parallel lines there is no end of equally good squares.
-        hopeful, half = hopeful[np.argsort(-distances[hopeful])[:_MAX_CANDIDATES]], half / 2
+        # Between parallel lines there is no end of equally good squares, so ever fewer of them are followed.
+        hopeful, half = hopeful[np.argsort(-distances[hopeful])[:most]], half / 2
+        most = max(most // 2, _MIN_CANDIDATES) if len(hopeful) == most else most
         centres = (centres[hopeful, None] + half * np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]])).reshape(-1, 2)
     return shapely.shortest_line(best, obstacles)
 
