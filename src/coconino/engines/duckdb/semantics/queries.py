@@ -82,7 +82,7 @@ def _may_be_unwrapped(item: exp.Expr, query: exp.Select) -> bool:
 
 def _gathers_sorted_rows(query: exp.Select) -> bool:
     """Whether an aggregate that depends on the order of its rows gets them from an ORDER BY."""
-    rows, between = query, []
+    rows, between = query, list[exp.Expr]()
     while len(items := sources(rows)) == 1 and isinstance(items[0].this, exp.Select):
         if (rows := items[0].this).args.get("order"):
             found = (node for value in query.expressions for node in own_nodes(value))
