@@ -74,7 +74,7 @@ def _aggregate(node: exp.Expr, outermost: exp.Expr) -> exp.Expr:
     if isinstance(node.parent, exp.Filter):  # NULL rows are skipped anyway, and Spark has no FILTER in a window
         value = when(node.parent.expression.this, value)
     holder = exp.Paren(this=_expansion(node, [value]))
-    own = holder.walk(prune=lambda each: each.meta_get("argument"))
+    own = holder.walk(prune=lambda each: bool(each.meta_get("argument")))  # sqlglot[c] insists on a bool
     for part in [each for each in own if isinstance(each, exp.AggFunc) and not each.meta_get("argument")]:
         dedupes = is_distinct and isinstance(part, exp.ArrayAgg) and not FUNCTIONS[node.name.lower()].overloads[0].fold
         if window:
