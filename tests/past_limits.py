@@ -39,6 +39,7 @@ REFUSED = {
     f"SELECT aggregate(sequence(1, 100000), {LINE}, (g, i) -> ST_Collect(g, {BOX}))": "more than 100 deep",
     f"SELECT {'abs(' * 201}1{')' * 201}": "more than 200 deep",
     f"SELECT {'1 + ' * 5000}1": "nested too deeply",
+    f"SELECT 1{'::int' * 20000}": "nested too deeply",
     f"SELECT {'NOT ' * 5000}true": "recursion depth",
     f"WITH t0 AS (SELECT 1), {DOUBLINGS} SELECT * FROM t40": "more than 10,000 copies",
 }

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sqlglot import exp
+from sqlglot.errors import TokenError
 from sqlglot.tokens import Token, TokenType
 
 from coconino.errors import AnalysisException, ParseException
@@ -30,7 +31,9 @@ def within_depth() -> Iterator[None]:
         sys.setrecursionlimit(max(_FRAMES, _limits_before[-1]))
     try:
         yield
-    except RecursionError:
+    except (RecursionError, TokenError) as error:
+        if not isinstance(error.__cause__ or error, RecursionError):  # the tokenizer wraps whatever it meets
+            raise
         raise AnalysisException(TOO_DEEP) from None
     finally:
         with _lock:
