@@ -7,6 +7,7 @@ import pytest
 import shapely
 
 from coconino.errors import CoconinoWarning
+from coconino.planner import shapes
 
 JOIN = "SELECT {hint} p.id, z.id FROM p JOIN z ON ST_Within(p.g, z.g) {more}"
 THRESHOLD = "sedona.join.autoBroadcastJoinThreshold"
@@ -124,3 +125,29 @@ def test_deep_trees_find_every_pair_despite_outliers(embedded, make_view, kind):
     found = embedded.sql(JOIN.format(hint="/*+ BROADCAST(p) */", more="ORDER BY 2, 1")).toArrow()
     expected = shapely.STRtree(points).query(discs, "contains")
     np.testing.assert_array_equal([found[1], found[0]], expected[:, np.lexsort(expected[::-1])])
+
+
+@pytest.mark.parametrize(
+    ("sql", "is_sorted"),
+    [
+        ("{} LIMIT 5", False),
+        ("SELECT a + 1, b FROM ({}) WHERE b > 9 LIMIT 5", False),
+        ("{}", True),
+        ("{} LIMIT 100000", True),
+        ("{} ORDER BY b LIMIT 5", True),
+        ("SELECT max(a), max(b) FROM ({}) LIMIT 5", True),
+        ("SELECT DISTINCT a % 2, b FROM ({}) LIMIT 5", True),
+        ("SELECT a, rank() OVER (ORDER BY b) FROM ({}) LIMIT 5", True),
+        ("SELECT (SELECT max(b) FROM ({})) FROM range(1) LIMIT 5", True),
+    ],
+)
+def test_a_limit_spares_the_sort_of_the_streamed_rows(embedded, make_view, monkeypatch, sql, is_sorted):
+    """The sort would read them all before the first row could be shown."""
+    sorted_sides, sort = [], shapes.in_spatial_order
+    monkeypatch.setattr(shapes, "in_spatial_order", lambda side: sorted_sides.append(side) or sort(side))
+    for name, count in (("p", 60_000), ("q", 6_000)):
+        make_view(embedded, name, id=np.arange(count), g=shapely.points(np.arange(count) * 60_000 / count, 0))
+    rows = embedded.sql(sql.format("SELECT p.id AS a, q.id AS b FROM p JOIN q ON ST_KNN(p.g, q.g, 1)")).collect()
+    assert bool(sorted_sides) == is_sorted
+    if sql.startswith("{}"):
+        assert len(rows) in (5, 60_000) and all(b == 5999 or abs(a - 10 * b) <= 5 for a, b in rows)

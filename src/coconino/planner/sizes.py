@@ -1,5 +1,6 @@
 """Guess how large a relation is, without running anything."""
 
+import math
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -7,11 +8,12 @@ from sqlglot import exp
 from coconino.catalog import FUNCTIONS
 from coconino.planner.radius import constant
 from coconino.planner.terms import mentions_spatial
-from coconino.planner.trees import aggregates, call_name, join_kind, names_of, operands, outputs, sources
+from coconino.planner.trees import aggregates, call_name, join_kind, names_of, operands, outputs, own_nodes, sources
 from coconino.types import BooleanType, DoubleType, IntegerType
 
 _UNKNOWN_ROWS = 1e6
 _NUMBER = 8.0
+_BLOCKING = ("group", "having", "qualify", "distinct", "order", "sort", "cluster")
 _TYPICAL_WIDTHS = {"ST_Point": 29.0, "ST_Centroid": 29.0, "ST_MakeEnvelope": 101.0}
 
 
@@ -51,6 +53,20 @@ def estimate(node: exp.Expr) -> Size:
 
 def joined_rows(kind: str, left: float, right: float) -> float:
     return left if kind in ("semi", "anti") else max(left, right)
+
+
+def rows_wanted(query: exp.Expr) -> float:
+    """The LIMIT at which the engine will stop reading a query. Infinite unless only filters and values lie between."""
+    while (
+        (reader := query.parent_select) and not reader.args.get("joins") and isinstance(query.parent.parent, exp.From)
+    ):
+        windows = (node for value in reader.expressions for node in own_nodes(value) if isinstance(node, exp.Window))
+        if any(map(reader.args.get, _BLOCKING)) or any(map(aggregates, reader.expressions)) or any(windows):
+            break
+        if (limit := reader.args.get("limit")) and not reader.args.get("offset"):
+            return constant(limit.expression) or math.inf
+        query = reader
+    return math.inf
 
 
 def _select(query: exp.Select) -> Size:

@@ -10,8 +10,11 @@ from typing import NamedTuple
 from coconino.config.parameters import BROADCAST_THRESHOLD, PARTITION_COUNT, USE_INDEX
 from coconino.config.settings import SedonaConf
 from coconino.join.cells import ROW_OVERHEAD
+from coconino.join.condition import Padding
 from coconino.join.index import Index
 from coconino.planner.plan import SIDES, SpatialJoin, preserves
+from coconino.planner.shapes import padding_for
+from coconino.planner.sizes import rows_wanted
 
 _SMALL_JOIN = 1 << 20  # bytes
 _ROWS_WITHOUT_INDEX = 2000
@@ -79,6 +82,9 @@ def is_worth_sorting(join: SpatialJoin, streamed: int, index: Index, sort_bytes:
     """Probes in random order miss the CPU's cache in a large index. Sorting narrow rows first halves the time."""
     size = join.inputs[streamed].size
     if size.rows < _MANY_ROWS or size.bytes > min(sort_bytes, _NARROW_ROW * size.rows):
+        return False
+    is_pipelined = not preserves(join.kind, 1 - streamed) and padding_for(join, streamed) != Padding.ALWAYS
+    if is_pipelined and rows_wanted(join.place) < _MANY_ROWS:  # a sort would read every row before the first is shown
         return False
     if join.objects is not None:  # a search also starts from what the one before it found
         return index.tree.size >= _MANY_OBJECTS
