@@ -131,3 +131,13 @@ def test_normal_form_does_not_depend_on_the_order_of_members():
     shapes = shapely.force_2d(shapes[~shapely.is_empty(shapes) & (shapely.get_type_id(shapes) > 3)])
     turned = np.array([type(each)(list(shapely.reverse(shapely.get_parts(each)[::-1]))) for each in shapes])
     assert shapely.to_wkt(normalize(turned)).tolist() == shapely.to_wkt(shapes).tolist()
+
+
+def test_rings_are_those_of_shapely(tangles):
+    is_line = shapely.get_type_id(tangles) == shapely.GeometryType.LINESTRING
+    expected = np.where(is_line, shapely.is_ring(tangles), None).tolist()
+    assert call("ST_IsRing", tangles) == expected and set(expected) == {True, False, None}
+
+
+def test_even_an_invalid_geometry_equals_itself(tangles):
+    assert all(call("ST_Equals", tangles, tangles))

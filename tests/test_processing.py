@@ -89,3 +89,12 @@ def test_random_points_are_inside_even_a_sliver(results):
     sliver = shapely.Polygon([(0, 0), (1, 1), (1, 1 + 1e-8)])
     for area, points in results("ST_GeneratePoints(g, 50)", [sliver, *areas(5, 5)]):
         assert len(set(points.geoms)) == 50 and area.covers(points)
+
+
+@pytest.mark.parametrize("places", [-1, 0, 2])
+def test_reducing_precision_matches_shapely(results, places):
+    shapes = shapely.transform(geometries(np.random.default_rng(3), 150, missing=0), lambda xy: xy * 3.217)
+    rows = results(f"ST_ReducePrecision(g, {places})", shapes[shapely.is_valid(shapes)])
+    assert len(rows) > 100
+    for shape, rounded in rows:
+        assert rounded.equals_exact(shapely.set_precision(shape, 10.0**-places), 0)

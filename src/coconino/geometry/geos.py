@@ -81,7 +81,7 @@ _intersection, _difference, _union = (
     _linked(name, _WORD, _WORD, _WORD) for name in ("Intersection", "Difference", "Union")
 )
 _simplify, _simplify_safely = (_linked(name, _WORD, _WORD, _REAL) for name in ("Simplify", "TopologyPreserveSimplify"))
-_buffer = _linked("Buffer", _WORD, _WORD, _REAL, _INT)
+_buffer, _set_precision = (_linked(name, _WORD, _WORD, _REAL, _INT) for name in ("Buffer", "Geom_setPrecision"))
 _nearest_points, _repair = (_linked(name, _WORD, _WORD, _WORD) for name in ("NearestPoints", "MakeValidWithParams"))
 _line_of, _start_point, _point_on_surface = (
     _linked(name, _WORD, _WORD) for name in ("Geom_createLineString", "GeomGetStartPoint", "PointOnSurface")
@@ -96,8 +96,9 @@ _set_method, _set_collapsed = (
 
 IS_VALID, IS_SIMPLE, CONTAINS = range(3)
 INTERSECTION, DIFFERENCE, UNION, SHORTEST_LINE, CLOSEST_POINT = range(5)  # of two geometries
-SIMPLIFY, SIMPLIFY_SAFELY, BUFFER, POINT_ON_SURFACE, REPAIR = range(5, 10)  # of one, and a number
+SIMPLIFY, SIMPLIFY_SAFELY, BUFFER, POINT_ON_SURFACE, REPAIR, ROUND = range(5, 11)  # of one, and a number
 _BY_STRUCTURE = 1  # GEOS_MAKE_VALID_STRUCTURE
+_VALID_OUTPUT = 0  # GEOS_PREC_VALID_OUTPUT
 QUADRANT_SEGMENTS = 8
 _OUT_OF_RANGE = problem(OUT_OF_RANGE)
 _SMALLEST_IN_QUADTREE = 1e-300  # GEOS halves its cells for ever around the least differences between doubles
@@ -223,6 +224,8 @@ def _nearest(context: int, a: int, b: int, only_start: bool) -> int:
 @inlined_kernel
 def _operate(use: _Use, operation: int, number: float) -> int:
     context, a, b = use.context, use.a, use.b
+    if operation == ROUND:
+        return _set_precision(context, a, number, _VALID_OUTPUT)
     if operation >= POINT_ON_SURFACE:
         return _repaired(context, a, number != 0) if operation == REPAIR else _point_on_surface(context, a)
     if operation in (SHORTEST_LINE, CLOSEST_POINT):
@@ -254,7 +257,7 @@ def construct(
     call: Call, operation: int, a: Span, b: Span, number: float, dimensions: int, srid: int
 ) -> tuple[Span, bool]:
     """The result, in the scratch buffer, and whether it has NaN where GEOS gave no Z or M."""
-    if operation != REPAIR:
+    if operation not in (REPAIR, ROUND):
         _check_range(call, a, operation)
         if b.length:
             _check_range(call, b, operation)

@@ -48,9 +48,15 @@ def _relate_to_point(relation: int, shape: Shape, point: Shape) -> bool:
     return location != EXTERIOR if relation == COVERS else relation == TOUCHES and location == BOUNDARY
 
 
+@inlined_kernel
+def _are_copies(a: Shape, b: Shape) -> bool:
+    """As each row and itself are in a self-join."""
+    return a.length == b.length and compare_bytes(a.address, b.address, a.length) == 0
+
+
 @kernel
 def _relate_by_edges(relation: int, a: Shape, b: Shape) -> int:
-    if a.length == b.length and compare_bytes(a.address, b.address, a.length) == 0:  # as in every self-join
+    if _are_copies(a, b):
         return int(relation in (CONTAINS, COVERS))
     areas = a.dimension == 2 and b.dimension == 2
     hard = ASKEW if areas else TOUCHING
@@ -91,7 +97,7 @@ def relate(relation: int, a: Shape, b: Shape) -> int:
     if relation == EQUALS:
         if not encloses(bounds(b), bounds(a)):
             return NO
-        if is_point(a) and is_point(b):
+        if (is_point(a) and is_point(b)) or _are_copies(a, b):
             return YES
     elif a.kind != COLLECTION and b.kind != COLLECTION:
         if is_point(a) and not one_holds_other:

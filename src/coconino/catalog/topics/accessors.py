@@ -217,6 +217,14 @@ def is_collection(call: Call, geometry: Geometry) -> bool:
     return kind_of(call, geometry) > POLYGON
 
 
+@inlined_kernel
+def _closed_lines(call: Call, lines: Span) -> int:
+    walk, closed = start_walk(local(Walk), lines), 0
+    while next_path(call, walk):
+        closed += vertex(walk, 0) == vertex(walk, walk.count - 1)
+    return closed
+
+
 @st_function("ST_IsClosed")
 def is_closed(call: Call, geometry: Geometry) -> bool:
     """Whether every line ends where it starts, in XY. Points and polygons are closed.
@@ -229,9 +237,7 @@ def is_closed(call: Call, geometry: Geometry) -> bool:
     kind = kind_of(call, geometry)
     if kind != LINE and kind != MULTILINE:
         return kind != COLLECTION
-    walk, closed = start_walk(local(Walk), geometry), 0
-    while next_path(call, walk):
-        closed += vertex(walk, 0) == vertex(walk, walk.count - 1)
+    closed = _closed_lines(call, geometry)
     return closed > 0 and (kind == LINE or closed == part_count(call, geometry))
 
 
@@ -292,13 +298,15 @@ def is_line_ccw(geometry: Geometries) -> Booleans:
 
 
 @st_function("ST_IsRing")
-def is_ring(geometry: Geometries) -> Booleans:
+def is_ring(call: Call, geometry: Geometry) -> bool | None:
     """Whether a line is closed and simple. NULL for any other type.
 
     sql> SELECT ST_IsRing(ST_GeomFromWKT('LINESTRING (0 0, 1 0, 1 1, 0 0)')), ST_IsRing(ST_Point(1, 2))
     true | NULL
     """
-    return np.ma.array(shapely.is_ring(geometry), mask=shapely.get_type_id(geometry) != shapely.GeometryType.LINESTRING)
+    if kind_of(call, geometry) != LINE:
+        return None
+    return _closed_lines(call, geometry) == 1 and simplicity.is_simple(call, geometry)
 
 
 @st_function("ST_IsSimple")

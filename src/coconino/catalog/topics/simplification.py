@@ -1,5 +1,7 @@
 """Processing: simplifying, rounding and snapping."""
 
+import math
+
 import numpy as np
 import shapely
 
@@ -7,7 +9,7 @@ from coconino.catalog.borrowing import run_native
 from coconino.catalog.constructions import constructed
 from coconino.catalog.declaration import st_function
 from coconino.catalog.parts import carry_ordinates, check_polygonal, parts_of
-from coconino.catalog.signatures import Doubles, Geometries, Geometry, Integers
+from coconino.catalog.signatures import Doubles, Geometries, Geometry
 from coconino.errors import GeometryError
 from coconino.geometry import geos
 from coconino.geometry.polygon_hull import polygon_hulls
@@ -97,8 +99,8 @@ def simplify_polygon_hull(geometry: Geometries, vertexFactor: Doubles, isOuter: 
     return carry_ordinates(results, geometry)
 
 
-@st_function("ST_ReducePrecision")
-def reduce_precision(geometry: Geometries, precision: Integers) -> Geometries:
+@st_function("ST_ReducePrecision", costly=True)
+def reduce_precision(call: Call, geometry: Geometry, precision: int) -> Geometry:
     """Rounds X and Y to a number of decimal places, which may be negative. Halves round up.
 
     Polygons stay valid, and parts that collapse vanish.
@@ -106,7 +108,8 @@ def reduce_precision(geometry: Geometries, precision: Integers) -> Geometries:
     sql> SELECT ST_ReducePrecision(ST_Point(1.2345, -0.125), 2)
     POINT (1.23 -0.12)
     """
-    return carry_ordinates(shapely.set_precision(geometry, 10.0 ** -precision.clip(-100, 100)), geometry)
+    grid = math.pow(10.0, -float(min(max(precision, -100), 100)))
+    return constructed(call, geos.ROUND, geometry, Span(0, 0), grid)
 
 
 @st_function("ST_Snap")
