@@ -57,9 +57,7 @@ def joined_rows(kind: str, left: float, right: float) -> float:
 
 def rows_wanted(query: exp.Expr) -> float:
     """The LIMIT at which the engine will stop reading a query. Infinite unless only filters and values lie between."""
-    while (
-        (reader := query.parent_select) and not reader.args.get("joins") and isinstance(query.parent.parent, exp.From)
-    ):
+    while (reader := query.parent_select) and len(inputs := sources(reader)) == 1 and inputs[0].this is query:
         windows = (node for value in reader.expressions for node in own_nodes(value) if isinstance(node, exp.Window))
         if any(map(reader.args.get, _BLOCKING)) or any(map(aggregates, reader.expressions)) or any(windows):
             break
