@@ -125,6 +125,22 @@ def test_numbers_and_dates_in_other_spellings(read):
     assert rows(";".join(labels), sep=";") == [labels]
 
 
+@pytest.mark.parametrize("mark", ["NA", " n/a", "#N/A", "#DIV/0!", "NULL", "\\N"])
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_mark_for_no_value_is_null_unless_its_column_is_text(read, mark, is_first):
+    marked, plain = ";".join([mark] * 8) + "\n", f"1;2,5;3;true;2021-03-14;14 Mar 2021;US;{mark}\n" * 3000
+    text = "lon;lat;n;flag;iso;day;code;only\n" + (marked + plain if is_first else plain + marked)
+    rows = read("a.csv", text, flatten=True).collect()
+    assert rows.pop(0 if is_first else -1) == (*[None] * 6, mark, mark, None)
+    assert rows == [(1, 2.5, 3, True, DAY, DAY, "US", mark, shapely.Point(1, 2.5))] * 3000
+
+
+def test_a_dash_among_numbers_may_be_zero(read):
+    with pytest.warns(CoconinoWarning, match="column n .* stays text.*nullValue"):
+        assert read("a.csv", "n,m\n1,1\n-,1\nNA,1\n", flatten=True).first() == ("1", 1)
+    assert read("a.csv", "n,m\n1,1\n-,1\nNA,1\n", flatten=True, nullValue="-").collect()[1:] == [(None, 1)] * 2
+
+
 @pytest.mark.parametrize(
     ("text", "value", "cause"),
     [
@@ -136,6 +152,8 @@ def test_numbers_and_dates_in_other_spellings(read):
         ("1.200", 1.2, "is read as fractions"),
         ("1,200.5", "1,200.5", "grouped digits.*decimalMark"),
         ("1\n(2.5)", "1", r"such as \(2.5\)"),
+        ("1\nNA", "1", "marks such as NA.*nullValue"),
+        ("2021-03-14\n-", "2021-03-14", "marks such as NA or -"),
     ],
 )
 def test_a_doubtful_spelling_is_named(read, text, value, cause):
@@ -154,8 +172,11 @@ def test_units_and_totals_are_not_taken_for_data_nor_data_for_them(read):
         count(("name;w\n" + "é;1.000,5\n" * 3000 + "Summe;3.001.500\n;\n").encode("utf-16"), encoding="UTF-16")
     for options in ({"dropUnitsAndTotals": False}, {"mode": "PERMISSIVE"}):
         assert count(f"name,h,w\n{rows}Total,3,6.5\n", **options) == 3
-    for text in (f"{rows}Total,7,1.5\n", f"{rows}c,3,6.5\n", f"c,-,-\n{rows}", f",NA,n/a\n{rows}", f"c,<5,x\n{rows}"):
+    for text in (f"{rows}Total,7,1.5\n", f"{rows}c,3,6.5\n", f"c,<5,x\n{rows}"):
         assert count(f"name,h,w\n{text}") == 3
+    for first in ("c,-,-", ",NA,n/a"):
+        with pytest.warns(CoconinoWarning, match="marks such as NA"):
+            assert count(f"name,h,w\n{first}\n{rows}") == 3
 
 
 def test_a_late_short_row_is_padded_unless_the_file_is_cut_there(read, monkeypatch):
@@ -234,7 +255,7 @@ def test_extra_fields_are_refused_and_flat_csv_has_a_geometry(sedona, tmp_path):
 def test_flat_csv_finds_its_header_and_a_column_of_wkt_or_wkb(read):
     assert read("a.csv", "a,-1.5\nb,2\n", flatten=True).collect() == [("a", -1.5), ("b", 2)]
     with pytest.warns(CoconinoWarning, match="no geometry, because the column lat"):
-        assert read("a.csv", "lon,lat\n1,2\n1,n/a\n", flatten=True).columns == ["lon", "lat"]
+        assert read("a.csv", "lon,lat\n1,2\n1,north\n", flatten=True).columns == ["lon", "lat"]
     assert read("a.csv", "name,2020\nb,2\n", flatten=True).collect() == [("b", 2)]
     for text in (SHAPES[1].wkt, SHAPES[1].wkb_hex):
         assert read("a.csv", f'n,shape\n1,\n2,"{text}"\n', flatten=True).collect() == [(1, None), (2, SHAPES[1])]

@@ -14,6 +14,7 @@ from coconino.errors import shorten
 from coconino.io import text
 from coconino.io.csv_geometry import reader_of
 from coconino.io.csv_layout import NUMBER, ROWS_COMPARED, Layout
+from coconino.io.csv_spellings import MISSING, PLACEHOLDER
 from coconino.io.files import BadFile
 from coconino.io.options import Options
 
@@ -22,9 +23,8 @@ _TAIL, _SMALL = 1 << 13, 1 << 20
 _TOTAL = re.compile(
     r"(?i)\s*((grand )?totals?|totale|totaal|sum|summe|suma|somme|gesamt|insgesamt|итого|合計|合计)[:\s]*"
 )
-_MISSING = re.compile(
-    r"(?i)n\.?/?a\.?|n\.?d\.?|nan|null|none|nil|missing|unknown|[-+]?inf(inity)?|[.?*]+|#[A-Z/0]+[!?]|#n/a"
-)
+# A dash is not among these, because it also stands for "no unit".
+_MISSING = re.compile(rf"(?i){MISSING}|(?![-\u2013\u2014]){PLACEHOLDER}|nan|[-+]?inf(inity)?")
 _NO_UNIT = re.compile(r"[-\u2013\u2014]*|\(.*\)|\[.*\]")
 _FENCE = "```"  # around a table that was copied from Markdown
 

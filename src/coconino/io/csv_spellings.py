@@ -27,6 +27,8 @@ class Seen(enum.IntFlag):
     ONE_COMMA = enum.auto()
     DRESSED = enum.auto()  # one with grouped digits or a typographic minus
     ODD = enum.auto()  # (12), 12- or full-width digits, which may be numbers or labels
+    MISSING = enum.auto()  # a mark such as NA, which among numbers or dates can only mean that there is no value
+    PLACEHOLDER = enum.auto()  # one such as a dash, which may also mean zero
     NOT_DAY_FIRST = enum.auto()  # no date in the first of its spelling's two orders, or in the only one
     NOT_MONTH_FIRST = enum.auto()
 
@@ -35,12 +37,16 @@ class Inferred(NamedTuple):
     kind: types.DataType = types.StringType()
     sql: str | None = None  # for a conversion other than the type's usual one
     doubt: str | None = None  # what the user should be told of the column
+    has_marks: bool = False  # whether those for missing values are to be NULL
 
 
 WHOLE = r"[-+]?(0|[1-9]\d*)"  # a leading zero, as in a postcode, makes text
+MISSING = r"(?i:n\.?/?a\.?|null|#n/a|#[a-z/0]+[!?]|\\n)"
+PLACEHOLDER = "(?i:[-\u2013\u2014.?*]+|n\\.?d\\.?|none|nil|missing|unknown)"
+MARKS = {MISSING: Seen.MISSING, PLACEHOLDER: Seen.PLACEHOLDER}
 _MINUS, _GAPS = "\u2212", "\u00a0\u202f'\u2019"  # plain spaces also group the digits of telephone numbers
 _SIGN, _LEAD = f"[-+{_MINUS}]?", r"[1-9]\d?\d?"
-_MARKS = {".": Seen.POINT, ",": Seen.COMMA}
+_DECIMAL_MARKS = {".": Seen.POINT, ",": Seen.COMMA}
 _NUMBERS = Seen.INT | Seen.LONG | Seen.HUGE | Seen.DOUBLE
 _SPELLINGS = Seen.POINT | Seen.COMMA | Seen.ONE_POINT | Seen.ONE_COMMA | Seen.DRESSED | Seen.ODD
 
@@ -68,6 +74,7 @@ def spelt_number_sql(value: str) -> str:
         grouped(","): f"{size} | {Seen.POINT | Seen.DRESSED:d}",
         grouped("."): f"{size} | {Seen.COMMA | Seen.DRESSED:d}",
         "\\(\\d[\\d.,]*\\)|\\d[\\d.,]*-|\uff0d?[\uff10-\uff19][\uff10-\uff19\uff0c\uff0e]*": f"{Seen.ODD:d}",
+        **{pattern: f"{seen:d}" for pattern, seen in MARKS.items()},
     }
     listed = " ".join(f"WHEN {matches(value, pattern)} THEN {seen}" for pattern, seen in cases.items())
     is_other = f"NOT {matches(value, '|'.join(cases))}"  # just one test for ordinary text
@@ -88,7 +95,7 @@ class Numbers(NamedTuple):
 
     def _mark(self, seen: Seen) -> str | None:
         """The decimal mark of a column, unless that is in doubt. Between commas, "1,2" may be a list."""
-        own = [mark for mark, proof in _MARKS.items() if proof in seen]
+        own = [mark for mark, proof in _DECIMAL_MARKS.items() if proof in seen]
         if self.stated or own:
             mark = self.stated or own[0]
             return mark if own in ([], [mark]) and (self.stated or mark != self.separator) else None
@@ -147,7 +154,8 @@ class DateSpelling(NamedTuple):
         for formats, unfit in ((self.formats, Seen.NOT_DAY_FIRST), (self.swapped, Seen.NOT_MONTH_FIRST)):
             kind += f" | {unfit:d}" + (f" * ({self._parsed(value, formats)} IS NULL)::INT" if formats else "")
         is_alike = matches(value, self.pattern + _TIME)
-        return f"CASE WHEN {value} IS NULL THEN 0 WHEN {is_alike} THEN {kind} ELSE {Seen.TEXT:d} END"
+        marks = " ".join(f"WHEN {matches(value, pattern)} THEN {seen:d}" for pattern, seen in MARKS.items())
+        return f"CASE WHEN {value} IS NULL THEN 0 WHEN {is_alike} THEN {kind} {marks} ELSE {Seen.TEXT:d} END"
 
     def inferred(self, value: str, seen: Seen, prefers_date: bool) -> Inferred:
         option = "timestampFormat" if Seen.TIMESTAMP in seen else "dateFormat"

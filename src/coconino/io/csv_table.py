@@ -24,7 +24,7 @@ from coconino.io import csv_notes, formulas, text
 from coconino.io.csv_errors import ShortRow
 from coconino.io.csv_geometry import geometry_sql
 from coconino.io.csv_layout import Layout, check_quotes, layout_of
-from coconino.io.csv_spellings import Inferred, Seen
+from coconino.io.csv_spellings import MISSING, Inferred, Seen, matches
 from coconino.io.csv_types import Converter
 from coconino.io.files import check_declared, merged, naming, unique_names
 from coconino.io.formats import Request
@@ -254,6 +254,8 @@ class CsvTable(Scan):
                 cause = f"' in the column ' || {quote_text(field.name)} || ' is not {field.dataType.simpleString()}. '"
                 advice = "'Change the schema or the format of dates, or set the option mode.'"
                 failure = f"error('Cannot read ' || [{paths}][file + 1] || ': ' || {given} || {cause} || {advice})"
+                if column.has_marks:
+                    given = f"CASE WHEN NOT {matches(given, MISSING)} THEN true END"
                 if self._mode == "DROPMALFORMED":
                     tests.append(f"({given} IS NULL OR {value} IS NOT NULL)")
                 elif self._mode != "PERMISSIVE":

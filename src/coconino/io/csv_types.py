@@ -11,6 +11,7 @@ from coconino.engines.duckdb.semantics.values import text, type_sql
 from coconino.engines.duckdb.sources import quote_text
 from coconino.errors import AnalysisException
 from coconino.io.csv_spellings import (
+    MARKS,
     WHOLE,
     Inferred,
     Numbers,
@@ -48,7 +49,7 @@ class Converter:
         }
         self._specials = {options[name]: number for name, number in _SPECIAL_NUMBERS.items() if name in options}
         self._prefers_date, self._null = options.flag("preferDate", True), options.get("nullValue")
-        self._mark, self._ungroups = options.choice("decimalMark", (".", ","), ""), options.flag("flatten")
+        self._mark, self._is_flat = options.choice("decimalMark", (".", ","), ""), options.flag("flatten")
 
     def _with_specials(self, value: str) -> str:
         listed = " ".join(f"WHEN {quote_text(given)} THEN '{number}'" for given, number in self._specials.items())
@@ -116,12 +117,25 @@ class Converter:
             cases = f"WHEN contains({value}, '.') AND {_is_double(value)} THEN {Seen.DOUBLE | Seen.POINT:d} {cases}"
         return f"CASE {cases} WHEN {value} IS NULL THEN 0 ELSE {Seen.UNEXPECTED:d} END"
 
+    def _is_mark(self, value: str) -> bool:
+        return value == self._null or re.fullmatch("|".join(MARKS), value) is not None
+
+    def _with_marks(self, column: Inferred, marks: Seen) -> Inferred:
+        """`column` is what the other values would be. Spark would keep them all as text."""
+        if not marks or column.kind == types.StringType():
+            return column
+        if self._is_flat and marks == Seen.MISSING:
+            return column._replace(has_marks=True)
+        return Inferred(
+            doubt="stays text, because it has marks such as NA or -. If one means NULL, name it in the option nullValue"
+        )
+
     def infer(
         self, samples: Sequence[Sequence[str]], separator: str, survey: Callable[[list[str]], list[Seen]]
     ) -> list[Inferred | None]:
         """The columns v0, v1 and so on, from their first values and a `survey` of all. None for an empty one."""
         values, doubts_points = [f"v{place}" for place in range(len(samples))], separator != "," or self._mark == ","
-        samples = [[each for each in own if each.strip() != self._null] for own in samples]
+        samples = [[each for each in own if not self._is_mark(each.strip())] for own in samples]
         dates = [date_spelling(own[0]) if own and not self._formats else None for own in samples]
         seen = survey(
             [
@@ -134,8 +148,10 @@ class Converter:
         if again := [place for place, own in enumerate(seen) if Seen.UNEXPECTED in own]:
             for place, own in zip(again, survey([self._kind_of(values[place], doubts_points) for place in again])):
                 seen[place] = own
+        marks = [own & (Seen.MISSING | Seen.PLACEHOLDER) for own in seen]
+        seen = [own and (own ^ marked or Seen.TEXT) for own, marked in zip(seen, marks)]  # NA alone may be Namibia
         shown = functools.reduce(operator.or_, filter(is_numeric, seen), Seen(0))
-        numbers = Numbers(separator, self._mark, self._ungroups, shown)
+        numbers = Numbers(separator, self._mark, self._is_flat, shown)
 
         def inferred(place: int) -> Inferred:
             if date := dates[place]:
@@ -144,7 +160,7 @@ class Converter:
                 return numbers.inferred(self._with_specials(values[place]), seen[place])
             return next((Inferred(kind) for held, kind in _INFERRED if seen[place] in held), Inferred())
 
-        return [inferred(place) if own else None for place, own in enumerate(seen)]
+        return [self._with_marks(inferred(place), marks[place]) if own else None for place, own in enumerate(seen)]
 
 
 def _is_double(value: str) -> str:
