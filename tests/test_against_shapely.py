@@ -5,7 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 import shapely
-from geometries import PREDICATES, geometries, with_extra_ordinates
+from geometries import KINDS, PREDICATES, geometries, with_extra_ordinates
 
 
 def columns(session, values, source):
@@ -41,6 +41,32 @@ def test_distances_equal_shapelys(embedded, pairs):
     distances = np.array(distances, float)
     np.testing.assert_allclose(distances, shapely.distance(*pairs), rtol=1e-13, atol=1e-15)
     np.testing.assert_array_equal(np.array(within, bool), distances <= 1.5)
+
+
+def scattered(rng):
+    """Shapes of 300 parts in no order: islands, some with a lake; a sea around them; their shores; their corners."""
+    x, y = np.divmod(rng.permutation(400)[:300], 20) * np.array(4)
+    islands = shapely.segmentize(shapely.box(x, y, x + 3, y + 3), rng.choice([0.25, 1, 9], 300))
+    sea = shapely.polygons(shapely.box(-1, -1, 80, 80).exterior, shapely.get_exterior_ring(islands))
+    shores = shapely.multilinestrings(shapely.boundary(islands))
+    islands[::3] = shapely.difference(islands, shapely.box(x + 1, y + 1, x + 2, y + 2))[::3]
+    return [shapely.multipolygons(islands), sea, shores, shapely.multipoints(np.c_[x, y])]
+
+
+@pytest.mark.parametrize("place", range(4))
+def test_shapes_of_many_scattered_parts_equal_shapelys(embedded, make_view, place):
+    rng = np.random.default_rng(place)
+    whole, small = scattered(rng)[place], geometries(rng, 200, KINDS[:6], extent=3, missing=0)
+    small = [shapely.transform(each, lambda xy: xy / 2 + rng.integers(0, 80, 2)) for each in small]
+    a, b = np.full(201, whole), np.array([*small, shapely.box(-2, -2, 90, 90)])
+    make_view(embedded, "parts", g=b)
+    embedded.sql("SELECT :a AS a, g AS b FROM parts", {"a": whole}).createOrReplaceTempView("pairs")
+    for first, second, given in (("a", "b", (a, b)), ("b", "a", (b, a))):
+        found = columns(embedded, [f"{name}({first}, {second})" for name in PREDICATES], "pairs")
+        assert found == [tuple(predicate(*given)) for predicate in PREDICATES.values()]
+    distances, valid, simple = columns(embedded, ["ST_Distance(a, b)", "ST_IsValid(a)", "ST_IsSimple(a)"], "pairs")
+    np.testing.assert_allclose(distances, shapely.distance(a, b), rtol=1e-13)
+    assert 10 < np.count_nonzero(distances) < 200 and all(valid) and all(simple) and whole.is_valid
 
 
 def test_nearest_points_equal_shapelys(embedded, pairs):

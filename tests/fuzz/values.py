@@ -52,11 +52,14 @@ def odd_shape(rng, extremes=True, mixed=True, kind=None):
     def make(kind, tag, depth):
         if rng.random() < 0.07:
             return Shape(kind, tag, [])
+        # So many parts are sorted when they are prepared. With many long numbers, their text would outgrow its slot.
+        extra = 70 * (depth == 0 and scale == 1 and rate < 0.3 and rng.random() < 0.02)
         if kind < 3:
             return Shape(kind, tag, [vertex(tag)] if kind == 1 else path(tag))
         if kind == 3:
-            return Shape(kind, tag, [ring(tag) for _ in range(rng.choice([1, 1, 1, 2, 3]))])
-        kinds = [kind - 3 if kind < 7 else rng.randint(1, 7 if depth < 2 else 3) for _ in range(rng.randint(1, 3))]
+            return Shape(kind, tag, [ring(tag) for _ in range(rng.choice([1, 1, 1, 2, 3]) + extra)])
+        count = rng.randint(1, 3) + extra
+        kinds = [kind - 3 if kind < 7 else rng.randint(1, 7 if depth < 2 else 3) for _ in range(count)]
         return Shape(kind, tag, [make(each, some_tag() if mixes else tag, depth + 1) for each in kinds])
 
     def some_tag():

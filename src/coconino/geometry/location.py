@@ -78,16 +78,24 @@ SOME_INSIDE, SOME_OUTSIDE = 1, 2
 
 @kernel
 def place_paths(shape: Shape, other: Shape) -> int:
-    """Where the paths of `shape` start, relative to the areas of `other`, as SOME_INSIDE and SOME_OUTSIDE flags."""
+    """Where the paths of `shape` start, relative to the areas of `other`, as SOME_INSIDE and SOME_OUTSIDE flags.
+
+    A path with edges beyond the other's box also counts as outside, which saves a walk over all of a large shape.
+    """
     if other.dimension < 2:
         return SOME_OUTSIDE
-    found = 0
-    for i in range(shape.run_count):
-        if shape.runs[i].starts_path:
-            x, y = run_vertex(shape.runs[i], 0)
+    stack, top, found = integers(stack_words(STACK_DEPTH)), 1, 0
+    stack[0] = shape.root
+    while top and found != SOME_INSIDE | SOME_OUTSIDE:
+        top -= 1
+        node = shape.nodes[stack[top]]
+        for child in range(node.first, node.first + node.count):
+            is_near = overlaps(shape.nodes[child], bounds(other))
+            stack[top], found = child, found | (0 if is_near else SOME_OUTSIDE)
+            top += is_near
+        if node.count == 0 and shape.runs[node.first].starts_path:
+            x, y = run_vertex(shape.runs[node.first], 0)
             found |= SOME_OUTSIDE if locate(other, x, y) == EXTERIOR else SOME_INSIDE
-            if found == SOME_INSIDE | SOME_OUTSIDE:
-                break
     return found
 
 
@@ -101,7 +109,7 @@ def place_rings(shape: Shape, other: Shape, shared_edges: int) -> int:
     for i in range(shape.run_count):
         run = shape.runs[i]
         is_near = overlaps(shape.nodes[i], bounds(other))
-        for j in range(0 if run.starts_path else 1, run.count):
+        for j in range(0 if run.starts_path else 1, run.count if is_near else min(run.count, 2)):
             x, y = run_vertex(run, j)
             location = locate(other, x, y) if is_near else EXTERIOR
             if location != BOUNDARY:

@@ -1,6 +1,6 @@
 """A geometry prepared for predicates and distances: a tree of boxes over short runs of its edges.
 
-Finding a geometry's bounds already reads every vertex, so preparing costs no more than that. Every geometry is
+Finding a geometry's bounds already reads every vertex, so preparing costs little more than that. Every geometry is
 therefore prepared, and a predicate runs the same code whether or not its argument came from an index.
 """
 
@@ -8,6 +8,7 @@ import math
 
 from coconino.geometry.boxes import Node, pack, packed_size, set_box
 from coconino.geometry.wkb import (
+    HOLE,
     KIND,
     POINT,
     POLYGON,
@@ -28,6 +29,7 @@ from coconino.native.memory import (
     doubles,
     fill_bytes,
     greatest,
+    integers,
     local,
     records,
     size_of,
@@ -35,6 +37,7 @@ from coconino.native.memory import (
 )
 
 RUN_EDGES = 16
+_FEW_PARTS, _MOST_CELL_BITS = 64, 10
 _WORTH_KEEPING = 4096  # bytes; a smaller constant is simply prepared again in each batch
 
 
@@ -68,6 +71,7 @@ class Slot(Record):
     run_buffer: Buffer
     node_buffer: Buffer
     copy: Buffer
+    spare: Buffer
     batch: int
     given: int  # the address it was last given, which differs from the shape's if that is on `copy`
 
@@ -148,6 +152,50 @@ def _measure_run(run: Run, node: Node) -> None:
     set_box(node, box.xmin, box.ymin, box.xmax, box.ymax)
 
 
+@inlined_kernel
+def _starts_part(shape: Shape, role: int) -> bool:
+    """Whether a path may move away from the one before it. A polygon's rings stay together, with the shell first."""
+    return (role == HOLE) == (shape.kind == POLYGON)
+
+
+@inlined_kernel
+def _z_order_cell(box: Node, extent: Node, bits: int) -> int:
+    across = (box.xmin - extent.xmin) / (extent.xmax - extent.xmin)
+    up, cell = (box.ymin - extent.ymin) / (extent.ymax - extent.ymin), 0
+    for _ in range(bits):  # by comparisons alone, so that even a NaN has a cell
+        cell = 4 * cell + 2 * (across >= 0.5) + (up >= 0.5)
+        across, up = 2 * across - (across >= 0.5), 2 * up - (up >= 0.5)
+    return cell
+
+
+@kernel
+def _gather_neighbours(call: Call, slot: Slot, parts: int) -> None:
+    """Sort whole parts by their place, and pack them again. Scattered islands give boxes that rule nothing out."""
+    shape, count, bits = slot.shape, slot.shape.run_count, 1
+    while bits < _MOST_CELL_BITS and 1 << 2 * bits < 4 * parts:
+        bits += 1
+    cells, run_bytes, node_bytes = 1 << 2 * bits, count * size_of(Run), count * size_of(Node)
+    spare = reserve(call, slot.spare, run_bytes + node_bytes + 8 * (cells + 1))
+    runs, nodes, starts = records(Run, spare), records(Node, spare + run_bytes), spare + run_bytes + node_bytes
+    copy_bytes(spare, address_of(shape.runs), run_bytes)
+    copy_bytes(spare + run_bytes, address_of(shape.nodes), node_bytes)
+    fill_bytes(starts, 0, 8 * (cells + 1))
+    places, cell = integers(starts), 0
+    for i in range(count):
+        if runs[i].starts_path and _starts_part(shape, runs[i].role):
+            cell = _z_order_cell(nodes[i], bounds(shape), bits)
+        nodes[i].first = cell
+        places[cell + 1] += 1
+    for cell in range(cells):
+        places[cell + 1] += places[cell]
+    for i in range(count):
+        place = places[nodes[i].first]
+        places[nodes[i].first] += 1
+        shape.runs[place], shape.nodes[place] = runs[i], nodes[i]
+        shape.nodes[place].first = place
+    pack(shape.nodes, count)
+
+
 @kernel
 def _prepare_any(call: Call, slot: Slot, value: Span) -> None:
     shape = slot.shape
@@ -162,9 +210,9 @@ def _prepare_any(call: Call, slot: Slot, value: Span) -> None:
         value = Span(reserve(call, slot.copy, value.length), value.length)
         copy_bytes(value.address, given, value.length)
     shape.length, shape.kind = 0, type_word(call, value) & KIND  # no length until it is whole
-    walk, runs, polygon, dimension = start_walk(local(Walk), value), 0, 0, -1
+    walk, runs, parts, polygon, dimension = start_walk(local(Walk), value), 0, 0, 0, -1
     while next_path(call, walk):
-        polygon += walk.role == POLYGON
+        parts, polygon = parts + _starts_part(shape, walk.role), polygon + (walk.role == POLYGON)
         dimension = 2 if walk.role >= POLYGON else max(dimension, walk.role - POINT)
         _make_room(call, slot, runs + walk.count // RUN_EDGES + 1)
         start = 0
@@ -179,6 +227,8 @@ def _prepare_any(call: Call, slot: Slot, value: Span) -> None:
             start += RUN_EDGES
     shape.address, shape.length, shape.dimension = value.address, value.length, dimension
     shape.run_count, shape.root = runs, pack(shape.nodes, runs) if runs > 1 else 0
+    if min(parts, runs) > _FEW_PARTS:
+        _gather_neighbours(call, slot, parts)
     if is_point(shape):  # as an index sees it, even if it is in a collection
         shape.kind = POINT
     slot.given = given

@@ -30,7 +30,7 @@ from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import doubles, greatest, integers, least, local, stack_words
 
 _LARGEST = 1e150  # beyond it, products overflow
-_STEPS_PER_RUN = 64  # the tree follows the order of the parts, so scattered ones would take quadratic time
+_STEPS_PER_RUN = 64  # parts whose boxes all overlap would take quadratic time
 _IRREGULAR = -1
 _BOX_WORDS = 4 * RUN_EDGES
 
