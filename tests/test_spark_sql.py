@@ -130,3 +130,9 @@ def test_long_and_deep_conditions_are_shielded(embedded):
     for n in range(20, 0, -1):
         deep = f"(id <> {n} AND (round(1 / (id - {n}), 1) > 9 OR {deep}))"
     assert embedded.sql(f"SELECT count_if({long}), count_if({deep}) FROM range(50)").collect() == [(50, 30)]
+
+
+def test_a_date_as_text_keeps_its_day_as_a_timestamp(embedded):
+    days = "SELECT string(date_add(DATE '2023-01-01', int(id))) AS day FROM range(730)"
+    wrong = f"SELECT day FROM ({days}) WHERE string(CAST(day AS timestamp_ntz)) <> day || ' 00:00:00'"
+    assert embedded.sql(wrong).collect() == []

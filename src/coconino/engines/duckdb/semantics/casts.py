@@ -145,7 +145,8 @@ def _accepted_text(value: Value, target: DataType) -> Value | None:
     elif isinstance(target, TimeType):
         kept = ".*"
     elif target in MOMENTS:
-        kept = rf"\d{{4}}(?:-\d\d?)?|{_DAY}{'' if target == DATE else _CLOCK}{_ZONE * (target == TIMESTAMP)}"
+        # The longer form comes first, or the day of 2024-03-10 would be dropped as the zone -10.
+        kept = rf"{_DAY}{'' if target == DATE else _CLOCK}{_ZONE * (target == TIMESTAMP)}|\d{{4}}(?:-\d\d?)?"
         dropped = {DATE: "(?:[ T].*)?", LOCAL: _ZONE}.get(target, "")
         for short, rest in ((r"^\d{4}$", "-1"), (r"^\d{4}-\d+$", "-1"), (r"[ T]\d+$", ":00")):
             finish = f"regexp_replace({finish}, '{short}', '\\0{rest}')"
