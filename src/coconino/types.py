@@ -72,8 +72,32 @@ class TimestampNTZType(DataType):
         return "timestamp_ntz"
 
 
-class DayTimeIntervalType(DataType):
-    _sql_name = "interval day to second"
+@dataclass(frozen=True)
+class AnsiIntervalType(DataType):
+    """An interval whose type names its largest and smallest fields. With one field given, it is both."""
+
+    _fields: ClassVar[tuple[str, ...]] = ()
+    startField: int = -1
+    endField: int = -1
+
+    def __post_init__(self) -> None:
+        if self.endField < 0:
+            object.__setattr__(self, "endField", len(self._fields) - 1 if self.startField < 0 else self.startField)
+        object.__setattr__(self, "startField", max(self.startField, 0))
+
+    def simpleString(self) -> str:
+        first, last = self._fields[self.startField], self._fields[self.endField]
+        return f"interval {first}" if first == last else f"interval {first} to {last}"
+
+
+class DayTimeIntervalType(AnsiIntervalType):
+    _fields = ("day", "hour", "minute", "second")
+    DAY, HOUR, MINUTE, SECOND = range(4)
+
+
+class YearMonthIntervalType(AnsiIntervalType):
+    _fields = ("year", "month")
+    YEAR, MONTH = range(2)
 
 
 class SpatialType(DataType):
@@ -222,7 +246,7 @@ def _tree_lines(parent: DataType, prefix: str) -> Iterator[str]:
             ("value", parent.valueType, "valueContainsNull", parent.valueContainsNull),
         ]
     for name, kind, flag, value in children:
-        shown = kind.simpleString() if isinstance(kind, (DecimalType, DayTimeIntervalType)) else kind.typeName()
+        shown = kind.simpleString() if isinstance(kind, (DecimalType, AnsiIntervalType)) else kind.typeName()
         yield f"{prefix}-- {name}: {shown}" + (f" ({flag} = {str(value).lower()})" if flag else "")
         yield from _tree_lines(kind, f"{prefix}    |")
 

@@ -16,11 +16,11 @@ from coconino.catalog.values import from_arrow, present, spatial_text, to_python
 from coconino.geometry.text import double_text
 from coconino.native.arrow import from_numpy
 from coconino.types import (
+    AnsiIntervalType,
     ArrayType,
     Box2D,
     Box3D,
     DataType,
-    DayTimeIntervalType,
     Geography,
     GeometryType,
     MapType,
@@ -59,7 +59,7 @@ def as_geoarrow(table: pa.Table, schema: StructType, srids: dict[int, int]) -> p
     fields, columns = [], []
     for place, (field, column) in enumerate(zip(schema, table.columns)):
         metadata = None
-        if isinstance(field.dataType, DayTimeIntervalType):
+        if isinstance(field.dataType, AnsiIntervalType):
             column = _durations(column)
         elif isinstance(field.dataType, GeometryType):
             metadata = geoarrow_metadata(srids.get(place, 0))
@@ -79,7 +79,7 @@ def _converter(kind: DataType, local_times: bool) -> Callable[[Any], Any] | None
         return functools.partial(to_python, kind)
     if isinstance(kind, TimestampType) and local_times:
         return lambda value: value.astimezone().replace(tzinfo=None)
-    if isinstance(kind, DayTimeIntervalType):
+    if isinstance(kind, AnsiIntervalType):
         return lambda value: value if value.months else datetime.timedelta(value.days, 0, value.nanoseconds // 1000)
     if isinstance(kind, ArrayType):
         element = of(kind.elementType)

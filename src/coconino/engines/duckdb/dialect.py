@@ -28,7 +28,7 @@ from coconino.engines.duckdb.semantics.values import (
     listed,
 )
 from coconino.engines.duckdb.sources import DuckSource, quote_name
-from coconino.engines.duckdb.types import spark_type, stand_in
+from coconino.engines.duckdb.types import stand_in, stored_type
 from coconino.join.index import PROBES
 from coconino.join.screen import SCREEN
 from coconino.planner.relations import sources_of
@@ -47,6 +47,7 @@ class Translation(NamedTuple):
     sql: str
     functions: dict[str, list[Implementation]]  # to register before it can run
     sources: list[DuckSource]
+    types: list[DataType]  # of its columns
 
 
 def translate(query: exp.Select, describe: Describe, mode: Mode) -> Translation:
@@ -54,7 +55,8 @@ def translate(query: exp.Select, describe: Describe, mode: Mode) -> Translation:
         query = prune_columns(query.copy())
     writer, token = _Writer(describe), MODE.set(mode)
     try:
-        return Translation(writer.query(with_staged_folds(query))[0], writer.functions, writer.sources)
+        sql, columns = writer.query(with_staged_folds(query))
+        return Translation(sql, writer.functions, writer.sources, [each.type for each in columns])
     finally:
         MODE.reset(token)
 
@@ -75,7 +77,10 @@ class _Writer(Queries):
         """It stands only in the select list directly above its table."""
         kind = self._describe(self.sources[-1])[node.name.lower()]
         sql = f"t{len(self.sources)}.{quote_name(node.name)}"
-        return Value(f"CAST({sql} AS {stand_in(kind)})" if stand_in(kind) else sql, spark_type(kind))
+        return Value(
+            f"CAST({sql} AS {stand_in(kind)})" if stand_in(kind) else sql,
+            stored_type(self.sources[-1], node.name, kind),
+        )
 
     def catalog_call(self, node: exp.Expr, use: Use) -> Value:
         name, (use, arguments) = node.name.lower(), distinct(use, node.expressions)

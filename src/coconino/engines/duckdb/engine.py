@@ -13,12 +13,13 @@ from sqlglot import exp
 from coconino.engines.duckdb.bridge.capi import disconnect, open_database
 from coconino.engines.duckdb.bridge.gathering import require_gathering
 from coconino.engines.duckdb.bridge.registry import Registry
-from coconino.engines.duckdb.dialect import translate
+from coconino.engines.duckdb.dialect import Translation, translate
 from coconino.engines.duckdb.errors import our_errors
 from coconino.engines.duckdb.interrupts import Activities
-from coconino.engines.duckdb.semantics.values import Mode
+from coconino.engines.duckdb.semantics.in_python import PythonFunction
+from coconino.engines.duckdb.semantics.values import MACROS, Mode, type_sql
 from coconino.engines.duckdb.sources import DuckSource, bare_scan, quote_text
-from coconino.engines.duckdb.types import spark_type
+from coconino.engines.duckdb.types import spark_type, stored_type
 from coconino.errors import ConfigurationError
 from coconino.scratch import ScratchFolder
 from coconino.types import DataType
@@ -53,7 +54,7 @@ class DuckDBEngine:
         options = {**_OPTIONS, "temp_directory": self.spill_folder, **({"threads": threads} if threads else {})}
         self._connection, native = open_database(options)
         self.close = weakref.finalize(self, _close, self._connection, native, folder, self.activities)
-        self._connection.execute(_PARQUET_SETTINGS)
+        self._connection.execute(f"{_PARQUET_SETTINGS}; {MACROS}")
         self.threads = int(self._setting("threads"))
         self._registry = Registry(native, self.threads)
         amount, unit = re.findall(r"([\d.]+) ?(\w)", self._setting("memory_limit"))[0]
@@ -90,25 +91,30 @@ class DuckDBEngine:
         self, query: exp.Select, cursor: duckdb.DuckDBPyConnection, pool: Callable[[], int] | None = None
     ) -> str:
         """The query's SQL, with all that it uses made available to the cursor. `pool` gives memory to aggregates."""
+        return self._translated(query, cursor, pool).sql
 
+    def _translated(
+        self, query: exp.Select, cursor: duckdb.DuckDBPyConnection, pool: Callable[[], int] | None = None
+    ) -> Translation:
         def gatherer() -> tuple[str, int]:
             return require_gathering(self._registry), pool() if pool else 0
 
-        translation = translate(query, self._describe, Mode(self.ansi, self._time_zone in ("UTC", "Etc/UTC"), gatherer))
+        translation = translate(query, self._describe, Mode(self.ansi, self._time_zone, gatherer, self._define))
         for name, implementations in translation.functions.items():
             self._registry.require(name, implementations)
         for source in translation.sources:
             if source.arrow:
                 cursor.register(*source.arrow)
-        return translation.sql
+        return translation
 
     def result_types(self, query: exp.Select) -> list[DataType]:
         """This checks the query, and runs nothing. `_bind` is private, but takes half the time of a relation."""
         if found := bare_scan(query):
             described = self._describe(found[0].narrowed(found[1]))
-            return [spark_type(described[name.lower()]) for name in found[1]]
+            return [stored_type(found[0], name, described[name.lower()]) for name in found[1]]
         with self.cursor() as cursor:
-            return [spark_type(kind) for kind in cursor._bind(self.prepare(query, cursor))[1]]
+            translation = self._translated(query, cursor)
+            return list(map(spark_type, cursor._bind(translation.sql)[1], translation.types))
 
     def parse_type(self, text: str) -> Any:
         if text not in self._types:
@@ -117,13 +123,20 @@ class DuckDBEngine:
                 self._types[text] = cursor.sql(sql).types[0]
         return self._types[text]
 
-    def define_once(self, name: str, function: Callable[..., Any], result: str, is_volatile: bool, macro: str) -> None:
-        """A Python function over Arrow arrays of any types, and the statement that makes a macro for it."""
+    def _define(self, function: PythonFunction) -> None:
+        if function.name not in self._defined:
+            self.define_once(function.name, function.over_batches(), type_sql(function.result), False)
+
+    def define_once(
+        self, name: str, function: Callable[..., Any], result: str, is_volatile: bool, macro: str = ""
+    ) -> None:
+        """A Python function over Arrow arrays of any types, and any statement that makes a macro for it."""
         with self._definition_lock, self.cursor() as cursor:
             if name not in self._defined:
                 options: Any = {"type": "arrow", "null_handling": "special", "side_effects": is_volatile}
                 self._connection.create_function(name, function, None, self.parse_type(result), **options)
-                cursor.execute(macro)
+                if macro:
+                    cursor.execute(macro)
                 self._defined.add(name)
 
     def set_time_zone(self, zone: str | None) -> None:

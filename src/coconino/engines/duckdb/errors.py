@@ -15,6 +15,7 @@ from coconino.catalog.declaration import wrong_types
 from coconino.catalog.topics.internal import BYTE_SIZE, FIRST_VERTEX, Z_ORDER
 from coconino.engines.duckdb.bridge.registry import ALIASES
 from coconino.engines.duckdb.dialect import FUNCTION_PREFIX
+from coconino.engines.duckdb.semantics.values import FAILURE_MARK
 from coconino.io.csv_errors import csv_error
 from coconino.join.condition import Test
 from coconino.planner.limits import TOO_DEEP
@@ -27,6 +28,8 @@ _TYPE_NAMES = {**_SPATIAL_NAMES, "VARCHAR": "string", "BLOB": "binary", "INTEGER
 _WRONG_TYPES = re.compile(rf"No function matches .* '\"?{FUNCTION_PREFIX}(\w+)\"?\((.*)\)'")
 _JOIN_CALLS = "|".join((SCREEN_NAME, FIRST_VERTEX, BYTE_SIZE, Z_ORDER, *map(probe_name, Test)))
 _JOINED_GEOGRAPHY = re.compile(rf"No function matches .*(?:{_JOIN_CALLS}).*{ALIASES[GeographyType()]}")
+_FAILURE = re.compile(rf"{FAILURE_MARK}((?:[0-9A-F]{{2}})*)")
+UNEXPECTED = "The embedded engine could not run this query: "  # before a message of DuckDB's that we do not know
 _NO_FUNCTION = re.compile(r"Function with name \"?(.*?)\"? does not exist")
 # These start with the kind of error, since the rest of a message may quote a user's value.
 _REFUSED_MEMORY = re.compile(r"Out of Memory Error: (?:Allocation failure|Failed to allocate block|ArrowBuffer)")
@@ -61,6 +64,8 @@ def _translated(error: Exception) -> errors.CoconinoError:
     is_static = isinstance(error, (duckdb.BinderException, duckdb.CatalogException, duckdb.ParserException))
     if (ours := errors.decode(text) or csv_error(text) or (_wrong_call(text) if is_static else None)) is not None:
         return ours
+    if failure := _FAILURE.search(text):
+        return errors.ExecutionError(bytes.fromhex(failure[1]).decode())
     if isinstance(error, MemoryError) or _REFUSED_MEMORY.match(text):
         return errors.ExecutionError(errors.OUT_OF_MEMORY)
     if _TOO_DEEP.match(text):
@@ -72,6 +77,8 @@ def _translated(error: Exception) -> errors.CoconinoError:
         message = f"The disk is full: {message.splitlines()[0].rstrip('.')}. Make room. Spill files go under TMPDIR."
     elif _OVER_LIMIT.match(text):
         message = f"Out of memory: {message.splitlines()[0].rstrip('.')}. Raise spark.driver.memory."
+    else:
+        message = UNEXPECTED + message
     return (errors.AnalysisException if is_static else errors.ExecutionError)(message)
 
 

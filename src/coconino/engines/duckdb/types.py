@@ -5,6 +5,7 @@ from typing import Any
 from coconino import types
 from coconino.engines.duckdb.bridge.registry import ALIASES
 from coconino.errors import AnalysisException
+from coconino.planner.relations import Source
 
 _SPATIAL = {alias: kind for kind, alias in ALIASES.items()}
 _SIMPLE: dict[str, types.DataType] = {
@@ -42,7 +43,10 @@ _STAND_INS: dict[str, tuple[types.DataType, str]] = {
 }
 
 
-def spark_type(kind: Any) -> types.DataType:
+def spark_type(kind: Any, expected: types.DataType | None = None) -> types.DataType:
+    """DuckDB has one type for all intervals. Their fields come from `expected`, the type that we worked out."""
+    if kind.id == "interval" and isinstance(expected, types.AnsiIntervalType):
+        return expected
     if kind.id in _SIMPLE:
         return _SPATIAL.get(str(kind), _SIMPLE[kind.id])
     if kind.id in _STAND_INS:
@@ -50,12 +54,21 @@ def spark_type(kind: Any) -> types.DataType:
     if kind.id == "decimal":
         return types.DecimalType(*(value for _, value in kind.children))
     if kind.id in ("list", "array"):
-        return types.ArrayType(spark_type(kind.children[0][1]))
+        return types.ArrayType(spark_type(kind.children[0][1], getattr(expected, "elementType", None)))
     if kind.id == "map":
-        return types.MapType(spark_type(kind.children[0][1]), spark_type(kind.children[1][1]))
+        key = spark_type(kind.children[0][1], getattr(expected, "keyType", None))
+        return types.MapType(key, spark_type(kind.children[1][1], getattr(expected, "valueType", None)))
     if kind.id in ("struct", "tuple"):
-        return types.StructType([types.StructField(name, spark_type(member)) for name, member in kind.children])
+        known = {field.name: field.dataType for field in getattr(expected, "fields", ())}
+        fields = [types.StructField(name, spark_type(member, known.get(name))) for name, member in kind.children]
+        return types.StructType(fields)
     raise AnalysisException(f"A result column has the type {kind}, which is not supported.")
+
+
+def stored_type(source: Source, name: str, kind: Any) -> types.DataType:
+    """The type of a source's column, which DuckDB calls `kind`."""
+    has_interval = "INTERVAL" in str(kind)
+    return spark_type(kind, dict(zip(source.columns, source.kinds)).get(name) if has_interval else None)
 
 
 def stand_in(kind: Any) -> str | None:

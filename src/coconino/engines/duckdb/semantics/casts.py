@@ -2,24 +2,20 @@
 
 from collections.abc import Callable
 
+from coconino.engines.duckdb.semantics.temporal_casts import temporal_cast
 from coconino.engines.duckdb.semantics.values import (
     BINARY,
     BITS,
     BOOLEAN,
-    DATE,
-    DAYS,
     DOUBLE,
-    DURATIONS,
     FLOAT,
     FLOATS,
     INT,
     INTEGERS,
-    LOCAL,
     LONG,
     MODE,
-    MOMENTS,
     STRING,
-    TIMESTAMP,
+    TEMPORAL,
     VOID,
     Value,
     each_of,
@@ -40,14 +36,10 @@ from coconino.types import (
     SpatialType,
     StructField,
     StructType,
-    TimeType,
 )
 
 _BLANK = r"[\x00-\x20]*"
 _FRACTION = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?"
-_DAY = r"\d{4}-\d\d?-\d\d?"
-_CLOCK = r"(?:[ T]\d\d?(?::\d\d?(?::\d\d?(?:\.\d*)?)?)?)?"
-_ZONE = r"(?:Z| ?[+-]\d\d(?::?\d\d)?| [A-Z][\w/]+)?"
 # Java writes a number under 0.001, or from 10 million, as 1.5E7. DuckDB finds the same shortest digits.
 _FLOAT_TEXT = """CASE WHEN isnan($0) THEN 'NaN' WHEN isinf($0) THEN if($0 > 0, 'Infinity', '-Infinity')
     WHEN $0 = 0 OR (abs($0) >= 0.001 AND abs($0) < 1e7) THEN CAST($0 AS VARCHAR)
@@ -64,8 +56,10 @@ def cast(value: Value, target: DataType, attempt: bool = False) -> Value:
         return value
     keyword = "TRY_CAST" if attempt or not MODE.get().ansi else "CAST"
     plain = f"{keyword}($0 AS {name})"
-    if source == VOID or (source in DURATIONS and target in DURATIONS):
+    if source == VOID:
         return fill(plain, target, value)
+    if (source in TEMPORAL or target in TEMPORAL) and (converted := temporal_cast(value, target, attempt)):
+        return converted
     if target == STRING:
         return _to_text(value)
     if isinstance(target, (ArrayType, MapType, StructType)) and type(source) is type(target):
@@ -74,18 +68,6 @@ def cast(value: Value, target: DataType, attempt: bool = False) -> Value:
         return fill(plain, target, accepted)
     if source == STRING and target == BINARY:
         return fill("encode($0)", target, value)
-    if source in MOMENTS and target in MOMENTS:
-        return _moment(value, target)
-    if is_number(source) and target == TIMESTAMP:
-        micros = "trunc($0 * 1000000)" if source not in INTEGERS else "CAST($0 AS BIGINT) * 1000000"
-        return fill(f"make_timestamptz({keyword}({micros} AS BIGINT))", target, value)
-    if source == TIMESTAMP and is_number(target):
-        seconds = "(epoch_us($0) - (epoch_us($0) % 1000000 + 1000000) % 1000000) // 1000000"
-        return fill(plain.replace("$0", seconds if target in INTEGERS else "epoch_us($0) / 1e6"), target, value)
-    if source in DURATIONS and target in INTEGERS:
-        return fill(
-            plain.replace("$0", f"epoch_us($0) // {86_400_000_000 if source == DAYS else 1_000_000}"), target, value
-        )
     if (is_number(source) or source == BOOLEAN) and (is_number(target) or target == BOOLEAN):
         return _number(value, target, plain, wraps=keyword != "CAST" and not attempt)
     if source == STRING and isinstance(target, SpatialType):
@@ -123,14 +105,6 @@ def wrapped(sql: str, kind: DataType) -> str:
     return f"CAST(((CAST({sql} AS HUGEINT) + {half}) & {2 * half - 1}) - {half} AS {type_sql(kind)})"
 
 
-def _moment(value: Value, target: DataType) -> Value:
-    if MODE.get().utc and TIMESTAMP in (value.type, target):  # this spares a calendar lookup for each row
-        value = fill(
-            "make_timestamptz(epoch_us($0))" if target == TIMESTAMP else "make_timestamp(epoch_us($0))", LOCAL, value
-        )
-    return fill(f"CAST($0 AS {type_sql(target)})", target, value)
-
-
 def _accepted_text(value: Value, target: DataType) -> Value | None:
     """The text in a form that DuckDB reads as Spark does. What Spark rejects is put in quotes, so that it fails."""
     kept, dropped, finish = "", "", "{}"
@@ -142,14 +116,6 @@ def _accepted_text(value: Value, target: DataType) -> Value | None:
         kept = _FRACTION
     elif target == BOOLEAN:
         kept = "(?i:t|true|y|yes|1|f|false|n|no|0)"
-    elif isinstance(target, TimeType):
-        kept = ".*"
-    elif target in MOMENTS:
-        # The longer form comes first, or the day of 2024-03-10 would be dropped as the zone -10.
-        kept = rf"{_DAY}{'' if target == DATE else _CLOCK}{_ZONE * (target == TIMESTAMP)}|\d{{4}}(?:-\d\d?)?"
-        dropped = {DATE: "(?:[ T].*)?", LOCAL: _ZONE}.get(target, "")
-        for short, rest in ((r"^\d{4}$", "-1"), (r"^\d{4}-\d+$", "-1"), (r"[ T]\d+$", ":00")):
-            finish = f"regexp_replace({finish}, '{short}', '\\0{rest}')"
     else:
         return None
     found = "nullif(regexp_extract($0, '^" + f"{_BLANK}({kept}){dropped}{_BLANK}$', 1), '')"
@@ -200,8 +166,6 @@ def _to_text(value: Value) -> Value:
     source = value.type
     if source in FLOATS:
         return fill(_FLOAT_TEXT, STRING, value)
-    if source == TIMESTAMP:
-        return cast(cast(value, LOCAL), STRING)
     if source == BINARY:
         return fill("decode($0)", STRING, value)
     if isinstance(source, ArrayType):
@@ -220,7 +184,7 @@ def _to_text(value: Value) -> Value:
         return using(value, written)
     if isinstance(source, DecimalType) and source.precision == source.scale:  # DuckDB writes .5
         return fill(r"regexp_replace(CAST($0 AS VARCHAR), '^(-?)\.', '\10.')", STRING, value)
-    if is_number(source) or source in (BOOLEAN, DATE, LOCAL, TimeType()):
+    if is_number(source) or source == BOOLEAN:
         return fill("CAST($0 AS VARCHAR)", STRING, value)
     remedy = " Use ST_AsText." if isinstance(source, SpatialType) else ""
     raise AnalysisException(f"The embedded engine cannot cast {source.simpleString()} to string.{remedy}")

@@ -30,7 +30,16 @@ from coconino.engines.duckdb.semantics.values import (
     type_sql,
 )
 from coconino.errors import AnalysisException
-from coconino.types import ArrayType, DataType, DecimalType, MapType, SpatialType, StructField, StructType
+from coconino.types import (
+    AnsiIntervalType,
+    ArrayType,
+    DataType,
+    DecimalType,
+    MapType,
+    SpatialType,
+    StructField,
+    StructType,
+)
 
 _DIGITS = dict(zip(INTEGERS, (3, 5, 10, 20)))
 _WORDS: dict[str, DataType] = {
@@ -47,7 +56,9 @@ def wider(a: DataType, b: DataType) -> DataType:
     """The type in which values of both can meet."""
     if a == b or VOID in (a, b):
         return b if a == VOID else a
-    for family in (INTEGERS, FLOATS, MOMENTS, DURATIONS):
+    if isinstance(a, AnsiIntervalType) and isinstance(b, type(a)):
+        return type(a)(min(a.startField, b.startField), max(a.endField, b.endField))
+    for family in (INTEGERS, FLOATS, MOMENTS):
         if a in family and b in family:
             return max(a, b, key=family.index)
     if is_number(a) and is_number(b):

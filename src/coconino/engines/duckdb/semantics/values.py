@@ -19,38 +19,38 @@ class Mode(NamedTuple):
     """What a query's translation depends on, beside its tree."""
 
     ansi: bool
-    utc: bool
+    zone: str
     gatherer: Callable[[], tuple[str, int]]  # our own `list` for geometries, and its first argument
+    define: Callable[[Any], None]  # makes a function of `in_python.py` known to DuckDB
+
+    @property
+    def utc(self) -> bool:
+        return self.zone in ("UTC", "Etc/UTC")
 
 
 MODE: ContextVar[Mode] = ContextVar("mode")
-
-
-class WholeDaysType(types.DayTimeIntervalType):
-    """A date plus this is still a date."""
-
-    _sql_name = "interval day"
-
-
-class MonthsType(DataType):
-    _sql_name = "interval year to month"
 
 
 VOID, BOOLEAN, STRING, BINARY = types.NullType(), types.BooleanType(), types.StringType(), types.BinaryType()
 BYTE, SHORT, INT, LONG = types.ByteType(), types.ShortType(), types.IntegerType(), types.LongType()
 FLOAT, DOUBLE = types.FloatType(), types.DoubleType()
 DATE, LOCAL, TIMESTAMP = types.DateType(), types.TimestampNTZType(), types.TimestampType()
-DAYS, DURATION, MONTHS = WholeDaysType(), types.DayTimeIntervalType(), MonthsType()
+DURATION, MONTHS = types.DayTimeIntervalType(), types.YearMonthIntervalType()
+DAYS = types.DayTimeIntervalType(types.DayTimeIntervalType.DAY)  # a date plus this is still a date
 # Each from the narrowest to the widest.
 INTEGERS: tuple[DataType, ...] = (BYTE, SHORT, INT, LONG)
 FLOATS: tuple[DataType, ...] = (FLOAT, DOUBLE)
 MOMENTS: tuple[DataType, ...] = (DATE, LOCAL, TIMESTAMP)
-DURATIONS: tuple[DataType, ...] = (DAYS, DURATION)
+# Intervals with each range of fields.
+DURATIONS: tuple[DataType, ...] = tuple(types.DayTimeIntervalType(a, b) for a in range(4) for b in range(a, 4))
+PERIODS: tuple[DataType, ...] = tuple(types.YearMonthIntervalType(a, b) for a in range(2) for b in range(a, 2))
+INTERVALS = DURATIONS + PERIODS
+TEMPORAL = (*MOMENTS, *INTERVALS, types.TimeType())
 BITS = dict(zip(INTEGERS, (8, 16, 32, 64)))
 _NAMES: dict[DataType, str] = {
     **dict(zip(INTEGERS, ("TINYINT", "SMALLINT", "INTEGER", "BIGINT"))),
     **dict(zip(MOMENTS, ("DATE", "TIMESTAMP", "TIMESTAMPTZ"))),
-    **dict.fromkeys((*DURATIONS, MONTHS), "INTERVAL"),
+    **dict.fromkeys(INTERVALS, "INTERVAL"),
     **{VOID: '"NULL"', BOOLEAN: "BOOLEAN", STRING: "VARCHAR", BINARY: "BLOB", FLOAT: "FLOAT", DOUBLE: "DOUBLE"},
     types.TimeType(): "TIME",
     **ALIASES,
@@ -127,7 +127,12 @@ def written_out(value: Value, what: str, kind: type[T]) -> T:
     return value.literal
 
 
-_MARK = re.compile(rf"\$(\d)|ansi_error(\('[^']*'\))|{QUOTED}")
+FAILURE_MARK = "coconino-failure:"
+# DuckDB's own `error` is volatile, which bars it from windows and from TRY. A cast that fails is not.
+MACROS = f"""CREATE MACRO fail_with(message) AS
+    CASE WHEN CAST('{FAILURE_MARK}' || hex(encode(left(message, 1000))) AS BOOLEAN) THEN NULL END;
+    CREATE MACRO null_for(message) AS NULL"""
+_MARK = re.compile(rf"\$(\d)|\b((?:ansi_)?error)\(|{QUOTED}")
 _COSTLY = re.compile(r"coconino_|random\(|uuid\(|SELECT ")
 _SHORT = 160  # characters that may be repeated; more would make nested calls grow exponentially
 
@@ -146,14 +151,18 @@ def _parsed(template: str, ansi: bool) -> tuple[str, list[int]]:
         if mark[1]:
             slots.append(int(mark[1]))
             return f"{{{mark[1]}}}"
-        return mark[0] if not mark[2] else f"error{mark[2]}" if ansi else "NULL"
+        if not mark[2]:
+            return mark[0]
+        return "fail_with(" if ansi or mark[2] == "error" else "null_for("
 
     return _MARK.sub(replaced, template.replace("{", "{{").replace("}", "}}")), slots
 
 
 def fill(template: str, kind: DataType, *values: Value, isolate: bool = False) -> Value:
-    """Put values in the slots `$0`, `$1`, ... `ansi_error('...')` raises in ANSI mode, and is otherwise NULL.
+    """Put values in the slots `$0`, `$1`, ...
 
+    `error(message)` raises, and `ansi_error(message)` does so only in ANSI mode. Both are NULL if they do not raise,
+    as when the message is NULL.
     A costly or random value that is used twice is computed once, as is every value if `isolate` is set.
     """
     template, slots = _parsed(template, MODE.get().ansi)
@@ -178,6 +187,11 @@ def each_of(array: Value, change: Callable[[Value], Value]) -> Value:
     member = variable(element_type(array), "member")
     result = change(member)
     return Value(f"list_transform({array.sql}, lambda {member.sql}: {result.sql})", ArrayType(result.type))
+
+
+def on_failure(attempt: bool) -> str:
+    """The function that a template calls on a bad value. With `attempt`, as in try_cast, it gives NULL."""
+    return "null_for" if attempt else "ansi_error"
 
 
 Rule = Callable[..., Value]
