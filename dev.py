@@ -1,4 +1,4 @@
-"""Set up .venv if need be, then run a task in it: example, test, fuzz, lint, docs or benchmark."""
+"""Set up .venv if need be, then run a task in it: example, test, fuzz, compare, lint, docs or benchmark."""
 
 import os
 import shutil
@@ -23,6 +23,7 @@ TASKS = {
     "example": ("[maps]", [[*SQL, COUNTS, *TABLES, "--max-rows", "5"], [*SQL, AIRPORTS, *TABLES, *TO_MAP]]),
     "test": ("[test]", [["-m", "pytest", "-q"]]),
     "fuzz": ("[test]", [["tests/run_fuzzers.py"]]),
+    "compare": ("[test]", [["tests/compare_with_spark.py"]]),
     "lint": ("[test,lint]", [["-m", "ruff", "check"], ["-m", "ruff", "format", "--check"], ["-m", "mypy"]]),
     "docs": ("", [["docs/generate.py"]]),
     "benchmark": ("[test]", [["benchmarks/run.py"]]),
