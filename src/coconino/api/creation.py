@@ -1,7 +1,10 @@
 """`createDataFrame`: rows, pandas, GeoPandas and Arrow as a relation."""
 
+import datetime
 import json
+import re
 import sys
+import zoneinfo
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,7 +18,6 @@ from coconino.crs.srids import srid_of
 from coconino.engines.duckdb.local import field_names, inferred_type, members, stored_type, to_column
 from coconino.engines.duckdb.semantics.values import type_sql
 from coconino.engines.duckdb.sources import arrow_source
-from coconino.errors import warn
 from coconino.io.scan import geometries
 from coconino.planner.relations import Relation
 from coconino.planner.trees import fresh
@@ -24,12 +26,13 @@ from coconino.planner.trees import fresh
 Given = tuple[Any, types.DataType | None]
 
 
-def local_relation(data: Any, schema: Any) -> Relation:
+def local_relation(data: Any, schema: Any, zone: str | None = None) -> Relation:
+    """`zone` is the session's time zone, if it has one of its own."""
     is_names = isinstance(schema, (list, tuple))
     declared = None if schema is None or is_names else as_type(schema)
     if declared is not None and not isinstance(declared, types.StructType):
         data, declared = [(value,) for value in data], types.StructType().add("value", declared)
-    names, columns = _columns(data, declared)
+    names, columns = _columns(data, declared, zone)
     wanted = declared.names if declared is not None else list(schema) if is_names else []
     if len(wanted) > len(names) or (declared is not None and len(wanted) != len(names)):
         raise ValueError(f"The schema has {len(wanted)} columns, and the data has {len(names)}.")
@@ -44,11 +47,11 @@ def local_relation(data: Any, schema: Any) -> Relation:
     return Relation(source.relation().query, names)
 
 
-def spatial_columns(data: Any) -> tuple[list[str], list[Given]] | None:
+def spatial_columns(data: Any, zone: str | None) -> tuple[list[str], list[Given]] | None:
     """The names and Arrow arrays of a pandas or Arrow table, if it has geometries. A spatial one has its type."""
     if not isinstance(data, pa.Table) and not is_pandas(data):
         return None
-    names, columns = _columns(data, None)
+    names, columns = _columns(data, None, zone)
     firsts = (
         next(filter(lambda value: value is not None, each), None) for each, _ in columns if isinstance(each, list)
     )
@@ -81,9 +84,11 @@ def _stored(name: str, given: Given, field: types.StructField | None) -> tuple[A
     return values, kind
 
 
-def _columns(data: Any, declared: types.StructType | None) -> tuple[list[str], Sequence[Given]]:
+def _columns(data: Any, declared: types.StructType | None, zone: str | None) -> tuple[list[str], Sequence[Given]]:
     if is_pandas(data):
-        return list(map(str, data.columns)), [_from_pandas(each, declared is not None) for _, each in data.items()]
+        kinds = dict(enumerate(each.dataType for each in declared or ()))
+        columns = [_from_pandas(each, kinds.get(place), zone) for place, (_, each) in enumerate(data.items())]
+        return list(map(str, data.columns)), columns
     if hasattr(data, "__arrow_c_stream__"):
         table = pa.table(data)
         return table.column_names, list(map(_from_arrow, table.schema, table.columns))
@@ -102,17 +107,28 @@ def _columns(data: Any, declared: types.StructType | None) -> tuple[list[str], S
     return names, [(list(values), None) for values in columns]
 
 
-def _from_pandas(series: Any, is_declared: bool) -> Given:
+def _from_pandas(series: Any, declared: types.DataType | None, zone: str | None) -> Given:
     if series.dtype.name == "geometry":
-        values, srid = to_arrow(series.to_numpy(), types.GeometryType()), _srid(series.name, series.array.crs)
+        values, srid = to_arrow(series.to_numpy(), types.GeometryType()), srid_of(series.array.crs)
         return geometries(values, srid), types.GeometryType()
-    if not is_declared and series.dtype == object and series.isna().all():
+    if declared is None and series.dtype == object and series.isna().all():
         return pa.nulls(len(series)), None
     if series.dtype.kind == "M" and series.dt.tz is None:
-        return [None if missing else value.to_pydatetime(False) for value, missing in zip(series, series.isna())], None
+        # As in PySpark, pandas' naive times are in the session's zone, which is how `toPandas` gives them.
+        clock = _time_zone(zone) if zone and declared in (None, types.TimestampType()) else None
+        pairs = zip(series, series.isna())
+        return [None if missing else value.to_pydatetime(False).replace(tzinfo=clock) for value, missing in pairs], None
     if series.dtype == object:
         return [None if missing else value for value, missing in zip(series, series.isna())], None
     return pa.array(series), None
+
+
+def _time_zone(name: str) -> datetime.tzinfo:
+    """A region such as `Asia/Tokyo`, or an offset such as `+09:00` or `GMT+9`."""
+    if offset := re.fullmatch(r"(?:UTC|GMT|UT)?([+-])(\d\d?):?(\d\d)?", name):
+        ahead = datetime.timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+        return datetime.timezone(ahead if offset[1] == "+" else -ahead)
+    return datetime.UTC if name == "Z" else zoneinfo.ZoneInfo(name)
 
 
 def _from_arrow(field: pa.Field, column: pa.ChunkedArray) -> Given:
@@ -129,14 +145,5 @@ def _from_arrow(field: pa.Field, column: pa.ChunkedArray) -> Given:
         if encoding not in geoarrow.ENCODINGS or not geoarrow.is_encoded(field.type, encoding):
             raise TypeError(f"Column {field.name} is {extension}. Give it as WKB, or with separated coordinates.")
         values = geoarrow.to_wkb(values, encoding)
-    srid = _srid(field.name, json.loads(details or "{}").get("crs"))
+    srid = srid_of(json.loads(details or "{}").get("crs"))
     return geometries(values, srid), types.GeometryType()
-
-
-def _srid(name: object, crs: Any) -> int:
-    if not (srid := srid_of(crs)) and crs:
-        warn(
-            f"The CRS of {name} has no EPSG code, so it does not become an SRID. "
-            "Convert to one that has, or pass its definition to ST_Transform."
-        )
-    return srid

@@ -28,7 +28,8 @@ def create_data_frame(original: Any, spark: Any, data: Any, schema: Any = None, 
     if hasattr(data, "__arrow_c_stream__") and not is_pandas(data) and not hasattr(data, "sparkSession"):
         data = pa.table(data)  # once, since a stream cannot be read again
         data = data if len(data) else data.schema.empty_table()  # PySpark fails on a column with no chunks
-    if (spatial := spatial_columns(data)) is not None:
+    zone = spark.conf.get("spark.sql.session.timeZone") if is_pandas(data) else None
+    if (spatial := spatial_columns(data, zone)) is not None:
         names, columns = spatial
         if schema is None or isinstance(schema, (list, tuple)):
             kinds = (to_spark(kind) if kind else from_arrow_type(values.type) for values, kind in columns)
