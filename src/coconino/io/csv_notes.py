@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from coconino.errors import shorten
 from coconino.io import text
+from coconino.io.bad_records import mode_of
 from coconino.io.csv_geometry import reader_of
 from coconino.io.csv_layout import NUMBER, ROWS_COMPARED, Layout
 from coconino.io.csv_spellings import MISSING, PLACEHOLDER
@@ -98,7 +99,7 @@ def _is_totals(last: Row, rows: Iterator[Note]) -> bool:
 
 def notes_in(path: str, layout: Layout, head: list[Row], options: Options) -> list[Note]:
     """The rows to leave out, given the first rows. Unless an option says what to do, one of them is an error."""
-    if not options.flag(OPTION, text.mode_of(options) is None):
+    if not options.flag(OPTION, mode_of(options) is None):
         return []
     encoding, found = text.encoding_of(options), {}
     rows = functools.partial(_numbered, path, encoding, layout)

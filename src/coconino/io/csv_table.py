@@ -21,6 +21,7 @@ from coconino.engines.duckdb.semantics.values import type_sql
 from coconino.engines.duckdb.sources import quote_name, quote_text
 from coconino.errors import AnalysisException, shorten, warn
 from coconino.io import csv_notes, formulas, text
+from coconino.io.bad_records import mode_of
 from coconino.io.csv_errors import ShortRow
 from coconino.io.csv_geometry import geometry_sql
 from coconino.io.csv_layout import Layout, check_quotes, layout_of
@@ -51,7 +52,7 @@ class CsvTable(Scan):
 
     def __init__(self, request: Request, scratch: str) -> None:
         self._options = options = request.options
-        self._is_flat, self._mode = options.flag("flatten"), text.mode_of(options)
+        self._is_flat, self._mode = options.flag("flatten"), mode_of(options)
         self._encoding, self._converter = text.encoding_of(options), Converter(options)
         self._is_declared, self._files = request.schema is not None, text.text_files(request)
         self._copies: dict[int, str] = {}

@@ -16,6 +16,7 @@ from coconino.engines.duckdb.semantics.values import type_sql
 from coconino.engines.duckdb.sources import quote_name, quote_text
 from coconino.errors import AnalysisException
 from coconino.io import json_types, text
+from coconino.io.bad_records import mode_of
 from coconino.io.files import BadFile, Columns, FileScan, naming, unique_names
 from coconino.io.formats import Request
 from coconino.io.json_records import Layout, Piece, bad_line, layouts, texts
@@ -56,7 +57,7 @@ class JsonScan(FileScan):
     def __init__(self, request: Request) -> None:
         options, files = request.options, text.text_files(request)
         options.flag("multiLine")  # the layout is found from the file itself
-        self._encoding, self._mode = text.encoding_of(options), text.mode_of(options)
+        self._encoding, self._mode = text.encoding_of(options), mode_of(options)
         self._corrupt = options.get("columnNameOfCorruptRecord", "_corrupt_record")
         self._is_lenient = self._mode in ("PERMISSIVE", "DROPMALFORMED")
         surveys: dict[str, Survey] = {}

@@ -1,4 +1,4 @@
-"""What CSV and JSON share: opening text, Spark's modes, and a DuckDB that needs no session."""
+"""What CSV and JSON share: opening text, and a DuckDB that needs no session."""
 
 import codecs
 import functools
@@ -24,10 +24,6 @@ _MAY_BE_DATA = re.compile(r"(?i)[/\\](?!read_?me|licen[cs]e)[^/\\]*\.(txt|dat)$"
 _FAMILIES = {"csv": "table", "tsv": "table", "json": "json", "geojson": "json"}
 NOT_UTF8 = f"it {csv_errors.NOT_UTF8}"
 HAS_NUL = "it has a NUL character. Remove that or, if the file is UTF-16 or the like, say so with the option encoding"
-
-
-def mode_of(options: Options) -> str | None:
-    return options.choice("mode", ("PERMISSIVE", "DROPMALFORMED", "FAILFAST"), "") or None
 
 
 def encoding_of(options: Options) -> str:
