@@ -1,20 +1,18 @@
-"""Compile kernels on first use, into a cache that is named by a hash of all kernel sources."""
+"""Compile kernels on first use, or load them from the kernel cache."""
 
 import ctypes
-import functools
 import inspect
 import os
-import shutil
 import threading
 from collections.abc import Callable
 from typing import Any
 
 import llvmlite.binding
-import numba
 from numba import types
+from numba.core.ccallback import CFunc
 
 from coconino.native.background import Job
-from coconino.native.cache import cache_folder, drop_damaged, seal
+from coconino.native.cache import cache_for
 
 _COMPILING = threading.RLock()
 if hasattr(os, "register_at_fork"):  # a child would wait for ever for a thread that it does not have
@@ -93,21 +91,10 @@ class EntryPoint:
                 self._compiled = _prototype(self._function)(immortal(_compile(self._function)).address)
 
 
-def _compile(function: Callable[..., int]) -> Any:
-    signature = types.int64(*[types.int64] * _arity(function))
-    build = functools.partial(numba.cfunc, signature, error_model="numpy")
-    if (cache := cache_folder()) is None:
-        return build()(function)
-    # A folder of its own keeps one entry in each of Numba's index files, which are not locked.
-    folder = cache / f"{function.__module__}.{function.__qualname__}"
-    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-    try:
-        drop_damaged(folder)
-        if not (compiled := build(cache=True)(function)).cache_hits:
-            seal(folder)
-        return compiled
-    except Exception:  # a damaged index can fail in any way, and so can a full disk; a real fault will fail again
-        shutil.rmtree(folder, ignore_errors=True)
-        return build()(function)
-    finally:
-        numba.config.CACHE_DIR = previous
+def _compile(function: Callable[..., int]) -> CFunc:
+    signature = (types.int64,) * _arity(function), types.int64
+    compiled = CFunc(function, signature, locals={}, options={"error_model": "numpy"})
+    if cache := cache_for(function):
+        compiled._cache = cache
+    compiled.compile()
+    return compiled

@@ -75,6 +75,10 @@ def inlined_kernel(function: F) -> F:
     return _register(function, inlined=True)
 
 
+def is_inlined(function: Callable[..., Any]) -> bool:
+    return _INLINED.get(function, False)
+
+
 @intrinsic(prefer_literal=True)
 def fails(typing: Any, function: Any, arguments: Any) -> Any:
     """Call a kernel on a tuple of arguments, and give 1 if it raised. It compiles far quicker than `try`."""

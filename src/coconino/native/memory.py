@@ -67,6 +67,11 @@ class _PointerType(types.Type):
         super().__init__(f"Pointer({getattr(target, '__name__', target)})")
 
     @property
+    def key(self) -> Any:
+        """Numba would tell types apart by name alone, and two modules may give their records the same one."""
+        return self.target
+
+    @property
     def to_records(self) -> bool:
         return isinstance(self.target, _RecordClass)
 
@@ -88,6 +93,10 @@ class _RecordClassType(types.Dummy):
     def __init__(self, record: Any) -> None:
         self.record = record
         super().__init__(f"RecordClass({record.__name__})")
+
+    @property
+    def key(self) -> Any:
+        return self.record
 
 
 register_model(_PointerType)(models.OpaqueModel)
