@@ -154,5 +154,5 @@ def test_a_batch_of_nothing_but_nulls_passes_between_text_and_geometry(embedded,
 
 
 def test_a_refusal_names_columns_as_the_query_does(embedded):
-    with pytest.raises(AnalysisException, match=r"not supported: `id` ORDER BY `id`$"):
-        embedded.sql("SELECT array_agg(id ORDER BY id) FROM range(2)").collect()
+    with pytest.raises(AnalysisException, match=r"not supported: .*ORDER BY `id`\)$"):
+        embedded.sql("SELECT mode() WITHIN GROUP (ORDER BY id) FROM range(2)").collect()

@@ -21,9 +21,9 @@ from coconino.api.views import Caller, quoted
 from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.local import to_column
 from coconino.engines.duckdb.python import define_function
+from coconino.engines.duckdb.semantics.values import RULES
 from coconino.errors import AnalysisException, ExecutionError
 from coconino.native.stopping import Pace, run_aside
-from coconino.planner.builtins import AS_WRITTEN
 from coconino.planner.calls import is_spatial_name
 from coconino.planner.parsing import parse
 from coconino.planner.trees import PYTHON_CALL, VOLATILE_PYTHON_CALL, call
@@ -150,7 +150,7 @@ class UDFRegistration:
 
 
 def _is_free(name: str) -> bool:
-    if name.lower() in AS_WRITTEN:
+    if name.lower() in RULES:
         return False
     try:
         return isinstance(

@@ -1,108 +1,117 @@
-"""Spark's own functions, by the names and arguments that they have in Spark.
+"""How calls of Spark's own functions stand in a tree.
 
-sqlglot reads a call as its own idea of the function, and may add casts, reorder arguments or translate a format.
-The functions listed here are kept from that: in our trees they are plain calls, exactly as they were written.
+Most are `Anonymous`, or `AnonymousAggFunc` if they aggregate. Those that the planner looks for have sqlglot's class for
+that function. Either way `spelled` gives back the name and the arguments as they were written.
 """
 
 from sqlglot import exp
 
-AS_WRITTEN = frozenset(
-    """
-    acosh asinh atanh csc sec
-    acos add_months aggregate array_append array_compact array_contains array_except array_intersect array_join
-    array_min array_position array_prepend array_remove array_repeat array_size array_sort array_union arrays_overlap
-    ascii asin assert_true atan atan2 base64 bin bit_count bit_length bround btrim cardinality cbrt ceil ceiling char
-    char_length character_length chr concat concat_ws contains cos cosh cot curdate current_timezone date_add
-    date_diff date_format date_from_unix_date date_part date_sub date_trunc dateadd datediff datepart day dayname
-    dayofmonth dayofweek dayofyear decode degrees e element_at elt encode endswith equal_null exp expm1 factorial
-    find_in_set floor forall format_number format_string from_unixtime from_utc_timestamp get get_json_object hex hour
-    hypot ifnull initcap instr isnotnull isnull json_array_length json_object_keys last_day lcase len length
-    levenshtein ln locate log log10 log1p log2 lower lpad ltrim make_date make_dt_interval make_timestamp map_concat
-    map_contains_key map_entries map_filter map_from_arrays map_from_entries map_keys map_values md5 minute mod month
-    monthname months_between named_struct nanvl negative next_day now nullif nullifzero nvl nvl2 octet_length pi pmod
-    positive pow power printf quarter radians raise_error reduce regexp_count regexp_extract regexp_extract_all
-    regexp_like regexp_replace regexp_substr repeat replace reverse rint round rpad rtrim second sequence sha sha1
-    sha2 shiftleft shiftright sign signum sin sinh size slice sort_array space split split_part sqrt startswith substr
-    substring_index tan tanh timestamp_micros timestamp_millis timestamp_seconds timestampadd timestampdiff to_date
-    to_json to_timestamp to_timestamp_ntz to_unix_timestamp to_utc_timestamp transform transform_keys transform_values
-    translate trunc try_add try_divide try_element_at try_mod try_multiply try_subtract try_to_timestamp typeof ucase
-    unbase64 unhex unix_date unix_micros unix_millis unix_seconds unix_timestamp upper weekday weekofyear width_bucket
-    year zeroifnull zip_with
-    """.split()  # noqa: SIM905
-)
-# Nodes that hold just their arguments, in Spark's order.
-_PLAIN: dict[type, str] = {
-    **{
-        kind: kind.sql_name().lower()
-        for kind in (
-            *(
-                exp.Abs,
-                exp.Array,
-                exp.ArrayDistinct,
-                exp.ArrayMax,
-                exp.Avg,
-                exp.Coalesce,
-                exp.Count,
-                exp.Exists,
-                exp.Explode,
-            ),
-            *(
-                exp.Extract,
-                exp.First,
-                exp.Flatten,
-                exp.Greatest,
-                exp.If,
-                exp.Last,
-                exp.Least,
-                exp.Max,
-                exp.Min,
-                exp.Rank,
-            ),
-            *(exp.RowNumber, exp.Substring, exp.Sum, exp.Overlay, exp.Lag, exp.Lead),
-        )
-    },
-    exp.ArrayAgg: "collect_list",
-    exp.IsNan: "isnan",
-    exp.ExplodeOuter: "explode_outer",
-    exp.Posexplode: "posexplode",
-    exp.PosexplodeOuter: "posexplode_outer",
-    exp.Quantile: "percentile",
-    exp.ApproxQuantile: "percentile_approx",
+from coconino.planner.function_names import AGGREGATES
+
+# Keys of a node's `meta`.
+NAME = "name"  # the function that was called, where the node's class does not tell
+LITERAL = "literal"  # on the Cast that stands for DATE '2024-03-10' or 5L
+WRITTEN = "written"  # the text of a literal or an operator, where the node does not tell
+
+_REST = "expressions"
+# For each class: its names in Spark, the fewest arguments, and the keys that hold them. `_REST` holds any number.
+_CLASSES: dict[type[exp.Expr], tuple[str, int, tuple[str, ...]]] = {
+    exp.Abs: ("abs", 1, ("this",)),
+    exp.AnyValue: ("any_value", 1, ("this",)),
+    exp.ArgMax: ("max_by", 2, ("this", "expression")),
+    exp.ArgMin: ("min_by", 2, ("this", "expression")),
+    exp.Array: ("array", 0, (_REST,)),
+    exp.ArrayAgg: ("collect_list array_agg", 1, ("this",)),
+    exp.ArrayDistinct: ("array_distinct", 1, ("this",)),
+    exp.ArrayMax: ("array_max", 1, ("this",)),
+    exp.ArrayUniqueAgg: ("collect_set", 1, ("this",)),
+    exp.Avg: ("avg mean", 1, ("this",)),
+    exp.Coalesce: ("coalesce", 1, ("this", _REST)),
+    exp.Count: ("count", 1, ("this", _REST)),
+    exp.CountIf: ("count_if", 1, ("this",)),
+    exp.CurrentDate: ("current_date", 0, ()),
+    exp.CurrentTimestamp: ("current_timestamp", 0, ()),
+    exp.DenseRank: ("dense_rank", 0, ()),
+    exp.Exists: ("exists", 2, ("this", "expression")),
+    exp.Explode: ("explode", 1, ("this",)),
+    exp.FUNCTION_BY_NAME["EXPLODE_OUTER"]: ("explode_outer", 1, ("this",)),
+    exp.Extract: ("extract", 2, ("this", "expression")),
+    exp.First: ("first", 1, ("this", "expression")),
+    exp.FirstValue: ("first_value", 1, ("this",)),
+    exp.Flatten: ("flatten", 1, ("this",)),
+    exp.Greatest: ("greatest", 1, ("this", _REST)),
+    exp.If: ("if", 3, ("this", "true", "false")),
+    exp.Inline: ("inline inline_outer", 1, ("this",)),
+    exp.IsNan: ("isnan", 1, ("this",)),
+    exp.Lag: ("lag", 1, ("this", "offset", "default")),
+    exp.Last: ("last", 1, ("this", "expression")),
+    exp.LastValue: ("last_value", 1, ("this",)),
+    exp.Lead: ("lead", 1, ("this", "offset", "default")),
+    exp.Least: ("least", 1, ("this", _REST)),
+    exp.Localtimestamp: ("localtimestamp", 0, ()),
+    exp.Max: ("max", 1, ("this",)),
+    exp.Min: ("min", 1, ("this",)),
+    exp.Posexplode: ("posexplode", 1, ("this",)),
+    exp.PosexplodeOuter: ("posexplode_outer", 1, ("this",)),
+    exp.Rand: ("rand random", 0, ("this",)),
+    exp.Randn: ("randn", 0, ("this",)),
+    exp.Rank: ("rank", 0, ()),
+    exp.RowNumber: ("row_number", 0, ()),
+    exp.Stack: ("stack", 2, ("this", _REST)),
+    exp.Sum: ("sum", 1, ("this",)),
+    exp.Uuid: ("uuid", 0, ("this",)),
 }
+PLAIN_CALLS = frozenset(_CLASSES)
+_BY_NAME = {name: kind for kind, (names, _, _) in _CLASSES.items() for name in names.split()}
+_CASTS = {name: exp.DType[name.upper()] for name in ("bigint", "boolean", "date", "double", "float", "int")}
+_CASTS |= {"string": exp.DType.TEXT, "timestamp": exp.DType.TIMESTAMPTZ}
+_OPERATORS = {"and": exp.And, "or": exp.Or, "div": exp.IntDiv, "like": exp.Like, "ilike": exp.ILike}
+
+
+def call_node(name: str, arguments: list[exp.Expr]) -> exp.Expr:
+    """The node for a call. One with an unusual number of arguments is anonymous, so that it keeps them all."""
+    key = name.lower()
+    is_plain = not any(isinstance(each, (exp.Kwarg, exp.Distinct, exp.Star)) for each in arguments)
+    node = _with_class(key, arguments) if is_plain or key in AGGREGATES else None
+    if node is None:
+        return (exp.AnonymousAggFunc if key in AGGREGATES else exp.Anonymous)(this=name, expressions=arguments)
+    node.meta[NAME] = key
+    return node
+
+
+def _with_class(name: str, arguments: list[exp.Expr]) -> exp.Expr | None:
+    if name in _CASTS and len(arguments) == 1:
+        return exp.Cast(this=arguments[0], to=exp.DataType(this=_CASTS[name]))
+    if name in _OPERATORS and (len(arguments) == 2 or (len(arguments) == 3 and name.endswith("like"))):
+        operation: exp.Expr = _OPERATORS[name](
+            this=exp.Paren(this=arguments[0]), expression=exp.Paren(this=arguments[1])
+        )
+        return exp.Paren(this=exp.Escape(this=operation, expression=arguments[2]) if arguments[2:] else operation)
+    if (kind := _BY_NAME.get(name)) is None:
+        return None
+    _, fewest, keys = _CLASSES[kind]
+    if len(arguments) < fewest or (len(arguments) > len(keys) and _REST not in keys):
+        return None
+    return kind(
+        **{
+            key: arguments[place:] if key == _REST else arguments[place]
+            for place, key in enumerate(keys)
+            if key == _REST or place < len(arguments)
+        }
+    )
 
 
 def spelled(node: exp.Expr) -> tuple[str, list[exp.Expr]]:
     """A call's name in Spark, in lower case, and its arguments."""
-    if isinstance(node, exp.Anonymous):
+    if isinstance(node, (exp.Anonymous, exp.AnonymousAggFunc)):
         return node.name.lower(), node.expressions
-    if type(node) in _PLAIN:
-        held = (node.args.get(key) for key in node.arg_types)
-        flat = (each for value in held for each in (value if isinstance(value, list) else [value]))
-        return _PLAIN[type(node)], [each for each in flat if isinstance(each, exp.Expr)]
-    if isinstance(node, exp.VarMap):
-        pairs = zip(node.args["keys"].expressions, node.args["values"].expressions)
-        return "map", [each for pair in pairs for each in pair]
     if isinstance(node, exp.Trim):
         name = {"LEADING": "ltrim", "TRAILING": "rtrim"}.get(node.args.get("position") or "", "trim")
         return name, [each for each in (node.expression, node.this) if each]
-    return _as_generated(node)
+    held = (node.args.get(key) for key in node.arg_types)
+    flat = (each for value in held for each in (value if isinstance(value, list) else [value]))
+    name = _CLASSES[type(node)][0].partition(" ")[0] if type(node) in _CLASSES else node.key
+    return node.meta_get(NAME) or name, [each for each in flat if isinstance(each, exp.Expr)]
 
 
-def _as_generated(node: exp.Expr) -> tuple[str, list[exp.Expr]]:
-    """Let sqlglot write the call for Spark, with markers for its operands, and read that."""
-    marked, operands = node.copy(), list(node.iter_expressions())
-    for place, operand in enumerate(list(marked.iter_expressions())):
-        if not isinstance(operand, (exp.Literal, exp.Boolean, exp.Var)):
-            operand.replace(exp.column(f"operand{place}"))
-    name, _, arguments = marked.sql("spark").partition("(")
-    if not name.isidentifier():
-        return node.key, operands
-    call: exp.Expr = exp.maybe_parse(f"f({arguments or ')'}", dialect="spark")
-    if not isinstance(call, exp.Anonymous):
-        return node.key, operands
-    for marker in list(call.find_all(exp.Column)):
-        is_operand = marker.name.startswith("operand")
-        marker.replace(
-            operands[int(marker.name.removeprefix("operand"))].copy() if is_operand else exp.var(marker.name)
-        )
-    return name.lower(), call.expressions
+AS_WRITTEN: frozenset[str] = frozenset()

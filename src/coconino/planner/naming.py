@@ -86,7 +86,8 @@ _OMITTED = {
     for name in names.split()
 }
 _GENERATED: dict[type, str] = {exp.Subquery: "scalarsubquery()"}
-_BY_ROWS = (exp.RowNumber, exp.Rank, exp.DenseRank, exp.PercentRank, exp.Ntile)
+_WITH_FLAG = ("first", "last", "first_value", "last_value", "any_value")
+_BY_ROWS = ("row_number", "rank", "dense_rank", "percent_rank", "ntile")
 
 
 def default_name(value: exp.Expr, sql: str) -> str:
@@ -159,8 +160,7 @@ def _text(node: exp.Expr, sql: str) -> str:
 
 def _has_suffix(node: exp.Expr, sql: str) -> bool:
     """Whether it is a number such as 1L, which is parsed as a cast."""
-    end = node.this.meta_get("end") if isinstance(node, exp.Cast) and isinstance(node.this, exp.Literal) else None
-    return end is not None and sql[end : end + 1].isalpha()
+    return isinstance(node, exp.Cast) and bool(node.meta_get("written"))
 
 
 def _cast(node: exp.Expr, sql: str) -> str:
@@ -172,7 +172,7 @@ def _cast(node: exp.Expr, sql: str) -> str:
     )
     if _has_suffix(node, sql):
         return double_text(float(inner)) if kind in ("DOUBLE", "FLOAT") else inner
-    if type(node) is exp.Cast and node.this.is_string and kind.startswith(("DATE", "TIMESTAMP")):  # a typed literal
+    if node.meta_get("literal"):
         return f"{kind} '{inner}{' 00:00:00' * (kind != 'DATE' and len(inner) == 10)}'"
     return f"{'TRY_' * bool(node.args.get('safe'))}CAST({inner} AS {kind})"
 
@@ -204,19 +204,17 @@ def _window(node: exp.Expr, sql: str) -> str:
         offset = f"{'-' * isinstance(node.this, exp.Lag)}{node.this.text('offset') or 1} FOLLOWING"
         parts.append(f"ROWS BETWEEN {offset} AND {offset}")
     else:
-        unit = "RANGE" if order and not isinstance(node.this, _BY_ROWS) else "ROWS"
+        unit = "RANGE" if order and spelled(node.this)[0] not in _BY_ROWS else "ROWS"
         parts.append(f"{unit} BETWEEN UNBOUNDED PRECEDING AND {'CURRENT ROW' if order else 'UNBOUNDED FOLLOWING'}")
     return f"{_text(node.this, sql)} OVER ({' '.join(parts)})"
 
 
 def _call(node: exp.Expr, sql: str) -> str:
     name, arguments = spelled(node)
-    if (start := node.meta_get("start")) is not None and not isinstance(node, exp.Anonymous):
-        name = sql[start : node.meta["end"] + 1].lower() or name
     if name in ("trim", "ltrim", "rtrim") and len(arguments) == 2:
         side = {"trim": "BOTH", "ltrim": "LEADING", "rtrim": "TRAILING"}[name]
         return f"TRIM({side} {_text(arguments[0], sql)} FROM {_text(arguments[1], sql)})"
-    texts = [_text(each, sql) for each in arguments]
+    texts = [_text(each, sql) for each in (arguments[:1] if name in _WITH_FLAG else arguments)]
     if (name, len(texts)) in _OMITTED:
         texts.append(_OMITTED[name, len(texts)])
     if name in _CALLS:

@@ -10,7 +10,7 @@ from sqlglot import exp
 from coconino.catalog import FUNCTIONS
 from coconino.catalog.declaration import Role
 from coconino.errors import without_settings
-from coconino.planner.builtins import AS_WRITTEN
+from coconino.planner.function_names import SCALARS, VOLATILE
 
 N = TypeVar("N", bound=exp.Expr)
 _LEAVES = {exp.Column, exp.Identifier, exp.Literal}
@@ -227,13 +227,15 @@ def own_nodes(node: exp.Expr) -> list[exp.Expr]:
 
 def is_unknown_call(node: exp.Expr) -> bool:
     """For all that we know of such a function, it may be volatile, an aggregate or a generator."""
-    return isinstance(node, exp.Anonymous) and not call_name(node) and node.name.lower() not in AS_WRITTEN
+    return isinstance(node, exp.Anonymous) and not call_name(node) and node.name.lower() not in SCALARS
 
 
 def _varies(node: exp.Expr) -> bool:
     name = call_name(node)
     if name.startswith(VOLATILE_PYTHON_CALL):
         return True
+    if not name and isinstance(node, exp.Anonymous):
+        return node.name.lower() in VOLATILE
     function = FUNCTIONS.get(name.lower())
     return isinstance(node, _VOLATILE) or name == ROW_ID or (function is not None and function.overloads[0].volatile)
 

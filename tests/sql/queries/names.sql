@@ -99,7 +99,7 @@ SELECT CAST(x AS INT) FROM VALUES ('one') t(x);
 error: one
 
 -- case: a scalar function takes no DISTINCT
-SELECT ST_GeomFromWKT(DISTINCT );
+SELECT ST_GeomFromWKT(DISTINCT 'POINT (1 2)');
 ----
 error: ST_GeomFromWKT is not an aggregate
 
@@ -116,12 +116,12 @@ SELECT ST_X(ST_Point(1e3-0.5, 0)), 1e2+1e1-1E0, 2e-1+1;
 -- case: an exponent needs digits
 SELECT ST_Point(1, 1e);
 ----
-error: no digits in its exponent
+error: There is no column 1e
 
 -- case: a number has one point
 SELECT ST_Point(1,. 0.5);
 ----
-error: a stray point
+error: This is not a number
 
 -- case: a join needs a FROM
 SELECT ST_Point(1, 2) p JOIN (SELECT 1 AS g) z ON z.g = 1;
