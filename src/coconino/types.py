@@ -85,8 +85,12 @@ class AnsiIntervalType(DataType):
             object.__setattr__(self, "endField", len(self._fields) - 1 if self.startField < 0 else self.startField)
         object.__setattr__(self, "startField", max(self.startField, 0))
 
+    @property
+    def field_names(self) -> tuple[str, ...]:
+        return self._fields[self.startField : self.endField + 1]
+
     def simpleString(self) -> str:
-        first, last = self._fields[self.startField], self._fields[self.endField]
+        first, last = self.field_names[0], self.field_names[-1]
         return f"interval {first}" if first == last else f"interval {first} to {last}"
 
 
@@ -98,6 +102,15 @@ class DayTimeIntervalType(AnsiIntervalType):
 class YearMonthIntervalType(AnsiIntervalType):
     _fields = ("year", "month")
     YEAR, MONTH = range(2)
+
+
+def interval_type(first: str, last: str) -> AnsiIntervalType | None:
+    """The type from one field to another, such as `day` to `hour`. None if there is no such type."""
+    for family in (DayTimeIntervalType, YearMonthIntervalType):
+        names = family().field_names
+        if first in names and last in names[names.index(first) :]:
+            return family(names.index(first), names.index(last))
+    return None
 
 
 class SpatialType(DataType):

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Sequence
 
 from coconino import types
-from coconino.engines.duckdb.semantics.datetimes import strftime_format
-from coconino.engines.duckdb.semantics.values import text, type_sql
+from coconino.engines.duckdb.semantics.date_formats import strftime_format
+from coconino.engines.duckdb.semantics.values import type_sql
 from coconino.engines.duckdb.sources import quote_text
 from coconino.errors import AnalysisException
 from coconino.io.csv_spellings import (
@@ -43,7 +43,7 @@ _ONE_POINT = r"[-+]?[1-9]\d?\d?\.\d{3}"
 class Converter:
     def __init__(self, options: Options) -> None:
         self._formats = {
-            kind: quote_text(strftime_format(text(options[name]))[0])
+            kind: quote_text(strftime_format(options[name]))
             for kind, name in _FORMAT_OPTIONS.items()
             if name in options
         }

@@ -21,7 +21,6 @@ _SIMPLE: dict[exp.DType, types.DataType] = {
     _T.DOUBLE: types.DoubleType(),
     _T.DATE: types.DateType(),
     _T.TIMESTAMPNTZ: types.TimestampNTZType(),
-    _T.INTERVAL: types.DayTimeIntervalType(),
     **dict.fromkeys((_T.TEXT, _T.VARCHAR, _T.CHAR), types.StringType()),
     **dict.fromkeys((_T.BINARY, _T.VARBINARY), types.BinaryType()),
     **dict.fromkeys((_T.TIMESTAMP, _T.TIMESTAMPTZ, _T.TIMESTAMPLTZ), types.TimestampType()),
@@ -37,8 +36,8 @@ def spatial_type(node: exp.DataType) -> types.DataType | None:
 
 
 def declared_type(node: exp.DataType) -> types.DataType:
-    if isinstance(node.this, exp.Interval):
-        return types.DayTimeIntervalType()
+    if isinstance(node.this, exp.Interval) or node.this == _T.INTERVAL:
+        return _interval_type(node)
     if (simple := spatial_type(node) or _SIMPLE.get(node.this)) is not None:
         return simple
     if node.this == _T.DECIMAL:
@@ -49,6 +48,13 @@ def declared_type(node: exp.DataType) -> types.DataType:
         members: list[Any] = list(map(declared_type, node.expressions))
         return (types.ArrayType if node.this == _T.ARRAY else types.MapType)(*members)
     raise ParseException(f"Unsupported data type {node.sql(SPARK)}.")
+
+
+def _interval_type(node: exp.DataType) -> types.DataType:
+    fields = [each.name.lower() for each in node.find_all(exp.Var, bfs=False)]
+    if not fields or (kind := types.interval_type(fields[0], fields[-1])) is None:
+        raise ParseException(f"{node.sql(SPARK)} needs a range of fields, as in INTERVAL DAY TO SECOND.")
+    return kind
 
 
 def declared_fields(definitions: list[exp.Expr]) -> types.StructType:

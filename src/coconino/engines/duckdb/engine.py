@@ -18,10 +18,12 @@ from coconino.engines.duckdb.errors import our_errors
 from coconino.engines.duckdb.interrupts import Activities
 from coconino.engines.duckdb.semantics.in_python import PythonFunction
 from coconino.engines.duckdb.semantics.values import MACROS, Mode, type_sql
+from coconino.engines.duckdb.semantics.zones import duckdb_name, not_a_zone
 from coconino.engines.duckdb.sources import DuckSource, bare_scan, quote_text
 from coconino.engines.duckdb.types import spark_type, stored_type
 from coconino.errors import ConfigurationError
 from coconino.scratch import ScratchFolder
+from coconino.temporal.zones import time_zone
 from coconino.types import DataType
 
 _OPTIONS = {
@@ -139,15 +141,15 @@ class DuckDBEngine:
                     cursor.execute(macro)
                 self._defined.add(name)
 
-    def set_time_zone(self, zone: str | None) -> None:
+    def set_time_zone(self, name: str | None) -> None:
+        name = name or self._default_time_zone
+        zone = time_zone(name)
         with self.cursor() as cursor:
             try:
-                cursor.execute(f"SET GLOBAL TimeZone = {quote_text(zone or self._default_time_zone)}")
+                cursor.execute(f"SET GLOBAL TimeZone = {quote_text(duckdb_name(zone) if zone else name)}")
             except duckdb.Error:
-                raise ConfigurationError(
-                    f"'{zone}' is not a time zone. Use a name such as UTC or Europe/Paris."
-                ) from None
-        self._time_zone = zone or self._default_time_zone
+                raise ConfigurationError(not_a_zone(name)) from None
+        self._time_zone = name if zone else self._setting("TimeZone")  # DuckDB also takes a name in the wrong case
 
     def set_memory_limit(self, limit: int | None) -> None:
         self.memory_limit = limit or self._default_memory

@@ -8,6 +8,7 @@ from coconino.engines.duckdb.semantics import (  # noqa: F401  (importing them f
     arithmetic,
     collections,
     conditions,
+    date_formats,
     datetimes,
     lambdas,
     patterns,

@@ -5,18 +5,16 @@ from decimal import Decimal
 
 from coconino.engines.duckdb.semantics.casts import cast, wrapped
 from coconino.engines.duckdb.semantics.coercion import as_decimal, coerced, templates, unified
-from coconino.engines.duckdb.semantics.datetimes import shifted
+from coconino.engines.duckdb.semantics.temporal_arithmetic import temporal_arithmetic
 from coconino.engines.duckdb.semantics.values import (
     BITS,
     DOUBLE,
-    DURATION,
     DURATIONS,
     FLOATS,
     INT,
     INTEGERS,
     LONG,
     MODE,
-    MOMENTS,
     MONTHS,
     RULES,
     STRING,
@@ -117,8 +115,8 @@ def scaled(sql: str, kind: DecimalType) -> str:
 
 
 def _additive(operator: str, a: Value, b: Value, attempt: bool = False) -> Value:
-    if {a.type, b.type} & {*MOMENTS, *DURATIONS, MONTHS}:
-        return shifted(operator, a, b)
+    if temporal := temporal_arithmetic(operator, a, b, attempt):
+        return temporal
     a, b = _operands(a, b)
     kind, template = a.type, f"$0 {operator} $1"
     if isinstance(a.type, DecimalType) and isinstance(b.type, DecimalType):
@@ -130,11 +128,8 @@ def _additive(operator: str, a: Value, b: Value, attempt: bool = False) -> Value
 
 
 def multiply(a: Value, b: Value, attempt: bool = False) -> Value:
-    if b.type in DURATIONS:
-        a, b = b, a
-    if a.type in DURATIONS:
-        micros = "epoch_us($0) * $1" if b.type in INTEGERS else "round(epoch_us($0) * $1)"
-        return fill(f"to_microseconds(CAST({micros} AS BIGINT))", DURATION, a, number(b))
+    if temporal := temporal_arithmetic("*", a, b, attempt):
+        return temporal
     a, b = _operands(a, b)
     kind, template = a.type, "$0 * $1"
     if isinstance(a.type, DecimalType) and isinstance(b.type, DecimalType):
@@ -152,10 +147,8 @@ def _guarded(template: str, kind: DataType, a: Value, b: Value, attempt: bool) -
 
 
 def divide(a: Value, b: Value, attempt: bool = False) -> Value:
-    if a.type in DURATIONS:
-        exact = rounded_quotient("CAST(epoch_us($0) AS HUGEINT)", "$1")
-        micros = exact if b.type in INTEGERS else "round(epoch_us($0) / $1)"
-        return _guarded(f"to_microseconds(CAST({micros} AS BIGINT))", DURATION, a, number(b), attempt)
+    if temporal := temporal_arithmetic("/", a, b, attempt):
+        return temporal
     if isinstance(a.type, DecimalType) or isinstance(b.type, DecimalType):
         a, b = _operands(a, b)
     if isinstance(a.type, DecimalType) and isinstance(b.type, DecimalType):

@@ -1,294 +1,280 @@
-"""Dates, timestamps and intervals."""
+"""Functions that build dates and timestamps, take their fields, and truncate them."""
 
-import re
-from decimal import Decimal
+import functools
 
 from coconino.engines.duckdb.semantics.casts import cast
-from coconino.engines.duckdb.semantics.coercion import coerced, templates, unified
+from coconino.engines.duckdb.semantics.coercion import coerced, templates
+from coconino.engines.duckdb.semantics.composition import composed
+from coconino.engines.duckdb.semantics.intervals import from_units, units
+from coconino.engines.duckdb.semantics.temporal_arithmetic import wall_clock
+from coconino.engines.duckdb.semantics.temporal_casts import micros_in, whole_units
 from coconino.engines.duckdb.semantics.values import (
     BYTE,
     DATE,
-    DAYS,
     DOUBLE,
     DURATION,
-    DURATIONS,
+    FLOATS,
     INT,
     INTEGERS,
+    INTERVALS,
     LOCAL,
     LONG,
     MODE,
-    MOMENTS,
     MONTHS,
+    NULL,
+    PERIODS,
     RULES,
+    SHORT,
     STRING,
     TIMESTAMP,
     VOID,
+    Rule,
     Value,
     fill,
     is_number,
+    on_failure,
     rule,
     text,
+    type_sql,
+    whole,
     written_out,
 )
+from coconino.engines.duckdb.semantics.zones import clocks_change, converted, instant, local_time
 from coconino.errors import AnalysisException
+from coconino.temporal.calendar import DAY, HOUR, MINUTE, SECOND
 from coconino.types import DataType, DecimalType
 
-_DAY = 86_400_000_000
-_MICROS = {
-    "week": 7 * _DAY,
-    "day": _DAY,
-    "hour": 3_600_000_000,
-    "minute": 60_000_000,
-    "second": 10**6,
-    "millisecond": 1000,
-    "microsecond": 1,
-}
-_MONTHS = {"year": 12, "quarter": 3, "month": 1}
-_SPELLINGS = {"yyyy": "year", "yy": "year", "mm": "month", "mon": "month", "dd": "day"}
-_FIELDS = {
-    **{name: name for name in ("year", "quarter", "month", "day", "hour", "minute", "dayofweek")},
-    **{"week": "weekofyear", "dow": "dayofweek", "doy": "dayofyear"},
-}
-# Java's pattern letters: what writes each, and the text that it reads.
-_LETTERS = {
-    "yyyy": ("%Y", r"\d{4}"),
-    "yy": ("%y", None),
-    "MM": ("%m", r"\d\d"),
-    "M": ("%-m", r"\d\d?"),
-    "MMM": ("%b", "[A-Za-z]{3}"),
-    "MMMM": ("%B", "[A-Za-z]+"),
-    "dd": ("%d", r"\d\d"),
-    "d": ("%-d", r"\d\d?"),
-    "HH": ("%H", r"\d\d"),
-    "H": ("%-H", r"\d\d?"),
-    "hh": ("%I", r"\d\d"),
-    "h": ("%-I", r"\d\d?"),
-    "mm": ("%M", r"\d\d"),
-    "m": ("%-M", r"\d\d?"),
-    "ss": ("%S", r"\d\d"),
-    "s": ("%-S", r"\d\d?"),
-    "SSS": ("%g", r"\d{1,3}"),
-    "SSSSSS": ("%f", r"\d{1,6}"),
-    "a": ("%p", "[AaPp][Mm]"),
-    "D": ("%-j", None),
-    "DDD": ("%j", None),
-    "E": ("%a", None),
-    "EE": ("%a", None),
-    "EEE": ("%a", None),
-    "EEEE": ("%A", None),
-}
-_DEFAULT_FORMAT = text("yyyy-MM-dd HH:mm:ss")
-_SECOND_OF_MONTH = "(day({0}) * 86400 + hour({0}) * 3600 + minute({0}) * 60 + second({0}))"
-_MONTHS_APART = "((year($0) - year($1)) * 12 + month($0) - month($1))"
+_ZERO, _NOW = whole(0), Value("now()", TIMESTAMP)
+_SECONDS = DecimalType(8, 6)
 
 
-def _floored(unit: int) -> str:
-    return f"(epoch_us($0) - (epoch_us($0) % {unit} + {unit}) % {unit}) // {unit}"
+def _by_spelling(rows: str) -> dict[str, str]:
+    """From rows of words, of which the first is what they all mean."""
+    return {word: row.split()[0] for row in rows.split(",") for word in row.split()}
 
+
+_DATE_LEVELS = _by_spelling("year yyyy yy, quarter, month mm mon, week")
+_LEVELS = _DATE_LEVELS | _by_spelling("day dd, hour, minute, second, millisecond, microsecond")
+_FIELDS = _by_spelling(
+    """year y years yr yrs, yearofweek, quarter qtr, month mon mons months, week w weeks, day d days, dayofweek dow,
+    dayofweek_iso dow_iso, doy, hour h hours hr hrs, minute m min mins minutes, second s sec seconds secs"""
+)
+_OF_A_DATE = {
+    **{name: f"{name}($0)" for name in ("year", "quarter", "month", "day", "week")},
+    **{"yearofweek": "isoyear($0)", "dayofweek": "dayofweek($0) + 1", "dayofweek_iso": "isodow($0)"},
+    "doy": "dayofyear($0)",
+}
+_OF_A_PERIOD = {"year": ("$0 // 12", INT), "month": ("$0 % 12", BYTE)}
+_OF_A_DURATION: dict[str, tuple[str, DataType]] = {
+    "day": (f"$0 // {DAY}", INT),
+    "hour": (f"$0 // {HOUR} % 24", BYTE),
+    "minute": (f"$0 // {MINUTE} % 60", BYTE),
+    "second": (f"$0 % {MINUTE} * 0.000001", _SECONDS),
+}
+_WEEKDAYS = ("MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY", "FRIDAY", "SATURDAY", "SUNDAY")
+_WEEKDAY_NAMES = [name[:length] for length in (2, 3, None) for name in _WEEKDAYS]
 
 templates(
     {
-        **{
-            f"{name}(date) -> int": f"{name}($0)"
-            for name in ("year", "quarter", "month", "day", "dayofmonth", "dayofyear", "weekofyear")
-        },
-        **{f"{name}(timestamp_ntz) -> int": f"{name}($0)" for name in ("hour", "minute", "second")},
-        "dayofweek(date) -> int": "dayofweek($0) + 1",
+        **{f"{name}(date) -> int": _OF_A_DATE[name] for name in ("year", "quarter", "month", "dayofweek")},
+        "day dayofmonth(date) -> int": "day($0)",
+        "dayofyear(date) -> int": "dayofyear($0)",
+        "weekofyear(date) -> int": "week($0)",
         "weekday(date) -> int": "isodow($0) - 1",
         "dayname(date) -> string": "strftime($0, '%a')",
         "monthname(date) -> string": "strftime($0, '%b')",
-        "date_add dateadd(date, int) -> date": "$0 + $1",
-        "date_sub(date, int) -> date": "$0 - $1",
         "datediff date_diff(date, date) -> int": "$0 - $1",
         "add_months(date, int) -> date": "$0 + to_months($1)",
         "last_day(date) -> date": "last_day($0)",
-        "months_between(timestamp_ntz, timestamp_ntz) -> double": "CASE WHEN day($0) = day($1) OR (day($0) = "
-        f"day(last_day($0)) AND day($1) = day(last_day($1))) THEN {_MONTHS_APART} ELSE round({_MONTHS_APART} + "
-        f"({_SECOND_OF_MONTH.format('$0')} - {_SECOND_OF_MONTH.format('$1')}) / 2678400, 8) END",
-        "next_day(date, string) -> date": "CASE WHEN regexp_full_match(upper($1), "
-        "'MO(N|NDAY)?|TU(E|ESDAY)?|WE(D|DNESDAY)?|"
-        "TH(U|URSDAY)?|FR(I|IDAY)?|SA(T|TURDAY)?|SU(N|NDAY)?') THEN $0 + CAST((list_position(['MO', 'TU', 'WE', 'TH', "
-        "'FR', 'SA', 'SU'], upper($1[:2])) - isodow($0) + 6) % 7 + 1 AS INTEGER) "
-        "WHEN $1 IS NOT NULL THEN ansi_error('next_day takes the name of a weekday.') END",
-        "make_dt_interval(int, int, int, double) -> interval": f"to_microseconds($0 * {_DAY} + $1 * 3600000000 + "
-        "$2 * CAST(60000000 AS BIGINT) + CAST($3 * 1e6 AS BIGINT))",
-        "unix_seconds(timestamp) -> bigint": _floored(10**6),
-        "unix_millis(timestamp) -> bigint": _floored(1000),
-        "unix_micros(timestamp) -> bigint": "epoch_us($0)",
-        "unix_date(date) -> int": "$0 - DATE '1970-01-01'",
+        "next_day(date, string) -> date": f"""CASE WHEN $0 IS NOT NULL THEN $0 + CAST(coalesce(
+            (list_position({_WEEKDAY_NAMES}, upper($1)) - isodow($0) + 6) % 7 + 1,
+            ansi_error('next_day takes the name of a weekday, not ' || $1 || '.')) AS INTEGER) END""",
         "date_from_unix_date(int) -> date": "DATE '1970-01-01' + $0",
-        "timestamp_millis(bigint) -> timestamp": "make_timestamptz($0 * 1000)",
-        "timestamp_micros(bigint) -> timestamp": "make_timestamptz($0)",
-        "from_utc_timestamp(timestamp, string) -> timestamp": "make_timestamptz(epoch_us(timezone($1, $0)))",
-        "to_utc_timestamp(timestamp, string) -> timestamp": "timezone($1, make_timestamp(epoch_us($0)))",
-        "current_date curdate() -> date": "current_date",
-        "current_timestamp now() -> timestamp": "now()",
-        "current_timezone() -> string": "current_setting('TimeZone')",
     }
 )
 
 
-def _unit(name: str) -> str:
-    return _SPELLINGS.get(name.lower(), name.lower().removesuffix("s"))
+def _exactly(value: Value, *kinds: DataType) -> Value:
+    """An argument for which Spark makes no implicit cast. It gets the last of the types."""
+    if value.type not in (*kinds, VOID):
+        raise AnalysisException(f"{kinds[-1].simpleString()} is needed, not {value.type.simpleString()}.")
+    return cast(value, kinds[-1])
 
 
-def interval(amount: str, unit: str) -> Value:
-    """A literal, such as INTERVAL '2' HOURS."""
-    if not re.fullmatch(r"[+-]?\d+(\.\d+)?", amount) or (unit := _unit(unit)) not in {*_MONTHS, *_MICROS}:
-        raise AnalysisException(
-            "On the embedded engine, write an interval as numbers and units: INTERVAL 1 DAY 2 HOURS."
-        )
-    if unit in _MONTHS:
-        return Value(f"to_months({int(Decimal(amount) * _MONTHS[unit])})", MONTHS)
-    return Value(
-        f"to_microseconds({int(Decimal(amount) * _MICROS[unit])})", DAYS if _MICROS[unit] >= _DAY else DURATION
-    )
+def _add_days(operator: str, day: Value, count: Value) -> Value:
+    if count.type == STRING and (MODE.get().ansi or count.literal is not None):
+        count = _text_as_days(count)
+    return fill(f"$0 {operator} $1", DATE, coerced(day, DATE), _exactly(count, BYTE, SHORT, INT))
 
 
-def shifted(operator: str, a: Value, b: Value) -> Value:
-    """A sum or difference in which a date, a timestamp or an interval takes part."""
-    if operator == "+" and b.type in MOMENTS:
-        a, b = b, a
-    if a.type == DATE and (b.type in INTEGERS or (b.type == VOID and operator == "+")):
-        return fill(f"$0 {operator} $1", DATE, a, cast(b, INT))
-    if a.type in MOMENTS and b.type in (*DURATIONS, MONTHS):
-        if a.type == DATE and b.type != DURATION:
-            return fill(f"CAST($0 {operator} $1 AS DATE)", DATE, a, b)
-        if a.type == LOCAL or b.type == MONTHS:
-            return fill(f"$0 {operator} $1", a.type, a, b)
-        # Whole days go by the calendar, across a change of the clocks.
-        days, rest = f"to_days(CAST(epoch_us($1) // {_DAY} AS INTEGER))", f"to_microseconds(epoch_us($1) % {_DAY})"
-        return fill(f"$0 {operator} {days} {operator} {rest}", TIMESTAMP, cast(a, TIMESTAMP), b)
-    a, b = unified([a, b])
-    if a.type not in MOMENTS:
-        return fill(f"$0 {operator} $1", a.type, a, b)
-    if operator == "+":
-        raise AnalysisException("Two dates or timestamps cannot be added.")
-    if a.type == DATE:
-        return fill("to_days(CAST($0 - $1 AS INTEGER))", DAYS, a, b)
-    return fill("to_microseconds(epoch_us($0) - epoch_us($1))", DURATION, cast(a, LOCAL), cast(b, LOCAL))
+def _text_as_days(count: Value) -> Value:
+    if not MODE.get().ansi and not count.literal.strip().lstrip("+-").isdecimal():
+        raise AnalysisException(f"The number of days must be whole, not '{count.literal:.80}'.")
+    return cast(count, INT)
 
 
-def _attempted(template: str, kind: DataType, *values: Value) -> Value:
-    lenient = not MODE.get().ansi
-    return fill(f"TRY({template})" if lenient else template, kind, *values, isolate=lenient)
+def _clock_time(value: Value) -> Value:
+    return value if value.type == LOCAL else wall_clock(value)
 
 
-@rule("make_date")
-def make_date(year: Value, month: Value, day: Value) -> Value:
-    return _attempted("make_date($0, $1, $2)", DATE, *(coerced(each, INT) for each in (year, month, day)))
-
-
-@rule("make_timestamp")
-def make_timestamp(year: Value, month: Value, day: Value, hour: Value, minute: Value, second: Value) -> Value:
-    parts = [coerced(each, LONG) for each in (year, month, day, hour, minute)]
-    return cast(_attempted("make_timestamp($0, $1, $2, $3, $4, $5)", LOCAL, *parts, coerced(second, DOUBLE)), TIMESTAMP)
-
-
-@rule("timestamp_seconds")
-def timestamp_seconds(seconds: Value) -> Value:
-    return cast(seconds if is_number(seconds.type) else coerced(seconds, DOUBLE), TIMESTAMP)
-
-
-@rule("trunc")
-def truncate_date(value: Value, unit: Value) -> Value:
-    name = _unit(written_out(unit, "the unit", str))
-    template = f"date_trunc('{name}', $0)" if name in (*_MONTHS, "week") else "NULL"
-    return fill(f"CAST({template} AS DATE)", DATE, coerced(value, DATE))
-
-
-@rule("date_trunc")
-def truncate(unit: Value, value: Value) -> Value:
-    if (name := _unit(written_out(unit, "the unit", str))) not in {*_MONTHS, *_MICROS}:
-        return Value("CAST(NULL AS TIMESTAMPTZ)", TIMESTAMP)
-    kind = LOCAL if MODE.get().utc or value.type == LOCAL else TIMESTAMP
-    return cast(fill(f"date_trunc('{name}', $0)", kind, coerced(value, kind)), TIMESTAMP)
+def _of_the_clock(field: str, value: Value) -> Value:
+    return fill(f"CAST({field}($0) AS INTEGER)", INT, _clock_time(value))
 
 
 @rule("date_part datepart extract")
 def part(field: Value, value: Value) -> Value:
-    name = _unit(written_out(field, "the field", str))
-    if name == "second" and value.type not in DURATIONS:
-        value = fill("to_microseconds(microsecond($0))", DURATION, coerced(value, LOCAL))
-    if value.type in DURATIONS and name == "second":
-        return fill("CAST(epoch_us($0) % 60000000 * 0.000001 AS DECIMAL(8, 6))", DecimalType(8, 6), value)
-    if value.type in DURATIONS and name == "day":
-        return fill(f"CAST(epoch_us($0) // {_DAY} AS INTEGER)", INT, value)
-    if value.type in DURATIONS and name in ("hour", "minute"):
-        return fill(f"CAST(epoch_us($0) // {_MICROS[name]} % {24 if name == 'hour' else 60} AS TINYINT)", BYTE, value)
-    if name not in _FIELDS:
-        raise AnalysisException(f"The embedded engine does not know the field {field.literal}.")
-    return RULES[_FIELDS[name]](value)
+    if field.type == VOID:
+        return cast(field, DOUBLE)
+    name = _FIELDS.get(written_out(field, "the field", str).lower(), "")
+    if value.type in INTERVALS:
+        if found := (_OF_A_PERIOD if value.type in PERIODS else _OF_A_DURATION).get(name):
+            return fill(f"CAST({found[0]} AS {type_sql(found[1])})", found[1], units(value))
+    elif name in _OF_A_DATE:
+        return fill(f"CAST({_OF_A_DATE[name]} AS INTEGER)", INT, coerced(value, DATE))
+    elif name == "second":
+        return fill(f"CAST(microsecond($0) * 0.000001 AS {type_sql(_SECONDS)})", _SECONDS, _clock_time(value))
+    elif name:
+        return _of_the_clock(name, value)
+    raise AnalysisException(f"{value.type.simpleString()} has no field {field.literal}.")
 
 
-@rule("timestampadd")
-def add_units(unit: Value, count: Value, value: Value) -> Value:
-    step, kind = interval("1", written_out(unit, "the unit", str)), LOCAL if value.type == LOCAL else TIMESTAMP
-    if step.type == DAYS:  # by the calendar
-        step = Value(f"to_days({_MICROS[_unit(unit.literal)] // _DAY})", DAYS)
-    return fill("$0 + $1 * $2", kind, coerced(value, kind), step, coerced(count, LONG))
+def _at_level(levels: dict[str, str], level: Value, value: Value, truncated: Rule) -> Value:
+    """What `truncated` makes of the value at a level, such as `month`. It is NULL for a level that is not known."""
+    if isinstance(level.literal, str):
+        name = levels.get(level.literal.lower())
+        return truncated(name, value) if name else cast(NULL, truncated("year", value).type)
+
+    def chosen(word: Value, value: Value) -> Value:
+        results = {name: truncated(name, value) for name in dict.fromkeys(levels.values())}
+        branches = [
+            f"WHEN lower({word.sql}) IN {[each for each in levels if levels[each] == name]} THEN {result.sql}"
+            for name, result in results.items()
+        ]
+        return Value(f"(CASE {' '.join(branches)} END)", results["year"].type)
+
+    return composed(chosen, coerced(level, STRING), value)
 
 
-@rule("timestampdiff")
-def count_units(unit: Value, start: Value, end: Value) -> Value:
-    kind, name = interval("1", written_out(unit, "the unit", str)).type, _unit(unit.literal)
-    if kind == MONTHS:
-        late = "(epoch_us($0) - epoch_us(date_trunc('month', $0)) - epoch_us($1) + epoch_us(date_trunc('month', $1)))"
-        template = (
-            f"({_MONTHS_APART} - if({_MONTHS_APART} * sign({late}) < 0, sign({_MONTHS_APART}), 0)) // {_MONTHS[name]}"
-        )
-    else:
-        template = f"(epoch_us($0) - epoch_us($1)) // {_MICROS[name]}"
-    return fill(template, LONG, coerced(end, LOCAL), coerced(start, LOCAL))
+@rule("trunc")
+def truncate_date(value: Value, level: Value) -> Value:
+    def truncated(name: str, day: Value) -> Value:
+        return fill(f"CAST(date_trunc('{name}', $0) AS DATE)", DATE, day)
+
+    return _at_level(_DATE_LEVELS, level, coerced(value, DATE), truncated)
 
 
-def strftime_format(pattern: Value) -> tuple[str, str | None]:
-    """A Java pattern as strftime's, and a regular expression for the text that it reads, if it can read."""
-    writes, reads = "", []
-    for found in re.finditer(r"'([^']*)'|([A-Za-z])\2*|.", written_out(pattern, "the format", str), re.DOTALL):
-        if found[0] in _LETTERS:
-            writes += _LETTERS[found[0]][0]
-            reads.append(_LETTERS[found[0]][1])
-        elif found[2] or found[0] in "[]{}#'":
-            raise AnalysisException(f"The embedded engine does not know '{found[0]}' in a format for dates.")
-        else:
-            plain = found[0] if found[1] is None else found[1] or "'"
-            writes += plain.replace("%", "%%")
-            reads.append(re.escape(plain))
-    return writes, None if None in reads else "".join(map(str, reads))
+@rule("date_trunc")
+def truncate(level: Value, value: Value) -> Value:
+    is_local = value.type in (DATE, LOCAL) and not clocks_change()
+    return _at_level(_LEVELS, level, value if is_local else coerced(value, TIMESTAMP), _truncated)
 
 
-@rule("date_format")
-def formatted(value: Value, pattern: Value) -> Value:
-    return fill("strftime($0, $1)", STRING, coerced(value, LOCAL), text(strftime_format(pattern)[0]))
+def _truncated(level: str, value: Value) -> Value:
+    def start(moment: Value) -> Value:
+        local = fill(f"date_trunc('{level}', $0)", LOCAL, wall_clock(moment))
+        return instant(local, near=None if level in _DATE_LEVELS else moment)
+
+    return composed(start, value)
 
 
-@rule("from_unixtime")
-def from_unix_time(seconds: Value, pattern: Value = _DEFAULT_FORMAT) -> Value:
-    return formatted(cast(coerced(seconds, LONG), TIMESTAMP), pattern)
+@rule("make_date")
+def make_date(year: Value, month: Value, day: Value) -> Value:
+    template = """coalesce(TRY(make_date($0, $1, $2)), CASE WHEN abs(CAST($0 AS BIGINT)) BETWEEN 5877000 AND 999999999
+        AND $1 + $2 IS NOT NULL THEN error('The year ' || $0 || ' is out of range.')
+        ELSE ansi_error('There is no date with year ' || $0 || ', month ' || $1 || ' and day ' || $2 || '.') END)"""
+    return fill(template, DATE, *(coerced(each, INT) for each in (year, month, day)), isolate=True)
 
 
-def _read(kind: DataType, value: Value, pattern: Value | None, attempt: bool = False) -> Value:
-    if pattern is None or value.type in MOMENTS:
-        return cast(value, kind, attempt)
-    writes, reads = strftime_format(pattern)
-    if reads is None:
-        raise AnalysisException(f"The embedded engine cannot read dates in the format {pattern.literal}.")
-    if "%Y" not in writes:  # Java starts from 1970, and DuckDB from 1900
-        value, writes, reads = fill("'1970 ' || $0", STRING, coerced(value, STRING)), f"%Y {writes}", f"1970 {reads}"
-    function = "try_strptime" if attempt or not MODE.get().ansi else "strptime"
-    template = f"""{function}(CASE WHEN regexp_full_match($0, $2) THEN $0 ELSE '"' || $0 || '"' END, $1)"""
-    return cast(fill(template, LOCAL, coerced(value, STRING), text(writes), text(reads)), kind)
+def _make_local(attempt: bool, *parts: Value) -> Value:
+    """From the year, month, day, hour, minute and second. As in Spark, the second may be exactly 60."""
+    template = f"""coalesce(
+        CASE WHEN $3 BETWEEN 0 AND 23 AND $4 BETWEEN 0 AND 59 AND $5 BETWEEN 0 AND 60
+            THEN TRY(make_date($0, $1, $2)) + to_microseconds($3 * {HOUR} + CAST($4 AS BIGINT) * {MINUTE}
+                + CAST($5 * CAST({SECOND} AS DECIMAL(19, 0)) AS BIGINT)) END,
+        {on_failure(attempt)}('There is no timestamp ' || $0 || '-' || $1 || '-' || $2 || ' ' || $3 || ':' || $4 || ':'
+            || $5 || '.'))"""
+    whole_parts = [coerced(each, INT) for each in parts[:5]]
+    return fill(template, LOCAL, *whole_parts, coerced(parts[5], DecimalType(16, 6)), isolate=True)
 
 
-@rule("unix_timestamp to_unix_timestamp")
-def unix_timestamp(value: Value = Value("now()", TIMESTAMP), pattern: Value = _DEFAULT_FORMAT) -> Value:  # noqa: B008
-    return fill("epoch_us($0) // 1000000", LONG, _read(TIMESTAMP, value, pattern))
+def _make_timestamp(attempt: bool, kind: DataType, *parts: Value) -> Value:
+    if len(parts) not in (6, 7 if kind == TIMESTAMP else 6):
+        raise AnalysisException("On the embedded engine, it takes numbers from the year to the second.")
+    local = _make_local(attempt, *parts[:6])
+    return local if kind == LOCAL else instant(local, *(coerced(zone, STRING) for zone in parts[6:]))
+
+
+@rule("make_dt_interval")
+def make_duration(days: Value = _ZERO, hours: Value = _ZERO, minutes: Value = _ZERO, seconds: Value = _ZERO) -> Value:
+    counts = [cast(coerced(each, INT), LONG) for each in (days, hours, minutes)]
+    micros = micros_in(coerced(seconds, DecimalType(18, 6)))
+    return from_units(fill(f"$0 * {DAY} + $1 * {HOUR} + $2 * {MINUTE} + $3", LONG, *counts, micros), DURATION)
+
+
+@rule("make_ym_interval")
+def make_period(years: Value = _ZERO, months: Value = _ZERO) -> Value:
+    return from_units(fill("$0 * 12 + $1", LONG, coerced(years, INT), coerced(months, INT)), MONTHS)
+
+
+@rule("timestamp_seconds")
+def timestamp_seconds(seconds: Value) -> Value:
+    seconds = seconds if is_number(seconds.type) else coerced(seconds, DOUBLE)
+    if seconds.type in FLOATS:
+        return cast(fill("CASE WHEN isfinite($0) THEN $0 END", seconds.type, seconds), TIMESTAMP)
+    if isinstance(seconds.type, DecimalType) and seconds.type.scale > 6:
+        template = "CASE WHEN trunc($0, 6) = $0 THEN $0 ELSE error($0 || ' seconds has parts of a microsecond.') END"
+        seconds = fill(template, seconds.type, seconds)
+    return cast(seconds, TIMESTAMP)
+
+
+def _from_count(size: int, count: Value) -> Value:
+    return fill(f"make_timestamptz($0 * {size})", TIMESTAMP, _exactly(count, *INTEGERS))
+
+
+def _count_of(size: int, value: Value) -> Value:
+    return whole_units(_exactly(value, TIMESTAMP), size)
+
+
+@rule("from_utc_timestamp")
+def from_utc(value: Value, zone: Value) -> Value:
+    local = local_time(coerced(value, TIMESTAMP), coerced(zone, STRING))
+    return fill("make_timestamptz(epoch_us($0))", TIMESTAMP, local)
+
+
+@rule("to_utc_timestamp")
+def to_utc(value: Value, zone: Value) -> Value:
+    return instant(fill("make_timestamp(epoch_us($0))", LOCAL, coerced(value, TIMESTAMP)), coerced(zone, STRING))
+
+
+@rule("convert_timezone")
+def convert_zone(first: Value, second: Value, third: Value | None = None) -> Value:
+    source, target, value = (first, second, third) if third else (text(MODE.get().zone), first, second)
+    return local_time(instant(cast_to_local(value), coerced(source, STRING)), coerced(target, STRING))
+
+
+def cast_to_local(value: Value) -> Value:
+    return cast(value, LOCAL) if value.type == STRING else coerced(value, LOCAL)
 
 
 RULES.update(
-    to_date=lambda value, pattern=None: _read(DATE, value, pattern),
-    to_timestamp=lambda value, pattern=None: _read(TIMESTAMP, value, pattern),
-    to_timestamp_ntz=lambda value, pattern=None: _read(LOCAL, value, pattern),
-    try_to_timestamp=lambda value, pattern=None: _read(TIMESTAMP, value, pattern, True),
+    {name: functools.partial(_of_the_clock, name) for name in ("hour", "minute", "second")},
+    date_add=functools.partial(_add_days, "+"),
+    dateadd=functools.partial(_add_days, "+"),
+    date_sub=functools.partial(_add_days, "-"),
+    make_timestamp=functools.partial(_make_timestamp, False, TIMESTAMP),
+    make_timestamp_ltz=functools.partial(_make_timestamp, False, TIMESTAMP),
+    make_timestamp_ntz=functools.partial(_make_timestamp, False, LOCAL),
+    try_make_timestamp=functools.partial(_make_timestamp, True, TIMESTAMP),
+    timestamp_millis=functools.partial(_from_count, 1000),
+    timestamp_micros=functools.partial(_from_count, 1),
+    unix_seconds=functools.partial(_count_of, SECOND),
+    unix_millis=functools.partial(_count_of, 1000),
+    unix_micros=functools.partial(_count_of, 1),
+    unix_date=lambda day: fill("CAST($0 - DATE '1970-01-01' AS INTEGER)", INT, _exactly(day, DATE)),
+    now=lambda: _NOW,
+    current_timestamp=lambda: _NOW,
+    localtimestamp=lambda: converted(_NOW, LOCAL),
+    current_date=lambda: converted(_NOW, DATE),
+    curdate=lambda: converted(_NOW, DATE),
+    current_timezone=lambda: Value(text(MODE.get().zone).sql, STRING),
 )

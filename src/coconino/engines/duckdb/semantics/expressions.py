@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from sqlglot import exp
 
-from coconino.engines.duckdb.semantics import arithmetic, conditions, datetimes
+from coconino.engines.duckdb.semantics import arithmetic, conditions, intervals
 from coconino.engines.duckdb.semantics.aggregates import AGGREGATES, Use
 from coconino.engines.duckdb.semantics.casts import cast
 from coconino.engines.duckdb.semantics.coercion import coerced, comparable
@@ -263,10 +263,7 @@ class Expressions:
         return subscript(self.value(node.this), text(node.name))
 
     def _interval(self, node: exp.Interval) -> Value:
-        words = f"{node.this.name} {node.text('unit')}".split() if isinstance(node.this, exp.Literal) else []
-        if not words or len(words) % 2 or not isinstance(node.unit, (exp.Var, type(None))):
-            raise unsupported(node)
-        return functools.reduce(arithmetic.add, map(datetimes.interval, words[::2], words[1::2]))
+        return intervals.interval_literal(node)
 
     def _lambda(self, node: exp.Lambda) -> Value:
         names, outer = [each.name.lower() for each in node.expressions], self._variables

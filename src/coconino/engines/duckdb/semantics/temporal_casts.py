@@ -1,12 +1,15 @@
 """Casts to and from dates, timestamps and intervals."""
 
+from coconino.engines.duckdb.semantics.composition import composed
+from coconino.engines.duckdb.semantics.intervals import from_units, scaled, units
+from coconino.engines.duckdb.semantics.temporal_text import from_text, to_text
 from coconino.engines.duckdb.semantics.values import (
+    BOOLEAN,
     DATE,
-    DAYS,
-    DURATIONS,
+    FLOATS,
     INTEGERS,
     INTERVALS,
-    LOCAL,
+    LONG,
     MODE,
     MOMENTS,
     STRING,
@@ -14,55 +17,104 @@ from coconino.engines.duckdb.semantics.values import (
     Value,
     fill,
     is_number,
+    on_failure,
     type_sql,
 )
-from coconino.types import DataType, TimeType
-
-_BLANK = r"[\x00-\x20]*"
-_DAY = r"\d{4}-\d\d?-\d\d?"
-_CLOCK = r"(?:[ T]\d\d?(?::\d\d?(?::\d\d?(?:\.\d*)?)?)?)?"
-_ZONE = r"(?:Z| ?[+-]\d\d(?::?\d\d)?| [A-Z][\w/]+)?"
+from coconino.engines.duckdb.semantics.zones import converted
+from coconino.temporal.calendar import SECOND
+from coconino.temporal.intervals import smallest_field
+from coconino.types import AnsiIntervalType, DataType, DecimalType, TimeType
 
 
 def temporal_cast(value: Value, target: DataType, attempt: bool) -> Value | None:
     """None if there is no such cast. With `attempt` it is try_cast."""
-    source, keyword = value.type, "TRY_CAST" if attempt or not MODE.get().ansi else "CAST"
-    plain = f"{keyword}($0 AS {type_sql(target)})"
-    if (source in INTERVALS and type(source) is type(target)) or (source == STRING and target == TimeType()):
-        return fill(plain, target, value)
-    if target == STRING and source not in INTERVALS:
-        return fill("CAST($0 AS VARCHAR)", STRING, _moment(value, LOCAL) if source == TIMESTAMP else value)
-    if source == STRING and target in MOMENTS:
-        return fill(plain, target, _accepted_text(value, target))
+    source, is_lenient = value.type, not attempt and not MODE.get().ansi
+    if {source, target} == {STRING, TimeType()}:
+        return fill(f"{'TRY_' if attempt or is_lenient else ''}CAST($0 AS {type_sql(target)})", target, value)
+    if target == STRING:
+        return to_text(value)
+    if source == STRING:
+        return from_text(value, target, attempt)
     if source in MOMENTS and target in MOMENTS:
-        return _moment(value, target)
+        return converted(value, target)
     if is_number(source) and target == TIMESTAMP:
-        micros = "trunc($0 * 1000000)" if source not in INTEGERS else "CAST($0 AS BIGINT) * 1000000"
-        return fill(f"make_timestamptz({keyword}({micros} AS BIGINT))", target, value)
+        return _from_seconds(value, attempt)
     if source == TIMESTAMP and is_number(target):
-        seconds = "(epoch_us($0) - (epoch_us($0) % 1000000 + 1000000) % 1000000) // 1000000"
-        return fill(plain.replace("$0", seconds if target in INTEGERS else "epoch_us($0) / 1e6"), target, value)
-    if source in DURATIONS and target in INTEGERS:
-        return fill(
-            plain.replace("$0", f"epoch_us($0) // {86_400_000_000 if source == DAYS else 1_000_000}"), target, value
-        )
+        return _fitted(_seconds(value, target), target, on_failure(attempt))
+    if source in INTERVALS or target in INTERVALS:
+        return _interval_cast(value, target, attempt)
+    return _lenient_cast(value, target) if is_lenient else None
+
+
+def _lenient_cast(value: Value, target: DataType) -> Value | None:
+    """Casts that exist only with ANSI mode off."""
+    if (value.type, target) == (BOOLEAN, TIMESTAMP):
+        return fill("make_timestamptz(CAST($0 AS BIGINT))", target, value)
+    if (value.type, target) == (TIMESTAMP, BOOLEAN):
+        return fill("epoch_us($0) <> 0", target, value)
+    if value.type == DATE and (is_number(target) or target == BOOLEAN):
+        return fill(f"CAST(CASE WHEN $0 IS NULL THEN NULL END AS {type_sql(target)})", target, value)
     return None
 
 
-def _moment(value: Value, target: DataType) -> Value:
-    if MODE.get().utc and TIMESTAMP in (value.type, target):  # this spares a calendar lookup for each row
-        value = fill(
-            "make_timestamptz(epoch_us($0))" if target == TIMESTAMP else "make_timestamp(epoch_us($0))", LOCAL, value
-        )
-    return fill(f"CAST($0 AS {type_sql(target)})", target, value)
+def whole_units(moment: Value, size: int) -> Value:
+    """The count since 1970 of a unit of so many microseconds, rounded down."""
+    return fill(f"$0 // {size} - CAST($0 % {size} < 0 AS BIGINT)", LONG, fill("epoch_us($0)", LONG, moment))
 
 
-def _accepted_text(value: Value, target: DataType) -> Value:
-    """The text in a form that DuckDB reads as Spark does. What Spark rejects is put in quotes, so that it fails."""
-    # The longer form comes first, or the day of 2024-03-10 would be dropped as the zone -10.
-    kept = rf"{_DAY}{'' if target == DATE else _CLOCK}{_ZONE * (target == TIMESTAMP)}|\d{{4}}(?:-\d\d?)?"
-    dropped = {DATE: "(?:[ T].*)?", LOCAL: _ZONE}.get(target, "")
-    found = f"nullif(regexp_extract($0, '^{_BLANK}({kept}){dropped}{_BLANK}$', 1), '')"
-    for short, rest in ((r"^\d{4}$", "-1"), (r"^\d{4}-\d+$", "-1"), (r"[ T]\d+$", ":00")):
-        found = f"regexp_replace({found}, '{short}', '\\0{rest}')"
-    return fill(f"""coalesce({found}, '"' || $0 || '"')""", STRING, value)
+def _seconds(value: Value, target: DataType) -> Value:
+    if target in INTEGERS:
+        return whole_units(value, SECOND)
+    # Spark makes a decimal of the digits that the double would print.
+    return fill("epoch_us($0) / 1e6" if target in FLOATS else "CAST(epoch_us($0) / 1e6 AS VARCHAR)", target, value)
+
+
+def _fitted(number: Value, target: DataType, on_overflow: str) -> Value:
+    if target == LONG or target in FLOATS:
+        return fill(f"CAST($0 AS {type_sql(target)})", target, number)
+    complaint = f"'The value ' || $0 || ' does not fit in {target.simpleString()}. Use try_cast to get NULL.'"
+    return fill(f"coalesce(TRY_CAST($0 AS {type_sql(target)}), {on_overflow}({complaint}))", target, number)
+
+
+def micros_in(seconds: Value) -> Value:
+    """The whole microseconds in a number of seconds, as a number that may be too large for a BIGINT."""
+    if seconds.type in FLOATS:
+        return fill("trunc(CAST($0 AS DOUBLE) * 1e6)", LONG, seconds)
+    if seconds.type in INTEGERS:
+        return fill("CAST($0 AS BIGINT) * 1000000", LONG, seconds)
+    return fill("CAST(trunc($0, 6) AS DECIMAL(20, 6)) * CAST(1000000 AS DECIMAL(18, 0))", LONG, seconds)
+
+
+def _from_seconds(value: Value, attempt: bool) -> Value:
+    def timestamp(seconds: Value) -> Value:
+        result = fill("make_timestamptz(CAST($0 AS BIGINT))", TIMESTAMP, micros_in(seconds))
+        if seconds.type not in FLOATS:
+            return result
+        failure = f"{on_failure(attempt)}('The value ' || $0 || ' is not a timestamp. Use try_cast to get NULL.')"
+        is_usable = "abs($0) < 9223372036854.775" if attempt else "isfinite($0)"
+        return fill(f"CASE WHEN {is_usable} THEN $1 ELSE {failure} END", TIMESTAMP, seconds, result)
+
+    return composed(timestamp, value)
+
+
+def _interval_cast(value: Value, target: DataType, attempt: bool) -> Value | None:
+    """A number counts the interval's last field. What overflows raises even with ANSI mode off."""
+    source = value.type
+    if not isinstance(source, AnsiIntervalType):
+        if not isinstance(target, AnsiIntervalType) or not _is_exact(source):
+            return None
+        size = Value(f"CAST({smallest_field(target)} AS BIGINT)", LONG)
+        return composed(lambda count: from_units(scaled(size, "*", count), target), value, attempt=attempt)
+    if isinstance(target, type(source)):
+        if target.field_names[-1] in ("month", "second"):
+            return Value(value.sql, target)
+        return from_units(fill("$0 // {0} * {0}".format(smallest_field(target)), LONG, units(value)), target)
+    if not _is_exact(target):
+        return None
+    has_fraction = isinstance(target, DecimalType) and smallest_field(source) == SECOND
+    count = "CAST($0 AS DECIMAL(19, 0)) * 0.000001" if has_fraction else f"$0 // {smallest_field(source)}"
+    return _fitted(fill(count, target, units(value)), target, "null_for" if attempt else "error")
+
+
+def _is_exact(kind: DataType) -> bool:
+    return is_number(kind) and kind not in FLOATS

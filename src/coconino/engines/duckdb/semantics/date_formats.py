@@ -1,0 +1,170 @@
+"""Functions that write and read dates by a format. The usual cases stay in SQL, and Python has the rest."""
+
+import functools
+import itertools
+import re
+
+from coconino.engines.duckdb.semantics.casts import cast
+from coconino.engines.duckdb.semantics.coercion import coerced
+from coconino.engines.duckdb.semantics.composition import composed
+from coconino.engines.duckdb.semantics.in_python import in_python
+from coconino.engines.duckdb.semantics.temporal_arithmetic import wall_clock
+from coconino.engines.duckdb.semantics.temporal_text import by_form, in_usual_years, or_failure
+from coconino.engines.duckdb.semantics.values import (
+    DATE,
+    LOCAL,
+    LONG,
+    MODE,
+    MOMENTS,
+    RULES,
+    STRING,
+    TIMESTAMP,
+    Value,
+    fill,
+    on_failure,
+    rule,
+    text,
+)
+from coconino.engines.duckdb.semantics.zones import clocks_change, converted
+from coconino.errors import AnalysisException, ExecutionError
+from coconino.temporal import formats
+from coconino.temporal.zones import time_zone
+from coconino.types import DataType
+
+_DEFAULT_FORMAT, _NOW = text("yyyy-MM-dd HH:mm:ss"), Value("now()", TIMESTAMP)
+# Java's letters that DuckDB has too: its code for each, and the text that both read alike, if any.
+_CODES = {
+    "yyyy": ("%Y", r"[1-9]\d{3}"),
+    "yy": ("%y", r"[0-5]\d"),  # Java's are all after 2000
+    "MM": ("%m", r"\d\d"),
+    "M": ("%-m", r"\d\d?"),
+    "MMM": ("%b", f"(?:{'|'.join(name[:3] for name in formats.MONTHS)})"),
+    "MMMM": ("%B", f"(?:{'|'.join(formats.MONTHS)})"),
+    "dd": ("%d", r"\d\d"),
+    "d": ("%-d", r"\d\d?"),
+    "HH": ("%H", r"(?:[01]\d|2[0-3])"),
+    "H": ("%-H", r"(?:[01]?\d|2[0-3])"),
+    "hh": ("%I", r"(?:0[1-9]|1[0-2])"),
+    "h": ("%-I", r"(?:0?[1-9]|1[0-2])"),
+    "mm": ("%M", r"[0-5]\d"),
+    "m": ("%-M", r"[0-5]?\d"),
+    "ss": ("%S", r"[0-5]\d"),
+    "s": ("%-S", r"[0-5]?\d"),
+    "SSS": ("%g", r"\d{3}"),
+    "SSSSSS": ("%f", r"\d{6}"),
+    "a": ("%p", "[AP]M"),
+    "D": ("%-j", ""),
+    "DDD": ("%j", ""),
+    **dict.fromkeys(("E", "EE", "EEE"), ("%a", "")),
+    "EEEE": ("%A", ""),
+}
+
+
+def _codes(pieces: tuple[formats.Piece, ...]) -> str | None:
+    if any(piece.letter and piece.text not in _CODES for piece in pieces):
+        return None
+    return "".join(_CODES[each.text][0] if each.letter else each.text.replace("%", "%%") for each in pieces) or None
+
+
+def strftime_format(pattern: str) -> str:
+    if (codes := _codes(formats.pieces_of(pattern, False))) is None:
+        raise AnalysisException(f"This date format can have only the letters y M d D E H h m s S a: {pattern:.80}")
+    return codes
+
+
+def _usual_form(pieces: tuple[formats.Piece, ...]) -> str | None:
+    """A regular expression for text that strptime reads as Java does, if the format has such text."""
+    letters = [piece.letter for piece in pieces if piece.letter]
+    if "y" not in letters or len(set(letters)) < len(letters) or ("h" in letters) != ("a" in letters):
+        return None
+    if {"H", "h"} <= set(letters) or any(each.letter and not _CODES.get(each.text, ("", ""))[1] for each in pieces):
+        return None
+    for piece, following in itertools.pairwise(pieces):  # numbers that touch must have fixed widths
+        is_digit = following.is_number or following.text[:1].isdigit()
+        if piece.is_number and is_digit and not (following.is_number and _is_fixed(piece) and _is_fixed(following)):
+            return None
+    return "".join(_CODES[piece.text][1] if piece.letter else re.escape(piece.text) for piece in pieces)
+
+
+def _is_fixed(piece: formats.Piece) -> bool:
+    return len(piece.text) > 1 and piece.letter != "S"
+
+
+def _pieces(pattern: Value, to_read: bool) -> tuple[formats.Piece, ...]:
+    """A format that is not a literal has none, and is left to Python."""
+    return formats.pieces_of(pattern.literal, to_read) if isinstance(pattern.literal, str) else ()
+
+
+@in_python(STRING)
+def _written_by_format(micros: int, pattern: str, zone: str) -> str:
+    return formats.written(micros, pattern, time_zone(zone), zone)
+
+
+@in_python(LONG)
+def _read_by_format(written: str, pattern: str, zone: str) -> int | None:
+    micros = formats.read(written, pattern, time_zone(zone))
+    if micros is not None and abs(micros) >= 2**63 - 1:
+        raise ExecutionError(f"The timestamp '{written:.80}' is out of range.")
+    return micros
+
+
+@rule("date_format")
+def formatted(value: Value, pattern: Value) -> Value:
+    def written(moment: Value, pattern: Value) -> Value:
+        micros = fill("epoch_us($0)", LONG, coerced(moment, TIMESTAMP))
+        rare = _written_by_format(micros, pattern, text(MODE.get().zone))
+        if (codes := _codes(_pieces(pattern, False))) is None:
+            return rare
+        usual = fill(
+            f"CASE WHEN {in_usual_years('$0')} THEN strftime($0, $1) END", STRING, wall_clock(moment), text(codes)
+        )
+        return Value(f"coalesce({usual.sql}, CASE WHEN {moment.sql} IS NOT NULL THEN {rare.sql} END)", STRING)
+
+    is_local = value.type in (DATE, LOCAL) and not clocks_change()
+    return composed(written, value if is_local else coerced(value, TIMESTAMP), coerced(pattern, STRING))
+
+
+@rule("from_unixtime")
+def from_unix_time(seconds: Value, pattern: Value = _DEFAULT_FORMAT) -> Value:
+    return formatted(cast(coerced(seconds, LONG), TIMESTAMP), pattern)
+
+
+def _by_format(kind: DataType, attempt: bool, value: Value, pattern: Value) -> Value:
+    """A timestamp, with or without a zone, from text. For a date or a timestamp, the format does not matter."""
+    pattern = coerced(pattern, STRING)
+    if value.type in MOMENTS:
+        known = isinstance(pattern.literal, str)
+        return cast(value if known else fill("if($1 IS NULL, NULL, $0)", value.type, value, pattern), kind)
+
+    def read(written: Value, pattern: Value) -> Value:
+        micros = _read_by_format(written, pattern, text(MODE.get().zone if kind == TIMESTAMP else ""))
+        result = fill(f"make_timestamp{'tz' if kind == TIMESTAMP else ''}($0)", kind, micros)
+        if form := _usual_form(pieces := _pieces(pattern, True)):
+            local = fill("try_strptime($0, $1)", LOCAL, written, text(_codes(pieces) or ""))
+            result = by_form(written, {form: converted(local, kind)}, result)
+        wanted = fill("'in the format ' || $0 || '. Use try_to_timestamp to get NULL.'", STRING, pattern)
+        return or_failure(result, written, wanted, on_failure(attempt))
+
+    return composed(read, coerced(value, STRING), pattern)
+
+
+def _convert(kind: DataType, attempt: bool, value: Value, pattern: Value | None = None) -> Value:
+    if pattern is None:
+        return cast(value, kind, attempt)
+    return converted(_by_format(LOCAL if kind == LOCAL else TIMESTAMP, attempt, value, pattern), kind)
+
+
+@rule("unix_timestamp to_unix_timestamp")
+def unix_timestamp(value: Value = _NOW, pattern: Value = _DEFAULT_FORMAT) -> Value:
+    moment = _by_format(LOCAL if value.type == LOCAL else TIMESTAMP, False, value, pattern)
+    return fill("epoch_us($0) // 1000000", LONG, moment)
+
+
+RULES.update(
+    to_date=functools.partial(_convert, DATE, False),
+    try_to_date=functools.partial(_convert, DATE, True),
+    to_timestamp=functools.partial(_convert, TIMESTAMP, False),
+    to_timestamp_ltz=functools.partial(_convert, TIMESTAMP, False),
+    to_timestamp_ntz=functools.partial(_convert, LOCAL, False),
+    try_to_timestamp=functools.partial(_convert, TIMESTAMP, True),
+)

@@ -1,0 +1,59 @@
+"""Time zones, by the names that Spark takes."""
+
+import datetime
+import functools
+import re
+import zoneinfo
+
+from coconino.temporal.calendar import split
+
+_MICROSECOND = datetime.timedelta(microseconds=1)
+_UTC_NAMES = ("Z", "UT", "UTC", "GMT", "Etc/UTC", "Etc/GMT")
+_OFFSET = re.compile(r"(?:UTC|GMT|UT)?([+-])(\d\d?(?::\d\d?)?|\d\d?:\d\d:\d\d|\d{4}|\d{6})", re.ASCII)
+_REGION = re.compile(r"[A-Z][\w/+-]+", re.ASCII)
+# The abbreviations in Java's ZoneId.SHORT_IDS.
+_SHORT_NAMES = dict(
+    pair.split("=")
+    for pair in """
+    ACT=Australia/Darwin AET=Australia/Sydney AGT=America/Argentina/Buenos_Aires ART=Africa/Cairo AST=America/Anchorage
+    BET=America/Sao_Paulo BST=Asia/Dhaka CAT=Africa/Harare CNT=America/St_Johns CST=America/Chicago CTT=Asia/Shanghai
+    EAT=Africa/Addis_Ababa ECT=Europe/Paris IET=America/Indiana/Indianapolis IST=Asia/Kolkata JST=Asia/Tokyo
+    MIT=Pacific/Apia NET=Asia/Yerevan NST=Pacific/Auckland PLT=Asia/Karachi PNT=America/Phoenix PRT=America/Puerto_Rico
+    PST=America/Los_Angeles SST=Pacific/Guadalcanal VST=Asia/Ho_Chi_Minh EST=-05:00 MST=-07:00 HST=-10:00
+    """.split()  # noqa: SIM905
+)
+
+
+@functools.lru_cache(maxsize=1024)
+def time_zone(name: str) -> datetime.tzinfo | None:
+    """A region such as `Asia/Tokyo` or `JST`, or an offset such as `+09:00` or `GMT+9`. None for any other name."""
+    name = _SHORT_NAMES.get(name, name)
+    if name in _UTC_NAMES:
+        return datetime.UTC
+    if found := _OFFSET.fullmatch(name):
+        hours, minutes, seconds, *_ = *map(int, re.findall(r"\d\d?", found[2])), 0, 0
+        ahead = datetime.timedelta(hours=hours, minutes=minutes, seconds=seconds)
+        if max(minutes, seconds) > 59 or ahead > datetime.timedelta(hours=18):
+            return None
+        return datetime.timezone(ahead if found[1] == "+" else -ahead)
+    try:
+        return zoneinfo.ZoneInfo(name) if _REGION.fullmatch(name) else None
+    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+        return None
+
+
+def fixed_offset(zone: datetime.tzinfo) -> int | None:
+    """Microseconds ahead of UTC, if the zone's clocks never change."""
+    ahead = zone.utcoffset(None)
+    return None if ahead is None else ahead // _MICROSECOND
+
+
+def offset_at(instant: int, zone: datetime.tzinfo) -> int:
+    """Microseconds by which the zone's clocks are ahead of UTC at an instant."""
+    moment = split(instant)[1]
+    return (zone.fromutc(moment.replace(tzinfo=zone)).replace(tzinfo=None) - moment) // _MICROSECOND
+
+
+def instant_of(local: int, zone: datetime.tzinfo) -> int:
+    """As in Java, a local time that is skipped or repeated has the offset from before the change."""
+    return local - (zone.utcoffset(split(local)[1]) or datetime.timedelta()) // _MICROSECOND
