@@ -2,17 +2,23 @@
 
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pyogrio
 import pytest
 
 from coconino.errors import AnalysisException, CoconinoError, ExecutionError
+from coconino.io.writing import parts, staging
+from coconino.io.writing.renaming import exchange
+from coconino.io.writing.targets import Target
 
 POINTS = "SELECT id, id % 2 AS k, ST_Point(id, 0) AS g FROM range({}, {})"
 
@@ -216,3 +222,106 @@ def test_overwriting_one_layer_of_a_geopackage_keeps_the_others(embedded, tmp_pa
     for mode, options, message in (("overwrite", {}, "has the layers"), ("append", {"tableName": "b"}, "already has")):
         with pytest.raises(AnalysisException, match=message):
             write(4, mode, **options)
+
+
+def _between_parts(monkeypatch, action):
+    """Call `action` with the staging folder once the second part has been written."""
+    write_part, written = parts._write_part, []
+
+    def interrupted(job, root, *rest):
+        written.append(write_part(job, root, *rest))
+        if len(written) == 2:
+            action(Path(root))
+        return written[-1]
+
+    monkeypatch.setattr(parts, "_write_part", interrupted)
+
+
+@pytest.fixture
+def other_host(monkeypatch):
+    """Inside it, the process has another name and sees no locks, like a second client of NFS."""
+
+    @contextmanager
+    def context():
+        with monkeypatch.context() as patch:
+            patch.setattr("platform.node", lambda: "elsewhere")
+            patch.setattr("fcntl.flock", lambda *_: None)
+            yield
+
+    return context
+
+
+def test_another_host_leaves_a_live_write_alone(embedded, tmp_path, monkeypatch, other_host):
+    def start_another(_):
+        with other_host(), staging.Staging(Target(tmp_path / "other")):
+            pass
+
+    _between_parts(monkeypatch, start_another)
+    embedded.range(5).write.parquet(tmp_path / "out", maxRecordsPerFile=1)
+    assert ids(tmp_path / "out") == list(range(5))
+
+
+@pytest.mark.parametrize(
+    ("source", "damage", "message"),
+    [
+        ("parquet", lambda folder: shutil.rmtree(folder.parent), "c000.parquet is gone"),
+        ("csv", lambda folder: os.truncate(min(folder.iterdir()), 3), r"c000.csv has 3 of its \d+ bytes"),
+        ("shapefile", lambda folder: min(folder.glob("*.dbf")).unlink(), "c000.dbf is gone"),
+    ],
+)
+def test_a_write_with_a_part_missing_changes_nothing(embedded, tmp_path, monkeypatch, source, damage, message):
+    writer = embedded.sql(POINTS.format(0, 4)).write.format(source).mode("overwrite")
+    writer.save(tmp_path / "out")
+    before = contents(tmp_path)
+    _between_parts(monkeypatch, damage)
+    with pytest.raises(ExecutionError, match=message):
+        writer.save(tmp_path / "out", maxRecordsPerFile=1)
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("has_exchange", [True, False])
+def test_an_append_from_another_host_is_not_lost(embedded, tmp_path, monkeypatch, other_host, has_exchange):
+    def append(start):
+        embedded.sql(POINTS.format(start, start + 2)).write.partitionBy("k").parquet(tmp_path / "out", "append")
+
+    def late_exchange(*paths):
+        monkeypatch.setattr(staging, "exchange", exchange)
+        with other_host():
+            append(4)
+        return has_exchange and exchange(*paths)
+
+    append(0)
+    monkeypatch.setattr(staging, "exchange", late_exchange)
+    append(2)
+    assert ids(tmp_path / "out") == list(range(6))
+
+
+def test_a_path_that_another_host_has_moved_aside_is_not_free(embedded, tmp_path, monkeypatch, other_host):
+    embedded.range(2).write.parquet(path := tmp_path / "out")
+    rename, refusals = Path.rename, []
+
+    def late_rename(old, new):
+        if new == path and not refusals:
+            with other_host(), pytest.raises(ExecutionError, match="Another host is replacing") as refusal:
+                embedded.range(7, 8).write.parquet(path, "append")
+            refusals.append(refusal)
+        return rename(old, new)
+
+    monkeypatch.setattr(staging, "exchange", lambda *_: False)
+    monkeypatch.setattr(Path, "rename", late_rename)
+    embedded.range(2, 4).write.parquet(path, "append", maxRecordsPerFile=1)
+    assert refusals and ids(path) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("path", ["dbfs:/mnt/a", "hdfs:/a", "S3A:/bucket/a", "abfss://box@host/a", "file://host/a"])
+def test_a_uri_is_never_a_local_folder(embedded, tmp_path, monkeypatch, path):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(AnalysisException, match=r"local"):
+        embedded.range(1).write.parquet(path)
+    assert contents(tmp_path) == {}
+
+
+def test_a_file_uri_is_local(embedded, tmp_path):
+    for number, start in enumerate(["file:", "file://", "FILE://localhost"]):
+        embedded.range(1).write.parquet(f"{start}{tmp_path}/{number}")
+        assert ids(tmp_path / str(number)) == [0]

@@ -103,8 +103,7 @@ class Writer(Choices, ABC):
             if target.is_wanted():
                 if is_single and target.path.is_file() and hasattr(job.writer, "start_from"):
                     job = job.writer.start_from(job, target)
-                self._write(job, self._with_texts(job), staging)
-                staging.commit()
+                staging.commit(self._write(job, self._with_texts(job), staging))
                 self._committed(target.path)
 
     def _with_texts(self, job: Job) -> Any:
@@ -119,8 +118,8 @@ class Writer(Choices, ABC):
         return self._frame if values == list(map(quoted, job.names)) else self._frame.selectExpr(*values)
 
     @abstractmethod
-    def _write(self, job: Job, frame: Any, staging: Staging) -> None:
-        """Fill the staging folder."""
+    def _write(self, job: Job, frame: Any, staging: Staging) -> dict[str, int]:
+        """Fill the staging folder, and give the size of each file."""
 
     def _committed(self, path: Path) -> None:
         """Forget what the engine knew of the path."""
@@ -142,7 +141,7 @@ class EmbeddedWriter(Writer):
     def __getattr__(self, name: str) -> Any:
         raise MissingAttribute("The writer", name)
 
-    def _write(self, job: Job, frame: Any, staging: Staging) -> None:
+    def _write(self, job: Job, frame: Any, staging: Staging) -> dict[str, int]:
         job = replace(job, threads=frame.sparkSession.engine.threads)
 
         def write(execution: DuckDBExecution, query: exp.Select) -> tuple[list[Part], pa.Schema]:
@@ -157,7 +156,7 @@ class EmbeddedWriter(Writer):
                 return write_parts(job, batches, str(staging.folder), 0, execution.check_cancelled), schema
 
         parts, schema = frame.sparkSession._run_within_memory(_in_file_order(job, frame._relation.query), write)
-        finish(job, parts, schema, str(staging.folder))
+        return finish(job, parts, schema, str(staging.folder))
 
     def saveAsTable(
         self, name: str, format: str | None = None, mode: str | None = None, partitionBy: Any = None, **options: Any

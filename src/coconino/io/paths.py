@@ -38,7 +38,7 @@ def _unreadable(error: OSError) -> None:
     raise AnalysisException(f"Cannot list {error.filename}: {error.strerror}.")
 
 
-def _files_under(folder: str, descends: bool) -> list[str]:
+def files_under(folder: str, descends: bool) -> list[str]:
     files = []
     for parent, folders, names in os.walk(folder, followlinks=True, onerror=_unreadable):
         folders[:] = sorted(name for name in folders if not is_hidden(name) and (descends or "=" in name))
@@ -55,7 +55,8 @@ def alternatives(pattern: str) -> list[str]:
 
 
 def is_local(given: str) -> bool:
-    return not re.match(r"(?!file:)[A-Za-z][\w+.-]+://", given)
+    """Hadoop also writes a URI with one slash, as in `dbfs:/mnt`. One letter before the colon is a Windows drive."""
+    return not re.match(r"(?i)(?!file:)[a-z][\w+.-]+:/", given)
 
 
 def is_misread_by_duckdb(path: str) -> bool:
@@ -66,9 +67,11 @@ def is_misread_by_duckdb(path: str) -> bool:
 def local_path(given: str) -> str:
     if not is_local(given):
         raise AnalysisException(f"This format is read from local or mounted files, not from {given.split(':')[0]}://.")
+    if host := re.match(r"(?i)file://(?!localhost/|[a-z]:|[.~])([^/]+)/", given):
+        raise AnalysisException(f"{given} names the host {host[1]}. A local path has three slashes: file:///folder.")
     if not given or "\0" in given:
         raise AnalysisException(f"This is not a path: {given!r}")
-    return os.path.abspath(os.path.expanduser(re.sub(r"^file:(//)?", "", given)))
+    return os.path.abspath(os.path.expanduser(re.sub(r"(?i)^file:(//(localhost(?=/))?)?", "", given)))
 
 
 def _matches(given: str) -> list[str]:
@@ -98,7 +101,7 @@ def list_files(paths: Sequence[str], options: Options | None = None, extensions:
     for given in paths:
         found: dict[str, File] = {}  # `**` matches a folder and the files in it too
         for match in _matches(given):
-            for path in _files_under(match, descends) if os.path.isdir(match) else [match]:
+            for path in files_under(match, descends) if os.path.isdir(match) else [match]:
                 name = os.path.basename(path)
                 is_wanted = name.lower().endswith(endings) or path == local_path(given)
                 if is_wanted and any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns):

@@ -28,7 +28,7 @@ from coconino.io.options import Options
 from coconino.io.paths import is_local
 from coconino.io.writing.job import Job
 from coconino.io.writing.parts import Part, finish, write_parts
-from coconino.io.writing.staging import Staging, disk_errors
+from coconino.io.writing.staging import Staging, disk_errors, missing_part
 from coconino.io.writing.survey import Findings
 
 _SPARK_FORMATS = ("parquet", "csv", "json")
@@ -49,19 +49,21 @@ def _write_task(job: Job, root: str, batches: Iterator[pa.RecordBatch]) -> Itera
         parts = write_parts(job, batches, os.path.join(root, attempt), TaskContext.get().partitionId())
     except errors.CoconinoError as error:
         raise RuntimeError(errors.encode(error)) from None
-    listed = [(part.path, part.findings.srids, part.findings.warnings) for part in parts]
+    listed = [(part.path, part.findings.srids, part.findings.warnings, part.sizes) for part in parts]
     yield pa.record_batch([[json.dumps([attempt, listed], default=list)]], ["report"])
 
 
 def _gather(report: str, staging: Staging) -> list[Part]:
     attempt, listed = json.loads(report)
-    for folder, _, names in os.walk(top := staging.root / attempt):
+    if not (top := staging.root / attempt).is_dir() and listed:
+        raise missing_part(f"{listed[0][0]} is gone")
+    for folder, _, names in os.walk(top):
         (home := staging.folder / os.path.relpath(folder, top)).mkdir(exist_ok=True)
         for name in names:
             Path(folder, name).rename(home / name)
     return [
-        Part(path, Findings({name: set(own) for name, own in srids.items()}, set(warnings)))
-        for path, srids, warnings in listed
+        Part(path, Findings({name: set(own) for name, own in srids.items()}, set(warnings)), sizes)
+        for path, srids, warnings, sizes in listed
     ]
 
 
@@ -121,7 +123,7 @@ class SparkWriter(Writer):
     def _committed(self, path: Path) -> None:
         self._frame.sparkSession.catalog.refreshByPath(f"file:{path}")
 
-    def _write(self, job: Job, frame: Any, staging: Staging) -> None:
+    def _write(self, job: Job, frame: Any, staging: Staging) -> dict[str, int]:
         names = {name: f"c{place}" for place, name in enumerate(job.names)}  # free of dots and backticks
         frame = frame.toDF(*names.values())
         schema = to_arrow_schema(frame.schema, timezone="UTC")
@@ -135,7 +137,7 @@ class SparkWriter(Writer):
             raise
         with disk_errors(staging.folder):
             parts = [part for (report,) in reports for part in _gather(report, staging)]
-        finish(job, parts, schema, str(staging.folder))
+        return finish(job, parts, schema, str(staging.folder))
 
 
 def _in_file_order(job: Job, frame: Any, names: dict[str, str]) -> Any:

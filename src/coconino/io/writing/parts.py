@@ -5,6 +5,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,9 @@ import pyarrow as pa
 from coconino.errors import warn
 from coconino.io.paths import NULL_PARTITION
 from coconino.io.writing.job import Job
-from coconino.io.writing.staging import disk_errors
+from coconino.io.writing.staging import check_parts, disk_errors
 from coconino.io.writing.survey import Findings, only_srid
+from coconino.io.writing.targets import SHAPEFILE_COMPANIONS
 
 _UNSAFE = re.compile(r"""[\x00-\x1f\x7f"#%'*/:=?\\{\[\]^<>|]""")  # what Spark escapes, on Windows too
 
@@ -22,6 +24,7 @@ _UNSAFE = re.compile(r"""[\x00-\x1f\x7f"#%'*/:=?\\{\[\]^<>|]""")  # what Spark e
 class Part(NamedTuple):
     path: str  # below the folder that it was written in
     findings: Findings
+    sizes: dict[str, int]  # in bytes, of that file and those that belong to it
 
 
 class Rows(NamedTuple):
@@ -64,11 +67,18 @@ def _by_file(job: Job, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[tupl
                 yield (folder, number), piece
 
 
+def _sizes(root: str, path: str) -> dict[str, int]:
+    others = [path.removesuffix(".shp") + each for each in SHAPEFILE_COMPANIONS] if path.endswith(".shp") else []
+    names = [path, *(each for each in others if Path(root, each).exists())]
+    return {name: Path(root, name).stat().st_size for name in names}
+
+
 def _write_part(job: Job, root: str, folder: str, task: int, number: int, rows: Rows) -> Part:
     path = os.path.join(folder, job.file_name or f"part-{task:05}-{job.token}-c{number:03}{job.extension}")
     with disk_errors(job.file_name or job.format):
         os.makedirs(os.path.join(root, folder), exist_ok=True)
-        return Part(path, job.writer.write(job, os.path.join(root, path), rows))
+        findings = job.writer.write(job, os.path.join(root, path), rows)
+        return Part(path, findings, _sizes(root, path))
 
 
 def write_parts(
@@ -88,11 +98,13 @@ def write_parts(
     return parts
 
 
-def finish(job: Job, parts: Sequence[Part], schema: pa.Schema, root: str) -> None:
-    """`schema` is that of the engine's batches."""
+def finish(job: Job, parts: Sequence[Part], schema: pa.Schema, root: str) -> dict[str, int]:
+    """Make the parts one dataset, and give the size of each file. `schema` is that of the engine's batches."""
     if not parts and not job.partition_by:  # as in Spark, an empty file keeps the columns
         named = pa.schema(each.with_name(name) for each, name in zip(schema, job.names))
-        _write_part(job, root, "", 0, 0, Rows(named, iter(())))
+        parts = [_write_part(job, root, "", 0, 0, Rows(named, iter(())))]
+    sizes = {name: size for part in parts for name, size in part.sizes.items()}
+    check_parts(Path(root), sizes)
     found = defaultdict[str, set[int]](set)
     for name, own in (pair for part in parts for pair in part.findings.srids.items()):
         found[name] |= own
@@ -100,5 +112,7 @@ def finish(job: Job, parts: Sequence[Part], schema: pa.Schema, root: str) -> Non
     for part in parts if hasattr(job.writer, "restate") else ():
         if any(srids[name] and not own for name, own in part.findings.srids.items()):
             job.writer.restate(job, os.path.join(root, part.path), srids)
+            sizes |= _sizes(root, part.path)
     for message in sorted({message for part in parts for message in part.findings.warnings}):
         warn(message)
+    return sizes

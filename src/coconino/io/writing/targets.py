@@ -11,7 +11,7 @@ _MODES = {"error": "error", "errorifexists": "error", "default": "error"} | {
     name: name for name in ("overwrite", "append", "ignore")
 }
 # A shapefile's other files. Its indexes would be stale beside a new one.
-_COMPANIONS = (".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qpj")
+SHAPEFILE_COMPANIONS = (".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qpj")
 _JOURNALS = ("-wal", "-shm", "-journal")  # SQLite would apply an old one to a new file
 _LITTER = ("_SUCCESS", "_metadata", "_common_metadata", "_started_", "_committed_", ".DS_Store", "Thumbs.db")
 
@@ -38,7 +38,7 @@ class Target:
         """The existing files that belong to the one at the path."""
         names, suffix = [], self.path.suffix.lower()
         if suffix == ".shp":
-            names = [self.path.stem + ending for each in _COMPANIONS for ending in (each, each.upper())]
+            names = [self.path.stem + ending for each in SHAPEFILE_COMPANIONS for ending in (each, each.upper())]
         elif suffix == ".gpkg":
             names = [self.path.name + each for each in _JOURNALS]
         present = os.listdir(self.path.parent) if names and self.path.parent.is_dir() else []
