@@ -4,6 +4,7 @@ import datetime
 import decimal
 import functools
 import operator
+import random
 import re
 
 import pyarrow as pa
@@ -169,7 +170,8 @@ def test_sets_samples_and_missing_values(embedded, points):
 
 
 def test_cache_computes_once(embedded):
-    frame = embedded.range(3).withColumn("r", f.rand()).cache()
+    draw = f.udf(random.random, "double").asNondeterministic()
+    frame = embedded.range(3).withColumn("r", draw()).cache()
     assert rows(frame) == rows(frame.select(frame.id, "r"))
     assert rows(frame) != rows(frame.unpersist())
 

@@ -215,14 +215,15 @@ class DataFrame(Actions):
         return self._set_operation("EXCEPT ALL", other)
 
     def sample(self, withReplacement: Any = None, fraction: Any = None, seed: int | None = None) -> "DataFrame":
-        """A seed repeats a sample on this engine. Spark draws other rows."""
+        """Every use of the result has the same rows. A seed repeats them on this engine; Spark draws others."""
         if withReplacement is not None and not isinstance(withReplacement, bool):
             withReplacement, fraction, seed = False, withReplacement, seed if fraction is None else fraction
         if withReplacement:
             raise AnalysisException("Sampling with replacement needs the Spark engine.")
         if fraction is None or not 0 <= fraction <= 1:
             raise ValueError(f"The fraction to sample must be from 0 to 1, not {fraction}.")
-        return self._then(self._rows.sample(fraction, seed))
+        draw = called("rand", [] if seed is None else [as_value(seed % (1 << 63))])
+        return self.filter(draw < float(fraction))
 
     def repartition(self, numPartitions: Any, *cols: Any) -> "DataFrame":
         """The embedded engine divides its work itself, so this changes nothing."""

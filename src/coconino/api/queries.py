@@ -1,7 +1,8 @@
-"""The resolver of an embedded session, which also knows its Python UDFs and the spatial type names."""
+"""The resolver of an embedded session, which also knows its Python UDFs and spatial type names, and seeds draws."""
 
+import random
 import string
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from sqlglot import exp
@@ -9,15 +10,19 @@ from sqlglot import exp
 from coconino.api.column import Column, literal_text
 from coconino.api.type_names import with_spatial_casts
 from coconino.api.views import Views, quoted
+from coconino.planner.draws import seeded, spell_out_sample
+from coconino.planner.from_items import Item
 from coconino.planner.parsing import Arguments, parse
 from coconino.planner.relations import Relation
 from coconino.planner.resolve import Resolver
 from coconino.planner.scope import Scope
+from coconino.planner.trees import every
 
 
 @dataclass(frozen=True)
 class SessionResolver(Resolver):
     catalog: Views
+    seeds: random.Random = field(default_factory=random.Random, kw_only=True)  # for random calls that have none
 
     def parsed(self, arguments: Arguments = None) -> Any:
         return with_spatial_casts(parse(self.sql, arguments), self.catalog.has_spatial_types)
@@ -27,8 +32,15 @@ class SessionResolver(Resolver):
 
     def expression(self, node: exp.Expr, scope: Scope, in_aggregates: Scope | None = None) -> exp.Expr:
         if isinstance(node, exp.Anonymous) and (udf := self.catalog.function(node.name.lower())):
-            return udf([self.expression(each, scope, in_aggregates) for each in node.expressions])
-        return super().expression(node, scope, in_aggregates)
+            return seeded(udf([self.expression(each, scope, in_aggregates) for each in node.expressions]), self.seeds)
+        return seeded(super().expression(node, scope, in_aggregates), self.seeds)
+
+    def _item(self, node: exp.Expr, outer: Scope | None) -> Item:
+        is_sampled = bool(node.args.get("sample"))
+        source, attributes = super()._item(node, outer)
+        for sample in every(source, exp.TableSample) if is_sampled else ():
+            spell_out_sample(sample, self.seeds)
+        return source, attributes
 
 
 class Fields(string.Formatter):

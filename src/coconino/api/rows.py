@@ -2,9 +2,11 @@
 
 import itertools
 import re
+import secrets
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from random import Random
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -17,6 +19,7 @@ from coconino.planner.from_items import Item
 from coconino.planner.limits import within_depth
 from coconino.planner.merging import merged
 from coconino.planner.relations import Relation
+from coconino.planner.repeatable import may_vary
 from coconino.planner.scope import Attribute, Scope
 from coconino.planner.trees import (
     aggregates,
@@ -112,14 +115,9 @@ class Rows:
 
     def limit(self, count: int) -> "Rows":
         query = self.query.copy()
-        query = select(outputs(query), query) if query.args.get("limit") or query.meta_get("shared") else query
+        query = select(outputs(query), query) if may_vary(query) else query
         query.set("limit", exp.Limit(expression=integer(count)))
         return self.then(query)
-
-    def sample(self, fraction: float, seed: int | None) -> "Rows":
-        percent, repeat = exp.Literal.number(100 * float(fraction)), None if seed is None else integer(seed % (1 << 31))
-        sample = exp.TableSample(method=exp.Var(this="BERNOULLI"), percent=percent, seed=repeat)
-        return self.then(select(outputs(self.query), exp.Subquery(this=self.query.copy(), sample=sample)))
 
     def then(self, query: exp.Select, attributes: Sequence[Attribute] | None = None) -> "Rows":
         return Rows(self.names, query, self.attributes if attributes is None else attributes, self._lineage())
@@ -153,9 +151,9 @@ class Rows:
         return Scope(found)
 
     @within_depth()
-    def sql(self, text: str, columns: Iterable[Column] = ()) -> "Rows":
-        """A SELECT without a FROM, over these rows."""
-        resolver = SessionResolver(text, self.names)
+    def sql(self, text: str, columns: Iterable[Column] = (), seed: int | None = None) -> "Rows":
+        """A SELECT without a FROM, over these rows. A step that is resolved again keeps its draws by its `seed`."""
+        resolver = SessionResolver(text, self.names, seeds=Random(seed))
         source = as_source(self._top()), list(self.attributes)
         query, names = resolver._project(resolver.parsed(), source, self.scope(columns))
         names = [re.sub(r"\w+(?=\()", lambda call: UDF_LABELS.get(call[0], call[0]), name) for name in names]
@@ -163,20 +161,25 @@ class Rows:
         return self.then(query, [Attribute(*pair, qualifiers.get(pair, "")) for pair in zip(names, outputs(query))])
 
     def select(self, columns: Sequence[Column]) -> "Rows":
-        projected = self.sql(f"SELECT {', '.join(each._item() for each in columns)}", columns)
+        seed = secrets.randbits(64)
+        projected = self.sql(f"SELECT {', '.join(each._item() for each in columns)}", columns, seed)
         if any(map(aggregates, projected.query.expressions)):
             return projected
+        if may_vary(projected.query):  # a later step that needs the other columns must read these very rows
+            wide = self._beside(columns, projected, seed)
+            return replace(wide.keep(projected.attributes), widened=lambda: wide)
         rows = self._projection(projected.query, projected.attributes)
-        return replace(rows, widened=lambda: self._beside(columns, rows))
+        return replace(rows, widened=lambda: self._beside(columns, rows, seed))
 
     @within_depth()
     def _projection(self, query: exp.Select, attributes: Sequence[Attribute]) -> "Rows":
         return replace(self.then(merged(query) if self.is_projection else query, attributes), is_projection=True)
 
-    def _beside(self, columns: Sequence[Column], narrow: "Rows") -> "Rows":
+    def _beside(self, columns: Sequence[Column], narrow: "Rows", seed: int) -> "Rows":
         """`narrow`, followed by the columns that it left out."""
         wide = self.widened() if self.widened else self
-        query = wide.sql(f"SELECT {', '.join(each._item() for each in self._unstarred(columns))}", columns).query.copy()
+        items = ", ".join(each._item() for each in self._unstarred(columns))
+        query = wide.sql(f"SELECT {items}", columns, seed).query.copy()
         if query.args.get("joins") or len(outputs(query)) != len(narrow.attributes):
             return narrow
         kept = {each.unique for each in narrow.attributes}
@@ -187,7 +190,7 @@ class Rows:
             for each in wide.attributes
             if each.unique not in kept
         ]
-        query.set("expressions", [*query.expressions, *map(column, {each.unique for each in others})])
+        query.set("expressions", [*query.expressions, *map(column, dict.fromkeys(each.unique for each in others))])
         return narrow.then(query, [*narrow.attributes, *others])
 
     def _unstarred(self, columns: Sequence[Column]) -> list[Column]:
@@ -216,18 +219,19 @@ class Rows:
         return self._projection(added.query, attributes)
 
     @within_depth()
-    def with_clause(self, clause: str, columns: Sequence[Column]) -> "Rows":
+    def with_clause(self, clause: str, columns: Sequence[Column], seed: int | None = None) -> "Rows":
         """A WHERE or an ORDER BY, which as in Spark may use a column that `select` or `drop` has just left out."""
+        seed = secrets.randbits(64) if seed is None else seed
         try:
-            query = self.sql(f"SELECT * {clause}", columns).query
+            query = self.sql(f"SELECT * {clause}", columns, seed).query
         except AnalysisException:
             if self.widened is None:
                 raise
-            wide = self.widened().with_clause(clause, columns)
+            wide = self.widened().with_clause(clause, columns, seed)
             return replace(wide.keep(self.attributes), widened=lambda: wide)
         query.set("expressions", list(map(column, outputs(self.query))))
         widened = self.widened
-        return replace(self.then(query), widened=widened and (lambda: widened().with_clause(clause, columns)))
+        return replace(self.then(query), widened=widened and (lambda: widened().with_clause(clause, columns, seed)))
 
     @within_depth()
     def join(self, other: "Rows", kind: str, clause: str, columns: Sequence[Column]) -> "Rows":

@@ -141,7 +141,7 @@ class Session:
     def _plan(self, query: exp.Select) -> tuple[Plan, SedonaConf]:
         conf = SedonaConf(self.conf.snapshot())  # another thread's change must not reach a running action
         with within_depth():
-            return make_plan(query, conf), conf
+            return make_plan(query, conf, is_embedded=True), conf
 
     def schema_of(self, relation: Relation) -> StructType:
         try:

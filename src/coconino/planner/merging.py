@@ -5,12 +5,12 @@ from collections import Counter
 from sqlglot import exp
 
 from coconino.catalog.declaration import Role
+from coconino.planner.repeatable import may_vary
 from coconino.planner.trees import (
     aggregates,
     generates,
     grouped,
     is_reference,
-    is_volatile,
     outputs,
     references,
     role_of,
@@ -24,7 +24,8 @@ _REPEATED_NODES, _MOVED_NODES = 16, 48  # larger expressions stay where they are
 def merged(outer: exp.Select) -> exp.Select:
     """`outer` reads another projection. Returns one SELECT if that computes nothing costly twice, else `outer`."""
     inner = outer.args["from_"].this.this
-    if not _is_plain(outer) or not _is_plain(inner):
+    # Rows that may vary keep their own SELECT, by which the planner knows them again if they are used twice.
+    if not _is_plain(outer) or not _is_plain(inner) or may_vary(inner):
         return outer
     computed = {each.alias: each for each in inner.expressions if isinstance(each, exp.Alias)}
     if references(*(each.this for each in computed.values())) & computed.keys():  # one uses another's alias
@@ -62,4 +63,4 @@ def _may_inline(value: exp.Expr, uses: int) -> bool:
         return False
     if uses > 1:
         return len(nodes) <= _REPEATED_NODES and all(isinstance(node, _CHEAP) for node in nodes)
-    return len(nodes) <= _MOVED_NODES and not is_volatile(value) and not value.find(exp.Window)
+    return len(nodes) <= _MOVED_NODES and not value.find(exp.Window)

@@ -68,7 +68,7 @@ class SpatialJoin:
 
 @dataclass
 class Store:
-    """A volatile CTE that is used more than once, and so must be computed once."""
+    """Rows that are read more than once, and might differ if they were computed again."""
 
     name: str
     query: exp.Select

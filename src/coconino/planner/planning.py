@@ -1,6 +1,5 @@
 """Make a Plan from a resolved query: apply the rules, then cut each indexable join out as a step."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 from sqlglot import exp
@@ -9,6 +8,8 @@ from coconino.config.parameters import INCLUDE_TIES, OPTIMIZATION_MODE
 from coconino.config.settings import SedonaConf
 from coconino.errors import AnalysisException
 from coconino.join.condition import Test
+from coconino.planner.clock import stop_clock
+from coconino.planner.draws import bind_to_rows
 from coconino.planner.kinds import Kinds, output_kinds
 from coconino.planner.other_types import with_stand_ins
 from coconino.planner.plan import Input, Key, Lookup, Plan, SpatialJoin, Store, UnindexedJoin, preserves
@@ -17,7 +18,8 @@ from coconino.planner.rules import RULES
 from coconino.planner.rules.prune import columns_used, prune_columns
 from coconino.planner.rules.unread_srids import drop_unread_srids
 from coconino.planner.settings import bind_settings
-from coconino.planner.sizes import estimate, joined_rows
+from coconino.planner.sharing import drop_unread_columns, share_repeated
+from coconino.planner.sizes import estimate, is_hinted, joined_rows
 from coconino.planner.statistics import expand_statistics
 from coconino.planner.terms import Match, Owned, best_match, is_equality, mentions_spatial, side_of
 from coconino.planner.trees import (
@@ -39,11 +41,21 @@ from coconino.planner.trees import (
 )
 
 
-def make_plan(resolved: exp.Select, conf: SedonaConf) -> Plan:
+def make_plan(resolved: exp.Select, conf: SedonaConf, *, is_embedded: bool = False) -> Plan:
     plan = Plan(resolved.copy())
     bind_settings(plan.query, conf)
+    shared = share_repeated(plan.query, keeps_order=is_embedded)
+    if is_embedded:  # Spark seeds random calls itself
+        for query in (*(each.definition for each in shared[::-1]), plan.query):
+            bind_to_rows(query)
+    if shared:
+        drop_unread_columns(plan.query, shared)
+    for relation in shared[::-1]:
+        _store(relation.label, relation.definition.this.pop(), plan, conf)
     _plan_query(plan.query, plan, conf)
     trees = [plan.query, *(tree for step in plan.steps for tree in _trees_of(step))]
+    if is_embedded or plan.steps:  # or else Spark reads its own clock at each action
+        stop_clock(trees)
     stores = {step.name: step for step in plan.steps if isinstance(step, Store)}
     for table in (table for tree in trees for table in every(tree, exp.Table)):
         if table.name in stores:
@@ -67,7 +79,6 @@ def _trees_of(step: SpatialJoin | Store) -> list[exp.Expr]:
 
 
 def _plan_query(query: exp.Select, plan: Plan, conf: SedonaConf) -> None:
-    _store_shared(query, plan, conf)
     expand_statistics(query, conf, lambda rows: _store(fresh("rows"), rows, plan, conf).scan(outputs(rows)))
     selects = every(query, exp.Select)
     if any(_is_skippable(source) for each in selects for source in sources(each)):
@@ -91,18 +102,6 @@ def _is_nested(query: exp.Select) -> bool:
         isinstance(holder, exp.Join) and query.parent is holder.this
     )
     return holder is not None and not is_input
-
-
-def _store_shared(query: exp.Select, plan: Plan, conf: SedonaConf) -> None:
-    uses = defaultdict(list)
-    for node in every(query, exp.Select):
-        if name := node.meta_get("shared"):
-            uses[name].append(node)
-    for name, copies in reversed(uses.items()):
-        if len(copies) > 1 and not references(copies[0]):
-            stored = _store(name, copies[0].copy(), plan, conf)
-            for node in copies:
-                node.replace(select(outputs(node), stored.scan(outputs(node))))
 
 
 def _store(name: str, query: exp.Select, plan: Plan, conf: SedonaConf) -> Source:
@@ -210,15 +209,4 @@ def _input(source: exp.Select, side: int, match: Match, mask: list[exp.Expr], ne
         if name not in payload
     ]
     query = select([*payload, *extra], source)
-    return Input(query, payload, keys, estimate(query), _is_hinted(source))
-
-
-def _is_hinted(query: exp.Expr) -> bool:
-    """A hint holds through whatever reads that one relation."""
-    while isinstance(query, exp.Select):
-        if query.meta_get("broadcast"):
-            return True
-        if len(inputs := sources(query)) != 1:
-            break
-        query = inputs[0].this
-    return False
+    return Input(query, payload, keys, estimate(query), is_hinted(source))

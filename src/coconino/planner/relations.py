@@ -11,6 +11,7 @@ from coconino.planner.trees import aliased, every, fresh, identifier, renamed_co
 from coconino.types import DataType
 
 _LEAF_ALIAS = "source"
+CALL_ID = "call id"  # in the meta of a volatile call: its copies have the same, and other calls have another
 
 
 @dataclass(eq=False)
@@ -25,6 +26,7 @@ class Source:
     kinds: Sequence[DataType | None] = field(default=(), kw_only=True)  # of the columns, where they are known
     stamps: Mapping[str, Any] = field(default_factory=dict, kw_only=True)  # of the files that must not change under it
     skippable: Skippable | None = field(default=None, kw_only=True)
+    may_vary: bool = field(default=False, kw_only=True)  # whether two reads can give different rows
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

@@ -67,6 +67,17 @@ def rows_wanted(query: exp.Expr) -> float:
     return math.inf
 
 
+def is_hinted(query: exp.Expr) -> bool:
+    """A hint holds through whatever reads that one relation."""
+    while isinstance(query, exp.Select):
+        if query.meta_get("broadcast"):
+            return True
+        if len(inputs := sources(query)) != 1:
+            break
+        query = inputs[0].this
+    return False
+
+
 def _select(query: exp.Select) -> Size:
     inputs = [estimate(source) for source in sources(query)] or [Size(1, {}, True)]
     rows, widths = inputs[0].rows, {name: width for size in inputs for name, width in size.widths.items()}

@@ -1,6 +1,7 @@
 """`sql()` on a SparkSession: spatial queries are planned by us, and everything else passes through untouched."""
 
 import re
+import secrets
 import string
 from contextlib import suppress
 from typing import Any
@@ -27,8 +28,11 @@ from coconino.planner.calls import is_spatial_name
 from coconino.planner.limits import within_depth
 from coconino.planner.parsing import SPARK, Arguments, literal, parse
 from coconino.planner.planning import make_plan
-from coconino.planner.relations import Relation, sources_of
+from coconino.planner.relations import CALL_ID, Relation, sources_of
+from coconino.planner.repeatable import is_volatile_call
 from coconino.planner.resolve import Resolver
+from coconino.planner.scope import Scope
+from coconino.planner.trees import nodes
 
 GRIDS = "_coconino_grids"
 _QUERY_STARTS = (TokenType.SELECT, TokenType.WITH, TokenType.VALUES, TokenType.FROM)
@@ -69,6 +73,15 @@ class _Formatter(string.Formatter):
 
     def format_field(self, value: Any, format_spec: str) -> str:
         return self._engine.view(value).sql if hasattr(value, "sparkSession") else spark_text(literal(value))
+
+
+class _Resolver(Resolver):
+    def query(self, node: exp.Expr, outer: Scope | None = None) -> Relation:
+        """Mark the volatile calls of a CTE, so that the planner can tell their copies from other calls."""
+        is_cte, relation = isinstance(node.parent, exp.CTE), super().query(node, outer)
+        for call in filter(is_volatile_call, nodes(relation.query) if is_cte else ()):
+            call.meta.setdefault(CALL_ID, secrets.randbits(63))
+        return relation
 
 
 class SpatialSession:
@@ -119,7 +132,7 @@ class SpatialSession:
     def _resolve(self, sql: str, args: Arguments) -> Relation:
         tree = with_spatial_casts(parse(sql, args), self._has_spatial_types)
         may_join = tree.find(exp.Join) is not None or len(list(tree.find_all(exp.Select))) > 1
-        return Resolver(sql, SparkCatalog(self.engine, with_sizes=may_join)).query(tree)
+        return _Resolver(sql, SparkCatalog(self.engine, with_sizes=may_join)).query(tree)
 
     @within_depth()
     def frame(self, query: exp.Select) -> Any:

@@ -20,6 +20,7 @@ from coconino.engines.duckdb.semantics.values import (
     INTEGERS,
     LONG,
     MODE,
+    RULES,
     STRING,
     VOID,
     Mode,
@@ -87,6 +88,8 @@ class _Writer(Queries):
         values = self.values(arguments)
         if name == BARRIER:
             return values[0]
+        if name.startswith("coconino_") and name in RULES:  # the planner's own calls
+            return RULES[name](*values)
         if name.startswith(PYTHON_CALL):
             return Value(f"{name}({listed(values)})", node.meta["result"])
         if name == ROW_ID:

@@ -22,6 +22,7 @@ from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.interrupts import Activity
 from coconino.engines.duckdb.partitioned import plan_tasks, run_tasks
 from coconino.engines.duckdb.progress import Progress
+from coconino.engines.duckdb.semantics.randomness import UNSEEDED
 from coconino.engines.duckdb.shuffle import Writer
 from coconino.engines.duckdb.sources import (
     DuckSource,
@@ -193,7 +194,7 @@ class DuckDBExecution(Activity):
     def sample(self, query: exp.Select, wanted: int) -> tuple[pa.Table, float]:
         """The rows with the least random numbers. The last of those numbers tells what share they are."""
         names, draw = outputs(query), fresh("draw")
-        query = select([*names, aliased(exp.Rand(), draw)], query)
+        query = select([*names, aliased(call(UNSEEDED), draw)], query)
         query.set("order", exp.Order(expressions=[exp.Ordered(this=column(draw))]))
         query.set("limit", exp.Limit(expression=integer(wanted)))
         table = self.to_arrow(query)

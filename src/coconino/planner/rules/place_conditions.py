@@ -15,6 +15,7 @@ from coconino.planner.trees import (
     nodes,
     operands,
     outputs,
+    own_nodes,
     references,
     select,
     set_where,
@@ -27,6 +28,7 @@ _FROM_ON = ({"inner", "right", "semi"}, {"inner", "left", "semi", "anti"})
 
 
 def place_conditions(query: exp.Select) -> exp.Select:
+    searching = {id(node.parent_select) for node in nodes(query) if call_name(node) == "ST_KNN"}
     for node in query.bfs():  # a node's children are read after it is yielded, so new ones are visited too
         if isinstance(node, exp.Select) and _is_worth_rewriting(node):
             if len(sources(node)) > 2:
@@ -35,7 +37,7 @@ def place_conditions(query: exp.Select) -> exp.Select:
             if len(sources(node)) == 2:
                 _distribute(node)
             else:
-                _sink(node)
+                _sink(node, searching)
     return query
 
 
@@ -113,8 +115,12 @@ def _distribute(query: exp.Select) -> None:
     set_where(query, where)
 
 
-def _sink(query: exp.Select) -> None:
-    """Move conditions into the only input, if that brings them nearer to a join."""
+def _sink(query: exp.Select, searching: set[int]) -> None:
+    """Move conditions into the only input, if that brings them nearer to a join.
+
+    `searching` has the ids of the SELECTs in which the user wrote ST_KNN. A filter on the rows of one must not change
+    which objects are the nearest, so it goes in only if it reads nothing but the queries.
+    """
     child = sources(query)[0].this
     if not query.args.get("where") or not is_row_by_row(child) or child.find(exp.Join) is None:
         return
@@ -122,6 +128,9 @@ def _sink(query: exp.Select) -> None:
     aliases = {value.alias for value in child.expressions if isinstance(value, exp.Alias)}
     # A copy of a subquery would define its columns twice, and an alias is not visible in its own WHERE.
     usable = {name for name, value in values.items() if not value.find(exp.Select) and not references(value) & aliases}
+    if id(child) in searching:
+        queries = _query_columns(child)
+        usable = {name for name in usable if references(values[name]) <= queries}
     moved, kept = [], []
     for term in operands(query.args.get("where")):
         if not (_is_movable(term) and references(term) <= usable):
@@ -133,3 +142,12 @@ def _sink(query: exp.Select) -> None:
         moved.append(holder.this)
     set_where(child, [*operands(child.args.get("where")), *moved])
     set_where(query, kept)
+
+
+def _query_columns(query: exp.Select) -> set[str]:
+    """The columns of the input for whose rows a join of two inputs finds neighbours."""
+    searches = [node for node in own_nodes(query) if call_name(node) == "ST_KNN"]
+    owned = [set(outputs(source)) for source in sources(query)]
+    if len(searches) != 1 or len(owned) != 2:
+        return set()
+    return next((each for each in owned if references(searches[0].expressions[0]) <= each), set())

@@ -12,5 +12,6 @@ from coconino.engines.duckdb.semantics import (  # noqa: F401  (importing them f
     datetimes,
     lambdas,
     patterns,
+    randomness,
     strings,
 )

@@ -93,7 +93,6 @@ templates(
         r"'\0' || chr(13) || chr(10), 'g'), chr(13) || chr(10))",
         "unbase64(string) -> binary": r"from_base64(regexp_replace($0, '\s', '', 'g'))",
         "unhex(string) -> binary": "CASE WHEN regexp_full_match($0, '[0-9a-fA-F]*') THEN unhex($0) END",
-        "uuid() -> string": "uuid()",
         "json_array_length(string) -> int": "CASE WHEN json_valid($0) THEN "
         "CASE WHEN json_type($0) = 'ARRAY' THEN json_array_length($0) END END",
         "json_object_keys(string) -> array<string>": "CASE WHEN json_valid($0) THEN "

@@ -1,0 +1,25 @@
+"""Give a query one current time, although its steps run one after another."""
+
+import time
+from collections.abc import Iterable
+
+from sqlglot import exp
+
+from coconino.planner.trees import call, cast, integer, nodes
+
+_NODES = {exp.CurrentTimestamp: "now", exp.CurrentDate: "current_date", exp.Localtimestamp: "localtimestamp"}
+_CASTS = {"current_date": exp.DType.DATE, "curdate": exp.DType.DATE, "localtimestamp": exp.DType.TIMESTAMPNTZ}
+_NAMES = {"now", "current_timestamp", "unix_timestamp", *_CASTS}
+
+
+def stop_clock(trees: Iterable[exp.Expr]) -> None:
+    """Put the present moment in the place of `now()` and its kin."""
+    micros = time.time_ns() // 1000
+    for node in [node for tree in trees for node in nodes(tree)]:
+        name = node.name.lower() if isinstance(node, exp.Anonymous) else _NODES.get(type(node))
+        if name not in _NAMES or any(node.iter_expressions()):
+            continue
+        moment = call("timestamp_micros", integer(micros))
+        if name == "unix_timestamp":
+            moment = call("unix_seconds", moment)
+        node.replace(cast(moment, _CASTS[name]) if name in _CASTS else moment)

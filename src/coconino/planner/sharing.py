@@ -1,0 +1,134 @@
+"""Find the relations that a query uses more than once and whose rows may vary, so that each is computed once.
+
+Views, CTEs and DataFrames are inlined, so a relation that is used twice is two subtrees that differ only in the names
+of their columns.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable
+
+from sqlglot import exp
+
+from coconino.planner.kinds import Kinds, output_kinds
+from coconino.planner.relations import CALL_ID
+from coconino.planner.repeatable import Shared, is_in_stored_order, is_volatile_call, may_vary, scanned
+from coconino.planner.rules.prune import prune_columns
+from coconino.planner.sizes import estimate, is_hinted
+from coconino.planner.trees import (
+    definitions,
+    every,
+    fresh,
+    is_reference,
+    is_volatile,
+    nodes,
+    outputs,
+    own_nodes,
+    references,
+    select,
+    sources,
+)
+from coconino.types import DoubleType, FloatType, NumericType
+
+
+def share_repeated(query: exp.Select, keeps_order: bool) -> list[Shared]:
+    """Put a scan in the place of each use. A relation comes before those that it reads.
+
+    `keeps_order` says that the engine reads stored rows in one order, so that a LIMIT or row ids over them repeat.
+    """
+    if not any(node.args.get("joins") or _has_several_queries(node) for node in every(query, exp.Select)):
+        return []
+    groups = [_widest(copies) for copies in _equal(list(filter(may_vary, every(query, exp.Select))))]
+    shared: list[Shared] = []
+    for copies in sorted(filter(None, groups), key=lambda each: -len(nodes(each[0]))):
+        roots = [query, *(each.definition for each in shared)]
+        remaining = [each for each in copies if any(each.root() is root for root in roots)]
+        if len(remaining) > 1 and _needs_storing(remaining[0], keeps_order):
+            shared.append(_share(remaining))
+    return shared
+
+
+def drop_unread_columns(query: exp.Select, shared: list[Shared]) -> None:
+    """Leave each shared relation with the columns that one of its uses reads."""
+    read: dict[object, set[str]] = defaultdict(set)
+    reader = query
+    for relation in shared:
+        for scan in every(prune_columns(reader), exp.Select):
+            if isinstance(source := scanned(scan), Shared):
+                read[source] |= {each.name for each in every(scan, exp.Column)}
+        rows = relation.definition.this
+        reader = select([name for name in outputs(rows) if name in read[relation]], rows)
+        relation.definition.set("this", reader)
+    prune_columns(reader)
+
+
+def _has_several_queries(query: exp.Select) -> bool:
+    return sum(isinstance(node, exp.Select) for node in own_nodes(query)[1:]) > bool(sources(query))
+
+
+def _equal(queries: list[exp.Select]) -> list[list[exp.Select]]:
+    """The groups of two or more queries that are copies of one another, and do not depend on an enclosing query."""
+    alike, equal = defaultdict(list), defaultdict(list)
+    for query in queries:  # a glance at the top spares most queries a walk
+        alike[tuple(node.key for node in own_nodes(query))].append(query)
+    for query in (each for group in alike.values() if len(group) > 1 for each in group):
+        equal[_fingerprint(query)].append(query)
+    return [group for group in equal.values() if len(group) > 1 and not references(group[0])]
+
+
+def _fingerprint(query: exp.Select) -> Hashable:
+    numbers: dict[str, int] = {}  # columns are told apart by the order in which they appear
+    renamed: set[int] = set()
+    parts: list[Hashable] = []
+    for node in nodes(query):
+        if is_reference(node) or id(node) in renamed:
+            parts.append((node.arg_key, numbers.setdefault(node.name, len(numbers))))
+            continue
+        renamed.update(map(id, definitions(node)))
+        if isinstance(node, exp.Column):
+            parts.append((node.arg_key, node.name))
+            continue
+        own = [(key, _outline(value)) for key, value in node.args.items() if value or value == 0]
+        origin = node.meta_get(CALL_ID, id(node)) if is_volatile_call(node) else node.meta_get("source")
+        parts.append((node.arg_key, node.key, origin, *own))
+    return tuple(parts)
+
+
+def _outline(value: object) -> Hashable:
+    """An argument of a node, without the nodes in it."""
+    if isinstance(value, list):
+        return tuple(map(_outline, value))
+    return None if isinstance(value, exp.Expr) else str(value)
+
+
+def _widest(copies: list[exp.Select]) -> list[exp.Select]:
+    """Take in what all the uses do alike, such as the filter after a window, which leaves less to store."""
+    while True:
+        readers = [each.parent_select for each in copies]
+        if any(each is None or each.args.get("joins") for each in readers) or len(set(map(id, readers))) < len(copies):
+            return copies
+        if list(map(len, _equal(readers))) != [len(copies)]:  # type: ignore[arg-type]
+            return copies
+        copies = readers  # type: ignore[assignment]
+
+
+def _needs_storing(query: exp.Select, keeps_order: bool) -> bool:
+    if keeps_order and is_in_stored_order(query) and not is_volatile(query):
+        return False
+    kinds = Kinds(query)
+
+    def is_exact(value: exp.Expr) -> bool:
+        return isinstance(kind := kinds.of(value), NumericType) and kind not in (FloatType(), DoubleType())
+
+    return any(may_vary(each, is_exact) for each in every(query, exp.Select))
+
+
+def _share(copies: list[exp.Select]) -> Shared:
+    first, size = copies[0], estimate(copies[0])
+    shared = Shared(fresh("relation"), outputs(first), size.rows, size.widths, size.measured, kinds=output_kinds(first))
+    for copy in copies:
+        scan = shared.scan(outputs(copy))
+        reader = select(outputs(copy), scan)
+        reader.meta["broadcast"] = is_hinted(copy)
+        copy.replace(reader)
+    shared.definition.set("this", first)
+    return shared
