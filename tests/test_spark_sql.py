@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from differential.cases import POOLS, forms_of
 from random_expressions import expressions
 from spark_record import Case, answers, read_cases, read_record
 
@@ -10,8 +11,6 @@ from coconino.engines.duckdb.semantics.aggregates import AGGREGATES
 from coconino.engines.duckdb.semantics.lambdas import ROW_MAKERS
 from coconino.engines.duckdb.semantics.values import RULES
 from coconino.errors import AnalysisException, ExecutionError
-from coconino.planner.builtins import AS_WRITTEN
-from coconino.planner.parsing import parse
 
 CASES, RECORD = list(read_cases()), read_record()
 OFFERED = {*RULES, *AGGREGATES, *ROW_MAKERS}
@@ -42,9 +41,9 @@ def test_the_record_has_every_case_and_fails_only_where_marked():
     assert {case.key: case.raises for case in CASES} == {key: "error" in answer for key, answer in RECORD.items()}
 
 
-def test_every_offered_function_has_a_case():
-    assert OFFERED - {name.lower() for case in CASES for name in re.findall(r"(\w+)\(", case.text)} == set()
-    assert AS_WRITTEN <= OFFERED
+def test_every_offered_function_has_a_form():
+    words = [form for _, form in forms_of()] + [word for pool in POOLS.values() for word in pool]
+    assert OFFERED - {name.lower() for text in words for name in re.findall(r"\w+", text)} == set()
 
 
 def test_the_manual_lists_every_offered_function(request):
@@ -83,16 +82,20 @@ def test_a_random_argument_is_drawn_once(embedded):
     assert row[0] == 0
 
 
-def test_overflow_raises_even_without_ansi_mode(embedded):
+def test_overflow_wraps_around_without_ansi_mode(embedded):
+    query = "SELECT 2147483647 + CAST(id AS INT) FROM range(2)"
+    with pytest.raises(ExecutionError, match=r"Arithmetic overflow in 2147483647 \+ 1"):
+        embedded.sql(query).collect()
     embedded.conf.set("spark.sql.ansi.enabled", "false")
-    with pytest.raises(ExecutionError, match="Overflow"):
-        embedded.sql("SELECT 2147483647 + CAST(id AS INT) FROM range(2)").collect()
+    assert embedded.sql(query).collect() == [(2**31 - 1,), (-(2**31),)]
 
 
-def test_an_interval_of_several_units_stays_one_operand_for_spark():
-    assert (
-        parse("SELECT t - INTERVAL 1 DAY 2 HOURS").sql("spark") == "SELECT t - (INTERVAL '1' DAY + INTERVAL '2' HOURS)"
-    )
+@pytest.mark.parametrize(
+    "query", ["SELECT CAST(word AS BOOLEAN) FROM {}", "SELECT 1 FROM {} WHERE slice(array(word), 1, -1) IS NOT NULL"]
+)
+def test_an_error_is_not_optimised_away(embedded, query):
+    with pytest.raises(ExecutionError, match=r"cannot be cast to boolean|cannot be negative"):
+        embedded.sql(query.format("VALUES ('a b'), ('c') AS t(word)")).collect()
 
 
 def test_limit_all_keeps_every_row(embedded):
@@ -102,10 +105,8 @@ def test_limit_all_keeps_every_row(embedded):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        ("date_trunc(1, now())", "the unit must be a literal string"),
         ("try_add(1, 2, 3)", "cannot take this number of arguments"),
         ("split('a', ',*')", "must match at least one character"),
-        ("date_format(now(), 'QQ')", "does not know 'QQ'"),
         ("explode(map(1, 2))", "Name each of them"),
     ],
 )

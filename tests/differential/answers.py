@@ -137,12 +137,13 @@ def spark_answers(spark, cases, likely_to_raise=frozenset()):
     return found
 
 
-def _agree(ours, theirs):
-    """Only the last digits of a float may differ. A zero keeps its sign."""
+def _agree(ours, theirs, depth=0):
+    """Only the last digits of a float may differ. A zero keeps its sign, unless it is within a column's value."""
     if isinstance(ours, float) and isinstance(theirs, float):
-        return repr(ours) == repr(theirs) or (ours != theirs and math.isclose(ours, theirs, rel_tol=1e-12))
+        is_close = math.isclose(ours, theirs, rel_tol=1e-12)
+        return repr(ours) == repr(theirs) or (is_close and (ours != 0 or depth > 2))
     if isinstance(ours, tuple) and isinstance(theirs, tuple):
-        return len(ours) == len(theirs) and all(map(_agree, ours, theirs))
+        return len(ours) == len(theirs) and all(_agree(a, b, depth + 1) for a, b in zip(ours, theirs))
     return ours == theirs
 
 

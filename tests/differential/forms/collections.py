@@ -17,8 +17,8 @@ FORMS = {
         "zip_with(<array>, <same>, (x, y) -> coalesce(x, y))"
     ),
     "map": split(
-        "map(<any>, <any>) ; map(<text>, <number>, <text>, <number>) ; map_concat(<map>, <same>) ; "
-        "map_filter(<map>, (k, v) -> k > <member>) ; map_from_arrays(<array>, <array>) ; "
+        "map(<text!>, <any>) ; map(<text!>, <number>, <text!>, <number>) ; map_concat(<map>, <same>) ; "
+        "map_filter(<map>, (k, v) -> k > <member>) ; "
         "map_from_entries(map_entries(<map>)) ; map_from_entries(array(<struct>, <struct>)) ; "
         "transform_keys(<map>, (k, v) -> v) ; transform_values(<map>, (k, v) -> k)"
     ),
@@ -34,6 +34,8 @@ FORMS = {
         "(<array>)[<position>] ; (<map>)[<member>] ; element_at(<array>, <position>) ; element_at(<map>, <member>) ; "
         "try_element_at(<array>, <position>) ; try_element_at(<map>, <member>) ; get(<array>, <position>) ; "
         "array_max(<array>) ; array_min(<array>) ; flatten(<array>) ; flatten(array(<array>, <same>)) ; "
+        # PySpark cannot collect a map whose keys are arrays.
+        "map_entries(map(<any>, <any>)) ; map_entries(map_from_arrays(<array>, <array>)) ; "
         "map_entries(<map>) ; named_struct('a', <any>, 'b', <any>) ; struct(<any> AS a, <any> AS b) ; (<struct>).x ; "
         "aggregate(<array>, 0, (total, x) -> total + x) ; reduce(<array>, '', (total, x) -> total || x, x -> x || 1)"
     ),

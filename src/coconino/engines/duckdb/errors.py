@@ -40,6 +40,27 @@ _NO_ROOM = re.compile(
     rf"(?:IO Error|TransactionContext Error|\[Errno).*(?:{_FULL})|Out of Memory Error: failed to offload"
 )
 
+_TO_GET_NULL = "Use a wider type, or the try_ form of the operation to get NULL."
+# What DuckDB's own operators say of bad values, and our words for it.
+_BAD_VALUES = {
+    re.compile(pattern): words
+    for pattern, words in {
+        r"Out of Range Error: Overflow in (\w+) of \w+ \((.*?)\)!": rf"Arithmetic overflow in \2. {_TO_GET_NULL}",
+        r"Out of Range Error: Overflow (?:in|on) (?:SUM|HUGEINT)": "Arithmetic overflow in a sum. Use a wider type.",
+        r"Out of Range Error: Overflow (?:in|on) ": f"Arithmetic overflow. {_TO_GET_NULL}",
+        r"Conversion Error: Type \w+ with value (\S+) can't be cast": rf"The value \1 overflows. {_TO_GET_NULL}",
+        r'Conversion Error: (?:Casting value|Could not \w+ \w+) "?([-\d.]+)"? to (?:type )?(DECIMAL\S+\))': (
+            r"The value \1 does not fit in \2."
+        ),
+        r"Invalid Input Error: Map keys must be unique": "A map cannot have the same key twice.",
+        r"Invalid Input Error: Map keys can not be NULL": "A map cannot have NULL as a key.",
+        r"Invalid Input Error: The map key list does not align": "A map needs as many values as keys.",
+        r"Invalid Input Error: More than one row returned by a subquery": (
+            "A subquery that is used as a value gave more than one row."
+        ),
+    }.items()
+}
+
 
 def _renamed(text: str, names: dict[str, str]) -> str:
     for name, ours in names.items():
@@ -66,6 +87,9 @@ def _translated(error: Exception) -> errors.CoconinoError:
         return ours
     if failure := _FAILURE.search(text):
         return errors.ExecutionError(bytes.fromhex(failure[1]).decode())
+    for pattern, words in _BAD_VALUES.items():
+        if found := pattern.match(text):
+            return errors.ExecutionError(found.expand(words))
     if isinstance(error, MemoryError) or _REFUSED_MEMORY.match(text):
         return errors.ExecutionError(errors.OUT_OF_MEMORY)
     if _TOO_DEEP.match(text):

@@ -6,12 +6,15 @@ table of templates, or a small rule. One that has neither is refused.
 
 from coconino.engines.duckdb.semantics import (  # noqa: F401  (importing them fills RULES)
     arithmetic,
+    arrays,
     collections,
     conditions,
     date_formats,
     datetimes,
     lambdas,
+    mathematics,
     patterns,
     randomness,
+    rounding,
     strings,
 )

@@ -1,11 +1,15 @@
 """Aggregate and window functions. Each rule's first parameter is how the function was called."""
 
 import functools
+from decimal import Decimal
 from typing import NamedTuple
 
-from coconino.engines.duckdb.semantics.arithmetic import number, rounded_quotient, scaled, unscaled
+from coconino.engines.duckdb.semantics import intervals
 from coconino.engines.duckdb.semantics.casts import cast
-from coconino.engines.duckdb.semantics.coercion import coerced
+from coconino.engines.duckdb.semantics.coercion import as_decimal, coerced, integer, number
+from coconino.engines.duckdb.semantics.decimals import MOST_DIGITS, exact_template
+from coconino.engines.duckdb.semantics.number_casts import saturated, wrapped
+from coconino.engines.duckdb.semantics.ordering import is_nested, normalised, require_order, sort_key
 from coconino.engines.duckdb.semantics.values import (
     BOOLEAN,
     BYTE,
@@ -14,14 +18,22 @@ from coconino.engines.duckdb.semantics.values import (
     DURATIONS,
     INT,
     INTEGERS,
+    INTERVALS,
+    LOCAL,
     LONG,
     MODE,
+    MOMENTS,
+    MONTHS,
     NULL,
+    TIMESTAMP,
     Rule,
     Value,
+    each_of,
     fill,
     listed,
+    members,
     rule,
+    struct,
     type_sql,
     whole,
     written_out,
@@ -30,6 +42,7 @@ from coconino.errors import AnalysisException
 from coconino.types import ArrayType, DataType, DecimalType, GeometryType
 
 AGGREGATES: dict[str, Rule] = {}
+_MOST_VALUES = 100_000  # that max_by and min_by give, as on Spark
 
 
 class Use(NamedTuple):
@@ -60,32 +73,71 @@ def count(use: Use, *values: Value) -> Value:
     return Value(use.call("count", listed(values) or "*"), LONG)
 
 
+def _summed(value: Value) -> Value:
+    """Spark adds up timestamps as their seconds."""
+    return cast(value, DOUBLE) if value.type == TIMESTAMP else number(value)
+
+
 @rule("sum", AGGREGATES)
 def total(use: Use, value: Value) -> Value:
-    if value.type in DURATIONS:
-        return Value(f"to_microseconds(CAST({use.call('sum', f'epoch_us({value.sql})')} AS BIGINT))", value.type)
-    if isinstance(kind := value.type, DecimalType):
-        return _typed(use.call("sum", value.sql), DecimalType(min(kind.precision + 10, 38), kind.scale))
+    if value.type in INTERVALS:
+        return intervals.total(use.call, value)
+    if isinstance(kind := (value := _summed(value)).type, DecimalType):
+        exact = Value(use.call("sum", value.sql), DecimalType(MOST_DIGITS, kind.scale))
+        return cast(exact, DecimalType(min(kind.precision + 10, MOST_DIGITS), kind.scale))
+    if kind == LONG and not MODE.get().ansi:
+        return Value(wrapped(use.call("sum", value.sql), LONG), LONG)
     if kind in INTEGERS:
         return _typed(use.call("sum", value.sql), LONG)
-    return Value(use.call("sum", coerced(value, DOUBLE).sql), DOUBLE)
+    return Value(use.call("sum", cast(value, DOUBLE).sql), DOUBLE)
 
 
 @rule("avg mean", AGGREGATES)
 def average(use: Use, value: Value) -> Value:
-    if value.type in DURATIONS:
-        micros = f"epoch_us({value.sql})"
-        mean = rounded_quotient(use.call("sum", micros), use.call("count", micros))
-        return Value(f"to_microseconds(CAST({mean} AS BIGINT))", DURATION)
-    if isinstance(value.type, DecimalType):
-        kind = DecimalType(min(value.type.precision + 4, 38), min(value.type.scale + 4, 38))
-        top = f"{unscaled(use.call('sum', value.sql))} * {10 ** (kind.scale - value.type.scale)}"
-        return Value(scaled(rounded_quotient(top, use.call("count", value.sql)), kind), kind)
-    return Value(use.call("avg", number(value).sql), DOUBLE)
+    if value.type in INTERVALS:
+        return intervals.mean(use.call, value)
+    if isinstance(kind := (value := _summed(value)).type, DecimalType):
+        mean = DecimalType(min(kind.precision + 4, MOST_DIGITS), min(kind.scale + 4, MOST_DIGITS))
+        sum_type = DecimalType(min(kind.precision + 10, MOST_DIGITS), kind.scale)
+        template = f"CASE WHEN $1 > 0 THEN {exact_template('/', sum_type, as_decimal(LONG), mean)} END"
+        return fill(template, mean, Value(use.call("sum", value.sql), sum_type), count(use, value))
+    return Value(use.call("avg", (value if use.distinct else cast(value, DOUBLE)).sql), DOUBLE)
 
 
-def _same_type(function: str, use: Use, value: Value) -> Value:
+def _extreme(function: str, use: Use, value: Value) -> Value:
+    require_order(value.type)
+    if is_nested(value.type):
+        return Value(use.call(f"arg_{function}", listed([value, sort_key(value)])), value.type)
     return Value(use.call(function, value.sql), value.type)
+
+
+def _at_extreme(function: str, use: Use, value: Value, key: Value, most: Value | None = None) -> Value:
+    """The value at the greatest or least key, or an array of those at the `most` first keys."""
+    if most is None:
+        return Value(use.call(f"arg_{function}_null", listed([value, sort_key(key)]), _present(key)), value.type)
+    if not 1 <= (length := written_out(most, "the number of values", int)) <= _MOST_VALUES:
+        raise AnalysisException(f"The number of values must be from 1 to {_MOST_VALUES:,}.")
+    boxed = struct({"value": value})  # or DuckDB would leave out NULLs
+    found = Value(use.call(f"arg_{function}", listed([boxed, sort_key(key), whole(length)])), ArrayType(boxed.type))
+    return each_of(found, lambda box: members(box)["value"])
+
+
+def _bitwise(function: str, use: Use, value: Value) -> Value:
+    return Value(use.call(function, integer(value).sql), integer(value).type)
+
+
+@rule("mode", AGGREGATES)
+def most_common(use: Use, value: Value) -> Value:
+    return Value(use.call("mode", normalised(value).sql), value.type)
+
+
+def _spread(function: str, use: Use, *values: Value) -> Value:
+    """A variance or the like. Of a lone infinity or NaN, DuckDB's is 0 and Spark's is NaN."""
+    result = _fixed(function, (DOUBLE,) * (2 if function.startswith("covar") else 1), DOUBLE, use, *values)
+    if function.endswith("_pop") and not all(value.type in INTEGERS for value in values):
+        zeros = " + ".join(f"{coerced(value, DOUBLE).sql} * 0" for value in values)
+        return Value(f"({result.sql} + {use.call('sum', zeros)})", DOUBLE)
+    return result
 
 
 def _fixed(function: str, parameters: tuple[DataType, ...], result: DataType, use: Use, *values: Value) -> Value:
@@ -105,8 +157,38 @@ def _at_end(function: str, use: Use, value: Value, ignore_nulls: Value | None = 
 
 
 def _offset(function: str, use: Use, value: Value, offset: Value | None = None, default: Value = NULL) -> Value:
-    arguments = [value, offset or whole(1), *([] if function == "nth_value" else [coerced(default, value.type)])]
+    places = written_out(offset or whole(1), "the offset", int)
+    arguments = [value, whole(places), coerced(default, value.type)]
+    if places == 0:
+        return value._replace(is_bare=False, literal=None)
+    if places < 0:
+        function, arguments[1] = "lag" if function == "lead" else "lead", whole(-places)
     return Value(use.call(function, listed(arguments) + " IGNORE NULLS" * use.ignore_nulls), value.type)
+
+
+def _positive(value: Value, what: str) -> Value:
+    if written_out(value, what, int) < 1:
+        raise AnalysisException(f"It needs at least 1 as {what}.")
+    return value
+
+
+@rule("nth_value", AGGREGATES)
+def nth_value(use: Use, value: Value, place: Value) -> Value:
+    arguments = listed([value, _positive(place, "the position")])
+    return Value(use.call("nth_value", arguments + " IGNORE NULLS" * use.ignore_nulls), value.type)
+
+
+@rule("ntile", AGGREGATES)
+def tile(use: Use, buckets: Value) -> Value:
+    if buckets.type != INT:
+        raise AnalysisException(f"int is needed, not {buckets.type.simpleString()}.")
+    return _typed(use.call("ntile", _positive(buckets, "the number of buckets").sql), INT)
+
+
+@rule("collect_set", AGGREGATES)
+def collect_set(use: Use, value: Value) -> Value:
+    require_order(value.type)
+    return collect(use._replace(distinct=True), normalised(value))
 
 
 @rule("collect_list array_agg", AGGREGATES)
@@ -120,21 +202,45 @@ def collect(use: Use, value: Value) -> Value:
 
 
 def _shares(shares: Value, kind: DataType) -> tuple[Value, DataType]:
-    is_list = isinstance(shares.type, ArrayType)
-    return cast(shares, ArrayType(DOUBLE) if is_list else DOUBLE), ArrayType(kind) if is_list else kind
+    if isinstance(shares.type, ArrayType):
+        return cast(shares, ArrayType(DOUBLE)), ArrayType(kind)
+    if isinstance(shares.literal, (int, float, Decimal)) and not 0 <= shares.literal <= 1:
+        raise AnalysisException("A percentile is a share from 0 to 1.")
+    return coerced(shares, DOUBLE), kind
 
 
 @rule("percentile", AGGREGATES)
 def percentile(use: Use, value: Value, shares: Value) -> Value:
     shares, kind = _shares(shares, DOUBLE)
-    return Value(use.call("quantile_cont", listed([coerced(value, DOUBLE), shares])), kind)
+    numbers = cast(intervals.units(value), DOUBLE) if value.type in INTERVALS else coerced(value, DOUBLE)
+    found = Value(use.call("quantile_cont", listed([numbers, shares])), kind)
+
+    def finished(found: Value) -> Value:
+        if value.type in INTERVALS:
+            return intervals.from_units(cast(found, LONG), DURATION if value.type in DURATIONS else MONTHS)
+        # There Spark's answer is NaN or minus infinity, by the ranks on either side, which DuckDB does not tell.
+        template = "if($0 = '-inf', error('The embedded engine finds no percentile at minus infinity.'), $0)"
+        return found if value.type in INTEGERS else fill(template, DOUBLE, found)
+
+    return finished(found) if kind == DOUBLE else each_of(found, finished)
 
 
 @rule("percentile_approx approx_percentile", AGGREGATES)
 def nearest_percentile(use: Use, value: Value, shares: Value, _accuracy: Value = NULL) -> Value:
-    """It is exact, which is within any accuracy."""
+    """It is exact, which is within any accuracy. As on Spark, the value has only the digits of a double."""
+    value = value if value.type in (*MOMENTS, *INTERVALS) else number(value)
     shares, kind = _shares(shares, value.type)
-    return Value(use.call("quantile_disc", listed([value, shares])), kind)
+    found = Value(use.call("quantile_disc", listed([value, shares])), kind)
+    return _through_double(found) if kind == value.type else each_of(found, _through_double)
+
+
+def _through_double(value: Value) -> Value:
+    if value.type in (LOCAL, TIMESTAMP):
+        make = "make_timestamp" if value.type == LOCAL else "make_timestamptz"
+        return fill(f"{make}(CAST(CAST(epoch_us($0) AS DOUBLE) AS BIGINT))", value.type, value)
+    if value.type == LONG:
+        return fill(saturated("$0", LONG), LONG, cast(value, DOUBLE))
+    return cast(cast(value, DOUBLE), value.type, attempt=True) if isinstance(value.type, DecimalType) else value
 
 
 @rule("corr", AGGREGATES)
@@ -151,19 +257,17 @@ def _register(shape: Rule, names: str, *fixed: object) -> None:
         AGGREGATES[name.partition(":")[0]] = functools.partial(shape, name.rpartition(":")[2], *fixed)
 
 
-_register(_same_type, "min max mode bit_and bit_or bit_xor")
+_register(_extreme, "min max")
+_register(_at_extreme, "max_by:max min_by:min")
+_register(_bitwise, "bit_and bit_or bit_xor")
 _register(_at_end, "first last first_value:first last_value:last any_value:first")
-_register(_offset, "lag lead nth_value")
-_register(_fixed, "stddev stddev_samp stddev_pop std:stddev variance var_samp var_pop median", (DOUBLE,), DOUBLE)
-_register(_fixed, "covar_pop covar_samp", (DOUBLE, DOUBLE), DOUBLE)
+_register(_offset, "lag lead")
+_register(_spread, "stddev stddev_samp stddev_pop std:stddev variance var_samp var_pop covar_pop covar_samp")
 _register(_fixed, "bool_and bool_or every:bool_and some:bool_or", (BOOLEAN,), BOOLEAN)
 _register(_fixed, "row_number rank dense_rank", (), INT)
 _register(_fixed, "percent_rank cume_dist", (), DOUBLE)
-_register(_fixed, "ntile", (INT,), INT)
 AGGREGATES.update(
     count_if=lambda use, value: count(use, fill("nullif($0, false)", BOOLEAN, coerced(value, BOOLEAN))),
-    collect_set=lambda use, value: collect(use._replace(distinct=True), value),
-    max_by=lambda use, value, key: Value(use.call("arg_max_null", listed([value, key]), _present(key)), value.type),
-    min_by=lambda use, value, key: Value(use.call("arg_min_null", listed([value, key]), _present(key)), value.type),
+    median=lambda use, value: percentile(use, value, Value("0.5", DOUBLE)),
     grouping=lambda _, value: _typed(f"grouping({value.sql})", BYTE),
 )

@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import re
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, TypeVar
@@ -12,15 +11,18 @@ from sqlglot import exp
 from coconino.engines.duckdb.semantics import arithmetic, conditions, intervals
 from coconino.engines.duckdb.semantics.aggregates import AGGREGATES, Use
 from coconino.engines.duckdb.semantics.casts import cast
-from coconino.engines.duckdb.semantics.coercion import coerced, comparable
+from coconino.engines.duckdb.semantics.coercion import coerced, comparable, truth
 from coconino.engines.duckdb.semantics.collections import named, subscript
+from coconino.engines.duckdb.semantics.ordering import sort_key
 from coconino.engines.duckdb.semantics.patterns import like
 from coconino.engines.duckdb.semantics.values import (
     BINARY,
     BOOLEAN,
     DOUBLE,
+    INTEGERS,
     NULL,
     RULES,
+    VOID,
     Rule,
     Value,
     fill,
@@ -29,6 +31,7 @@ from coconino.engines.duckdb.semantics.values import (
     type_sql,
     whole,
 )
+from coconino.engines.duckdb.semantics.windows import check_window, frame_bound
 from coconino.engines.duckdb.sources import quote_name
 from coconino.errors import AnalysisException
 from coconino.planner.builtins import spelled
@@ -48,14 +51,10 @@ _COMPARISONS = {
     exp.NullSafeEQ: "IS NOT DISTINCT FROM",
     exp.NullSafeNEQ: "IS DISTINCT FROM",
 }
+_ARITHMETIC = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.Mod: "%", exp.IntDiv: "div"}
 _BINARY: dict[type, Rule] = {
     **{kind: functools.partial(conditions.compare, sign) for kind, sign in _COMPARISONS.items()},
-    exp.Add: arithmetic.add,
-    exp.Sub: arithmetic.subtract,
-    exp.Mul: arithmetic.multiply,
-    exp.Div: arithmetic.divide,
-    exp.Mod: arithmetic.remainder,
-    exp.IntDiv: arithmetic.integer_divide,
+    **{kind: functools.partial(arithmetic.operation, sign) for kind, sign in _ARITHMETIC.items()},
     exp.BitwiseAnd: functools.partial(arithmetic.bitwise, "$0 & $1"),
     exp.BitwiseOr: functools.partial(arithmetic.bitwise, "$0 | $1"),
     exp.BitwiseXor: functools.partial(arithmetic.bitwise, "xor($0, $1)"),
@@ -68,7 +67,7 @@ _UNARY: dict[type, Rule] = {
     exp.Paren: lambda value: value,
     exp.Neg: arithmetic.negate,
     exp.Not: lambda value: fill("NOT $0", BOOLEAN, coerced(value, BOOLEAN)),
-    exp.BitwiseNot: functools.partial(arithmetic.bitwise, "~ $0"),
+    exp.BitwiseNot: arithmetic.complement,
 }
 _MODIFIERS = (exp.Window, exp.Filter, exp.IgnoreNulls, exp.RespectNulls)
 
@@ -102,6 +101,7 @@ class Expressions:
 
     def __init__(self) -> None:
         self.columns: dict[str, Value] = {}  # by unique name
+        self.group_keys: dict[int, Value] = {}  # by the id of a node that repeats a key which had to be normalised
         self._variables: dict[str, Value] = {}
 
     def query(self, node: exp.Expr) -> tuple[str, list[Value]]:
@@ -114,12 +114,14 @@ class Expressions:
         raise NotImplementedError
 
     def value(self, node: Any) -> Value:
+        if id(node) in self.group_keys:
+            return self.group_keys[id(node)]
         kind = type(node)
         if kind is exp.Column:
             return self.stored_column(node) if node.table else self.columns[node.name]
         if kind in _BINARY:
             chain = [node]  # a sum of a thousand columns must not recurse
-            while type(chain[-1].this) in _BINARY:
+            while type(chain[-1].this) in _BINARY and id(chain[-1].this) not in self.group_keys:
                 chain.append(chain[-1].this)
             result = self.value(chain[-1].this)
             for link in reversed(chain):
@@ -139,9 +141,7 @@ class Expressions:
         return [self.value(node) for node in nodes]
 
     def condition(self, node: exp.Expr, as_value: bool = False) -> str:
-        if (value := self.value(node) if as_value else self._test(node)).type not in (BOOLEAN, NULL.type):
-            raise AnalysisException(f"A condition must be boolean, not {value.type.simpleString()}.")
-        return value.sql
+        return truth(self.value(node) if as_value else self._test(node)).sql
 
     def _test(self, node: exp.Expr) -> Value:
         """A value that picks rows. There DuckDB keeps terms that can fail in order, and skips decided rows."""
@@ -152,9 +152,14 @@ class Expressions:
     def _terms(self, node: exp.Expr, write: Callable[[exp.Expr], Value]) -> list[Value]:
         return [coerced(write(term), BOOLEAN) for term in operands(node, type(node))]
 
+    def key(self, node: exp.Expr) -> Value:
+        """A value to sort or partition by. DuckDB takes no bare literal there, and any constant does as well."""
+        value = self.value(node)
+        return whole(0) if value.type == VOID or isinstance(value.literal, (str, bool)) else value
+
     def order(self, node: exp.Expr) -> str:
         keys = [
-            f"{self.value(key.this).sql} {'DESC' if key.args.get('desc') else 'ASC'} "
+            f"{sort_key(self.key(key.this)).sql} {'DESC' if key.args.get('desc') else 'ASC'} "
             f"NULLS {'FIRST' if key.args.get('nulls_first') else 'LAST'}"
             for key in node.expressions
         ]
@@ -163,21 +168,26 @@ class Expressions:
     def window(self, node: exp.Expr) -> str:
         parts = [quote_name(node.alias)] if node.alias else []
         if keys := node.args.get("partition_by"):
-            parts.append(f"PARTITION BY {listed(self.values(keys))}")
+            parts.append(f"PARTITION BY {listed(map(self.key, keys))}")
         if order := node.args.get("order"):
             parts.append(self.order(order))
         if frame := node.args.get("spec"):
             ends = [
                 (frame.args.get(end) or "CURRENT ROW", frame.args.get(f"{end}_side") or "") for end in ("start", "end")
             ]
-            bounds = [f"{at if isinstance(at, str) else self.value(at).sql} {side}" for at, side in ends]
-            parts.append(f"{frame.args['kind']} BETWEEN {' AND '.join(bounds)}")
+            unit, keys = frame.text("kind").upper(), self.values(key.this for key in order.expressions) if order else []
+            bounds = [
+                f"{at if isinstance(at, str) else frame_bound(unit, self.value(at), keys).sql} {side}"
+                for at, side in ends
+            ]
+            parts.append(f"{unit} BETWEEN {' AND '.join(bounds)}")
         return parts[0] if node.alias and len(parts) == 1 else f"({' '.join(parts)})"
 
     def _call(self, node: exp.Expr) -> Value:
-        use = Use()
+        use, window = Use(), None
         while isinstance(node, _MODIFIERS):
             if isinstance(node, exp.Window):
+                window = node
                 use = use._replace(window=f" OVER {self.window(node)}")
             elif isinstance(node, exp.Filter):
                 use = use._replace(condition=self.condition(node.expression.this, as_value=True))
@@ -189,6 +199,7 @@ class Expressions:
         name, arguments = spelled(node)
         if name in AGGREGATES:
             use, arguments = distinct(use, arguments)
+            check_window(name, use, window)
             values = self.values(each for each in arguments if not isinstance(each, exp.Star))
             return applied(name, AGGREGATES[name], use, *values)
         if name not in RULES or use != Use():
@@ -202,14 +213,8 @@ class Expressions:
         return conditions.short_circuited(node.key.upper(), self._terms(node, self.value), not is_volatile(node))
 
     def _cast(self, node: exp.Cast) -> Value:
-        value, kind = self.value(node.this), declared_type(node.to)
-        if (
-            kind == DOUBLE
-            and isinstance(value.literal, str)
-            and re.fullmatch(r"-?[0-9.]+(e[+-]?[0-9]+)?", value.literal)
-        ):
-            return Value(f"CAST({value.sql} AS DOUBLE)", DOUBLE)
-        return cast(value, kind, bool(node.args.get("safe")))
+        value = cast(self.value(node.this), declared_type(node.to), bool(node.args.get("safe")))
+        return value._replace(is_bare=bool(node.meta_get("literal")) and value.type in INTEGERS)
 
     def _case(self, node: exp.Case) -> Value:
         tests = self.values(branch.this for branch in node.args["ifs"])
@@ -220,17 +225,17 @@ class Expressions:
 
     def _is(self, node: exp.Is) -> Value:
         value, other = self.value(node.this), self.value(node.expression)
-        return fill(f"$0 IS {'NOT ' * bool(node.args.get('negate'))}{other.sql}", BOOLEAN, value)
+        is_negated = bool(node.args.get("negate"))
+        if other.type == BOOLEAN:
+            return conditions.compare("IS DISTINCT FROM" if is_negated else "IS NOT DISTINCT FROM", value, other)
+        return fill("$0 IS NOT NULL" if is_negated else "$0 IS NULL", BOOLEAN, value)
 
     def _between(self, node: exp.Between) -> Value:
-        return fill(
-            "$0 BETWEEN $1 AND $2", BOOLEAN, *comparable(self.values(node.args[key] for key in ("this", "low", "high")))
-        )
+        return conditions.between(*self.values(node.args[key] for key in ("this", "low", "high")))
 
     def _in(self, node: exp.In) -> Value:
         if not node.args.get("query"):
-            value, *options = comparable(self.values([node.this, *node.expressions]))
-            return Value(f"({value.sql} IN ({listed(options)}))" if options else "false", BOOLEAN)
+            return conditions.is_among(*self.values([node.this, *node.expressions]))
         keys = self.values(node.this.expressions if isinstance(node.this, exp.Tuple) else [node.this])
         sql, columns = self.query(node.args["query"])
         if len(keys) != len(columns):
@@ -261,9 +266,6 @@ class Expressions:
         if not isinstance(node.expression, exp.Identifier):
             raise unsupported(node)
         return subscript(self.value(node.this), text(node.name))
-
-    def _interval(self, node: exp.Interval) -> Value:
-        return intervals.interval_literal(node)
 
     def _lambda(self, node: exp.Lambda) -> Value:
         names, outer = [each.name.lower() for each in node.expressions], self._variables
@@ -307,10 +309,10 @@ _FORMS: dict[type, Callable[[Expressions, Any], Value]] = {
     exp.Exists: Expressions._exists,
     exp.Identifier: Expressions._variable,
     exp.In: Expressions._in,
-    exp.Interval: Expressions._interval,
+    exp.Interval: lambda _, node: intervals.interval_literal(node),
     exp.Is: Expressions._is,
     exp.Lambda: Expressions._lambda,
-    **dict.fromkeys((exp.RawString, exp.Var), lambda _, node: text(node.name)),
+    exp.Var: lambda _, node: text(node.name),
     **dict.fromkeys((exp.And, exp.Or), Expressions._connected),
     **dict.fromkeys((exp.Cast, exp.TryCast), Expressions._cast),
     **dict.fromkeys((exp.Like, exp.ILike, exp.Escape), Expressions._like),

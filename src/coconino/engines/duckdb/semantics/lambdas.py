@@ -4,13 +4,14 @@ import zlib
 from collections.abc import Callable
 
 from coconino.engines.duckdb.semantics.casts import cast, entries
-from coconino.engines.duckdb.semantics.coercion import coerced, wider
+from coconino.engines.duckdb.semantics.coercion import truth
 from coconino.engines.duckdb.semantics.collections import array, map_from_arrays, map_from_entries
 from coconino.engines.duckdb.semantics.values import (
     BOOLEAN,
     INT,
     NULL,
     RULES,
+    VOID,
     Rule,
     Value,
     element_type,
@@ -54,19 +55,23 @@ def transform(value: Value, function: Value) -> Value:
 
 @rule("filter")
 def kept(value: Value, function: Value) -> Value:
-    return Value(
-        _over("list_filter", value, function, lambda *both: coerced(_apply(function, *both), BOOLEAN))[0], value.type
-    )
+    return Value(_over("list_filter", value, function, lambda *both: truth(_apply(function, *both)))[0], value.type)
+
+
+def _some(value: Value, function: Value, outcome: bool) -> Value:
+    """Whether the test has this outcome for any element; NULL if it may have."""
+    outcomes = _mapped(value, function, lambda member, _: truth(_apply(function, member)))
+    return RULES["array_contains"](outcomes, Value(str(outcome).lower(), BOOLEAN, outcome))
 
 
 @rule("exists")
 def exists(value: Value, function: Value) -> Value:
-    return RULES["array_contains"](transform(value, function), Value("true", BOOLEAN, True))
+    return _some(value, function, outcome=True)
 
 
 @rule("forall")
 def for_all(value: Value, function: Value) -> Value:
-    return fill("NOT $0", BOOLEAN, RULES["array_contains"](transform(value, function), Value("false", BOOLEAN, False)))
+    return fill("NOT $0", BOOLEAN, _some(value, function, outcome=False))
 
 
 @rule("aggregate reduce")
@@ -77,7 +82,7 @@ def fold(value: Value, start: Value, merge: Value, finish: Value | None = None) 
     before, row = _variable(merge, "before", first.type), _variable(merge, "row", first.type)
     element = members(row)["element"]
     total = _apply(merge, members(before)["total"], element)
-    if wider(total.type, start.type) != start.type:
+    if total.type not in (start.type, VOID):
         raise AnalysisException(
             f"The start is {start.type.simpleString()}, but the lambda gives {total.type.simpleString()}."
         )
@@ -105,9 +110,8 @@ def _spread(function: Value) -> Callable[[Value, Value], Value]:
 
 @rule("map_filter")
 def map_filter(value: Value, function: Value) -> Value:
-    return map_from_entries(
-        Value(_over("list_filter", entries(value), function, _spread(function))[0], entries(value).type)
-    )
+    pairs = _over("list_filter", entries(value), function, lambda *both: truth(_spread(function)(*both)))[0]
+    return map_from_entries(Value(pairs, entries(value).type))
 
 
 @rule("transform_keys")

@@ -6,9 +6,10 @@ from typing import Any
 from sqlglot import exp
 
 from coconino.engines.duckdb.semantics.casts import cast
-from coconino.engines.duckdb.semantics.coercion import coerced, unified, wider
+from coconino.engines.duckdb.semantics.coercion import Widening, coerced, unified, wider
 from coconino.engines.duckdb.semantics.expressions import Expressions, applied
 from coconino.engines.duckdb.semantics.lambdas import ROW_MAKERS, generated
+from coconino.engines.duckdb.semantics.ordering import has_map, needs_normalising, normalised
 from coconino.engines.duckdb.semantics.values import LONG, Value, listed
 from coconino.engines.duckdb.sources import quote_name
 from coconino.errors import AnalysisException
@@ -29,6 +30,7 @@ from coconino.planner.trees import (
     own_nodes,
     references,
     sources,
+    unwrapped,
 )
 
 _GROUPINGS: dict[type, str] = {exp.Rollup: "ROLLUP", exp.Cube: "CUBE", exp.GroupingSets: "GROUPING SETS", exp.Tuple: ""}
@@ -102,6 +104,19 @@ def _keys(query: exp.Select) -> list[exp.Expr]:
     return [query.args["group"], *(each for each in query.expressions if each.alias in named)]
 
 
+def _plain_keys(group: exp.Expr) -> list[exp.Expr]:
+    """The keys of a GROUP BY, and those within its grouping sets."""
+    parts = group.iter_expressions()
+    return [key for part in parts for key in (_plain_keys(part) if type(part) in _GROUPINGS else [part])]
+
+
+def _as_set_member(value: Value) -> Value:
+    """A column of rows that are compared whole."""
+    if has_map(value.type):
+        raise AnalysisException("DISTINCT, UNION, INTERSECT and EXCEPT cannot compare maps. Use map_entries.")
+    return normalised(value)
+
+
 class Queries(Expressions):
     def stored_table(self, node: exp.Expr) -> str:
         raise NotImplementedError
@@ -115,17 +130,19 @@ class Queries(Expressions):
         if not isinstance(node, exp.Select):
             raise unsupported(node)
         clauses, args = self._from(node), node.args
-        items, columns = [], []
+        if args.get("group"):
+            self._normalise_keys(node)
+        items, columns, as_key = [], [], _as_set_member if args.get("distinct") else lambda value: value
         for item in node.expressions:
             if is_reference(item):  # within this SELECT it keeps the spelling that FROM gave it
                 columns.append(Value(quote_name(item.name), self.columns[item.name].type))
-                items.append(_as([self.columns[item.name]], columns[-1:]))
+                items.append(_as([as_key(self.value(item))], columns[-1:]))
                 continue
             values = self._generated(inner := item.this if isinstance(item, (exp.Alias, exp.Aliases)) else item) or [
                 self.value(inner)
             ]
             columns += self._define(names_of(item), values)
-            items.append(_as(values, columns[-len(values) :]))
+            items.append(_as(list(map(as_key, values)), columns[-len(values) :]))
         if where := args.get("where"):
             clauses.append(f"WHERE {self.condition(where.this)}")
         if group := args.get("group"):
@@ -146,6 +163,16 @@ class Queries(Expressions):
         self.columns.update(zip(outputs(node), columns))
         return f"SELECT {'DISTINCT ' * bool(args.get('distinct'))}{', '.join(items)} {' '.join(clauses)}", columns
 
+    def _normalise_keys(self, query: exp.Select) -> None:
+        """Have each use of a GROUP BY key give the one value that stands for its group."""
+        named = {each.alias: each.this for each in query.expressions if isinstance(each, exp.Alias)}
+        clauses = [*query.expressions, *(query.args.get(key) for key in ("group", "having", "qualify", "order"))]
+        for written in _plain_keys(query.args["group"]):
+            key = named.get(written.name, written) if isinstance(written, exp.Column) else written
+            if needs_normalising((value := self.value(key := unwrapped(key))).type):
+                uses = [node for clause in filter(None, clauses) for node in every(clause, type(key)) if node == key]
+                self.group_keys.update(dict.fromkeys(map(id, uses), normalised(value)))
+
     def _define(self, names: Sequence[str], values: Sequence[Value]) -> list[Value]:
         if len(names) != len(values):
             raise AnalysisException(f"The generator makes {len(values)} columns. Name each of them, as in AS (a, b).")
@@ -165,12 +192,10 @@ class Queries(Expressions):
     def _set_operation(self, node: exp.SetOperation) -> tuple[str, list[Value]]:
         sides = [self.query(node.this), self.query(node.expression)]
         kinds = [wider(a.type, b.type) for a, b in zip(sides[0][1], sides[1][1])]
-        parts = [
-            sql
-            if [each.type for each in columns] == kinds
-            else f"SELECT {_as(list(map(cast, columns, kinds)), columns)} FROM ({sql})"
-            for sql, columns in sides
-        ]
+        compares, parts = node.args.get("distinct") or not isinstance(node, exp.Union), []
+        for sql, columns in sides:
+            values = [_as_set_member(each) if compares else each for each in map(cast, columns, kinds)]
+            parts.append(sql if values == columns else f"SELECT {_as(values, columns)} FROM ({sql})")
         columns = self._define(outputs(node), [Value("", kind) for kind in kinds])
         return f"({parts[0]}) {node.key.upper()}{'' if node.args.get('distinct') else ' ALL'} ({parts[1]})", columns
 
@@ -219,7 +244,7 @@ class Queries(Expressions):
             rows = [self.values(row.expressions) for row in node.expressions]
             if len(set(map(len, rows))) > 1:
                 raise AnalysisException("The rows of VALUES have different lengths.")
-            rows = list(map(list, zip(*map(unified, zip(*rows)))))
+            rows = list(map(list, zip(*(unified(column, Widening.DECIMALS) for column in zip(*rows)))))
             return self._aliased(f"(VALUES {', '.join(f'({listed(row)})' for row in rows)})", node, rows[0])
         if isinstance(node, exp.Table) and isinstance(node.this, exp.Anonymous):
             bounds = [coerced(each, LONG) for each in self.values(node.this.expressions)]

@@ -79,6 +79,7 @@ class Value(NamedTuple):
     literal: Any = None  # its Python value, if it is written out
     body: Callable[..., "Value"] | None = None  # of a lambda: what it is for given variables
     may_be_zero: bool = True
+    is_bare: bool = False  # a whole number as it was written, which beside a decimal has only its own digits
 
 
 NULL = Value("NULL", VOID)
@@ -91,7 +92,7 @@ def text(value: str) -> Value:
 
 def whole(value: int) -> Value:
     kind = INT if -(2**31) <= value < 2**31 else LONG
-    return Value(f"CAST({value} AS {type_sql(kind)})", kind, value)
+    return Value(f"CAST({value} AS {type_sql(kind)})", kind, value, is_bare=True)
 
 
 def listed(values: Any) -> str:
@@ -128,9 +129,10 @@ def written_out(value: Value, what: str, kind: type[T]) -> T:
 
 
 FAILURE_MARK = "coconino-failure:"
-# DuckDB's own `error` is volatile, which bars it from windows and from TRY. A cast that fails is not.
+# DuckDB's own `error` is volatile, which bars it from windows and from TRY. A cast that fails is not. The list gives
+# the result NULL's type, which goes with any other, while the optimizer cannot tell that it is NULL and drop the cast.
 MACROS = f"""CREATE MACRO fail_with(message) AS
-    CASE WHEN CAST('{FAILURE_MARK}' || hex(encode(left(message, 1000))) AS BOOLEAN) THEN NULL END;
+    list_resize([], CAST('{FAILURE_MARK}' || hex(encode(left(message, 1000))) AS INTEGER))[1];
     CREATE MACRO null_for(message) AS NULL"""
 _MARK = re.compile(rf"\$(\d)|\b((?:ansi_)?error)\(|{QUOTED}")
 _COSTLY = re.compile(r"coconino_|random\(|uuid\(|SELECT ")
@@ -181,6 +183,38 @@ def fill(template: str, kind: DataType, *values: Value, isolate: bool = False) -
 def variable(kind: DataType, name: str) -> Value:
     """A lambda's variable. It is named by its type too, so that an inner one does not hide an outer one."""
     return Value(quote_name(f"{name} {kind.simpleString()}"), kind)
+
+
+def using(value: Value, change: Callable[[Value], Value], name: str = "member") -> Value:
+    """What `change` makes of a value that is computed only once."""
+    result = change(bound := variable(value.type, name))
+    return Value(f"invoke(lambda {bound.sql}: {result.sql}, {value.sql})", result.type)
+
+
+def may_raise(value: Value) -> bool:
+    return "fail_with(" in value.sql
+
+
+def fits_in_lambda(value: Value) -> bool:
+    """DuckDB allows no subquery in a lambda, and takes twice as long to bind each lambda within another."""
+    return "SELECT " not in value.sql and value.sql.count("lambda") <= 3
+
+
+def strictly(template: str, kind: DataType, *values: Value) -> Value:
+    """`fill` for a function that is NULL if any argument is. As on Spark, a NULL first one shields the others."""
+    if len(values) < 2 or values[0].literal is not None or not any(map(may_raise, values[1:])):
+        return fill(template, kind, *values)
+
+    def shielded(first: Value) -> Value:
+        return Value(
+            f"(CASE WHEN {first.sql} IS NOT NULL THEN {fill(template, kind, first, *values[1:]).sql} END)", kind
+        )
+
+    if not is_costly(values[0]):
+        return shielded(values[0])
+    return (
+        using(values[0], shielded, "first") if all(map(fits_in_lambda, values[1:])) else fill(template, kind, *values)
+    )
 
 
 def each_of(array: Value, change: Callable[[Value], Value]) -> Value:
