@@ -51,8 +51,8 @@ def test_a_layer_reads_with_its_crs_by_every_route(sedona, tmp_path, name):
 
 
 def test_a_file_joins_with_itself_and_only_used_columns_are_read(embedded, tmp_path, monkeypatch):
-    path, asked, read = write(tmp_path / "a.shp", n=range(5), m=range(5)), [], gdal.Layer.read
-    monkeypatch.setattr(gdal.Layer, "read", lambda *given: asked.append(given[2]) or read(*given))
+    path, asked, read = write(tmp_path / "a.shp", n=range(5), m=range(5)), [], gdal.LayerScan.read
+    monkeypatch.setattr(gdal.LayerScan, "read", lambda *given: asked.append(given[3]) or read(*given))
     sql = f"SELECT sum(a.n) FROM shapefile.`{path}` a JOIN shapefile.`{path}` b ON a.n < b.m"
     assert embedded.sql(sql).collect() == [(10,)]
     assert load(embedded, "shapefile", path).count() == 5
@@ -199,11 +199,11 @@ def test_a_missing_geometry_is_null_and_a_damaged_one_is_an_error(embedded, tmp_
     with closing(sqlite3.connect(package, isolation_level=None)) as database:
         database.execute("UPDATE a SET geom = x'0000' WHERE fid = 2")
     for path in (shapes, package):
-        with pytest.raises(CoconinoError, match="the geometry of feature 2 is damaged"):
+        with pytest.raises(CoconinoError, match=r"in feature 2, .*geometry"):
             embedded.read.load(path).collect()
     with closing(sqlite3.connect(package, isolation_level=None)) as database:  # a type that might have been a curve
         database.execute("UPDATE a SET geom = x'4750000100000000010000200300000000' WHERE fid = 2")
-    with pytest.raises(CoconinoError, match="the geometry of feature 2 is damaged"):
+    with pytest.raises(CoconinoError, match=r"in feature 2, .*geometry"):
         embedded.read.load(package).collect()
 
 

@@ -51,6 +51,8 @@ class Reader(Choices):
         paths, given = as_paths(path), {name: value for name, value in options.items() if value is not None}
         if (name := format or self._format) is None:
             name = kind.name if paths and (kind := format_by_extension(paths[0])) else "parquet"
+            if name == "parquet":  # GeoParquet's geometry is then geometry
+                given = dict(Options({"flatten": True}, self._options, given))
         declared = self._schema if schema is None else as_schema(schema)
         asked = request(name, paths, Options(self._options, given), declared)
         return DataFrame(self._session, read(self._session.engine, asked))

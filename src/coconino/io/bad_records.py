@@ -4,8 +4,9 @@ By default, or with FAILFAST, the record is an error that names it. PERMISSIVE m
 leaves the row out. A reader that drops rows must check every column, so that all queries see the same rows.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,8 +14,8 @@ import pyarrow as pa
 from coconino.catalog import FUNCTIONS
 from coconino.catalog.evaluation import evaluate
 from coconino.catalog.values import bitmap, present
-from coconino.errors import GeometryError
-from coconino.io.files import BadFile
+from coconino.errors import GeometryError, shorten
+from coconino.io.files import BadFile, Columns
 from coconino.io.options import Options
 from coconino.native.arrow import RowFailure, run_on_rows
 
@@ -32,6 +33,21 @@ def filtered(values: pa.Array, is_kept: np.ndarray) -> pa.Array:
     return values.filter(pa.Array.from_buffers(pa.bool_(), len(is_kept), [None, bitmap(is_kept)]))
 
 
+def as_text(value: Any) -> str:
+    try:
+        return value.decode() if isinstance(value, bytes) else str(value)
+    except UnicodeError:
+        raise ValueError("is not UTF-8 text") from None
+
+
+def is_utf8(texts: pa.Array) -> bool:
+    try:
+        texts.validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
+
+
 class BadRecords:
     """The bad rows of one batch. `name_of(row)` says which record of the file a row is, such as "feature 12"."""
 
@@ -44,6 +60,18 @@ class BadRecords:
         if len(rows) and self.mode not in LENIENT:
             raise BadFile(f"in {self.name_of(int(rows[0]))}, {cause.rstrip('.')}. {REMEDY}")
         self.is_bad[rows] = True
+
+    def each(self, values: Iterable[Any], convert: Callable[[Any], Any], column: str) -> list[Any]:
+        """Convert Python values one by one. The text of a ValueError says what is wrong, as in "is not a date"."""
+        results = []
+        for row, value in enumerate(values):
+            try:
+                results.append(None if value is None else convert(value))
+            except ValueError as error:
+                shown = value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+                self.report([row], f"{shorten(shown, 60)!r} in the column {column} {error}")
+                results.append(None)
+        return results
 
     def geometries(self, function: str, values: pa.Array) -> pa.Array:
         """The values as read by a native constructor such as `st_geomfromwkb`, with NULL for the bad ones."""
@@ -65,3 +93,6 @@ class BadRecords:
     def kept(self, values: pa.Array) -> pa.Array:
         """A column without the rows that the mode drops, once all the columns have been read."""
         return filtered(values, ~self.is_bad) if self.mode == DROPMALFORMED and self.is_bad.any() else values
+
+    def kept_columns(self, columns: Mapping[str, pa.Array]) -> Columns:
+        return self.rows_kept, {name: self.kept(values) for name, values in columns.items()}

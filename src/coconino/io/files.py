@@ -82,6 +82,7 @@ def check_declared(declared: types.StructType) -> None:
 
 class FileScan(Scan):
     failures: tuple[type[Exception], ...] = ()  # what the format's library raises
+    drops_rows = False  # whether a bad value takes its row away, so that every query has to read all the columns
 
     def __init__(
         self, files: Sequence[File], parts: Sequence[Sequence[Any]], stored: types.StructType, declared: Any
@@ -112,7 +113,8 @@ class FileScan(Scan):
         with naming(path := self._paths[number], ExecutionError, *self.failures):
             if os.path.getsize(path) != self._sizes[number]:
                 raise BadFile("it has changed since it was loaded. Load it again")
-            for rows, found in self.read(path, part, [name for name in wanted if name not in self._partitions]):
+            needed = map(str.lower, self.schema.names) if self.drops_rows else wanted
+            for rows, found in self.read(path, part, [name for name in needed if name not in self._partitions]):
                 arrays = [
                     pa.repeat(self._partitions[name][number], rows)
                     if name in self._partitions

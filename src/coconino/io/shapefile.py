@@ -1,50 +1,70 @@
 """Shapefiles, loose or zipped, with Sedona's options and types.
 
-GDAL reads the records. Only the headers are read here, since it neither gives a number's declared scale nor always
-notices a truncated file.
+GDAL reads the shapes, and `dbf` the attributes. The headers are checked here, since GDAL does not always notice a
+truncated file.
 """
 
 import copy
 import os
+import re
 import shutil
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from typing import IO, Any, NamedTuple
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
 import pyogrio
 
 from coconino import types
-from coconino.errors import AnalysisException
-from coconino.io.files import BadFile
+from coconino.catalog.values import present
+from coconino.crs.srids import srid_of
+from coconino.errors import AnalysisException, GeometryError
+from coconino.io import bad_records, dbf
+from coconino.io.bad_records import BadRecords
+from coconino.io.code_pages import as_on_windows
+from coconino.io.files import BadFile, Columns
 from coconino.io.formats import Request
 from coconino.io.gdal import Layer, LayerScan, check_start, is_plain_path, quietly
+from coconino.io.layer_geometry import checked_geometries
 from coconino.io.options import Options
 from coconino.io.paths import File, list_files
+from coconino.io.rings import with_rings_nested
+from coconino.io.scan import with_srid
 from coconino.io.text import encoding_of
+from coconino.native.arrow import from_numpy
 from coconino.scratch import scratch_folder
 
-OPTIONS = ("geometry.name", "key.name", "charset", "encoding")
+OPTIONS = ("geometry.name", "key.name", "charset", "encoding", "tableName", bad_records.OPTION)
 _PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg")
 _MOST_SPLITS = 100  # each reads the whole index
 _MAGIC = struct.pack(">i", 9994)
-
-
-class _Field(NamedTuple):
-    kind: bytes
-    width: int
-    scale: int
+_POLYGON_TYPES = (5, 15, 25)  # plain, with Z and with M
+_GEOMETRY, _KEY = "geometry", "key"  # the columns that are not fields of the .dbf file
+_NO_CRS = ("", "{B286C06B-0879-11D2-AACA-00C04FA33C20}")  # the second is ArcGIS's "Unknown"
+# GDAL believes a code that the rest of the definition contradicts, and drops a shift to WGS 84 or a height.
+_NEEDS_CHECKING = re.compile(r"(?i)\b(AUTHORITY|ID|TOWGS84|EXTENSION|VERT_?CS)\s*[\[(]")
 
 
 def _charset(options: Options) -> str | None:
-    """As iconv spells it."""
-    if "charset" not in options and "encoding" not in options:
-        return None
-    return encoding_of(options).upper().replace("ISO8859", "ISO-8859").replace("EUC_", "EUC-")
+    return as_on_windows(encoding_of(options)) if "charset" in options or "encoding" in options else None
+
+
+def prj_srid(text: str, found: str | None) -> int:
+    """The SRID for the text of a .prj file, of which pyogrio has made `found`. A trusted code spares loading pyproj."""
+    if text in _NO_CRS:
+        return 0
+    if found and found.startswith("EPSG:") and not _NEEDS_CHECKING.search(text):
+        return srid_of(found)
+    try:
+        return srid_of(text)
+    except GeometryError:
+        if not found:
+            raise
+    return srid_of(found)  # only GDAL knows ArcInfo's old keywords
 
 
 def _is_archive(path: str) -> bool:
@@ -59,26 +79,22 @@ def _parts(names: Sequence[str], main: str) -> dict[str, str]:
 
 
 class _Shapefile(Layer):
-    def __init__(self, path: str, parts: Mapping[str, str], options: Options) -> None:
-        super().__init__()
-        self._parts, self._charset = parts, _charset(options)
-        self._size, self._adjusts = 0, False
-        records = self._checked_sizes(path)
-        table = self._table(path, records, options.flag("flatten")) if ".dbf" in parts else []
+    def __init__(self, path: str, parts: Mapping[str, str], request: Request) -> None:
+        super().__init__(request)
+        options, is_flat = request.options, request.options.flag("flatten")
+        self._parts, self._size, self._has_polygons = parts, 0, False
+        shapes = self._checked_sizes(path)
+        with self.located(path) as source, self.stream(source, columns=[]) as (details, _), quietly():
+            self.rows = pyogrio.read_info(source, **self.open_options())["features"] if shapes is None else shapes
+        self.srid = self._srid(path, details["crs"])
+        self._table: dbf.Table | None = None
+        attributes = self._attributes(path, options) if ".dbf" in parts else []
         geometry, key = options.get("geometry.name", "geometry"), options.get("key.name")
-        self.describe(path, geometry, key, records)
-        self._key, first = key and key.lower(), len(self.fields) - len(table)
         for option, name in (("geometry.name", geometry), ("key.name", key)):
-            others = [self.stored_names[each.name.lower()] for each in self.fields[first:]]
-            if name and name.lower() in map(str.lower, others) and not options.flag("flatten"):
+            if name and not is_flat and name.lower() in (each.lower() for each, _, _ in attributes):
                 raise BadFile(f"it has an attribute named {name}. Choose another name with the option {option}")
-        for place, kind in enumerate(table, first):
-            name, own = self.fields[place].name, self.fields[place].dataType
-            own = (
-                types.LongType() if own == types.IntegerType() else kind if kind and own == types.DoubleType() else own
-            )
-            self.fields[place] = types.StructField(name, own)
-        self._decimals = {each.name.lower() for each in self.fields if isinstance(each.dataType, types.DecimalType)}
+        keys = [(key, _KEY, types.LongType())] if key else []
+        self.set_fields([(geometry, _GEOMETRY, types.GeometryType()), *keys, *attributes])
 
     @contextmanager
     def _open(self, path: str, extension: str) -> Iterator[tuple[IO[bytes], int]]:
@@ -104,39 +120,39 @@ class _Shapefile(Layer):
             with self._open(path, extension) as (file, size):
                 check_start(header := file.read(100), _MAGIC, "a shapefile" if extension == ".shp" else "well indexed")
                 self._check_size(extension, size, stated := max(100, 2 * int.from_bytes(header[24:28], "big")))
+                self._has_polygons = header[32] in _POLYGON_TYPES
         return (stated - 100) // 8
 
-    def _table(self, path: str, shapes: int | None, is_flat: bool) -> list[types.DataType | None]:
-        """For each attribute, its decimal type if it has one."""
+    def _text(self, path: str, extension: str) -> str:
+        """What a .prj or .cpg file says, if there is one. Only a name in it can be other than ASCII."""
+        if extension not in self._parts:
+            return ""
+        with self._open(path, extension) as (file, _):
+            return file.read(1 << 20).decode("utf-8-sig", "replace").strip("\0 \t\r\n")
+
+    def _srid(self, path: str, found: str | None) -> int:
+        try:
+            return prj_srid(self._text(path, ".prj"), found)
+        except GeometryError:
+            if self.mode in bad_records.LENIENT:
+                return 0
+        raise BadFile(
+            f"{os.path.basename(self._parts['.prj'])} does not define a CRS. Mend or remove it, or set the option mode "
+            "to PERMISSIVE for SRID 0"
+        )
+
+    def _attributes(self, path: str, options: Options) -> list[tuple[str, dbf.Field, types.DataType]]:
         with self._open(path, ".dbf") as (file, size):
-            records, start, width, language = struct.unpack("<4xIHH17xB2x", file.read(32).ljust(32, b"\0"))
-            self._check_size(".dbf", size, max(32, start + records * width))
-            if shapes is not None and records != shapes:
-                raise BadFile(f"it has {shapes} shapes, but its .dbf file has {records} records")
-            listed = file.read(max(0, start - 32))
-            fields = []
-            for place in range(0, len(listed) - 31, 32):
-                if listed[place] == 0x0D:
-                    break
-                fields.append(_Field(*struct.unpack_from("<11xc4xBB", listed, place)))
-            if not (self._charset or language or ".cpg" in self._parts):
-                self._charset = "UTF-8"
-            numbers = {place: each for place, each in enumerate(fields) if each.kind in b"NF"}
-            self._adjusts = any(each.width > 18 and not each.scale for each in numbers.values())
-            exact = {place for place, each in numbers.items() if 0 < each.scale < each.width <= 38 and not is_flat}
-            ends = 1 + np.cumsum([each.width for each in fields])
-            # A writer may ignore the scale, for an exponent or a large value. A decimal would then lose it.
-            while exact and width >= ends[-1] and len(block := file.read(width * 8192)) >= width:
-                rows = np.frombuffer(block, np.uint8, len(block) // width * width).reshape(-1, width)
-                exact = {
-                    at for at in exact if _keeps_scale(rows[:, ends[at] - fields[at].width : ends[at]], fields[at])
-                }
-        return [types.DecimalType(each.width, each.scale) if at in exact else None for at, each in enumerate(fields)]
+            self._table = table = dbf.Table(file, _charset(options), self._text(path, ".cpg"))
+            self._check_size(".dbf", size, table.size)
+            if table.count != self.rows:
+                raise BadFile(f"it has {self.rows} shapes, but its .dbf file has {table.count} records")
+            fields = table.fields()
+            kinds = table.column_types(file, fields, has_decimals=not options.flag("flatten"))
+        return [(field.name, field, kind) for field, kind in zip(fields, kinds)]
 
     def open_options(self) -> dict[str, Any]:
-        # pyogrio's own `encoding` sets a thread's default until the stream closes, which would reach other files.
-        options = {"ENCODING": self._charset, "ADJUST_TYPE": self._adjusts and "YES"}
-        return {name: value for name, value in options.items() if value}
+        return {"ENCODING": "ISO-8859-1"}  # pyogrio decodes the fields' names, and any bytes will do in this
 
     @contextmanager
     def located(self, path: str) -> Iterator[str]:
@@ -158,36 +174,63 @@ class _Shapefile(Layer):
                     pyogrio.list_layers(main)
             yield main
 
-    def finished(self, name: str, values: pa.Array) -> pa.Array:
-        if name == self._key:
-            import pyarrow.compute as pc
+    def read(self, path: str, columns: Sequence[str], batch_rows: int) -> Iterator[Columns]:
+        with closing(self._batches(path, [self.stored[name][0] for name in columns], batch_rows)) as batches:
+            for ids, shapes, records in batches:
+                bad, found = self.bad_records(ids + 1), {}  # records are numbered from 1
+                for name in columns:
+                    stored, kind = self.stored[name]
+                    if stored == _GEOMETRY:
+                        found[name] = self._geometries(path, shapes, ids, bad)
+                    elif stored == _KEY:
+                        found[name] = from_numpy(ids + 1)
+                    elif self._table:
+                        found[name] = self._table.column(records, stored, kind, bad)
+                yield bad.kept_columns(found)
 
-            return pc.add(values, 1)  # records are numbered from 1
-        # A double's shortest digits are those of the file, and its exact value has others after them.
-        return values.cast(pa.string()) if name in self._decimals else values
+    def _batches(
+        self, path: str, wanted: list[Any], batch_rows: int
+    ) -> Generator[tuple[np.ndarray, Any, Any], None, None]:
+        """The ids of some features and, where they are wanted, their shapes and their records."""
+        table = self._table
+        with ExitStack() as stack:
+            file = stack.enter_context(self._open(path, ".dbf"))[0] if table else None
+            if table and file and _GEOMETRY not in wanted:
+                blocks = table.blocks(file, self.start, self.stop or self.rows, batch_rows)
+                yield from ((ids, None, records) for ids, records in blocks)
+                return
+            source = stack.enter_context(self.located(path))
+            for ids, batch in stack.enter_context(closing(self.features(source, [], _GEOMETRY in wanted, batch_rows))):
+                records = None
+                if table and file and any(isinstance(each, dbf.Field) for each in wanted):
+                    records = table.records(file, int(ids[0]), int(ids[-1]) + 1)
+                    records = records if len(records) == len(ids) else records[ids - ids[0]]
+                yield ids, batch.columns[-1], records
 
-    def unread(self, path: str, ids: np.ndarray) -> int | None:
+    def _geometries(self, path: str, shapes: pa.Array, ids: np.ndarray, bad: BadRecords) -> pa.Array:
+        if shapes.null_count:
+            rows = np.flatnonzero(~present(shapes))
+            bad.report(rows[self._have_shapes(path, ids[rows])], "the geometry is damaged")
+        values = checked_geometries(shapes, bad)
+        return with_srid(with_rings_nested(values) if self._has_polygons else values, self.srid)
+
+    def _have_shapes(self, path: str, ids: np.ndarray) -> np.ndarray:
+        """Which of these features do have a geometry. GDAL gives NULL for one that it cannot read."""
         if ".shx" not in self._parts:
-            return None
+            return np.zeros(len(ids), bool)
         with self._open(path, ".shx") as (index, _), self._open(path, ".shp") as (shapes, _):
             index.seek(100 + 8 * int(ids[0]))
             entries = np.frombuffer(index.read(8 * int(ids[-1] - ids[0] + 1)), ">u4").reshape(-1, 2)[ids - ids[0]]
-            is_long = entries[:, 1] > 2  # in 16-bit words; a null shape is only its type
-            for number, offset in zip(ids[is_long].tolist(), entries[is_long, 0].tolist()):
-                shapes.seek(2 * offset + 8)
-                if not (start := shapes.read(40)) or (any(start[:4]) and any(start[36:])):  # a type, and some parts
-                    return number + 1
-        return None
-
-    def not_text(self, name: str) -> BadFile:
-        return BadFile(f"the column {name} is not UTF-8. Name its encoding with the option charset, such as CP1252")
-
-    def check_count(self, path: str, count: int) -> None:
-        """Records may be marked as deleted, and the sizes have been checked."""
+            have_shapes = entries[:, 1] > 2  # in 16-bit words; a null shape is only its type
+            for place in np.flatnonzero(have_shapes):
+                shapes.seek(2 * int(entries[place, 0]) + 8)
+                start = shapes.read(40)
+                have_shapes[place] = not start or (any(start[:4]) and any(start[36:]))  # a type, and some parts
+        return have_shapes
 
     def splits(self, batch_rows: int) -> Sequence[Layer]:
         main = self._parts[".shp"]
-        if self._adjusts or ".shx" not in self._parts or not os.path.isabs(main) or not is_plain_path(main):
+        if ".shx" not in self._parts or not os.path.isabs(main) or not is_plain_path(main):
             return [self]  # each opening would read the whole file
         batch_rows = max(batch_rows, self.rows // _MOST_SPLITS)
         parts = [copy.copy(self) for _ in range(0, self.rows, batch_rows)]
@@ -199,36 +242,43 @@ class _Shapefile(Layer):
         return self._size
 
 
-def _keeps_scale(texts: np.ndarray, field: _Field) -> bool:
-    point, last = texts[:, -field.scale - 1], texts[:, -1]
-    is_null = (last == ord("*")) | (last == ord(" ")) | (last == 0)
-    has_exponent = (texts[:, -min(5, field.scale) :] | 32 == ord("e")).any()
-    return not has_exponent and bool(((point == ord(".")) | (is_null & (texts[:, 0] == last))).all())
+def _is_named(main: str, wanted: str | None) -> bool:
+    """Whether `tableName` means this .shp file: by its name or the end of its path, with or without the extension."""
+    return wanted is None or f"/{main[:-4].lower()}".endswith(f"/{wanted.lower().removesuffix('.shp')}")
 
 
 def scan(request: Request) -> LayerScan:
-    options = request.options
+    options, wanted = request.options, request.options.get("tableName")
     folders: dict[str, list[str]] = {}
+    passed_over: list[str] = []
+
+    def chosen(path: str, names: Sequence[str], mains: Sequence[str]) -> list[Layer]:
+        passed_over.extend(os.path.basename(main)[:-4] for main in mains if not _is_named(main, wanted))
+        return [_Shapefile(path, _parts(names, main), request) for main in mains if _is_named(main, wanted)]
 
     def layers_of(path: str) -> list[Layer]:
         if not _is_archive(path):
             if (folder := os.path.dirname(path)) not in folders:
                 folders[folder] = [os.path.join(folder, name) for name in os.listdir(folder)]
-            if ".shp" not in (parts := _parts(folders[folder], path)) or path[-4:].lower() not in _PARTS:
+            if ".shp" not in _parts(folders[folder], path) or path[-4:].lower() not in _PARTS:
                 raise BadFile("it is not a shapefile. Name a .shp file, a .zip file or a folder")
-            return [_Shapefile(path, parts, options)]
+            return chosen(path, folders[folder], [path])
         try:
             with zipfile.ZipFile(path) as archive:  # macOS adds a hidden twin of each file
                 names = sorted(name for name in archive.namelist() if not os.path.basename(name).startswith("."))
             if not (mains := [name for name in names if name.lower().endswith(".shp")]):
                 raise BadFile("it holds no .shp file")
-            return [_Shapefile(path, _parts(names, main), options) for main in mains]
+            return chosen(path, names, mains)
         except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
             raise BadFile(f"it is truncated, damaged or locked: {error}") from None
 
     files = list_files(request.paths, options, request.format.extensions)
     _refuse_twins(files)
-    return LayerScan(request, files, layers_of)
+    if not (found := LayerScan(request, files, layers_of)).layer_count:
+        raise AnalysisException(
+            f"There is no layer {wanted} in {', '.join(request.paths)}. It has {', '.join(dict.fromkeys(passed_over))}."
+        )
+    return found
 
 
 def _refuse_twins(files: Sequence[File]) -> None:
