@@ -48,7 +48,7 @@ from coconino.planner.plan import Plan
 from coconino.planner.planning import make_plan
 from coconino.planner.relations import Relation, sources_of
 from coconino.planner.statistics import for_types
-from coconino.types import StringType, StructField, StructType
+from coconino.types import DataType, StringType, StructField, StructType
 
 T = TypeVar("T")
 _ANSI = "spark.sql.ansi.enabled"
@@ -141,14 +141,15 @@ class Session:
     def _plan(self, query: exp.Select) -> tuple[Plan, SedonaConf]:
         conf = SedonaConf(self.conf.snapshot())  # another thread's change must not reach a running action
         with within_depth():
-            return make_plan(query, conf, is_embedded=True), conf
+            return make_plan(query, conf, self._result_types, is_embedded=True), conf
+
+    def _result_types(self, query: exp.Select) -> list[DataType]:
+        return self.engine.result_types(for_types(query, SedonaConf(self.conf), self.tables.empty_like))
 
     def schema_of(self, relation: Relation) -> StructType:
         try:
             with within_depth():
-                kinds = self.engine.result_types(
-                    for_types(relation.query, SedonaConf(self.conf), self.tables.empty_like)
-                )
+                kinds = self._result_types(relation.query)
         except CoconinoError:
             stamps.check(source.stamps for source in sources_of(relation.query))  # which would be the cause
             raise

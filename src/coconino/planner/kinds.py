@@ -1,17 +1,22 @@
-"""The types of a resolved tree's values, as far as they are cheap to know. None stands for any other."""
+"""The types of a resolved tree's values, as far as they are cheap to know. None stands for any other.
+
+Where a plan needs more, `engine_types` asks the engine and leaves the answer on the node.
+"""
 
 from sqlglot import exp
 
 from coconino import types
 from coconino.catalog import FUNCTIONS
-from coconino.catalog.overloads import choose
+from coconino.catalog.declaration import Overload
+from coconino.catalog.overloads import accepts
 from coconino.planner.radius import constant
-from coconino.planner.trees import call_name, column, nodes, outputs, unwrapped
+from coconino.planner.trees import call_name, column, is_reference, nodes, outputs, unwrapped
 from coconino.types import DataType
 
 # Expressions that have the type of one of their operands.
 _SAME_TYPE = (exp.Paren, exp.Coalesce, exp.Window, exp.Filter, exp.IgnoreNulls, exp.First, exp.Last, exp.AnyValue)
 _SAME_TYPE += (exp.Min, exp.Max, exp.ArgMin, exp.ArgMax, exp.Lag, exp.Lead, exp.FirstValue, exp.LastValue)  # type: ignore[assignment]
+_LEARNED = "learned_type"  # a key of `meta`, which copies of the node keep
 
 
 def literal_kind(node: exp.Expr) -> DataType | None:
@@ -29,6 +34,7 @@ def literal_kind(node: exp.Expr) -> DataType | None:
 
 class Kinds:
     def __init__(self, root: exp.Expr) -> None:
+        self._root = root
         self._definitions: dict[str, exp.Expr] = {}
         self._known: dict[str, DataType | None] = {}
         for node in nodes(root):
@@ -49,7 +55,41 @@ class Kinds:
         for name in self._definitions:
             self.of(column(name))
 
+    def is_open(self, node: exp.Expr) -> bool:
+        """Whether the node's type is unknown, and the engine has not yet been asked for it."""
+        return self.of(node) is None and _LEARNED not in node.meta and literal_kind(node) is None
+
+    def learn(self, node: exp.Expr, kind: DataType | None) -> None:
+        """Note a value's type, also on whatever a rule may put in its place."""
+        value: exp.Expr | None = node
+        names = set()
+        while value is not None:
+            value.meta[_LEARNED] = kind
+            if is_reference(value):
+                names.add(value.name)
+            value = self._stands_for(value)
+        for each in nodes(self._root):
+            if is_reference(each) and each.name in names:
+                each.meta[_LEARNED] = kind
+        self._known = {name: known for name, known in self._known.items() if known is not None}
+
+    def _stands_for(self, node: exp.Expr) -> exp.Expr | None:
+        if isinstance(node, exp.Column):
+            definition = self._definitions.get(node.name)
+            return definition if definition is not None and _LEARNED not in definition.meta else None
+        if isinstance(node, exp.Subquery) and isinstance(node.this, exp.Select):
+            return node.this.expressions[0].unalias()
+        return node.this if isinstance(node, exp.Paren) else None
+
+    def fitting_overloads(self, node: exp.Expr) -> list[Overload]:
+        """The overloads that a call of a spatial function may mean, given what is known of its arguments."""
+        given = [self.of(each) for each in node.expressions]
+        forms = FUNCTIONS[call_name(node).lower()].forms
+        return [each for each in forms if len(each.types) == len(given) and all(map(accepts, each.types, given))]
+
     def of(self, node: exp.Expr) -> DataType | None:
+        if learned := node.meta_get(_LEARNED):
+            return learned
         if isinstance(node, exp.Column):
             if node.name not in self._known:
                 self._known[node.name] = None
@@ -59,8 +99,11 @@ class Kinds:
             return None if known == types.NullType() else known
         if function := FUNCTIONS.get(call_name(node).lower()):
             results = {overload.result for overload in function.overloads}
-            given = (self.of(each) for each in node.expressions)
-            return results.pop() if len(results) == 1 else choose(function, list(given)).result
+            if len(results) > 1:
+                results = {overload.result for overload in self.fitting_overloads(node)}
+            return results.pop() if len(results) == 1 else None
+        if isinstance(node, (exp.ArgMin, exp.ArgMax)) and node.args.get("count"):
+            return None
         if isinstance(node, (exp.Array, exp.ArrayAgg, exp.ArrayUniqueAgg)):
             member = self._first_kind(list(node.iter_expressions()))
             return member and types.ArrayType(member)

@@ -10,6 +10,7 @@ from coconino.errors import AnalysisException
 from coconino.join.condition import Test
 from coconino.planner.clock import stop_clock
 from coconino.planner.draws import bind_to_rows
+from coconino.planner.engine_types import TypesOf, learn_join_types
 from coconino.planner.kinds import Kinds, output_kinds
 from coconino.planner.other_types import with_stand_ins
 from coconino.planner.plan import Input, Key, Lookup, Plan, SpatialJoin, Store, UnindexedJoin, preserves
@@ -41,9 +42,10 @@ from coconino.planner.trees import (
 )
 
 
-def make_plan(resolved: exp.Select, conf: SedonaConf, *, is_embedded: bool = False) -> Plan:
+def make_plan(resolved: exp.Select, conf: SedonaConf, types_of: TypesOf, *, is_embedded: bool = False) -> Plan:
     plan = Plan(resolved.copy())
     bind_settings(plan.query, conf)
+    learn_join_types(plan.query, types_of)
     shared = share_repeated(plan.query, keeps_order=is_embedded)
     if is_embedded:  # Spark seeds random calls itself
         for query in (*(each.definition for each in shared[::-1]), plan.query):

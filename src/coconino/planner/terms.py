@@ -53,8 +53,13 @@ class Match(NamedTuple):
     exact: bool
 
 
+def is_spatial_test(node: exp.Expr) -> bool:
+    """Whether the node calls a predicate or a distance that an index can search by."""
+    return call_name(node) in _SPATIAL
+
+
 def mentions_spatial(node: exp.Expr | None) -> bool:
-    return node is not None and any(call_name(each) in _SPATIAL for each in nodes(node))
+    return node is not None and any(map(is_spatial_test, nodes(node)))
 
 
 def side_of(value: exp.Expr, owned: Owned) -> int | None:

@@ -137,7 +137,7 @@ class SpatialSession:
     @within_depth()
     def frame(self, query: exp.Select) -> Any:
         conf, execution = SedonaConf(self.engine.spark.conf), SparkExecution(self.engine)
-        plan = make_plan(query, conf)
+        plan = make_plan(query, conf, self.engine.result_types)
         warn_of_slow_joins(plan)
         outcomes = run_steps(plan, execution, conf)
         frame = execution.frame(plan.query)
@@ -146,5 +146,5 @@ class SpatialSession:
 
     def explain(self, query: exp.Select, analyze: bool) -> str:
         conf, execution = SedonaConf(self.engine.spark.conf), SparkExecution(self.engine)
-        explanation = Explanation(make_plan(query, conf), execution, conf)
+        explanation = Explanation(make_plan(query, conf, self.engine.result_types), execution, conf)
         return explanation.analysed(lambda rows: execution.frame(rows).count()) if analyze else explanation.text({})

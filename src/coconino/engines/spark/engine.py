@@ -20,6 +20,7 @@ from coconino.engines.spark.fusion import Fused, Fuser, is_fusable, known_value
 from coconino.engines.spark.shipping import OnExecutor, Parcel
 from coconino.engines.spark.sources import SparkSource, measure, source_of
 from coconino.engines.spark.types import as_stored, from_spark, to_spark
+from coconino.planner.engine_types import learn_result_types
 from coconino.planner.parsing import SPARK
 from coconino.planner.relations import Relation
 from coconino.planner.statistics import for_types
@@ -119,6 +120,16 @@ class SparkEngine:
     def frame(self, query: exp.Select, indexes: Mapping[int, Parcel]) -> Any:
         query = query.copy()
         self._fold_subqueries(query, indexes)
+        return self._analysed(query, indexes)
+
+    def result_types(self, query: exp.Select, indexes: Mapping[int, Parcel] | None = None) -> list[DataType | None]:
+        """The types of a query's columns. It runs nothing."""
+        query = for_types(query, SedonaConf(self.spark.conf), lambda rows: rows).copy()
+        return [from_spark(each.dataType) for each in self._analysed(query, indexes or {}).schema]
+
+    def _analysed(self, query: exp.Select, indexes: Mapping[int, Parcel]) -> Any:
+        """The DataFrame for a query, whose tree is used up."""
+        learn_result_types(query, lambda probe: self.result_types(probe, indexes))
         query = adapt(query)
         fuser = Fuser(query, indexes)
         tree = fuser.replace_calls(

@@ -41,7 +41,7 @@ def _clauses(query: exp.Select) -> list[exp.Expr]:
 
 def columns_used(query: exp.Select) -> set[str]:
     lateral = [source for source in sources(query) if isinstance(source, exp.Lateral)]
-    return references(*_clauses(query), *lateral)
+    return references(*_clauses(query)) | references(*lateral)
 
 
 def _subqueries(query: exp.Select) -> list[exp.Select]:
