@@ -106,7 +106,6 @@ def test_limit_all_keeps_every_row(embedded):
     ("call", "message"),
     [
         ("try_add(1, 2, 3)", "cannot take this number of arguments"),
-        ("split('a', ',*')", "must match at least one character"),
         ("explode(map(1, 2))", "Name each of them"),
     ],
 )

@@ -11,12 +11,26 @@ from typing import Any
 import pyarrow as pa
 
 from coconino import errors
-from coconino.engines.duckdb.semantics.values import BINARY, BOOLEAN, DOUBLE, INT, LONG, MODE, STRING, Value, listed
+from coconino.engines.duckdb.semantics.values import BINARY, BOOLEAN, DOUBLE, INT, LONG, MODE, STRING, Value, strictly
 from coconino.native.stopping import Pace, run_aside
 from coconino.types import ArrayType, DataType
 
 _ARROW_TYPES = {STRING: pa.string(), BINARY: pa.binary(), BOOLEAN: pa.bool_(), DOUBLE: pa.float64()}
 _ARROW_TYPES |= {INT: pa.int32(), LONG: pa.int64()}
+
+# DuckDB does not count a batch's strings against its memory limit. So a function that can make a long value from
+# short ones makes it in Python, where the whole batch is measured.
+LONGEST_IN_SQL = 2**18
+SHORT_REPLACEMENT = 64  # characters, which make a text at most so many times longer
+_LARGEST_RESULT = 2**29
+
+
+def check_size(length: int, allowance: int = 0) -> None:
+    if length > _LARGEST_RESULT + allowance:
+        raise errors.ExecutionError(
+            f"The result is too large: the embedded engine makes at most {_LARGEST_RESULT >> 20} MiB of new text or "
+            "bytes for a batch of rows."
+        )
 
 
 def _arrow_type(kind: DataType) -> pa.DataType:
@@ -41,13 +55,18 @@ class PythonFunction:
         return self.name
 
     def __call__(self, *values: Value) -> Value:
-        return Value(f"{self.sql}({listed(values)})", self.result)
+        slots = ", ".join(f"${place}" for place in range(len(values)))
+        return strictly(f"{self.sql}({slots})", self.result, *values)
 
     def over_batches(self) -> Callable[..., pa.Array]:
         def results(columns: tuple[pa.ChunkedArray, ...]) -> list[Any]:
             rows, found = list(zip(*(column.to_pylist() for column in columns))), []
+            size, given = 0, sum(column.nbytes for column in columns)
             for start, stop in Pace().slices(len(rows)):
-                found += [None if None in row else self.body(*row) for row in rows[start:stop]]
+                for row in rows[start:stop]:
+                    found.append(result := None if None in row else self.body(*row))
+                    if isinstance(result, (str, bytes)) and len(result) > LONGEST_IN_SQL:
+                        check_size(size := size + len(result), allowance=given)
             return found
 
         def run(*columns):  # type: ignore[no-untyped-def]  # DuckDB would read annotations as SQL types
