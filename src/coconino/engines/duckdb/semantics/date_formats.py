@@ -19,13 +19,15 @@ from coconino.engines.duckdb.semantics.values import (
     RULES,
     STRING,
     TIMESTAMP,
+    VOID,
     Value,
     fill,
+    is_number,
     on_failure,
     rule,
     text,
 )
-from coconino.engines.duckdb.semantics.zones import clocks_change, converted
+from coconino.engines.duckdb.semantics.zones import clocks_change, converted, from_micros
 from coconino.errors import AnalysisException, ExecutionError
 from coconino.temporal import formats
 from coconino.temporal.zones import time_zone
@@ -131,14 +133,13 @@ def from_unix_time(seconds: Value, pattern: Value = _DEFAULT_FORMAT) -> Value:
 
 def _by_format(kind: DataType, attempt: bool, value: Value, pattern: Value) -> Value:
     """A timestamp, with or without a zone, from text. For a date or a timestamp, the format does not matter."""
-    pattern = coerced(pattern, STRING)
-    if value.type in MOMENTS:
-        known = isinstance(pattern.literal, str)
-        return cast(value if known else fill("if($1 IS NULL, NULL, $0)", value.type, value, pattern), kind)
+    if value.type in MOMENTS:  # Spark keeps the microseconds, even between timestamps with and without a zone
+        moment = converted(value, TIMESTAMP) if value.type == DATE else value
+        return from_micros(fill("if($1 IS NULL, NULL, epoch_us($0))", LONG, moment, pattern), kind)
 
     def read(written: Value, pattern: Value) -> Value:
         micros = _read_by_format(written, pattern, text(MODE.get().zone if kind == TIMESTAMP else ""))
-        result = fill(f"make_timestamp{'tz' if kind == TIMESTAMP else ''}($0)", kind, micros)
+        result = from_micros(micros, kind)
         if form := _usual_form(pieces := _pieces(pattern, True)):
             local = fill("try_strptime($0, $1)", LOCAL, written, text(_codes(pieces) or ""))
             result = by_form(written, {form: converted(local, kind)}, result)
@@ -149,15 +150,20 @@ def _by_format(kind: DataType, attempt: bool, value: Value, pattern: Value) -> V
 
 
 def _convert(kind: DataType, attempt: bool, value: Value, pattern: Value | None = None) -> Value:
+    is_seconds = kind == TIMESTAMP and is_number(value.type)
+    if is_seconds and pattern is not None:
+        raise AnalysisException("A number of seconds takes no format. Cast it to STRING to read its digits.")
+    value = value if is_seconds or value.type in MOMENTS else coerced(value, STRING)
     if pattern is None:
         return cast(value, kind, attempt)
-    return converted(_by_format(LOCAL if kind == LOCAL else TIMESTAMP, attempt, value, pattern), kind)
+    return converted(_by_format(LOCAL if kind == LOCAL else TIMESTAMP, attempt, value, coerced(pattern, STRING)), kind)
 
 
 @rule("unix_timestamp to_unix_timestamp")
 def unix_timestamp(value: Value = _NOW, pattern: Value = _DEFAULT_FORMAT) -> Value:
-    moment = _by_format(LOCAL if value.type == LOCAL else TIMESTAMP, False, value, pattern)
-    return fill("epoch_us($0) // 1000000", LONG, moment)
+    if value.type not in (*MOMENTS, STRING, VOID) or pattern.type not in (STRING, VOID):
+        raise AnalysisException("It takes a date, a timestamp or text, and a format as text.")
+    return fill("epoch_us($0) // 1000000", LONG, _by_format(TIMESTAMP, False, value, cast(pattern, STRING)))
 
 
 RULES.update(

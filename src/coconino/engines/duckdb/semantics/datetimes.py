@@ -1,6 +1,7 @@
 """Functions that build dates and timestamps, take their fields, and truncate them."""
 
 import functools
+import re
 
 from coconino.engines.duckdb.semantics.casts import cast
 from coconino.engines.duckdb.semantics.coercion import coerced, templates
@@ -102,14 +103,14 @@ def _exactly(value: Value, *kinds: DataType) -> Value:
 
 
 def _add_days(operator: str, day: Value, count: Value) -> Value:
-    if count.type == STRING and (MODE.get().ansi or count.literal is not None):
-        count = _text_as_days(count)
+    count = _text_as_days(count) if count.type == STRING else count
     return fill(f"$0 {operator} $1", DATE, coerced(day, DATE), _exactly(count, BYTE, SHORT, INT))
 
 
 def _text_as_days(count: Value) -> Value:
-    if not MODE.get().ansi and not count.literal.strip().lstrip("+-").isdecimal():
-        raise AnalysisException(f"The number of days must be whole, not '{count.literal:.80}'.")
+    """With ANSI mode off, Spark takes only constant text, and reads it strictly."""
+    if not MODE.get().ansi and not re.fullmatch(r"\s*[+-]?[0-9]{1,9}\s*", count.literal or ""):
+        raise AnalysisException("The number of days must be a whole number. Cast it to INT.")
     return cast(count, INT)
 
 
@@ -206,7 +207,7 @@ def _make_timestamp(attempt: bool, kind: DataType, *parts: Value) -> Value:
 
 @rule("make_dt_interval")
 def make_duration(days: Value = _ZERO, hours: Value = _ZERO, minutes: Value = _ZERO, seconds: Value = _ZERO) -> Value:
-    counts = [cast(coerced(each, INT), LONG) for each in (days, hours, minutes)]
+    counts = [fill("CAST($0 AS HUGEINT)", LONG, coerced(each, INT)) for each in (days, hours, minutes)]
     micros = micros_in(coerced(seconds, DecimalType(18, 6)))
     return from_units(fill(f"$0 * {DAY} + $1 * {HOUR} + $2 * {MINUTE} + $3", LONG, *counts, micros), DURATION)
 
@@ -232,7 +233,7 @@ def _from_count(size: int, count: Value) -> Value:
 
 
 def _count_of(size: int, value: Value) -> Value:
-    return whole_units(_exactly(value, TIMESTAMP), size)
+    return whole_units(value if value.type == LOCAL else _exactly(value, TIMESTAMP), size)
 
 
 @rule("from_utc_timestamp")
@@ -249,10 +250,10 @@ def to_utc(value: Value, zone: Value) -> Value:
 @rule("convert_timezone")
 def convert_zone(first: Value, second: Value, third: Value | None = None) -> Value:
     source, target, value = (first, second, third) if third else (text(MODE.get().zone), first, second)
-    return local_time(instant(cast_to_local(value), coerced(source, STRING)), coerced(target, STRING))
+    return local_time(instant(_as_local(value), coerced(source, STRING)), coerced(target, STRING))
 
 
-def cast_to_local(value: Value) -> Value:
+def _as_local(value: Value) -> Value:
     return cast(value, LOCAL) if value.type == STRING else coerced(value, LOCAL)
 
 

@@ -174,8 +174,11 @@ def _unit(word: Value) -> tuple[DataType, int]:
 @rule("timestampadd")
 def add_units(unit: Value, count: Value, value: Value) -> Value:
     family, size = (DURATION, DAY) if str(unit.literal).lower() == "dayofyear" else _unit(unit)
-    step = from_units(fill(f"$0 * {size}", LONG, coerced(count, LONG)), family)
-    return moved(coerced(value, LOCAL if value.type == LOCAL else TIMESTAMP), step)
+    amount = fill(f"$0 * {size}", LONG, coerced(count, LONG))
+    value = value if value.type == LOCAL else coerced(value, TIMESTAMP)
+    if value.type == TIMESTAMP and family == DURATION and size < DAY:  # even 24 hours are not a day of the calendar
+        return fill("make_timestamptz(epoch_us($0) + $1)", TIMESTAMP, value, amount)
+    return moved(value, from_units(amount, family))
 
 
 def wall_clock(value: Value) -> Value:

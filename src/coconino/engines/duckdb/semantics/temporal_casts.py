@@ -91,8 +91,7 @@ def _from_seconds(value: Value, attempt: bool) -> Value:
         if seconds.type not in FLOATS:
             return result
         failure = f"{on_failure(attempt)}('The value ' || $0 || ' is not a timestamp. Use try_cast to get NULL.')"
-        is_usable = "abs($0) < 9223372036854.775" if attempt else "isfinite($0)"
-        return fill(f"CASE WHEN {is_usable} THEN $1 ELSE {failure} END", TIMESTAMP, seconds, result)
+        return fill(f"CASE WHEN isfinite($0) THEN $1 ELSE {failure} END", TIMESTAMP, seconds, result)
 
     return composed(timestamp, value)
 

@@ -22,6 +22,7 @@ from coconino.engines.duckdb.semantics.values import (
     fill,
     text,
     type_sql,
+    whole,
 )
 from coconino.errors import ConfigurationError, ExecutionError
 from coconino.temporal.calendar import DAY, SECOND
@@ -39,10 +40,14 @@ class Known:
     micros: int
 
 
+def from_micros(micros: Value, kind: DataType) -> Value:
+    return fill("make_timestamptz($0)" if kind == TIMESTAMP else "make_timestamp($0)", kind, micros)
+
+
 def known_moment(micros: int, kind: DataType) -> Value:
     if kind == DATE:
         return Value(f"(DATE '1970-01-01' + {micros // DAY})", DATE, Known(micros))
-    return Value(f"make_timestamp{'tz' if kind == TIMESTAMP else ''}({micros})", kind, Known(micros))
+    return from_micros(whole(micros), kind)._replace(literal=Known(micros))
 
 
 def not_a_zone(name: str) -> str:
