@@ -187,7 +187,7 @@ class Actions:
 
     def _tables(self, n: int, limit: int, vertical: bool = False, with_html: bool = False) -> dict[str, str]:
         """The first rows, by media type."""
-        rows = results.as_rows(self._first_rows(n + 1), self.schema, local_times=False)
+        rows = results.as_rows(self._first_rows(n + 1), self.schema, to_show=True)
         note = f"only showing top {n} row{'s' * (n != 1)}" if len(rows) > n else ""
         tables = {"text/plain": f"{results.as_text(self.columns, rows[:n], limit, vertical)}\n{note}"}
         if with_html and not vertical:

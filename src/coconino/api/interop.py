@@ -44,7 +44,7 @@ def as_pandas(table: pa.Table, schema: types.StructType) -> Any:
         if isinstance(field.dataType, _AS_OBJECTS):
             columns.append(pandas.Series(objects(results.python_values(column, field.dataType))))
         elif isinstance(field.dataType, types.TimestampType):
-            columns.append(column.to_pandas().dt.tz_localize(None))
+            columns.append(results.with_arrow_zones(column).to_pandas().dt.tz_localize(None))
         else:
             columns.append(column.to_pandas())
     return pandas.DataFrame(dict(enumerate(columns)), copy=False).set_axis(schema.names, axis=1)

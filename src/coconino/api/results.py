@@ -13,36 +13,69 @@ import pyarrow as pa
 import shapely
 
 from coconino.catalog.values import from_arrow, present, spatial_text, to_python
+from coconino.errors import ExecutionError
 from coconino.geometry.text import double_text
 from coconino.native.arrow import from_numpy
+from coconino.temporal.calendar import DAY, SECOND
+from coconino.temporal.intervals import interval_text
+from coconino.temporal.moments import date_text, timestamp_text
+from coconino.temporal.zones import offset_at, time_zone
 from coconino.types import (
     AnsiIntervalType,
     ArrayType,
     Box2D,
     Box3D,
     DataType,
+    DateType,
+    DayTimeIntervalType,
+    FloatType,
     Geography,
     GeometryType,
     MapType,
     Row,
     SpatialType,
     StructType,
+    TimestampNTZType,
     TimestampType,
     make_row,
 )
 
+_EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 _INTERVAL = np.dtype([("months", "i4"), ("days", "i4"), ("nanoseconds", "i8")])
 
 
+def _with_leaves(kind: pa.DataType, change: Callable[[pa.DataType], pa.DataType]) -> pa.DataType:
+    """An Arrow type with a change made to each type in it that has no members."""
+    fields = [kind.field(place) for place in range(kind.num_fields)]
+    fields = [field.with_type(_with_leaves(field.type, change)) for field in fields]
+    if pa.types.is_map(kind):
+        return pa.map_(*fields[0].type)
+    if pa.types.is_struct(kind):
+        return pa.struct(fields)
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        return (pa.list_ if pa.types.is_list(kind) else pa.large_list)(fields[0])
+    return change(kind)
+
+
+def with_arrow_zones(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """DuckDB names an offset `GMT+05:30`, and Arrow knows it only as `+05:30`."""
+
+    def renamed(kind: pa.DataType) -> pa.DataType:
+        is_offset = pa.types.is_timestamp(kind) and (kind.tz or "").startswith(("GMT+", "GMT-"))
+        return pa.timestamp(kind.unit, kind.tz.removeprefix("GMT")) if is_offset else kind
+
+    return column.cast(_with_leaves(column.type, renamed)) if "tz=GMT" in str(column.type) else column
+
+
 def _durations(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
-    """Spark's day-time intervals are durations. An interval with months in it has no such form."""
+    """Spark's day-time intervals are durations. A file's interval may have months too, and then has no such form."""
     array = column.combine_chunks()
     if not len(array):
         return pa.nulls(0, pa.duration("us"))
     parts, valid = np.frombuffer(array.buffers()[1], _INTERVAL, len(array), 16 * array.offset), present(array)
     if parts["months"][valid].any():
         return column
-    micros = parts["days"].astype(np.int64) * 86_400_000_000 + parts["nanoseconds"] // 1000
+    micros = parts["days"].astype(np.int64) * DAY + parts["nanoseconds"] // 1000
     return from_numpy(micros, pa.py_buffer(np.packbits(valid, bitorder="little"))).view(pa.duration("us"))
 
 
@@ -58,8 +91,8 @@ def as_geoarrow(table: pa.Table, schema: StructType, srids: dict[int, int]) -> p
     """`srids` gives, by position, the one SRID that all of a geometry column's values have."""
     fields, columns = [], []
     for place, (field, column) in enumerate(zip(schema, table.columns)):
-        metadata = None
-        if isinstance(field.dataType, AnsiIntervalType):
+        column, metadata = with_arrow_zones(column), None
+        if isinstance(field.dataType, DayTimeIntervalType):
             column = _durations(column)
         elif isinstance(field.dataType, GeometryType):
             metadata = geoarrow_metadata(srids.get(place, 0))
@@ -68,19 +101,53 @@ def as_geoarrow(table: pa.Table, schema: StructType, srids: dict[int, int]) -> p
     return pa.Table.from_arrays(columns, schema=pa.schema(fields))
 
 
-def _converter(kind: DataType, local_times: bool) -> Callable[[Any], Any] | None:
-    """What turns Arrow's Python value into PySpark's, if they differ."""
+Converter = Callable[[Any], Any]
 
-    def of(member: DataType) -> Callable[[Any], Any]:
-        convert = _converter(member, local_times)
+
+def _local_datetime(micros: int) -> datetime.datetime:
+    """Naive, in this computer's zone. Its `fold` tells apart the two instants of a repeated time."""
+    if micros < 0:  # `fromtimestamp` fails on the first day of year 1
+        return (_EPOCH + datetime.timedelta(microseconds=micros)).astimezone().replace(tzinfo=None)
+    return datetime.datetime.fromtimestamp(micros // SECOND).replace(microsecond=micros % SECOND)
+
+
+def _to_object(kind: DataType) -> Converter | None:
+    """What makes PySpark's value, if that is not Arrow's."""
+    if isinstance(kind, TimestampType):
+        return _local_datetime
+    if isinstance(kind, DayTimeIntervalType):
+        return lambda value: value if value.months else datetime.timedelta(value.days, 0, value.nanoseconds // 1000)
+    return None
+
+
+def _to_display(zone: datetime.tzinfo, kind: DataType) -> Converter | None:
+    """What makes the value that `show` prints. Dates come as numbers, since Python has only the years 1 to 9999."""
+    if isinstance(kind, AnsiIntervalType):
+        return functools.partial(_interval_text, kind)
+    converters: dict[DataType, Converter] = {
+        DateType(): date_text,
+        TimestampNTZType(): timestamp_text,
+        TimestampType(): lambda micros: timestamp_text(micros + offset_at(micros, zone)),
+        FloatType(): lambda value: float(str(np.float32(value))),  # with the digits of a float, not of a double
+    }
+    return converters.get(kind)
+
+
+def _interval_text(kind: AnsiIntervalType, value: Any) -> str:
+    if not isinstance(kind, DayTimeIntervalType):
+        return interval_text(value.months, kind)
+    return str(value) if value.months else interval_text(value.days * DAY + value.nanoseconds // 1000, kind)
+
+
+def _converter(kind: DataType, for_plain_type: Callable[[DataType], Converter | None]) -> Converter | None:
+    """What turns Arrow's Python value into ours, if they differ."""
+
+    def of(member: DataType) -> Converter:
+        convert = _converter(member, for_plain_type)
         return lambda value: value if value is None or convert is None else convert(value)
 
     if isinstance(kind, SpatialType):
         return functools.partial(to_python, kind)
-    if isinstance(kind, TimestampType) and local_times:
-        return lambda value: value.astimezone().replace(tzinfo=None)
-    if isinstance(kind, AnsiIntervalType):
-        return lambda value: value if value.months else datetime.timedelta(value.days, 0, value.nanoseconds // 1000)
     if isinstance(kind, ArrayType):
         element = of(kind.elementType)
         return lambda values: [element(value) for value in values]
@@ -90,20 +157,39 @@ def _converter(kind: DataType, local_times: bool) -> Callable[[Any], Any] | None
     if isinstance(kind, StructType):
         members, names = [of(field.dataType) for field in kind], kind.names
         return lambda struct: make_row(names, [member(value) for member, value in zip(members, struct.values())])
-    return None
+    return for_plain_type(kind)
 
 
-def python_values(column: pa.ChunkedArray, kind: DataType, local_times: bool = True) -> list[Any]:
+def python_values(column: pa.ChunkedArray, kind: DataType, to_show: bool = False) -> list[Any]:
     if isinstance(kind, GeometryType):
         return from_arrow(column, kind).tolist()
-    convert, values = _converter(kind, local_times), column.to_pylist()
-    return values if convert is None else [None if value is None else convert(value) for value in values]
+    zones = ["UTC"]
+
+    def as_number(leaf: pa.DataType) -> pa.DataType:
+        if pa.types.is_timestamp(leaf) and leaf.tz:
+            zones.append(leaf.tz)
+        if pa.types.is_timestamp(leaf) and (leaf.tz or to_show):
+            return pa.int64()
+        return pa.int32() if to_show and pa.types.is_date32(leaf) else leaf
+
+    if (plain := _with_leaves(column.type, as_number)) != column.type:
+        in_micros = _with_leaves(column.type, lambda t: pa.timestamp("us", t.tz) if pa.types.is_timestamp(t) else t)
+        column = column.cast(in_micros, safe=False).cast(plain)
+    zone = time_zone(zones[-1]) or datetime.UTC
+    convert = _converter(kind, functools.partial(_to_display, zone) if to_show else _to_object)
+    try:
+        values = column.to_pylist()
+        return values if convert is None else [None if value is None else convert(value) for value in values]
+    except (OverflowError, ValueError) as error:
+        if "out of range" not in str(error):
+            raise
+        raise ExecutionError("Python has no date before year 1 or after 9999. Cast the column to STRING.") from None
 
 
-def as_rows(table: pa.Table, schema: StructType, local_times: bool = True) -> list[Row]:
-    """As in PySpark, timestamps are naive and in this computer's time zone. Otherwise they are in the session's."""
+def as_rows(table: pa.Table, schema: StructType, to_show: bool = False) -> list[Row]:
+    """As in PySpark, timestamps are naive and in this computer's zone. To show, they are text in the session's."""
     names = schema.names
-    columns = [python_values(column, field.dataType, local_times) for column, field in zip(table.columns, schema)]
+    columns = [python_values(column, field.dataType, to_show) for column, field in zip(table.columns, schema)]
     return [make_row(names, values) for values in zip(*columns)]
 
 
@@ -145,12 +231,12 @@ def shown(value: Any, limit: int) -> str:
 
 
 def as_text(names: list[str], rows: list[Row], limit: int, vertical: bool) -> str:
-    """The table that `show` prints. Values are cut to `limit` characters, unless that is 0."""
+    """The table that `show` prints. Values are cut to `limit` characters, unless that is 0. Names are not."""
 
     def padded(text: str, width: int, right: bool = False) -> str:
         return " " * (width - _width(text)) + text if right else text + " " * (width - _width(text))
 
-    header, cells = [shown(name, limit) for name in names], [[shown(value, limit) for value in row] for row in rows]
+    header, cells = list(map(printable, names)), [[shown(value, limit) for value in row] for row in rows]
     if vertical:
         left, right = max(3, *map(_width, header)), max([3, *(_width(text) for row in cells for text in row)])
         lines = []

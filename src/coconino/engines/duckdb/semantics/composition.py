@@ -5,10 +5,11 @@ from collections.abc import Callable
 from coconino.engines.duckdb.semantics.values import NULL, Value, fill
 
 
-def composed(build: Callable[..., Value], *values: Value, attempt: bool = False) -> Value:
+def composed(build: Callable[..., Value], *values: Value, attempt: bool = False, isolate: bool = False) -> Value:
     """What `build` makes of the values. It is given slots in their place, so its result serves as a template.
 
     With `attempt`, an error in what `build` adds gives NULL. An error in one of the values is still raised.
+    `isolate` is for a result that uses the values inside a lambda, which would compute them again for each member.
     """
     slots = [
         value if value.literal is not None or value == NULL else Value(f"${place}", value.type)
@@ -17,4 +18,4 @@ def composed(build: Callable[..., Value], *values: Value, attempt: bool = False)
     result = build(*slots)
     if all(slot is value for slot, value in zip(slots, values)) and not attempt:
         return result
-    return fill(f"TRY({result.sql})" if attempt else result.sql, result.type, *values, isolate=attempt)
+    return fill(f"TRY({result.sql})" if attempt else result.sql, result.type, *values, isolate=attempt or isolate)

@@ -17,13 +17,11 @@ from coconino.engines.duckdb.semantics.values import (
     FLOATS,
     INT,
     INTEGERS,
-    INTERVALS,
     LOCAL,
     LONG,
     MODE,
     MONTHS,
     NULL,
-    PERIODS,
     RULES,
     SHORT,
     STRING,
@@ -43,7 +41,7 @@ from coconino.engines.duckdb.semantics.values import (
 from coconino.engines.duckdb.semantics.zones import clocks_change, converted, instant, local_time
 from coconino.errors import AnalysisException
 from coconino.temporal.calendar import DAY, HOUR, MINUTE, SECOND
-from coconino.types import DataType, DecimalType
+from coconino.types import AnsiIntervalType, DataType, DecimalType
 
 _ZERO, _NOW = whole(0), Value("now()", TIMESTAMP)
 _SECONDS = DecimalType(8, 6)
@@ -65,8 +63,9 @@ _OF_A_DATE = {
     **{"yearofweek": "isoyear($0)", "dayofweek": "dayofweek($0) + 1", "dayofweek_iso": "isodow($0)"},
     "doy": "dayofyear($0)",
 }
-_OF_A_PERIOD = {"year": ("$0 // 12", INT), "month": ("$0 % 12", BYTE)}
-_OF_A_DURATION: dict[str, tuple[str, DataType]] = {
+_OF_AN_INTERVAL: dict[str, tuple[str, DataType]] = {
+    "year": ("$0 // 12", INT),
+    "month": ("$0 % 12", BYTE),
     "day": (f"$0 // {DAY}", INT),
     "hour": (f"$0 // {HOUR} % 24", BYTE),
     "minute": (f"$0 // {MINUTE} % 60", BYTE),
@@ -127,9 +126,10 @@ def part(field: Value, value: Value) -> Value:
     if field.type == VOID:
         return cast(field, DOUBLE)
     name = _FIELDS.get(written_out(field, "the field", str).lower(), "")
-    if value.type in INTERVALS:
-        if found := (_OF_A_PERIOD if value.type in PERIODS else _OF_A_DURATION).get(name):
-            return fill(f"CAST({found[0]} AS {type_sql(found[1])})", found[1], units(value))
+    if isinstance(value.type, AnsiIntervalType):
+        if name in value.type.field_names:
+            template, kind = _OF_AN_INTERVAL[name]
+            return fill(f"CAST({template} AS {type_sql(kind)})", kind, units(value))
     elif name in _OF_A_DATE:
         return fill(f"CAST({_OF_A_DATE[name]} AS INTEGER)", INT, coerced(value, DATE))
     elif name == "second":

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from sqlglot import exp
 
+from coconino.engines.duckdb.semantics.decimals import rounded_quotient, unscaled
 from coconino.engines.duckdb.semantics.in_python import in_python
 from coconino.engines.duckdb.semantics.values import (
     DOUBLE,
@@ -21,7 +22,7 @@ from coconino.engines.duckdb.semantics.values import (
 from coconino.errors import ExecutionError, ParseException
 from coconino.temporal.calendar import DAY
 from coconino.temporal.intervals import read_literal
-from coconino.types import DataType
+from coconino.types import DataType, DecimalType
 
 Call = Callable[[str, str], str]  # writes a call of one of DuckDB's aggregates, from its name and arguments
 
@@ -69,8 +70,7 @@ def sign(interval: Value) -> Value:
 
 def _quotient(dividend: Value, divisor: Value) -> Value:
     """Of whole numbers. Halves go away from zero."""
-    template = "(CAST($0 AS HUGEINT) + sign($0) * (abs(CAST($1 AS HUGEINT)) // 2)) // $1"
-    return fill(template, LONG, dividend, divisor)
+    return fill(rounded_quotient("CAST($0 AS HUGEINT)", "CAST($1 AS HUGEINT)"), LONG, dividend, divisor)
 
 
 @in_python(LONG)
@@ -87,9 +87,10 @@ def scaled(amount: Value, operator: str, number: Value) -> Value:
         return fill(f"round($0 {operator} CAST($1 AS DOUBLE))", LONG, amount, number)
     if number.type in INTEGERS:
         return fill("CAST($0 AS BIGINT) * $1", LONG, amount, number) if operator == "*" else _quotient(amount, number)
+    assert isinstance(number.type, DecimalType)
     if number.type.precision > 18:  # the product may not fit in a HUGEINT
         return fill(f"{_scaled_by_decimal.sql}($0, CAST($1 AS VARCHAR), {operator == '/'})", LONG, amount, number)
-    digits = fill("CAST(replace(CAST($0 AS VARCHAR), '.', '') AS HUGEINT)", LONG, number)
+    digits = fill(unscaled("$0"), LONG, number)
     power = Value(f"CAST({10**number.type.scale} AS HUGEINT)", LONG)
     factor, divisor = (digits, power) if operator == "*" else (power, digits)
     return _quotient(fill("$0 * $1", LONG, amount, factor), divisor)

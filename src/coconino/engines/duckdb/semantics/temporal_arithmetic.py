@@ -135,7 +135,7 @@ def _difference(end: Value, start: Value) -> Value | None:
         return None
     if STRING in kinds and not MODE.get().ansi and start.type != DATE:
         return None
-    kind = next(each for each in reversed(MOMENTS) if each in kinds)
+    kind = next(each for each in (LOCAL, TIMESTAMP, DATE) if each in kinds)
     end, start = cast(end, kind), cast(start, kind)
     if kind == DATE:
         return from_units(fill(f"($0 - $1) * {DAY}", LONG, end, start), DAYS)
@@ -232,7 +232,7 @@ def temporal_sequence(start: Value, stop: Value, step: Value | None) -> Value | 
     start, stop = unified([start, stop])
     if start.type not in MOMENTS or (step is not None and step.type not in INTERVALS):
         raise AnalysisException("It takes two dates or timestamps and an interval, or else whole numbers.")
-    return composed(_sequence, start, stop, *([step] if step else []))
+    return composed(_sequence, start, stop, *([step] if step else []), isolate=True)
 
 
 def _sequence(start: Value, stop: Value, step: Value | None = None) -> Value:

@@ -1,6 +1,7 @@
 """Casts to and from dates, timestamps and intervals."""
 
 from coconino.engines.duckdb.semantics.composition import composed
+from coconino.engines.duckdb.semantics.decimals import unscaled
 from coconino.engines.duckdb.semantics.intervals import from_units, scaled, units
 from coconino.engines.duckdb.semantics.temporal_text import from_text, to_text
 from coconino.engines.duckdb.semantics.values import (
@@ -82,7 +83,7 @@ def micros_in(seconds: Value) -> Value:
         return fill("trunc(CAST($0 AS DOUBLE) * 1e6)", LONG, seconds)
     if seconds.type in INTEGERS:
         return fill("CAST($0 AS BIGINT) * 1000000", LONG, seconds)
-    return fill("CAST(trunc($0, 6) AS DECIMAL(20, 6)) * CAST(1000000 AS DECIMAL(18, 0))", LONG, seconds)
+    return fill(unscaled("CAST(trunc($0, 6) AS DECIMAL(38, 6))"), LONG, seconds)
 
 
 def _from_seconds(value: Value, attempt: bool) -> Value:
