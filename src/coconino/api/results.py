@@ -19,7 +19,7 @@ from coconino.native.arrow import from_numpy
 from coconino.temporal.calendar import DAY, SECOND
 from coconino.temporal.intervals import interval_text
 from coconino.temporal.moments import date_text, timestamp_text
-from coconino.temporal.zones import offset_at, time_zone
+from coconino.temporal.zones import EPOCH, offset_at, time_zone
 from coconino.types import (
     AnsiIntervalType,
     ArrayType,
@@ -40,7 +40,6 @@ from coconino.types import (
     make_row,
 )
 
-_EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 _INTERVAL = np.dtype([("months", "i4"), ("days", "i4"), ("nanoseconds", "i8")])
 
 
@@ -107,7 +106,7 @@ Converter = Callable[[Any], Any]
 def _local_datetime(micros: int) -> datetime.datetime:
     """Naive, in this computer's zone. Its `fold` tells apart the two instants of a repeated time."""
     if micros < 0:  # `fromtimestamp` fails on the first day of year 1
-        return (_EPOCH + datetime.timedelta(microseconds=micros)).astimezone().replace(tzinfo=None)
+        return (EPOCH + datetime.timedelta(microseconds=micros)).astimezone().replace(tzinfo=None)
     return datetime.datetime.fromtimestamp(micros // SECOND).replace(microsecond=micros % SECOND)
 
 

@@ -7,6 +7,7 @@ import zoneinfo
 
 from coconino.temporal.calendar import split
 
+EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 _MICROSECOND = datetime.timedelta(microseconds=1)
 _UTC_NAMES = ("Z", "UT", "UTC", "GMT", "Etc/UTC", "Etc/GMT")
 _OFFSET = re.compile(r"(?:UTC|GMT|UT)?([+-])(\d\d?(?::\d\d?)?|\d\d?:\d\d:\d\d|\d{4}|\d{6})", re.ASCII)
@@ -40,6 +41,15 @@ def time_zone(name: str) -> datetime.tzinfo | None:
         return zoneinfo.ZoneInfo(name) if _REGION.fullmatch(name) else None
     except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
         return None
+
+
+def in_utc(moment: datetime.datetime) -> datetime.datetime:
+    """As in PySpark, a naive time is in this computer's zone."""
+    if moment.tzinfo is not None:
+        return datetime.datetime.astimezone(moment, datetime.UTC)
+    # Before Python 3.12, `astimezone` moves a time that the clocks skip back instead of forward.
+    seconds = datetime.datetime.timestamp(moment.replace(microsecond=0))
+    return EPOCH + datetime.timedelta(seconds=seconds, microseconds=moment.microsecond)
 
 
 def fixed_offset(zone: datetime.tzinfo) -> int | None:

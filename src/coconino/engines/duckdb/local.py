@@ -13,6 +13,7 @@ import shapely
 from coconino import types
 from coconino.catalog.stored import natively
 from coconino.catalog.values import SHAPES, from_python
+from coconino.temporal.zones import in_utc
 
 # For each type: its Arrow type, and the Python values that it takes. The first match is inferred.
 _SIMPLE: dict[types.DataType, tuple[pa.DataType, tuple[type, ...]]] = {
@@ -47,7 +48,20 @@ def stored_type(kind: types.DataType) -> pa.DataType:
         return pa.map_(stored_type(kind.keyType), stored_type(kind.valueType))
     if isinstance(kind, types.StructType):
         return pa.struct([(each.name, stored_type(each.dataType)) for each in kind])
-    return _SIMPLE[kind][0]
+    return _simple(kind)[0]
+
+
+def _simple(kind: types.DataType) -> tuple[pa.DataType, tuple[type, ...]]:
+    if isinstance(kind, types.YearMonthIntervalType):  # as in PySpark, no Python value stands for one
+        return pa.month_day_nano_interval(), ()
+    return _SIMPLE[types.DayTimeIntervalType() if isinstance(kind, types.DayTimeIntervalType) else kind]
+
+
+def _duration(value: datetime.timedelta) -> datetime.timedelta:
+    """DuckDB would give a longer one back in nanoseconds that have overflowed."""
+    if abs(value) > datetime.timedelta(microseconds=2**63 // 1000):
+        raise ValueError(f"the timedelta {value} is longer than 292 years.")
+    return value
 
 
 def inferred_type(values: Sequence[Any]) -> types.DataType:
@@ -106,11 +120,13 @@ def _storer(kind: types.DataType) -> Callable[[Any], Any]:
     elif isinstance(kind, types.StringType):
         store = lambda value: str(value).lower() if isinstance(value, bool) else str(value)  # noqa: E731
     else:
-        accepted = _SIMPLE[kind][1]
+        accepted = _simple(kind)[1]
         if isinstance(kind, types.SpatialType):
             store = from_python
         elif isinstance(kind, types.TimestampType):
-            store = lambda value: datetime.datetime.astimezone(value, datetime.UTC)  # noqa: E731
+            store = in_utc
+        elif isinstance(kind, types.DayTimeIntervalType):
+            store = _duration
 
     def checked(value: Any) -> Any:
         if value is not None and not isinstance(value, accepted):

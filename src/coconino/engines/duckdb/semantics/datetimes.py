@@ -33,6 +33,7 @@ from coconino.engines.duckdb.semantics.values import (
     is_number,
     on_failure,
     rule,
+    strictly,
     text,
     type_sql,
     whole,
@@ -103,7 +104,7 @@ def _exactly(value: Value, *kinds: DataType) -> Value:
 
 def _add_days(operator: str, day: Value, count: Value) -> Value:
     count = _text_as_days(count) if count.type == STRING else count
-    return fill(f"$0 {operator} $1", DATE, coerced(day, DATE), _exactly(count, BYTE, SHORT, INT))
+    return strictly(f"$0 {operator} $1", DATE, coerced(day, DATE), _exactly(count, BYTE, SHORT, INT))
 
 
 def _text_as_days(count: Value) -> Value:
@@ -141,8 +142,8 @@ def part(field: Value, value: Value) -> Value:
 
 def _at_level(levels: dict[str, str], level: Value, value: Value, truncated: Rule) -> Value:
     """What `truncated` makes of the value at a level, such as `month`. It is NULL for a level that is not known."""
-    if isinstance(level.literal, str):
-        name = levels.get(level.literal.lower())
+    if isinstance(level.literal, str) or level.type == VOID:
+        name = levels.get(str(level.literal).lower())
         return truncated(name, value) if name else cast(NULL, truncated("year", value).type)
 
     def chosen(word: Value, value: Value) -> Value:
@@ -202,24 +203,24 @@ def _make_timestamp(attempt: bool, kind: DataType, *parts: Value) -> Value:
     if len(parts) not in (6, 7 if kind == TIMESTAMP else 6):
         raise AnalysisException("On the embedded engine, it takes numbers from the year to the second.")
     local = _make_local(attempt, *parts[:6])
-    return local if kind == LOCAL else instant(local, *(coerced(zone, STRING) for zone in parts[6:]))
+    return local if kind == LOCAL else composed(instant, local, *(coerced(zone, STRING) for zone in parts[6:]))
 
 
 @rule("make_dt_interval")
 def make_duration(days: Value = _ZERO, hours: Value = _ZERO, minutes: Value = _ZERO, seconds: Value = _ZERO) -> Value:
     counts = [fill("CAST($0 AS HUGEINT)", LONG, coerced(each, INT)) for each in (days, hours, minutes)]
     micros = micros_in(coerced(seconds, DecimalType(18, 6)))
-    return from_units(fill(f"$0 * {DAY} + $1 * {HOUR} + $2 * {MINUTE} + $3", LONG, *counts, micros), DURATION)
+    return from_units(strictly(f"$0 * {DAY} + $1 * {HOUR} + $2 * {MINUTE} + $3", LONG, *counts, micros), DURATION)
 
 
 @rule("make_ym_interval")
 def make_period(years: Value = _ZERO, months: Value = _ZERO) -> Value:
-    return from_units(fill("$0 * 12 + $1", LONG, coerced(years, INT), coerced(months, INT)), MONTHS)
+    return from_units(strictly("$0 * 12 + $1", LONG, coerced(years, INT), coerced(months, INT)), MONTHS)
 
 
 @rule("timestamp_seconds")
 def timestamp_seconds(seconds: Value) -> Value:
-    seconds = seconds if is_number(seconds.type) else coerced(seconds, DOUBLE)
+    seconds = seconds if is_number(seconds.type) else _exactly(seconds, DOUBLE)
     if seconds.type in FLOATS:
         return cast(fill("CASE WHEN isfinite($0) THEN $0 END", seconds.type, seconds), TIMESTAMP)
     if isinstance(seconds.type, DecimalType) and seconds.type.scale > 6:
@@ -238,19 +239,25 @@ def _count_of(size: int, value: Value) -> Value:
 
 @rule("from_utc_timestamp")
 def from_utc(value: Value, zone: Value) -> Value:
-    local = local_time(coerced(value, TIMESTAMP), coerced(zone, STRING))
+    local = composed(local_time, coerced(value, TIMESTAMP), coerced(zone, STRING))
     return fill("make_timestamptz(epoch_us($0))", TIMESTAMP, local)
 
 
 @rule("to_utc_timestamp")
 def to_utc(value: Value, zone: Value) -> Value:
-    return instant(fill("make_timestamp(epoch_us($0))", LOCAL, coerced(value, TIMESTAMP)), coerced(zone, STRING))
+    local = fill("make_timestamp(epoch_us($0))", LOCAL, coerced(value, TIMESTAMP))
+    return composed(instant, local, coerced(zone, STRING))
 
 
 @rule("convert_timezone")
 def convert_zone(first: Value, second: Value, third: Value | None = None) -> Value:
     source, target, value = (first, second, third) if third else (text(MODE.get().zone), first, second)
-    return local_time(instant(_as_local(value), coerced(source, STRING)), coerced(target, STRING))
+    return composed(
+        lambda local, source, target: local_time(instant(local, source), target),
+        _as_local(value),
+        coerced(source, STRING),
+        coerced(target, STRING),
+    )
 
 
 def _as_local(value: Value) -> Value:

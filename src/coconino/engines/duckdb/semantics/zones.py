@@ -78,14 +78,17 @@ def _zone_name(name: str) -> str:
     return duckdb_name(zone)
 
 
-def _resolved(name: Value | None) -> tuple[Value, int | None]:
-    """DuckDB's name for a zone, which by default is the session's, and its offset if that is known to be fixed."""
+def _resolved(name: Value | None, moment: Value) -> tuple[Value, int | None]:
+    """DuckDB's name for a zone, which by default is the session's, and its offset if that is known to be fixed.
+
+    A bad name raises only in a row that has a moment to convert.
+    """
     if name is None:
         zone = session_zone()
     elif isinstance(name.literal, str) and (named := time_zone(name.literal)):
         zone = named
     else:
-        return _zone_name(name), None
+        return _zone_name(fill("CASE WHEN $0 IS NOT NULL THEN $1 END", STRING, moment, name)), None
     return text(duckdb_name(zone)), fixed_offset(zone)
 
 
@@ -94,7 +97,7 @@ def clocks_change() -> bool:
 
 
 def local_time(instant: Value, zone: Value | None = None) -> Value:
-    name, ahead = _resolved(zone)
+    name, ahead = _resolved(zone, instant)
     if ahead is None:
         return fill("timezone($1, $0)", LOCAL, instant, name)
     return fill(f"make_timestamp(epoch_us($0){f' + {ahead}' if ahead else ''})", LOCAL, instant)
@@ -105,7 +108,7 @@ def instant(local: Value, zone: Value | None = None, near: Value | None = None) 
 
     A time that occurs twice gets the offset of the instant `near`, or else the earlier one, as in Java.
     """
-    name, ahead = _resolved(zone)
+    name, ahead = _resolved(zone, local)
     if ahead is not None:
         return fill(f"make_timestamptz(epoch_us($0){f' - {ahead}' if ahead else ''})", TIMESTAMP, local)
     if isinstance(local.literal, Known) and zone is None and near is None:
