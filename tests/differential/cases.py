@@ -119,6 +119,8 @@ def generate(seed, count, topics=TOPICS, only=""):
         clause = kind if kind in ("aggregate", "window") else chance.choices(list(_CLAUSES), _CLAUSES.values())[0]
         if not draw.columns and clause in ("group", "window key"):  # a bare number there would be a position
             clause = "select"
+        if re.search(r"rand|uuid", expression) and clause not in ("select", "filter"):
+            continue  # we allow a random value in more clauses than Spark does
         is_ansi, zone = chance.random() < 0.5, chance.choice(ZONES)
         found[Case(is_ansi, zone, clause, expression, tuple(draw.columns), kind == "boolean")] = None
         if len(found) == count:

@@ -44,6 +44,7 @@ FORMS = {
         "<any> BETWEEN <same> AND <same> ; <number> NOT BETWEEN <number> AND <number> ; "
         "<moment> BETWEEN <moment> AND <moment> ; <any> IS NULL ; <any> IS NOT NULL ; isnull(<any>) ; "
         "isnotnull(<any>) ; equal_null(<any>, <same>) ; <boolean> AND <boolean> ; <boolean> OR <boolean> ; "
+        "<text> LIKE ANY ('a%', '%1%') ; <text> NOT LIKE ALL ('a%', '%1%') ; "
         "NOT <boolean> ; <boolean> IS TRUE ; <boolean> IS NOT FALSE"
     ),
 }

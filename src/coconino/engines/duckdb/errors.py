@@ -45,6 +45,11 @@ _TO_GET_NULL = "Use a wider type, or the try_ form of the operation to get NULL.
 _BAD_VALUES = {
     re.compile(pattern): words
     for pattern, words in {
+        r"(?:Out of Range|Conversion|Invalid Input) Error: (?:Date out of range|Date and time not in|Interval value|"
+        r"Timestamp (?:(?:microseconds )?out of range|difference)|Overflow in timestamp|"
+        r"Could not convert (?:Date|Day|Month|Timestamp)|Type INT32 with value \d+-\d\d-\d\d)": (
+            "A date, timestamp or interval is out of range."
+        ),
         r"Out of Range Error: Overflow in (\w+) of \w+ \((.*?)\)!": rf"Arithmetic overflow in \2. {_TO_GET_NULL}",
         r"Out of Range Error: Overflow (?:in|on) (?:SUM|HUGEINT)": "Arithmetic overflow in a sum. Use a wider type.",
         r"Out of Range Error: Overflow (?:in|on) ": f"Arithmetic overflow. {_TO_GET_NULL}",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from coconino.engines.duckdb.semantics import intervals
 from coconino.engines.duckdb.semantics.casts import cast
-from coconino.engines.duckdb.semantics.coercion import as_decimal, coerced, integer, number
+from coconino.engines.duckdb.semantics.coercion import as_decimal, coerced, integer, number, uncast
 from coconino.engines.duckdb.semantics.decimals import MOST_DIGITS, exact_template
 from coconino.engines.duckdb.semantics.number_casts import saturated, wrapped
 from coconino.engines.duckdb.semantics.ordering import is_nested, normalised, require_order, sort_key
@@ -180,9 +180,7 @@ def nth_value(use: Use, value: Value, place: Value) -> Value:
 
 @rule("ntile", AGGREGATES)
 def tile(use: Use, buckets: Value) -> Value:
-    if buckets.type != INT:
-        raise AnalysisException(f"int is needed, not {buckets.type.simpleString()}.")
-    return _typed(use.call("ntile", _positive(buckets, "the number of buckets").sql), INT)
+    return _typed(use.call("ntile", uncast(_positive(buckets, "the number of buckets"), INT).sql), INT)
 
 
 @rule("collect_set", AGGREGATES)
@@ -246,9 +244,8 @@ def _through_double(value: Value) -> Value:
 @rule("corr", AGGREGATES)
 def correlation(use: Use, a: Value, b: Value) -> Value:
     both = listed([coerced(a, DOUBLE), coerced(b, DOUBLE)])
-    pairs, result = Value(use.call("regr_count", both), LONG), Value(use.call("corr", both), DOUBLE)
-    template = "CASE WHEN $0 < 2 THEN NULL WHEN isnan($1) THEN ansi_error('corr needs columns that vary.') ELSE $1 END"
-    return fill(template, DOUBLE, pairs, result)
+    sums = (Value(use.call(f"regr_{name}", both), DOUBLE) for name in ("count", "sxy", "sxx", "syy"))
+    return fill("CASE WHEN $0 > 1 AND $2 <> 0 AND $3 <> 0 THEN $1 / sqrt($2 * $3) END", DOUBLE, *sums)
 
 
 def _register(shape: Rule, names: str, *fixed: object) -> None:

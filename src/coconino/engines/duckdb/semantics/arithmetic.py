@@ -65,7 +65,7 @@ def _of_integers(operator: str, kind: DataType, attempt: bool) -> str:
 
 def operation(operator: str, a: Value, b: Value, attempt: bool = False) -> Value:
     """`a operator b`, for + - * / % div and pmod."""
-    if temporal := temporal_arithmetic(operator, a, b, attempt):
+    if operator not in ("%", "pmod") and (temporal := temporal_arithmetic(operator, a, b, attempt)):
         return temporal
     is_exact = a.type != VOID and any(isinstance(each.type, DecimalType) for each in (a, b))
     if operator == "/" and not is_exact and STRING not in (a.type, b.type):

@@ -3,16 +3,16 @@
 import functools
 
 from coconino.engines.duckdb.semantics.casts import cast
-from coconino.engines.duckdb.semantics.coercion import Widening, coerced, unified, wider
-from coconino.engines.duckdb.semantics.collections import HAS_NULL, as_array, small_integer
+from coconino.engines.duckdb.semantics.coercion import Widening, coerced, uncast, unified, wider
+from coconino.engines.duckdb.semantics.collections import HAS_NULL, as_array
 from coconino.engines.duckdb.semantics.ordering import is_nested, normalised, require_order, sort_key
 from coconino.engines.duckdb.semantics.temporal_arithmetic import temporal_sequence
 from coconino.engines.duckdb.semantics.values import (
     BOOLEAN,
+    FLOATS,
     INT,
     INTEGERS,
     LONG,
-    NULL,
     RULES,
     STRING,
     VOID,
@@ -119,7 +119,8 @@ def _extreme(function: str, direction: str, value: Value) -> Value:
     require_order(member := element_type(value := as_array(value)))
     if is_nested(member):
         return fill("$0[1]", member, _sorted(value, direction, "LAST"))
-    return fill(f"{function}($0)", member, value)
+    # Of 0.0 and -0.0, Spark takes the first.
+    return fill(f"$0[list_position($0, {function}($0))]" if member in FLOATS else f"{function}($0)", member, value)
 
 
 @rule("flatten")
@@ -134,10 +135,10 @@ def array_join(value: Value, separator: Value, for_null: Value | None = None) ->
     texts = each_of(as_array(value), lambda member: coerced(member, STRING))
     if for_null:
         template = "CASE WHEN $1 IS NOT NULL THEN list_transform($0, lambda member: coalesce(member, $1)) END"
-        texts = strictly(template, texts.type, texts, coerced(for_null, STRING))
+        texts = strictly(template, texts.type, texts, uncast(for_null, STRING))
     template = """CASE WHEN $1 IS NULL THEN NULL WHEN len($0) = 0 THEN ''
         ELSE list_reduce($0, lambda a, b: a || $1 || b) END"""
-    return strictly(template, STRING, compact(texts), coerced(separator, STRING))
+    return strictly(template, STRING, compact(texts), uncast(separator, STRING))
 
 
 @rule("slice")
@@ -152,7 +153,7 @@ def sliced(value: Value, start: Value, count: Value) -> Value:
 
 @rule("array_repeat")
 def repeat(value: Value, count: Value) -> Value:
-    times = cast(NULL, INT) if count.type == VOID else small_integer(count)
+    times = uncast(count, INT)
     return fill("list_transform(range($1), lambda k: $0)", ArrayType(value.type), value, times, isolate=True)
 
 

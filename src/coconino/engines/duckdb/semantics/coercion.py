@@ -33,6 +33,7 @@ from coconino.engines.duckdb.semantics.values import (
     strictly,
     type_sql,
 )
+from coconino.engines.duckdb.semantics.zones import with_local_literals
 from coconino.errors import AnalysisException
 from coconino.types import (
     AnsiIntervalType,
@@ -136,7 +137,7 @@ def comparable(values: Sequence[Value], reach: Widening = Widening.STRINGS) -> l
     """The values of an IN, in one type."""
     if all(value.type in INTEGERS for value in values):  # DuckDB agrees, and can skip row groups by a bare column
         return list(values)
-    values = unified(values, reach)
+    values = unified(with_local_literals(values), reach)
     require_order(values[0].type)
     return list(values)
 
@@ -152,7 +153,8 @@ def compared(a: Value, b: Value, is_equality: bool = True) -> list[Value]:
         if STRING in kinds and (other := b.type if a.type == STRING else a.type) != VOID:
             if other in INTERVALS:
                 raise AnalysisException("An interval cannot be compared with text. Cast the text.")
-            return [cast(each, DOUBLE if isinstance(other, DecimalType) else other) for each in (a, b)]
+            has_fraction = isinstance(other, DecimalType) and other.scale > 0
+            return [cast(each, DOUBLE if has_fraction else other) for each in (a, b)]
         if is_equality and BOOLEAN in kinds and any(map(is_number, kinds)):
             return [cast(each, b.type if a.type == BOOLEAN else a.type) for each in (a, b)]
     return comparable([a, b])
@@ -168,6 +170,13 @@ def integer(value: Value) -> Value:
     if value.type not in (*INTEGERS, VOID):
         raise AnalysisException(f"A whole number is needed, not {value.type.simpleString()}.")
     return cast(value, INT) if value.type == VOID else value
+
+
+def uncast(value: Value, kind: DataType) -> Value:
+    """An argument that must have this type already, unless it is a bare NULL."""
+    if value.type not in (kind, VOID):
+        raise AnalysisException(f"{kind.simpleString()} is needed, not {value.type.simpleString()}.")
+    return cast(value, kind)
 
 
 def truth(value: Value) -> Value:

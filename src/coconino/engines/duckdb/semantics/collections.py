@@ -44,7 +44,7 @@ def as_map(value: Value) -> Value:
     return cast(value, MapType(VOID, VOID) if value.type == VOID else map_type(value))
 
 
-def small_integer(value: Value) -> Value:
+def _small_integer(value: Value) -> Value:
     """An argument that Spark widens to INT, but never narrows."""
     if value.type in (LONG, VOID):
         raise AnalysisException(f"int is needed, not {value.type.simpleString()}.")
@@ -128,7 +128,7 @@ def _element_at(missing: str, value: Value, key: Value) -> Value:
         return subscript(cast(value, MapType(key_type, kind.valueType)), key)
     template = "CASE WHEN $1 = 0 AND $0 IS NOT NULL THEN error('The elements of element_at count from 1.') "
     template += f"WHEN abs($1) > len($0) THEN {missing} ELSE $0[$1] END"
-    return strictly(template, element_type(value), value, cast(small_integer(key), LONG))
+    return strictly(template, element_type(value), value, cast(_small_integer(key), LONG))
 
 
 @rule("get")

@@ -13,16 +13,17 @@ from coconino.engines.duckdb.semantics.aggregates import AGGREGATES, Use
 from coconino.engines.duckdb.semantics.casts import cast
 from coconino.engines.duckdb.semantics.coercion import coerced, comparable, truth
 from coconino.engines.duckdb.semantics.collections import named, subscript
-from coconino.engines.duckdb.semantics.ordering import sort_key
+from coconino.engines.duckdb.semantics.ordering import require_order, sort_key
 from coconino.engines.duckdb.semantics.patterns import like
+from coconino.engines.duckdb.semantics.temporal_text import moment_literal
 from coconino.engines.duckdb.semantics.values import (
     BINARY,
     BOOLEAN,
     DOUBLE,
     INTEGERS,
+    MOMENTS,
     NULL,
     RULES,
-    VOID,
     Rule,
     Value,
     fill,
@@ -33,7 +34,7 @@ from coconino.engines.duckdb.semantics.values import (
 )
 from coconino.engines.duckdb.semantics.windows import check_window, frame_bound
 from coconino.engines.duckdb.sources import quote_name
-from coconino.errors import AnalysisException
+from coconino.errors import AnalysisException, ParseException
 from coconino.planner.builtins import spelled
 from coconino.planner.declared import declared_type
 from coconino.planner.refusals import unsupported
@@ -155,7 +156,8 @@ class Expressions:
     def key(self, node: exp.Expr) -> Value:
         """A value to sort or partition by. DuckDB takes no bare literal there, and any constant does as well."""
         value = self.value(node)
-        return whole(0) if value.type == VOID or isinstance(value.literal, (str, bool)) else value
+        require_order(value.type)
+        return whole(0) if value == NULL or isinstance(value.literal, (str, bool)) else value
 
     def order(self, node: exp.Expr) -> str:
         keys = [
@@ -213,8 +215,13 @@ class Expressions:
         return conditions.short_circuited(node.key.upper(), self._terms(node, self.value), not is_volatile(node))
 
     def _cast(self, node: exp.Cast) -> Value:
-        value = cast(self.value(node.this), declared_type(node.to), bool(node.args.get("safe")))
-        return value._replace(is_bare=bool(node.meta_get("literal")) and value.type in INTEGERS)
+        value, kind = self.value(node.this), declared_type(node.to)
+        is_literal = bool(node.meta_get("literal")) and value.literal is not None
+        if is_literal and kind in MOMENTS:
+            if (moment := moment_literal(value.literal, kind)) is None:
+                raise ParseException(f"'{value.literal:.80}' is not a valid {kind.simpleString()} literal.")
+            return moment
+        return cast(value, kind, bool(node.args.get("safe")))._replace(is_bare=is_literal and kind in INTEGERS)
 
     def _case(self, node: exp.Case) -> Value:
         tests = self.values(branch.this for branch in node.args["ifs"])
@@ -253,7 +260,12 @@ class Expressions:
     def _like(self, node: exp.Expr) -> Value:
         test, escape = (node.this, self.value(node.expression)) if isinstance(node, exp.Escape) else (node, None)
         operator = f"{'NOT ' * bool(test.args.get('negate'))}{test.key.upper()}"
-        return like(operator, self.value(test.this), self.value(test.expression), escape)
+        value, patterns = self.value(test.this), test.expression
+        if not isinstance(patterns, (exp.Any, exp.All)):
+            return like(operator, value, self.value(patterns), escape)
+        listed_patterns = patterns.this.expressions if isinstance(patterns.this, exp.Tuple) else [patterns.this]
+        tests = [like(operator, value, pattern, escape) for pattern in self.values(listed_patterns)]
+        return conditions.connected("OR" if isinstance(patterns, exp.Any) else "AND", tests)
 
     def _struct(self, node: exp.Expr) -> Value:
         fields = [

@@ -1,7 +1,6 @@
 """Write the clauses of a resolved query, noting each column's type on the way."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from sqlglot import exp
 
@@ -53,7 +52,7 @@ def _is_cheap(value: exp.Expr) -> bool:
 
 def _only_names_columns(node: exp.Expr, may_compute: bool) -> bool:
     """Whether a FROM item is a stored table under SELECTs that do no more than pick and rename its columns."""
-    while isinstance(node, exp.Subquery) and isinstance(query := node.this, exp.Select) and not node.args.get("sample"):
+    while isinstance(node, exp.Subquery) and isinstance(query := node.this, exp.Select):
         if {key for key, value in query.args.items() if value} != {"expressions", "from_"}:
             return False
         values = (each.unalias() for each in query.expressions)
@@ -86,7 +85,7 @@ def _gathers_sorted_rows(query: exp.Select) -> bool:
     """Whether an aggregate that depends on the order of its rows gets them from an ORDER BY."""
     rows, between = query, list[exp.Expr]()
     while len(items := sources(rows)) == 1 and isinstance(items[0].this, exp.Select):
-        if (rows := items[0].this).args.get("order"):
+        if (rows := items[0].this).args.get("order") or rows.meta_get("is_sorted"):
             found = (node for value in query.expressions for node in own_nodes(value))
             gathers = any(
                 isinstance(node, (exp.ArrayAgg, exp.First, exp.Last)) and is_aggregate(node) for node in found
@@ -251,16 +250,7 @@ class Queries(Expressions):
             return self._aliased(f"range({listed(bounds)})", node, [Value("", LONG)])
         if isinstance(node, exp.Table):
             return self.stored_table(node)
-        return f"({self.query(node)[0]}){self._sample(node.args.get('sample'))}"
+        return f"({self.query(node)[0]})"
 
     def _aliased(self, sql: str, node: exp.Expr, values: list[Value]) -> str:
         return f"{sql} AS {quote_name(node.alias)}({listed(self._define(node.alias_column_names, values))})"
-
-    def _sample(self, node: Any) -> str:
-        if node is None:
-            return ""
-        if not (amount := node.args.get("percent") or node.args.get("size")) or not amount.is_number:
-            raise unsupported(node)
-        how = f"bernoulli({amount.name} PERCENT)" if node.args.get("percent") else f"reservoir({amount.name} ROWS)"
-        seed = node.args.get("seed")
-        return f" TABLESAMPLE {how}{f' REPEATABLE ({int(seed.name)})' if seed else ''}"
