@@ -7,6 +7,7 @@ import uuid
 import geopandas
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyproj
 import pytest
 import shapely
 from parquet_files import Wkb, epsg, read, write_geo
@@ -41,7 +42,7 @@ def test_a_partitioned_folder_from_geopandas(sedona, tmp_path):
         ({}, 4326),
         ({"crs": None}, 0),
         ({"crs": {"id": {"authority": "OGC", "code": "CRS84"}}}, 4326),
-        ({"crs": {"name": "made up"}}, 0),
+        ({"crs": pyproj.CRS("ESRI:102003").to_json_dict()}, 1000102003),
         ({"boxes": "statistics"}, 0),
         ({"boxes": "statistics", "crs": "OGC:CRS84"}, 4326),
         ({"boxes": "statistics", "crs": "srid:3857"}, 3857),
@@ -168,6 +169,26 @@ def test_a_wrong_footer_is_named(embedded, tmp_path, geo, message):
     with pytest.raises(AnalysisException, match=message):
         read(embedded, tmp_path)
     assert embedded.read.parquet(tmp_path).count() == 1
+
+
+def test_a_crs_that_cannot_be_read_is_named(embedded, tmp_path):
+    write_geo(tmp_path / "a.parquet", [Point(1, 1)], crs={"name": "made up"})
+    with pytest.raises(AnalysisException, match=r"The CRS of geom in .*a\.parquet cannot be read"):
+        read(embedded, tmp_path)
+
+
+@pytest.mark.connect
+@pytest.mark.every(spark=2, connect=2)
+@pytest.mark.parametrize("first_crs", [4326, 3857], ids=["by the engine", "by PyArrow"])
+def test_one_bad_geometry_is_named_or_passed_over(sedona, tmp_path, first_crs):
+    write_geo(tmp_path / "a.parquet", [Point(1, 1)], columns={"id": [9]}, crs=epsg(first_crs))
+    write_geo(tmp_path / "b.parquet", [Point(2, 2).wkb, None, None, Point(3, 3).wkb[:-1]], group_rows=2)
+    with pytest.raises(Exception, match=r"b\.parquet: in geom of row 4, the geometry cannot be read.*PERMISSIVE"):
+        read(sedona, tmp_path).collect()
+    kept = {0: Point(2, 2), 1: None, 2: None, 9: Point(1, 1)}
+    assert dict(read(sedona, tmp_path, mode="permissive").collect()) == kept | {3: None}
+    assert dict(read(sedona, tmp_path, "t", mode="dropMalformed").collect()) == kept
+    assert sedona.sql("SELECT count(*) FROM t").first() == (4,)
 
 
 def test_a_truncated_or_changed_file_is_named(embedded, tmp_path):

@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 import shapely
-from parquet_files import epsg, read, scans, write_geo
+from parquet_files import SIDES, epsg, read, scans, write_geo
 from shapely import Point
 
 from coconino import functions
@@ -224,3 +224,43 @@ def test_random_conditions_give_the_same_rows(embedded, tmp_path, seed):
             ]
             least = min([least, *(each for each in counts if each < 16)])
     assert least < 16
+
+
+def _with_covering(path, shapes, boxes, **stated):
+    covering = {"bbox": {side: ["bbox", side] for side in SIDES}}
+    sides = [box and dict(zip(SIDES, map(float, box))) for box in boxes]
+    write_geo(path, shapes, columns={"id": list(range(len(shapes))), "bbox": sides}, covering=covering, **stated)
+
+
+@pytest.mark.parametrize(
+    ("west", "east", "others", "stated"),
+    [
+        (160, -165, (-170, 165), {}),
+        (160, -165, (-170, 165), {"bbox": [-180, 0, 180, 1]}),
+        (40, -30, (-50, 60), {}),
+        (-100, -150, (-160, -90), {"bbox": [-180, 0, 180, 1]}),
+    ],
+)
+def test_a_box_across_the_antimeridian_hides_no_rows(embedded, tmp_path, west, east, others, stated):
+    """Between two ordinary boxes, its swapped sides do not show in the statistics."""
+    across = shapely.MultiPolygon([shapely.box(west, 0, 180, 1), shapely.box(-180, 0, east, 1)])
+    plain = [shapely.box(x, 0, x + 1, 1) for x in others]
+    _with_covering(
+        tmp_path / "a.parquet", [across, *plain], [(west, 0, east, 1), *(each.bounds for each in plain)], **stated
+    )
+    query = f"SELECT id FROM geoparquet.`{tmp_path}` WHERE ST_Intersects(geom, ST_Point({{}}))"
+    assert ids(embedded, query.format("178, 0.5")) == ids(embedded, query.format("-178, 0.5")) == [(0,)]
+    assert scans(embedded, query.format("178, 5")) == ["0 of 1 files, 0 of 1 row groups"]
+
+
+def test_a_geometry_without_a_box_is_not_skipped(embedded, tmp_path):
+    _with_covering(tmp_path / "a.parquet", [Point(1, 1), Point(50, 50)], [(1, 1, 1, 1), None])
+    query = f"SELECT id FROM geoparquet.`{tmp_path}` WHERE ST_Intersects(geom, ST_Point(50, 50))"
+    assert ids(embedded, query) == [(1,)]
+
+
+def test_our_own_boxes_skip_on_both_sides_of_greenwich(embedded, tmp_path):
+    squares = "SELECT ST_PolygonFromEnvelope(x, 0, x + 1, 1) AS g FROM VALUES (-179), (-178), (-5), (5), (178) t(x)"
+    embedded.sql(squares).write.save(tmp_path / "a.parquet", singleFile=True, rowGroupRows=2)
+    query = f"SELECT 1 FROM geoparquet.`{tmp_path}` WHERE ST_Intersects(g, ST_Point(178.5, 0.5))"
+    assert scans(embedded, query) == ["1 of 1 files, 1 of 3 row groups"]

@@ -325,3 +325,24 @@ def test_a_file_uri_is_local(embedded, tmp_path):
     for number, start in enumerate(["file:", "file://", "FILE://localhost"]):
         embedded.range(1).write.parquet(f"{start}{tmp_path}/{number}")
         assert ids(tmp_path / str(number)) == [0]
+
+
+@pytest.mark.spark
+@pytest.mark.connect
+@pytest.mark.parametrize("source", ["geoparquet", "csv"])
+def test_a_part_that_the_driver_cannot_see_changes_nothing(sedona, tmp_path, monkeypatch, source):
+    from coconino.api.spark import csv_text, writer
+
+    def gather_too_few(report, stage):
+        for each in stage.root.glob("*/part-00001*"):
+            each.unlink()
+        return gather(report, stage)
+
+    frame = sedona.range(0, 4, 1, 2).selectExpr("id" if source == "csv" else "ST_Point(id, 0) AS g")
+    frame.limit(0).write.save(path := str(tmp_path / "out"), source)
+    before, gather = contents(tmp_path), writer._gather
+    monkeypatch.setattr(writer, "_gather", gather_too_few)
+    monkeypatch.setattr(csv_text, "rename_parts", lambda folder: next(folder.glob("part-00001*")).unlink())
+    with pytest.raises(ExecutionError, match="a part is missing"):
+        frame.write.save(path, source, "overwrite")
+    assert contents(tmp_path) == before

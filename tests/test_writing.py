@@ -18,6 +18,7 @@ import pytest
 import shapely
 from pyarrow import dataset
 
+from coconino.api.interop import dataframe_to_arrow
 from coconino.errors import AnalysisException, CoconinoWarning, ExecutionError
 from coconino.io.writing import gdal, parts
 
@@ -190,7 +191,11 @@ REFUSALS = [
     ("a.parquet", "array(INTERVAL 1 DAY) AS i", "intervals in i"),
     ("a.shp", "X'01' AS b, g", "binary column b"),
     ("a.shp", "1000000000000000000 AS n, g", "18 characters"),
-    ("a.shp", "1e30 AS n, g", "24 characters"),
+    ("a.shp", "double('NaN') AS n, g", "'nan' in n"),
+    ("a.shp", "'' AS s, g", r"text that is empty .* nullif\(trim\(s\), ''\)"),
+    ("a.shp", "'x ' AS s, g", "a space at either end, such as 'x ' in s"),
+    ("a.shp", "ST_SetSRID(g, 4978) AS g", "the CRS of g, which is EPSG:4978"),
+    ("a.gpkg", "float('NaN') AS n, g", "the NaN in n"),
     ("a.shp", "if(id = 0, g, line) AS g", "Point with LineString"),
     ("a.shp", "if(id = 0, g, high) AS g", "with and without Z"),
     ("a.shp", "empty", "empty geometries"),
@@ -205,6 +210,10 @@ REFUSALS = [
     ("a.gpkg", "TIMESTAMP '2020-01-01 00:00:00.0001' AS t, g", "finer than a millisecond"),
     ("a.gpkg", "ST_SetSRID(g, 999999) AS g", "no CRS for g, whose SRID is 999999"),
     ("a.geojson", "ST_SetSRID(g, 3857) AS g", "ST_Transform"),
+    ("a.geojson", "ST_SetSRID(g, 4267) AS g", "g is in EPSG:4267"),
+    ("a.geojson", "ST_SetSRID(g, 1000102003) AS g", "g is in ESRI:102003"),
+    ("a.geojson", "ST_Point(500000, 4500000) AS g", "g has the Y 4500000"),
+    ("a.geojson", "ST_SetSRID(ST_Point(35, -111), 4326) AS g", "ST_FlipCoordinates"),
     ("a.geojson", "ST_GeomFromWKT('POINT M (1 2 3)') AS g", "M values"),
     ("a.geojson", "ST_GeomFromWKT('POINT (1 Inf)') AS g", "NaN or infinite"),
     ("a.geojson", "id", "needs a geometry column"),
@@ -213,7 +222,8 @@ REFUSALS = [
         (f"a.{each}", "ST_SetSRID(g, 4326 * id) AS g", "mixes the SRIDs 0 and 4326")
         for each in ("parquet", "gpkg", "csv")
     ),
-    ("a.parquet", "g, array(g) AS many", r"nested geometry many\[\]"),
+    ("a.parquet", "array(g, ST_SetSRID(g, 3857)) AS many", r"many\[\] mixes the SRIDs 0 and 3857"),
+    ("a.gpkg", "array(g) AS many", "The format parquet can hold"),
     ("a.parquet", "id, id AS ID", "name of its own"),
     ("a.txt", "id", "Cannot tell the format"),
 ]
@@ -244,10 +254,24 @@ def test_bad_options_are_refused(embedded, tmp_path):
             save(frame, tmp_path / name, **options)
 
 
-def test_a_shapefile_warns_of_what_it_trims(embedded, tmp_path):
-    with pytest.warns(CoconinoWarning) as caught:
-        save(rows_of(embedded, ["POINT (1 2)"]).selectExpr("*", "'' AS s", "1e-20 AS x"), tmp_path / "a.shp")
-    assert [str(each.message)[:33] for each in caught] == [f"In a shapefile the column {name} loses" for name in "sx"]
+def test_a_shapefile_keeps_every_digit_of_a_double(embedded, tmp_path):
+    rng = np.random.default_rng(5)
+    numbers = [*rng.integers(0, 0x7FF << 52, 300).view(float), *-(10 ** rng.uniform(-9, 23, 300)), 0.1 + 0.2]
+    frame = embedded.createDataFrame(pa.table({"x": [*numbers, None]})).selectExpr("'a' s", "ST_Point(1, 2) g", "x")
+    found = read(save(frame, tmp_path / "a.shp")).x
+    assert found.tolist()[:-1] == numbers and found.isna().tolist()[-2:] == [False, True]
+    assert [row.x for row in embedded.read.load(tmp_path / "a.shp").collect()] == [*numbers, None]
+
+
+def test_geojson_rings_follow_the_right_hand_rule(sedona, tmp_path):
+    rings = "(0 0, 0 9, 9 9, 9 0, 0 0), (1 1, 2 1, 2 2, 1 1)"
+    wkts = [f"POLYGON ({rings})", f"MULTIPOLYGON (({rings}))", f"GEOMETRYCOLLECTION (POLYGON ({rings}))"]
+    path = save(rows_of(sedona, [*wkts, "LINESTRING (0 0, 0 9, 9 9, 0 0)"], 4269), tmp_path / "a.geojson")
+    *areas, line = (shapely.geometry.shape(each["geometry"]) for each in json.loads(path.read_text())["features"])
+    assert [(each.exterior.is_ccw, each.interiors[0].is_ccw) for each in shapely.get_parts(areas)] == [
+        (True, False)
+    ] * 3
+    assert line.wkt == "LINESTRING (0 0, 0 9, 9 9, 0 0)"
 
 
 @pytest.mark.parametrize("name", ["a.gpkg", "a.fgb", "a.shp"])
@@ -368,13 +392,19 @@ def test_geopandas_and_arrow_keep_the_crs_both_ways(sedona):
     assert pa.table(frame)["geometry"].to_pylist() == as_wkb(given.geometry)
 
 
-def test_a_crs_that_cannot_be_kept_is_reported(embedded):
-    custom = geopandas.GeoDataFrame(geometry=shapes(LINES), crs="+proj=laea +lat_0=35 +lon_0=-111")
-    with pytest.warns(CoconinoWarning, match="no EPSG code"):
-        assert embedded.createDataFrame(custom).toGeoPandas().crs is None
+@pytest.mark.parametrize("crs", ["+proj=laea +lat_0=35 +lon_0=-111", "ESRI:102003", "EPSG:26910+5703"])
+@pytest.mark.every(spark=3)
+def test_geopandas_and_arrow_keep_a_crs_without_an_epsg_code(sedona, crs):
+    given = geopandas.GeoDataFrame(geometry=shapes(LINES), crs=crs)
+    for frame in map(sedona.createDataFrame, (given, given.to_arrow())):
+        assert frame.toGeoPandas().crs == geopandas.GeoDataFrame.from_arrow(frame).crs == given.crs
+    assert geopandas.GeoDataFrame.from_arrow(dataframe_to_arrow(frame)).crs == given.crs
+
+
+def test_a_column_of_two_systems_gets_no_false_label(embedded):
     mixed = "SELECT ST_SetSRID(ST_Point(1, 2), if(id < {0}, 4326, 3857)) AS g FROM range({0} + 1)"
-    with pytest.warns(CoconinoWarning, match="mixes SRIDs"):
-        assert embedded.sql(mixed.format(1)).toGeoPandas().crs is None
+    with pytest.raises(ExecutionError, match="mixes the SRIDs 3857 and 4326"):
+        embedded.sql(mixed.format(1)).toGeoPandas()
     assert shapely.get_srid(shapely.from_wkb(pa.table(embedded.sql(mixed.format(1)))["g"])).tolist() == [4326, 3857]
     with pytest.raises(pa.ArrowException, match="mixes the SRIDs"):
         pa.table(embedded.sql(mixed.format(200_000)))

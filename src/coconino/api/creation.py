@@ -1,10 +1,7 @@
 """`createDataFrame`: rows, pandas, GeoPandas and Arrow as a relation."""
 
-import datetime
 import json
-import re
 import sys
-import zoneinfo
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -21,6 +18,7 @@ from coconino.engines.duckdb.sources import arrow_source
 from coconino.io.scan import geometries
 from coconino.planner.relations import Relation
 from coconino.planner.trees import fresh
+from coconino.temporal.zones import time_zone
 
 # A column's values, with its type if Arrow's does not say it. A list is of Python values.
 Given = tuple[Any, types.DataType | None]
@@ -115,20 +113,12 @@ def _from_pandas(series: Any, declared: types.DataType | None, zone: str | None)
         return pa.nulls(len(series)), None
     if series.dtype.kind == "M" and series.dt.tz is None:
         # As in PySpark, pandas' naive times are in the session's zone, which is how `toPandas` gives them.
-        clock = _time_zone(zone) if zone and declared in (None, types.TimestampType()) else None
+        clock = time_zone(zone) if zone and declared in (None, types.TimestampType()) else None
         pairs = zip(series, series.isna())
         return [None if missing else value.to_pydatetime(False).replace(tzinfo=clock) for value, missing in pairs], None
     if series.dtype == object:
         return [None if missing else value for value, missing in zip(series, series.isna())], None
     return pa.array(series), None
-
-
-def _time_zone(name: str) -> datetime.tzinfo:
-    """A region such as `Asia/Tokyo`, or an offset such as `+09:00` or `GMT+9`."""
-    if offset := re.fullmatch(r"(?:UTC|GMT|UT)?([+-])(\d\d?):?(\d\d)?", name):
-        ahead = datetime.timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
-        return datetime.timezone(ahead if offset[1] == "+" else -ahead)
-    return datetime.UTC if name == "Z" else zoneinfo.ZoneInfo(name)
 
 
 def _from_arrow(field: pa.Field, column: pa.ChunkedArray) -> Given:
@@ -145,5 +135,6 @@ def _from_arrow(field: pa.Field, column: pa.ChunkedArray) -> Given:
         if encoding not in geoarrow.ENCODINGS or not geoarrow.is_encoded(field.type, encoding):
             raise TypeError(f"Column {field.name} is {extension}. Give it as WKB, or with separated coordinates.")
         values = geoarrow.to_wkb(values, encoding)
-    srid = srid_of(json.loads(details or "{}").get("crs"))
-    return geometries(values, srid), types.GeometryType()
+    stated = json.loads(details or "{}")
+    is_planar = (stated.get("edges") or "planar") == "planar"
+    return geometries(values, srid_of(stated.get("crs"))), types.GeometryType() if is_planar else types.GeographyType()

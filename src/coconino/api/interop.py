@@ -12,7 +12,7 @@ from coconino import types
 from coconino.api import results
 from coconino.catalog.values import objects
 from coconino.config.settings import SedonaConf
-from coconino.errors import AnalysisException, ConfigurationError, warn
+from coconino.errors import AnalysisException, ConfigurationError
 from coconino.io.writing.job import named_column
 from coconino.io.writing.survey import Survey, crs_of, only_srid
 from coconino.planner.settings import crs_options
@@ -63,10 +63,8 @@ def to_geopandas(df: Any, geometry: str | None = None) -> Any:
     frame, provider = df.toPandas(), crs_options(SedonaConf(df.sparkSession.conf)).provider
     for place, name in names.items():
         shapes = frame.iloc[:, place].to_numpy(object, na_value=None)
-        if len(srids := np.unique(shapely.get_srid(shapes[~shapely.is_missing(shapes)])).tolist()) > 1:
-            warn(f"The column {name} mixes SRIDs, so it gets no CRS. Bring them into one with ST_Transform.")
-        crs = crs_of(name, min(srids), provider) if len(srids) == 1 and min(srids) else None
-        frame.isetitem(place, geopandas.array.GeometryArray(shapes, crs))
+        srid = only_srid(name, np.unique(shapely.get_srid(shapes[~shapely.is_missing(shapes)])).tolist())
+        frame.isetitem(place, geopandas.array.GeometryArray(shapes, crs_of(name, srid, provider)))
     return geopandas.GeoDataFrame(frame, geometry=active)
 
 

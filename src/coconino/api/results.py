@@ -13,6 +13,7 @@ import pyarrow as pa
 import shapely
 
 from coconino.catalog.values import from_arrow, present, spatial_text, to_python
+from coconino.crs.srids import crs_text
 from coconino.errors import ExecutionError
 from coconino.geometry.text import double_text
 from coconino.native.arrow import from_numpy
@@ -82,7 +83,12 @@ def geoarrow_metadata(crs: Any) -> dict[str, str]:
     """`crs` is an SRID, a `pyproj.CRS`, PROJJSON or text."""
     details = {"crs": crs.to_json_dict() if hasattr(crs, "to_json_dict") else crs} if crs else {}
     if crs and isinstance(crs, int):
-        details = {"crs": f"EPSG:{crs}", "crs_type": "authority_code"}
+        text = crs_text(crs)
+        is_code = not text.startswith("{")
+        details = {
+            "crs": text if is_code else json.loads(text),
+            "crs_type": "authority_code" if is_code else "projjson",
+        }
     return {"ARROW:extension:name": "geoarrow.wkb", "ARROW:extension:metadata": json.dumps(details)}
 
 

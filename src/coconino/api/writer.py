@@ -20,6 +20,7 @@ from coconino.errors import AnalysisException
 from coconino.io.formats import format_named
 from coconino.io.options import Choices, Options
 from coconino.io.paths import is_local, local_path
+from coconino.io.writing.appending import check_fit, dataset_srids, widenings
 from coconino.io.writing.job import TIME_FORMATS, Job, format_for, plan
 from coconino.io.writing.parts import Part, finish, write_parts
 from coconino.io.writing.staging import Staging, disk_errors
@@ -94,28 +95,20 @@ class Writer(Choices, ABC):
             raise AnalysisException("Writing needs a path.")
         if not is_local(path):
             raise AnalysisException(f"Cannot write to {path.split(':')[0]}://. Write to a local or mounted path.")
-        schema, is_single = self._frame.schema, self._options.flag("singleFile")
-        target = self._target(path, self._format or format_for(path, schema, is_single))
+        is_single = self._options.flag("singleFile")
+        target = self._target(path, self._format or format_for(path, self._frame.schema, is_single))
+        frame = widened(self._frame, target)
         provider = crs_options(SedonaConf(self._frame.sparkSession.conf)).provider
         options, name = Options(self._options, {"path": None}), target.path.name if is_single else None
-        job = plan(target.format, options, schema, self._partition_by, name, provider)
+        job = plan(target.format, options, frame.schema, self._partition_by, name, provider)
         with Staging(target) as staging, disk_errors(target.path):
             if target.is_wanted():
                 if is_single and target.path.is_file() and hasattr(job.writer, "start_from"):
                     job = job.writer.start_from(job, target)
-                staging.commit(self._write(job, self._with_texts(job), staging))
+                job = replace(job, assumed_srids=dataset_srids(target, options))
+                sizes = self._write(job, _with_texts(job, frame), staging)
+                staging.commit(sizes, lambda: check_fit(target, staging.folder, options))
                 self._committed(target.path)
-
-    def _with_texts(self, job: Job) -> Any:
-        """The engine makes the text of partition values and of times with a pattern, so that it is Spark's."""
-        values = []
-        for field in self._frame.schema:
-            name, pattern = quoted(field.name), job.options.get(TIME_FORMATS.get(field.dataType.simpleString(), ""))
-            if field.name in job.partition_by:
-                values.append(f"CAST({name} AS STRING) AS {name}")
-            else:
-                values.append(f"date_format({name}, {as_value(pattern)._sql}) AS {name}" if pattern else name)
-        return self._frame if values == list(map(quoted, job.names)) else self._frame.selectExpr(*values)
 
     @abstractmethod
     def _write(self, job: Job, frame: Any, staging: Staging) -> dict[str, int]:
@@ -123,6 +116,28 @@ class Writer(Choices, ABC):
 
     def _committed(self, path: Path) -> None:
         """Forget what the engine knew of the path."""
+
+
+def widened(frame: Any, target: Target) -> Any:
+    """The rows in the types of the dataset that they are added to, where those hold every value."""
+    if not (wider := widenings(target, frame.schema)):
+        return frame
+    pairs = zip(frame.columns, map(quoted, frame.columns))
+    return frame.selectExpr(
+        *(f"CAST({sql} AS {wider[name]}) AS {sql}" if name in wider else sql for name, sql in pairs)
+    )
+
+
+def _with_texts(job: Job, frame: Any) -> Any:
+    """The engine makes the text of partition values and of times with a pattern, so that it is Spark's."""
+    values = []
+    for field in frame.schema:
+        name, pattern = quoted(field.name), job.options.get(TIME_FORMATS.get(field.dataType.simpleString(), ""))
+        if field.name in job.partition_by:
+            values.append(f"CAST({name} AS STRING) AS {name}")
+        else:
+            values.append(f"date_format({name}, {as_value(pattern)._sql}) AS {name}" if pattern else name)
+    return frame if values == list(map(quoted, job.names)) else frame.selectExpr(*values)
 
 
 def _in_file_order(job: Job, query: exp.Select) -> exp.Select:

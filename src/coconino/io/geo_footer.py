@@ -10,6 +10,7 @@ from coconino.crs.srids import srid_of
 GEO_KEY = b"geo"
 BOX_SIDES = ("xmin", "ymin", "xmax", "ymax")
 DEFAULT_CRS = "OGC:CRS84"  # what both specifications mean when `crs` is left out
+DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)  # what JSON of another shape raises
 
 
 class GeoColumn(NamedTuple):
@@ -57,7 +58,7 @@ class GeoFooter(NamedTuple):
             columns = {name: GeoColumn.from_json(each) for name, each in given["columns"].items()}
             version, primary = given.get("version") or given.get("schema_version"), given.get("primary_column")
             return cls(version and str(version), primary and str(primary), columns)
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        except DAMAGE as error:
             raise ValueError(f"its geo metadata is damaged ({type(error).__name__}: {error})") from None
 
     def to_bytes(self) -> bytes:

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from coconino.io import bad_records
 from coconino.io.formats import Request
 from coconino.io.parquet_dataset import Dataset
 from coconino.io.remote import STORAGE_OPTIONS, with_settings
@@ -10,7 +11,7 @@ from coconino.planner.relations import Relation
 if TYPE_CHECKING:
     from coconino.engines.duckdb.engine import DuckDBEngine
 
-OPTIONS = ("mergeSchema", *STORAGE_OPTIONS)
+OPTIONS = ("mergeSchema", bad_records.OPTION, *STORAGE_OPTIONS)
 
 
 def on_duckdb(request: Request, engine: "DuckDBEngine") -> Relation:

@@ -9,21 +9,21 @@ import numpy as np
 
 from coconino import types
 from coconino.engines.parquet import footer_statistics, spread
-from coconino.errors import AnalysisException, without_url_secrets
+from coconino.errors import AnalysisException, GeometryError, without_url_secrets
 from coconino.io import geoarrow
+from coconino.io.bad_records import LENIENT, mode_of
 from coconino.io.files import check_declared
 from coconino.io.formats import Request
 from coconino.io.geo_footer import GeoColumn
+from coconino.io.nested import place_name
 from coconino.io.parquet_extents import group_boxes, may_have_polygons
-from coconino.io.parquet_files import Footer, read_footers
-from coconino.io.parquet_types import merged_schema
+from coconino.io.parquet_files import BYTES, Footer, read_footers
+from coconino.io.parquet_types import merged_schema, restored_partitions
 from coconino.io.paths import partition_columns
-
-_BYTES = ("binary", "large_binary", "binary_view", "null")
 
 
 def _check_geometries(footer: Footer) -> None:
-    if footer.geo is None and not footer.typed:
+    if footer.geo is None and not footer.typed and not footer.spatial:
         raise AnalysisException(
             f"{footer.name} is not GeoParquet: its footer has no geo metadata. "
             "Read it as parquet, and its geometries with ST_GeomFromWKB."
@@ -32,11 +32,19 @@ def _check_geometries(footer: Footer) -> None:
         kind, encoding = footer.fields[name], column.encoding.lower()
         if encoding not in ("wkb", *geoarrow.ENCODINGS):
             raise AnalysisException(f"The column {name} of {footer.name} has the unknown encoding {column.encoding}.")
-        is_wkb = str(getattr(kind, "storage_type", kind)) in _BYTES
+        is_wkb = str(getattr(kind, "storage_type", kind)) in BYTES
         if not (is_wkb if encoding == "wkb" else geoarrow.is_encoded(kind, encoding)):
             raise AnalysisException(
                 f"The column {name} of {footer.name} is said to be encoded as {column.encoding}, but is {kind}."
             )
+    for place, column in footer.spatial.items():
+        try:
+            _ = column.srid
+        except GeometryError as error:
+            raise AnalysisException(
+                f"The CRS of {place_name(place)} in {footer.name} cannot be read: {error} "
+                "To go without it, read the file as parquet, and its geometries with ST_GeomFromWKB."
+            ) from None
 
 
 class Dataset:
@@ -54,12 +62,17 @@ class Dataset:
         for footer in self.footers:
             if not any(footer.metadata.schema.equals(each.metadata.schema) for each in self.shapes):
                 self.shapes.append(footer)
-        self.as_geometry = request.format.name == "geoparquet" or (
-            request.options.flag("flatten") and any(each.geometries for each in self.footers)
-        )
-        for footer in self.footers if self.as_geometry else ():
-            _check_geometries(footer)
-        self.partitions = partition_columns([each.file for each in self.footers])  # type: ignore[misc]
+        is_geoparquet, is_flat = request.format.name == "geoparquet", request.options.flag("flatten")
+        self.as_geometry = is_geoparquet or (is_flat and any(each.spatial for each in self.footers))
+        self.mode = mode_of(request.options)
+        for footer in self.footers:
+            footer.learn_definitions()
+            if self.as_geometry:
+                _check_geometries(footer)
+        if is_geoparquet or is_flat:
+            self.partitions = restored_partitions(self.footers)
+        else:  # as Spark's own reader infers them
+            self.partitions = partition_columns([each.file for each in self.footers])  # type: ignore[misc]
         self._boxes: dict[str, np.ndarray] = {}
 
     @functools.cached_property
@@ -69,11 +82,26 @@ class Dataset:
         if self._declared is not None:
             fields, known = list(self._declared), {name.lower() for name in self._declared.names}
         else:
-            footers = self.footers if self.common_geometries is None else self.shapes
+            footers = self.shapes if self._has_types_by_shape else self.footers
             merged = merged_schema(footers if self._merges else footers[:1], self.as_geometry)
             fields, known = [each for each in merged if each.name.lower() not in hidden], set()
         added = [types.StructField(name, kind) for name, (kind, _) in self.partitions.items()]
         return types.StructType([*fields, *(each for each in added if each.name.lower() not in known)])
+
+    @functools.cached_property
+    def hidden(self) -> list[str]:
+        """The covering columns that our writer added. They are not the user's, so `*` leaves them out."""
+        if not self.as_geometry or self._declared is not None:
+            return []
+        own = [(each, each.coverings(each.notes.added)) for each in self.footers]
+        added = {name for _, names in own for name in names}
+        return sorted(name for name in added if all(name in names or name not in each.fields for each, names in own))
+
+    @functools.cached_property
+    def _has_types_by_shape(self) -> bool:
+        """Whether a column's type follows from how it is stored, and from geometry columns that all files share."""
+        has_more = any(each.intervals or (self.as_geometry and each.nested) for each in self.footers)
+        return self.common_geometries is not None and not has_more
 
     @functools.cached_property
     def common_geometries(self) -> dict[str, GeoColumn] | None:
@@ -90,7 +118,7 @@ class Dataset:
     @property
     def is_regular(self) -> bool:
         """Whether an engine's own reader can take it: the columns that files share are stored alike."""
-        if self._declared is not None or self.common_geometries is None:
+        if self._declared is not None or not self._has_types_by_shape or (self.as_geometry and self.mode in LENIENT):
             return False
         if len(self.shapes) == 1:
             return True

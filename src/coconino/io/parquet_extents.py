@@ -1,6 +1,7 @@
 """Where a row group's geometries are, as far as its file's footer tells."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -41,6 +42,30 @@ def _spanned(lows: Range | None, highs: Range | None) -> Range:
     return lows[0], highs[1]
 
 
+def _may_wrap(wests: Range | None, easts: Range | None) -> bool:
+    """Whether some row's box may cross the antimeridian, with its west side to the right of its east side.
+
+    The least and greatest of each side cannot show such a box among others, only that there is room for one.
+    """
+    if wests is None or easts is None or max(map(abs, (*wests, *easts))) > 360:  # not degrees
+        return False
+    return wests[1] > 0 > easts[0] or wests[1] - easts[0] > 180
+
+
+def _lacks_boxes(group: Any, geometry: int, side: int) -> bool:
+    """Whether some geometry has no box, as when a tool that does not know of coverings has added rows."""
+    shapes, boxes = (group.column(leaf).statistics for leaf in (geometry, side))
+    is_counted = shapes is not None and boxes is not None and shapes.has_null_count and boxes.has_null_count
+    return is_counted and boxes.null_count > shapes.null_count
+
+
+def _covered(group: Any, sides: list[int], may_wrap: bool) -> tuple[Range, Range] | None:
+    """The ranges of X and Y by the statistics of the columns that hold the sides, if they have any."""
+    if not any(ranges := [_range(group.column(leaf)) for leaf in sides]):
+        return None
+    return _ANYWHERE if may_wrap and _may_wrap(*ranges[::2]) else _spanned(*ranges[::2]), _spanned(*ranges[1::2])
+
+
 def group_boxes(footer: Footer, name: str) -> np.ndarray:
     """xmin, ymin, xmax and ymax for each row group, which are infinite where they are not known.
 
@@ -54,18 +79,27 @@ def group_boxes(footer: Footer, name: str) -> np.ndarray:
         lows, highs = column.bbox[: len(column.bbox) // 2], column.bbox[len(column.bbox) // 2 :]
         whole, wraps = (_unwrapped(lows[0], highs[0]), _unwrapped(lows[1], highs[1])), lows[0] > highs[0]
     sides = _side_leaves(footer, name, column)
+    # Boxes that our writer computed are complete, and planar.
+    paths = (column.covering or {}).values() if column.encoding.upper() == "WKB" else ()
+    is_foreign = any(path[:1] and path[0] not in footer.notes.computed for path in paths)
+    has_only_points = bool(column.geometry_types) and all(each.startswith("Point") for each in column.geometry_types)
+    may_wrap = is_foreign and not has_only_points and whole[0][1] - whole[0][0] > 180
     for number, box in enumerate(boxes[: footer.metadata.num_row_groups]):
         group, (x, y) = footer.metadata.row_group(number), whole
         stated = group.column(footer.leaves[name]).geo_statistics if name in footer.typed else None
         if stated is not None and stated.xmin is not None:
             x, y = _unwrapped(stated.xmin, stated.xmax), _unwrapped(stated.ymin, stated.ymax)
-        elif sides and any(ranges := [_range(group.column(leaf)) for leaf in sides]):
-            x, y = _ANYWHERE if wraps and column.covering else _spanned(*ranges[::2]), _spanned(*ranges[1::2])
+        elif sides and is_foreign and _lacks_boxes(group, footer.leaves[name], sides[0]):
+            x, y = _ANYWHERE, _ANYWHERE
+        elif sides and (covered := _covered(group, sides, may_wrap)):
+            x, y = _ANYWHERE if wraps and column.covering else covered[0], covered[1]
         box[:] = x[0], y[0], x[1], y[1]
     # Writers round boxes to single precision, and not all of them outwards.
     outwards = np.array([-1, -1, 1, 1])
     with np.errstate(invalid="ignore"):
         boxes += outwards * (np.abs(boxes) * 2.0**-22 + 1e-37)
+    if may_wrap and whole[0] != _ANYWHERE and (boxes[:, 0].min() > whole[0][0] or boxes[:, 2].max() < whole[0][1]):
+        boxes[:, ::2] = _ANYWHERE  # the file reaches beyond all its groups, so some box wraps
     return np.where(np.isfinite(boxes), boxes, outwards * math.inf)
 
 

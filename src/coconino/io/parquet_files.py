@@ -1,16 +1,20 @@
 """The Parquet files that a request names, with their footers."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from coconino.crs.srids import register_definitions
 from coconino.errors import AnalysisException, CoconinoError
 from coconino.io.formats import Request
 from coconino.io.geo_footer import GEO_KEY, GeoColumn, GeoFooter, typed_column
+from coconino.io.nested import Place, leaves
+from coconino.io.options import Options
+from coconino.io.parquet_notes import NOTES_KEY, Notes, SparkGeometries
 from coconino.io.paths import File, list_files
 from coconino.io.remote import RangeReader, RemoteFile, is_remote, list_remote
 from coconino.io.stamps import Stamp, stamp_of
@@ -19,6 +23,8 @@ from coconino.native.stopping import check_cancelled
 Stored = File | RemoteFile
 _TAIL_BYTES = 1 << 16  # most footers fit, and so take one request
 _THREADS = 16
+_WITH_OWN_SRIDS = GeoColumn(crs=None)
+BYTES = ("binary", "large_binary", "binary_view", "null")  # Arrow's types in which WKB can be stored
 
 
 def name_of(file: Stored) -> str:
@@ -95,21 +101,74 @@ class Footer:
         )
 
     @functools.cached_property
+    def keys(self) -> dict[bytes, bytes]:
+        return self.metadata.metadata or {}
+
+    @functools.cached_property
+    def notes(self) -> Notes:
+        with naming(self.file, AnalysisException):
+            return Notes.parse(self.keys)
+
+    @functools.cached_property
+    def sparks(self) -> SparkGeometries:
+        with naming(self.file, AnalysisException):
+            return SparkGeometries.parse(self.keys)
+
+    def learn_definitions(self) -> None:
+        """Make known the derived SRIDs that values in the file may have."""
+        for definitions in self.sparks.definitions:
+            with naming(self.file, AnalysisException):
+                register_definitions(definitions)
+
+    @functools.cached_property
     def geo(self) -> GeoFooter | None:
         with naming(self.file, AnalysisException):
-            return GeoFooter.parse(text) if (text := (self.metadata.metadata or {}).get(GEO_KEY)) else None
+            return GeoFooter.parse(text) if (text := self.keys.get(GEO_KEY)) else None
 
     @functools.cached_property
     def typed(self) -> dict[str, GeoColumn]:
         """The columns of Parquet's own spatial types, by their paths."""
         leaves = (leaf for leaf in self.metadata.schema if leaf.logical_type.type in ("GEOMETRY", "GEOGRAPHY"))
-        return {leaf.path: typed_column(leaf.logical_type, self.metadata.metadata or {}) for leaf in leaves}
+        return {leaf.path: typed_column(leaf.logical_type, self.keys) for leaf in leaves}
 
     @functools.cached_property
     def geometries(self) -> dict[str, GeoColumn]:
         """A tool that drops columns often keeps the `geo` key that lists them."""
-        listed = {**self.typed, **(self.geo.columns if self.geo else {})}
+        sparks = {place[0]: _WITH_OWN_SRIDS for place in self.sparks.places if len(place) == 1}
+        listed = {**sparks, **self.typed, **(self.geo.columns if self.geo else {})}
         return {name: column for name, column in listed.items() if name in self.fields}
+
+    @functools.cached_property
+    def nested(self) -> dict[Place, GeoColumn]:
+        """The geometries inside arrays, maps and structs."""
+        listed = dict.fromkeys(self.sparks.places, _WITH_OWN_SRIDS) | dict(self.notes.nested)
+        if not (listed := {place: column for place, column in listed.items() if len(place) > 1}):
+            return {}
+        stored = {place: kind for name, each in self.fields.items() for place, kind in leaves(each, (name,))}
+        return {place: column for place, column in listed.items() if str(stored.get(place)) in BYTES}
+
+    @property
+    def spatial(self) -> dict[Place, GeoColumn]:
+        """All the geometries: columns, and those inside them."""
+        return {**{(name,): column for name, column in self.geometries.items()}, **self.nested}
+
+    @property
+    def intervals(self) -> list[str]:
+        return [name for name in self.notes.intervals if self.fields.get(name) == pa.duration("us")]
+
+    def coverings(self, names: Sequence[str]) -> set[str]:
+        """Those of the columns that hold the boxes of a geometry column."""
+        paths = (path for column in self.geometries.values() for path in (column.covering or {}).values())
+        return {path[0] for path in paths if path and path[0] in names and path[0] in self.fields}
+
+
+def is_described(paths: Sequence[str], options: Options) -> bool:
+    """Whether the first local file is GeoParquet, or has our notes. Spark's own reader would ignore both."""
+    try:
+        keys = Footer(list_files(paths[:1], options)[0]).keys if paths else {}
+    except AnalysisException:  # Spark may know the path or the format, or will say what is wrong
+        return False
+    return GEO_KEY in keys or NOTES_KEY in keys
 
 
 def read_footers(request: Request) -> list[Footer]:

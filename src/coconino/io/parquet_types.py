@@ -1,13 +1,18 @@
 """The one schema of several Parquet files, in Spark's types."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
+from typing import Any
 
 import pyarrow as pa
 
 from coconino import types
+from coconino.catalog.values import to_arrow
 from coconino.engines.duckdb.local import stored_type
 from coconino.errors import AnalysisException
+from coconino.io.nested import KEY, MEMBER, Place
 from coconino.io.parquet_files import Footer
+from coconino.io.paths import partition_columns
 
 # Unsigned numbers take the next wider type. Parquet has no durations: it stores the count alone.
 _BY_NAME: dict[str, types.DataType] = {
@@ -31,18 +36,33 @@ _BY_NAME: dict[str, types.DataType] = {
 }
 
 
-def _spark_type(kind: pa.DataType) -> types.DataType:
+# The types whose text in a folder's name means the same in any session. That of a timestamp depends on the time zone.
+_IN_FOLDERS = {
+    kind.simpleString(): kind
+    for kind in (*_BY_NAME.values(), types.TimestampNTZType())
+    if not isinstance(kind, (types.NullType, types.BinaryType, types.TimeType))
+}
+
+
+def _spark_type(kind: pa.DataType, place: Place = (), geometries: Collection[Place] = ()) -> types.DataType:
+    """`place` is where the type is in its table, which has geometries at some places."""
+
+    def below(member: pa.DataType, step: str) -> types.DataType:
+        return _spark_type(member, (*place, step), geometries)
+
+    if place in geometries:
+        return types.GeometryType()
     if isinstance(kind, pa.UuidType):
         return types.StringType()
     kind = getattr(kind, "storage_type", kind)
     if pa.types.is_dictionary(kind):
         return _spark_type(kind.value_type)
     if pa.types.is_struct(kind):
-        return types.StructType([types.StructField(each.name, _spark_type(each.type)) for each in kind])
+        return types.StructType([types.StructField(each.name, below(each.type, each.name)) for each in kind])
     if pa.types.is_map(kind):
-        return types.MapType(_spark_type(kind.key_type), _spark_type(kind.item_type))
+        return types.MapType(below(kind.key_type, KEY), below(kind.item_type, MEMBER))
     if pa.types.is_nested(kind):
-        return types.ArrayType(_spark_type(kind.value_type))
+        return types.ArrayType(below(kind.value_type, MEMBER))
     if pa.types.is_timestamp(kind):
         return types.TimestampType() if kind.tz else types.TimestampNTZType()
     if pa.types.is_decimal(kind):
@@ -50,20 +70,50 @@ def _spark_type(kind: pa.DataType) -> types.DataType:
     return _BY_NAME[str(kind).partition("[")[0]]
 
 
-def _own_types(footer: Footer, as_geometry: bool) -> dict[str, types.DataType]:
+def column_types(footer: Footer, as_geometry: bool) -> dict[str, types.DataType]:
     if len({name.lower() for name in footer.fields}) < len(footer.fields):
         raise AnalysisException(f"{footer.name} has columns whose names differ only in case.")
-    spatial = {
+    stated: dict[str, types.DataType] = {
         name: types.GeometryType() if column.edges == "planar" else types.GeographyType()
         for name, column in (footer.geometries.items() if as_geometry else ())
     }
-    return {name: spatial.get(name) or _spark_type(kind) for name, kind in footer.fields.items()}
+    stated |= dict.fromkeys(footer.intervals, types.DayTimeIntervalType())
+    nested = footer.nested if as_geometry else {}
+    return {name: stated.get(name) or _spark_type(kind, (name,), nested) for name, kind in footer.fields.items()}
+
+
+def partition_types(footer: Footer) -> dict[str, types.DataType]:
+    """The types that the columns in the names of folders had when the file was written."""
+    found: dict[str, types.DataType] = {}
+    for name, text in footer.notes.partitions:
+        if digits := re.fullmatch(r"decimal\((\d\d?),(\d\d?)\)", text):
+            found[name] = types.DecimalType(int(digits[1]), int(digits[2]))
+        elif text in _IN_FOLDERS:
+            found[name] = _IN_FOLDERS[text]
+    return found
+
+
+def restored_partitions(footers: Sequence[Footer]) -> dict[str, tuple[types.DataType, list[Any]]]:
+    """Each partition column's type and its value in each file. The type is inferred unless all files note one."""
+    found, noted = partition_columns([each.file for each in footers]), list(map(partition_types, footers))  # type: ignore[misc]
+    for name in found:
+        if len(kinds := {each.get(name) for each in noted}) == 1 and (kind := kinds.pop()) is not None:
+            texts = [each.file.partition.get(name) for each in footers]
+            try:
+                found[name] = kind, _parsed(texts, kind)
+            except (ValueError, ArithmeticError):  # a folder has been renamed
+                continue
+    return found
+
+
+def _parsed(texts: list[str | None], kind: types.DataType) -> list[Any]:
+    return to_arrow(texts, types.StringType()).cast(stored_type(kind)).to_pylist()
 
 
 def _wider(first: types.DataType, second: types.DataType) -> types.DataType | None:
     if first == second or types.NullType() in (first, second):
         return second if first == types.NullType() else first
-    if any(isinstance(each, types.SpatialType) for each in (first, second)):
+    if any(types.has_spatial(each) or each == types.DayTimeIntervalType() for each in (first, second)):
         return None
     try:
         both = [pa.schema([("value", stored_type(each))]) for each in (first, second)]
@@ -76,7 +126,7 @@ def merged_schema(footers: Sequence[Footer], as_geometry: bool) -> types.StructT
     """Every column of every file, in a type that holds its values in all of them. Names match in any case."""
     found: dict[str, tuple[types.StructField, Footer]] = {}
     for footer in footers:
-        for name, kind in _own_types(footer, as_geometry).items():
+        for name, kind in column_types(footer, as_geometry).items():
             known, first = found.get(name.lower(), (types.StructField(name, kind), footer))
             if (wider := _wider(known.dataType, kind)) is None:
                 raise AnalysisException(

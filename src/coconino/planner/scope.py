@@ -17,6 +17,7 @@ class Attribute:
     qualifier: str = ""  # lower case
     qualified_only: bool = False  # a key of a USING join, which the merged key hides
     merged: exp.Expr | None = None  # what the key of a FULL JOIN USING stands for
+    hidden: bool = False  # a star leaves it out, but its bare name finds it
 
     def value(self) -> exp.Expr:
         return column(self.unique) if self.merged is None else self.merged.copy()

@@ -23,12 +23,13 @@ from coconino.engines.spark.columns import Columns
 from coconino.engines.spark.dialect import spark_text
 from coconino.engines.spark.engine import SparkCatalog, SparkEngine
 from coconino.engines.spark.execution import SparkExecution
+from coconino.engines.spark.sources import SparkSource
 from coconino.errors import AnalysisException
 from coconino.planner.calls import is_spatial_name
 from coconino.planner.limits import within_depth
 from coconino.planner.parsing import SPARK, Arguments, literal, parse
 from coconino.planner.planning import make_plan
-from coconino.planner.relations import CALL_ID, Relation, sources_of
+from coconino.planner.relations import CALL_ID, Relation, Source, sources_of
 from coconino.planner.repeatable import is_volatile_call
 from coconino.planner.resolve import Resolver
 from coconino.planner.scope import Scope
@@ -116,13 +117,22 @@ class SpatialSession:
         return self.engine.plain_sql(f"{sql[:start]} SELECT * FROM {self.engine.view(frame).sql}")
 
     def _narrowed(self, sql: str, args: Arguments) -> Any:
-        """Spark cannot keep columns or partitions out of a scan by PyArrow, so we plan any query of one that we can."""
-        if not any(source.is_opaque for _, source in list(self.engine.files)):
+        """Spark cannot keep columns or partitions out of a scan by PyArrow, and a view has no hidden columns.
+
+        So we plan any such query that we can.
+        """
+
+        def is_ours(source: Source) -> bool:
+            return isinstance(source, SparkSource) and (
+                source.is_opaque or any(name.lower() in sql.lower() for name in source.hidden)
+            )
+
+        if not any(is_ours(source) for _, source in list(self.engine.files)):
             return None
         with suppress(AnalysisException, SparkAnalysisException):  # Spark knows more, and says best what is wrong
             if isinstance(parse(sql, args), exp.Query):
                 relation = self._resolve(sql, args)
-                if any(getattr(source, "is_opaque", False) for source in sources_of(relation.query)):
+                if any(map(is_ours, sources_of(relation.query))):
                     return self.frame(relation.query).toDF(*relation.names)
         return None
 

@@ -36,14 +36,16 @@ def rows_to_filter(session: SpatialSession, frame: Any, condition: Any) -> Any:
         return frame
     tree = exp.Paren(this=session.columns.lift(functions.expr(condition) if isinstance(condition, str) else condition))
     scan = source.relation().query
-    names = dict(zip(map(str.lower, source.columns), outputs(scan)))
+    names = dict(zip(map(str.lower, frame.columns), outputs(scan)))
     for node in list(tree.find_all(exp.Column, exp.Placeholder)):
         if (name := _column_name(node, frame)) in names:
             node.replace(column(names[name]))
+        elif source.hidden:  # it may be a hidden column, which the rows that are kept would lack
+            return frame
     leaf = select(outputs(scan), scan, where=[tree]).args["from_"].find(exp.Table)
     is_spatial = SedonaConf(session.engine.spark.conf)[FILTER_PUSH_DOWN]
     kept = kept_by_conditions(leaf, SparkExecution(session.engine).to_arrow, is_spatial)
     if kept.mean() > 0.5:  # every column of what is kept goes through Python
         return frame
-    part: Any = source.skippable.read(kept, source.columns)
+    part: Any = source.skippable.read(kept, frame.columns)
     return internals.standing_for(frame, session.engine.spark.table(part.sql))

@@ -10,28 +10,33 @@ from typing import Any
 import pyarrow as pa
 from pyspark import TaskContext
 from pyspark.errors import PySparkException
-from pyspark.sql import functions
+from pyspark.sql import Observation, functions
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from coconino import errors, types
 from coconino.api.spark import csv_text
-from coconino.api.writer import Writer
+from coconino.api.spark.stored_srids import with_definitions
+from coconino.api.views import quoted
+from coconino.api.writer import Writer, widened
 from coconino.catalog import FUNCTIONS
 from coconino.catalog.evaluation import evaluate
 from coconino.catalog.topics.internal import HILBERT
 from coconino.engines.spark import internals
 from coconino.engines.spark.engine import arrow_function
 from coconino.engines.spark.shipping import OnExecutor
-from coconino.engines.spark.types import has_spatial, to_spark
-from coconino.io.formats import find_format
+from coconino.engines.spark.types import SpatialUDT, to_spark
+from coconino.io.formats import find_format, format_by_extension
+from coconino.io.nested import spatial_places
 from coconino.io.options import Options
 from coconino.io.paths import is_local
-from coconino.io.writing.job import Job
+from coconino.io.writing.appending import check_fit
+from coconino.io.writing.job import TIME_FORMATS, Job
 from coconino.io.writing.parts import Part, finish, write_parts
 from coconino.io.writing.staging import Staging, disk_errors, missing_part
 from coconino.io.writing.survey import Findings
 
 _SPARK_FORMATS = ("parquet", "csv", "json")
+_OFFSETS = {"timestamp": "XXXXX", "timestamp_ntz": ""}  # in Spark's patterns
 
 
 def _hilbert(geometries: pa.Array) -> pa.Array:
@@ -49,7 +54,7 @@ def _write_task(job: Job, root: str, batches: Iterator[pa.RecordBatch]) -> Itera
         parts = write_parts(job, batches, os.path.join(root, attempt), TaskContext.get().partitionId())
     except errors.CoconinoError as error:
         raise RuntimeError(errors.encode(error)) from None
-    listed = [(part.path, part.findings.srids, part.findings.warnings, part.sizes) for part in parts]
+    listed = [(part.path, part.findings.srids, part.sizes) for part in parts]
     yield pa.record_batch([[json.dumps([attempt, listed], default=list)]], ["report"])
 
 
@@ -62,9 +67,31 @@ def _gather(report: str, staging: Staging) -> list[Part]:
         for name in names:
             Path(folder, name).rename(home / name)
     return [
-        Part(path, Findings({name: set(own) for name, own in srids.items()}, set(warnings)), sizes)
-        for path, srids, warnings, sizes in listed
+        Part(path, Findings({name: set(own) for name, own in srids.items()}), sizes) for path, srids, sizes in listed
     ]
+
+
+def _with_our_geometries(frame: Any) -> Any:
+    """Spark has a GEOMETRY of its own, which its reader gives for Parquet's."""
+    is_sparks = [
+        each.dataType.typeName() == "geometry" and not isinstance(each.dataType, SpatialUDT) for each in frame.schema
+    ]
+    if not any(is_sparks):
+        return frame
+    ours = "ST_SetSRID(ST_GeomFromWKB(system.builtin.st_asbinary({0})), system.builtin.st_srid({0})) AS {0}"
+    names = map(quoted, frame.columns)
+    return frame.selectExpr(*(ours.format(name) if converts else name for name, converts in zip(names, is_sparks)))
+
+
+def _with_exact_times(frame: Any, options: Options, partition_by: list[str]) -> Any:
+    """Spark's text for a time ends at milliseconds. One that has more digits keeps them, as with our own writers."""
+    skipped, values = set(map(str.lower, partition_by)), {}
+    for field in frame.schema:
+        kind = field.dataType.simpleString()
+        if kind in _OFFSETS and TIME_FORMATS[kind] not in options and field.name.lower() not in skipped:
+            text = functions.date_format(quoted(field.name), f"yyyy-MM-dd'T'HH:mm:ss.SSSSSS{_OFFSETS[kind]}")
+            values[field.name] = functions.regexp_replace(text, r"(\.\d{3})000", "$1")
+    return frame.withColumns(values) if values and "timeZone" not in options else frame
 
 
 class SparkWriter(Writer):
@@ -79,31 +106,37 @@ class SparkWriter(Writer):
             raise AttributeError(name)
         return getattr(self._sparks(self._frame, self._options), name)
 
+    def _default_format(self) -> str:
+        return self._frame.sparkSession.conf.get("spark.sql.sources.default")
+
     def _sparks(self, frame: Any, options: Options) -> Any:
-        writer = self._original(frame).options(**options)
+        writer = self._original(with_definitions(frame, self._format or self._default_format())).options(**options)
         writer = writer.format(self._format) if self._format else writer
         writer = writer.mode(self._mode) if self._mode != "error" else writer
         return writer.partitionBy(*self._partition_by) if self._partition_by else writer
 
     def _save(self, path: str | None) -> None:
-        found = find_format(self._format or self._frame.sparkSession.conf.get("spark.sql.sources.default"))
+        if self._format is None and path and (named := format_by_extension(path)) and named.name != "parquet":
+            self._format = named.name  # as `load` will take it
+        found = find_format(self._format or self._default_format())
         source = found.name if found else None
-        is_spatial = source != "parquet" and has_spatial(self._frame.schema)  # Spark's Parquet keeps the type
-        if self._options.flag("singleFile") or self._options.flag("spatialSort"):
+        is_spatial = source != "parquet" and any(spatial_places(self._frame.schema))  # Spark's Parquet keeps the type
+        is_asked = self._options.flag("singleFile") or self._options.flag("spatialSort")
+        if is_asked or (source is not None and (is_spatial or source not in _SPARK_FORMATS)):
+            self._frame = _with_our_geometries(self._frame)
             super()._save(path)
         elif source is None:
             self._sparks(self._frame, self._options).save(path)
-        elif source in _SPARK_FORMATS and not is_spatial:
-            self._save_with_spark(path, source)
         else:
-            super()._save(path)
+            self._save_with_spark(path, source)
 
     def _save_with_spark(self, path: str | None, source: str) -> None:
         frame, options = self._frame, Options(self._options, {"path": None})
         if source == "csv":
             options = Options(csv_text.EXACT_WRITING, options)
             frame = csv_text.with_formulas_escaped(frame, options, self._partition_by)
-        writer = self._sparks(frame, options)
+        if source != "parquet":
+            frame = _with_exact_times(frame, options, self._partition_by)
         if path and is_local(path) and (os.path.isabs(path) or not internals.is_connect(frame)):
             target = self._target(path, source)
             if os.access(next(each for each in target.path.parents if each.exists()), os.W_OK):
@@ -112,13 +145,27 @@ class SparkWriter(Writer):
                     place = f"{'file:' * path.startswith('file:')}{staging.folder}"
                     if internals.exists(frame.sparkSession, place):
                         if target.is_wanted():
-                            writer.mode("append").save(place)
-                            if source == "csv" and options["escape"] == '"':
-                                csv_text.rename_parts(staging.folder)
-                            staging.commit()
+                            sizes = self._stage_with_spark(widened(frame, target), options, source, place, staging)
+                            staging.commit(sizes, lambda: check_fit(target, staging.folder, options))
                             self._committed(target.path)
                         return
-        writer.save(path)
+        self._sparks(frame, options).save(path)
+
+    def _stage_with_spark(
+        self, frame: Any, options: Options, source: str, place: str, staging: Staging
+    ) -> dict[str, int]:
+        """Spark commits whichever files its driver finds. So each task that had rows must have left one."""
+        seen = Observation()
+        observed = frame.observe(seen, functions.collect_set(functions.spark_partition_id()).alias("tasks"))
+        self._sparks(observed, options).mode("append").save(place)
+        if source == "csv" and options["escape"] == '"':
+            csv_text.rename_parts(staging.folder)
+        with disk_errors(staging.folder):
+            files = [each for each in staging.folder.rglob("part-*") if each.is_file()]
+            sizes = {str(each.relative_to(staging.folder)): each.stat().st_size for each in files}
+        if missing := set(seen.get.get("tasks") or ()) - {int(each.name.split("-")[1]) for each in files}:
+            raise missing_part(f"task {min(missing)} had rows, and left no file")
+        return sizes
 
     def _committed(self, path: Path) -> None:
         self._frame.sparkSession.catalog.refreshByPath(f"file:{path}")

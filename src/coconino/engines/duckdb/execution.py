@@ -68,7 +68,8 @@ class DuckDBExecution(Activity):
     def __init__(self, engine: DuckDBEngine, query: exp.Select) -> None:
         """`query` is the user's, whose files must stay as they were read."""
         super().__init__(engine.activities)
-        self._stamps = [source.stamps for source in sources_of(query)]
+        self._sources = sources_of(query)
+        self._stamps = [source.stamps for source in self._sources]
         self.engine, self.parallelism = engine, engine.threads
         self.cell_bytes = min(32 << 20, engine.memory_limit // (16 * engine.threads))
         self.sort_bytes = engine.memory_limit // 3
@@ -84,8 +85,11 @@ class DuckDBExecution(Activity):
         stamps.check(self._stamps)
         try:
             yield
-        except Exception:
+        except Exception as error:
             stamps.check(self._stamps)
+            for source in self._sources:
+                if isinstance(source, DuckSource) and source.explain_failure:
+                    source.explain_failure(error)
             raise
         stamps.check(self._stamps)
 

@@ -20,6 +20,7 @@ from coconino.io.parquet_files import Footer
 from coconino.io.parquet_scan import ParquetScan
 from coconino.io.paths import NULL_PARTITION, File, is_misread_by_duckdb
 from coconino.io.remote import RemoteFile
+from coconino.planner.hidden import hiding
 from coconino.planner.relations import Relation
 from coconino.planner.row_groups import Skippable
 from coconino.planner.rules.unread_srids import FROM_FILE
@@ -173,9 +174,12 @@ def parquet_relation(dataset: Dataset, engine: DuckDBEngine) -> Relation:
 
         source = part(None)
         source.skippable = Skippable(dataset, part)
-        return source.relation()
+        return hiding(source.relation(), dataset.hidden)
     scan = _NativeScan(dataset, engine, keys)
     # A remote file is served for as long as the source holds on to its footer.
     if dataset.as_geometry or not all(isinstance(each.file, File) for each in dataset.footers):
         scan.whole.skippable = Skippable(dataset, scan.part)
-    return _decoded(scan.whole.relation(), dataset) if dataset.as_geometry else scan.whole.relation()
+    if not dataset.as_geometry:
+        return scan.whole.relation()
+    scan.whole.explain_failure = lambda error: ParquetScan(dataset).name_bad_geometry(error)
+    return hiding(_decoded(scan.whole.relation(), dataset), dataset.hidden)

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
@@ -28,6 +28,8 @@ class DuckSource(Source):
     arrow: tuple[str, Any] | None = None  # a table or stream that `sql` needs registered under that name
     # DuckDB's type for each column, by its name in lower case, once it is known. Copies of a source share it.
     described: dict[str, Any] = field(default_factory=dict)
+    # Given a query's error, it raises a clearer one if the source's files are the cause.
+    explain_failure: Callable[[Exception], None] | None = field(default=None, kw_only=True)
     needs_pruning: ClassVar[bool] = False  # whether `narrowed` gains anything
 
     def narrowed(self, columns: Collection[str]) -> "DuckSource":

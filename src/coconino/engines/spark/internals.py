@@ -164,3 +164,21 @@ def _classic_parts(column: Any) -> Parts:
         return Parts("sql", node.expression())
     is_plain = kind == "Literal" and type(node.value()) in (bool, int, float, str)
     return Parts("literal", node.value()) if is_plain else Parts("opaque")
+
+
+def with_hidden_columns(frame: Any, names: list[str]) -> Any:
+    """The DataFrame without some columns, which expressions can still name, as they can name `_metadata`.
+
+    On Spark Connect, whose plans are out of reach, only filters and sorts can name them.
+    """
+    if is_connect(frame):
+        return frame.drop(*names)
+    marked = frame
+    for name in names:
+        marked = marked.withMetadata(name, {"__metadata_col": name})
+    visible, jvm = marked.drop(*names), frame._sc._jvm
+    attributes = jvm.scala.jdk.javaapi.CollectionConverters.asJava(marked._jdf.queryExecution().analyzed().output())
+    hidden = jvm.PythonUtils.toSeq([each for each in attributes if each.name() in names])
+    tag = jvm.org.apache.spark.sql.catalyst.plans.logical.Project.hiddenOutputTag()
+    visible._jdf.queryExecution().analyzed().setTagValue(tag, hidden)
+    return visible

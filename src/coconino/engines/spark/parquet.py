@@ -6,17 +6,23 @@ from collections.abc import Collection
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from pyspark.sql import functions
 from pyspark.sql import types as spark_types
 
+from coconino import types
+from coconino.engines.spark import internals
 from coconino.engines.spark.columns import Columns
-from coconino.engines.spark.engine import SparkEngine
+from coconino.engines.spark.engine import SparkEngine, arrow_function
 from coconino.engines.spark.scans import scan_frame
+from coconino.engines.spark.shipping import OnExecutor
 from coconino.engines.spark.sources import SparkSource
-from coconino.engines.spark.types import to_spark
+from coconino.engines.spark.types import as_stored, to_spark
+from coconino.errors import GeometryError
 from coconino.io.parquet_dataset import Dataset
 from coconino.io.parquet_scan import ParquetScan
 from coconino.io.paths import File, is_hidden
+from coconino.io.scan import geometries
 from coconino.planner.row_groups import Skippable
 
 # Arrow's names for types that Spark's reader refuses, or reads as another.
@@ -45,6 +51,14 @@ def _base_folder(dataset: Dataset) -> str | None:
     return bases.pop() if len(bases) == 1 else None
 
 
+def _decoded(files: ParquetScan, srid: int, wkb: pa.Array) -> pa.Array:
+    try:
+        return as_stored(geometries(wkb, srid), types.GeometryType())
+    except GeometryError as error:
+        files.name_bad_geometry(error)
+        raise
+
+
 def _native_frame(dataset: Dataset, base: str, spark: Any, columns: Columns) -> Any:
     spatial, stored = dataset.common_geometries or {}, spark_types.StructType()
     for field in dataset.schema:
@@ -54,12 +68,12 @@ def _native_frame(dataset: Dataset, base: str, spark: Any, columns: Columns) -> 
     frame = reader.parquet(*(f"file://{each.name}" for each in dataset.footers))
     values = {}
     for name, stated in spatial.items():
-        wkb, srid = frame["`" + name.replace("`", "``") + "`"], functions.lit(stated.srid)
+        wkb = frame["`" + name.replace("`", "``") + "`"]
         if stated.edges != "planar":
-            values[name] = columns.call("ST_GeogFromWKB", [wkb, srid])
+            values[name] = columns.call("ST_GeogFromWKB", [wkb, functions.lit(stated.srid)])
         else:
-            value = columns.call("ST_GeomFromWKB", [wkb])
-            values[name] = columns.call("ST_SetSRID", [value, srid]) if stated.srid else value
+            work = OnExecutor(_decoded, ParquetScan(dataset, columns=[name]), stated.srid)
+            values[name] = arrow_function(work, to_spark(types.GeometryType()))(wkb)
     return frame.withColumns(values) if values else frame
 
 
@@ -80,5 +94,7 @@ def parquet_frame(dataset: Dataset, engine: SparkEngine, columns: Columns) -> An
     whole = engine.view(frame, dataset.label)
     (whole.rows, whole.widths), whole.is_measured = dataset.statistics(), True
     whole.skippable, whole.is_opaque = Skippable(dataset, part), base is None
+    if dataset.hidden:
+        whole.hidden, frame = dataset.hidden, internals.with_hidden_columns(frame, dataset.hidden)
     engine.files.append((frame, whole))
     return frame

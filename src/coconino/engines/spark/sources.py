@@ -1,6 +1,7 @@
 """Spark's tables and DataFrames as the planner's sources."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -8,8 +9,9 @@ from urllib.request import url2pathname
 
 from coconino.engines.parquet import parquet_statistics
 from coconino.engines.spark import internals
-from coconino.engines.spark.types import from_spark
-from coconino.planner.relations import Source
+from coconino.engines.spark.types import from_spark, learn_definitions
+from coconino.planner.hidden import hiding
+from coconino.planner.relations import Relation, Source
 from coconino.types import BinaryType, SpatialType
 
 _UNKNOWN_FROM = 1 << 50  # Spark multiplies sizes in joins, and says 8 EiB when it has no idea
@@ -21,9 +23,14 @@ class SparkSource(Source):
     sql: str = ""  # what stands in FROM
     hinted: bool = False
     is_opaque: bool = False  # whether Spark would read all of it, whatever a query needs
+    hidden: Sequence[str] = ()  # the columns that a star leaves out
+
+    def relation(self) -> Relation:
+        return hiding(super().relation(), self.hidden)
 
 
 def source_of(frame: Any, label: str, sql: str) -> SparkSource:
+    learn_definitions(frame.schema)
     return SparkSource(label, frame.columns, sql=sql, kinds=[from_spark(field.dataType) for field in frame.schema])
 
 

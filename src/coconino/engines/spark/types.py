@@ -9,6 +9,8 @@ from pyspark.sql import types as spark
 from coconino import types
 from coconino.catalog.stored import natively
 from coconino.catalog.values import from_python, to_arrow, to_python
+from coconino.crs.srids import register_definitions
+from coconino.io.parquet_notes import DEFINITIONS_KEY
 from coconino.native.arrow import storage_type
 
 
@@ -117,6 +119,12 @@ def has_spatial(kind: Any) -> bool:
         return any(has_spatial(each.dataType) for each in kind)
     inner = [getattr(kind, name) for name in ("elementType", "keyType", "valueType") if hasattr(kind, name)]
     return isinstance(kind, SpatialUDT) or any(map(has_spatial, inner))
+
+
+def learn_definitions(schema: Any) -> None:
+    """Make known the derived SRIDs whose definitions were stored with a table of Spark's own writer."""
+    for field in schema:
+        register_definitions(field.metadata.get(DEFINITIONS_KEY, {}))
 
 
 def as_stored(array: pa.Array, kind: types.DataType) -> pa.Array:

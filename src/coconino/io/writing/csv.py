@@ -6,7 +6,7 @@ from coconino.engines.duckdb.sources import quote_name, quote_text
 from coconino.io import formulas
 from coconino.io.writing.job import Job
 from coconino.io.writing.parts import Rows
-from coconino.io.writing.survey import Findings, Survey
+from coconino.io.writing.survey import Findings, TextGeometries
 from coconino.io.writing.text import TEXT_OPTIONS, check_text, copy, is_string, text_sql
 
 OPTIONS = (
@@ -47,13 +47,13 @@ def check(job: Job) -> None:
 
 
 def write(job: Job, path: str, rows: Rows) -> Findings:
-    surveys, escapes = {name: Survey(name) for name in job.geometries}, job.options.flag(formulas.OPTION, True)
+    texts, escapes = TextGeometries(job.places), job.options.flag(formulas.OPTION, True)
 
     def columns_of(batch: pa.RecordBatch) -> list[pa.Array]:
-        return [surveys[name].as_wkt(batch[name]) if name in surveys else batch[name] for name in job.stored]
+        return [texts.converted(name, batch[name]) for name in job.stored]
 
     def cell(place: int, field: pa.Field) -> str:
-        text = f"c{place}" if field.name in surveys else text_sql(f"c{place}", field.type)
+        text = text_sql(f"c{place}", texts.converted(field.name, rows.nothing[place]).type)
         if escapes and is_string(field.type):
             is_formula = (
                 f"{text} < 'A' AND regexp_matches({text}, {quote_text(formulas.UNESCAPED)})"  # the first is quick
@@ -65,4 +65,4 @@ def write(job: Job, path: str, rows: Rows) -> Findings:
         return f"{text} AS {quote_name(name)}"
 
     copy(job, path, rows, columns_of, ", ".join(map(cell, range(len(rows.schema)), rows.schema)), _dialect(job))
-    return Findings({name: survey.srids for name, survey in surveys.items()})
+    return texts.findings

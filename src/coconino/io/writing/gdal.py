@@ -19,12 +19,14 @@ import pyarrow.compute as pc
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
+from coconino.crs.srids import crs_name, is_same_system
 from coconino.errors import ExecutionError, shorten
 from coconino.geometry.wkb import DIMENSIONS, HAS_M, HAS_Z
 from coconino.io.gdal import handle_errors_here, is_plain_path
+from coconino.io.writing.contents import describe_layer
 from coconino.io.writing.job import Job
 from coconino.io.writing.parts import Rows
-from coconino.io.writing.survey import Findings, Survey, crs_of, only_srid
+from coconino.io.writing.survey import Findings, Survey, TextGeometries, crs_of
 from coconino.io.writing.text import as_text, text_sql
 
 _IN_MEMORY = 64 << 20
@@ -50,9 +52,8 @@ class Layer:
     has_timestamps = has_empties = True
 
     def __init__(self, job: Job) -> None:
-        self.job, self.findings = job, Findings()
-        self._surveys = {name: Survey(name) for name in job.geometries}
-        self.survey = self._surveys[job.primary[0]]
+        self.job, self.survey = job, Survey(job.primary[0])
+        self._texts = TextGeometries(place for place in job.places if place != job.primary)
 
     def refusal(self, what: str, remedy: str) -> ExecutionError:
         return ExecutionError(f"{self.title} cannot hold {what}. {remedy}")
@@ -80,9 +81,10 @@ class Layer:
 
     def attribute(self, name: str, values: pa.Array) -> pa.Array:
         """The values in a type that the format has."""
+        values = self._texts.converted(name, values)
         kind = values.type
-        if name in self._surveys:
-            return self._surveys[name].as_wkt(values)
+        if name in self.job.geometries:
+            return values
         if pa.types.is_nested(kind) or pa.types.is_duration(kind) or pa.types.is_time(kind):
             return as_text(values, text_sql("c0", kind))
         if pa.types.is_decimal(kind):
@@ -122,18 +124,21 @@ class Layer:
         """More arguments for pyogrio, once all the rows have been seen."""
         return {}
 
+    def field_metadata(self, given: pa.Field) -> dict[str, str] | None:
+        """What GDAL must know of a column that `attribute` has turned into text."""
+        return _TIME if self.has_timestamps and pa.types.is_timestamp(given.type) else None
+
+    def complete(self, path: str, srid: int) -> None:
+        """Add to the file what GDAL could not write."""
+
     def _converted(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         columns = [
             self._checked_geometry(batch[name]) if name == self.survey.name else self.attribute(name, batch[name])
             for name in batch.schema.names
         ]
         fields = [
-            pa.field(
-                each.name,
-                column.type,
-                metadata=_TIME if self.has_timestamps and pa.types.is_timestamp(each.type) else None,
-            )
-            for each, column in zip(batch.schema, columns)
+            pa.field(each.name, new.type, metadata=self.field_metadata(each))
+            for each, new in zip(batch.schema, columns)
         ]
         return pa.record_batch(columns, pa.schema(fields))
 
@@ -142,7 +147,8 @@ class Layer:
             raise self.refusal(f"a column named {_GDAL_KEY}, which GDAL would leave empty", "Rename it.")
         schema = self._converted(rows.nothing).schema
         with _set_aside(map(self._converted, rows.batches), schema, os.path.dirname(path)) as (batches, count):
-            name, srid = self.survey.name, only_srid(self.survey.name, self.survey.srids)
+            name = self.survey.name
+            crs = crs_of(name, srid := self.job.srid(name, self.survey.srids), self.job.provider)
             with _gdal_errors(), _plainly_named(Path(path)) as plain:
                 pyogrio.write_arrow(
                     pa.RecordBatchReader.from_batches(schema, _until_cancelled(batches, rows)),
@@ -150,14 +156,26 @@ class Layer:
                     driver=self.driver,
                     geometry_name=name,
                     geometry_type=self.geometry_type(),
-                    crs=crs_of(name, srid, self.job.provider).to_wkt() if srid else None,
+                    crs=crs and crs.to_wkt(),
                     **(settings := self.settings()),
                 )
+                self.complete(plain, srid)
                 # GDAL does not report every write that fails as it closes a file.
-                if not self.is_whole(plain, pyogrio.read_info(plain, settings.get("layer")), count):
+                if not self.is_whole(plain, info := pyogrio.read_info(plain, settings.get("layer")), count):
                     raise ExecutionError(f"Cannot write {os.path.basename(path)} whole. The disk may be full.")
-        self.findings.srids = {name: survey.srids for name, survey in self._surveys.items()}
-        return self.findings
+        if crs and count and info["crs"] != f"EPSG:{srid}" and not self.has_crs(path, srid):
+            raise self.refusal(
+                f"the CRS of {name}, which is {crs_name(srid)}", "Use ST_Transform first, or write GeoParquet."
+            )
+        return Findings({name: self.survey.srids, **self._texts.findings.srids})
+
+    def has_crs(self, path: str, srid: int) -> bool:
+        """Whether the file reads back in the system, with its heights and its datum shift."""
+        _, found = describe_layer(self.job.format, path, self.settings().get("layer"))
+        if found in (0, srid) or not is_same_system(found, srid):
+            return found == srid
+        stored, wanted = (crs_of(self.survey.name, each, None) for each in (found, srid))
+        return (len(stored.axis_info), stored.is_bound) == (len(wanted.axis_info), wanted.is_bound)
 
     def is_whole(self, path: str, info: dict[str, Any], count: int) -> bool:
         return info["features"] == count or not count

@@ -7,6 +7,9 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from coconino.errors import AnalysisException, ExecutionError
 from coconino.io.writing.gdal import Layer
 from coconino.io.writing.job import Job
@@ -23,6 +26,11 @@ def _table_name(job: Job) -> str:
 
 class _Layer(Layer):
     driver, title = "GPKG", "A GeoPackage"
+
+    def attribute(self, name: str, values: pa.Array) -> pa.Array:
+        if pa.types.is_floating(values.type) and pc.any(pc.is_nan(values)).as_py():
+            raise self.refusal(f"the NaN in {name}", f"Make it NULL with nanvl({name}, NULL), or write GeoParquet.")
+        return super().attribute(name, values)
 
     def settings(self) -> dict[str, Any]:
         # GDAL would take a column with the key's name for the key, and readers would then leave it out.

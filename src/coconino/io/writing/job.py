@@ -3,17 +3,17 @@
 import importlib
 import secrets
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from coconino.crs.options import Provider
 from coconino.errors import AnalysisException
 from coconino.io.formats import format_by_extension, format_named
+from coconino.io.nested import KEY, MEMBER, Place, place_name, spatial_places
 from coconino.io.options import Options
+from coconino.io.writing.survey import only_srid
 
-Place = tuple[str, ...]  # a column's name, and the names of the fields below it
-MEMBER = "[]"  # in a Place, any member of an array or a map
 # By type, the option that has the engine write it as text.
 TIME_FORMATS = {"date": "dateFormat", "timestamp": "timestampFormat", "timestamp_ntz": "timestampNTZFormat"}
 
@@ -42,14 +42,29 @@ class Job:
     format: str
     options: Options
     names: list[str]  # of all the columns that the engine gives
-    partition_by: list[str]
-    geometries: list[str]  # the geometry columns
+    partition_types: dict[str, str]  # the SQL type of each column that folders name, in order
+    places: list[Place]  # of the geometries: columns, and those inside them
     primary: Place  # the geometry that stands for a row, or nothing
     file_name: str | None  # None for a folder of part files
     provider: Provider | None
     threads: int = 1
     base: str | None = None  # an existing file whose other layers the new one keeps
+    # By a place's name in lower case, the SRID to state if it has no geometries: that of the dataset that is added to.
+    assumed_srids: Mapping[str, int] = field(default_factory=dict)
     token: str = field(default_factory=lambda: secrets.token_hex(8))
+
+    @property
+    def partition_by(self) -> list[str]:
+        return list(self.partition_types)
+
+    @property
+    def geometries(self) -> list[str]:
+        """The geometry columns."""
+        return [place[0] for place in self.places if len(place) == 1]
+
+    def srid(self, name: str, found: Collection[int]) -> int:
+        """The SRID to state for the geometries of a name, among which these were found."""
+        return only_srid(name, found) if found else self.assumed_srids.get(name.lower(), 0)
 
     @property
     def writer(self) -> Any:
@@ -83,24 +98,13 @@ class Job:
         return max(self.options.integer("maxRecordsPerFile", 0), 0)
 
 
-def spatial_places(kind: Any, place: Place = ()) -> Iterator[tuple[Place, str]]:
-    """Where a type, ours or PySpark's, has spatial values, and the name of their type."""
-    if hasattr(kind, "fields"):
-        for each in kind.fields:
-            yield from spatial_places(each.dataType, (*place, each.name))
-    elif members := [getattr(kind, name) for name in ("elementType", "keyType", "valueType") if hasattr(kind, name)]:
-        for member in members:
-            yield from spatial_places(member, (*place, MEMBER))
-    elif kind.simpleString() in ("geometry", *_CONVERSIONS):
-        yield place, kind.simpleString()
-
-
 def format_for(path: str, schema: Any, is_single: bool) -> str:
-    """The format that a path's extension names. Parquet with geometry is GeoParquet."""
+    """The format that a path's extension names. Parquet with a geometry column is GeoParquet."""
     if (found := format_by_extension(path)) is None and is_single:
         raise AnalysisException(f"Cannot tell the format of {path} from its extension. Name the format.")
     name = found.name if found else "parquet"
-    return "geoparquet" if name == "parquet" and any(spatial_places(schema)) else name
+    has_column = any(len(place) == 1 for place, _ in spatial_places(schema))
+    return "geoparquet" if name == "parquet" and has_column else name
 
 
 def named_column(wanted: str, names: Sequence[str], role: str) -> str:
@@ -133,8 +137,8 @@ def plan(
     if len(keys) == len(names):
         raise AnalysisException("A file needs at least one column that is not in partitionBy.")
     places = dict(spatial_places(schema))
-    geometries = [place[0] for place in places if len(place) == 1]
-    job = Job(name, options, names, keys, geometries, _primary(list(places), options), file_name, provider)
+    kinds = {key: schema[key].dataType.simpleString() for key in keys}
+    job = Job(name, options, names, kinds, list(places), _primary(list(places), options), file_name, provider)
     options.check(f"The {name} writer", (*job.writer.OPTIONS, *_COMMON_OPTIONS), _HABITUAL_OPTIONS)
     _check_geometries(job, places)
     if job.rows_per_file + len(keys) and file_name:
@@ -144,7 +148,7 @@ def plan(
 
 
 def _primary(places: list[Place], options: Options) -> Place:
-    dotted = {".".join(place): place for place in places if MEMBER not in place}
+    dotted = {".".join(place): place for place in places if not {KEY, MEMBER} & set(place)}
     if "geometry.column" in options:
         return dotted[named_column(options["geometry.column"], list(dotted), "geometry column")]
     columns = [place for place in places if len(place) == 1]
@@ -153,16 +157,17 @@ def _primary(places: list[Place], options: Options) -> Place:
 
 def _check_geometries(job: Job, places: dict[Place, str]) -> None:
     for place, kind in places.items():
-        name = ".".join(place).replace(f".{MEMBER}", MEMBER)
         if kind in _CONVERSIONS:
+            name = place_name(place)
             raise AnalysisException(f"Cannot write the {kind} {name} to a file. Convert it with {_CONVERSIONS[kind]}.")
-        if len(place) > 1 and (job.format, place) != ("geojson", job.primary):
-            raise AnalysisException(
-                f"Cannot write the nested geometry {name} as {job.format}. "
-                "Make it a column of its own, or convert it with ST_AsText or ST_AsBinary."
-            )
+    if len(job.primary) > 1 and job.format != "geojson":
+        raise AnalysisException(
+            f"In {job.format}, the geometry that stands for a row cannot be nested, as {place_name(job.primary)} is. "
+            "Make it a column of its own."
+        )
     if (job.is_sorted and len(job.primary) != 1) or (job.format in _NEED_GEOMETRY and not job.primary):
         raise AnalysisException(
             f"{'A spatial sort' if job.is_sorted else f'Writing {job.format}'} needs a geometry column, and none of "
             f"{', '.join(job.names)} is one. Make one with ST_Point, ST_GeomFromWKT or ST_GeomFromWKB."
+            + (" The format parquet can hold geometries that are all inside other values." if places else "")
         )

@@ -1,13 +1,17 @@
 """JSON with an object on each line, and GeoJSON: a Feature on each line, or as a single file one FeatureCollection."""
 
+import numpy as np
 import pyarrow as pa
 
+from coconino.catalog.stored import natively
+from coconino.crs.srids import WGS84, crs_name, is_same_system
 from coconino.engines.duckdb.sources import quote_text
 from coconino.errors import ExecutionError
 from coconino.geometry.wkb import HAS_M
-from coconino.io.writing.job import Job, Place
+from coconino.io.nested import Place
+from coconino.io.writing.job import Job
 from coconino.io.writing.parts import Rows
-from coconino.io.writing.survey import Findings, Survey, only_srid
+from coconino.io.writing.survey import Findings, Survey, TextGeometries
 from coconino.io.writing.text import TEXT_OPTIONS, check_text, copy, json_sql, object_sql
 
 OPTIONS = ("ignoreNullFields", "multiLine", *TEXT_OPTIONS)
@@ -18,6 +22,7 @@ _COLLECTION = {
     "SUFFIX": quote_text("\n]}\n"),
 }
 _LINE_EXTENSIONS = (".geojsonl", ".geojsons", ".geojsonseq", ".jsonl", ".ndjson")
+_POLE = 90 + 1e-6  # files that have been transformed often pass it by a rounding error
 
 
 def _is_collection(job: Job) -> bool:
@@ -61,30 +66,41 @@ def _feature(members: dict[str, str], kinds: dict[str, pa.DataType], keeps_nulls
     return object_sql({"type": "'\"Feature\"'", "geometry": f"coalesce({geometry}, 'null')", **own}, False)
 
 
-def _check_feature(survey: Survey) -> None:
-    if (srid := only_srid(survey.name, survey.srids)) not in (0, 4326):
+def _feature_geometries(values: pa.Array, survey: Survey) -> pa.Array:
+    """As WKB that RFC 7946 allows: in longitude and latitude, with rings that follow the right-hand rule."""
+    wkb = survey.as_iso(values, bounds := np.empty((4, len(values))))
+    for srid in survey.srids.copy():
+        if not is_same_system(srid, WGS84):
+            raise ExecutionError(
+                f"GeoJSON is always longitude and latitude on WGS 84, but {survey.name} is in {crs_name(srid)}. "
+                f"Write ST_Transform({survey.name}, 'EPSG:4326'), or choose a format that keeps it, such as GeoPackage."
+            )
+    latitudes = bounds[1::2][np.isfinite(bounds[1::2])]
+    if len(beyond := latitudes[np.abs(latitudes) > _POLE]):
         raise ExecutionError(
-            f"GeoJSON is always longitude and latitude, but {survey.name} has the SRID {srid}. "
-            f"Write ST_Transform({survey.name}, 'EPSG:4326'), or choose a format that keeps it, such as GeoPackage."
+            f"GeoJSON is always longitude and latitude, but {survey.name} has the Y {beyond[0]:.15g}. Write "
+            f"ST_Transform({survey.name}, '<its CRS>', 'EPSG:4326'), or ST_FlipCoordinates if X and Y are swapped, "
+            "or choose another format, such as GeoPackage."
         )
     if any(each & HAS_M for each in survey.dimensions):
         raise ExecutionError(f"GeoJSON cannot hold the M values of {survey.name}. Use ST_Force2D or ST_Force3D first.")
+    if len(values) and {"Polygon", "MultiPolygon", "GeometryCollection"} & set(survey.kinds):
+        return survey.as_iso(natively("ST_ForcePolygonCCW", values))
+    return wkb
 
 
 def write(job: Job, path: str, rows: Rows) -> Findings:
     is_geo, is_collection = job.format == "geojson", _is_collection(job)
     keeps_nulls = not job.options.flag("ignoreNullFields", not is_collection)
     primary = Survey(".".join(job.primary))
-    surveys = {name: Survey(name) for name in job.geometries if not is_geo or (name,) != job.primary}
+    texts = TextGeometries(place for place in job.places if not is_geo or place != job.primary)
 
     def named(batch: pa.RecordBatch) -> tuple[list[pa.Array], dict[str, pa.Array]]:
-        columns = {name: surveys[name].as_wkt(batch[name]) if name in surveys else batch[name] for name in job.stored}
+        columns = {name: texts.converted(name, batch[name]) for name in job.stored}
         if not is_geo:
             return [], columns
         geometry, columns = _split(columns, job.primary)
-        geometry = primary.as_iso(geometry)
-        _check_feature(primary)
-        return [geometry], columns
+        return [_feature_geometries(geometry, primary)], columns
 
     def columns_of(batch: pa.RecordBatch) -> list[pa.Array]:
         geometry, columns = named(batch)
@@ -92,9 +108,9 @@ def write(job: Job, path: str, rows: Rows) -> Findings:
 
     kinds = {name: each.type for name, each in named(rows.nothing)[1].items()}
     members = {
-        name: f"""('"' || c{place} || '"')""" if name in surveys else json_sql(f"c{place}", kind, keeps_nulls)
+        name: f"""('"' || c{place} || '"')""" if name in job.geometries else json_sql(f"c{place}", kind, keeps_nulls)
         for place, (name, kind) in enumerate(kinds.items(), is_geo)
     }
     line = _feature(members, kinds, keeps_nulls) if is_geo else object_sql(members, keeps_nulls)
     copy(job, path, rows, columns_of, line, _LINES | (_COLLECTION if is_collection else {}))
-    return Findings({name: survey.srids for name, survey in surveys.items()})
+    return texts.findings

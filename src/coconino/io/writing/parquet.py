@@ -13,10 +13,12 @@ import pyarrow.parquet as pq
 from coconino.errors import AnalysisException, ExecutionError
 from coconino.geometry.wkb import HAS_M, HAS_Z, KIND, TYPE_NAMES
 from coconino.io.geo_footer import BOX_SIDES, DEFAULT_CRS, GEO_KEY, GeoColumn, GeoFooter
+from coconino.io.nested import Place, converted_at, place_name
+from coconino.io.parquet_notes import Notes
 from coconino.io.prefetch import one_ahead
 from coconino.io.writing.job import Job, named_column
 from coconino.io.writing.parts import Rows
-from coconino.io.writing.survey import Findings, Survey, crs_of, only_srid
+from coconino.io.writing.survey import Findings, Survey, crs_of
 from coconino.native.arrow import from_numpy
 
 _CRS, _COVERING, _COVERING_MODE = "geoparquet.crs", "geoparquet.covering", "geoparquet.covering.mode"
@@ -90,10 +92,37 @@ def _is_box(kind: pa.DataType) -> bool:
     return all(members.get(name) in (pa.float32(), pa.float64()) for name in BOX_SIDES)
 
 
-class _Column(Survey):
+class _Geometries(Survey):
+    """Those at one place, which may be inside an array, a map or a struct."""
+
+    def __init__(self, place: Place) -> None:
+        super().__init__(place_name(place))
+        self.place, self._low, self._high = place, [np.inf, np.inf], [-np.inf, -np.inf]
+
+    def stored(self, values: pa.Array, corners: np.ndarray | None = None) -> pa.Array:
+        """The values as WKB. `corners` gets their boxes."""
+        corners = np.empty((4, len(values))) if corners is None else corners
+        wkb = self.as_iso(values, corners)
+        self._low = np.fmin(self._low, np.fmin.reduce(corners[:2], axis=1, initial=np.inf)).tolist()
+        self._high = np.fmax(self._high, np.fmax.reduce(corners[2:], axis=1, initial=-np.inf)).tolist()
+        return wkb
+
+    def description(self, job: Job) -> GeoColumn:
+        kinds = tuple(TYPE_NAMES[(word & KIND) - 1] + " Z" * bool(word & HAS_Z) for word in sorted(self.words))
+        bounds, key = (*self._low, *self._high), _crs_key(job, self.name)
+        return GeoColumn(
+            # The list cannot name M. An empty one means that the types are not known.
+            geometry_types=() if any(word & HAS_M for word in self.words) else kinds,
+            crs=_chosen_crs(job, key) if key else _crs(job, self.name, job.srid(self.name, self.srids)),
+            bbox=bounds if np.isfinite(bounds).all() else None,
+        )
+
+
+class _Column(_Geometries):
+    """A geometry column, with its covering."""
+
     def __init__(self, job: Job, name: str, schema: pa.Schema) -> None:
-        super().__init__(name)
-        self._low, self._high = [np.inf, np.inf], [-np.inf, -np.inf]
+        super().__init__((name,))
         self.covering, self.is_computed = _chosen_covering(job, name), False
         if self.covering and not _is_box(schema.field(self.covering).type):
             raise AnalysisException(
@@ -108,9 +137,7 @@ class _Column(Survey):
     def converted(self, batch: pa.RecordBatch) -> dict[str, pa.Array]:
         """The columns to store for this one."""
         values = batch[self.name]
-        columns = {self.name: self.as_iso(values, corners := np.empty((4, len(values))))}
-        self._low = np.fmin(self._low, np.fmin.reduce(corners[:2], axis=1)).tolist()
-        self._high = np.fmax(self._high, np.fmax.reduce(corners[2:], axis=1)).tolist()
+        columns = {self.name: self.stored(values, corners := np.empty((4, len(values))))}
         if self.covering and self.is_computed:
             validity = columns[self.name].buffers()[0]
             children = list(map(from_numpy, corners))
@@ -126,15 +153,8 @@ class _Column(Survey):
         return columns
 
     def description(self, job: Job) -> GeoColumn:
-        kinds = tuple(TYPE_NAMES[(word & KIND) - 1] + " Z" * bool(word & HAS_Z) for word in sorted(self.words))
-        bounds, key = (*self._low, *self._high), _crs_key(job, self.name)
-        return GeoColumn(
-            # The list cannot name M. An empty one means that the types are not known.
-            geometry_types=() if any(word & HAS_M for word in self.words) else kinds,
-            crs=_chosen_crs(job, key) if key else _crs(job, self.name, only_srid(self.name, self.srids)),
-            bbox=bounds if np.isfinite(bounds).all() else None,
-            covering={side: [self.covering, side] for side in BOX_SIDES} if self.covering else None,
-        )
+        covering = {side: [self.covering, side] for side in BOX_SIDES} if self.covering else None
+        return super().description(job)._replace(covering=covering)
 
 
 def _crs(job: Job, name: str, srid: int) -> Any:
@@ -171,12 +191,13 @@ def _repeats(values: pa.ChunkedArray) -> bool:
 
 def _open(job: Job, path: str, schema: pa.Schema, sample: pa.Table | None) -> pq.ParquetWriter:
     plain = [each for each in schema if each.name not in job.geometries]
+    shapes = {".".join(place) for place in job.places}
     return pq.ParquetWriter(
         path,
         schema,
         compression=_codec(job),
         use_dictionary=[each.name for each in plain if sample and _repeats(sample[each.name])],
-        write_statistics=[leaf for each in plain for leaf in _leaves(each.name, each.type)],
+        write_statistics=[leaf for each in plain for leaf in _leaves(each.name, each.type) if leaf not in shapes],
         data_page_version="1.0",
         store_decimal_as_integer=True,
         store_schema=any(pa.types.is_duration(each.type) for each in plain),  # Parquet has no type for these
@@ -187,12 +208,20 @@ def write(job: Job, path: str, rows: Rows) -> Findings:
     if odd := [each.name for each in rows.schema if str(pa.month_day_nano_interval()) in str(each.type)]:
         raise ExecutionError(f"Parquet cannot hold the nested or monthly intervals in {odd[0]}. Cast it to string.")
     columns = [_Column(job, name, rows.schema) for name in job.geometries]
-    kinds = dict(zip(rows.schema.names, rows.schema.types)) | dict.fromkeys(job.geometries, pa.large_binary())
-    schema = pa.schema(kinds | {each.covering: _BOX for each in columns if each.is_computed})
+    nested = [_Geometries(place) for place in job.places if len(place) > 1]
+
+    def stored(batch: pa.RecordBatch) -> dict[str, pa.Array]:
+        values = dict(zip(batch.schema.names, batch.columns))
+        for column in columns:
+            values |= column.converted(batch)
+        for each in nested:
+            values[each.place[0]] = converted_at(values[each.place[0]], each.place[1:], each.stored)
+        return values
+
+    schema = pa.schema({name: values.type for name, values in stored(rows.nothing).items()})
 
     def converted(batch: pa.RecordBatch) -> pa.RecordBatch:
-        changed = {name: values for each in columns for name, values in each.converted(batch).items()}
-        return pa.record_batch([changed[name] if name in changed else batch[name] for name in schema.names], schema)
+        return pa.record_batch(list(stored(batch).values()), schema)
 
     # Arrow encodes on one thread, so another prepares the next group meanwhile.
     with closing(one_ahead(_row_groups(map(converted, rows.batches), *_group_size(job)))) as groups:
@@ -201,19 +230,43 @@ def write(job: Job, path: str, rows: Rows) -> Findings:
             while group is not None:
                 writer.write_table(group, len(group))
                 group = next(groups, None)
-            if columns:
-                described = {each.name: each.description(job) for each in columns}
-                writer.add_key_value_metadata({GEO_KEY: GeoFooter(_version(job), job.primary[0], described).to_bytes()})
-    return Findings({each.name: each.srids for each in columns if not _crs_key(job, each.name)})
+            geo = (
+                GeoFooter(_version(job), job.primary[0], {each.name: each.description(job) for each in columns})
+                if columns
+                else None
+            )
+            computed = tuple(each.covering for each in columns if each.covering and each.is_computed)
+            notes = Notes(
+                computed,
+                tuple(name for name in computed if name not in job.names),
+                tuple((each.place, each.description(job)) for each in nested),
+                tuple(each.name for each in schema if each.type == pa.duration("us")),
+                tuple(job.partition_types.items()),
+            )
+            _add_footer(writer, geo, notes)
+    return Findings({each.name: each.srids for each in (*columns, *nested) if not _crs_key(job, each.name)})
+
+
+def _add_footer(writer: pq.ParquetWriter, geo: GeoFooter | None, notes: Notes) -> None:
+    if keys := ({GEO_KEY: geo.to_bytes()} if geo else {}) | notes.to_metadata():
+        writer.add_key_value_metadata(keys)
 
 
 def restate(job: Job, path: str, srids: Mapping[str, int]) -> None:
     """Give a part in which a column is all NULL the CRS of the other parts, or readers would refuse the mixture."""
+
+    def known(name: str, column: GeoColumn) -> GeoColumn:
+        return column._replace(crs=_crs(job, name, srids[name])) if srids.get(name) else column
+
     os.rename(path, former := f"{path}.former")
     with pq.ParquetFile(former) as old, _open(job, path, old.schema_arrow.remove_metadata(), None) as writer:
-        footer = GeoFooter.parse(old.metadata.metadata[GEO_KEY])
-        known = {name: footer.columns[name]._replace(crs=_crs(job, name, srid)) for name, srid in srids.items()}
         for group in range(old.num_row_groups):
             writer.write_table(old.read_row_group(group))
-        writer.add_key_value_metadata({GEO_KEY: footer._replace(columns={**footer.columns, **known}).to_bytes()})
+        keys, geo = old.metadata.metadata, None
+        if GEO_KEY in keys:
+            geo = GeoFooter.parse(keys[GEO_KEY])
+            geo = geo._replace(columns={name: known(name, column) for name, column in geo.columns.items()})
+        notes = Notes.parse(keys)
+        nested = tuple((place, known(place_name(place), column)) for place, column in notes.nested)
+        _add_footer(writer, geo, notes._replace(nested=nested))
     os.remove(former)

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from coconino.errors import warn
 from coconino.io.paths import NULL_PARTITION
+from coconino.io.writing.derived_srids import refuse_derived_srids
 from coconino.io.writing.job import Job
 from coconino.io.writing.staging import check_parts, disk_errors
 from coconino.io.writing.survey import Findings, only_srid
@@ -58,8 +58,9 @@ def _by_folder(job: Job, batch: pa.RecordBatch) -> Iterator[tuple[str, pa.Record
 
 def _by_file(job: Job, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[tuple[str, int], pa.RecordBatch]]:
     limit, written = job.rows_per_file or 1 << 62, defaultdict[str, int](int)
-    for batch in batches:
-        for folder, rows in _by_folder(job, batch.rename_columns(job.names)) if len(batch) else ():
+    for batch in (each.rename_columns(job.names) for each in batches if len(each)):
+        refuse_derived_srids(batch, job.places)
+        for folder, rows in _by_folder(job, batch):
             while len(rows):
                 number, used = divmod(written[folder], limit)
                 piece, rows = rows[: limit - used], rows[limit - used :]
@@ -113,6 +114,4 @@ def finish(job: Job, parts: Sequence[Part], schema: pa.Schema, root: str) -> dic
         if any(srids[name] and not own for name, own in part.findings.srids.items()):
             job.writer.restate(job, os.path.join(root, part.path), srids)
             sizes |= _sizes(root, part.path)
-    for message in sorted({message for part in parts for message in part.findings.warnings}):
-        warn(message)
     return sizes

@@ -3,21 +3,25 @@
 import os
 import struct
 import zipfile
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyproj.exceptions import CRSError
 
 from coconino.errors import AnalysisException
 from coconino.geometry.wkb import HAS_M, HAS_Z
 from coconino.io.writing.gdal import Layer, first_where
 from coconino.io.writing.job import Job
 from coconino.io.writing.parts import Rows
-from coconino.io.writing.survey import Findings
+from coconino.io.writing.survey import Findings, crs_of
 from coconino.io.writing.text import is_binary, is_string
 
 OPTIONS = ()
 _NAME_BYTES, _TEXT_BYTES, _COLUMNS = 10, 254, 255
+_NUMBER_WIDTH, _NUMBER_DECIMALS = 24, 15  # as GDAL declares a double
 _OTHER_FORMAT = "or write a GeoPackage or GeoParquet"
 _SHAPES = {
     "Point": "POINT",
@@ -29,9 +33,22 @@ _SHAPES = {
 }
 
 
+def _number_cells(values: pa.Array) -> pa.Array:
+    """The shortest text that gives each double back. GDAL would round it to 15 decimal places."""
+    texts = values.cast(pa.string())
+    if pc.any(too_long := pc.greater(pc.binary_length(texts), _NUMBER_WIDTH)).as_py():  # such as -0.00000123...
+        with_exponents = pa.array(map(repr, values.filter(too_long).to_pylist()), pa.string())
+        texts = pc.replace_with_mask(texts, too_long, with_exponents)
+    return pc.ascii_lpad(texts, _NUMBER_WIDTH)
+
+
 class _Layer(Layer):
     driver, title = "ESRI Shapefile", "A shapefile"
     has_timestamps = has_empties = False
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self._numbers: set[str] = set()  # the columns that GDAL writes as text, and that are then declared numbers
 
     def check_geometry(self, values: pa.Array) -> None:
         kinds = self.survey.kinds
@@ -50,22 +67,36 @@ class _Layer(Layer):
             if found := first_where(values, pc.greater(pc.binary_length(values), _TEXT_BYTES)):
                 what = f"text of more than {_TEXT_BYTES} bytes, such as {found} in {name}"
                 raise self.refusal(what, f"Shorten it with substring, {_OTHER_FORMAT}.")
-            if pc.any(pc.or_(pc.equal(values, ""), pc.not_equal(pc.utf8_trim(values, " "), values))).as_py():
-                self._warn(name, "loses spaces at either end of its text, and empty text becomes NULL")
+            if found := first_where(
+                values, pc.or_(pc.equal(values, ""), pc.not_equal(pc.utf8_trim(values, " "), values))
+            ):
+                what = f"text that is empty or has a space at either end, such as {found} in {name}"
+                raise self.refusal(what, f"Write nullif(trim({name}), ''), {_OTHER_FORMAT}.")
         elif values.type == pa.int64():
             if found := first_where(values, pc.or_(pc.greater_equal(values, 10**18), pc.less_equal(values, -(10**17)))):
                 raise self.refusal(f"{found} in {name}: its whole numbers have 18 characters", "Cast it to string.")
         elif pa.types.is_floating(values.type):
-            values = values.cast(pa.float64())
-            size = pc.abs(values)
-            if found := first_where(values, pc.greater_equal(size, 1e23)):
-                raise self.refusal(f"{found} in {name}: its numbers have 24 characters", "Cast the column to string.")
-            if pc.any(pc.and_(pc.less(size, 1e-9), pc.not_equal(pc.round(values, 15), values))).as_py():
-                self._warn(name, "loses most digits of its smallest numbers, which are rounded to 15 decimal places")
+            if found := first_where(values, pc.invert(pc.is_finite(values))):
+                raise self.refusal(f"{found} in {name}", f"Make it NULL, cast the column to string, {_OTHER_FORMAT}.")
+            self._numbers.add(name)
+            return _number_cells(values.cast(pa.float64()))
         return values
 
-    def _warn(self, name: str, loss: str) -> None:
-        self.findings.warnings.add(f"In a shapefile the column {name} {loss}.")
+    def field_metadata(self, given: pa.Field) -> dict[str, str] | None:
+        return {"GDAL:OGR:width": str(_NUMBER_WIDTH)} if given.name in self._numbers else None
+
+    def complete(self, path: str, srid: int) -> None:
+        stem, attributes = path.removesuffix(".shp"), [name for name in self.job.stored if name != self.survey.name]
+        with open(f"{stem}.dbf", "r+b") as table:
+            for position in map(attributes.index, self._numbers):
+                # The header has 32 bytes, and so has each field. These are its type, address, width and decimals.
+                table.seek(32 + 32 * position + 11)
+                table.write(struct.pack("<c4xBB", b"N", _NUMBER_WIDTH, _NUMBER_DECIMALS))
+        # ESRI's WKT has no datum shift, and not every system of heights. GDAL and QGIS also read OGC's.
+        crs = crs_of(self.survey.name, srid, self.job.provider)
+        if crs and (crs.is_bound or crs.is_compound) and not self.has_crs(path, srid):
+            with suppress(CRSError):  # it has no such form, and is refused
+                Path(f"{stem}.prj").write_text(crs.to_wkt("WKT1_GDAL"), "utf-8")
 
     def settings(self) -> dict[str, Any]:
         options = {"2GB_LIMIT": "YES"}
@@ -81,7 +112,7 @@ class _Layer(Layer):
             (words,), (header, record) = struct.unpack(">24xI", shapes.read(28)), struct.unpack("<8xHH", table.read(12))
         sizes = {".shp": 2 * words, ".shx": 100 + 8 * count, ".dbf": header + count * record + 1, ".cpg": len("UTF-8")}
         fits = all(os.path.getsize(stem + ending) == size for ending, size in sizes.items())
-        return fits and super().is_whole(path, info, count) and bool(info["crs"]) == any(self.survey.srids)
+        return fits and super().is_whole(path, info, count)
 
 
 def check(job: Job) -> None:

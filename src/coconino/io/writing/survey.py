@@ -11,10 +11,12 @@ import pyarrow as pa
 from coconino.catalog.stored import natively
 from coconino.catalog.topics.internal import EXACT_TEXT
 from coconino.catalog.values import bitmap, present
+from coconino.crs import srids as systems
 from coconino.crs.options import Provider
 from coconino.errors import ExecutionError, GeometryError
 from coconino.geometry.export import Export, export_rows
 from coconino.geometry.wkb import DIMENSIONS, KIND, TYPE_NAMES
+from coconino.io.nested import Place, converted_at, place_name
 from coconino.native.arrow import arrow_call, pointer_to
 from coconino.native.call import failure
 from coconino.types import GeometryType
@@ -25,24 +27,25 @@ class Findings:
     """What the driver needs to know of a finished file."""
 
     srids: dict[str, set[int]] = field(default_factory=dict)  # by column
-    warnings: set[str] = field(default_factory=set)
 
 
 def only_srid(name: str, srids: Iterable[int]) -> int:
     """0 if there is none."""
     if len(found := sorted(srids)) > 1:
+        first, second = (
+            f"{srid} ({systems.crs_name(srid)})" if systems.is_derived(srid) else srid for srid in found[:2]
+        )
         raise ExecutionError(
-            f"The column {name} mixes the SRIDs {found[0]} and {found[1]}, but it can have only one CRS. "
+            f"The column {name} mixes the SRIDs {first} and {second}, but it can have only one CRS. "
             "Bring the values into one with ST_Transform, or label them with ST_SetSRID."
         )
     return found[0] if found else 0
 
 
 def crs_of(name: str, srid: int, provider: Provider | None) -> Any:
-    from coconino.crs.definitions import definition  # it imports pyproj
-
+    """The `pyproj.CRS` of a column, or None for the SRID 0."""
     try:
-        return definition(f"EPSG:{srid}", provider)
+        return systems.crs_of(srid, provider)
     except GeometryError as error:
         raise ExecutionError(f"There is no CRS for {name}, whose SRID is {srid}: {error}") from None
 
@@ -90,3 +93,20 @@ class Survey:
                 raise failure(call)
         self.words |= {bit % 8 | bit // 8 << 30 for bit in range(32) if export.types >> bit & 1}
         self.srids |= {export.least_srid, export.greatest_srid} if export.types else set()
+
+
+class TextGeometries:
+    """Writes the geometries at some places as WKT."""
+
+    def __init__(self, places: Iterable[Place]) -> None:
+        self._surveys = {place: Survey(place_name(place)) for place in places}
+
+    def converted(self, name: str, values: pa.Array) -> pa.Array:
+        """A column, which may have none of them."""
+        for place, survey in self._surveys.items():
+            values = converted_at(values, place[1:], survey.as_wkt) if place[0] == name else values
+        return values
+
+    @property
+    def findings(self) -> Findings:
+        return Findings({survey.name: survey.srids for survey in self._surveys.values()})
