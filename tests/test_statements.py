@@ -18,7 +18,7 @@ def test_views(run):
     assert run("DESCRIBE v") == [("a", "int", None), ("g", "geometry", None)]
     with pytest.raises(AnalysisException, match="already exists"):
         run("CREATE TEMPORARY VIEW v AS SELECT 2")
-    run("-- again\nCREATE OR REPLACE TEMP VIEW v AS WITH c AS (SELECT a + 1 AS b FROM v) SELECT * FROM c;")
+    run("-- again\nCREATE OR REPLACE TEMP VIEW v AS WITH c AS (SELECT 1 + 1 AS b) SELECT * FROM c;")
     assert run("SELECT b FROM v") == [(2,)]
     assert run("SHOW TABLES LIKE 'v|w'") == [("", "v", True)]
     run("DROP VIEW v")

@@ -13,6 +13,7 @@ from coconino.api import results
 from coconino.api.executor import Grid
 from coconino.api.interop import as_pandas, common_srid, to_geopandas, with_crs
 from coconino.api.rows import Rows
+from coconino.api.views import Entry
 from coconino.config.parameters import BOOLEAN, EAGER_EVAL, EAGER_ROWS, EAGER_WIDTH
 from coconino.display.notebook import display, html_table, is_notebook
 from coconino.errors import AnalysisException
@@ -81,10 +82,10 @@ class Actions:
 
     def createOrReplaceTempView(self, name: str) -> None:
         """Name this query for SQL. It runs again wherever the name is used."""
-        self.sparkSession.views.put(name, self._relation)
+        self.sparkSession.views.put(name, Entry(self._relation))
 
     def createTempView(self, name: str) -> None:
-        self.sparkSession.views.put(name, self._relation, replace=False)
+        self.sparkSession.views.put(name, Entry(self._relation), replace=False)
 
     def cache(self) -> Self:
         """Keep the rows from when this DataFrame is next used. They spill to disk if they must."""

@@ -132,7 +132,8 @@ def _broadcast(
 
 def _partition(step: SpatialJoin, execution: Execution, conf: SedonaConf, outcome: Outcome) -> exp.Select:
     if step.objects is not None:  # their sample bounds the search, so it must be of the very rows that are joined
-        step.inputs[step.objects].query = execution.hold(step.inputs[step.objects].query)
+        objects = step.inputs[step.objects]
+        objects.query = execution.store(objects.query) if objects.may_vary else execution.hold(objects.query)
     joins = [_plan_cells(step, number, execution, conf, outcome) for number in range(len(step.lookups))]
     rows, outcome.tally = execution.join_by_cells(step, joins)
     if outcome.tally:

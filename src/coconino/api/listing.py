@@ -47,14 +47,14 @@ class SessionCatalog:
         return self._views.temporary.pop(unquoted(viewName).lower(), None) is not None
 
     def cacheTable(self, tableName: str, storageLevel: Any = None) -> None:
-        entry = self._views.entry(name_parts(tableName))
-        entry.cached = entry.cached or entry.relation._replace(query=self._session.tables.cached(entry.relation.query))
+        relation, entry = self._views.table(name := name_parts(tableName)), self._views.entry(name)
+        entry.cached = entry.cached or relation._replace(query=self._session.tables.cached(relation.query))
 
     def uncacheTable(self, tableName: str) -> None:
         self._views.entry(name_parts(tableName)).cached = None
 
     def isCached(self, tableName: str) -> bool:
-        return self._views.entry(name_parts(tableName)).cached is not None
+        return self._views.cached(self._views.entry(name_parts(tableName))) is not None
 
     def clearCache(self) -> None:
         for entry in (*self._views.temporary.values(), *self._views.lasting.values()):

@@ -61,7 +61,7 @@ class Session:
 
     def __init__(self, threads: int | None) -> None:
         self.engine = engine = DuckDBEngine(threads)
-        self.udf, self.tables = UDFRegistration(engine), Tables(engine, self._write)
+        self.udf, self.tables = UDFRegistration(engine), Tables(engine, self._write, self._result_types)
         self.views = Views(
             partial(read, engine), self.udf.caller, lambda: SedonaConf(self.conf)[PARSER_EXTENSION], self.schema_of
         )
@@ -102,7 +102,7 @@ class Session:
         """Check a query and return it as a lazy DataFrame, or run a statement. `args` fills `:name` or `?` markers."""
         fields = Fields()
         sqlQuery = fields.format(sqlQuery, **kwargs) if kwargs else sqlQuery
-        resolver = SessionResolver(sqlQuery, self.views, fields.tables)
+        resolver = SessionResolver(sqlQuery, self.views.within_query(), fields.tables)
         if (settings := commands.run_setting(sqlQuery, self.conf)) is not None:
             return self._texts({"key": list(settings), "value": list(settings.values())})
         if explained := commands.split_explain(sqlQuery):

@@ -13,6 +13,7 @@ from coconino.api.column import as_value
 from coconino.api.commands import LEADING_COMMENTS
 from coconino.api.queries import SessionResolver
 from coconino.api.rows import Rows
+from coconino.api.sql_views import sql_view
 from coconino.api.views import Entry, name_parts
 from coconino.catalog import FUNCTIONS
 from coconino.engines.duckdb.tables import Table
@@ -66,15 +67,15 @@ class Statements:
             raise AnalysisException(f"{'.'.join(name)} already exists. Drop it, or use CREATE OR REPLACE.")
         asked = file_request(node)
         files = asked and self._views.read(asked)
-        relation = files or (self._resolver.query(node.expression) if node.expression else None)
-        if node.kind == "VIEW" or files:
-            listed = [] if files else listed
-            if relation is None or (listed and len(listed) != len(relation.names)):
-                raise AnalysisException("A view needs a query or files, and may list only its query's columns.")
-            self._session.schema_of(relation)
-            entry = Entry(Relation(relation.query, [each.name for each in listed] or relation.names), is_temporary)
+        if files:
+            self._session.schema_of(files)
+            entry = Entry(files, is_temporary)
+        elif node.kind == "TABLE":
+            entry = self._table(key, listed, node.expression and self._resolver.query(node.expression), is_temporary)
+        elif node.expression:
+            entry = sql_view(self._resolver, key, node.expression, [each.name for each in listed], is_temporary)
         else:
-            entry = self._table(key, listed, relation, is_temporary)
+            raise AnalysisException("A view needs a query or files.")
         if not is_temporary:
             warn_of_short_life(node, key, "the embedded engine has no lasting catalog")
         entries[key] = entry
@@ -137,7 +138,8 @@ class Statements:
 
     def cache(self, name: str, query: str | None) -> None:
         if query:
-            self._views.put(name, self._query(query), replace=False)
+            resolver = replace(self._resolver, sql=query)
+            self._views.put(name, sql_view(resolver, name, resolver.parsed(self._arguments)), replace=False)
         self._session.catalog.cacheTable(name)
 
     def uncache(self, if_exists: str | None, name: str) -> None:

@@ -19,6 +19,7 @@ from coconino.planner.rules.decorrelate import read_from, rows_of
 from coconino.planner.trees import (
     call,
     call_name,
+    cast,
     column,
     double,
     every,
@@ -46,6 +47,9 @@ def seeded(node: exp.Expr, seeds: random.Random) -> exp.Expr:
     if not is_volatile_call(node) and not (isinstance(node, exp.Anonymous) and node.name.lower() in _SEEDED):
         return node
     name, arguments = spelled(node)
+    if name == "monotonically_increasing_id" and not arguments:
+        number = cast(exp.Window(this=exp.RowNumber(), over="OVER"), exp.DType.BIGINT)
+        return grouped(exp.Sub(this=number, expression=integer(1)))
     if name not in _SEEDED:  # such as a UDF, which cannot be seeded
         node.meta[CALL_ID] = seeds.getrandbits(63)
         return node

@@ -40,6 +40,7 @@ class Input:
     keys: list[Key]  # one for each search
     size: Size
     hinted: bool
+    may_vary: bool  # whether two reads of it can give different rows
 
 
 class Lookup(NamedTuple):

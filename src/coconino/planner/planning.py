@@ -15,6 +15,7 @@ from coconino.planner.kinds import Kinds, output_kinds
 from coconino.planner.other_types import with_stand_ins
 from coconino.planner.plan import Input, Key, Lookup, Plan, SpatialJoin, Store, UnindexedJoin, preserves
 from coconino.planner.relations import Source
+from coconino.planner.repeatable import may_vary_anywhere
 from coconino.planner.rules import RULES
 from coconino.planner.rules.prune import columns_used, prune_columns
 from coconino.planner.rules.unread_srids import drop_unread_srids
@@ -46,7 +47,7 @@ def make_plan(resolved: exp.Select, conf: SedonaConf, types_of: TypesOf, *, is_e
     plan = Plan(resolved.copy())
     bind_settings(plan.query, conf)
     learn_join_types(plan.query, types_of)
-    shared = share_repeated(plan.query, keeps_order=is_embedded)
+    shared = share_repeated(plan.query, types_of, keeps_order=is_embedded)
     if is_embedded:  # Spark seeds random calls itself
         for query in (*(each.definition for each in shared[::-1]), plan.query):
             bind_to_rows(query)
@@ -187,7 +188,8 @@ def _cut_out(
     rows = joined_rows(kind, left.size.rows, right.size.rows)
     if k := lookups[0].condition.k:
         rows = (left, right)[lookups[0].first].size.rows * k
-    place = Source(f"join {number}", results, rows, left.size.widths | right.size.widths, False).scan(results)
+    widths, varies = left.size.widths | right.size.widths, left.may_vary or right.may_vary
+    place = Source(f"join {number}", results, rows, widths, False, may_vary=varies).scan(results)
     query.set("from_", exp.From(this=exp.Subquery(this=place)))
     return SpatialJoin(f"join {number}", kind, (left, right), lookups, residual, results, written, place)
 
@@ -211,4 +213,4 @@ def _input(source: exp.Select, side: int, match: Match, mask: list[exp.Expr], ne
         if name not in payload
     ]
     query = select([*payload, *extra], source)
-    return Input(query, payload, keys, estimate(query), is_hinted(source))
+    return Input(query, payload, keys, estimate(query), is_hinted(source), may_vary_anywhere(query))

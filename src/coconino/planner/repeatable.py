@@ -6,7 +6,15 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from coconino.planner.relations import Source
-from coconino.planner.trees import aggregates, call_name, is_unknown_call, is_volatile, own_nodes, sources, unwrapped
+from coconino.planner.trees import (
+    aggregates,
+    call_name,
+    every,
+    is_unknown_call,
+    is_volatile,
+    own_nodes,
+    sources,
+)
 
 # Aggregates whose result does not depend on the order of their rows, and window functions that treat ties alike.
 _ORDERLESS = (exp.Count, exp.CountIf, exp.Min, exp.Max, exp.LogicalAnd, exp.LogicalOr)
@@ -39,7 +47,7 @@ def is_row_id(node: exp.Expr) -> bool:
     if not isinstance(node, exp.Window) or not isinstance(node.this, exp.RowNumber):
         return False
     keys = node.args["order"].expressions if node.args.get("order") else []
-    is_constant = all(isinstance(unwrapped(key.this), (exp.Literal, exp.Null, exp.Boolean)) for key in keys)
+    is_constant = not any(key.find(exp.Column, exp.Func, exp.Select) for key in keys)
     return is_constant and not node.args.get("partition_by") and not node.alias
 
 
@@ -67,6 +75,11 @@ def may_vary(query: exp.Select, is_exact: Callable[[exp.Expr], bool] = lambda _:
         elif is_volatile_call(node) or is_unknown_call(node) or call_name(node) == "ST_KNN":  # KNN cuts ties off
             return True
     return False
+
+
+def may_vary_anywhere(root: exp.Expr) -> bool:
+    """Whether two runs of a query can give different rows, in more than the last digits of sums."""
+    return any(may_vary(query, is_exact=lambda _: True) for query in every(root, exp.Select))
 
 
 def order_origin(query: exp.Expr) -> exp.Expr | None:

@@ -110,7 +110,10 @@ def _add_key(item: exp.Expr, name: str) -> None:
         above(call(ROW_ID))
     else:  # equal rows are interchangeable, so it does not matter which of them gets which number
         content = hashed(list(map(column, names)))
-        above(hashed([content, exp.Window(this=exp.RowNumber(), partition_by=[content.copy()], over="OVER")]))
+        order = exp.Order(expressions=[exp.Ordered(this=content.copy())])
+        above(
+            hashed([content, exp.Window(this=exp.RowNumber(), partition_by=[content.copy()], order=order, over="OVER")])
+        )
 
 
 def _is_one_key(query: exp.Select, keys: list[exp.Expr]) -> bool:

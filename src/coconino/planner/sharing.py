@@ -6,15 +6,27 @@ of their columns.
 
 from collections import defaultdict
 from collections.abc import Hashable
+from copy import deepcopy
 
 from sqlglot import exp
 
-from coconino.planner.kinds import Kinds, output_kinds
+from coconino.planner.engine_types import TypesOf
+from coconino.planner.kinds import output_kinds
 from coconino.planner.relations import CALL_ID
-from coconino.planner.repeatable import Shared, is_in_stored_order, is_volatile_call, may_vary, scanned
+from coconino.planner.repeatable import (
+    Shared,
+    is_in_stored_order,
+    is_volatile_call,
+    may_vary,
+    may_vary_anywhere,
+    order_origin,
+    scanned,
+)
 from coconino.planner.rules.prune import prune_columns
 from coconino.planner.sizes import estimate, is_hinted
 from coconino.planner.trees import (
+    aggregates,
+    aliased,
     definitions,
     every,
     fresh,
@@ -30,7 +42,7 @@ from coconino.planner.trees import (
 from coconino.types import DoubleType, FloatType, NumericType
 
 
-def share_repeated(query: exp.Select, keeps_order: bool) -> list[Shared]:
+def share_repeated(query: exp.Select, types_of: TypesOf, keeps_order: bool) -> list[Shared]:
     """Put a scan in the place of each use. A relation comes before those that it reads.
 
     `keeps_order` says that the engine reads stored rows in one order, so that a LIMIT or row ids over them repeat.
@@ -42,7 +54,7 @@ def share_repeated(query: exp.Select, keeps_order: bool) -> list[Shared]:
     for copies in sorted(filter(None, groups), key=lambda each: -len(nodes(each[0]))):
         roots = [query, *(each.definition for each in shared)]
         remaining = [each for each in copies if any(each.root() is root for root in roots)]
-        if len(remaining) > 1 and _needs_storing(remaining[0], keeps_order):
+        if len(remaining) > 1 and _needs_storing(remaining[0], types_of, keeps_order):
             shared.append(_share(remaining))
     return shared
 
@@ -111,24 +123,29 @@ def _widest(copies: list[exp.Select]) -> list[exp.Select]:
         copies = readers  # type: ignore[assignment]
 
 
-def _needs_storing(query: exp.Select, keeps_order: bool) -> bool:
+def _needs_storing(query: exp.Select, types_of: TypesOf, keeps_order: bool) -> bool:
     if keeps_order and is_in_stored_order(query) and not is_volatile(query):
         return False
-    kinds = Kinds(query)
 
     def is_exact(value: exp.Expr) -> bool:
-        return isinstance(kind := kinds.of(value), NumericType) and kind not in (FloatType(), DoubleType())
+        owner = value.parent_select
+        inputs = {key: deepcopy(owner.args.get(key)) for key in ("from_", "joins", "laterals")} if owner else {}
+        probe = exp.Select(expressions=[aliased(value.copy(), fresh("term"))], **inputs)
+        if references(probe) or aggregates(value):
+            return False
+        return isinstance(kind := types_of(probe)[0], NumericType) and kind not in (FloatType(), DoubleType())
 
-    return any(may_vary(each, is_exact) for each in every(query, exp.Select))
+    return may_vary_anywhere(query) or any(may_vary(each, is_exact) for each in every(query, exp.Select))
 
 
 def _share(copies: list[exp.Select]) -> Shared:
     first, size = copies[0], estimate(copies[0])
     shared = Shared(fresh("relation"), outputs(first), size.rows, size.widths, size.measured, kinds=output_kinds(first))
+    is_sorted = isinstance(order_origin(first), exp.Select)
     for copy in copies:
         scan = shared.scan(outputs(copy))
         reader = select(outputs(copy), scan)
-        reader.meta["broadcast"] = is_hinted(copy)
+        reader.meta.update(broadcast=is_hinted(copy), is_sorted=is_sorted)
         copy.replace(reader)
     shared.definition.set("this", first)
     return shared

@@ -13,6 +13,7 @@ from coconino.api.spark.joins import spatial_join
 from coconino.api.spark.session import SpatialSession, is_spatial
 from coconino.api.spark.skipping import rows_to_filter
 from coconino.api.spark.writer import SparkWriter
+from coconino.api.views import quoted
 from coconino.config.parameters import EAGER_EVAL, EAGER_ROWS
 from coconino.config.settings import as_text, check
 from coconino.engines.spark import internals
@@ -38,7 +39,7 @@ def install(spark: Any) -> None:
     if spatial_session(spark) is not None:
         return
     setattr(spark, _ATTRIBUTE, session := SpatialSession(spark))
-    spark.sql = session.sql
+    spark.sql, spark.table = session.sql, session.table
     let_spark_infer_spatial_types()
     internals.allow_udt_results(spark)
     frames = internals.frame_class(spark)
@@ -49,6 +50,8 @@ def install(spark: Any) -> None:
     frames.toGeoPandas = to_geopandas
     reading.install(spark, spatial_session)
     internals.wrap(type(spark.conf), "set", _set)
+    internals.wrap(type(spark.catalog), "dropTempView", _drop_view)
+    internals.wrap(type(spark.read), "table", _read_table)
     internals.wrap(type(spark), "createDataFrame", arguments.create_data_frame)
     internals.wrap(type(spark.udf), "register", arguments.register)
     internals.wrap(type(functions.col("any")), "cast", arguments.cast)
@@ -76,6 +79,24 @@ def _join(original: Any, frame: Any, other: Any, on: Any = None, how: str | None
         if joined is not None:
             return joined
     return original(frame, other, on, how)
+
+
+def _create_view(original: Any, frame: Any, name: str) -> None:
+    original(frame, name)
+    if session := spatial_session(frame.sparkSession):
+        session.views.note_frame(name, frame)
+
+
+def _drop_view(original: Any, catalog: Any, viewName: str) -> bool:
+    if session := spatial_session(internals.session_of(catalog)):
+        session.views.forget(quoted(viewName))
+    return original(catalog, viewName)
+
+
+def _read_table(original: Any, reader: Any, tableName: str) -> Any:
+    if session := spatial_session(internals.session_of(reader)):
+        session.views.refresh(f"SELECT * FROM {tableName}")
+    return original(reader, tableName)
 
 
 def _cross_join(original: Any, frame: Any, other: Any) -> Any:
@@ -145,6 +166,8 @@ def _repr_html(original: Any, frame: Any) -> str | None:
 _FRAME_METHODS: dict[str, Any] = {
     "join": _join,
     "crossJoin": _cross_join,
+    "createTempView": _create_view,
+    "createOrReplaceTempView": _create_view,
     "filter": _filter,
     "where": _filter,
     "selectExpr": _select_expr,

@@ -12,12 +12,15 @@ from pyspark.errors import AnalysisException as SparkAnalysisException
 from pyspark.sql import Window, functions
 from sqlglot import exp
 
+from coconino.api.spark.replanning import with_recipe
 from coconino.api.spark.session import SpatialSession
+from coconino.engines.spark import internals
 from coconino.engines.spark.engine import SparkCatalog
+from coconino.engines.spark.sources import may_vary
 from coconino.engines.spark.types import has_spatial
 from coconino.errors import warn
 from coconino.planner.terms import best_match
-from coconino.planner.trees import call_name, column, fresh, join, operands, select
+from coconino.planner.trees import call_name, column, fresh, is_volatile, join, operands, select
 
 _KINDS = {"cross": "inner", "outer": "full", "fullouter": "full", "leftouter": "left", "rightouter": "right"}
 _KINDS |= {"leftsemi": "semi", "leftanti": "anti"} | {
@@ -69,6 +72,9 @@ def spatial_join(session: SpatialSession, left: Any, right: Any, on: Any, how: s
     kind = _KINDS.get((how or "inner").lower().replace("_", ""))
     if kind is None or not any(map(call_name, condition.walk())):
         return None
+    if is_volatile(condition):  # rows with equal values would share one draw
+        warn("This spatial join cannot use an index: its condition is random. Draw in a filter of its own.")
+        return None
     values: tuple[dict, dict] = ({}, {})
     try:
         _separate(condition, session, (left, right), values)
@@ -79,7 +85,7 @@ def spatial_join(session: SpatialSession, left: Any, right: Any, on: Any, how: s
         return None
     found = best_match(operands(condition), (set(values[0]), set(values[1])))
     objects = 1 - found[1].searches[0].first if found and found[1].searches[0].condition.k else None
-    frames, keys, inputs = [left, right], [], []
+    frames, keys, inputs = [_settled(left), _settled(right)], [], []
     for side in (0, 1):
         digests = _digests(frames[side], list(values[side].values()))
         if side == objects:  # equal objects count separately
@@ -105,4 +111,15 @@ def spatial_join(session: SpatialSession, left: Any, right: Any, on: Any, how: s
         pairs = pairs.withColumn(found_row, functions.lit(True))
         half = plain_join(frames[0], pairs, matches[0], "left" if kind in ("left", "full") else "inner")
         result = plain_join(half, frames[1], matches[1] & functions.col(found_row), kind).drop(found_row, *names)
-    return result if objects is None else result.drop(frames[objects].columns[-1])
+    result = result if objects is None else result.drop(frames[objects].columns[-1])
+
+    def again(current: list[Any]) -> Any:
+        sides = [old if new is old else internals.standing_for(old, new) for old, new in zip((left, right), current)]
+        return with_recipe(spatial_join(session, sides[0], sides[1], on, how, plain_join), current, again)
+
+    return with_recipe(result, [left, right], again)
+
+
+def _settled(frame: Any) -> Any:
+    """Each input is read twice, for the pairs and for its columns, and must give the same rows both times."""
+    return internals.standing_for(frame, frame.localCheckpoint()) if may_vary(frame) else frame

@@ -15,6 +15,7 @@ from coconino.api import commands
 from coconino.api.executor import grids_of, run_steps
 from coconino.api.explain import Explanation, warn_of_slow_joins
 from coconino.api.spark import reading
+from coconino.api.spark.replanning import LiveViews, Planned, with_recipe
 from coconino.api.spark.tables import create_table, naming_spatial_types
 from coconino.api.type_names import with_spatial_casts
 from coconino.config.parameters import PARSER_EXTENSION
@@ -88,11 +89,18 @@ class _Resolver(Resolver):
 class SpatialSession:
     def __init__(self, spark: Any) -> None:
         self.engine = SparkEngine(spark)
-        self.columns = Columns(self.engine)
+        self.columns, self.views = Columns(self.engine), LiveViews(self.engine)
+        self._plain_table = spark.table
+
+    def table(self, tableName: str) -> Any:
+        self.views.refresh(f"SELECT * FROM {tableName}")
+        return self._plain_table(tableName)
 
     @within_depth()
     def sql(self, sqlQuery: str, args: Arguments = None, **kwargs: Any) -> Any:
+        self.views.refresh(sqlQuery)
         if reading.create_from_files(self, sqlQuery, args):
+            self.views.note_statement(sqlQuery)
             return self.engine.spark.range(0).drop("id")
         sqlQuery = reading.with_views_for_files(self, sqlQuery)
         typed = naming_spatial_types(sqlQuery, args)
@@ -102,19 +110,33 @@ class SpatialSession:
         if typed is None and not is_spatial((commands.split_explain(sqlQuery) or [sqlQuery])[0]):
             commands.check_setting(sqlQuery)
             narrowed = None if kwargs else self._narrowed(sqlQuery, args)
-            return self.engine.plain_sql(sqlQuery, args, **kwargs) if narrowed is None else narrowed
+            result = self.engine.plain_sql(sqlQuery, args, **kwargs) if narrowed is None else narrowed
+            self.views.note_statement(sqlQuery)
+            return result
         sql = _Formatter(self.engine).format(sqlQuery, **kwargs) if kwargs else sqlQuery
         if explained := commands.split_explain(sql):
             text = self.explain(self._resolve(explained[0], args).query, analyze=explained[1])
             return self.engine.plain_sql("SELECT ? AS plan", [text])
         start = _query_start(sql)
-        relation = self._resolve(re.sub(r"[^\n]", " ", sql[:start]) + sql[start:], args)
+        query = re.sub(r"[^\n]", " ", sql[:start]) + sql[start:]
+        frame, read = self._planned(query, args, {})
+        if not start:
+            return frame
+        hidden = self.engine.view(frame).sql
+        result = self.engine.plain_sql(f"{sql[:start]} SELECT * FROM {hidden}")
+        self.views.note_statement(sql, Planned(hidden, lambda: self._planned(query, args, {}), read))
+        return result
+
+    def _planned(self, sql: str, args: Arguments, read: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        """A query's DataFrame, and those of the names that it joins. `read` may give some of those beforehand."""
+        relation = self._resolve(sql, args, read)
         planned = self.frame(relation.query)
         frame = planned.toDF(*relation.names)
         vars(frame)[GRIDS] = vars(planned)[GRIDS]
-        if not start:
-            return frame
-        return self.engine.plain_sql(f"{sql[:start]} SELECT * FROM {self.engine.view(frame).sql}")
+        if read:
+            inputs = [self.views.as_registered(name, each) for name, each in read.items()]
+            with_recipe(frame, inputs, lambda current: self._planned(sql, args, dict(zip(read, current)))[0])
+        return frame, read
 
     def _narrowed(self, sql: str, args: Arguments) -> Any:
         """Spark cannot keep columns or partitions out of a scan by PyArrow, and a view has no hidden columns.
@@ -139,10 +161,10 @@ class SpatialSession:
     def _has_spatial_types(self) -> bool:
         return SedonaConf(self.engine.spark.conf)[PARSER_EXTENSION]
 
-    def _resolve(self, sql: str, args: Arguments) -> Relation:
+    def _resolve(self, sql: str, args: Arguments, read: dict[str, Any] | None = None) -> Relation:
         tree = with_spatial_casts(parse(sql, args), self._has_spatial_types)
         may_join = tree.find(exp.Join) is not None or len(list(tree.find_all(exp.Select))) > 1
-        return _Resolver(sql, SparkCatalog(self.engine, with_sizes=may_join)).query(tree)
+        return _Resolver(sql, SparkCatalog(self.engine, with_sizes=may_join, frames=read)).query(tree)
 
     @within_depth()
     def frame(self, query: exp.Select) -> Any:

@@ -5,7 +5,7 @@ import itertools
 import math
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from typing import Any, Literal, TypeVar
 
@@ -47,6 +47,7 @@ from coconino.planner.shapes import Numbered, paired_join
 from coconino.planner.sizes import estimate
 from coconino.planner.spreading import depends_on_threads
 from coconino.planner.trees import aliased, call, column, counted, every, fresh, integer, outputs, select
+from coconino.types import DataType
 
 T = TypeVar("T")
 _CHUNK_ROWS = 2048
@@ -191,7 +192,7 @@ class DuckDBExecution(Activity):
     def store(self, query: exp.Select) -> exp.Select:
         table, names = self._new_table(), outputs(query)
         self.write(f"CREATE TABLE {table} AS {{}}", query)
-        return DuckSource(table, names, sql=table).scan(names)
+        return DuckSource(table, names, sql=table, kinds=self.engine.result_types(query)).scan(names)
 
     hold = store
 
@@ -215,13 +216,22 @@ class DuckDBExecution(Activity):
                     return None
             table = pa.Table.from_batches(batches, reader.schema)
         self._hold(size)
-        return Collected(table, self._numbered(table.select(side.payload), [kinds[name] for name in side.payload]))
+        payload = self._numbered(table.select(side.payload), [kinds[name] for name in side.payload], side)
+        return Collected(table, payload)
 
-    def _numbered(self, payload: pa.Table, kinds: Sequence[Any]) -> Numbered:
+    def _payload_types(self, side: Input, kinds: Iterable[Any]) -> list[DataType]:
+        """Spark's types for an input's payload, if DuckDB's own `kinds` do not tell them: it has one for intervals."""
+        if not any("INTERVAL" in str(kind) for kind in kinds):
+            return []
+        types = dict(zip(outputs(side.query), self.engine.result_types(side.query)))
+        return [types[name] for name in side.payload]
+
+    def _numbered(self, payload: pa.Table, kinds: Sequence[Any], side: Input) -> Numbered:
         row, values_at = fresh("id"), self._reader_by_row(payload, kinds)
         if values_at and len(payload) <= _BATCH_ROWS:  # one thread reads a range, but scanning Arrow costs 2 ms more
             return Numbered(select([*values_at(row), row], counted(len(payload), row)), row, values_at)
         source = arrow_source(payload.append_column(row, from_numpy(np.arange(len(payload)))), [*kinds, "BIGINT"])
+        source.kinds = self._payload_types(side, kinds)
         return Numbered(source.scan(source.columns), row, values_at)
 
     def _reader_by_row(self, table: pa.Table, kinds: Sequence[Any]) -> Callable[[str], list[exp.Expr]] | None:
@@ -307,4 +317,5 @@ class DuckDBExecution(Activity):
             empty = payload(pa.Table.from_batches([], reader.schema), np.arange(0))
             self.engine.execute(f"CREATE TABLE {table} AS SELECT {values} FROM batch", batch=empty)
             for_each(work, list(zip(*shuffles)), self.parallelism)
-        return Numbered(DuckSource(table, names, sql=table).scan(names), names[-1])
+        stored = DuckSource(table, names, sql=table, kinds=self._payload_types(side, kinds.values()))
+        return Numbered(stored.scan(names), names[-1])

@@ -10,7 +10,6 @@ from sqlglot import exp
 from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.semantics.values import type_sql
 from coconino.engines.duckdb.sources import DuckSource, quote_name, temporary_name
-from coconino.planner.kinds import output_kinds
 from coconino.planner.relations import sources_of
 from coconino.planner.sizes import estimate
 from coconino.planner.trees import is_volatile, outputs
@@ -23,9 +22,14 @@ class Table(DuckSource):
 
 
 class Tables:
-    def __init__(self, engine: DuckDBEngine, write: Callable[[str, exp.Select], int]) -> None:
+    def __init__(
+        self,
+        engine: DuckDBEngine,
+        write: Callable[[str, exp.Select], int],
+        types_of: Callable[[exp.Select], list[DataType]],
+    ) -> None:
         """`write` runs a statement that has `{}` in place of a query, and returns the number of rows."""
-        self._engine, self._write = engine, write
+        self._engine, self._write, self._types_of = engine, write, types_of
         self._unused: list[str] = []
 
     def _new(self, label: str, columns: Sequence[str], kinds: Sequence[DataType] = ()) -> Table:
@@ -45,12 +49,13 @@ class Tables:
         """A query that reads the rows which this one gives now, under the same names."""
         table = self._new("cache", outputs(query))
         table.rows = self._fill(table, f"CREATE TABLE {table.sql} AS {{}}", query)
-        table.kinds = output_kinds(query)
+        table.kinds = self._types_of(query)
         return table.scan(table.columns)
 
     def empty_like(self, query: exp.Select) -> exp.Select:
         """A query with the same names and types, which is quick to bind however often it is repeated."""
         table = self._new("types", outputs(query))
+        table.kinds = self._engine.result_types(query)
         with self._engine.cursor() as cursor:
             cursor.execute(f"CREATE TABLE {table.sql} AS FROM ({self._engine.prepare(query, cursor)}) LIMIT 0")
         return table.scan(table.columns)

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql.functions import arrow_udf
+from pyspark.sql.functions import arrow_udf, lit
 from sqlglot import exp
 
 from coconino.config.settings import SedonaConf
@@ -82,18 +82,22 @@ class SparkEngine:
         return source if source and not (view.storageLevel.useMemory or view.storageLevel.useDisk) else None
 
     def cached(self, frame: Any) -> Any:
-        """Unlike a local checkpoint, a cache survives a lost executor. Only the latest few are kept."""
+        """Unlike a local checkpoint, a cache survives a lost executor. Only the latest few are kept.
+
+        Spark answers any equal plan from a cache, even after its files have changed. A constant makes this one unique.
+        """
+        marked = frame.withColumn(mark := self.new_name(), lit(mark))
         with self._lock:
             # Or it would keep all 200 shuffle partitions, each of which costs a Python task in every later stage.
             before = self.spark.conf.get(_COALESCE_CACHED, None)
             self.spark.conf.set(_COALESCE_CACHED, "true")
             try:
-                self._cached.append(frame.persist())
+                self._cached.append(marked.persist())
             finally:
                 self.spark.conf.set(_COALESCE_CACHED, before) if before else self.spark.conf.unset(_COALESCE_CACHED)
             if len(self._cached) > _CACHED_FRAMES:
                 self._cached.popleft().unpersist()
-        return frame
+        return marked.drop(mark)
 
     def udf_name(self, fused: Fused, volatile: bool) -> str:
         with self._lock:
@@ -148,18 +152,24 @@ def is_volatile_call(node: exp.Expr) -> bool:
 class SparkCatalog:
     """Spark's tables and views, for one query."""
 
-    def __init__(self, engine: SparkEngine, with_sizes: bool) -> None:
+    def __init__(self, engine: SparkEngine, with_sizes: bool, frames: dict[str, Any] | None = None) -> None:
+        """`frames` may give the DataFrames that names stand for. It is told the others, if they are measured."""
+        self._frames = {} if frames is None else frames
         self._engine, self._with_sizes = engine, with_sizes
         self._relations: dict[str, Relation] = {}
 
     def table(self, name: Sequence[str]) -> Relation:
         sql = ".".join(identifier(part).sql(SPARK) for part in name)
+        if sql not in self._relations and (given := self._frames.get(sql)) is not None:
+            self._relations[sql] = self.relation(self._engine.view(given, ".".join(name)), given)
         if sql not in self._relations:
             frame = self._engine.plain_sql(f"SELECT * FROM {sql}")
             if files := self._engine.files_behind(sql, frame.schema):
                 self._relations[sql] = files.relation()
             else:
                 self._relations[sql] = self.relation(source_of(frame, ".".join(name), sql), frame)
+                if self._with_sizes:
+                    self._frames[sql] = frame
         return self._relations[sql]
 
     def field_names(self, query: exp.Select) -> Sequence[str]:

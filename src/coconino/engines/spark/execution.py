@@ -15,14 +15,15 @@ from coconino.engines.protocol import Collected
 from coconino.engines.spark import cogroup
 from coconino.engines.spark.dialect import content_hashes, shuffled_before_sorting
 from coconino.engines.spark.engine import SparkEngine, arrow_function
-from coconino.engines.spark.fusion import Fuser
+from coconino.engines.spark.fusion import Fuser, is_fusable
 from coconino.engines.spark.shipping import OnExecutor, Parcel
 from coconino.join.cells import CellJoin
 from coconino.join.index import Index
 from coconino.native.arrow import from_numpy
 from coconino.planner.plan import Input, SpatialJoin, preserves
+from coconino.planner.repeatable import may_vary_anywhere
 from coconino.planner.shapes import Numbered, carried_join
-from coconino.planner.trees import aliased, column, fresh, outputs, select, sources
+from coconino.planner.trees import aliased, column, every, fresh, join_kind, outputs, references, select, sources
 
 _LEAST_ROW_BYTES = 21  # a point
 _FIXED_WIDTH = (
@@ -43,6 +44,16 @@ class _Ingredients(NamedTuple):
     programs: list[Any]  # for each column of the keys
 
 
+def _read_twice(query: exp.Select) -> list[exp.Expr]:
+    """The inputs of outer joins that call our functions without an index: their unmatched rows take a second read."""
+    found = []
+    for node in every(query, exp.Select):
+        conditions = [each.args["on"] for each in node.args.get("joins") or () if join_kind(each) != "inner"]
+        if any(is_fusable(each) for condition in conditions for each in condition.walk()):
+            found += [item for item in sources(node) if isinstance(item, exp.Subquery)]
+    return found
+
+
 class SparkExecution:
     cell_bytes = 64 << 20
     sort_bytes = 0  # a sort is a shuffle
@@ -57,6 +68,10 @@ class SparkExecution:
         return max(2, int(self._engine.spark.conf.get("spark.default.parallelism", None) or 2))
 
     def frame(self, query: exp.Select) -> Any:
+        if any(map(may_vary_anywhere, _read_twice(query))):
+            for item in _read_twice(query := query.copy())[::-1]:
+                if may_vary_anywhere(item) and not references(item):
+                    item.set("this", self.store(item.this))
         return self._engine.frame(shuffled_before_sorting(query) if self._indexes else query, self._indexes)
 
     def to_arrow(self, query: exp.Select) -> pa.Table:
@@ -134,6 +149,9 @@ class SparkExecution:
         return len(self._indexes)
 
     def join_by_cells(self, step: SpatialJoin, joins: Sequence[CellJoin]) -> tuple[exp.Select, None]:
+        for side in step.inputs:
+            if side.may_vary and len(joins) > 1:  # each lookup reads it
+                side.query = self.store(side.query)
         ids, distance = [fresh("left"), fresh("right")], fresh("distance")
         slices = [np.ceil(join.sizes / self.cell_bytes).clip(1).astype(np.int64) for join in joins]
         needs_ids = len(joins) > 1 or step.objects is not None

@@ -73,6 +73,16 @@ def explanation(frame: Any, mode: str) -> str:
     return frame._sc._jvm.PythonSQLUtils.explainString(frame._jdf.queryExecution(), mode)
 
 
+def is_deterministic(frame: Any) -> bool:
+    """Whether Spark finds no random call or nondeterministic UDF in the plan. Connect does not tell."""
+    return is_connect(frame) or frame._jdf.queryExecution().analyzed().deterministic()
+
+
+def session_of(owner: Any) -> Any:
+    """The SparkSession of a Catalog or a DataFrameReader."""
+    return next(vars(owner)[name] for name in ("_sparkSession", "_spark", "_client") if name in vars(owner))
+
+
 def arrow_tables(frame: Any) -> Iterator[pa.Table]:
     """The rows, fetched a partition at a time. The first table has none."""
     yield to_arrow_schema(frame.schema, timezone="UTC").empty_table()

@@ -16,6 +16,12 @@ from coconino.types import BinaryType, SpatialType
 
 _UNKNOWN_FROM = 1 << 50  # Spark multiplies sizes in joins, and says 8 EiB when it has no idea
 _GUESSED_WIDTH = 48.0
+# In the text of a plan: what depends on the order of rows or on chance, and tables whose changes no file shows.
+_VARYING = re.compile(
+    r"\b(?:GlobalLimit|Offset|Sample|RowFrame)\b|\b(?:first|last|any_value|collect_list|collect_set|max_by|min_by|mode"
+    r"|listagg|rand|randn|uuid|shuffle|monotonically_increasing_id|spark_partition_id)\("
+)
+_EXTERNAL = re.compile(r"\b(?:HiveTableRelation|JDBCRelation|RelationV2)\b")
 
 
 @dataclass(eq=False)
@@ -34,11 +40,28 @@ def source_of(frame: Any, label: str, sql: str) -> SparkSource:
     return SparkSource(label, frame.columns, sql=sql, kinds=[from_spark(field.dataType) for field in frame.schema])
 
 
+def may_vary(frame: Any, optimised: str | None = None) -> bool:
+    """Whether Spark may give different rows when it computes a DataFrame twice. `optimised` is the text of its plan."""
+    plan = "\n".join(_costed_plan(frame)) if optimised is None else optimised
+    is_cached = plan.startswith("InMemoryRelation")
+    return not is_cached and (bool(_VARYING.search(plan)) or not internals.is_deterministic(frame))
+
+
+def version_of(frame: Any) -> object:
+    """A value that changes when rows are written to a table that the DataFrame reads, or may have been."""
+    return object() if _EXTERNAL.search(internals.explanation(frame, "extended")) else sorted(frame.inputFiles())
+
+
+def _costed_plan(frame: Any) -> list[str]:
+    return internals.explanation(frame, "cost").partition("== Physical")[0].strip().splitlines()[1:]
+
+
 def measure(source: SparkSource, frame: Any) -> None:
     """Fill in what Spark's plans, and for plain local Parquet the footers, tell of a source's size."""
     analysed = internals.explanation(frame, "extended").partition("== Optimized")[0]
     source.hinted = "strategy=broadcast" in analysed and not re.search(r"\bJoin\b", analysed)
-    costs = internals.explanation(frame, "cost").partition("== Physical")[0].strip().splitlines()[1:]
+    costs = _costed_plan(frame)
+    source.may_vary = may_vary(frame, "\n".join(costs))
     if len(costs) == 1 and re.match(r"Relation .* parquet,", costs[0]):
         files = [urlsplit(file) for file in frame.inputFiles()]
         if files and internals.shares_files(frame) and all(file.scheme == "file" for file in files):
