@@ -34,6 +34,18 @@ def test_an_attached_shift_is_kept():
     assert srids.crs_of(srids.srid_of(PSAD56)).coordinate_operation.towgs84 == [-288, 175, -376]
 
 
+def test_a_code_is_kept_beside_its_usual_shift_but_not_beside_another():
+    def british(shift):
+        return (
+            CRS(27700)
+            .to_wkt("WKT1_GDAL")
+            .replace('AUTHORITY["EPSG","6277"]', f'TOWGS84[{shift}],AUTHORITY["EPSG","6277"]')
+        )
+
+    assert srids.srid_of(british("446.448,-125.157,542.06,0.15,0.247,0.842,-20.489")) == 27700
+    assert srids.is_derived(srids.srid_of(british("400,-125,542,0,0,0,0")))
+
+
 def test_a_code_that_the_definition_belies_is_not_taken():
     edited = CRS(32632).to_wkt("WKT1_GDAL").replace('"central_meridian",9', '"central_meridian",10')
     for spelling in (edited, CRS(edited).to_json_dict()):
@@ -66,6 +78,7 @@ def test_a_derived_srid_is_unknown_until_its_definition_is_registered(monkeypatc
 
 def test_two_systems_with_one_hash_are_an_error(monkeypatch):
     monkeypatch.setattr(srids, "_definitions", {})
+    monkeypatch.setattr(srids, "_identified", srids._identified.__wrapped__)
     monkeypatch.setattr(identification, "digest", lambda crs: 7)
     srids.srid_of(LAMBERT)
     with pytest.raises(GeometryError, match="two different systems have the same derived SRID"):

@@ -20,7 +20,7 @@ from coconino.config.settings import SedonaConf
 from coconino.engines.protocol import Execution, Tally
 from coconino.index.grid import Sample, grid_cells
 from coconino.join.cells import ROW_OVERHEAD, CellJoin
-from coconino.join.index import Index, Keys, file_batches
+from coconino.join.index import Index, Keys, file_batches, known_srids
 from coconino.native.arrow import to_numpy
 from coconino.planner import shapes
 from coconino.planner.plan import SIDES, Input, Key, Plan, SpatialJoin, Store
@@ -167,7 +167,8 @@ def _plan_cells(step: SpatialJoin, number: int, execution: Execution, conf: Sedo
     pictured = sample.points[:: 1 + len(sample.points) // _PICTURED_POINTS].copy()
     outcome.grids.append(Grid(cells, lookup.condition.on_sphere, pictured, cell_sizes.sum(axis=1)))
     witnesses = None if step.objects is None else vertices[step.objects]
-    return CellJoin(lookup.condition, lookup.first, built, index_kind(step, conf), cells, cell_sizes, witnesses)
+    srids = list(map(known_srids, vertices))
+    return CellJoin(lookup.condition, lookup.first, built, index_kind(step, conf), cells, cell_sizes, srids, witnesses)
 
 
 def _sample(side: Input, key: Key, wanted: int, execution: Execution) -> tuple[pa.Array, np.ndarray, float]:

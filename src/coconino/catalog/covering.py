@@ -7,7 +7,6 @@ import shapely
 
 from coconino.catalog.antimeridian import strips
 from coconino.catalog.parts import NULL, by_row, check_finite, single_parts
-from coconino.catalog.topics.measures import check_latitudes
 from coconino.catalog.values import objects
 from coconino.errors import GeometryError
 
@@ -39,7 +38,6 @@ def points_and_shapes(geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray, n
     parts, rows = single_parts(geometries)
     west, south, east, north = bounds = shapely.bounds(parts).T
     check_finite(parts)
-    check_latitudes(np.concatenate([south, north]))
     points = (west == east) & (south == north)
     # H3 would take an edge of over 180 degrees to cross the date line, which no planar function does.
     wide = ~points & ((west < -180) | (east > 180) | (east - west >= 180))

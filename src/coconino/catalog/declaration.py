@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from coconino.catalog.signatures import PLAIN, STORED, accepted_type, sql_type, without_none
+from coconino.catalog.systems import meeting_arguments
 from coconino.errors import AnalysisException
 from coconino.geometry.referee import settle_rows
 from coconino.native.call import Call
@@ -57,6 +58,7 @@ class Overload:
     sets_srid: bool = False  # even an SRID of 0 in its result is meant, and is not replaced by the argument's
     null_on_error: bool = False
     is_costly: bool = False  # a row takes far longer than reading it does
+    on_globe: bool = False  # a library function's geometries and geographies must be longitudes and latitudes
     finish: Finish | None = None  # a kernel that completes a batch's results
     omitted: tuple[Parameter, ...] = ()  # the parameters after `parameters`, which take their defaults
     fold: "Overload | None" = None  # for an aggregate, the function of a list that computes it
@@ -67,6 +69,11 @@ class Overload:
 
     def takes(self, count: int) -> bool:
         return sum(parameter.default is REQUIRED for parameter in self.parameters) <= count <= len(self.parameters)
+
+    @cached_property
+    def meeting(self) -> tuple[int, int]:
+        """The arguments that must share a coordinate system. See `meeting_arguments`."""
+        return meeting_arguments(self.types)
 
     @cached_property
     def kernel(self) -> Kernel:
@@ -150,6 +157,7 @@ def st_function(
     sets_srid: bool = False,
     try_form: bool = False,
     costly: bool = False,
+    on_globe: bool = False,
     finish: Finish | None = None,
 ) -> Callable[[F], F]:
     """Declare a SQL function, or one more overload of it. With `try_form`, `try_<name>` gives NULL on bad input.
@@ -160,7 +168,12 @@ def st_function(
 
     def declare(body: F) -> F:
         overload = replace(
-            overload_of(name, body), volatile=volatile, sets_srid=sets_srid, is_costly=costly, finish=finish
+            overload_of(name, body),
+            volatile=volatile,
+            sets_srid=sets_srid,
+            is_costly=costly,
+            on_globe=on_globe,
+            finish=finish,
         )
         add_overload(overload, aliases, variadic)
         if try_form:

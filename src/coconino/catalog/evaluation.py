@@ -10,6 +10,7 @@ import shapely
 
 from coconino.catalog.declaration import Overload, Parameter
 from coconino.catalog.stored import natively
+from coconino.catalog.systems import check_on_globe, common_srids, labelled
 from coconino.catalog.values import SHAPES, arrow_type, bitmap, from_arrow, objects, present, to_arrow
 from coconino.errors import SETTINGS_MARK, CoconinoError, GeometryError, shorten, without_settings
 from coconino.geometry.validation import VALIDATE
@@ -24,9 +25,12 @@ _INPUT_ERRORS = (CoconinoError, shapely.errors.ShapelyError, ValueError, Runtime
 def evaluate(overload: Overload, arrays: Sequence[pa.Array], rows: int) -> pa.Array:
     """The function's result for each row. An array of one row is a constant."""
     try:
+        srids = common_srids(overload.types, arrays, rows) if any(overload.meeting) else None
         if overload.is_native:
-            return run_on_rows(overload.kernel, arrays, rows)
-        return _evaluate_library(overload, arrays, rows)
+            results = run_on_rows(overload.kernel, arrays, rows)
+        else:
+            results = (_evaluate_on_globe if overload.on_globe else _evaluate_library)(overload, arrays, rows)
+        return results if srids is None or overload.result not in SHAPES else labelled(results, srids)
     except RowFailure as failed:
         if overload.null_on_error and isinstance(failed.cause, GeometryError):
             return _around_bad_row(overload, arrays, rows, failed.row)
@@ -42,6 +46,15 @@ def _around_bad_row(overload: Overload, arrays: Sequence[pa.Array], rows: int, b
 
     middle, null = (bad + 1 + rows) // 2, pa.nulls(1, arrow_type(overload.result))
     return pa.concat_arrays([*part(0, bad), null, *part(bad + 1, middle), *part(middle, rows)])
+
+
+def _evaluate_on_globe(overload: Overload, arrays: Sequence[pa.Array], rows: int) -> pa.Array:
+    """Check the shapes that the function takes or, if it reads one from text or bytes, those that it gives."""
+    shapes = [array for array, kind in zip(arrays, overload.types) if kind in SHAPES]
+    for array in shapes:
+        check_on_globe(array)
+    results = _evaluate_library(overload, arrays, rows)
+    return results if shapes else check_on_globe(results)
 
 
 def _evaluate_library(overload: Overload, arrays: Sequence[pa.Array], rows: int) -> pa.Array:

@@ -58,7 +58,7 @@ class _State(Record):
     vertices: Pointer[_Vertex]  # as many as the call has postponed
 
 
-def _arguments(route: _Route) -> tuple[str, str, bool, Options]:
+def _arguments(route: _Route) -> tuple[str, str, Options]:
     source, target, settings = (
         ctypes.string_at(each.address, each.length).decode() for each in (route.source, route.target, route.settings)
     )
@@ -66,31 +66,33 @@ def _arguments(route: _Route) -> tuple[str, str, bool, Options]:
         raise GeometryError("the geometry has no SRID. Give the source CRS too, or set one with ST_SetSRID.")
     options = options_from_text(settings) if settings else DEFAULT_OPTIONS
     source = source if source.strip() else f"EPSG:{route.own_srid}"
-    return source, target, route.lenient or not options.is_legacy, options
+    return source, target, options
 
 
 def _look_up(address: int, _: int) -> None:
-    from coconino.crs import definitions  # it imports pyproj
+    from coconino.crs import definitions, routes  # they import pyproj
 
-    source, target, lenient, options = _arguments(route := _Route.from_address(address))
+    source, target, options = _arguments(route := _Route.from_address(address))
     route.srid = definitions.srid_for(target, options.provider)
     route.moves = not definitions.stated_srid(source) == definitions.stated_srid(target) == route.srid
     if route.moves:
-        definitions.transformer(source, target, options.provider, lenient)
+        routes.route(source, target, options.provider, False)
         route.is_geocentric = any(definitions.is_geocentric(each, options.provider) for each in (source, target))
 
 
 def _move(address: int, count: int) -> None:
-    from coconino.crs import definitions
+    from coconino.crs import routes
 
     vertices = np.frombuffer(memoryview((ctypes.c_char * (count * _VERTEX.itemsize)).from_address(address)), _VERTEX)
-    routes = vertices["route"]
-    is_one = (routes == routes[0]).all()
-    for route in routes[:1].tolist() if is_one else np.unique(routes).tolist():
-        source, target, lenient, options = _arguments(_Route.from_address(route))
-        rows = slice(None) if is_one else routes == route
-        x, y, z = (vertices[axis][rows].copy() for axis in "xyz")
-        moved = definitions.transformer(source, target, options.provider, lenient).transform(x, y, z, inplace=True)
+    groups = vertices["route"] + vertices["has_z"]  # the address of a route is even
+    is_one = (groups == groups[0]).all()
+    for group in groups[:1].tolist() if is_one else np.unique(groups).tolist():
+        route, has_z = _Route.from_address(group & ~1), bool(group & 1)
+        source, target, options = _arguments(route)
+        rows = slice(None) if is_one else groups == group
+        points = np.array([vertices[axis][rows] for axis in "xyz"])
+        insists = options.is_legacy and not route.lenient
+        moved = routes.route(source, target, options.provider, has_z).move(points, route.lenient, insists)
         for axis, values in zip("xyz", moved):
             vertices[axis][rows] = values
 

@@ -6,6 +6,7 @@ import re
 import pyproj
 from pyproj.exceptions import ProjError
 
+from coconino.crs import srids
 from coconino.crs.options import Provider
 from coconino.crs.provider import provided
 from coconino.errors import GeometryError, shorten
@@ -25,7 +26,9 @@ def stated_srid(text: str) -> int | None:
 
 @functools.lru_cache(1024)
 def definition(text: str, provider: Provider | None) -> pyproj.CRS:
-    text = text.strip() if (srid := stated_srid(text)) is None else f"EPSG:{srid}"
+    if (srid := stated_srid(text)) is not None:
+        text, provider = srids.crs_text(srid), None if srids.is_derived(srid) else provider
+    text = text.strip()
     if text.upper() in _FIXED:
         return pyproj.CRS.from_epsg(_FIXED[text.upper()])
     if code := _CODE.fullmatch(text):
@@ -35,7 +38,7 @@ def definition(text: str, provider: Provider | None) -> pyproj.CRS:
         try:
             return pyproj.CRS.from_user_input(text)
         except ProjError as error:
-            raise GeometryError(f"'{shorten(text, 60)}' is not a valid CRS{_reason(error)}.") from None
+            raise GeometryError(f"'{shorten(text, 60)}' is not a valid CRS{reason(error)}.") from None
     raise GeometryError(
         f"'{shorten(text, 60)}' is not a CRS. Use a code such as EPSG:4326, WKT, a PROJ string or PROJJSON."
     )
@@ -55,15 +58,15 @@ def _built_in(authority: str, code: str, provider: Provider | None) -> pyproj.CR
     )
 
 
-def _reason(error: ProjError) -> str:
+def reason(error: ProjError) -> str:
     found = re.search(r"Internal Proj Error: (?:proj_\w+: )?(.*)\)", str(error), re.S)
     return f": {shorten(found[1].rstrip('.'))}" if found else ""
 
 
 @functools.lru_cache(1024)
 def srid_for(text: str, provider: Provider | None) -> int:
-    """The EPSG code that the text states, else that of an equivalent CRS, else 0."""
-    return stated_srid(text) or definition(text, provider).to_epsg() or 0
+    """The SRID that the text states, or else that of the system which it names or defines."""
+    return stated_srid(text) or srids.srid_of(definition(text, provider))
 
 
 def is_geocentric(text: str, provider: Provider | None) -> bool:
@@ -71,22 +74,16 @@ def is_geocentric(text: str, provider: Provider | None) -> bool:
 
 
 @functools.lru_cache(1024)
-def transformer(
-    source: str, target: str, provider: Provider | None = None, lenient: bool = True, wraps: bool = True
-) -> pyproj.Transformer:
-    """Longitude or easting comes first on both sides. Unless it `wraps`, longitudes may run beyond 180."""
-    ends = definition(source, provider), definition(target, provider)
-    try:
-        ballpark = None if lenient else False  # given True, pyproj ignores force_over
-        return pyproj.Transformer.from_crs(*ends, always_xy=True, allow_ballpark=ballpark, force_over=not wraps)
-    except ProjError as error:
-        route = f"from '{shorten(source, 60)}' to '{shorten(target, 60)}'"
-        if lenient:
-            raise GeometryError(
-                f"there is no transformation {route}{_reason(error)}. Check both, and any grid file that they name."
-            ) from None
-    transformer(source, target, provider)  # which raises if leniency would not help
-    raise GeometryError(
-        f"no datum shift is known {route}. Add +towgs84 or TOWGS84 to the definition, "
-        "or pass lenient = true to go without a shift."
-    )
+def projection(srid: int, wraps: bool = True) -> pyproj.Transformer:
+    """To an SRID's system from degrees on its own datum. Unless it `wraps`, longitudes may run beyond 180."""
+    crs = definition(str(srid), None)
+    base = crs.geodetic_crs
+    if (
+        base is None
+        or base.ellipsoid is None
+        or crs.is_geocentric
+        or abs(base.ellipsoid.semi_major_metre - 6.37e6) > 1e5
+    ):
+        raise GeometryError(f"{srids.crs_name(srid)} is not a map of the earth, so metres cannot be measured in it.")
+    degrees = pyproj.crs.GeographicCRS(datum=base.datum)
+    return pyproj.Transformer.from_crs(degrees, crs, always_xy=True, force_over=not wraps)

@@ -45,8 +45,7 @@ def true_code(crs: CRS) -> tuple[str, int] | None:
     """The EPSG code, or else the ESRI code, of the very same system. PROJ's own matches may share only an ellipsoid."""
     if crs.is_bound:
         source = _unbound(crs)
-        adds_nothing = _is_null(crs, _WGS84) and _has_named_datum(source) and _is_null(source, _WGS84)
-        return true_code(source) if adds_nothing else None
+        return true_code(source) if _has_named_datum(source) and _shift_adds_nothing(crs) else None
     name = crs.to_json_dict().get("id", {})
     stated = _coded(name.get("authority"), name.get("code"))
     if stated and are_equal(crs, stated[1]):
@@ -58,6 +57,22 @@ def true_code(crs: CRS) -> tuple[str, int] | None:
     # A datum may have been renamed since the file was written. Its code then vouches for it, if all numbers agree.
     is_vouched_for = stated and _essence(crs, with_datums=False) == _essence(stated[1], with_datums=False)
     return _match(crs, "EPSG") or (stated[0] if stated and is_vouched_for else _match(crs, "ESRI"))
+
+
+def _shift_adds_nothing(bound: CRS) -> bool:
+    """Whether the shift to WGS 84 that is attached to a named datum is one that PROJ has for that datum anyway.
+
+    GDAL 2 and epsg.io attach one to every code. Unless it is null, it is dropped only beside such a stated code.
+    """
+    source = _unbound(bound)
+    if _is_null(bound, _WGS84):
+        return _is_null(source, _WGS84)
+    attached, base = _geographic(bound), source.geodetic_crs
+    if "id" not in source.to_json_dict() or attached is None or base is None:
+        return False
+    own = [each.transform(10, 45) for each in _operations(attached, _WGS84)]
+    known = [each.transform(10, 45) for each in _operations(base, _WGS84)]
+    return any(math.dist(first, second) < 1e-6 for first in own for second in known)  # degrees, or about 10 cm
 
 
 def _coded(authority: str | None, code: Any) -> tuple[tuple[str, int], CRS] | None:
@@ -109,6 +124,41 @@ def are_interchangeable(first: CRS, second: CRS) -> bool:
     return _is_null(first, _WGS84) and _is_null(second, _WGS84)  # of different continents, as NAD83 and ETRS89 are
 
 
+def needs_no_shift(first: CRS, second: CRS) -> bool:
+    """Whether a transformation may leave the datum as it is: both count as one, or one of them is not known."""
+    if all(len(each.axis_info) == 3 for each in (first, second)) and _height_datum(first) != _height_datum(second):
+        return False
+    ends = [_horizontal(each) for each in (first, second)]
+    if not all(map(_has_known_datum, ends)):
+        return True
+    if _has_named_datum(first) and ends[0].datum == ends[1].datum:
+        return True
+    bases = [_geographic(each) for each in ends]
+    return bases[0] is not None and bases[1] is not None and are_interchangeable(bases[0], bases[1])
+
+
+def _has_known_datum(crs: CRS) -> bool:
+    """A sphere, as world maps use, is tied to no place on the earth."""
+    is_sphere = crs.ellipsoid is not None and crs.ellipsoid.semi_minor_metre == crs.ellipsoid.semi_major_metre
+    return crs.is_bound or (_has_named_datum(crs) and not is_sphere)
+
+
+def _height_datum(crs: CRS) -> str | None:
+    """None for heights above the ellipsoid."""
+    parts = _unbound(crs).sub_crs_list
+    datum = _unbound(parts[-1]).datum if parts else None
+    return datum.name if datum else None
+
+
+def have_same_heights(first: CRS, second: CRS) -> bool:
+    return _height(first) == _height(second)
+
+
+def without_vertical_part(crs: CRS) -> CRS:
+    """The first part of a compound system. Any other system stays as it is."""
+    return crs.sub_crs_list[0] if crs.sub_crs_list else crs
+
+
 def _operations(source: CRS, target: CRS) -> list[Transformer]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Best transformation is not available")
@@ -120,9 +170,8 @@ def _operations(source: CRS, target: CRS) -> list[Transformer]:
 
 def _is_null(source: CRS, target: CRS) -> bool:
     """Whether PROJ knows an operation between the two datums that moves nothing."""
-    if source.is_bound and source.coordinate_operation and source.coordinate_operation.towgs84:
-        if any(source.coordinate_operation.towgs84):
-            return False
+    if source.is_bound and source.coordinate_operation and any(source.coordinate_operation.towgs84):
+        return False
     ends = [_geographic(each) for each in (source, target)]
     if ends[0] is None or ends[1] is None:
         return False

@@ -7,6 +7,7 @@ cannot be read back, so its definition is kept here, and must be handed to any o
 pyproj takes 0.1 s to import, so it is imported only where a definition has to be read.
 """
 
+import functools
 import json
 import re
 from collections.abc import Iterable, Mapping
@@ -58,6 +59,7 @@ def _stated_in_projjson(crs: dict[str, Any]) -> int | None:
     return stated if stated == WGS84 and is_wgs84 else None
 
 
+@functools.lru_cache(1024)
 def _identified(text: str) -> int:
     from coconino.crs import definitions, identification
 
@@ -89,6 +91,11 @@ def crs_text(srid: int) -> str:
             "EWKB or EWKT. Give the definition again, with ST_SetCRS(geometry, '<definition>')."
         )
     return _definitions[srid]
+
+
+def short_code(srid: int) -> str:
+    """What to write for an SRID in a call of ST_Transform: its code, or else the bare number."""
+    return crs_text(srid) if srid < _FIRST_HASHED else str(srid)
 
 
 def crs_of(srid: int, provider: Provider | None = None) -> "pyproj.CRS | None":

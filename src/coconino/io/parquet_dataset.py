@@ -147,6 +147,9 @@ class Dataset:
         has_changed = np.array([not each.is_current for each in self.footers])[self.group_files]
         return np.where(has_changed[:, None], (-np.inf, -np.inf, np.inf, np.inf), self._boxes[column])
 
+    def srids(self, column: str) -> set[int]:
+        return {each.geometries[column].srid for each in self.footers if column in each.geometries}
+
     def _is_geography(self, column: str) -> bool:
         declared = {each.name: each.dataType for each in self._declared or ()}.get(column)
         stated = (each.geometries[column] for each in self.footers if column in each.geometries)

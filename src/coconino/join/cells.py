@@ -1,7 +1,7 @@
 """A partitioned join: which cells a row goes to, and the join within one cell."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -37,11 +37,13 @@ class CellJoin:
     index_kind: str
     cells: np.ndarray  # of Node
     sizes: np.ndarray  # the bytes to expect in each cell, of the left and of the right input
+    srids: Sequence[Sequence[int]]  # those other than 0 in a sample of the left and of the right input
     witnesses: pa.Array | None = None  # for KNN: a vertex of each of some objects
 
     @cached_property
-    def _grid(self) -> Index:
-        return Index.of_boxes(self.cells, self.condition.on_sphere)
+    def _grids(self) -> list[Index]:
+        """One for each input. It refuses a row that disagrees with the other's SRIDs, even if they share no cell."""
+        return [Index.of_boxes(self.cells, self.condition, self.srids[1 - side]) for side in (0, 1)]
 
     @cached_property
     def _witness_index(self) -> Index:
@@ -52,7 +54,7 @@ class CellJoin:
         """Each place in `keys`, in order, with each cell that must see that row."""
         if self.witnesses is not None and side == self.first and len(self.cells) > 1:
             keys = Keys(keys.geometries, from_numpy(self._reach(keys)))
-        return self._grid.pairs(keys)
+        return self._grids[side].pairs(keys)
 
     def _reach(self, queries: Keys) -> np.ndarray:
         """A distance within which each query has k objects: that of its k-th nearest witness."""

@@ -28,3 +28,8 @@ class Condition:
     on_sphere: bool = False  # both geometries are then points
     k: int = 0
     ties: bool = False
+    may_be_planar: bool = False  # it is on the sphere for only some rows, so it cannot refuse what is not in degrees
+
+    @property
+    def needs_degrees(self) -> bool:
+        return self.on_sphere and not self.may_be_planar

@@ -3,13 +3,16 @@
 import ctypes
 import math
 import weakref
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from coconino.catalog.stored import natively
+from coconino.catalog.systems import ON_GLOBE
+from coconino.errors import GeometryError
 from coconino.geometry.boxes import Node
 from coconino.index.buckets import fill_buckets
 from coconino.index.quadtree import quadtree
@@ -51,6 +54,12 @@ class Filed(NamedTuple):
     items: np.ndarray  # the search box of each row that can match
     values: np.ndarray  # where each row's geometry is; it points into the batches
     all_points: bool
+    srids: list[int]  # the distinct ones other than 0
+
+
+def known_srids(geometries: pa.Array) -> list[int]:
+    """The distinct SRIDs other than 0."""
+    return [srid for srid in natively("ST_SRID", geometries).unique().to_pylist() if srid] if len(geometries) else []
 
 
 def file_batches(batches: Sequence[Keys], on_sphere: bool, threads: int = 1) -> Filed:
@@ -71,7 +80,20 @@ def file_batches(batches: Sequence[Keys], on_sphere: bool, threads: int = 1) -> 
         if count != filing.first_row:
             items[count : count + filing.count] = items[filing.first_row : filing.first_row + filing.count]
         count += filing.count
-    return Filed(items[:count], values, all(filing.all_points for filing in filings))
+    srids = {filing.srid for filing in filings} - {0}
+    for batch, filing in zip(batches, filings):
+        if filing.is_mixed:
+            srids.update(known_srids(batch.geometries))
+    return Filed(items[:count], values, all(filing.all_points for filing in filings), sorted(srids))
+
+
+@contextmanager
+def _in_join() -> Iterator[None]:
+    """Say where a value was refused, as the errors of functions do."""
+    try:
+        yield
+    except GeometryError as error:
+        raise GeometryError(f"spatial join: {error}") from None
 
 
 class Index:
@@ -95,6 +117,10 @@ class Index:
         # A cast copies only the offsets of strings, so the addresses in `values` stay good while `batches` lives.
         filed = file_batches(batches, condition.on_sphere, threads)
         index._attach(batches, filed)
+        index._expect(filed.srids, condition.needs_degrees)
+        for batch in batches if condition.needs_degrees else ():
+            with _in_join():
+                run(ON_GLOBE, batch.geometries)
         if condition.test == Test.NEAREST:
             index._plant_for_nearest(filed.items, threads)
         else:
@@ -102,8 +128,10 @@ class Index:
         return index
 
     @classmethod
-    def of_boxes(cls, boxes: np.ndarray, on_sphere: bool) -> "Index":
-        index = cls(Condition(Test.BOXES, on_sphere=on_sphere))
+    def of_boxes(cls, boxes: np.ndarray, condition: Condition, srids: Sequence[int]) -> "Index":
+        """The cells of a join with this condition. `srids` are those that the probes must agree with."""
+        index = cls(Condition(Test.BOXES, on_sphere=condition.on_sphere))
+        index._expect(srids, condition.needs_degrees)
         index._plant(rtree(boxes), math.inf)
         return index
 
@@ -111,6 +139,11 @@ class Index:
         """It holds addresses, so another process builds it again from its rows."""
         settings = {name: getattr(self.native, name) for name in ("is_first", "padding", "one_is_enough")}
         return _rebuilt, (self.batches, self.condition, self.kind, settings)
+
+    def _expect(self, srids: Sequence[int], needs_degrees: bool) -> None:
+        self._owned.append(held := np.array(srids, np.int64))
+        self.native.srids, self.native.srid_count = pointer_to(held), len(held)
+        self.native.needs_degrees = needs_degrees
 
     def _attach(self, batches: Sequence[Keys], filed: Filed) -> None:
         native, rows = self.native, len(filed.values)
@@ -157,7 +190,7 @@ class Index:
 
     def probe(self, keys: Keys) -> pa.LargeListArray:
         """The matching rows for each of the given ones."""
-        with self.published() as handle:
+        with self.published() as handle, _in_join():
             handles = from_numpy(np.full(len(keys.geometries), handle))
             return run(PROBES[self.condition.test], handles, keys.geometries, keys.radii_or_zeros())
 

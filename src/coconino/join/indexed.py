@@ -2,6 +2,7 @@
 
 import math
 
+from coconino.catalog.systems import on_globe, require_same_system
 from coconino.geometry.boxes import Node, set_box
 from coconino.geometry.shape import (
     Shape,
@@ -15,7 +16,7 @@ from coconino.geometry.shape import (
     workspace,
 )
 from coconino.geometry.sphere import X_STRETCH, flatten
-from coconino.geometry.wkb import is_plain_point, plain_xy
+from coconino.geometry.wkb import is_plain_point, plain_xy, srid_of
 from coconino.index.buckets import Buckets
 from coconino.native.call import OUT_OF_MEMORY, Call, Span, fail, free, is_present, malloc, span_at
 from coconino.native.compiler import EntryPoint
@@ -45,6 +46,9 @@ class Indexed(Record):
     shapes: int  # the address of a word for each row: its prepared shape, once it has been needed twice
     keep_from: int  # the length in bytes from which a prepared shape is kept
     boxes_are_points: bool  # each row is a point and its box is that point, so its value need not be read
+    srids: Pointer[int]  # those that a probe's SRID must agree with
+    srid_count: int
+    needs_degrees: bool
     relation: int
     is_first: bool  # whether the indexed geometry is the predicate's first argument
     on_sphere: bool
@@ -60,6 +64,18 @@ class Indexed(Record):
 @inlined_kernel
 def given_shape(call: Call, value: Span) -> Shape:
     return prepare(call, workspace(call).first, value)
+
+
+@inlined_kernel
+def check_probe(call: Call, index: Indexed, value: Span, accepted: int) -> int:
+    """Refuse a value that is not in the index's coordinate system. Its SRID is the next one's `accepted`."""
+    srid = srid_of(call, value)
+    if srid != accepted:
+        for i in range(index.srid_count):
+            require_same_system(call, index.srids[i], srid)
+    if index.needs_degrees:
+        on_globe(call, value)
+    return srid
 
 
 @inlined_kernel
@@ -104,20 +120,26 @@ class Filing(Record):
     on_sphere: bool
     count: int
     all_points: bool
+    srid: int  # the last one other than 0
+    is_mixed: bool  # whether there are others
 
 
 @inlined_kernel
 def _file_rows(call: Call, filing: Filing) -> None:
     geometries, radii, count, all_points = call.columns[0], call.columns[1], 0, True
+    last_srid, is_mixed = 0, False
     for row in range(call.rows):
         if is_present(geometries, row) and is_present(radii, row):
             value, item = span_at(geometries, row), filing.items[count]
             filing.values[2 * row], filing.values[2 * row + 1] = value
+            srid = srid_of(call, value)
+            if srid != last_srid and srid != 0:
+                last_srid, is_mixed = srid, last_srid != 0
             if search_box(call, value, doubles(radii.data)[row], filing.on_sphere, item):
                 item.first, item.count = filing.first_row + row, 0
                 all_points &= is_plain_point(value) or is_point(workspace(call).first.shape)
                 count += 1
-    filing.count, filing.all_points = count, all_points
+    filing.count, filing.all_points, filing.srid, filing.is_mixed = count, all_points, last_srid, is_mixed
 
 
 @EntryPoint

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from coconino.geometry.referee import answers
 from coconino.geometry.shape import workspace
 from coconino.join.condition import Padding
-from coconino.join.indexed import Indexed
+from coconino.join.indexed import Indexed, check_probe
 from coconino.native.call import Call, Span, emit, is_present, reserve, set_span, span_at
 from coconino.native.compiler import EntryPoint
 from coconino.native.handles import Handle, check, run_pinned
@@ -83,6 +83,7 @@ def _probe_rows(call: Call, handle: Handle, search: Callable[..., None], test: C
     )
     found.count, found.candidates, found.x, found.y, found.reach = 0, 0, 0.0, 0.0, math.inf
     handle_id, stops, seen = integers(call.columns[0].data)[0], call.stops, call.stops_seen
+    accepted = 0
     for row in range(call.rows):
         call.row = row
         if load_unordered(address_of(handle)) != handle_id or load_unordered(stops) != seen:
@@ -92,7 +93,9 @@ def _probe_rows(call: Call, handle: Handle, search: Callable[..., None], test: C
             prefetch(ahead)
             prefetch(ahead + 20)
         if is_present(geometries, row) and is_present(radii, row):
-            search(test, call, index, span_at(geometries, row), doubles(radii.data)[row], found)
+            value = span_at(geometries, row)
+            accepted = check_probe(call, index, value, accepted)
+            search(test, call, index, value, doubles(radii.data)[row], found)
         integers(call.results)[2 * row] = found.count
     _deliver(call, index, found)
 

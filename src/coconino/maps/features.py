@@ -73,7 +73,8 @@ class Features:
             return self
         labelled = natively("ST_SetSRID", self.geometries, sources)
         blank, target, settings = (to_arrow([each], StringType()) for each in ("", crs, self.options.to_text()))
-        moved = natively(TRANSFORM_WITH_SETTINGS, labelled, blank, target, np.ones(1, np.uint8), settings)
+        lenient = np.ones(1, np.uint8)  # a world map reaches beyond the area of any local datum
+        moved = natively(TRANSFORM_WITH_SETTINGS, labelled, blank, target, lenient, settings)
         return replace(self, geometries=moved)
 
 

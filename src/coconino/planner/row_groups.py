@@ -27,6 +27,9 @@ class RowGroups(Protocol):
     def boxes(self, column: str) -> np.ndarray | None:
         """For each, a box that holds the column's geometries. None for a column of another type."""
 
+    def srids(self, column: str) -> set[int]:
+        """Those that the files state for a column of geometries."""
+
     def may_have_polygons(self, column: str) -> bool: ...
 
 

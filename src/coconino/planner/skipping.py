@@ -1,7 +1,8 @@
 """Skip the files and row groups in which a condition can hold for no row. The condition itself still runs.
 
 Only conditions that fail on NULL are used. So it does no harm that, in an outer join, a row whose partners were
-skipped comes out padded with NULLs: the same condition drops it.
+skipped comes out padded with NULLs: the same condition drops it. Nothing is skipped for a condition that would refuse
+the rows for their coordinate system.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +13,8 @@ import pyarrow as pa
 from sqlglot import exp
 
 from coconino.catalog.topics.internal import ANCHOR
-from coconino.join.condition import Test
+from coconino.crs.srids import is_longitude_latitude, is_same_system
+from coconino.join.condition import Condition, Test
 from coconino.join.index import Keys, file_batches
 from coconino.native.arrow import to_numpy
 from coconino.planner.parsing import literal
@@ -44,13 +46,22 @@ from coconino.planner.trees import (
 from coconino.planner.windows import within_reach
 
 Evaluate = Callable[[exp.Select], pa.Table]
-Names = dict[str, str]  # from a column of a query to the stored column whose values, or whose place, it has
 _FEW_ROWS = 100_000
 _READING = "reading"
 _KEEPS_COORDINATES = ("ST_GeomFromWKB", "ST_GeomFromEWKB", "ST_SetSRID")
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between, exp.In)
 _CLOCKS = (exp.CurrentTimestamp, exp.CurrentDate, exp.CurrentTime, exp.Localtimestamp)
 _NOT_CONSTANT = (exp.Column, exp.Placeholder, exp.Select, *_CLOCKS)
+
+
+class _Stored(NamedTuple):
+    """The stored column whose values, or whose place, a column of a query has."""
+
+    name: str
+    srid: exp.Expr | None = None  # what ST_SetSRID has put in place of the file's
+
+
+Names = dict[str, _Stored]  # by the query's column
 
 
 class _Lineage(NamedTuple):
@@ -60,16 +71,34 @@ class _Lineage(NamedTuple):
     results: Names  # empty unless it treats them so to the end
 
 
-def _stored(value: exp.Expr, names: Names, groups: RowGroups) -> str | None:
+def _stored(value: exp.Expr, names: Names, groups: RowGroups) -> _Stored | None:
     """The stored column within whose boxes the value lies."""
     value = unwrapped(value)
     if call_name(value) in _KEEPS_COORDINATES:
-        name = _stored(value.expressions[0], names, groups)
-        return None if name in groups.partition_values else name
+        stored = _stored(value.expressions[0], names, groups)
+        if stored is None or stored.name in groups.partition_values:
+            return None
+        return stored._replace(srid=value.expressions[1]) if call_name(value) == "ST_SetSRID" else stored
     if call_name(value) == "ST_Centroid":  # that of an invalid polygon can be anywhere
-        name = _stored(value.expressions[0], names, groups)
-        return name if name and not groups.may_have_polygons(name) else None
+        stored = _stored(value.expressions[0], names, groups)
+        return stored if stored and not groups.may_have_polygons(stored.name) else None
     return names.get(value.name) if is_reference(value) else None
+
+
+def _comparable_boxes(
+    stored: _Stored | None, groups: RowGroups, others: Sequence[int], condition: Condition
+) -> np.ndarray | None:
+    """The boxes of a column's row groups, unless a search among geometries with the `others` SRIDs may refuse it."""
+    if stored is None or (boxes := groups.boxes(stored.name)) is None:
+        return None
+    if not others and not condition.on_sphere:
+        return boxes
+    if stored.srid is not None and not stored.srid.is_int:
+        return None
+    own = groups.srids(stored.name) if stored.srid is None else {int(stored.srid.to_py())}
+    if condition.on_sphere and not all(is_longitude_latitude(srid) for srid in (*own, *others) if srid):
+        return None
+    return boxes if all(is_same_system(srid, other) for srid in own for other in others) else None
 
 
 def _reader_of(query: exp.Expr, names: Names) -> tuple[exp.Select, exp.Expr, Names] | None:
@@ -103,7 +132,7 @@ def _drops_unmatched(kind: str, side: int) -> bool:
 def _lineage(leaf: exp.Table, groups: RowGroups) -> _Lineage:
     query, conditions = leaf.parent_select, list[tuple[exp.Expr, Names]]()
     assert query is not None
-    names = {value.alias: value.this.name for value in query.expressions if isinstance(value.this, exp.Column)}
+    names = {value.alias: _Stored(value.this.name) for value in query.expressions if isinstance(value.this, exp.Column)}
     while is_row_by_row(query) and not leaf.args.get("sample"):
         if query.parent is None:
             return _Lineage(conditions, names)
@@ -142,13 +171,16 @@ def _searched(
     search: Search, constants: dict[str, exp.Expr], names: Names, groups: RowGroups, evaluate: Evaluate
 ) -> np.ndarray | bool:
     own, other = (each.expressions[0] if call_name(each) == ANCHOR else each for each in search.geometries)
-    if (name := _stored(own, names, groups)) is None or (boxes := groups.boxes(name)) is None:
+    if (stored := _stored(own, names, groups)) is None or groups.boxes(stored.name) is None:
         return True
     other = other.transform(lambda node: constants[node.name].copy() if is_reference(node) else node)
     import shapely
 
-    shape = shapely.from_wkb(_value(call("ST_AsBinary", other), evaluate), on_invalid="ignore")
+    shape = shapely.from_wkb(_value(call("ST_AsEWKB", other), evaluate), on_invalid="ignore")
     if shape is None or shape.is_empty or not np.isfinite(shapely.get_coordinates(shape)).all():
+        return True
+    srids = [srid] if (srid := int(shapely.get_srid(shape))) else []
+    if (boxes := _comparable_boxes(stored, groups, srids, search.condition)) is None:
         return True
     parts = shapely.get_parts(shape)
     # An invalid polygon's hole may reach beyond the bounds of its shell.
@@ -179,7 +211,7 @@ def _in_partitions(term: exp.Expr, names: Names, groups: RowGroups, evaluate: Ev
     """For a comparison of a partition column with constants."""
     if not isinstance(term, _COMPARISONS) or not is_reference(term.this):
         return True
-    values = groups.partition_values.get(names.get(term.this.name, ""))
+    values = groups.partition_values.get(names[term.this.name].name) if term.this.name in names else None
     if values is None or not all(_is_constant(each) for each in term.iter_expressions() if each is not term.this):
         return True
     if not (distinct := list(dict.fromkeys(value for value in values if value is not None))):
@@ -216,8 +248,9 @@ def skip_by_conditions(leaf: exp.Table, evaluate: Evaluate, is_spatial: bool) ->
     return reading
 
 
-def _near_rows(boxes: np.ndarray, keys: Sequence[Keys], radius: float, on_sphere: bool) -> np.ndarray:
-    items = file_batches([Keys(each.geometries) for each in keys], on_sphere=False).items
+def _near_rows(
+    boxes: np.ndarray, items: np.ndarray, keys: Sequence[Keys], radius: float, on_sphere: bool
+) -> np.ndarray:
     radii = np.concatenate([np.zeros(0), *(to_numpy(each.radii_or_zeros(), np.float64) for each in keys)])
     targets = np.column_stack([items[side] for side in ("xmin", "ymin", "xmax", "ymax")])
     return within_reach(boxes, targets, np.maximum(radii[items["first"]], 0) + max(radius, 0), on_sphere)
@@ -236,11 +269,15 @@ def skip_by_join(step: SpatialJoin, built: int, rows: pa.Table, evaluate: Evalua
         groups, met = reading.skippable.groups, np.zeros_like(reading.kept)
         names = _lineage(leaf, groups).results
         for lookup, own, other in zip(step.lookups, streamed.keys, step.inputs[built].keys):
-            if own.geometry not in names or (boxes := groups.boxes(names[own.geometry])) is None:
+            if own.geometry not in names:
+                break
+            keys = list(map(other.of, rows.to_batches()))
+            filed = file_batches([Keys(each.geometries) for each in keys], on_sphere=False)
+            if (boxes := _comparable_boxes(names[own.geometry], groups, filed.srids, lookup.condition)) is None:
                 break
             given = (each.unalias() for each in streamed.query.expressions if each.alias_or_name == own.radius)
             radius = _radius(next(given, None), evaluate)
-            met |= _near_rows(boxes, list(map(other.of, rows.to_batches())), radius, lookup.condition.on_sphere)
+            met |= _near_rows(boxes, filed.items, keys, radius, lookup.condition.on_sphere)
         else:
             if (reading.kept & ~met).any():
                 _narrow(leaf, reading, reading.kept & met)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -170,7 +170,10 @@ def _within_distance(term: exp.Expr, owned: Owned) -> Match | None:
         return _search(term, Condition(Test.NEAR), owned, (None, radius) if side else (radius, None))
     spheres = [None] if not flag else [LEAST_SPHEROID_RADIUS] if flag == [exp.true()] else [None, LEAST_SPHEROID_RADIUS]
     matches = [_near(term, Bound.of(limit), owned, sphere) for sphere in spheres]
-    return Match([match.searches[0] for match in matches if match], False) if all(matches) else None
+    searches = [match.searches[0] for match in matches if match]
+    if len(spheres) > 1:
+        searches = [replace(each, condition=replace(each.condition, may_be_planar=True)) for each in searches]
+    return Match(searches, False) if all(matches) else None
 
 
 def _at_most(small: exp.Expr, large: exp.Expr, owned: Owned) -> Match | None:

@@ -13,7 +13,7 @@ POINT (8.53899573002387 47.37669527541447)
 
 -- case: a PROJ string and the WKT of a .prj file need no code
 -- tolerance: 1e-7
-SELECT ST_AsEWKT(ST_Transform(ST_Point(47.5, -18.9), 'EPSG:4326', '+proj=laea +lat_0=-20 +lon_0=47 +x_0=0 +y_0=0 +datum=WGS84 +units=m +no_defs')),
+SELECT ST_AsText(ST_Transform(ST_Point(47.5, -18.9), 'EPSG:4326', '+proj=laea +lat_0=-20 +lon_0=47 +x_0=0 +y_0=0 +datum=WGS84 +units=m +no_defs')),
   ST_Transform(ST_Point(47.5, -18.9), 'EPSG:4326', 'PROJCS["Site_Grid",GEOGCS["GCS_WGS_1984",DATUM["D_WGS_1984",SPHEROID["WGS_1984",6378137.0,298.257223563]],PRIMEM["Greenwich",0.0],UNIT["Degree",0.0174532925199433]],PROJECTION["Transverse_Mercator"],PARAMETER["False_Easting",50000.0],PARAMETER["False_Northing",3000000.0],PARAMETER["Central_Meridian",47.25],PARAMETER["Scale_Factor",1.0],PARAMETER["Latitude_Of_Origin",0.0],UNIT["Meter",1.0]]')
 ----
 POINT (52678.853955999024 121689.13079813341) | POINT (76338.75324043963 909382.4152036931)
@@ -82,7 +82,7 @@ SELECT ST_Transform(ST_Point(1, 2), 'EPSG:4326', 'EPSG:4978')
 ----
 error: a geocentric CRS needs a Z
 
--- case: lenient is ignored by default
+-- case: a datum that is not known needs no shift
 SELECT ST_Transform(ST_Point(1, 2), '+proj=longlat +ellps=bessel', 'EPSG:4326', false)
 ----
 POINT (1 2)
@@ -93,10 +93,21 @@ SELECT ST_Transform(ST_Point(1, 2), '+proj=longlat +ellps=bessel', 'EPSG:4326', 
 ----
 error: ST_Transform: no datum shift is known
 
--- case: the legacy mode is lenient unless told, and strict transformations work where there is a shift
+-- case: the legacy mode takes an unknown datum unless told, and strict transformations work where there is a shift
 -- conf: spark.sedona.crs.geotools=ALL
 -- tolerance: 2e-7
 SELECT ST_Transform(ST_Point(1, 2), '+proj=longlat +ellps=bessel', 'EPSG:4326'),
   ST_Transform(ST_Point(2683100, 1247900), 'EPSG:2056', 'EPSG:4326', false)
 ----
 POINT (1 2) | POINT (8.53899573002387 47.37669527541447)
+
+-- case: a CRS is shown and set on an empty geometry too, and NULL stays NULL
+SELECT ST_CRS(ST_SetCRS(ST_GeomFromWKT('POINT EMPTY'), 'ESRI:54009')), ST_CRS(ST_GeomFromWKT('POINT EMPTY', 2056)),
+  ST_SRID(ST_SetCRS(ST_GeomFromWKT('POINT EMPTY'), 'OGC:CRS84')), ST_CRS(NULL), ST_SetCRS(NULL, 'EPSG:4326')
+----
+ESRI:54009 | EPSG:2056 | 4326 | NULL | NULL
+
+-- case: a CRS that is not known cannot be set
+SELECT ST_SetCRS(ST_Point(1, 2), 'EPSG:990000')
+----
+error: ST_SetCRS: the CRS EPSG:990000 is not in PROJ's database

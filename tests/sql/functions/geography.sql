@@ -131,7 +131,7 @@ LINESTRING (179.999 40, 179.999 40) | 4.0
 -- case: swapped coordinates are an error
 SELECT ST_Length(ST_GeogFromWKT('LINESTRING (37 -122, 38 -121)'))
 ----
-error: ST_Length: (37 -122) is not on the globe
+error: ST_GeogFromWKT: a latitude is beyond 90 degrees: -122
 
 -- case: an edge between antipodes has no one course
 SELECT ST_Length(ST_GeogFromWKT('LINESTRING (0 0, 180 0)'))

@@ -14,12 +14,12 @@ SELECT ST_Intersection(g, e), ST_Difference(g, e), ST_Difference(e, g), ST_SymDi
 ----
 POLYGON EMPTY | POINT (1 2) | LINESTRING EMPTY | POINT (1 2) | POINT (1 2) | GEOMETRYCOLLECTION EMPTY | true | MULTILINESTRING EMPTY | []
 
--- case: a contained geometry leaves an empty polygon, and the SRID is the first one's
+-- case: a contained geometry leaves an empty polygon, and the SRID is the first that is known
 WITH t AS (SELECT ST_GeomFromWKT('POINT (1 1)', 3857) AS g, ST_MakeEnvelope(0, 0, 2, 2) AS b)
 SELECT ST_Difference(g, b), ST_SRID(ST_Union(g, b)), ST_SRID(ST_Union(array(NULL, g, b))), ST_SRID(ST_Union(array(b, g))),
   ST_SRID(element_at(ST_SubDivide(g, 5), 1)) FROM t;
 ----
-POLYGON EMPTY | 3857 | 3857 | 0 | 3857
+POLYGON EMPTY | 3857 | 3857 | 3857 | 3857
 
 -- case: a collection has no symmetric difference
 SELECT ST_SymDifference(ST_Point(0, 0), ST_GeomFromWKT('GEOMETRYCOLLECTION (POINT (1 2))'));

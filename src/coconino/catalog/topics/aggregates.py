@@ -1,15 +1,33 @@
 """Aggregates: one value for a group of rows. All skip NULL rows, and take DISTINCT, FILTER and OVER."""
 
+import itertools
 from typing import Annotated
 
+import numpy as np
 import shapely
 
-from coconino.catalog.declaration import Role
+from coconino.catalog.declaration import Role, st_function
 from coconino.catalog.expansions import GeometrySql, st_expansion, st_fold
-from coconino.catalog.signatures import Geometries, GeometryLists
+from coconino.catalog.signatures import Geometries, GeometryLists, LongLists, Longs
 from coconino.catalog.topics.overlay import union_of_array
 from coconino.catalog.values import objects
+from coconino.crs import refusals
 from coconino.types import Box2DType, Box3DType
+
+_COMMON_SRID = "coconino_ST_Extent"  # errors leave out the prefix
+
+
+@st_function(_COMMON_SRID)
+def common_srid(srids: LongLists) -> Longs:
+    """The greatest of a group's distinct SRIDs, once they are known to agree."""
+    for group in {tuple(sorted(each.tolist())) for each in srids if len(each) > 1}:
+        for pair in itertools.combinations(group, 2):
+            refusals.require_same_system(*pair)
+    return np.array([max(each, default=0) for each in srids], np.int64)
+
+
+def _in_one_system(corner: str, geometry: str) -> str:
+    return f"ST_SetSRID({corner}, {_COMMON_SRID}(collect_set(ST_SRID({geometry}))))"
 
 
 @st_expansion(Role.AGGREGATE, "ST_Extent")
@@ -20,7 +38,7 @@ def extent(geometry: GeometrySql) -> Annotated[str, Box2DType()]:
     5.0
     """
     low, high = (f"{end}(ST_X{end}({geometry})), {end}(ST_Y{end}({geometry}))" for end in ("min", "max"))
-    return f"ST_MakeBox2D(ST_Point({low}), ST_Point({high}))"
+    return f"ST_MakeBox2D({_in_one_system(f'ST_Point({low})', geometry)}, ST_Point({high}))"
 
 
 @st_expansion(Role.AGGREGATE, "ST_3DExtent")
@@ -35,7 +53,7 @@ def extent_3d(geometry: GeometrySql) -> Annotated[str, Box3DType()]:
         f"{end}(CASE WHEN NOT ST_IsEmpty({geometry}) THEN coalesce(ST_Z{end}({geometry}), 0) END)"
         for end in ("min", "max")
     )
-    return f"ST_3DMakeBox(ST_PointZ({low}), ST_PointZ({high}))"
+    return f"ST_3DMakeBox({_in_one_system(f'ST_PointZ({low})', geometry)}, ST_PointZ({high}))"
 
 
 @st_expansion(Role.AGGREGATE, "ST_Envelope_Agg", "ST_Envelope_Aggr")

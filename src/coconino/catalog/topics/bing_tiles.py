@@ -189,7 +189,7 @@ def _meets(shapes: np.ndarray, x: np.ndarray, y: np.ndarray, zoom: int) -> np.nd
     return needed
 
 
-@st_function("ST_BingTileCellIDs")
+@st_function("ST_BingTileCellIDs", on_globe=True)
 def covering_tiles(geometry: Geometries, zoom_level: int) -> TextLists:
     """The quadkeys, in order, of the tiles that it takes to cover a geometry. Tiles that it only touches are left out.
 

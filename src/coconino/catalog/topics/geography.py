@@ -17,6 +17,7 @@ from coconino.catalog.signatures import (
     Texts,
 )
 from coconino.catalog.stored import natively
+from coconino.catalog.systems import on_globe
 from coconino.catalog.topics.constructors import from_wkt
 from coconino.catalog.topics.geohash import from_geohash_prefix
 from coconino.catalog.values import from_arrow, objects
@@ -27,7 +28,7 @@ from coconino.native.call import Call, emit
 from coconino.types import GeographyType
 
 
-@st_function("ST_GeogFromWKT", "ST_GeogFromText", try_form=True)
+@st_function("ST_GeogFromWKT", "ST_GeogFromText", try_form=True, on_globe=True)
 def geography_from_wkt(wkt: StoredTexts, srid: Integers = 0) -> StoredGeographies:
     """Reads WKT, longitude first. A ring encloses the smaller region, whatever its winding.
 
@@ -37,7 +38,7 @@ def geography_from_wkt(wkt: StoredTexts, srid: Integers = 0) -> StoredGeographie
     return natively("ST_GeomFromWKT", wkt, srid)
 
 
-@st_function("ST_GeogFromEWKT", try_form=True)
+@st_function("ST_GeogFromEWKT", try_form=True, on_globe=True)
 def geography_from_ewkt(ewkt: StoredTexts) -> StoredGeographies:
     """Reads WKT with an optional prefix `SRID=n;`.
 
@@ -47,7 +48,7 @@ def geography_from_ewkt(ewkt: StoredTexts) -> StoredGeographies:
     return natively("ST_GeomFromEWKT", ewkt)
 
 
-@st_function("ST_GeogCollFromText", try_form=True)
+@st_function("ST_GeogCollFromText", try_form=True, on_globe=True)
 def geography_collection_from_text(wkt: Texts, srid: Integers = 0) -> Geographies:
     """Reads WKT that starts with GEOMETRYCOLLECTION, and gives NULL for any other.
 
@@ -69,7 +70,7 @@ def geography_from_wkb(call: Call, wkb: Binary, srid: int = 0) -> Geography:
     """
     value = validated(call, wkb)
     room = emit(call, value.length + 4)
-    return up_to(room, copy_with_srid(call, value, checked_srid(call, srid), room.address))
+    return on_globe(call, up_to(room, copy_with_srid(call, value, checked_srid(call, srid), room.address)))
 
 
 @st_function("ST_GeogFromEWKB", try_form=True)
@@ -79,7 +80,7 @@ def geography_from_ewkb(call: Call, wkb: Binary) -> Geography:
     sql> SELECT ST_AsEWKT(ST_GeogFromEWKB(X'0101000020E6100000000000000000F03F0000000000000040'))
     SRID=4326; POINT (1 2)
     """
-    return validated(call, wkb)
+    return on_globe(call, validated(call, wkb))
 
 
 @st_function("ST_GeogFromGeoHash", try_form=True)
@@ -95,12 +96,12 @@ def geography_from_geohash(geohash: Texts, precision: Integers | None = None) ->
 
 @st_function("ST_GeomToGeography")
 def to_geography(call: Call, geom: Geometry) -> Geography:
-    """The same vertices and SRID, read as degrees and joined by arcs. Nothing is reprojected.
+    """The same vertices and SRID, read as degrees and joined by arcs. A projected CRS is an error.
 
     sql> SELECT round(ST_Length(ST_GeomToGeography(ST_GeomFromWKT('LINESTRING (0 0, 1 0)'))))
     111195.0
     """
-    return geom
+    return on_globe(call, geom)
 
 
 @st_function("ST_GeogToGeometry")

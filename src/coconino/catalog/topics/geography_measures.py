@@ -14,12 +14,13 @@ import shapely
 
 from coconino.catalog.declaration import st_function
 from coconino.catalog.signatures import Booleans, Doubles, Geography, Geometry, StoredGeographies
+from coconino.catalog.systems import on_globe
 from coconino.catalog.values import from_arrow
 from coconino.geometry import arcs
 from coconino.geometry.arc_distance import UNDECIDED, YES, containment, least_angle
 from coconino.geometry.gnomonic import Map
 from coconino.geometry.sphere import EARTH_RADIUS
-from coconino.geometry.wkb import make_point
+from coconino.geometry.wkb import make_point, srid_of
 from coconino.native.arrow import from_numpy, run, to_numpy
 from coconino.native.call import Call, Span
 from coconino.native.kernel import no_finish, row_kernel
@@ -67,7 +68,7 @@ def _settle(answers: np.ndarray, rows: np.ndarray, test: Callable[..., Any], a: 
     return answers
 
 
-@st_function("ST_Area")
+@st_function("ST_Area", on_globe=True)
 def area(geography: StoredGeographies) -> Doubles:
     """A geography's area is in square metres on the sphere.
 
@@ -77,7 +78,7 @@ def area(geography: StoredGeographies) -> Doubles:
     return run(_AREA, geography)
 
 
-@st_function("ST_Length")
+@st_function("ST_Length", on_globe=True)
 def length(geography: StoredGeographies) -> Doubles:
     """A geography's length is in metres along great circles.
 
@@ -87,7 +88,7 @@ def length(geography: StoredGeographies) -> Doubles:
     return run(_LENGTH, geography)
 
 
-@st_function("ST_Distance")
+@st_function("ST_Distance", on_globe=True)
 def distance(a: StoredGeographies, b: StoredGeographies) -> Doubles:
     """Between geographies it is in metres on the sphere, from the nearest point of one to that of the other.
 
@@ -97,7 +98,7 @@ def distance(a: StoredGeographies, b: StoredGeographies) -> Doubles:
     return np.ma.masked_invalid(metres_between(a, b))
 
 
-@st_function("ST_DWithin")
+@st_function("ST_DWithin", on_globe=True)
 def within_distance(a: StoredGeographies, b: StoredGeographies, distance: Doubles) -> Booleans:
     """For geographies, `distance` is in metres on the sphere, between their nearest points.
 
@@ -107,7 +108,7 @@ def within_distance(a: StoredGeographies, b: StoredGeographies, distance: Double
     return metres_between(a, b) <= distance
 
 
-@st_function("ST_Intersects")
+@st_function("ST_Intersects", on_globe=True)
 def intersects(a: StoredGeographies, b: StoredGeographies) -> Booleans:
     """Geographies intersect if they come within 64 nanometres, which allows for rounding.
 
@@ -117,7 +118,7 @@ def intersects(a: StoredGeographies, b: StoredGeographies) -> Booleans:
     return metres_between(a, b) == 0
 
 
-@st_function("ST_Contains")
+@st_function("ST_Contains", on_globe=True)
 def contains(a: StoredGeographies, b: StoredGeographies) -> Booleans:
     """For geographies whose edges meet, `a` must fit in a hemisphere.
 
@@ -128,7 +129,7 @@ def contains(a: StoredGeographies, b: StoredGeographies) -> Booleans:
     return _settle(answers == YES, np.flatnonzero(answers == UNDECIDED), shapely.contains, a, b)
 
 
-@st_function("ST_Within")
+@st_function("ST_Within", on_globe=True)
 def within(a: StoredGeographies, b: StoredGeographies) -> Booleans:
     """For geographies whose edges meet, `b` must fit in a hemisphere.
 
@@ -138,7 +139,7 @@ def within(a: StoredGeographies, b: StoredGeographies) -> Booleans:
     return contains(b, a)
 
 
-@st_function("ST_Equals")
+@st_function("ST_Equals", on_globe=True)
 def equals(a: StoredGeographies, b: StoredGeographies) -> Booleans:
     """For geographies that meet and are not identical, `a` must fit in a hemisphere.
 
@@ -151,8 +152,8 @@ def equals(a: StoredGeographies, b: StoredGeographies) -> Booleans:
 
 @st_function(CAP_CENTRE)
 def cap_centre(call: Call, geography: Geography) -> Geometry:
-    lon, lat, _ = arcs.bounding_cap(call, geography)
-    return make_point(call, lon, lat, 0)
+    lon, lat, _ = arcs.bounding_cap(call, on_globe(call, geography))
+    return make_point(call, lon, lat, srid_of(call, geography))
 
 
 @st_function(CAP_ANGLE)

@@ -63,7 +63,7 @@ def _meet(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return metres_between(to_arrow(a, GeographyType()), to_arrow(b, GeographyType())) == 0
 
 
-@st_function("ST_Centroid")
+@st_function("ST_Centroid", on_globe=True)
 def centroid(geography: StoredGeographies) -> StoredGeographies:
     """A geography's centroid is taken on the sphere. It is NULL if there is none, as for two opposite points.
 
@@ -73,7 +73,7 @@ def centroid(geography: StoredGeographies) -> StoredGeographies:
     return run(_CENTROID, geography)
 
 
-@st_function("ST_MakeLine")
+@st_function("ST_MakeLine", on_globe=True)
 def make_line(a: StoredGeographies, b: StoredGeographies) -> StoredGeographies:
     """If a second geography is a line that starts where the first ends, that vertex is not repeated.
 
@@ -83,7 +83,7 @@ def make_line(a: StoredGeographies, b: StoredGeographies) -> StoredGeographies:
     return run(_JOINED, a, b)
 
 
-@st_function("ST_Buffer")
+@st_function("ST_Buffer", on_globe=True)
 def buffer(geography: Geographies, distance: Doubles, parameters: str = "") -> Geographies:
     """A geography is buffered by metres, as a geometry is with `useSpheroid`.
 
@@ -93,7 +93,7 @@ def buffer(geography: Geographies, distance: Doubles, parameters: str = "") -> G
     return buffer_geometry(geography, distance, True, parameters)
 
 
-@st_function("ST_Intersection")
+@st_function("ST_Intersection", on_globe=True)
 def intersection(a: Geographies, b: Geographies) -> Geographies:
     """Geographies are overlaid on the sphere, without Z or M. If they meet, they must fit in one hemisphere.
 
@@ -109,7 +109,7 @@ def intersection(a: Geographies, b: Geographies) -> Geographies:
     return results
 
 
-@st_function("ST_Envelope")
+@st_function("ST_Envelope", on_globe=True)
 def envelope(geography: Geographies, splitAtAntimeridian: bool) -> Geographies:
     """The corners of the ranges of longitude and latitude that a geography covers, allowing for its edges' curves.
 

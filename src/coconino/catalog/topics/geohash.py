@@ -6,6 +6,7 @@ import pyarrow as pa
 from coconino.catalog.declaration import st_function
 from coconino.catalog.signatures import Geometry, Integers, StoredGeometries, Text, Texts
 from coconino.catalog.stored import natively
+from coconino.catalog.systems import on_globe
 from coconino.catalog.values import to_arrow
 from coconino.geometry.bounds import planar_bounds, rectangle
 from coconino.geometry.wkb import make_point
@@ -89,14 +90,13 @@ def point_from_geohash_prefix(geohash: Texts, precision: Integers | None) -> Sto
 def to_geohash(call: Call, geometry: Geometry, precision: int) -> Text | None:
     """The geohash of the centre of the bounds, in `precision` characters, 20 at most.
 
-    A centre on a cell's edge goes east or north. NULL if the geometry is empty or leaves the range of longitude and
-    latitude.
+    A centre on a cell's edge goes east or north. NULL if the geometry is empty or has a longitude beyond 180.
 
     sql> SELECT ST_GeoHash(ST_Point(-5.6, 42.6), 5)
     ezs42
     """
-    xmin, ymin, xmax, ymax = planar_bounds(call, geometry)
-    if not (xmin >= -180 and xmax <= 180 and ymin >= -90 and ymax <= 90):
+    xmin, ymin, xmax, ymax = planar_bounds(call, on_globe(call, geometry))
+    if not (xmin >= -180 and xmax <= 180):
         return None
     text = emit(call, min(max(precision, 0), MAX_PRECISION))
     # Longitude and latitude swap places after each bit. A cell is its middle and a quarter of its width.

@@ -104,7 +104,7 @@ def _within(polygon: shapely.Geometry, level: int, full_cover: bool) -> set[int]
     return _with_neighbours(cells).union(*(_along(ring, level, True) for ring in rings)) if full_cover else cells
 
 
-@st_function("ST_H3CellIDs")
+@st_function("ST_H3CellIDs", on_globe=True)
 def covering_cells(geometry: Geometries, level: int, full_cover: bool) -> LongLists:
     """The ids, in order, of a geometry's H3 cells at a resolution from 0 to 15.
 

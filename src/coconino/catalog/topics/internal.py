@@ -5,7 +5,7 @@ import math
 from coconino.catalog.declaration import st_function
 from coconino.catalog.signatures import Geometry, Long, Text
 from coconino.geometry.export import hilbert_place
-from coconino.geometry.wkb import Walk, make_point, next_path, start_walk, vertex
+from coconino.geometry.wkb import Walk, make_point, next_path, srid_of, start_walk, vertex
 from coconino.geometry.writing import write_wkt
 from coconino.native.call import Call
 from coconino.native.linking import inlined_kernel
@@ -19,7 +19,7 @@ ANCHOR, HILBERT, EXACT_TEXT = "coconino_anchor", "coconino_hilbert", "coconino_e
 def first_vertex(call: Call, geometry: Geometry) -> Geometry:
     walk = start_walk(local(Walk), geometry)
     x, y = vertex(walk, 0) if next_path(call, walk) else (math.nan, math.nan)
-    return make_point(call, x, y, 0)
+    return make_point(call, x, y, srid_of(call, geometry))
 
 
 @st_function(ANCHOR)
@@ -27,7 +27,9 @@ def anchor(call: Call, geometry: Geometry) -> Geometry:
     """The first vertex, as a point that an index can hold: (0 0) if there is none, or if it is not finite."""
     walk = start_walk(local(Walk), geometry)
     x, y = vertex(walk, 0) if next_path(call, walk) else (0.0, 0.0)
-    return make_point(call, x, y, 0) if math.isfinite(x) and math.isfinite(y) else make_point(call, 0.0, 0.0, 0)
+    if not (math.isfinite(x) and math.isfinite(y)):
+        x = y = 0.0
+    return make_point(call, x, y, srid_of(call, geometry))
 
 
 @st_function(BYTE_SIZE)

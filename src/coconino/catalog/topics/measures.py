@@ -11,6 +11,8 @@ import shapely
 from coconino.catalog.constructions import constructed
 from coconino.catalog.declaration import st_function
 from coconino.catalog.signatures import Doubles, Geometries, Geometry
+from coconino.catalog.systems import POLE, on_globe
+from coconino.crs import refusals
 from coconino.errors import GeometryError
 from coconino.geometry import geos, measures
 from coconino.geometry.bearings import farthest_pair
@@ -47,8 +49,15 @@ def _measured(measure: Any, a: np.ndarray, b: np.ndarray, **options: Any) -> np.
 
 
 def check_latitudes(latitudes: np.ndarray) -> None:
-    if (np.abs(latitudes) > 90).any():
+    if (np.abs(latitudes) > POLE).any():
         raise GeometryError("a latitude is beyond 90 degrees. X must be the longitude and Y the latitude.")
+
+
+def check_degrees(geometries: np.ndarray) -> None:
+    """For a function in which a flag asks for metres on the globe. Any other is declared with `on_globe`."""
+    for srid in np.unique(shapely.get_srid(geometries)).tolist():
+        refusals.require_degrees(srid)
+    check_latitudes(shapely.bounds(geometries)[:, 1::2])
 
 
 @st_function("ST_Length", "ST_Length2D")
@@ -93,12 +102,13 @@ def distance_sphere(call: Call, a: Geometry, b: Geometry, radius: float = EARTH_
     sql> SELECT round(ST_DistanceSphere(ST_Point(0, 0), ST_Point(0, 1)))
     111195.0
     """
-    (lon1, lat1), (lon2, lat2) = measures.centroid(call, a), measures.centroid(call, b)
+    lon1, lat1 = measures.centroid(call, on_globe(call, a))
+    lon2, lat2 = measures.centroid(call, on_globe(call, b))
     angle = central_angle(lon1, lat1, lon2, lat2)
     return None if math.isnan(angle) else radius * angle
 
 
-@st_function("ST_DistanceSpheroid")
+@st_function("ST_DistanceSpheroid", on_globe=True)
 def distance_spheroid(a: Geometries, b: Geometries) -> Doubles:
     """The geodesic distance between the centroids, in metres on WGS 84.
 
@@ -108,8 +118,8 @@ def distance_spheroid(a: Geometries, b: Geometries) -> Doubles:
     110574.0
     """
     start, end = shapely.bounds(shapely.centroid(a)), shapely.bounds(shapely.centroid(b))
-    check_latitudes(np.concatenate([start[:, 1], end[:, 1]]))
-    return null_if_either_is_empty(wgs84().inv(start[:, 0], start[:, 1], end[:, 0], end[:, 1])[2], a, b)
+    metres = wgs84().inv(start[:, 0], start[:, 1].clip(-90, 90), end[:, 0], end[:, 1].clip(-90, 90))[2]
+    return null_if_either_is_empty(metres, a, b)
 
 
 @st_function("ST_HausdorffDistance")

@@ -4,7 +4,9 @@ import shapely
 
 from coconino.catalog.declaration import st_function
 from coconino.catalog.signatures import Binary, Geometries, Geometry, Text, Texts
+from coconino.catalog.systems import require_degrees
 from coconino.catalog.values import objects
+from coconino.crs import refusals
 from coconino.errors import GeometryError
 from coconino.geometry.markup import write_gml, write_kml
 from coconino.geometry.parts import with_srid
@@ -78,11 +80,12 @@ def as_geojson(call: Call, geometry: Geometry, type: Text = "simple") -> Text:
     """Compact GeoJSON. `type` is `simple`, or `feature` or `featurecollection` to wrap the geometry.
 
     Rings keep their direction, and the SRID is not written. M is a fourth number, so M without Z is an error, as is
-    an empty point.
+    an empty point. So is a projected CRS: GeoJSON is in longitude and latitude.
 
     sql> SELECT ST_AsGeoJSON(ST_Point(1, 0.0001))
     {"type":"Point","coordinates":[1.0,1.0E-4]}
     """
+    require_degrees(call, geometry)
     name = start_cursor(local(Cursor), type)
     before = after = c_string("")
     if accept_letters(name, c_string("FEATURECOLLECTION")):
@@ -108,9 +111,11 @@ def as_gml(geometry: Geometries) -> Texts:
 
 @st_function("ST_AsKML")
 def as_kml(geometry: Geometries) -> Texts:
-    """An indented KML fragment. It has Z, but KML has no M. Coordinates are not transformed to longitude and latitude.
+    """An indented KML fragment. It has Z, but KML has no M. A projected CRS is an error, as in ST_AsGeoJSON.
 
     sql> SELECT regexp_replace(ST_AsKML(ST_Point(1, 2)), '[^!-~]', '')
     <Point><coordinates>1.0,2.0</coordinates></Point>
     """
+    for srid in set(shapely.get_srid(geometry).tolist()):
+        refusals.require_degrees(srid)
     return objects([write_kml(each) for each in geometry])

@@ -8,7 +8,7 @@ import shapely
 from coconino.catalog.declaration import st_function
 from coconino.catalog.signatures import Booleans, Doubles, Geometries, Geometry, Texts
 from coconino.catalog.stored import natively
-from coconino.catalog.topics.measures import distance_spheroid
+from coconino.catalog.topics.measures import check_degrees, distance_spheroid
 from coconino.catalog.values import from_arrow, to_arrow
 from coconino.errors import AnalysisException, GeometryError
 from coconino.geometry import relations
@@ -157,6 +157,7 @@ def within_metres(a: Geometries, b: Geometries, distance: Doubles, useSpheroid: 
     true
     """
     if useSpheroid:
+        check_degrees(np.concatenate([a, b]))
         return np.ma.filled(distance_spheroid(a, b) <= distance, False)
     stored = (to_arrow(each, GeometryType()) for each in (a, b))
     return from_arrow(natively("ST_DWithin", *stored, distance), BooleanType())

@@ -11,6 +11,7 @@ from coconino.catalog.declaration import st_function
 from coconino.catalog.parts import carry_ordinates, check_finite
 from coconino.catalog.signatures import Doubles, Geometries, Geometry, Integers
 from coconino.catalog.topics.measures import check_latitudes
+from coconino.crs.srids import WGS84, is_longitude_latitude
 from coconino.errors import GeometryError
 from coconino.geometry import assembly, geos, measures
 from coconino.geometry.spacing import MOST_NEW_VERTICES
@@ -100,15 +101,32 @@ def _buffer_options(style: str) -> dict[str, Any]:
     return options
 
 
-def _reproject(geometries: np.ndarray, source: int, target: int) -> np.ndarray:
-    from coconino.crs.definitions import transformer  # it imports pyproj
+def _project(geometries: np.ndarray, srid: int, direction: str = "FORWARD") -> np.ndarray:
+    """From longitude and latitude to an SRID's system or, with the direction INVERSE, back."""
+    from coconino.crs.definitions import projection  # it imports pyproj
 
-    found = transformer(f"EPSG:{source}", f"EPSG:{target}", wraps=(source, target) != (_MERCATOR, 4326))
-    move = functools.partial(found.transform, errcheck=True)
+    found = projection(srid, wraps=(srid, direction) != (_MERCATOR, "INVERSE"))
+    move = functools.partial(found.transform, errcheck=True, direction=direction)
     return shapely.transform(geometries, lambda xy: np.column_stack(move(*xy.T)))
 
 
-@st_function("ST_BestSRID")
+def _buffer_in_metres(geometries: np.ndarray, srid: int, metres: np.ndarray, options: dict[str, Any]) -> np.ndarray:
+    """For geometries that all have one SRID."""
+    is_projected = srid != 0 and not is_longitude_latitude(srid)
+    degrees = _project(geometries, srid, "INVERSE") if is_projected else geometries
+    whole, cut, zones = degrees.copy(), degrees.copy(), best_srid(degrees)
+    for zone in set(zones.tolist()):
+        rows = zones == zone
+        whole[rows] = _project(shapely.buffer(_project(degrees[rows], zone), metres[rows], **options), zone, "INVERSE")
+        cut[rows] = (wrap if zone == _MERCATOR else mend_wrapped)(whole[rows])
+    if not is_projected:
+        return cut
+    # A map may have its edge at the date line, or run on across it. Only then does the cut keep the area.
+    whole, cut = _project(whole, srid), _project(cut, srid)
+    return np.where(np.isclose(shapely.area(whole), shapely.area(cut), rtol=0.01), whole, cut)
+
+
+@st_function("ST_BestSRID", on_globe=True)
 def best_srid(geometry: Geometries) -> Integers:
     """For a geometry in longitude and latitude, the EPSG code of a projection in metres that distorts it little.
 
@@ -148,8 +166,8 @@ def buffer(geometry: Geometries, distance: Doubles, useSpheroid: bool, parameter
     """With `useSpheroid` the distance is in metres.
 
     `parameters` holds any of `quad_segs=8 endcap=round|flat|square join=round|mitre|bevel mitre_limit=5
-    side=both|left|right`. With `useSpheroid` the buffer is drawn in a local projection, and its SRID is 4326. Where
-    it crosses the date line it is cut in two.
+    side=both|left|right`. With `useSpheroid` the buffer is drawn in a local projection, and comes back in the
+    geometry's CRS. SRID 0 is taken for 4326. Where it crosses the date line it is cut in two.
 
     sql> SELECT ST_Area(ST_Buffer(ST_Point(0, 0), 1, false, 'endcap=square'))
     4.0
@@ -161,15 +179,13 @@ def buffer(geometry: Geometries, distance: Doubles, useSpheroid: bool, parameter
         distance, options = side * np.abs(distance), {"cap_style": "square", "single_sided": True, **options}
     if not useSpheroid:
         return shapely.buffer(geometry, distance, **options)
-    results, sources = geometry.copy(), shapely.get_srid(geometry)
-    for source in set(sources.tolist()) - {0, 4326}:
-        results[sources == source] = _reproject(geometry[sources == source], source, 4326)
-    targets = best_srid(results)
-    for target in set(targets.tolist()):
-        rows = targets == target
-        grown = shapely.buffer(_reproject(results[rows], 4326, target), distance[rows], **options)
-        results[rows] = (wrap if target == _MERCATOR else mend_wrapped)(_reproject(grown, target, 4326))
-    return shapely.set_srid(results, 4326)
+    results, srids = geometry.copy(), shapely.get_srid(geometry)
+    for srid in set(srids.tolist()):
+        rows = srids == srid
+        results[rows] = shapely.set_srid(
+            _buffer_in_metres(geometry[rows], srid, distance[rows], options), srid or WGS84
+        )
+    return results
 
 
 @st_function("ST_OffsetCurve")

@@ -36,7 +36,7 @@ def _meets(shapes: np.ndarray, x: np.ndarray, y: np.ndarray, level: int) -> np.n
     return shapely.dwithin(shapes, _polygons(outlines), 2 * bulge + 1e-13)
 
 
-@st_function("ST_S2CellIDs")
+@st_function("ST_S2CellIDs", on_globe=True)
 def covering_cells(geometry: Geometries, level: int) -> LongLists:
     """The ids, in order, of the S2 cells of one level, from 0 to 30, that cover a geometry. They may be negative.
 

@@ -7,7 +7,7 @@ from coconino.catalog.declaration import st_function
 from coconino.catalog.parts import single_parts
 from coconino.catalog.signatures import Doubles, Geometries, Geometry
 from coconino.catalog.stored import natively
-from coconino.catalog.topics.measures import check_latitudes, wgs84
+from coconino.catalog.topics.measures import check_degrees, wgs84
 from coconino.catalog.values import from_arrow, to_arrow
 from coconino.errors import GeometryError
 from coconino.geometry.measures import path_lengths
@@ -25,12 +25,12 @@ def _singles(geometries: np.ndarray, kind: shapely.GeometryType) -> tuple[np.nda
 def _geodesic_lengths(paths: np.ndarray, rows: np.ndarray, count: int) -> np.ndarray:
     """The total length of the lines or rings that belong to each of `count` rows."""
     xy, owners = shapely.get_coordinates(paths, return_index=True)
-    check_latitudes(xy[:, 1])
+    xy[:, 1] = xy[:, 1].clip(-90, 90)
     starts = np.flatnonzero(owners[:-1] == owners[1:])
     return np.bincount(rows[owners[starts]], wgs84().inv(*xy[starts].T, *xy[starts + 1].T)[2], count)
 
 
-@st_function("ST_LengthSpheroid")
+@st_function("ST_LengthSpheroid", on_globe=True)
 def length_spheroid(geometry: Geometries) -> Doubles:
     """The geodesic length of the lines in a geometry, in metres on WGS 84. X is the longitude. Polygons count as 0.
 
@@ -40,7 +40,7 @@ def length_spheroid(geometry: Geometries) -> Doubles:
     return _geodesic_lengths(*_singles(geometry, shapely.GeometryType.LINESTRING), len(geometry))
 
 
-@st_function("ST_AreaSpheroid")
+@st_function("ST_AreaSpheroid", on_globe=True)
 def area_spheroid(geometry: Geometries) -> Doubles:
     """The area of the polygons in a geometry, in square metres on WGS 84, with geodesic edges. X is the longitude.
 
@@ -50,7 +50,7 @@ def area_spheroid(geometry: Geometries) -> Doubles:
     polygons, rows = _singles(geometry, shapely.GeometryType.POLYGON)
     rings, owners = shapely.get_rings(polygons, return_index=True)
     lon, lat = np.ascontiguousarray(shapely.get_coordinates(rings).T)
-    check_latitudes(lat)
+    lat = lat.clip(-90, 90)
     ends, measure = np.cumsum(shapely.get_num_coordinates(rings)).tolist(), wgs84().polygon_area_perimeter
     areas = np.abs([measure(lon[a:b], lat[a:b])[0] if a < b else 0.0 for a, b in zip([0, *ends], ends)])
     is_shell = np.diff(owners, prepend=-1) != 0
@@ -78,6 +78,7 @@ def perimeter_in_metres(geometry: Geometries, use_spheroid: bool, lenient: bool 
         return from_arrow(natively("ST_Perimeter", to_arrow(geometry, GeometryType())), DoubleType())
     if not lenient and (shapely.get_srid(geometry) != 4326).any():
         raise GeometryError("the SRID is not 4326. Use ST_Transform, or ST_SetSRID if X and Y are in degrees already.")
+    check_degrees(geometry)
     polygons, rows = _singles(geometry, shapely.GeometryType.POLYGON)
     rings, owners = shapely.get_rings(polygons, return_index=True)
     return _geodesic_lengths(rings, rows[owners], len(geometry))

@@ -4,18 +4,40 @@ from collections import defaultdict
 
 from sqlglot import exp
 
+from coconino.crs.srids import WGS84
 from coconino.planner.terms import mentions_spatial
-from coconino.planner.trees import call, call_name, every, is_reference, outputs
+from coconino.planner.trees import call, call_name, every, is_reference, outputs, unwrapped
 
 FROM_FILE = "from_file"  # marks the call of ST_SetSRID that a reader made
-# Beside the conditions of joins, these depend on coordinates alone. Not all measures do: ST_Perimeter reads the SRID.
+_ENDS_WITH_SRID = {"ST_SetSRID", "ST_GeomFromWKT", "ST_MakeEnvelope", "ST_PointZ"}
+_WITHOUT_SRID = {"ST_Point", "ST_PolygonFromEnvelope"}
+# These depend on coordinates alone. Not all measures do: ST_Perimeter reads the SRID.
 _MEASURES = {
     f"ST_{name}" for name in ("X", "Y", "XMin", "XMax", "YMin", "YMax", "Area", "Length", "IsEmpty", "IsValid")
 }
 
 
-def _ignores_srids(node: exp.Expr | None) -> bool:
-    return node is not None and (call_name(node) in _MEASURES or mentions_spatial(call(call_name(node))))
+def _stated_srid(value: exp.Expr, definitions: dict[str, exp.Expr]) -> int | None:
+    """The SRID that a geometry is sure to have, or None."""
+    value = unwrapped(value)
+    if is_reference(value):
+        return _stated_srid(definitions[value.name], definitions) if value.name in definitions else None
+    name = call_name(value)
+    if name in _ENDS_WITH_SRID:
+        return int(value.expressions[-1].name) if value.expressions[-1].is_int else None
+    if name == "ST_Centroid" or (name == "ST_Buffer" and len(value.expressions) == 2):
+        return _stated_srid(value.expressions[0], definitions)
+    return 0 if name in _WITHOUT_SRID else None
+
+
+def _ignores_srid(node: exp.Expr | None, srid: int, definitions: dict[str, exp.Expr]) -> bool:
+    """A spatial condition reads SRIDs only to refuse those that differ or, on the globe, are not in degrees."""
+    if node is None or not mentions_spatial(call(name := call_name(node))):
+        return node is not None and call_name(node) in _MEASURES
+    may_be_on_globe = "Spher" in name or (len(node.expressions) == 4 and node.expressions[3] != exp.false())
+    if may_be_on_globe and srid != WGS84:
+        return False
+    return all(_stated_srid(each, definitions) in (0, srid) for each in node.expressions[:2])
 
 
 def _passes_on(query: exp.Expr | None) -> bool:
@@ -31,18 +53,24 @@ def drop_unread_srids(query: exp.Select) -> exp.Select:
         if is_reference(node):
             uses[node.name].append(node)
 
+    united = {name for each in every(query, exp.SetOperation) for name in outputs(each)}  # they have several sources
+    definitions = {each.alias: each.this for each in every(query, exp.Alias) if each.alias not in united}
+
     def is_read(definition: exp.Expr) -> bool:
+        srid = int(definition.this.expressions[1].name)
         pending, seen = [definition], {definition.alias}
         pending += uses[definition.alias]
         for node in pending:
             if isinstance(node.parent, exp.Alias):
                 seen.add(node.parent.alias)
                 pending += [node.parent, *uses[node.parent.alias]]
-            elif not (_ignores_srids(node.parent) or (node.arg_key == "expressions" and _passes_on(node.parent))):
+            elif node.arg_key == "expressions" and _passes_on(node.parent):
+                continue
+            elif not _ignores_srid(node.parent, srid, definitions):
                 return True
         return not seen.isdisjoint(outputs(query))
 
-    for marked in [each for each in every(query, exp.Anonymous) if each.meta_get(FROM_FILE)]:
-        if isinstance(marked.parent, exp.Alias) and not is_read(marked.parent):
-            marked.replace(marked.expressions[0])
+    marked = [each for each in every(query, exp.Anonymous) if each.meta_get(FROM_FILE)]
+    for unread in [each for each in marked if isinstance(each.parent, exp.Alias) and not is_read(each.parent)]:
+        unread.replace(unread.expressions[0])
     return query

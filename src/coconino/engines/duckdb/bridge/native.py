@@ -2,6 +2,7 @@
 
 from numba import types
 
+from coconino.catalog.systems import check_rows, label_results
 from coconino.engines.duckdb.bridge.capi import linked
 from coconino.geometry.interruption import call_stoppably
 from coconino.native.call import (
@@ -54,6 +55,9 @@ class Binding(Record):
     kernel: int
     arity: int
     lists: int  # a bit for each argument that is a list
+    meeting_singles: int  # these two are as `meeting_arguments` gives them
+    meeting_lists: int
+    labels_results: bool  # whether it makes a shape out of those that meet
     result: int  # NUMBER, STRING, or LIST of bigint
     may_share: int  # DuckDB fails for good if text refers to a vector of bytes, or bytes to one of text
     handles: int
@@ -163,8 +167,12 @@ def _run(binding: Binding, state: _ThreadState, chunk: int, output: int) -> None
             column.members = address_of(call.columns[binding.arity + i])
             describe(call.columns[binding.arity + i], list_child(vector))
     call.results = vector_data(output) if binding.result == NUMBER else reserve(call, state.spans, 16 * call.rows)
+    if binding.meeting_singles | binding.meeting_lists:
+        check_rows(call, binding.meeting_singles, binding.meeting_lists)
     if call_stoppably(binding.kernel, address_of(call), binding.stop_check, binding.stops):
         raise ValueError
+    if binding.labels_results:
+        label_results(call, binding.meeting_singles, binding.meeting_lists)
     if binding.result == STRING and binding.may_share and not call.changed:
         _reference(output, chunk_vector(chunk, 0))
         return

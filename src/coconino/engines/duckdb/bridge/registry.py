@@ -11,6 +11,7 @@ import pyarrow as pa
 from coconino import errors
 from coconino.catalog import Overload
 from coconino.catalog.evaluation import explained
+from coconino.catalog.values import SHAPES
 from coconino.engines.duckdb.bridge import native
 from coconino.engines.duckdb.bridge.aggregates import define_fold
 from coconino.engines.duckdb.bridge.capi import address_for, api, checked, object_at, owned
@@ -185,6 +186,9 @@ def _binding(implementation: Implementation) -> int:
             binding.may_share = len({isinstance(kind, StringType) for kind in ends}) == 1
             if isinstance(implementation, Probe) and implementation.fills_vector:
                 binding.result = native.NUMBER
+            if isinstance(implementation, Overload) and any(implementation.meeting):
+                binding.meeting_singles, binding.meeting_lists = implementation.meeting
+                binding.labels_results = implementation.result in SHAPES
         _BINDINGS[implementation] = ctypes.addressof(immortal(binding))
     return _BINDINGS[implementation]
 
