@@ -6,22 +6,32 @@ from coconino.catalog.topics.transformation import TRANSFORM_WITH_SETTINGS
 from coconino.config.parameters import CRS_MODE, CRS_URL_BASE, CRS_URL_FORMAT, CRS_URL_PATH
 from coconino.config.settings import SedonaConf
 from coconino.crs.options import DEFAULT_OPTIONS, Options, Provider
+from coconino.planner.crs_arguments import learn_definitions, new_systems
 from coconino.planner.trees import call_name, every
 
 
 def bind_settings(tree: exp.Expr, conf: SedonaConf) -> None:
-    """Give each ST_Transform the CRS settings as a last argument, unless they are the defaults."""
-    calls = [node for node in every(tree, exp.Anonymous) if call_name(node) == "ST_Transform"]
-    if not calls or (options := crs_options(conf)) == DEFAULT_OPTIONS:
+    """Give each ST_Transform the CRS settings as a last argument, unless they are the defaults.
+
+    The systems that literals name are looked up now, so that Spark's driver knows them as well as its executors.
+    """
+    calls = [node for node in every(tree, exp.Anonymous) if call_name(node) in ("ST_Transform", "ST_SetCRS")]
+    if not calls:
         return
-    if options.provider:
+    if (options := crs_options(conf)).provider:
         from coconino.crs.provider import forget_failures  # it imports pyproj
 
         forget_failures()  # a new query asks again
+    learn_definitions((text.name for text in new_systems(tree) if text.is_string), options.provider)
     for node in calls:
         arguments = list(node.expressions)
+        is_unchanged = options == DEFAULT_OPTIONS or (options.is_legacy and len(arguments) < 4)
+        if is_unchanged or call_name(node) == "ST_SetCRS":  # the legacy mode only changes what `lenient = false` means
+            continue
         if len(arguments) == 2:
-            arguments = [arguments[0], exp.Literal.string(""), arguments[1], exp.true()]
+            arguments.insert(1, exp.Literal.string(""))
+        if len(arguments) == 3:
+            arguments.append(exp.false())
         node.set("this", TRANSFORM_WITH_SETTINGS)
         node.set("expressions", [*arguments, exp.Literal.string(options.to_text())])
 

@@ -9,6 +9,7 @@ from pyspark.sql import Column, SparkSession, functions
 from coconino.api.interop import dataframe_to_arrow, to_geopandas, with_crs
 from coconino.api.results import cell_text
 from coconino.api.spark import arguments, maps, reading
+from coconino.api.spark.crs_columns import learn_from_arguments
 from coconino.api.spark.joins import spatial_join
 from coconino.api.spark.session import SpatialSession, is_spatial
 from coconino.api.spark.skipping import rows_to_filter
@@ -118,7 +119,17 @@ def _filter(original: Any, frame: Any, condition: Any) -> Any:
 
 
 def _select_expr(original: Any, frame: Any, *expressions: Any) -> Any:
-    return original(frame, *_rewritten(list(expressions), lambda: spatial_session(frame.sparkSession)))
+    texts = _rewritten(list(expressions), lambda: spatial_session(frame.sparkSession))
+    if (session := spatial_session(frame.sparkSession)) and session.columns.has_varying_crs:
+        flat = [each for text in texts for each in (text if isinstance(text, list) else [text])]
+        learn_from_arguments(session.columns, frame, [functions.expr(each) for each in flat if "coconino_" in each])
+    return original(frame, *texts)
+
+
+def _select(original: Any, frame: Any, *arguments: Any, **named: Any) -> Any:
+    if (session := spatial_session(frame.sparkSession)) and session.columns.has_varying_crs:
+        learn_from_arguments(session.columns, frame, [arguments, named])
+    return original(frame, *arguments, **named)
 
 
 def _print_schema(original: Any, frame: Any, level: int | None = None) -> None:
@@ -171,6 +182,7 @@ _FRAME_METHODS: dict[str, Any] = {
     "filter": _filter,
     "where": _filter,
     "selectExpr": _select_expr,
+    **dict.fromkeys(("select", "withColumn", "withColumns"), _select),
     "printSchema": _print_schema,
     "__arrow_c_stream__": _arrow_stream,
     "_repr_html_": _repr_html,

@@ -16,6 +16,7 @@ from coconino.engines.spark.engine import SparkEngine, is_volatile_call
 from coconino.engines.spark.fusion import Fused, Fuser
 from coconino.errors import AnalysisException
 from coconino.planner.calls import BINDABLE, bind_call
+from coconino.planner.crs_arguments import varying_systems
 from coconino.planner.naming import default_name
 from coconino.planner.parsing import SPARK, literal, parse
 from coconino.planner.settings import bind_settings
@@ -69,6 +70,7 @@ class Columns:
     def __init__(self, engine: SparkEngine) -> None:
         self._engine = engine
         self._meanings: dict[str, exp.Expr] = {}  # of UDFs and barriers; a UDF's inputs are numbered parameters
+        self.has_varying_crs = False  # whether any of them takes a CRS from a column
 
     def fused(self, tree: exp.Expr) -> exp.Expr:
         """The tree with UDF calls in place of its spatial calls."""
@@ -85,6 +87,7 @@ class Columns:
             return call(name, *fused.inputs)
 
         bind_settings(tree, SedonaConf(self._engine.spark.conf))
+        self.has_varying_crs |= bool(varying_systems(tree))
         holder = exp.Paren(this=tree)
         for node in [each for each in holder.walk() if call_name(each) == BARRIER][::-1]:
             node.replace(exp.Coalesce(this=node.expressions[0], expressions=[_BARRIER_MARK.copy()]))

@@ -14,6 +14,8 @@ from typing import Any
 
 from pyspark import SparkFiles
 
+from coconino.crs.srids import export_definitions, register_definitions
+
 _INLINE_BYTES = 16 << 20  # Spark Connect refuses a message above 128 MiB, and a query may hold several parcels
 _KEPT = 4
 _opened: OrderedDict[str, Any] = OrderedDict()  # Spark reuses its Python workers, so this outlasts a task
@@ -55,11 +57,21 @@ class Parcel:
         return _opened[self.name]
 
 
+class _Definitions:
+    """Unpickling this registers the CRS definitions that were known when it was pickled."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return register_definitions, (export_definitions(),)
+
+
 class OnExecutor:
-    """Calls `function(*bound, *arguments)`. An executor that lacks Coconino says how to install it."""
+    """Calls `function(*bound, *arguments)`. An executor that lacks Coconino says how to install it.
+
+    It takes along the definitions of all derived SRIDs that the driver knows by now.
+    """
 
     def __init__(self, function: Callable[..., Any], *bound: Any) -> None:
-        self._pickled = pickle.dumps((function, bound), protocol=5)
+        self._pickled = pickle.dumps((function, bound, _Definitions()), protocol=5)
         self.digest = hashlib.sha256(self._pickled).digest()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -72,7 +84,7 @@ class OnExecutor:
             import sys
 
             try:
-                function, bound = pickle.loads(pickled)
+                function, bound, _ = pickle.loads(pickled)
             except ImportError as error:
                 raise RuntimeError(
                     f"A Spark executor cannot import Coconino ({error}). Install Coconino {version} with pip into "
