@@ -135,6 +135,30 @@ def test_a_mark_for_no_value_is_null_unless_its_column_is_text(read, mark, is_fi
     assert rows == [(1, 2.5, 3, True, DAY, DAY, "US", mark, shapely.Point(1, 2.5))] * 3000
 
 
+def test_a_point_that_may_group_digits_is_refused_unless_it_is_in_degrees(read):
+    with pytest.raises(CoconinoError, match=r"column n .* such as 1\.200.*decimalMark"):
+        read("a.csv", "n;m\n1.200;1\n", flatten=True)
+    for text in ("lon;lat\n8.125;47.250\n", 'lon,lat\n"8,125","47,250"\n', "lon;lat\n8.125;47,25\n"):
+        assert read("a.csv", text, flatten=True).first().geometry == shapely.Point(8.125, 47.25)
+
+
+@pytest.mark.parametrize(
+    ("header", "srid"),
+    [
+        *((each, 4326) for each in ("stop_lon,stop_lat", "decimalLongitude,decimalLatitude", "LNG (deg),LAT (deg)")),
+        ("OS_Easting,OS_Northing", 0),
+        *((each, None) for each in ("name_x,name_y", "from_lon,to_lat", "a_lon,a_lat,b_lon,b_lat")),
+    ],
+)
+def test_the_only_pair_of_coordinates_makes_the_geometry(read, header, srid):
+    found = read("a.csv", f"{header}\n8.5,47.5\nNaN,1\n", flatten=True).collect()
+    if srid is None:
+        assert "geometry" not in found[0].asDict()
+    else:
+        assert [row.geometry for row in found] == [shapely.Point(8.5, 47.5), None]
+        assert shapely.get_srid(found[0].geometry) == srid
+
+
 def test_a_dash_among_numbers_may_be_zero(read):
     with pytest.warns(CoconinoWarning, match="column n .* stays text.*nullValue"):
         assert read("a.csv", "n,m\n1,1\n-,1\nNA,1\n", flatten=True).first() == ("1", 1)
@@ -149,7 +173,6 @@ def test_a_dash_among_numbers_may_be_zero(read):
         ("14/3/2021\n3/14/2021", "14/3/2021", "not all dates in one spelling"),
         ("1,200", "1,200", "may mark fractions or group digits.*decimalMark"),
         ("1.200;0,5", "1.200", "may mark fractions or group digits"),
-        ("1.200", 1.2, "is read as fractions"),
         ("1,200.5", "1,200.5", "grouped digits.*decimalMark"),
         ("1\n(2.5)", "1", r"such as \(2.5\)"),
         ("1\nNA", "1", "marks such as NA.*nullValue"),
@@ -205,6 +228,12 @@ def test_csv_modes(read):
         ("a.csv", "a,b\n1,2\n3,4\n5", {}, "line 4 has only 1 of 2 fields"),
         ("a.csv", 'a,b\n1,"x\n2,y\n', {}, "line 2 has a quote that is not closed"),
         ("a.csv", 'a,b\n0\n1,"x\n2,y\n', {}, "line 3 has a quote that is not closed"),
+        ("a.csv", "name,,\nalice,admin,yes\nbob,user,no\n", {"header": True}, "skipRows to 0 .* or to 1"),
+        ("a.csv", "a,1990\nb,1985\n", {"flatten": True}, "header to true or false"),
+        ("a.csv", "lon,lat\n47.6,-122.3\n", {"flatten": True}, "-122.3 .* lon and lat may be swapped"),
+        ("a.csv", "lon,lat\n500000,45\n", {"flatten": True}, "500000 in the column lon is not a longitude"),
+        ("a.csv", "lon,lat\n1,2\n1,north\n", {"flatten": True}, "north in the column lat"),
+        ("a.json", f'{{"a": [{10**22 + 1}]}}', {}, "too many digits"),
         ("a.csv", "1.5\n", {"schema": "n int"}, "1.5 in the column n is not int"),
         ("a.csv", "é".encode("cp1252") * 2, {}, "option encoding"),
         ("a.csv", "a,b\nx\0,1\n", {}, "NUL character"),
@@ -231,10 +260,10 @@ def test_csv_files_are_matched_by_their_headers(embedded, tmp_path):
     rows = embedded.read.csv(tmp_path, header=True, inferSchema=True).collect()
     assert [row.asDict() for row in rows] == [{"a": 1, "b": 2, "c": None, "k": 1}, {"a": 3, "b": 4, "c": 5, "k": 2}]
     (tmp_path / "more.txt").write_text("a,b\n")
-    with (
-        pytest.warns(CoconinoWarning, match=r"more\.txt"),
-        pytest.raises(CoconinoError, match="not the schema's: B, c"),
-    ):
+    with pytest.raises(CoconinoError, match=r"more\.txt may hold rows too"):
+        embedded.read.csv(tmp_path)
+    (tmp_path / "more.txt").unlink()
+    with pytest.raises(CoconinoError, match="not the schema's: B, c"):
         embedded.read.csv(tmp_path, "a int, b int", header=True, enforceSchema=False)
 
 
@@ -255,7 +284,7 @@ def test_extra_fields_are_refused_and_flat_csv_has_a_geometry(sedona, tmp_path):
 def test_flat_csv_finds_its_header_and_a_column_of_wkt_or_wkb(read):
     assert read("a.csv", "a,-1.5\nb,2\n", flatten=True).collect() == [("a", -1.5), ("b", 2)]
     with pytest.warns(CoconinoWarning, match="no geometry, because the column lat"):
-        assert read("a.csv", "lon,lat\n1,2\n1,north\n", flatten=True).columns == ["lon", "lat"]
+        assert read("a.csv", "lon,lat\n1,south\n1,north\n", flatten=True).columns == ["lon", "lat"]
     assert read("a.csv", "name,2020\nb,2\n", flatten=True).collect() == [("b", 2)]
     for text in (SHAPES[1].wkt, SHAPES[1].wkb_hex):
         assert read("a.csv", f'n,shape\n1,\n2,"{text}"\n', flatten=True).collect() == [(1, None), (2, SHAPES[1])]
@@ -327,3 +356,79 @@ def test_a_feature_collection_is_one_row_to_explode(sedona, tmp_path):
     assert rows == list(enumerate(SHAPES))
     sql = f"SELECT f.properties.*, ST_Y(f.geometry) FROM geojson.`{path}` LATERAL VIEW explode(features) AS f LIMIT 1"
     assert sedona.sql(sql).collect() == [("é]}", 0, SHAPES[0].y)]
+
+
+def test_empty_properties_in_any_spelling_leave_the_others_their_columns(read):
+    features = [FEATURES[0], *(FEATURES[0] | {"properties": each} for each in ([], None, {}, ""))]
+    for indent in (None, 1):
+        text = json.dumps(DOCUMENT | {"features": features}, indent=indent)
+        assert [row.n for row in read("a.geojson", text, flatten=True).collect()] == [0, *[None] * 4]
+        assert read("a.geojson", text).first().features[0].properties.n == 0
+    text = json.dumps(DOCUMENT | {"features": [FEATURES[1], FEATURES[0] | {"properties": [1]}]})
+    with pytest.raises(CoconinoError, match=r"properties of a feature are not an object: .*\[1\].*PERMISSIVE"):
+        read("a.geojson", text, flatten=True)
+    assert [row.n for row in read("a.geojson", text, flatten=True, mode="PERMISSIVE").collect()] == [1, None]
+    assert [row.n for row in read("a.geojson", text, flatten=True, mode="DROPMALFORMED").collect()] == [1]
+
+
+def test_a_bad_feature_is_named_and_mode_reads_the_rest(read, monkeypatch):
+    monkeypatch.setattr(json_records, "_BLOCK", 100)
+    features = [*FEATURES[:3], FEATURES[3] | {"geometry": {"type": "Point", "coordinates": [1]}}, FEATURES[4]]
+    lines, document = "\n".join(map(json.dumps, features)), json.dumps(DOCUMENT | {"features": features})
+    for text, options in ((lines, {"flatten": True}), (document, {"flatten": True}), (document, {})):
+        with pytest.raises(CoconinoError, match=r"in feature 4\b.*PERMISSIVE"):
+            read("a.geojson", text, **options).collect()
+        for mode, shapes in (("PERMISSIVE", [*SHAPES[:3], None, None]), ("DROPMALFORMED", [*SHAPES[:3], None])):
+            frame = read("a.geojson", text, mode=mode, **options)
+            assert [each.geometry for each in (frame.collect() if options else frame.first().features)] == shapes
+            assert frame.count() == (len(shapes) if options else 1)
+
+
+def test_modes_with_a_schema_for_json_and_with_bad_shapes_in_csv(read):
+    text = '{"a": 1, "b": [1, 2.5]}\n{"a": 1.5}\n{"a": null}\n{"a": "x"}\n'
+    schema = "a int, b array<int>"
+    assert read("a.json", text, schema, mode="PERMISSIVE").collect() == [(1, [1, None]), *[(None, None)] * 3]
+    assert read("a.json", text, "a int", mode="DROPMALFORMED").collect() == [(1,), (None,)]
+    assert read("a.json", f'{{"a": {10**22 + 1}}}', "a decimal(38, 0)").collect() == [(10**22 + 1,)]
+    for text in ("n,g\n1,POINT (1 2)\n2,POINT (1\n3,NA\n", "n,lon,lat\n1,1,2\n2,1,95\n3,,\n"):
+        for mode, kept in (("PERMISSIVE", [2, 3]), ("DROPMALFORMED", [3])):
+            rows = read("a.csv", text, flatten=True, mode=mode).collect()
+            assert [(row[0], row[-1]) for row in rows] == [(1, shapely.Point(1, 2)), *((n, None) for n in kept)]
+
+
+@pytest.mark.parametrize(
+    ("crs", "srid"),
+    [
+        ({"type": "link", "properties": {"href": "http://example.org/ref/epsg/26912/proj4/"}}, 26912),
+        ({"type": "link", "properties": {"href": "data.crs"}}, 0),
+        ({"type": "name", "properties": {"name": "urn:ogc:def:crs:ESRI::102003"}}, 1_000_102_003),
+        ({"type": "EPSG", "properties": {"code": 2056}}, 2056),
+        ("EPSG:3857", 3857),
+        (None, 4326),
+    ],
+)
+def test_a_crs_member_in_any_form_is_not_taken_for_wgs_84(read, crs, srid):
+    frame = read("a.geojson", json.dumps(DOCUMENT | {"crs": crs}), flatten=True)
+    assert shapely.get_srid(frame.first().geometry) == srid
+
+
+def test_text_reads_alike_on_either_engine(sedona, tmp_path):
+    def load(name, text, schema=None, **options):
+        (path := tmp_path / name).write_text(text)
+        return sedona.read.load(str(path), schema=schema, **options)
+
+    sedona.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    for frame in (
+        load("a.csv", "at\n1970-01-01 10:00:00\n", flatten=True),
+        load("a.json", '{"at": "1970-01-01 10:00:00"}', "at timestamp", flatten=True),
+    ):
+        assert frame.selectExpr("unix_timestamp(at)").collect() == [(3600,)]
+    assert load("b.csv", 'a;b\n"x\ny";1\n', header=True).collect() == [("x\ny", "1")]
+    assert load("c.csv", "Trees of the town\n\na,b\nx,1\n", header=True).collect() == [("x", "1")]
+    assert load("d.csv", "1,2\n3\n,4\n", "a int, b int").collect() == [(1, 2), (3, None), (None, 4)]
+    with pytest.raises(CoconinoError, match="skipRows"):
+        load("e.csv", "name,,\nalice,admin,yes\nbob,user,no\n", header=True)
+    with pytest.raises(Exception, match=r"f\.csv: .*b is not int"):
+        load("f.csv", "1,2\n3,x\n", "a int, b int").collect()
+    with pytest.raises(Exception, match=r"(?i)g\.json|malformed"):
+        load("g.json", '{"a": 1}\n{"a\n').collect()

@@ -1,11 +1,8 @@
 """The geometry that a CSV file's columns describe."""
 
 import re
-from collections.abc import Sequence
-
-from coconino import types
-from coconino.api.views import quoted
-from coconino.errors import warn
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 _WKT_TYPE = "(MULTI)?(POINT|LINESTRING|POLYGON)|GEOMETRYCOLLECTION"
 _GEOMETRY_TEXTS = {
@@ -13,11 +10,16 @@ _GEOMETRY_TEXTS = {
     r"010[1-7]0000[02468aAcCeE]0([0-9a-fA-F]{2}){4,}$": "ST_GeomFromWKB",
     r'\s*\{.*"(coordinates|geometries)"\s*:\s*\[': "ST_GeomFromGeoJSON",
 }
-_COORDINATES = (
-    (("longitude", "lon", "lng", "long"), ("latitude", "lat"), "ST_SetSRID(ST_Point({}, {}), 4326)"),
-    (("x",), ("y",), "ST_Point({}, {})"),
-    (("easting",), ("northing",), "ST_Point({}, {})"),
-)
+_LONGITUDE, _LATITUDE = ("longitude", "long", "lon", "lng"), ("latitude", "lat")
+_PLANAR = ((("x",), ("y",)), (("easting",), ("northing",)))
+
+
+class Coordinates(NamedTuple):
+    """The places of the two columns that make a point."""
+
+    x: int
+    y: int
+    are_degrees: bool
 
 
 def reader_of(value: str) -> str | None:
@@ -25,24 +27,34 @@ def reader_of(value: str) -> str | None:
     return next((function for pattern, function in _GEOMETRY_TEXTS.items() if re.match(pattern, value)), None)
 
 
-def geometry_sql(
-    names: Sequence[str], kinds: Sequence[types.DataType], first: Sequence[str]
-) -> tuple[int | None, str] | None:
-    """Spark SQL for the geometry of a table with these first values, and the column that it replaces, if any."""
-    columns = list(map(quoted, names))
-    for place, value in enumerate(first):
-        if kinds[place] == types.StringType() and (function := reader_of(value)):
-            return place, f"{function}({columns[place]})"
-    places = {name.lower(): place for place, name in enumerate(names)}
-    for xs, ys, template in _COORDINATES:
-        pair = [place for own in (xs, ys) for place in [places[name] for name in own if name in places][:1]]
-        if len(pair) < 2:
-            continue
-        if not (odd := [place for place in pair if not isinstance(kinds[place], types.NumericType)]):
-            return None, template.format(*(columns[place] for place in pair))
-        if first[odd[0]]:
-            warn(
-                f"The rows have no geometry, because the column {names[odd[0]]} holds something other than plain "
-                "numbers. If that is a mark for missing values, name it with the option nullValue."
-            )
-    return None
+def _named(names: Sequence[str], xs: Sequence[str], ys: Sequence[str]) -> list[tuple[int, int]]:
+    return [(names.index(x), names.index(y)) for x in xs if x in names for y in ys if y in names]
+
+
+def _named_alike(names: Sequence[str], xs: Sequence[str], ys: Sequence[str]) -> set[tuple[int, int]]:
+    """Pairs whose names differ only in the axis, as `stop_lon` and `stop_lat` do."""
+    return {
+        (names.index(other), place)
+        for place, name in enumerate(names)
+        for y in ys
+        for found in re.finditer(y, name)
+        for x in xs
+        if (other := name[: found.start()] + x + name[found.end() :]) in names
+    }
+
+
+def coordinates_in(names: Sequence[str]) -> Iterator[Coordinates]:
+    """The pairs of columns that may make a point, best first. Of two like `from_lat` and `to_lat`, neither does."""
+    names = [name.lower() for name in names]
+    yield from (Coordinates(*pair, True) for pair in _named(names, _LONGITUDE, _LATITUDE)[:1])
+    for axes in _PLANAR:
+        yield from (Coordinates(*pair, False) for pair in _named(names, *axes))
+    for axes, are_degrees in (((_LONGITUDE, _LATITUDE), True), (_PLANAR[1], False)):
+        if len(pairs := _named_alike(names, *axes)) == 1:
+            yield Coordinates(*pairs.pop(), are_degrees)
+
+
+def point_sql(x: str, y: str, are_degrees: bool) -> str:
+    """Spark SQL for the point in two quoted columns. NaN, as pandas writes a missing value, makes none."""
+    point = f"ST_SetSRID(ST_Point({x}, {y}), 4326)" if are_degrees else f"ST_Point({x}, {y})"
+    return f"CASE WHEN NOT (isnan({x}) OR isnan({y})) THEN {point} END"

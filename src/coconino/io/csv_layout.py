@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from coconino.io import formulas, text
-from coconino.io.csv_geometry import reader_of
+from coconino.io.csv_header import is_data, title_rows
 from coconino.io.files import BadFile, unique_names
 from coconino.io.formats import Request
 from coconino.io.options import Options
@@ -18,7 +18,6 @@ _HEAD = 1 << 17
 ROWS_COMPARED = 200
 _WIDE = 2000
 _SEPARATORS = ",\t;|"
-NUMBER = re.compile(r"\s*[-+\u2212]?[.,]*\d[\d.,'\xa0\u202f]*([eE][-+]?\d+)?\s*")
 _STAND_IN = "\x1f"  # for a separator of several characters, which Python's reader lacks
 
 
@@ -57,6 +56,7 @@ class Layout(NamedTuple):
     is_wide: bool  # its lines are long, so some may be very long
     needs_copy: bool  # DuckDB cannot read the file as it is
     is_spaced: bool  # a space follows each separator
+    has_preamble: bool  # lines with text, other than comments, come before the header
     dropped: frozenset[int] = frozenset()  # the numbers of lines that are not data
 
 
@@ -95,31 +95,6 @@ def _separator(lines: list[str], dialect: Dialect, has_header: bool) -> str:
     return max(_SEPARATORS, key=evenness)
 
 
-def _title_rows(rows: list[list[str]]) -> int:
-    """How many rows stand above the header: each is at least half empty, and the next can only be a header."""
-
-    def is_title(row: list[str]) -> bool:
-        filled = [cell for cell in row if cell.strip()]
-        return not any(map(str.strip, row[1:])) or (
-            2 * len(filled) <= len(row) > 2 and not any(map(NUMBER.fullmatch, filled))
-        )
-
-    count = sum(1 for _ in itertools.takewhile(is_title, rows[:10]))
-    titles, (header, *below) = rows[:count], rows[count:] or [[]]
-    if not any(cell.strip() for row in titles for cell in row):
-        return count
-    is_header = len(header) > 1 and all(cell.strip() and not NUMBER.fullmatch(cell) for cell in header[1:])
-    is_set_apart = not any(titles[-1]) or (len(titles[0]) > 2 and not any(titles[0][1:]))
-    has_numbers = any(NUMBER.fullmatch(cell) for row in below[:1] for cell in row)
-    return count if is_header and not NUMBER.fullmatch(header[0]) and (is_set_apart or has_numbers) else 0
-
-
-def _is_data(row: list[str]) -> bool:
-    """A header may have years among its names, but no fraction and no geometry."""
-    is_value = (re.fullmatch(r"\s*-?\d+[.,]\d+\s*", cell) or reader_of(cell) for cell in row)
-    return any(is_value) or all(map(NUMBER.fullmatch, row))
-
-
 def layout_of(path: str, request: Request) -> tuple[Layout, list[list[str]]]:
     """The layout, and the first rows of data."""
     options, encoding = request.options, text.encoding_of(request.options)
@@ -144,10 +119,11 @@ def layout_of(path: str, request: Request) -> tuple[Layout, list[list[str]]]:
         dialect = dialect._replace(escape="\\")
     rows = list(dialect.rows(lines))
     rows = rows if is_whole else rows[:-1] or rows  # the last may be cut inside its quotes
-    first = _title_rows(rows) if has_header and "skipRows" not in options else 0
+    first = title_rows(rows, dialect.separator, skipped) if has_header and "skipRows" not in options else 0
     first = next((place for place in range(first, len(rows)) if rows[place]), len(rows))
-    if has_header and "header" not in options and first < len(rows) and _is_data(rows[first]):
-        has_header = False
+    if has_header and "header" not in options and first < len(rows):
+        has_header = not is_data(rows[first], rows[first + 1 :], dialect.separator)
+    has_preamble = bool(skipped) or any(rows[:first])
     top, rows = rows[first] if first < len(rows) else [], list(filter(None, rows[first + has_header :]))
     names = [(cell.strip() if has_header else "") or f"_c{place}" for place, cell in enumerate(top)]
     names = list(map(formulas.unescaped, names)) if options.flag(formulas.OPTION, True) else names
@@ -167,6 +143,7 @@ def layout_of(path: str, request: Request) -> tuple[Layout, list[list[str]]]:
         max(map(len, lines), default=0) > _WIDE,
         needs_copy,
         is_spaced,
+        has_preamble,
     ), rows
 
 

@@ -14,8 +14,8 @@ from coconino.errors import shorten
 from coconino.io import text
 from coconino.io.bad_records import mode_of
 from coconino.io.csv_geometry import reader_of
-from coconino.io.csv_layout import NUMBER, ROWS_COMPARED, Layout
-from coconino.io.csv_spellings import MISSING, PLACEHOLDER
+from coconino.io.csv_layout import ROWS_COMPARED, Layout
+from coconino.io.csv_spellings import MISSING, NUMBER, PLACEHOLDER
 from coconino.io.files import BadFile
 from coconino.io.options import Options
 

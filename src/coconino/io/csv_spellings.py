@@ -36,10 +36,11 @@ class Seen(enum.IntFlag):
 class Inferred(NamedTuple):
     kind: types.DataType = types.StringType()
     sql: str | None = None  # for a conversion other than the type's usual one
-    doubt: str | None = None  # what the user should be told of the column
+    doubt: str | None = None  # a warning if the column stays text, which loses nothing, and else an error
     has_marks: bool = False  # whether those for missing values are to be NULL
 
 
+NUMBER = re.compile(r"\s*[-+\u2212]?[.,]*\d[\d.,'\xa0\u202f]*([eE][-+]?\d+)?\s*")
 WHOLE = r"[-+]?(0|[1-9]\d*)"  # a leading zero, as in a postcode, makes text
 MISSING = r"(?i:n\.?/?a\.?|null|#n/a|#[a-z/0]+[!?]|\\n)"
 PLACEHOLDER = "(?i:[-\u2013\u2014.?*]+|n\\.?d\\.?|none|nil|missing|unknown)"
@@ -128,9 +129,8 @@ class Numbers(NamedTuple):
         elif mark == ",":
             value = f"replace({value}, ',', '.')"
         elif self.separator == ";" and Seen.ONE_POINT in seen and not (self.stated or Seen.POINT in self.shown):
-            return Inferred(
-                kind, doubt="is read as fractions. If 1.234 is over a thousand, set the option decimalMark to ','"
-            )
+            cause = "may hold fractions, or numbers over a thousand. Set the option decimalMark to '.' or ','"
+            return Inferred(kind, doubt=cause)
         else:
             return Inferred(kind)
         return Inferred(kind, f"TRY_CAST({value} AS {type_sql(kind)})")

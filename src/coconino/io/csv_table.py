@@ -21,11 +21,11 @@ from coconino.engines.duckdb.semantics.values import type_sql
 from coconino.engines.duckdb.sources import quote_name, quote_text
 from coconino.errors import AnalysisException, shorten, warn
 from coconino.io import csv_notes, formulas, text
-from coconino.io.bad_records import mode_of
+from coconino.io.bad_records import LENIENT, REMEDY, mode_of
 from coconino.io.csv_errors import ShortRow
-from coconino.io.csv_geometry import geometry_sql
+from coconino.io.csv_geometry import Coordinates, coordinates_in, point_sql, reader_of
 from coconino.io.csv_layout import Layout, check_quotes, layout_of
-from coconino.io.csv_spellings import MISSING, Inferred, Seen, matches
+from coconino.io.csv_spellings import MISSING, NUMBER, Inferred, Seen, matches
 from coconino.io.csv_types import Converter
 from coconino.io.files import check_declared, merged, naming, unique_names
 from coconino.io.formats import Request
@@ -36,6 +36,7 @@ from coconino.scratch import scratch_folder
 
 _USUAL_LINE, _LONG_LINE = 2 << 20, 64 << 20  # DuckDB needs buffers longer than any line
 _SAMPLES = 50
+_MOST_LONGITUDE, _MOST_LATITUDE = 360, 90
 
 
 @contextmanager
@@ -55,6 +56,7 @@ class CsvTable(Scan):
         self._is_flat, self._mode = options.flag("flatten"), mode_of(options)
         self._encoding, self._converter = text.encoding_of(options), Converter(options)
         self._is_declared, self._files = request.schema is not None, text.text_files(request)
+        self._time_zone = request.time_zone
         self._copies: dict[int, str] = {}
         options.flag("multiLine")  # a line break between quotes always belongs to the value
         if options.get("lineSep", "\n") not in ("\n", "\r\n", "\r"):
@@ -93,6 +95,8 @@ class CsvTable(Scan):
             self._columns = [Inferred(each.dataType) for each in own]
         else:
             self._columns = self._infer(scratch) if infers else [Inferred()] * len(self._names)
+        self._shape, self._point = self._geometry_columns(infers) if self._is_flat else (None, None)
+        self._tell_doubts()
         declared = {each.name.lower(): each.dataType for each in request.schema or ()}
         taken = set(map(str.lower, self._names))
         self._partitions = {name: each for name, each in self._partitions.items() if name.lower() not in taken}
@@ -206,13 +210,46 @@ class CsvTable(Scan):
         # A separator at the end of each line makes a column with neither a name nor values.
         while self._is_flat and len(found) > 1 and not found[-1] and self._names[-1] == f"_c{len(found) - 1}":
             del found[-1], self._names[-1], self._samples[-1]
-        columns = [each or Inferred() for each in found]
-        for name, samples, column in zip(self._names, self._samples, columns):
+        return [each or Inferred() for each in found]
+
+    def _geometry_columns(self, infers: bool) -> tuple[int | None, Coordinates | None]:
+        """The first column of WKT or the like, or else two of coordinates, whose types may change to suit."""
+        for place, (column, samples) in enumerate(zip(self._columns, self._samples)):
+            values = [each for each in samples if not re.fullmatch(MISSING, each.strip())]
+            if column.kind == types.StringType() and values and reader_of(values[0]):
+                self._samples[place], self._columns[place] = values, column._replace(has_marks=True)
+                return place, None
+        for point in coordinates_in(self._names):
+            pair = (point.x, point.y)
+            if point.are_degrees and infers and all(map(self._has_numbers, pair)):
+                for place in pair:
+                    if self._columns[place].doubt or self._columns[place].kind == types.StringType():
+                        self._columns[place] = self._converter.degrees(f"v{place}")
+            if not (odd := [at for at in pair if not isinstance(self._columns[at].kind, types.NumericType)]):
+                return None, point
+            if self._samples[odd[0]]:
+                warn(
+                    f"The rows have no geometry, because the column {self._names[odd[0]]} holds something other than "
+                    "plain numbers. If that is a mark for missing values, name it with the option nullValue."
+                )
+        return None, None
+
+    def _has_numbers(self, place: int) -> bool:
+        return isinstance(self._columns[place].kind, types.NumericType) or any(
+            map(NUMBER.fullmatch, self._samples[place])
+        )
+
+    def _tell_doubts(self) -> None:
+        for name, samples, column in zip(self._names, self._samples, self._columns):
             if column.doubt:
-                odd = (each for each in map(str.strip, samples) if not re.fullmatch(r"-?\d+(\.\d+)?", each))
+                is_text = column.kind == types.StringType()
+                plain = r"-?\d+(\.\d+)?" if is_text else r"-?\d+"
+                odd = (each for each in map(str.strip, samples) if not re.fullmatch(plain, each))
                 shown = f", with values such as {shorten(example, 40)}," if (example := next(odd, "")) else ""
-                warn(f"The column {name} of {self._files[0].path}{shown} {column.doubt}.")
-        return columns
+                message = f"The column {name} of {self._files[0].path}{shown} {column.doubt}."
+                if not is_text:
+                    raise AnalysisException(message)
+                warn(message)
 
     def _survey(self, kinds: list[str], scratch: str) -> list[Seen]:
         """All that each expression gives, over all rows."""
@@ -244,23 +281,38 @@ class CsvTable(Scan):
             self._layouts[number] = self._layouts[number]._replace(is_ragged=True)
         return True
 
+    def _converted_sql(self, place: int, kind: types.DataType) -> tuple[str, str]:
+        """A column's value, which is NULL if the text does not fit, and what is then wrong with the text."""
+        value = self._columns[place].sql or self._converter.attempt(f"v{place}", kind)
+        if not (self._point and self._point.are_degrees and place in (self._point.x, self._point.y)):
+            return value, f"is not {kind.simpleString()}. Change the schema or the format of dates"
+        if place == self._point.x:
+            limit, cause = _MOST_LONGITUDE, f"is not a longitude in degrees, from -180 to {_MOST_LONGITUDE}"
+        else:
+            limit, cause = _MOST_LATITUDE, f"is not a latitude, from -{_MOST_LATITUDE} to {_MOST_LATITUDE}"
+            cause += f". The columns {self._names[self._point.x]} and {self._names[place]} may be swapped"
+        return f"CASE WHEN abs({value}) <= {limit} OR isnan({value}) THEN {value} END", cause
+
+    def _failure_sql(self, text: str, column: str, cause: str) -> str:
+        paths = ", ".join(quote_text(file.path) for file in self._files)
+        rest = quote_text(f" in the column {column} {cause}. {REMEDY}.")
+        return f"error('Cannot read ' || [{paths}][file + 1] || ': ' || {text} || {rest})"
+
     def sql(self, numbers: Sequence[int], scratch: str) -> str:
         """A query for the rows of those files."""
         values, tests = [], ["true"]
-        paths = ", ".join(quote_text(file.path) for file in self._files)
         for place, (field, column) in enumerate(zip(self.schema, self._columns)):
             value = given = f"v{place}"
+            is_given = f"NOT {matches(given, MISSING)}" if column.has_marks else f"{given} IS NOT NULL"
             if field.dataType != types.StringType():
-                value = column.sql or self._converter.attempt(given, field.dataType)
-                cause = f"' in the column ' || {quote_text(field.name)} || ' is not {field.dataType.simpleString()}. '"
-                advice = "'Change the schema or the format of dates, or set the option mode.'"
-                failure = f"error('Cannot read ' || [{paths}][file + 1] || ': ' || {given} || {cause} || {advice})"
-                if column.has_marks:
-                    given = f"CASE WHEN NOT {matches(given, MISSING)} THEN true END"
+                value, cause = self._converted_sql(place, field.dataType)
                 if self._mode == "DROPMALFORMED":
-                    tests.append(f"({given} IS NULL OR {value} IS NOT NULL)")
+                    tests.append(f"({value} IS NOT NULL OR ({is_given}) IS NOT TRUE)")
                 elif self._mode != "PERMISSIVE":
-                    value = f"coalesce({value}, CASE WHEN {given} IS NOT NULL THEN {failure} END)"
+                    failure = self._failure_sql(given, field.name, cause)
+                    value = f"coalesce({value}, CASE WHEN {is_given} THEN {failure} END)"
+            elif column.has_marks:
+                value = f"CASE WHEN {is_given} THEN {given} END"
             elif self._options.flag(formulas.OPTION, True):
                 is_escaped = f"starts_with({given}, '''') AND regexp_matches({given}, {quote_text(formulas.ESCAPED)})"
                 value = f"CASE WHEN {is_escaped} THEN {given}[2:] ELSE {given} END"
@@ -273,24 +325,28 @@ class CsvTable(Scan):
 
     def batches(self, split: Any, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         listed = ", ".join(map(quote_name, columns)) or "NULL"
-        with scratch_folder() as scratch, _parser(1) as cursor:
+        with scratch_folder() as scratch, _parser(1, self._time_zone) as cursor:
             for batch in cursor.sql(f"SELECT {listed} FROM {self.sql([split], scratch)}").to_arrow_reader(1 << 16):
                 yield self.conformed(batch.columns, columns, len(batch))
 
     def features_sql(self, table: str) -> str | None:
         """With `flatten`, Spark SQL that gives the rows of `table` a geometry, if their columns describe one."""
-        kinds, firsts = [each.dataType for each in self.schema], [own[0] if own else "" for own in self._samples]
-        if not self._is_flat or (found := geometry_sql(self._names, kinds, firsts)) is None:
-            return None
-        (place, geometry), values = found, list(map(quoted, names := self.schema.names))
-        if place is None:
-            values.append(f"{geometry} AS {quoted(unique_names([*names, 'geometry'])[-1])}")
+        values, where = list(map(quoted, names := self.schema.names)), ""
+        if self._point:
+            point = point_sql(values[self._point.x], values[self._point.y], self._point.are_degrees)
+            values.append(f"{point} AS {quoted(unique_names([*names, 'geometry'])[-1])}")
+        elif self._shape is not None:
+            column = values[self._shape]
+            geometry = f"{'try_' if self._mode in LENIENT else ''}{reader_of(self._samples[self._shape][0])}({column})"
+            values[self._shape] = f"{geometry} AS {column}"
+            if self._mode == "DROPMALFORMED":
+                where = f" WHERE {column} IS NULL OR {geometry} IS NOT NULL"
         else:
-            values[place] = f"{geometry} AS {values[place]}"
-        return f"SELECT {', '.join(values)} FROM {table}"
+            return None
+        return f"SELECT {', '.join(values)} FROM {table}{where}"
 
 
 @contextmanager
-def _parser(threads: int) -> Iterator[duckdb.DuckDBPyConnection]:
-    with our_errors(), text.parser(threads) as cursor:
+def _parser(threads: int, time_zone: str | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
+    with our_errors(), text.parser(threads, time_zone=time_zone) as cursor:
         yield cursor

@@ -117,6 +117,12 @@ class Converter:
             cases = f"WHEN contains({value}, '.') AND {_is_double(value)} THEN {Seen.DOUBLE | Seen.POINT:d} {cases}"
         return f"CASE {cases} WHEN {value} IS NULL THEN 0 ELSE {Seen.UNEXPECTED:d} END"
 
+    def degrees(self, value: str) -> Inferred:
+        """A longitude or a latitude. It is below a thousand, so a point or a comma can only mark its fraction."""
+        plain = f"translate({self._with_specials(value)}, '\u2212,', '-.')"
+        number = f"coalesce(TRY_CAST({value} AS DOUBLE), TRY_CAST({plain} AS DOUBLE))"
+        return Inferred(types.DoubleType(), number, has_marks=True)
+
     def _is_mark(self, value: str) -> bool:
         return value == self._null or re.fullmatch("|".join(MARKS), value) is not None
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from coconino.errors import AnalysisException
 from coconino.io.options import Options
-from coconino.io.paths import LISTING_OPTIONS, list_files
+from coconino.io.paths import LISTING_OPTIONS, is_local, list_files
 from coconino.types import StructType
 
 
@@ -49,6 +49,7 @@ class Request(NamedTuple):
     paths: list[str]
     options: Options
     schema: StructType | None = None
+    time_zone: str | None = None  # the session's, as DuckDB names it, for times in text that have none
 
     @property
     def label(self) -> str:
@@ -71,13 +72,13 @@ def format_named(name: str) -> Format:
 
 def format_by_extension(path: str) -> Format | None:
     """By the name alone, so the path need not exist."""
-    name = (path.partition("?")[0] if "://" in path else path).rstrip("/").lower()
+    name = (path.partition("?")[0] if not is_local(path) else path).rstrip("/").lower()
     return _BY_EXTENSION.get(os.path.splitext(name.removesuffix(".gz"))[1])
 
 
 def format_of(path: str) -> Format:
     """The format of a file, or of the files in a folder or glob. JSON that has features is GeoJSON."""
-    if "://" in path and not path.startswith("file:"):
+    if not is_local(path):
         return format_by_extension(path) or format_named("parquet")
     found = {kind: file.path for file in reversed(list_files([path])) if (kind := format_by_extension(file.path))}
     if len(found) != 1:

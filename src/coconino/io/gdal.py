@@ -73,9 +73,6 @@ def is_plain_path(path: str) -> bool:
 
 def stated_srid(code: str | None, wkt: str | None) -> int:
     """The SRID of a file that may give both a code, such as `EPSG:4326`, and a definition. The definition counts."""
-    own = re.search(r'"EPSG",\s*"?(\d+)"?\s*\]\s*\]\s*$', wkt or "")
-    if own and code == f"EPSG:{own[1]}":  # they agree, which spares loading pyproj
-        return srid_of(code)
     try:
         return srid_of(wkt or code)
     except GeometryError as error:

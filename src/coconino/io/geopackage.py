@@ -198,7 +198,7 @@ class _Table(Layer):
                 return False
         if not all(is_utf8(stored[each.name]) for each in attributes):
             return False
-        tests = " OR ".join(filter(None, map(misfit_sql, attributes)))
+        tests = " OR ".join(filter(None, (misfit_sql(each, stored[each.name]) for each in attributes)))
         return not (tests and database.execute(f"SELECT 1 {rows} AND ({tests}) LIMIT 1").fetchone())
 
     def _finished(self, found: dict[str, pa.Array], wanted: dict[str, Column], bad: BadRecords) -> Columns:

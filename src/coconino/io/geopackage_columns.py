@@ -10,14 +10,16 @@ import sqlite3
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from coconino import types
-from coconino.catalog.values import to_arrow
+from coconino.catalog.values import present, to_arrow
 from coconino.engines.duckdb.local import stored_type
 from coconino.engines.duckdb.sources import quote_name
 from coconino.io.bad_records import BadRecords, as_text
 from coconino.io.iso_times import SAMPLED, TIME_TYPES, timestamp_type
+from coconino.native.arrow import to_numpy
 
 _STANDARD: dict[str, types.DataType] = {
     "BOOLEAN": types.BooleanType(),
@@ -84,8 +86,8 @@ def column_of(
     return Column(name, types.BinaryType() if "blob" in stored else types.StringType())
 
 
-def misfit_sql(column: Column) -> str | None:
-    """SQLite's test for a value that GDAL would change. Numbers sort before all text."""
+def misfit_sql(column: Column, values: pa.Array) -> str | None:
+    """SQLite's test for a value that GDAL has changed in reading `values`. Numbers sort before all text."""
     value, kind = quote_name(column.name), column.kind
     if kind in _BITS:
         limit = 1 << (_BITS[kind] - 1)
@@ -94,7 +96,10 @@ def misfit_sql(column: Column) -> str | None:
     if kind == types.BooleanType():
         return f"{value} NOT IN (0, 1)"
     if kind == types.DateType():
-        return f"{value} IS NOT date({value}, '+0 days')"
+        test = f"{value} IS NOT date({value}, '+0 days')"
+        if (to_numpy(values, np.int32)[present(values)] == 0).any():  # what GDAL makes of text that is no date
+            return test
+        return f"({value} NOT GLOB '????-??-[0-2][0-8]' AND {test})"  # the pattern spares most values the slow test
     return f"{value} >= ''" if kind in _FRACTIONS else f"{value} < ''" if kind in TIME_TYPES else None
 
 

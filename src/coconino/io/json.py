@@ -6,9 +6,11 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 
 from coconino import types
@@ -16,14 +18,16 @@ from coconino.engines.duckdb.semantics.values import type_sql
 from coconino.engines.duckdb.sources import quote_name, quote_text
 from coconino.errors import AnalysisException
 from coconino.io import json_types, text
-from coconino.io.bad_records import mode_of
+from coconino.io.bad_records import DROPMALFORMED, LENIENT, REMEDY, BadRecords, mode_of
 from coconino.io.files import BadFile, Columns, FileScan, naming, unique_names
 from coconino.io.formats import Request
 from coconino.io.json_records import Layout, Piece, bad_line, layouts, texts
 from coconino.io.json_types import Shape, shape_of, widened
+from coconino.native.arrow import to_numpy
 from coconino.native.threads import for_each
 
 OPTIONS = (*text.OPTIONS, "multiLine", "primitivesAsString", "columnNameOfCorruptRecord")
+BAD_RECORD = "Bad record: "  # starts an error that a step raises, for which the layout is not to blame
 _IS_RECORD = "(json_valid(text) AND text[1] IN ('{', '['))"
 _ELEMENTS = "unnest(CASE WHEN text[1] = '[' THEN json_extract_string(text, '$[*]') ELSE [text] END)"
 
@@ -59,15 +63,17 @@ class JsonScan(FileScan):
         options.flag("multiLine")  # the layout is found from the file itself
         self._encoding, self._mode = text.encoding_of(options), mode_of(options)
         self._corrupt = options.get("columnNameOfCorruptRecord", "_corrupt_record")
-        self._is_lenient = self._mode in ("PERMISSIVE", "DROPMALFORMED")
+        self._is_lenient = self._mode in LENIENT
+        self._time_zone, self._is_declared = request.time_zone, request.schema is not None
+        self.drops_rows = self._mode == DROPMALFORMED
         surveys: dict[str, Survey] = {}
 
         def survey(path: str) -> None:
             with naming(path, AnalysisException, *self.failures):
                 surveys[path] = found = self._survey_file(path)
                 cause = request.schema and json_types.misfit(found.shape, request.schema, "")
-                if cause and self._mode != "PERMISSIVE" and not self.finds_features:
-                    raise BadFile(f"{cause}. Change the schema, or set the option mode to PERMISSIVE for NULLs")
+                if cause and not self._is_lenient and not self.finds_features:
+                    raise BadFile(f"{cause}. Change the schema. {REMEDY}")
                 self.check(path, found)
 
         for_each(survey, [file.path for file in files], os.cpu_count() or 1)
@@ -102,10 +108,10 @@ class JsonScan(FileScan):
         return _ELEMENTS if _ELEMENTS not in steps and any(isinstance(each, list) for each in shapes) else None
 
     def crs_sql(self, shapes: list[Shape]) -> str | None:
-        """The names of CRSs in a text, if these shapes have any."""
+        """The `crs` members in a text, if these shapes have any."""
         return None
 
-    def finished(self, path: str, values: pa.Array, kind: types.DataType) -> pa.Array:
+    def finished(self, path: str, values: pa.Array, kind: types.DataType, bad: BadRecords) -> pa.Array:
         return values
 
     def _survey_file(self, path: str) -> Survey:
@@ -114,6 +120,8 @@ class JsonScan(FileScan):
             try:
                 return self._survey_layout(path, layout)
             except (BadFile, duckdb.InvalidInputException) as error:
+                if BAD_RECORD in str(error):
+                    raise BadFile(str(error).partition(BAD_RECORD)[2].splitlines()[0]) from None
                 failure, lines = error, layout if layout.is_lines else lines
                 if str(error) in (text.NOT_UTF8, text.HAS_NUL):
                     raise
@@ -136,9 +144,9 @@ class JsonScan(FileScan):
                     cursor.execute(f"SELECT {sql} FROM (SELECT ? AS text)", [json.dumps(layout.outer)]).fetchall()[0][0]
                 )
         for own in map(found.__getitem__, layout.pieces):
+            whole.pieces += [piece._replace(first=whole.rows) for piece in own.pieces]
             whole.shape, whole.rows = widened(whole.shape, own.shape), whole.rows + own.rows
             whole.crs |= own.crs
-            whole.pieces += own.pieces
         return whole
 
     def _survey_piece(self, path: str, piece: Piece) -> Survey:
@@ -177,15 +185,26 @@ class JsonScan(FileScan):
             pattern, replacement = quote_text(rf"([{{,]\s*)(?:{spellings})\s*:"), quote_text(rf"\1{replacement}:")
             value = f"regexp_replace({value}, {pattern}, {replacement}, 'g')"
         structure = quote_text(json.dumps(json_types.structure_for(json_types.with_leaves(record, True))))
-        cast = "TRY_CAST" if self._mode == "PERMISSIVE" else "CAST"
-        parsed = f"{cast}(from_json({value}, {structure}) AS {type_sql(json_types.with_leaves(record, False))})"
-        values = ", ".join(".".join(map(quote_name, ("record", *self._places[name][0]))) for name in columns)
-        return f"SELECT {values} FROM (SELECT {parsed} AS record FROM {records_sql(steps)})"
+        loose, exact = f"from_json({value}, {structure})", json_types.with_leaves(record, False)
+        paths = [self._places[name][0] for name in columns]
+        values = [".".join(map(quote_name, ("record", *path))) for path in paths]
+        if not (self._is_lenient and self._is_declared):
+            parsed = f"SELECT CAST({loose} AS {type_sql(exact)}) AS record FROM {records_sql(steps)}"
+            return f"SELECT {', '.join(values)} FROM ({parsed})"
+        fitted = json_types.fitted_sql("loose", exact)
+        parsed = (
+            f"SELECT {fitted} AS record, loose, text FROM (SELECT {loose} AS loose, text FROM {records_sql(steps)})"
+        )
+        tests = ["true"]
+        for path, value in zip(paths, values) if self.drops_rows else ():
+            pointer = quote_text("".join("/" + each.replace("~", "~0").replace("/", "~1") for each in path))
+            tests.append(f"({value} IS NOT NULL OR coalesce(json_type(text, {pointer}), 'NULL') = 'NULL')")
+        return f"SELECT {', '.join(values)} FROM ({parsed}) WHERE {' AND '.join(tests)}"
 
     def read(self, path: str, part: Piece, columns: Sequence[str]) -> Iterator[Columns]:
         columns = [name for name in columns if name in self._places]
-        sql = self._select(columns, part.steps)
-        with text.parser() as cursor:
+        sql, count = self._select(columns, part.steps), part.first
+        with text.parser(time_zone=self._time_zone) as cursor:
             for records in texts(path, self._encoding, part):
                 try:
                     table = query(cursor, records, sql).to_arrow_table()
@@ -194,8 +213,35 @@ class JsonScan(FileScan):
                         f"{str(error).splitlines()[0].partition(': ')[2]}. Give a schema in which it fits"
                     ) from None
                 for batch in table.to_batches():
+                    if not self._is_declared and any(map(_has_huge_double, batch.columns)):
+                        _refuse_huge_integer(records)
+                    bad = BadRecords(self._mode, len(batch), functools.partial(self.record_name, count))
                     pairs = zip(columns, batch.columns)
-                    yield len(batch), {name: self.finished(path, each, self._places[name][1]) for name, each in pairs}
+                    yield bad.kept_columns(
+                        {name: self.finished(path, each, self._places[name][1], bad) for name, each in pairs}
+                    )
+                    count += len(batch)
+
+    def record_name(self, before: int, row: int) -> str:
+        return f"{'feature' if self.finds_features else 'record'} {before + row + 1}"
+
+
+def _has_huge_double(values: pa.Array) -> bool:
+    if pa.types.is_struct(values.type):
+        return any(map(_has_huge_double, values.flatten()))
+    if pa.types.is_large_list(values.type):
+        return _has_huge_double(values.flatten())
+    return values.type == pa.float64() and bool((np.abs(to_numpy(values, np.float64)) >= 2.0**63).any())
+
+
+def _refuse_huge_integer(records: pa.Array) -> None:
+    """DuckDB takes an integer of over 64 bits for a double, which has too few digits for an identifier."""
+    for record in filter(re.compile(r"[^.\d]\d{19}").search, records.to_pylist()):
+        for token in re.finditer(r'"(?:[^"\\]|\\.)*"|[-+.\deE]+', record):
+            if re.fullmatch(r"-?\d{19,38}", digits := token[0]):
+                number = int(digits)
+                if abs(number) >= 1 << 63 and number not in (int(float(number)), int(Decimal(repr(float(number))))):
+                    raise BadFile(f"{digits} has too many digits for a double. Give a schema with decimal(38, 0)")
 
 
 _NARROW = (types.NumericType, types.BooleanType, types.StringType)

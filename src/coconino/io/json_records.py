@@ -32,6 +32,7 @@ class Piece(NamedTuple):
     stop: int | None = None
     largest: int = _USUAL_RECORD  # DuckDB's buffers are twice the size of the largest record that it allows
     steps: tuple[str, ...] = ()  # SQL expressions that make records of `text`, one after another
+    first: int = 0  # how many records of the file come before it
 
 
 class Layout(NamedTuple):

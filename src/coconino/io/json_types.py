@@ -5,6 +5,7 @@ from typing import Any
 
 from coconino import types
 from coconino.engines.duckdb.semantics.values import type_sql
+from coconino.engines.duckdb.sources import quote_name, quote_text
 
 Shape = Any  # a dict of members, a list of one element, the name of a simple type, or None if only nulls were seen
 _SIMPLE = {"NULL": None, "UBIGINT": "BIGINT", "HUGEINT": "BIGINT", "JSON": "VARCHAR"}
@@ -108,6 +109,23 @@ def with_leaves(kind: types.DataType, is_loose: bool) -> types.DataType:
         return types.MapType(kind.keyType, with_leaves(kind.valueType, is_loose))
     is_kept = kind in (types.DoubleType(), types.BooleanType()) if is_loose else kind != types.GeometryType()
     return kind if is_kept else types.StringType()
+
+
+def fitted_sql(value: str, kind: types.DataType, depth: int = 0) -> str:
+    """A loosely read value in its type, with NULL for what does not fit. DuckDB's cast would round a fraction."""
+    if isinstance(kind, types.StructType):
+        members = (
+            f"{quote_text(each.name)}: {fitted_sql(f'{value}.{quote_name(each.name)}', each.dataType, depth)}"
+            for each in kind
+        )
+        return f"CASE WHEN {value} IS NOT NULL THEN {{{', '.join(members)}}} END"
+    if isinstance(kind, types.ArrayType):
+        member = f"member{depth}"
+        return f"list_transform({value}, lambda {member}: {fitted_sql(member, kind.elementType, depth + 1)})"
+    converted = f"TRY_CAST({value} AS {type_sql(kind)})"
+    if isinstance(kind, (types.ByteType, types.ShortType, types.IntegerType, types.LongType)):
+        return f"CASE WHEN NOT contains({value}, '.') THEN {converted} END"
+    return converted
 
 
 def structure_for(kind: types.DataType) -> Any:

@@ -54,7 +54,7 @@ def _charset(options: Options) -> str | None:
 
 
 def prj_srid(text: str, found: str | None) -> int:
-    """The SRID for the text of a .prj file, of which pyogrio has made `found`. A trusted code spares loading pyproj."""
+    """The SRID for the text of a .prj file, of which pyogrio has made `found`. A trusted code spares a search."""
     if text in _NO_CRS:
         return 0
     if found and found.startswith("EPSG:") and not _NEEDS_CHECKING.search(text):

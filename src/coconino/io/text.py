@@ -10,7 +10,7 @@ from typing import IO
 import duckdb
 import pyarrow as pa
 
-from coconino.errors import warn
+from coconino.errors import AnalysisException
 from coconino.io import csv_errors, stamps
 from coconino.io.files import BadFile
 from coconino.io.formats import Request, format_by_extension
@@ -53,7 +53,10 @@ def text_files(request: Request) -> list[File]:
         listed |= {file.path for file in files}
     stamps.forget(others := listed - {file.path for file in chosen})
     if doubtful := sorted(filter(_MAY_BE_DATA.search, others)):
-        warn(f"{doubtful[0]} is passed over for its extension. To read every file in a folder, end its path with /*.")
+        raise AnalysisException(
+            f"{doubtful[0]} may hold rows too, but has another extension. End the folder's path with /* "
+            f"to read every file, or with a glob such as /*{os.path.splitext(chosen[0].path)[1]} to leave it out."
+        )
     return chosen
 
 
@@ -90,9 +93,11 @@ def _database(process: int, threads: int, memory: str | None) -> duckdb.DuckDBPy
     return duckdb.connect(config={**settings, "arrow_large_buffer_size": True, "threads": threads})  # type: ignore[dict-item]
 
 
-def parser(threads: int = 1, memory: str | None = None) -> duckdb.DuckDBPyConnection:
+def parser(threads: int = 1, memory: str | None = None, time_zone: str | None = None) -> duckdb.DuckDBPyConnection:
     """A cursor for one thread's use. Ctrl-C reaches it."""
     cursor = _database(os.getpid(), threads, memory).cursor()
+    if time_zone:
+        cursor.execute("SET TimeZone = ?", [time_zone])
     if query := stopping.CURRENT.get():
         query.check_cancelled()
         query.cursors.add(cursor)

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from pyspark.sql import functions
 
 from coconino.api.views import quoted
-from coconino.errors import CoconinoError
+from coconino.errors import AnalysisException, CoconinoError
 from coconino.io import formulas
+from coconino.io.csv_header import HeaderInDoubt
+from coconino.io.csv_layout import Layout, layout_of
 from coconino.io.files import BadFile
 from coconino.io.formats import request
 from coconino.io.options import Options
@@ -18,6 +19,7 @@ from coconino.io.paths import list_files
 
 # Spark's defaults trim text, and escape a quote with a backslash, at which other programs end the cell.
 EXACT_WRITING = {"escape": '"', "ignoreLeadingWhiteSpace": False, "ignoreTrailingWhiteSpace": False}
+_LAYOUT_OPTIONS = ("sep", "delimiter", "quote", "encoding", "charset", "header", "comment")
 _SPARKS_ID = re.compile(r"(?<=part-\d{5}-)(\w{8})-(\w{4})-(\w{4})-\w{4}-\w{12}")
 
 
@@ -49,12 +51,24 @@ def rename_parts(folder: Path) -> None:
             path.rename(path.with_name(_SPARKS_ID.sub(r"\1\2\3", path.name)))
 
 
-def reading_options(paths: Sequence[str], options: Options) -> dict[str, str]:
-    """How quotes are escaped in local files that stock Spark did not write. It would misread doubled ones."""
-    from coconino.io.csv_layout import layout_of
+def first_file(paths: Sequence[str], options: Options) -> tuple[Layout, list[list[str]]] | None:
+    """The layout and the first rows of a local file. For another, Spark may know the path or will say what is wrong."""
+    known = {name: options.get(name) for name in _LAYOUT_OPTIONS}
+    try:
+        first = list_files(paths)[0].path
+        known["escape"] = options.get("escape", "\\" if _SPARKS_ID.search(first) else None)
+        return layout_of(first, request("csv", paths, known))
+    except HeaderInDoubt as error:
+        raise AnalysisException(f"Cannot read {first}: {error}.") from None
+    except (CoconinoError, BadFile, OSError):
+        return None
 
-    with suppress(CoconinoError, BadFile, OSError):  # Spark may know the path, or will say what is wrong
-        if "escape" not in options and not _SPARKS_ID.search(first := list_files(paths)[0].path):
-            known = {name: options.get(name) for name in ("sep", "delimiter", "quote", "encoding")}
-            return {"escape": layout_of(first, request("csv", paths, known))[0].dialect.escape}
-    return {}
+
+def reading_options(layout: Layout, rows: list[list[str]], options: Options) -> dict[str, str]:
+    """What Spark's reader must be told, or it would misread doubled quotes and split a row at a line break."""
+    found = {} if "escape" in options else {"escape": layout.dialect.escape}
+    if "sep" not in options and "delimiter" not in options:
+        found["sep"] = layout.dialect.separator
+    if "multiLine" not in options and any("\n" in cell for row in (layout.names, *rows) for cell in row):
+        found["multiLine"] = "true"
+    return found

@@ -16,15 +16,18 @@ from coconino.api.schemas import may_name_spatial_type
 from coconino.api.spark import csv_text
 from coconino.api.statements import check_properties, file_request, warn_of_short_life
 from coconino.api.views import quoted
+from coconino.engines.duckdb.semantics.zones import duckdb_name
 from coconino.engines.spark import internals
 from coconino.engines.spark.scans import scan_frame
-from coconino.engines.spark.types import to_spark
+from coconino.engines.spark.types import learn_definitions, to_spark
 from coconino.errors import AnalysisException
 from coconino.io import formulas
 from coconino.io.formats import Request, find_format, format_by_extension, request
 from coconino.io.options import Options
+from coconino.io.parquet_files import is_described
 from coconino.io.remote import is_remote
 from coconino.planner.parsing import SPARK, Arguments, parse, tokenize
+from coconino.temporal.zones import time_zone
 
 if TYPE_CHECKING:
     from coconino.api.spark.session import SpatialSession
@@ -35,7 +38,8 @@ _OUR_OPTIONS = ("flatten", "skipRows", "decimalMark", "dropUnitsAndTotals")
 _BEFORE_TABLES = (TokenType.FROM, TokenType.JOIN, TokenType.TABLE, TokenType.DESCRIBE, TokenType.DESC)
 # A temporary view has no hidden columns, and a lasting view cannot refer to it.
 _NEEDS_THE_FILE = re.compile(r"(?i)\b_metadata\b|\b(CREATE|REPLACE|ALTER)\s+VIEW\b")
-_EXTRA = "_coconino_extra"
+_EXTRA, _CORRUPT = "_coconino_extra", "_corrupt_record"
+_HAS_EXTRA_FIELDS = "a row has more fields than the first"
 
 
 def is_ours(session: "SpatialSession", name: str | None, options: Options, paths: Sequence[str] = ()) -> bool:
@@ -49,6 +53,8 @@ def is_ours(session: "SpatialSession", name: str | None, options: Options, paths
 
 
 def read(session: "SpatialSession", asked: Request) -> Any:
+    if zone := time_zone(session.engine.spark.conf.get("spark.sql.session.timeZone")):
+        asked = asked._replace(time_zone=duckdb_name(zone))
     if hasattr(reader := asked.format.reader, "on_spark"):
         return reader.on_spark(asked, session)
     return scan_frame(session.engine.spark, reader.scan(asked))
@@ -73,8 +79,8 @@ def with_views_for_files(session: "SpatialSession", sql: str) -> str:
         is_table = before in _BEFORE_TABLES or (before == TokenType.COMMA and is_path)
         if is_table and is_ours(session, name, Options(), [path.text]):
             frame = read(session, request(name, [path.text], {}))
-        elif is_table and name.lower() == "csv" and is_path and not _NEEDS_THE_FILE.search(sql):
-            frame = session.engine.spark.read.csv(path.text)
+        elif is_table and name.lower() in ("csv", "json") and is_path and not _NEEDS_THE_FILE.search(sql):
+            frame = session.engine.spark.read.load(path.text, name)
         else:
             continue
         sql = sql[: tokens[first].start] + session.engine.view(frame).sql + sql[path.end + 1 :]
@@ -93,7 +99,7 @@ def create_from_files(session: "SpatialSession", sql: str, arguments: Arguments)
     except AnalysisException:
         return False  # Spark knows more clauses
     if not is_ours(session, source, options):
-        return source == "csv" and _create_csv_view(session.engine.spark, node, options)
+        return source in ("csv", "json") and _create_text_view(session.engine.spark, node, source, options)
     if (asked := file_request(node)) is None:
         return False
     spark, table = session.engine.spark, node.this.this if isinstance(node.this, exp.Schema) else node.this
@@ -110,13 +116,13 @@ def create_from_files(session: "SpatialSession", sql: str, arguments: Arguments)
     return True
 
 
-def _create_csv_view(spark: Any, node: exp.Create, options: Options) -> bool:
+def _create_text_view(spark: Any, node: exp.Create, source: str, options: Options) -> bool:
     """A temporary view takes its rows from the reader, which checks them."""
     table, columns = (node.this.this, node.this.expressions) if isinstance(node.this, exp.Schema) else (node.this, [])
     if node.kind != "VIEW" or not node.find(exp.TemporaryProperty) or "path" not in options or len(table.parts) > 1:
         return False
     schema = ", ".join(each.sql(SPARK) for each in columns) or None
-    frame = spark.read.load(options["path"], "csv", schema, **Options(options, {"path": None}))
+    frame = spark.read.load(options["path"], source, schema, **Options(options, {"path": None}))
     (frame.createOrReplaceTempView if node.args.get("replace") else frame.createTempView)(quoted(table.name))
     return True
 
@@ -156,31 +162,67 @@ def _load(original: Any, reader: Any, path: Any = None, format: Any = None, sche
     name, given, paths = format or state["format"], Options(state["options"], options), as_paths(path)
     if name is None and paths and (kind := format_by_extension(paths[0])) and kind.name != "parquet":
         name = format = kind.name
-    if is_ours(session, name or "parquet", given, paths):
-        declared = state["schema"] if schema is None else schema
+    declared = state["schema"] if schema is None else schema
+    if name is None and is_described(paths, given):
+        name, given = "parquet", Options({"flatten": True}, given)
+    kind_name, all_paths = str(name).lower(), paths or as_paths(given.get("path"))
+    head = None
+    is_read_here = is_ours(session, name or "parquet", given, paths)
+    if kind_name == "csv" and not is_read_here:
+        head = csv_text.first_file(all_paths, given)
+        is_read_here = bool(head and head[0].has_preamble)  # Spark's reader cannot pass over a title
+    if is_read_here:
         return read(
             session, request(name or "parquet", paths, given, None if declared is None else as_schema(declared))
         )
-    if str(name).lower() != "csv":
-        return original(reader, paths or None, format, schema, **options)
-    quoting = csv_text.reading_options(paths, given)
-    frame = original(reader, paths or None, format, schema, **options | quoting)
-    if "mode" not in given and "columnNameOfCorruptRecord" not in given:
-        untouched = Options(given, quoting, {formulas.OPTION: False})
-        frame = _refusing_extra_fields(frame, session.engine.spark, paths, untouched)
+    is_strict = "mode" not in given and "columnNameOfCorruptRecord" not in given and _CORRUPT not in str(declared)
+    if kind_name == "json" and is_strict:  # by default Spark makes a bad line a row of NULLs
+        options["mode"] = "FAILFAST"
+    if kind_name != "csv":
+        frame = original(reader, paths or None, format, schema, **options)
+        if kind_name in ("none", "parquet"):
+            learn_definitions(frame.schema)
+        return frame
+    found = csv_text.reading_options(*head, given) if head else {}
+    frame = original(reader, paths or None, format, schema, **options | found)
+    if is_strict and frame.columns and given.flag("enforceSchema", True):
+        untouched = Options(given, found, {formulas.OPTION: False})
+        is_typed = declared is not None and any(each.dataType != StringType() for each in frame.schema)
+        frame = (_refusing_misfits if is_typed else _refusing_extra_fields)(
+            frame, session.engine.spark, paths, untouched
+        )
     return csv_text.with_formulas_restored(frame, given)
+
+
+def _refusal(cause: str, row: Any) -> Any:
+    remedy = f": {cause}. Set the option mode to PERMISSIVE or DROPMALFORMED. It is: "
+    return functions.raise_error(
+        functions.concat(functions.lit("Cannot read "), "_metadata.file_path", functions.lit(remedy), row)
+    )
+
+
+def _refusing_misfits(frame: Any, spark: Any, paths: list[str], options: Options) -> Any:
+    """Spark makes a value that does not fit the schema NULL. It marks that row, as it does a short or a long one."""
+    schema = StructType([*frame.schema, StructField(_EXTRA, StringType())])
+    settings = Options(options, {"mode": "PERMISSIVE", "columnNameOfCorruptRecord": _EXTRA})
+    marked = spark.read.options(**settings).load(paths or None, "csv", schema)
+    line, width = marked[_EXTRA], len(frame.columns)
+    of_a_line = dict(Options(options, dict.fromkeys(("header", "multiLine", "path"))))
+    texts = functions.from_csv(line, ", ".join(f"c{place} string" for place in range(width + 1)), of_a_line)
+    check = functions.when(line.isNull(), True)
+    check = check.when(texts[f"c{width}"].isNotNull(), _refusal(_HAS_EXTRA_FIELDS, line))
+    for place, each in enumerate(frame.schema):
+        is_lost = marked[quoted(each.name)].isNull() & texts[f"c{place}"].isNotNull()
+        check = check.when(is_lost, _refusal(f"in a row, {each.name} is not {each.dataType.simpleString()}", line))
+    return marked.filter(check.otherwise(True)).drop(_EXTRA)
 
 
 def _refusing_extra_fields(frame: Any, spark: Any, paths: list[str], options: Options) -> Any:
     """Spark drops a row's extra fields in silence, and FAILFAST refuses short rows too. So one more is read."""
-    if not frame.columns or "_corrupt_record" in frame.columns or not options.flag("enforceSchema", True):
-        return frame
     schema = StructType([*frame.schema, StructField(_EXTRA, StringType())])
     wider = spark.read.options(**options).load(paths or None, "csv", schema, mode="PERMISSIVE")
-    cause = ": a row has more fields than the first. Set the option mode to PERMISSIVE or DROPMALFORMED. It is: "
     row = functions.concat_ws(",", functions.col(quoted(frame.columns[0])), functions.lit("..."), _EXTRA)
-    message = functions.concat(functions.lit("Cannot read "), "_metadata.file_path", functions.lit(cause), row)
-    check = functions.when(wider[_EXTRA].isNull(), True).otherwise(functions.raise_error(message))
+    check = functions.when(wider[_EXTRA].isNull(), True).otherwise(_refusal(_HAS_EXTRA_FIELDS, row))
     return wider.filter(check).drop(_EXTRA)
 
 

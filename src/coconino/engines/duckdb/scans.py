@@ -113,4 +113,7 @@ def read(engine: DuckDBEngine, request: Request) -> Relation:
 def _relation(engine: DuckDBEngine, request: Request) -> Relation:
     if hasattr(reader := request.format.reader, "on_duckdb"):
         return reader.on_duckdb(request, engine)
+    if request.schema is not None:  # only a declared column is read as a time in the session's zone
+        with engine.cursor() as cursor:
+            request = request._replace(time_zone=cursor.sql("SELECT current_setting('TimeZone')").fetchall()[0][0])
     return scan_source(reader.scan(request), request.label, engine).relation()

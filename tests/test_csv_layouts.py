@@ -1,0 +1,73 @@
+"""Generated CSV files: each reads whole, or is refused with the option that settles the doubt."""
+
+import csv
+import io
+import random
+import warnings
+
+import pytest
+
+from coconino.errors import CoconinoError
+
+WORDS = ["alice", "bob", "admin", "user", "yes", "no", "pending", "New York", "é", "a, b", 'say "hi"', "x\ny", "n/a"]
+NAMES = ["id", "name", "kind", "area", "day", "note", "full name"]
+TITLES = ["Report", "Trees of the town", "Source: survey", 'The "big" list', "2021", 'Pipes of 5"']
+VALUES = {
+    "word": lambda draw: draw.choice(WORDS),
+    "whole": lambda draw: str(draw.randrange(3000)),
+    "fraction": lambda draw: f"{draw.uniform(-90, 90):.2f}",
+    "date": lambda draw: f"2021-03-{draw.randint(10, 28)}",
+    "untidy": lambda draw: draw.choice(["", "", "7", "12", draw.choice(WORDS)]),
+}
+
+
+def generated(seed):
+    """The text of a file, how many lines stand above its header, the header, and the rows."""
+    draw = random.Random(seed)
+    width = draw.randint(2, 5)
+    columns = draw.choices(list(VALUES.values()), k=width)
+    rows = [[column(draw) for column in columns] for _ in range(draw.randint(2, 8))]
+    rows = [row if any(row) else ["bob", *row[1:]] for row in rows]
+    header, above = draw.sample(NAMES, width), []
+    if draw.random() < 0.5:
+        named = draw.choice([1, 1, 2, width])
+        header = [name if place < named else "" for place, name in enumerate(header)]
+    else:
+        padding = [""] * draw.choice([0, width - 1])
+        above = [[title, *padding] for title in draw.sample(TITLES, draw.randint(1, 2))]
+        above += [[""] * width if padding else []] * draw.randint(0, 1)
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=draw.choice(",,;\t|"), lineterminator=draw.choice(["\n", "\r\n"]))
+    writer.writerows([*above, header])
+    for row in rows:
+        writer.writerows([[]] * (draw.random() < 0.1) + [row])
+    return text.getvalue(), len(above), header, rows
+
+
+def outcome(session, path, seed):
+    """Whether the file was read without help. Either way, its rows must all come out."""
+    text, above, header, rows = generated(seed)
+    path.write_bytes(text.encode())
+    expected = [tuple(cell or None for cell in row) for row in rows]
+    try:
+        frame = session.read.csv(str(path), header=True)
+        found, is_unaided = frame.collect(), True
+    except CoconinoError as error:
+        assert "skipRows" in str(error), text
+        frame = session.read.csv(str(path), header=True, skipRows=above)
+        found, is_unaided = frame.collect(), False
+    assert found == expected, text
+    assert frame.columns == [name or f"_c{place}" for place, name in enumerate(header)], text
+    return is_unaided
+
+
+def test_no_line_is_lost_or_taken_for_the_header(embedded, tmp_path):
+    outcomes = [outcome(embedded, tmp_path / f"{seed}.csv", seed) for seed in range(300)]
+    assert sum(outcomes) > 200  # refusing them all would lose no line either
+
+
+@pytest.mark.parametrize("first", ["alice,30", "7,alice", "alice,2021-03-14", "alice,true", "alice,1.5"])
+def test_a_flat_table_without_a_header_keeps_its_first_row(embedded, tmp_path, first):
+    (path := tmp_path / "a.csv").write_text(f"{first}\n" + f"{first.replace('alice', 'bob')}\n" * 2)
+    with warnings.catch_warnings(action="error"):
+        assert embedded.read.csv(str(path), flatten=True).count() == 3
