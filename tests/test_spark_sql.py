@@ -8,7 +8,7 @@ from random_expressions import expressions
 from spark_record import Case, answers, read_cases, read_record
 
 from coconino.engines.duckdb.semantics.aggregates import AGGREGATES
-from coconino.engines.duckdb.semantics.lambdas import ROW_MAKERS
+from coconino.engines.duckdb.semantics.generators import ROW_MAKERS
 from coconino.engines.duckdb.semantics.values import RULES
 from coconino.errors import AnalysisException, ExecutionError
 

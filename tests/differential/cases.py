@@ -40,14 +40,14 @@ _CLAUSES = {"select": 82, "filter": 6, "aggregate argument": 4, "window key": 3,
 class Case(NamedTuple):
     is_ansi: bool
     zone: str
-    clause: str  # one of `_CLAUSES`, or "aggregate" or "window" for a form that is such a function
+    clause: str  # one of `_CLAUSES`; or "aggregate", "window" or "statement" for a form of that kind
     expression: str  # its columns are `c0`, `c1`, ...
     columns: tuple[tuple[str, ...], ...]
     is_boolean: bool = False
 
     @property
     def shares_a_query(self):
-        return self.clause not in _QUERIES
+        return self.clause not in (*_QUERIES, "statement")
 
     def __str__(self):
         return f"ansi={str(self.is_ansi).lower()} {self.zone}: {query_for([self])}"
@@ -63,6 +63,8 @@ def query_for(cases):
     rows = ", ".join(f"({', '.join(row)})" for row in zip(*columns))
     table = f"VALUES {rows} AS t({', '.join(['id', *(f'c{place}' for place in range(len(columns) - 1))])})"
     clause = cases[0].clause
+    if clause == "statement":
+        return f"WITH t AS (SELECT * FROM {table}), {items[0]}"
     if clause in _QUERIES:
         test = items[0] if cases[0].is_boolean else f"({items[0]}) IS NOT NULL"
         return _QUERIES[clause].format(f"({items[0]})", t=table, test=test)
@@ -116,7 +118,11 @@ def generate(seed, count, topics=TOPICS, only=""):
     for _ in range(count * 10):
         (kind, form), draw = chance.choices(forms, weights)[0], _Draw(chance, calls)
         expression = draw.filled(form)
-        clause = kind if kind in ("aggregate", "window") else chance.choices(list(_CLAUSES), _CLAUSES.values())[0]
+        clause = (
+            kind
+            if kind in ("aggregate", "window", "statement")
+            else chance.choices(list(_CLAUSES), _CLAUSES.values())[0]
+        )
         if not draw.columns and clause in ("group", "window key"):  # a bare number there would be a position
             clause = "select"
         if re.search(r"rand|uuid", expression) and clause not in ("select", "filter"):

@@ -57,6 +57,9 @@ _BAD_VALUES = {
         r'Conversion Error: (?:Casting value|Could not \w+ \w+) "?([-\d.]+)"? to (?:type )?(DECIMAL\S+\))': (
             r"The value \1 does not fit in \2."
         ),
+        r"Binder Error: DECIMAL type (?:width|scale)": "A decimal has 1 to 38 digits, and no more in its fraction.",
+        r"Binder Error: (?:QUANTILE|The .quantile. argument)": "A percentile is a constant share from 0 to 1.",
+        r"Binder Error: LIMIT/OFFSET cannot be negative": "LIMIT and OFFSET cannot be negative.",
         r"Invalid Input Error: Map keys must be unique": "A map cannot have the same key twice.",
         r"Invalid Input Error: Map keys can not be NULL": "A map cannot have NULL as a key.",
         r"Invalid Input Error: The map key list does not align": "A map needs as many values as keys.",
@@ -88,13 +91,14 @@ def _wrong_call(text: str) -> errors.CoconinoError | None:
 def _translated(error: Exception) -> errors.CoconinoError:
     text = str(error)
     is_static = isinstance(error, (duckdb.BinderException, duckdb.CatalogException, duckdb.ParserException))
+    kind = errors.AnalysisException if is_static else errors.ExecutionError
     if (ours := errors.decode(text) or csv_error(text) or (_wrong_call(text) if is_static else None)) is not None:
         return ours
     if failure := _FAILURE.search(text):
         return errors.ExecutionError(bytes.fromhex(failure[1]).decode())
     for pattern, words in _BAD_VALUES.items():
         if found := pattern.match(text):
-            return errors.ExecutionError(found.expand(words))
+            return kind(found.expand(words))
     if isinstance(error, MemoryError) or _REFUSED_MEMORY.match(text):
         return errors.ExecutionError(errors.OUT_OF_MEMORY)
     if _TOO_DEEP.match(text):
@@ -108,7 +112,7 @@ def _translated(error: Exception) -> errors.CoconinoError:
         message = f"Out of memory: {message.splitlines()[0].rstrip('.')}. Raise spark.driver.memory."
     else:
         message = UNEXPECTED + message
-    return (errors.AnalysisException if is_static else errors.ExecutionError)(message)
+    return kind(message)
 
 
 @contextmanager

@@ -104,7 +104,11 @@ def negate(value: Value) -> Value:
     value = number(value)
     kind, literal = value.type, value.literal
     if kind in INTEGERS and (literal is None or literal == -(2 ** (BITS[kind] - 1))):  # the least has no opposite
-        return fill("- $0" if MODE.get().ansi else wrapped("- CAST($0 AS HUGEINT)", kind), kind, value)
+        return fill(
+            f"CAST(0 AS {type_sql(kind)}) - $0" if MODE.get().ansi else wrapped("- CAST($0 AS HUGEINT)", kind),
+            kind,
+            value,
+        )
     if literal is None:
         return Value(f"(- {value.sql})", kind)
     return Value(f"(- {value.sql})", kind, EXACT.minus(literal) if isinstance(kind, DecimalType) else -literal)

@@ -32,7 +32,7 @@ from coconino.engines.duckdb.semantics.values import (
     type_sql,
     whole,
 )
-from coconino.engines.duckdb.semantics.windows import check_window, frame_bound
+from coconino.engines.duckdb.semantics.windows import check_window, frame_sql
 from coconino.engines.duckdb.sources import quote_name
 from coconino.errors import AnalysisException, ParseException
 from coconino.planner.builtins import spelled
@@ -174,15 +174,8 @@ class Expressions:
         if order := node.args.get("order"):
             parts.append(self.order(order))
         if frame := node.args.get("spec"):
-            ends = [
-                (frame.args.get(end) or "CURRENT ROW", frame.args.get(f"{end}_side") or "") for end in ("start", "end")
-            ]
-            unit, keys = frame.text("kind").upper(), self.values(key.this for key in order.expressions) if order else []
-            bounds = [
-                f"{at if isinstance(at, str) else frame_bound(unit, self.value(at), keys).sql} {side}"
-                for at, side in ends
-            ]
-            parts.append(f"{unit} BETWEEN {' AND '.join(bounds)}")
+            keys = self.values(key.this for key in order.expressions) if order else []
+            parts.append(frame_sql(frame, keys, self.value))
         return parts[0] if node.alias and len(parts) == 1 else f"({' '.join(parts)})"
 
     def _call(self, node: exp.Expr) -> Value:
@@ -255,6 +248,8 @@ class Expressions:
 
     def _scalar(self, node: exp.Expr) -> Value:
         sql, columns = self.query(node)
+        if len(columns) > 1:
+            raise AnalysisException(f"A subquery that is used as a value must have one column, not {len(columns)}.")
         return Value(f"({sql})", columns[0].type)
 
     def _like(self, node: exp.Expr) -> Value:

@@ -1,4 +1,4 @@
-"""Functions that take a lambda, and generators, which make rows."""
+"""Functions that take a lambda."""
 
 import zlib
 from collections.abc import Callable
@@ -12,7 +12,6 @@ from coconino.engines.duckdb.semantics.values import (
     NULL,
     RULES,
     VOID,
-    Rule,
     Value,
     element_type,
     fill,
@@ -20,10 +19,9 @@ from coconino.engines.duckdb.semantics.values import (
     rule,
     struct,
     variable,
-    written_out,
 )
 from coconino.errors import AnalysisException
-from coconino.types import ArrayType, DataType, MapType, StructType
+from coconino.types import ArrayType, DataType
 
 
 def _apply(function: Value, *arguments: Value) -> Value:
@@ -43,14 +41,14 @@ def _over(name: str, value: Value, function: Value, body: Callable[[Value, Value
     return f"{name}({value.sql}, lambda {member.sql}, {place.sql}: {result.sql})", result.type
 
 
-def _mapped(value: Value, function: Value, body: Callable[[Value, Value], Value]) -> Value:
+def mapped(value: Value, function: Value, body: Callable[[Value, Value], Value]) -> Value:
     sql, kind = _over("list_transform", value, function, body)
     return Value(sql, ArrayType(kind))
 
 
 @rule("transform")
 def transform(value: Value, function: Value) -> Value:
-    return _mapped(value, function, lambda member, place: _apply(function, member, place))
+    return mapped(value, function, lambda member, place: _apply(function, member, place))
 
 
 @rule("filter")
@@ -60,7 +58,7 @@ def kept(value: Value, function: Value) -> Value:
 
 def _some(value: Value, function: Value, outcome: bool) -> Value:
     """Whether the test has this outcome for any element; NULL if it may have."""
-    outcomes = _mapped(value, function, lambda member, _: truth(_apply(function, member)))
+    outcomes = mapped(value, function, lambda member, _: truth(_apply(function, member)))
     return RULES["array_contains"](outcomes, Value(str(outcome).lower(), BOOLEAN, outcome))
 
 
@@ -78,7 +76,7 @@ def for_all(value: Value, function: Value) -> Value:
 def fold(value: Value, start: Value, merge: Value, finish: Value | None = None) -> Value:
     """DuckDB wants the total and the elements in one type, so each is carried in a struct with room for the other."""
     first = struct({"total": start, "element": cast(NULL, element_type(value))})
-    rows = _mapped(value, merge, lambda member, _: struct({"total": cast(NULL, start.type), "element": member}))
+    rows = mapped(value, merge, lambda member, _: struct({"total": cast(NULL, start.type), "element": member}))
     before, row = _variable(merge, "before", first.type), _variable(merge, "row", first.type)
     element = members(row)["element"]
     total = _apply(merge, members(before)["total"], element)
@@ -101,7 +99,7 @@ def zip_with(a: Value, b: Value, function: Value) -> Value:
         "CASE WHEN len($0) + len($1) >= 0 THEN list_transform(list_zip($0, $1), lambda z: {'a': z[1], 'b': z[2]}) END"
     )
     pair = struct({"a": cast(NULL, element_type(a)), "b": cast(NULL, element_type(b))}).type
-    return _mapped(fill(template, ArrayType(pair), a, b), function, _spread(function))
+    return mapped(fill(template, ArrayType(pair), a, b), function, _spread(function))
 
 
 def _spread(function: Value) -> Callable[[Value, Value], Value]:
@@ -116,45 +114,9 @@ def map_filter(value: Value, function: Value) -> Value:
 
 @rule("transform_keys")
 def transform_keys(value: Value, function: Value) -> Value:
-    return map_from_arrays(_mapped(entries(value), function, _spread(function)), RULES["map_values"](value))
+    return map_from_arrays(mapped(entries(value), function, _spread(function)), RULES["map_values"](value))
 
 
 @rule("transform_values")
 def transform_values(value: Value, function: Value) -> Value:
-    return map_from_arrays(RULES["map_keys"](value), _mapped(entries(value), function, _spread(function)))
-
-
-# Each gives an array of structs, whose fields are the columns.
-ROW_MAKERS: dict[str, Rule] = {}
-
-
-@rule("posexplode", ROW_MAKERS)
-def _numbered_rows(value: Value) -> Value:
-    if isinstance(value.type, MapType):
-        return _mapped(entries(value), value, lambda pair, place: struct({"pos": place, **members(pair)}))
-    return _mapped(value, value, lambda member, place: struct({"pos": place, "col": member}))
-
-
-@rule("stack", ROW_MAKERS)
-def _stacked_rows(count: Value, *values: Value) -> Value:
-    rows = max(written_out(count, "the number of rows", int), 1)
-    width = -(-len(values) // rows)
-    cells = [*values, *[NULL] * (rows * width - len(values))]
-    return array(*(struct({f"col{k}": cells[row * width + k] for k in range(width)}) for row in range(rows)))
-
-
-ROW_MAKERS.update(
-    explode=lambda value: entries(value) if isinstance(value.type, MapType) else value, inline=lambda value: value
-)
-
-
-def generated(name: str, rows: Value, source: Value, outer: bool) -> list[Value]:
-    """The columns, for a select list, of the rows that a generator made from `source`."""
-    if outer:
-        rows = fill("CASE WHEN len($0) > 0 THEN $0 ELSE [NULL] END", rows.type, rows)
-    row = Value(f"unnest({rows.sql})", element_type(rows))
-    if name == "explode" and isinstance(source.type, ArrayType):
-        return [row]
-    if not isinstance(row.type, StructType):
-        raise AnalysisException(f"{name} takes an array of structs.")
-    return list(members(row).values())
+    return map_from_arrays(RULES["map_keys"](value), mapped(entries(value), function, _spread(function)))

@@ -7,9 +7,9 @@ from sqlglot import exp
 from coconino.engines.duckdb.semantics.casts import cast
 from coconino.engines.duckdb.semantics.coercion import Widening, coerced, unified, wider
 from coconino.engines.duckdb.semantics.expressions import Expressions, applied
-from coconino.engines.duckdb.semantics.lambdas import ROW_MAKERS, generated
+from coconino.engines.duckdb.semantics.generators import ROW_MAKERS, Rows, generated
 from coconino.engines.duckdb.semantics.ordering import has_map, needs_normalising, normalised
-from coconino.engines.duckdb.semantics.values import LONG, Value, listed
+from coconino.engines.duckdb.semantics.values import INTEGERS, LONG, Value, listed
 from coconino.engines.duckdb.sources import quote_name
 from coconino.errors import AnalysisException
 from coconino.planner.builtins import spelled
@@ -23,7 +23,6 @@ from coconino.planner.trees import (
     is_reference,
     join_kind,
     names_of,
-    nodes,
     operands,
     outputs,
     own_nodes,
@@ -63,6 +62,10 @@ def _only_names_columns(node: exp.Expr, may_compute: bool) -> bool:
     return source is not None and not any("#" in name for name in source.columns)  # they could clash with ours
 
 
+def _has_grouping_sets(group: exp.Expr) -> bool:
+    return any(type(each) in _GROUPINGS for each in group.iter_expressions())
+
+
 def _may_be_unwrapped(item: exp.Expr, query: exp.Select) -> bool:
     """Whether to write a FROM item as its bare table, so that the query's filter runs inside the scan.
 
@@ -70,7 +73,7 @@ def _may_be_unwrapped(item: exp.Expr, query: exp.Select) -> bool:
     may be there to shield the next from bad values, so there must be only one.
     """
     joins, where, group = query.args.get("joins") or (), query.args.get("where"), query.args.get("group")
-    if group and any(type(each) in _GROUPINGS for each in nodes(group)):
+    if group and _has_grouping_sets(group):
         return False  # two names for one column are two keys, of which a grouping set may leave out one
     if sum(len(operands(clause)) for clause in (where, *(join.args.get("on") for join in joins))) > 1:
         return False
@@ -131,36 +134,51 @@ class Queries(Expressions):
         clauses, args = self._from(node), node.args
         if args.get("group"):
             self._normalise_keys(node)
-        items, columns, as_key = [], [], _as_set_member if args.get("distinct") else lambda value: value
-        for item in node.expressions:
-            if is_reference(item):  # within this SELECT it keeps the spelling that FROM gave it
-                columns.append(Value(quote_name(item.name), self.columns[item.name].type))
-                items.append(_as([as_key(self.value(item))], columns[-1:]))
-                continue
-            values = self._generated(inner := item.this if isinstance(item, (exp.Alias, exp.Aliases)) else item) or [
-                self.value(inner)
-            ]
-            columns += self._define(names_of(item), values)
-            items.append(_as(list(map(as_key, values)), columns[-len(values) :]))
+        items, columns = self._select_list(node)
         if where := args.get("where"):
             clauses.append(f"WHERE {self.condition(where.this)}")
         if group := args.get("group"):
             clauses.append(f"GROUP BY {self._group(group)}")
         # These clauses may repeat a key, which must then be written as it is in the select list.
         has_connected_key = bool(group) and any(each.find(exp.And, exp.Or) for each in _keys(node))
-        if having := args.get("having"):
-            clauses.append(f"HAVING {self.condition(having.this, has_connected_key)}")
+        tests = [self.condition(args["having"].this, has_connected_key)] if args.get("having") else []
+        if group and _has_grouping_sets(group) and _plain_keys(group):
+            tests.append("count(*) > 0")  # of no rows, Spark makes no grand total
+        if tests:
+            clauses.append(f"HAVING {' AND '.join(tests)}")
         if windows := args.get("windows"):
             clauses.append(f"WINDOW {', '.join(f'{quote_name(each.name)} AS {self.window(each)}' for each in windows)}")
         if qualify := args.get("qualify"):
             clauses.append(f"QUALIFY {self.condition(qualify.this, has_connected_key)}")
         if order := args.get("order"):
             clauses.append(self.order(order))
-        clauses += [f"{key} {self.value(args[key].expression).sql}" for key in ("limit", "offset") if args.get(key)]
+        clauses += [f"{key} {self._row_count(args[key].expression)}" for key in ("limit", "offset") if args.get(key)]
         if args.get("distinct") and args["distinct"].args.get("on"):
             raise unsupported(args["distinct"])
         self.columns.update(zip(outputs(node), columns))
         return f"SELECT {'DISTINCT ' * bool(args.get('distinct'))}{', '.join(items)} {' '.join(clauses)}", columns
+
+    def _select_list(self, query: exp.Select) -> tuple[list[str], list[Value]]:
+        written = [item.this if isinstance(item, (exp.Alias, exp.Aliases)) else item for item in query.expressions]
+        generators = {place: rows for place, each in enumerate(written) if (rows := self._rows(each))}
+        made = dict(zip(generators, generated(list(generators.values())))) if generators else {}
+        items, columns = [], []
+        for place, item in enumerate(query.expressions):
+            values = made.get(place) or [self.value(written[place])]
+            if is_reference(item):  # within this SELECT it keeps the spelling that FROM gave it
+                columns.append(Value(quote_name(item.name), values[0].type))
+            else:
+                columns += self._define(names_of(item), values)
+            if query.args.get("distinct"):
+                values = list(map(_as_set_member, values))
+            items.append(_as(values, columns[-len(values) :]))
+        return items, columns
+
+    def _row_count(self, node: exp.Expr) -> str:
+        count = self.value(node)
+        if count.type not in INTEGERS or (count.literal or 0) < 0:
+            raise AnalysisException("LIMIT and OFFSET take a whole number that is not negative.")
+        return count.sql
 
     def _normalise_keys(self, query: exp.Select) -> None:
         """Have each use of a GROUP BY key give the one value that stands for its group."""
@@ -178,15 +196,15 @@ class Queries(Expressions):
         self.columns.update({name: Value(quote_name(name), value.type) for name, value in zip(names, values)})
         return [self.columns[name] for name in names]
 
-    def _generated(self, node: exp.Expr, outer: bool = False) -> list[Value]:
-        """A generator's columns. Any other node has none."""
+    def _rows(self, node: exp.Expr, outer: bool = False) -> Rows | None:
+        """What a generator makes. Any other node makes none."""
         if not isinstance(node, (exp.Explode, exp.Inline, exp.Stack, exp.Anonymous)):
-            return []
+            return None
         name, arguments = spelled(node)
         if (plain := name.removesuffix("_outer")) not in ROW_MAKERS:
-            return []
-        values = self.values(arguments)
-        return generated(plain, applied(name, ROW_MAKERS[plain], *values), values[0], outer or plain != name)
+            return None
+        rows = applied(name, ROW_MAKERS[plain], *self.values(arguments))
+        return rows.or_null_row() if outer or plain != name else rows
 
     def _set_operation(self, node: exp.SetOperation) -> tuple[str, list[Value]]:
         sides = [self.query(node.this), self.query(node.expression)]
@@ -224,8 +242,9 @@ class Queries(Expressions):
                 else f"CROSS JOIN {item}"
             )
         for view in node.args.get("laterals") or ():
-            if not (values := self._generated(view.this, bool(view.args.get("outer")))):
+            if not (rows := self._rows(view.this, bool(view.args.get("outer")))):
                 raise unsupported(view.this)
+            (values,) = generated([rows])
             clauses.append(f"CROSS JOIN LATERAL (SELECT {_as(values, self._define(view.alias_column_names, values))})")
         return clauses
 
@@ -247,6 +266,10 @@ class Queries(Expressions):
             return self._aliased(f"(VALUES {', '.join(f'({listed(row)})' for row in rows)})", node, rows[0])
         if isinstance(node, exp.Table) and isinstance(node.this, exp.Anonymous):
             bounds = [coerced(each, LONG) for each in self.values(node.this.expressions)]
+            if any(isinstance(each, exp.Null) for each in node.this.expressions) or [b.literal for b in bounds[2:]] == [
+                0
+            ]:
+                raise AnalysisException("range takes no NULL, and its step cannot be 0.")
             return self._aliased(f"range({listed(bounds)})", node, [Value("", LONG)])
         if isinstance(node, exp.Table):
             return self.stored_table(node)

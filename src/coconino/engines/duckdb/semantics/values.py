@@ -230,10 +230,10 @@ def on_failure(attempt: bool) -> str:
 
 Rule = Callable[..., Value]
 RULES: dict[str, Rule] = {}
-R = TypeVar("R", bound=Rule)
+R = TypeVar("R", bound=Callable[..., Any])
 
 
-def rule(names: str, table: dict[str, Rule] = RULES) -> Callable[[R], R]:
+def rule(names: str, table: dict[str, Any] = RULES) -> Callable[[R], R]:
     """Offer a function under these names. It takes the arguments' values, and its signature gives their number."""
 
     def register(function: R) -> R:

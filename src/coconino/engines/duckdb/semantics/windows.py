@@ -1,8 +1,12 @@
 """What Spark asks of a window, where DuckDB asks less."""
 
+import math
+from collections.abc import Callable
+
 from sqlglot import exp
 
 from coconino.engines.duckdb.semantics.aggregates import Use
+from coconino.engines.duckdb.semantics.arithmetic import negate
 from coconino.engines.duckdb.semantics.casts import cast
 from coconino.engines.duckdb.semantics.coercion import integer
 from coconino.engines.duckdb.semantics.values import DATE, INTEGERS, INTERVALS, MOMENTS, Value, is_number
@@ -21,6 +25,11 @@ _OF_ORDERED_ROWS = {
 }
 
 
+def _is_running(frame: exp.WindowSpec) -> bool:
+    ends = [frame.text("kind"), frame.args.get("start"), frame.args.get("end") or "CURRENT ROW"]
+    return [str(each).upper() for each in ends] == ["ROWS", "UNBOUNDED", "CURRENT ROW"]
+
+
 def check_window(name: str, use: Use, window: exp.Window | None) -> None:
     if window is None:
         if name in _OF_ORDERED_ROWS:
@@ -30,12 +39,34 @@ def check_window(name: str, use: Use, window: exp.Window | None) -> None:
         raise AnalysisException(
             f"{name}(DISTINCT ...) cannot be used over a window. Try size(collect_set(...) OVER ...)."
         )
+    if name in _OF_ORDERED_ROWS - {"nth_value"} and (frame := window.args.get("spec")) and not _is_running(frame):
+        raise AnalysisException(f"{name} takes no frame in its window.")
     is_counter = name == "row_number" and not window.args.get("partition_by")  # as monotonically_increasing_id is
     if name in _OF_ORDERED_ROWS and not (window.args.get("order") or window.alias or is_counter):
         raise AnalysisException(f"{name} needs an ORDER BY in its window.")
 
 
-def frame_bound(unit: str, distance: Value, keys: list[Value]) -> Value:
+def frame_sql(frame: exp.WindowSpec, keys: list[Value], value_of: Callable[[exp.Expr], Value]) -> str:
+    unit, bounds, offsets = frame.text("kind").upper(), [], []
+    for end in ("start", "end"):
+        bound, side = frame.args.get(end) or "CURRENT ROW", frame.text(f"{end}_side").upper()
+        if isinstance(bound, str):
+            bounds.append(f"{bound} {side}")
+            offsets.append({"PRECEDING": -math.inf, "FOLLOWING": math.inf}.get(side, 0))
+            continue
+        distance = value_of(bound)
+        size = distance.literal if is_number(distance.type) else None
+        if size is not None and size < 0:  # Spark counts the other way
+            distance, size, side = negate(distance), -size, "FOLLOWING" if side == "PRECEDING" else "PRECEDING"
+        bounds.append(f"{_distance(unit, distance, keys).sql} {side}")
+        offsets.append(None if size is None else -size if side == "PRECEDING" else size)
+    start, stop = offsets
+    if start == math.inf or stop == -math.inf or (start is not None and stop is not None and start > stop):
+        raise AnalysisException("A window's frame cannot start after its end.")
+    return f"{unit} BETWEEN {' AND '.join(bounds)}"
+
+
+def _distance(unit: str, distance: Value, keys: list[Value]) -> Value:
     """The distance before PRECEDING or FOLLOWING, in a frame of ROWS or a RANGE of the sort keys."""
     if unit == "ROWS":
         return integer(distance)
