@@ -48,7 +48,7 @@ def pieces_of(pattern: str, to_read: bool) -> tuple[Piece, ...]:
         elif letter or token in "{}#'" or depth < 0:
             raise AnalysisException(
                 f"The embedded engine cannot {'read' if to_read else 'write'} '{token}' in the date format "
-                f"{pattern:.80}. Put plain text in single quotes."
+                f"{pattern:.80}. Put plain text in single quotes, and use XXX or VV for a zone."
             )
         elif token in "[]":
             pieces.append(Piece(token, ""))

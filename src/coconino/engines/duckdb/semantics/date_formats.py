@@ -159,7 +159,7 @@ def _convert(kind: DataType, attempt: bool, value: Value, pattern: Value | None 
     return converted(_by_format(LOCAL if kind == LOCAL else TIMESTAMP, attempt, value, coerced(pattern, STRING)), kind)
 
 
-@rule("unix_timestamp to_unix_timestamp")
+@rule("unix_timestamp")
 def unix_timestamp(value: Value = _NOW, pattern: Value = _DEFAULT_FORMAT) -> Value:
     if value.type not in (*MOMENTS, STRING, VOID) or pattern.type not in (STRING, VOID):
         raise AnalysisException("It takes a date, a timestamp or text, and a format as text.")
@@ -167,6 +167,7 @@ def unix_timestamp(value: Value = _NOW, pattern: Value = _DEFAULT_FORMAT) -> Val
 
 
 RULES.update(
+    to_unix_timestamp=lambda value, pattern=_DEFAULT_FORMAT: unix_timestamp(value, pattern),
     to_date=functools.partial(_convert, DATE, False),
     try_to_date=functools.partial(_convert, DATE, True),
     to_timestamp=functools.partial(_convert, TIMESTAMP, False),

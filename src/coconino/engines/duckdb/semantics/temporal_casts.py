@@ -37,6 +37,8 @@ def temporal_cast(value: Value, target: DataType, attempt: bool) -> Value | None
     if source == STRING:
         return from_text(value, target, attempt)
     if source in MOMENTS and target in MOMENTS:
+        if attempt and source == DATE:  # dates reach further than timestamps
+            return composed(lambda day: converted(day, target), value, attempt=True)
         return converted(value, target)
     if is_number(source) and target == TIMESTAMP:
         return _from_seconds(value, attempt)
