@@ -30,6 +30,7 @@ MISFITS = [
     ("parquet", "array(ST_Point(1, 2)) AS a", {}, "array(ST_SetSRID(ST_Point(1, 2), 3857)) AS a", {}, r"a\[\] is in"),
     ("parquet", "struct(1 AS a) AS s", {}, "struct('x' AS a) AS s", {}, "s is struct<a:int> there"),
     ("csv", "1 AS a, 2 AS b", {}, "1 AS a", {}, "2 columns"),
+    ("csv", "1 AS a", {"header": True}, "2 AS a", {}, "the header a, and the new rows have 1 columns and no header"),
     ("json", "1 AS a", {}, "'x' AS a", {}, "a is a number there, and text"),
     ("geojson", f"1 AS a, {WGS84}", {}, f"true AS a, {WGS84}", {}, "a is a number there, and boolean"),
     *((each, WGS84, {}, MERCATOR, {}, "EPSG:3857 in the new") for each in ("shapefile", "geopackage", "flatgeobuf")),

@@ -107,7 +107,7 @@ class Writer(Choices, ABC):
                     job = job.writer.start_from(job, target)
                 job = replace(job, assumed_srids=dataset_srids(target, options))
                 sizes = self._write(job, _with_texts(job, frame), staging)
-                staging.commit(sizes, lambda: check_fit(target, staging.folder, options))
+                staging.commit(sizes, lambda: check_fit(target, staging.folder, options, job.names))
                 self._committed(target.path)
 
     @abstractmethod

@@ -36,6 +36,7 @@ from coconino.io.writing.staging import Staging, disk_errors, missing_part
 from coconino.io.writing.survey import Findings
 
 _SPARK_FORMATS = ("parquet", "csv", "json")
+_WITHOUT_METADATA = ("insertInto", "jdbc", "orc", "text", "xml")  # methods that store none for columns
 _OFFSETS = {"timestamp": "XXXXX", "timestamp_ntz": ""}  # in Spark's patterns
 
 
@@ -104,13 +105,14 @@ class SparkWriter(Writer):
         """`saveAsTable`, `jdbc`, `bucketBy` and the rest are PySpark's."""
         if name.startswith("__"):
             raise AttributeError(name)
-        return getattr(self._sparks(self._frame, self._options), name)
+        return getattr(self._sparks(self._frame, self._options, name if name in _WITHOUT_METADATA else None), name)
 
     def _default_format(self) -> str:
         return self._frame.sparkSession.conf.get("spark.sql.sources.default")
 
-    def _sparks(self, frame: Any, options: Options) -> Any:
-        writer = self._original(with_definitions(frame, self._format or self._default_format())).options(**options)
+    def _sparks(self, frame: Any, options: Options, source: str | None = None) -> Any:
+        frame = with_definitions(frame, source or self._format or self._default_format())
+        writer = self._original(frame).options(**options)
         writer = writer.format(self._format) if self._format else writer
         writer = writer.mode(self._mode) if self._mode != "error" else writer
         return writer.partitionBy(*self._partition_by) if self._partition_by else writer
@@ -146,7 +148,7 @@ class SparkWriter(Writer):
                     if internals.exists(frame.sparkSession, place):
                         if target.is_wanted():
                             sizes = self._stage_with_spark(widened(frame, target), options, source, place, staging)
-                            staging.commit(sizes, lambda: check_fit(target, staging.folder, options))
+                            staging.commit(sizes, lambda: check_fit(target, staging.folder, options, frame.columns))
                             self._committed(target.path)
                         return
         self._sparks(frame, options).save(path)

@@ -5,6 +5,7 @@ have more or fewer of them than another, because readers match them by name.
 """
 
 import os
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -54,9 +55,9 @@ def _misfit(old: Contents, new: Contents) -> str | None:
     return None
 
 
-def _sampled(files: list[File], options: Options) -> list[Contents]:
+def _sampled(files: list[File], options: Options, names: Collection[str] = ()) -> list[Contents]:
     """The contents of some of the files. One whose geometries are all NULL may lack the CRS that the others state."""
-    found = [contents_of(file, options) for file in spread(files)]
+    found = [contents_of(file, options, names) for file in spread(files)]
     known = {place: srid for each in found for place, srid in each.srids.items() if srid}
     return [each._replace(srids={at: srid or known.get(at, srid) for at, srid in each.srids.items()}) for each in found]
 
@@ -65,25 +66,25 @@ def _partitioning(file: File) -> str:
     return f"partitioned by {', '.join(file.partition)}" if file.partition else "not partitioned"
 
 
-def _cause(old: list[File], new: list[File], options: Options) -> str | None:
+def _cause(old: list[File], new: list[File], options: Options, names: Collection[str]) -> str | None:
     """Why the new files do not fit the old, if they do not."""
     for file in old:
         if list(file.partition) != list(new[0].partition):
             return f"it is {_partitioning(file)}, and the new rows are {_partitioning(new[0])}. Change partitionBy."
         if (family := family_of(file.path)) != family_of(new[0].path):
             return f"it has {family} files, and the new rows are {family_of(new[0].path)}. Write the same format."
-    before, added = _sampled(old, options), _sampled(new, options)
+    before, added = _sampled(old, options, names), _sampled(new, options)
     return next(filter(None, (_misfit(there, here) for there in before for here in added)), None)
 
 
-def check_fit(target: Target, folder: Path, options: Options) -> None:
-    """Raise unless the files in `folder` fit those that the target keeps."""
+def check_fit(target: Target, folder: Path, options: Options, names: Collection[str]) -> None:
+    """Raise unless the files in `folder`, which have columns of these names, fit those that the target keeps."""
     old = _old_files(target)
     new = _data_files(folder) if old else []
     if target.mode == "overwrite":
         replaced = {tuple(file.partition.items()) for file in new}
         old = [file for file in old if tuple(file.partition.items()) not in replaced]
-    if old and new and (cause := _cause(old, new, options)):
+    if old and new and (cause := _cause(old, new, options, names)):
         raise AnalysisException(f"The new rows do not fit the dataset {target.path}: {cause}")
 
 

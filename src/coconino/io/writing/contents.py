@@ -4,7 +4,7 @@ import csv
 import itertools
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -107,7 +107,7 @@ def _json_contents(file: File) -> Contents:
     return Contents(kinds, {}, layout)
 
 
-def _csv_contents(file: File, options: Options) -> Contents:
+def _csv_contents(file: File, options: Options, names: Collection[str]) -> Contents:
     """Readers match the columns of CSV files by position."""
     default = "\t" if family_of(file.path) == "tsv" else ","
     separator = options.get("sep", options.get("delimiter", default)).replace(r"\t", "\t")
@@ -119,17 +119,18 @@ def _csv_contents(file: File, options: Options) -> Contents:
         )
     except (StopIteration, csv.Error):  # no rows, or a cell too long to tell by
         return Contents({}, {})
-    layout = f"the header {', '.join(cells).lower()}" if options.flag("header") else f"{max(len(cells), 1)} columns"
+    has_header = options.flag("header") or (cells and set(cells) <= set(names))
+    layout = f"the header {', '.join(cells).lower()}" if has_header else f"{max(len(cells), 1)} columns and no header"
     return Contents({}, {}, layout)
 
 
-def contents_of(file: File, options: Options) -> Contents:
-    """`options` are the writer's. Of a text file only the first lines are read."""
+def contents_of(file: File, options: Options, names: Collection[str] = ()) -> Contents:
+    """Of a text file only the first lines are read. `options` are the writer's, and a line of `names` is a header."""
     family = family_of(file.path)
     if family == "parquet":
         return _parquet_contents(file)
     if family == "json":
         return _json_contents(file)
     if family in ("csv", "tsv"):
-        return _csv_contents(file, options)
+        return _csv_contents(file, options, names)
     return _layer_contents(file, family) if family in ("shapefile", "geopackage", "flatgeobuf") else Contents({}, {})

@@ -53,7 +53,7 @@ def write(job: Job, path: str, rows: Rows) -> Findings:
         return [texts.converted(name, batch[name]) for name in job.stored]
 
     def cell(place: int, field: pa.Field) -> str:
-        text = text_sql(f"c{place}", texts.converted(field.name, rows.nothing[place]).type)
+        text = text_sql(f"c{place}", texts.converted(field.name, pa.nulls(0, field.type)).type)
         if escapes and is_string(field.type):
             is_formula = (
                 f"{text} < 'A' AND regexp_matches({text}, {quote_text(formulas.UNESCAPED)})"  # the first is quick

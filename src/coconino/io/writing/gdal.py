@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
-from coconino.crs.srids import crs_name, is_same_system
+from coconino.crs.srids import crs_name, is_same_system, srid_of
 from coconino.errors import ExecutionError, shorten
 from coconino.geometry.wkb import DIMENSIONS, HAS_M, HAS_Z
 from coconino.io.gdal import handle_errors_here, is_plain_path
@@ -172,9 +172,9 @@ class Layer:
     def has_crs(self, path: str, srid: int) -> bool:
         """Whether the file reads back in the system, with its heights and its datum shift."""
         _, found = describe_layer(self.job.format, path, self.settings().get("layer"))
-        if found in (0, srid) or not is_same_system(found, srid):
-            return found == srid
-        stored, wanted = (crs_of(self.survey.name, each, None) for each in (found, srid))
+        stored, wanted = (crs_of(self.survey.name, each, self.job.provider) for each in (found, srid))
+        if not found or not is_same_system(found, srid_of(wanted)):  # PROJ may not know a provider's code
+            return False
         return (len(stored.axis_info), stored.is_bound) == (len(wanted.axis_info), wanted.is_bound)
 
     def is_whole(self, path: str, info: dict[str, Any], count: int) -> bool:
