@@ -109,18 +109,19 @@ class DataFrame(Actions):
         if len(cols) != len(visible := self._rows.visible):
             raise AnalysisException(f"toDF was given {len(cols)} names for {len(visible)} columns.")
         named = [each if each.name == name else Attribute(name, each.unique) for each, name in zip(visible, cols)]
-        return self._then(self._rows.keep(named))
+        return self._then(self._rows.keep([*named, *self._rows.hidden]))
 
     def drop(self, *cols: Column | str) -> "DataFrame":
         """A name that no column has is ignored."""
         rows, names = self._rows, {each.lower() for each in cols if isinstance(each, str)}
         dropped = {rows.unique_of(as_column(each)) for each in cols if not isinstance(each, str)}
-        kept = [each for each in rows.visible if each.name.lower() not in names and each.unique not in dropped]
+        offered = [*rows.visible, *rows.hidden]
+        kept = [each for each in offered if each.name.lower() not in names and each.unique not in dropped]
         return self._then(replace(rows.keep(kept), widened=rows.widened or (lambda: rows)))
 
     def alias(self, alias: str) -> "DataFrame":
         rows, qualifier = self._rows, unquoted(alias).lower()
-        return self._then(rows.keep([replace(each, qualifier=qualifier) for each in rows.visible]))
+        return self._then(rows.keep([replace(each, qualifier=qualifier) for each in (*rows.visible, *rows.hidden)]))
 
     def join(self, other: "DataFrame", on: Any = None, how: str | None = None) -> "DataFrame":
         if (kind := _JOIN_KINDS.get((how or "inner").lower().replace("_", ""))) is None:

@@ -16,6 +16,7 @@ from coconino.api.queries import SessionResolver
 from coconino.api.views import Views, quoted
 from coconino.errors import AnalysisException
 from coconino.planner.from_items import Item
+from coconino.planner.hidden import relation_of, with_hidden
 from coconino.planner.limits import within_depth
 from coconino.planner.merging import merged
 from coconino.planner.relations import Relation
@@ -56,7 +57,7 @@ class _JoinResolver(SessionResolver):
 class Rows:
     names: Views
     query: exp.Select
-    attributes: Sequence[Attribute]  # with the keys that a join by name hides
+    attributes: Sequence[Attribute]  # with hidden columns, and the keys that a join by name hides
     ancestors: Mapping[int, Ancestor] = field(default_factory=dict)
     is_projection: bool = False
     widened: "Callable[[], Rows] | None" = None  # the same rows with the columns that the last steps left out
@@ -65,8 +66,7 @@ class Rows:
 
     @staticmethod
     def of(names: Views, relation: Relation, qualifier: str = "") -> "Rows":
-        pairs = zip(relation.names, outputs(relation.query))
-        return Rows(names, relation.query, [Attribute(*pair, qualifier.lower()) for pair in pairs])
+        return Rows(names, *with_hidden(relation, qualifier.lower()))
 
     @cached_property
     def visible(self) -> list[Attribute]:
@@ -74,9 +74,11 @@ class Rows:
 
     @cached_property
     def relation(self) -> Relation:
-        uniques = [each.unique for each in self.visible]
-        query = self.query if uniques == outputs(self.query) else select(uniques, self.query.copy())
-        return Relation(query, [each.name for each in self.visible])
+        return relation_of(self.query, self.attributes)
+
+    @property
+    def hidden(self) -> list[Attribute]:
+        return [each for each in self.attributes if each.hidden]
 
     def reference(self, attribute: Attribute) -> Column:
         """A Column that finds this very attribute again, whatever else comes to have its name."""
@@ -215,8 +217,9 @@ class Rows:
         attributes += [each for each in new.values() if each not in attributes]
         wanted = {each.unique for each in attributes}
         kept = [each for each in added.query.expressions if each.alias_or_name in wanted]
-        added.query.set("expressions", kept)
-        return self._projection(added.query, attributes)
+        hidden = [each for each in self.hidden if each.name.lower() not in new and each.unique not in wanted]
+        added.query.set("expressions", [*kept, *(column(each.unique) for each in hidden)])
+        return self._projection(added.query, [*attributes, *hidden])
 
     @within_depth()
     def with_clause(self, clause: str, columns: Sequence[Column], seed: int | None = None) -> "Rows":
