@@ -1,7 +1,9 @@
 """Time zones, by the names that Spark takes."""
 
+import bisect
 import datetime
 import functools
+import itertools
 import re
 import zoneinfo
 
@@ -67,3 +69,24 @@ def offset_at(instant: int, zone: datetime.tzinfo) -> int:
 def instant_of(local: int, zone: datetime.tzinfo) -> int:
     """As in Java, a local time that is skipped or repeated has the offset from before the change."""
     return local - (zone.utcoffset(split(local)[1]) or datetime.timedelta()) // _MICROSECOND
+
+
+@functools.lru_cache(maxsize=64)
+def changing_hours(zone: datetime.tzinfo) -> frozenset[int]:
+    """The hours of the day in which the zone's clocks have skipped or repeated a time, from 1970 on.
+
+    `zoneinfo` lists no changes, so they are found by bisection. None has been undone within five days, and after 2040
+    the rules only repeat.
+    """
+
+    def offset(second: int) -> int:
+        return int((datetime.datetime.fromtimestamp(second, zone).utcoffset() or datetime.timedelta()).total_seconds())
+
+    hours, step = set(), 5 * 86_400
+    samples = [(second, offset(second)) for second in range(0, 70 * 365 * 86_400, step)]
+    for (start, before), (_, after) in itertools.pairwise(samples):
+        if before != after:
+            change = start + bisect.bisect(range(start, start + step), False, key=lambda at: offset(at) != before)
+            first, last = change + min(before, after), change + max(before, after) - 1
+            hours |= {hour % 24 for hour in range(first // 3600, last // 3600 + 1)}
+    return frozenset(hours)

@@ -8,7 +8,7 @@ from coconino.engines.duckdb.semantics.casts import cast
 from coconino.engines.duckdb.semantics.coercion import coerced
 from coconino.engines.duckdb.semantics.composition import composed
 from coconino.engines.duckdb.semantics.in_python import in_python
-from coconino.engines.duckdb.semantics.temporal_arithmetic import wall_clock
+from coconino.engines.duckdb.semantics.temporal_arithmetic import as_moment
 from coconino.engines.duckdb.semantics.temporal_text import by_form, in_usual_years, or_failure
 from coconino.engines.duckdb.semantics.values import (
     DATE,
@@ -27,7 +27,7 @@ from coconino.engines.duckdb.semantics.values import (
     rule,
     text,
 )
-from coconino.engines.duckdb.semantics.zones import clocks_change, converted, from_micros
+from coconino.engines.duckdb.semantics.zones import converted, from_micros, known_moment, wall_clock
 from coconino.errors import AnalysisException, ExecutionError
 from coconino.temporal import formats
 from coconino.temporal.zones import time_zone
@@ -122,8 +122,7 @@ def formatted(value: Value, pattern: Value) -> Value:
         )
         return Value(f"coalesce({usual.sql}, CASE WHEN {moment.sql} IS NOT NULL THEN {rare.sql} END)", STRING)
 
-    is_local = value.type in (DATE, LOCAL) and not clocks_change()
-    return composed(written, value if is_local else coerced(value, TIMESTAMP), coerced(pattern, STRING))
+    return composed(written, as_moment(value), coerced(pattern, STRING))
 
 
 @rule("from_unixtime")
@@ -137,8 +136,14 @@ def _by_format(kind: DataType, attempt: bool, value: Value, pattern: Value) -> V
         moment = converted(value, TIMESTAMP) if value.type == DATE else value
         return from_micros(fill("if($1 IS NULL, NULL, epoch_us($0))", LONG, moment, pattern), kind)
 
+    zone = MODE.get().zone if kind == TIMESTAMP else ""
+    if isinstance(value.literal, str) and isinstance(pattern.literal, str):
+        known = formats.read(value.literal, pattern.literal, time_zone(zone))
+        if known is not None and abs(known) < 2**63 - 1:
+            return known_moment(known, kind)
+
     def read(written: Value, pattern: Value) -> Value:
-        micros = _read_by_format(written, pattern, text(MODE.get().zone if kind == TIMESTAMP else ""))
+        micros = _read_by_format(written, pattern, text(zone))
         result = from_micros(micros, kind)
         if form := _usual_form(pieces := _pieces(pattern, True)):
             local = fill("try_strptime($0, $1)", LOCAL, written, text(_codes(pieces) or ""))

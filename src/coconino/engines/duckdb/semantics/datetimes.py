@@ -7,7 +7,7 @@ from coconino.engines.duckdb.semantics.casts import cast
 from coconino.engines.duckdb.semantics.coercion import coerced, templates
 from coconino.engines.duckdb.semantics.composition import composed
 from coconino.engines.duckdb.semantics.intervals import from_units, units
-from coconino.engines.duckdb.semantics.temporal_arithmetic import wall_clock
+from coconino.engines.duckdb.semantics.temporal_arithmetic import as_moment
 from coconino.engines.duckdb.semantics.temporal_casts import micros_in, whole_units
 from coconino.engines.duckdb.semantics.values import (
     BYTE,
@@ -39,7 +39,7 @@ from coconino.engines.duckdb.semantics.values import (
     whole,
     written_out,
 )
-from coconino.engines.duckdb.semantics.zones import clocks_change, converted, instant, local_time
+from coconino.engines.duckdb.semantics.zones import converted, instant, local_time, wall_clock
 from coconino.errors import AnalysisException
 from coconino.temporal.calendar import DAY, HOUR, MINUTE, SECOND
 from coconino.types import AnsiIntervalType, DataType, DecimalType
@@ -115,7 +115,7 @@ def _text_as_days(count: Value) -> Value:
 
 
 def _clock_time(value: Value) -> Value:
-    return value if value.type == LOCAL else wall_clock(value)
+    return value if value.type == LOCAL else wall_clock(as_moment(value))
 
 
 def _of_the_clock(field: str, value: Value) -> Value:
@@ -167,14 +167,13 @@ def truncate_date(value: Value, level: Value) -> Value:
 
 @rule("date_trunc")
 def truncate(level: Value, value: Value) -> Value:
-    is_local = value.type in (DATE, LOCAL) and not clocks_change()
-    return _at_level(_LEVELS, level, value if is_local else coerced(value, TIMESTAMP), _truncated)
+    return _at_level(_LEVELS, level, as_moment(value), _truncated)
 
 
 def _truncated(level: str, value: Value) -> Value:
     def start(moment: Value) -> Value:
         local = fill(f"date_trunc('{level}', $0)", LOCAL, wall_clock(moment))
-        return instant(local, near=None if level in _DATE_LEVELS else moment)
+        return instant(local, near=moment if moment.type == TIMESTAMP and level not in _DATE_LEVELS else None)
 
     return composed(start, value)
 

@@ -44,7 +44,7 @@ from coconino.engines.duckdb.semantics.values import (
     variable,
     written_out,
 )
-from coconino.engines.duckdb.semantics.zones import clocks_change, converted, instant, local_time
+from coconino.engines.duckdb.semantics.zones import clocks_change, converted, instant, local_time, wall_clock
 from coconino.errors import AnalysisException
 from coconino.temporal.calendar import DAY
 from coconino.temporal.intervals import UNITS
@@ -181,18 +181,17 @@ def add_units(unit: Value, count: Value, value: Value) -> Value:
     return moved(value, from_units(amount, family))
 
 
-def wall_clock(value: Value) -> Value:
-    """An argument that Spark takes as an instant, as a local time. A time that the clocks skip moves forward."""
-    if value.type in (DATE, LOCAL) and not clocks_change():
-        return converted(value, LOCAL)
-    return local_time(coerced(value, TIMESTAMP))
+def as_moment(value: Value) -> Value:
+    """An argument that Spark casts to a timestamp. A date or local time is kept, which may spare the conversion."""
+    return value if value.type in MOMENTS else coerced(value, TIMESTAMP)
 
 
 @rule("timestampdiff")
 def count_units(unit: Value, start: Value, end: Value) -> Value:
     family, size = _unit(unit)
+    start, end = wall_clock(as_moment(start)), wall_clock(as_moment(end))
     if family == DURATION:
-        return fill(f"(epoch_us($0) - epoch_us($1)) // {size}", LONG, wall_clock(end), wall_clock(start))
+        return fill(f"(epoch_us($0) - epoch_us($1)) // {size}", LONG, end, start)
     # As in Java, a last day that is not complete is left out. Then months count as 32 days, and the rest is dropped.
     is_short = "CASE WHEN $0 > $1 THEN -CAST(CAST($0 AS TIME) < CAST($1 AS TIME) AS INTEGER) "
     is_short += "ELSE CAST(CAST($0 AS TIME) > CAST($1 AS TIME) AS INTEGER) END"
@@ -201,28 +200,28 @@ def count_units(unit: Value, start: Value, end: Value) -> Value:
         last_day = fill(f"CAST($0 AS DATE) + {is_short}", DATE, end, start)
         return fill(f"({_MONTHS_APART} * 32 + day($0) - day($1)) // {32 * size}", LONG, last_day, start)
 
-    return composed(months, wall_clock(end), wall_clock(start))
+    return composed(months, end, start)
 
 
 @rule("months_between")
 def months_between(end: Value, start: Value, rounds: Value | None = None) -> Value:
-    def months(end: Value, start: Value) -> Value:
-        seconds = fill("$0 - $1", LONG, _second_of_month(end), _second_of_month(start))
-        exact = f"{_MONTHS_APART} + $2 / 2678400"
-        is_whole = "day($0) = day($1) OR (day($0 + 1) = 1 AND day($1 + 1) = 1)"
-        template = f"""CASE WHEN $3 IS NULL THEN NULL WHEN {is_whole} THEN {_MONTHS_APART}
-            WHEN $3 THEN floor(({exact}) * 1e8 + 0.5) / 1e8 ELSE {exact} END"""
-        days = [converted(each, DATE) for each in (end, start)]
-        return fill(template, DOUBLE, *days, seconds, is_rounded)
+    exact = f"{_MONTHS_APART} + ((day($0) - day($1)) * 86400 + $2 - $3) / 2678400"
+    template = f"""CASE WHEN $4 IS NULL THEN NULL
+        WHEN day($0) = day($1) OR (day($0 + 1) = 1 AND day($1 + 1) = 1) THEN {_MONTHS_APART}
+        WHEN $4 THEN floor(({exact}) * 1e8 + 0.5) / 1e8 ELSE {exact} END"""
 
-    is_rounded = Value("true", BOOLEAN, True) if rounds is None else coerced(rounds, BOOLEAN)
-    return composed(months, coerced(end, TIMESTAMP), coerced(start, TIMESTAMP))
+    def months(end: Value, start: Value, rounds: Value) -> Value:
+        days = [converted(wall_clock(each), DATE) for each in (end, start)]
+        seconds = map(_seconds_since, days, (end, start))
+        return fill(template, DOUBLE, *days, *seconds, rounds, isolate=True)
+
+    rounds = Value("true", BOOLEAN, True) if rounds is None else coerced(rounds, BOOLEAN)
+    return composed(months, as_moment(end), as_moment(start), rounds)
 
 
-def _second_of_month(moment: Value) -> Value:
-    day = converted(moment, DATE)
-    template = "day($0) * 86400 + (epoch_us($1) - epoch_us($2)) // 1000000"
-    return fill(template, LONG, day, moment, instant(day))
+def _seconds_since(midnight: Value, moment: Value) -> Value:
+    instants = [converted(each, TIMESTAMP) for each in (moment, midnight)]
+    return fill("(epoch_us($0) - epoch_us($1)) // 1000000", LONG, *instants)
 
 
 def temporal_sequence(start: Value, stop: Value, step: Value | None) -> Value | None:

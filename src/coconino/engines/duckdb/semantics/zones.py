@@ -4,20 +4,18 @@ A conversion in a zone whose clocks change costs about 100 ns a row. With a fixe
 """
 
 import datetime
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from coconino.engines.duckdb.semantics.composition import composed
 from coconino.engines.duckdb.semantics.in_python import in_python
 from coconino.engines.duckdb.semantics.values import (
+    BOOLEAN,
     DATE,
     LOCAL,
     MODE,
-    MOMENTS,
     NULL,
     STRING,
     TIMESTAMP,
-    VOID,
     Value,
     fill,
     text,
@@ -25,19 +23,13 @@ from coconino.engines.duckdb.semantics.values import (
     whole,
 )
 from coconino.errors import ConfigurationError, ExecutionError
-from coconino.temporal.calendar import DAY, SECOND
-from coconino.temporal.zones import fixed_offset, instant_of, offset_at, time_zone
+from coconino.temporal.calendar import DAY, HOUR
+from coconino.temporal.zones import changing_hours, fixed_offset, time_zone
 from coconino.types import DataType
 
 _WITH_OFFSET_AT = "make_timestamptz(epoch_us($0) - (epoch_us(timezone($1, {0})) - epoch_us({0})))"
-_IF_RIGHT = "CASE WHEN timezone($1, {0}) = $0 THEN {0} ELSE {1} END"
-
-
-@dataclass(frozen=True)
-class Known:
-    """The `literal` of a date or timestamp: microseconds since 1970. It is no int, or it would pass for a number."""
-
-    micros: int
+# Apart from text, and from the names that `fill` binds, a quote in SQL belongs to a column.
+_BOUND_OR_TEXT, _VARYING = re.compile(r"""'[^']*'|"v\d" :="""), re.compile(r'"|rand|SELECT ')
 
 
 def from_micros(micros: Value, kind: DataType) -> Value:
@@ -46,8 +38,8 @@ def from_micros(micros: Value, kind: DataType) -> Value:
 
 def known_moment(micros: int, kind: DataType) -> Value:
     if kind == DATE:
-        return Value(f"(DATE '1970-01-01' + {micros // DAY})", DATE, Known(micros))
-    return from_micros(whole(micros), kind)._replace(literal=Known(micros))
+        return Value(f"(DATE '1970-01-01' + {micros // DAY})", DATE)
+    return from_micros(whole(micros), kind)
 
 
 def not_a_zone(name: str) -> str:
@@ -65,7 +57,7 @@ def duckdb_name(zone: datetime.tzinfo) -> str:
     if (ahead := fixed_offset(zone)) is None:
         return str(zone)
     clock = datetime.datetime.min + datetime.timedelta(microseconds=abs(ahead))
-    hours, rest = divmod(ahead, 3600 * SECOND)
+    hours, rest = divmod(ahead, HOUR)
     if not rest and -12 <= hours <= 14:  # Arrow knows these names too. Their signs are reversed
         return f"Etc/GMT{-hours:+}" if hours else "UTC"
     return f"GMT{'-' if ahead < 0 else '+'}{clock:%H:%M:%S}".removesuffix(":00")
@@ -78,8 +70,8 @@ def _zone_name(name: str) -> str:
     return duckdb_name(zone)
 
 
-def _resolved(name: Value | None, moment: Value) -> tuple[Value, int | None]:
-    """DuckDB's name for a zone, which by default is the session's, and its offset if that is known to be fixed.
+def _resolved(name: Value | None, moment: Value) -> tuple[Value, datetime.tzinfo | None]:
+    """DuckDB's name for a zone, which by default is the session's, and the zone itself unless it may vary by row.
 
     A bad name raises only in a row that has a moment to convert.
     """
@@ -89,16 +81,22 @@ def _resolved(name: Value | None, moment: Value) -> tuple[Value, int | None]:
         zone = named
     else:
         return _zone_name(fill("CASE WHEN $0 IS NOT NULL THEN $1 END", STRING, moment, name)), None
-    return text(duckdb_name(zone)), fixed_offset(zone)
+    return text(duckdb_name(zone)), zone
 
 
 def clocks_change() -> bool:
     return fixed_offset(session_zone()) is None
 
 
+def _occurs_once(zone: datetime.tzinfo | None) -> str:
+    """A cheap test that the local time `$0` is neither skipped nor repeated. It holds for most such times."""
+    hours = sum(1 << hour for hour in changing_hours(zone)) if zone else -1
+    return f"epoch_us($0) >= {DAY} AND ({hours} >> (epoch_us($0) // {HOUR} % 24)) & 1 = 0"
+
+
 def local_time(instant: Value, zone: Value | None = None) -> Value:
-    name, ahead = _resolved(zone, instant)
-    if ahead is None:
+    name, rules = _resolved(zone, instant)
+    if rules is None or (ahead := fixed_offset(rules)) is None:
         return fill("timezone($1, $0)", LOCAL, instant, name)
     return fill(f"make_timestamp(epoch_us($0){f' + {ahead}' if ahead else ''})", LOCAL, instant)
 
@@ -108,22 +106,17 @@ def instant(local: Value, zone: Value | None = None, near: Value | None = None) 
 
     A time that occurs twice gets the offset of the instant `near`, or else the earlier one, as in Java.
     """
-    name, ahead = _resolved(zone, local)
-    if ahead is not None:
+    name, rules = _resolved(zone, local)
+    if rules is not None and (ahead := fixed_offset(rules)) is not None:
         return fill(f"make_timestamptz(epoch_us($0){f' - {ahead}' if ahead else ''})", TIMESTAMP, local)
-    if isinstance(local.literal, Known) and zone is None and near is None:
-        return known_moment(instant_of(local.literal.micros, session_zone()), TIMESTAMP)
-    local = fill("CAST($0 AS TIMESTAMP)", LOCAL, local) if local.type == DATE else local
     # DuckDB's own conversion takes the later of two instants. So the offset of the day before is tried first.
-    guess, otherwise = _WITH_OFFSET_AT.format(f"make_timestamptz(epoch_us($0) - {DAY})"), "timezone($1, $0)"
-    if near is not None:
-        guess, otherwise = _WITH_OFFSET_AT.format("$2"), _IF_RIGHT.format(guess, otherwise)
-
-    def checked(local: Value, name: Value, near: Value) -> Value:
-        first = fill(guess, TIMESTAMP, local, name, near)
-        return fill(_IF_RIGHT.format("$2", otherwise), TIMESTAMP, local, name, first, isolate=True)
-
-    return composed(checked, local, name, near or NULL)
+    moments = ["$2"] if near else []
+    moments.append(f"make_timestamptz(epoch_us($0) - {DAY})")
+    guesses = [_WITH_OFFSET_AT.format(moment) for moment in moments]
+    branches = " ".join(f"WHEN timezone($1, {guess}) = $0 THEN {guess}" for guess in guesses)
+    template = f"CASE WHEN {_occurs_once(rules)} THEN timezone($1, $0) {branches} ELSE timezone($1, $0) END"
+    local = converted(local, LOCAL)
+    return fill(template, TIMESTAMP, local, name, near or NULL, isolate=True)
 
 
 def converted(value: Value, target: DataType) -> Value:
@@ -136,22 +129,41 @@ def converted(value: Value, target: DataType) -> Value:
     return value if value.type == target else fill(f"CAST($0 AS {type_sql(target)})", target, value)
 
 
-def with_local_literals(values: Sequence[Value]) -> list[Value]:
-    """Operands to compare. Timestamp literals become local times beside those, so that a column can stay bare.
+def wall_clock(moment: Value) -> Value:
+    """What the session's clocks show at a moment. A local time that they skip moves forward."""
+    local = converted(moment, LOCAL)
+    if moment.type == TIMESTAMP or not clocks_change():
+        return local
+    template = f"CASE WHEN {_occurs_once(session_zone())} THEN $0 ELSE timezone($1, timezone($1, $0)) END"
+    return fill(template, LOCAL, local, text(duckdb_name(session_zone())))
 
-    DuckDB skips row groups only by a bare column. Away from a change of the clocks, the order is the same.
+
+def _is_constant(value: Value) -> bool:
+    return not _VARYING.search(_BOUND_OR_TEXT.sub("", value.sql))
+
+
+def with_local_literals(values: Sequence[Value]) -> list[Value]:
+    """Two sides to compare. Beside dates or local times, a constant timestamp becomes a local time.
+
+    So a column stays bare, and DuckDB can skip row groups by it. Near a change of the clocks the order could differ,
+    and there both sides are in UTC instead. DuckDB makes that choice while it plans.
     """
-    kinds = {value.type for value in values}
-    if TIMESTAMP not in kinds or not kinds & {DATE, LOCAL} or not kinds <= {*MOMENTS, VOID}:
+    if len(values) != 2 or {value.type for value in values} not in ({TIMESTAMP, LOCAL}, {TIMESTAMP, DATE}):
         return list(values)
-    result, zone = [], session_zone()
-    for value in values:
-        if value.type == TIMESTAMP:
-            if not isinstance(value.literal, Known):
-                return list(values)
-            offsets = {offset_at(value.literal.micros + days * DAY, zone) for days in (-2, 0, 2)}
-            if len(offsets) > 1:
-                return list(values)
-            value = known_moment(value.literal.micros + min(offsets), LOCAL)
-        result.append(value)
-    return result
+    constant = next(value for value in values if value.type == TIMESTAMP)
+    if not _is_constant(constant):
+        return list(values)
+    if not clocks_change():
+        return [converted(value, LOCAL) for value in values]
+    name = text(duckdb_name(session_zone()))
+    before, after = (f"epoch_us(timezone($1, make_timestamptz(epoch_us($0) + {days * DAY})))" for days in (-2, 2))
+    is_steady = f"{after} - {before} = {4 * DAY}"
+    choice = "CASE WHEN {} THEN {} ELSE make_timestamp(epoch_us({})) END"
+
+    def side(value: Value) -> Value:
+        if value is constant:
+            return fill(choice.format(is_steady, "timezone($1, $0)", "$0"), LOCAL, constant, name)
+        test = fill(is_steady, BOOLEAN, constant, name)
+        return fill(choice.format("$0", "$1", "$2"), LOCAL, test, converted(value, LOCAL), instant(value))
+
+    return list(map(side, values))
