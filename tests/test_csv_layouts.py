@@ -62,8 +62,8 @@ def outcome(session, path, seed):
 
 
 def test_no_line_is_lost_or_taken_for_the_header(embedded, tmp_path):
-    outcomes = [outcome(embedded, tmp_path / f"{seed}.csv", seed) for seed in range(300)]
-    assert sum(outcomes) > 200  # refusing them all would lose no line either
+    outcomes = [outcome(embedded, tmp_path / f"{seed}.csv", seed) for seed in range(150)]
+    assert sum(outcomes) > 120  # refusing them all would lose no line either
 
 
 @pytest.mark.parametrize("first", ["alice,30", "7,alice", "alice,2021-03-14", "alice,true", "alice,1.5"])

@@ -42,7 +42,8 @@ def _nested(shape: shapely.Geometry) -> shapely.Geometry | None:
     outer, inner = outer[is_larger], inner[is_larger]
     depths = np.bincount(inner, minlength=len(rings))
     # Clockwise rings at different heights are a building's roofs, each a shell as the format says.
-    if shape.has_z and not shapely.is_ccw(rings).any() and np.ptp(shapely.get_coordinates(shape, True)[:, 2]) > 0:
+    heights = shapely.get_coordinates(shape, include_z=True)[:, 2]
+    if shape.has_z and np.ptp(heights) > 0 and not shapely.is_ccw(rings).any():
         return None
     is_hole = (depths[inner] % 2 == 1) & (depths[outer] == depths[inner] - 1)
     if sorted(inner[is_hole]) != list(np.flatnonzero(depths % 2)):  # a hole has no shell, or two
