@@ -54,7 +54,7 @@ _SHAPES = (
     "SELECT id, k, v FROM u LATERAL VIEW <=outer> posexplode(list) e AS k, v",
     "SELECT id, v, w FROM u LATERAL VIEW <=outer> explode(list) AS v LATERAL VIEW explode(array(v, v)) AS w",
     "SELECT id, inline(array(struct(a, n), struct(a, n))) AS (p, q) FROM u",
-    "SELECT id, stack(2, a, n, b) AS (p, q) FROM u",
+    "SELECT id, stack(2, id, n, 7) AS (p, q) FROM u",
 )
 WEIGHTS = {}
 FORMS = {"statement": [f"{_INPUT} {shape}" for shape in _SHAPES]}

@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Sequence
 
+from coconino.engines.duckdb.semantics import intervals
 from coconino.engines.duckdb.semantics.casts import cast
 from coconino.engines.duckdb.semantics.coercion import (
     Widening,
@@ -23,6 +24,7 @@ from coconino.engines.duckdb.semantics.values import (
     DOUBLE,
     FLOAT,
     INT,
+    INTERVALS,
     LONG,
     NULL,
     RULES,
@@ -92,6 +94,8 @@ def compare(operator: str, a: Value, b: Value) -> Value:
     sides = compared(a, b, is_equality)
     if is_nested(sides[0].type) and not is_equality:
         sides = list(map(sort_key, sides))
+    if sides[0].type in INTERVALS:  # some of DuckDB's joins cannot compare intervals
+        sides = list(map(intervals.units, sides))
     return fill(f"$0 {operator} $1", BOOLEAN, *sides)
 
 

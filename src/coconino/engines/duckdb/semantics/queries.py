@@ -100,6 +100,16 @@ def _gathers_sorted_rows(query: exp.Select) -> bool:
     return False
 
 
+def _windows_follow_generators(query: exp.Select) -> bool:
+    """Spark computes a select list's windows over the rows that its generators make, and DuckDB before them."""
+    found = [node for value in (*query.expressions, query.args.get("qualify")) if value for node in own_nodes(value)]
+    if not any(isinstance(node, exp.Window) for node in found):
+        return False
+    if query.args.get("group") or any(map(is_aggregate, found)):
+        raise AnalysisException("On the embedded engine, aggregate in a subquery to use a generator beside a window.")
+    return True
+
+
 def _keys(query: exp.Select) -> list[exp.Expr]:
     """The GROUP BY clause, and the items of the select list that it names."""
     named = references(query.args["group"])
@@ -134,7 +144,7 @@ class Queries(Expressions):
         clauses, args = self._from(node), node.args
         if args.get("group"):
             self._normalise_keys(node)
-        items, columns = self._select_list(node)
+        items, columns = self._select_list(node, clauses)
         if where := args.get("where"):
             clauses.append(f"WHERE {self.condition(where.this)}")
         if group := args.get("group"):
@@ -158,10 +168,14 @@ class Queries(Expressions):
         self.columns.update(zip(outputs(node), columns))
         return f"SELECT {'DISTINCT ' * bool(args.get('distinct'))}{', '.join(items)} {' '.join(clauses)}", columns
 
-    def _select_list(self, query: exp.Select) -> tuple[list[str], list[Value]]:
+    def _select_list(self, query: exp.Select, from_clauses: list[str]) -> tuple[list[str], list[Value]]:
         written = [item.this if isinstance(item, (exp.Alias, exp.Aliases)) else item for item in query.expressions]
         generators = {place: rows for place, each in enumerate(written) if (rows := self._rows(each))}
         made = dict(zip(generators, generated(list(generators.values())))) if generators else {}
+        if generators and _windows_follow_generators(query):
+            names = {at: self._define(names_of(query.expressions[at]), values) for at, values in made.items()}
+            rows, made = f"(SELECT {', '.join(_as(made[at], names[at]) for at in made)})", names
+            from_clauses.append(f"CROSS JOIN LATERAL {rows}" if from_clauses else f"FROM {rows}")
         items, columns = [], []
         for place, item in enumerate(query.expressions):
             values = made.get(place) or [self.value(written[place])]
