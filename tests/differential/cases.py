@@ -125,6 +125,8 @@ def generate(seed, count, topics=TOPICS, only=""):
         )
         if not draw.columns and clause in ("group", "window key"):  # a bare number there would be a position
             clause = "select"
+        if re.search(r"NULL AS a.*(EXCEPT|MINUS|INTERSECT)", expression):
+            continue  # Spark can keep a row that it should take away, if a column has no type
         if re.search(r"rand|uuid", expression) and clause not in ("select", "filter"):
             continue  # we allow a random value in more clauses than Spark does
         is_ansi, zone = chance.random() < 0.5, chance.choice(ZONES)
