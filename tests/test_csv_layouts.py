@@ -66,6 +66,29 @@ def test_no_line_is_lost_or_taken_for_the_header(embedded, tmp_path):
     assert sum(outcomes) > 120  # refusing them all would lose no line either
 
 
+CELLS = [*["a", "1", "", "b c"] * 5, '5"', '"open', '"q"', '"a""b"', '"l\nm"', '"l\r\nm"', '"l\rm"', "#c", "\\"]
+
+
+def test_stray_quotes_and_line_endings_give_python_s_rows_or_an_error(embedded, tmp_path):
+    read = 0
+    for seed in range(120):
+        draw = random.Random(seed)
+        ends = draw.choice([["\n"], ["\r\n"], ["\r"], ["\n", "\r\n"]])
+        skipped = draw.choices(["Title", '"Open', 'a"b,c', ""], k=draw.randint(0, 2))
+        lines = ["a,b,c", *(",".join([f"r{n}", *draw.choices(CELLS, k=draw.choice([1, 2, 2, 2]))]) for n in range(4))]
+        above, table = ("".join(line + draw.choice(ends) for line in part) for part in (skipped, lines))
+        (path := tmp_path / f"{seed}.csv").write_bytes((above + table).encode())
+        try:
+            found = embedded.read.csv(str(path), skipRows=len(skipped)).collect()
+        except CoconinoError:
+            assert '"open' in table
+            continue
+        rows = csv.reader(io.StringIO(table, newline=""), strict=True)
+        assert found == [tuple(cell or None for cell in [*row, ""][:3]) for row in rows], above + table
+        read += 1
+    assert read > 60
+
+
 @pytest.mark.parametrize("first", ["alice,30", "7,alice", "alice,2021-03-14", "alice,true", "alice,1.5"])
 def test_a_flat_table_without_a_header_keeps_its_first_row(embedded, tmp_path, first):
     (path := tmp_path / "a.csv").write_text(f"{first}\n" + f"{first.replace('alice', 'bob')}\n" * 2)

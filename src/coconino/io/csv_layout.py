@@ -5,7 +5,8 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
+from contextlib import closing
 from typing import Any, NamedTuple
 
 from coconino.io import formulas, text
@@ -30,6 +31,14 @@ class Dialect(NamedTuple):
     def rows(self, lines: Iterable[str], strict: bool = False) -> Any:
         csv.field_size_limit(max(csv.field_size_limit(), (1 << 31) - 1))
         is_long = len(self.separator) > 1
+        if self.quote:  # DuckDB lets one space come before an opening quote
+            spaced, opening = f" {self.quote}", self.separator + self.quote
+            lines = (
+                (line[1:] if line.startswith(spaced) else line).replace(self.separator + spaced, opening)
+                if spaced in line
+                else line
+                for line in lines
+            )
         cleaned = (
             "\n"
             if self.comment and line.startswith(self.comment)
@@ -57,7 +66,8 @@ class Layout(NamedTuple):
     needs_copy: bool  # DuckDB cannot read the file as it is
     is_spaced: bool  # a space follows each separator
     has_preamble: bool  # lines with text, other than comments, come before the header
-    dropped: frozenset[int] = frozenset()  # the numbers of lines that are not data
+    has_returns: bool  # some values have a carriage return, which a copy must keep
+    dropped: frozenset[int]  # the numbers of lines that are not data
 
 
 def _character(options: Options, name: str, default: str) -> str:
@@ -103,7 +113,10 @@ def layout_of(path: str, request: Request) -> tuple[Layout, list[list[str]]]:
         start = b"".join(itertools.islice(file, skipped)) + file.read(_HEAD) + file.readline(512 * _HEAD)
         is_whole = not file.read(1)
     head = text.decoded_start(start)
-    lines = io.StringIO(head, newline="").readlines()[skipped:]
+    lines = io.StringIO(head, newline="").readlines()
+    # DuckDB would take a lone quote in a line that it skips to open a value, so such lines are made blank.
+    dropped = frozenset(n for n, line in enumerate(lines[:skipped], 1) if options.get("quote", '"') in line)
+    lines = lines[skipped:]
     separator, quote = _given_separator(request), _character(options, "quote", '"')
     if lines and (stated := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):  # Excel's way to say so
         separator, skipped, lines = separator or stated[1], skipped + 1, lines[1:]
@@ -123,6 +136,7 @@ def layout_of(path: str, request: Request) -> tuple[Layout, list[list[str]]]:
     first = next((place for place in range(first, len(rows)) if rows[place]), len(rows))
     if has_header and "header" not in options and first < len(rows):
         has_header = not is_data(rows[first], rows[first + 1 :], dialect.separator)
+    has_returns = "\r" in head and any("\r" in cell for row in rows for cell in row)
     has_preamble = bool(skipped) or any(rows[:first])
     top, rows = rows[first] if first < len(rows) else [], list(filter(None, rows[first + has_header :]))
     names = [(cell.strip() if has_header else "") or f"_c{place}" for place, cell in enumerate(top)]
@@ -144,6 +158,8 @@ def layout_of(path: str, request: Request) -> tuple[Layout, list[list[str]]]:
         needs_copy,
         is_spaced,
         has_preamble,
+        has_returns,
+        dropped,
     ), rows
 
 
@@ -155,13 +171,32 @@ def _is_well_quoted(lines: list[str], dialect: Dialect) -> bool:
     return True
 
 
-def check_quotes(path: str, encoding: str, dialect: Dialect) -> None:
+def plain_lines(path: str, encoding: str, layout: Layout) -> Generator[str, None, None]:
+    """The file's text with one kind of line ending. Comments, which DuckDB would also see mid-line, become blank."""
+    comment = layout.dialect.comment
+    with io.TextIOWrapper(
+        text.open_utf8(path, encoding), "utf-8-sig", newline="" if layout.has_returns else None
+    ) as file:
+        lines = (
+            "\n" if number in layout.dropped or (comment and line.startswith(comment)) else line
+            for number, line in enumerate(file, 1)
+        )
+        if not layout.has_returns:
+            yield from lines
+            return
+        parsed, kept = itertools.tee(lines)
+        reader, end = layout.dialect.rows(parsed), 0
+        for _ in reader:  # only the last line break of a row is not part of a value
+            yield "".join(itertools.islice(kept, reader.line_num - end)).removesuffix("\n").removesuffix("\r") + "\n"
+            end = reader.line_num
+
+
+def check_quotes(path: str, encoding: str, layout: Layout) -> None:
     """When DuckDB pads short rows, it takes all that follows an unclosed quote for one NULL."""
-    with io.TextIOWrapper(text.open_utf8(path, encoding), "utf-8-sig", newline="") as file:
-        reader, line = dialect.rows(file, strict=True), 0
-        try:
-            for _ in reader:
-                line = reader.line_num
-        except csv.Error as error:
-            if "end of data" in str(error):
-                raise BadFile(f"line {line + 1} has a quote that is not closed") from None
+    with closing(plain_lines(path, encoding, layout._replace(has_returns=False))) as lines:
+        # A blank line is added, which is a row of its own unless a quote is still open.
+        reader, start, end = layout.dialect.rows(itertools.chain(lines, ["\n"])), 0, 0
+        for _ in reader:
+            start, end = end + 1, reader.line_num
+    if start < end:
+        raise BadFile(f"line {start} has a quote that is not closed")

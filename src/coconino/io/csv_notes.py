@@ -2,19 +2,19 @@
 
 import collections
 import functools
-import io
 import itertools
 import math
 import os
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from typing import NamedTuple
 
 from coconino.errors import shorten
 from coconino.io import text
 from coconino.io.bad_records import mode_of
 from coconino.io.csv_geometry import reader_of
-from coconino.io.csv_layout import ROWS_COMPARED, Layout
+from coconino.io.csv_layout import ROWS_COMPARED, Layout, plain_lines
 from coconino.io.csv_spellings import MISSING, NUMBER, PLACEHOLDER
 from coconino.io.files import BadFile
 from coconino.io.options import Options
@@ -39,8 +39,8 @@ class Note(NamedTuple):
 
 def _numbered(path: str, encoding: str, layout: Layout) -> Iterator[Note]:
     """The rows below the header that hold something."""
-    with io.TextIOWrapper(text.open_utf8(path, encoding), "utf-8-sig", newline="") as file:
-        reader, end = layout.dialect.rows(file), 0
+    with closing(plain_lines(path, encoding, layout._replace(has_returns=False))) as lines:
+        reader, end = layout.dialect.rows(lines), 0
         for place, row in enumerate(reader):
             start, end = end + 1, reader.line_num
             if place >= layout.skipped and any(map(str.strip, row)):

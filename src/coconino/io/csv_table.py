@@ -1,13 +1,12 @@
 """CSV files as SQL around DuckDB's own reader."""
 
-import io
 import itertools
 import os
 import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from glob import escape
 from typing import Any
 
@@ -17,14 +16,14 @@ import pyarrow as pa
 from coconino import types
 from coconino.api.views import quoted
 from coconino.engines.duckdb.errors import our_errors
-from coconino.engines.duckdb.semantics.values import type_sql
+from coconino.engines.duckdb.semantics.values import FAILURE_MARK, type_sql
 from coconino.engines.duckdb.sources import quote_name, quote_text
 from coconino.errors import AnalysisException, shorten, warn
 from coconino.io import csv_notes, formulas, text
 from coconino.io.bad_records import LENIENT, REMEDY, mode_of
 from coconino.io.csv_errors import ShortRow
 from coconino.io.csv_geometry import Coordinates, coordinates_in, point_sql, reader_of
-from coconino.io.csv_layout import Layout, check_quotes, layout_of
+from coconino.io.csv_layout import Layout, check_quotes, layout_of, plain_lines
 from coconino.io.csv_spellings import MISSING, NUMBER, Inferred, Seen, matches
 from coconino.io.csv_types import Converter
 from coconino.io.files import check_declared, merged, naming, unique_names
@@ -68,10 +67,10 @@ class CsvTable(Scan):
             with naming(file.path, AnalysisException):
                 layout, rows = layout_of(file.path, request)
                 if self._is_padded(layout):
-                    check_quotes(file.path, self._encoding, layout.dialect)
+                    check_quotes(file.path, self._encoding, layout)
                 if (infers and options.flag("header", self._is_flat)) or csv_notes.OPTION in options:
                     notes = csv_notes.notes_in(file.path, layout, rows, options)
-                    layout = layout._replace(dropped=frozenset(line for note in notes for line in note.lines))
+                    layout = layout._replace(dropped=layout.dropped.union(*(note.lines for note in notes)))
                     rows = [row for row in rows if all(row != note.row for note in notes)] if notes else rows
             self._layouts.append(layout)
             for place, name in enumerate(layout.names if request.schema is None else request.schema.names):
@@ -134,17 +133,13 @@ class CsvTable(Scan):
         needs_copy = layout.needs_copy or layout.dropped or is_misread_by_duckdb(path)
         if needs_copy and not os.path.exists(self._copies.get(number, "")):
             copy = os.path.join(tempfile.mkdtemp(dir=scratch), os.path.basename(path).replace("\\", "_") + ".utf8")
-            comment = layout.dialect.comment  # DuckDB's own would also cut lines short
             with (
                 _removed_on_failure(os.path.dirname(copy)),
                 naming(path, AnalysisException),
-                io.TextIOWrapper(text.open_utf8(path, self._encoding), "utf-8-sig") as lines,
+                closing(plain_lines(path, self._encoding, layout)) as lines,
                 open(copy, "w", encoding="utf-8", newline="") as target,
             ):
-                target.writelines(
-                    "\n" if place in layout.dropped or (comment and line.startswith(comment)) else line
-                    for place, line in enumerate(lines, 1)
-                )
+                target.writelines(lines)
             self._copies[number] = copy
         return self._copies.get(number, path)
 
@@ -221,7 +216,7 @@ class CsvTable(Scan):
                 return place, None
         for point in coordinates_in(self._names):
             pair = (point.x, point.y)
-            if point.are_degrees and infers and all(map(self._has_numbers, pair)):
+            if point.are_degrees and infers and all(map(self._may_be_degrees, pair)):
                 for place in pair:
                     if self._columns[place].doubt or self._columns[place].kind == types.StringType():
                         self._columns[place] = self._converter.degrees(f"v{place}")
@@ -234,10 +229,10 @@ class CsvTable(Scan):
                 )
         return None, None
 
-    def _has_numbers(self, place: int) -> bool:
-        return isinstance(self._columns[place].kind, types.NumericType) or any(
-            map(NUMBER.fullmatch, self._samples[place])
-        )
+    def _may_be_degrees(self, place: int) -> bool:
+        samples = self._samples[place]
+        is_numeric = isinstance(self._columns[place].kind, types.NumericType)
+        return is_numeric or not samples or any(map(NUMBER.fullmatch, samples))
 
     def _tell_doubts(self) -> None:
         for name, samples, column in zip(self._names, self._samples, self._columns):
@@ -276,7 +271,7 @@ class CsvTable(Scan):
             file.seek(-1, os.SEEK_END)
             if file.read() not in b"\r\n":
                 return False
-            check_quotes(path, self._encoding, self._layouts[numbers[0]].dialect)
+            check_quotes(path, self._encoding, self._layouts[numbers[0]])
         for number in numbers:
             self._layouts[number] = self._layouts[number]._replace(is_ragged=True)
         return True
@@ -296,7 +291,8 @@ class CsvTable(Scan):
     def _failure_sql(self, text: str, column: str, cause: str) -> str:
         paths = ", ".join(quote_text(file.path) for file in self._files)
         rest = quote_text(f" in the column {column} {cause}. {REMEDY}.")
-        return f"error('Cannot read ' || [{paths}][file + 1] || ': ' || {text} || {rest})"
+        message = f"'Cannot read ' || [{paths}][file + 1] || ': ' || left({text}, 80) || {rest}"
+        return f"error('{FAILURE_MARK}' || hex({message}))"
 
     def sql(self, numbers: Sequence[int], scratch: str) -> str:
         """A query for the rows of those files."""
