@@ -328,7 +328,6 @@ def test_a_file_uri_is_local(embedded, tmp_path):
 
 
 @pytest.mark.spark
-@pytest.mark.connect
 @pytest.mark.parametrize("source", ["geoparquet", "csv"])
 def test_a_part_that_the_driver_cannot_see_changes_nothing(sedona, tmp_path, monkeypatch, source):
     from coconino.api.spark import csv_text, writer

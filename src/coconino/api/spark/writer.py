@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
@@ -157,15 +158,19 @@ class SparkWriter(Writer):
         self, frame: Any, options: Options, source: str, place: str, staging: Staging
     ) -> dict[str, int]:
         """Spark commits whichever files its driver finds. So each task that had rows must have left one."""
-        seen = Observation()
-        observed = frame.observe(seen, functions.collect_set(functions.spark_partition_id()).alias("tasks"))
-        self._sparks(observed, options).mode("append").save(place)
+        seen, task = Observation(), f"task_{secrets.token_hex(8)}"
+        is_one_process = re.fullmatch(r"local(\[.*\])?", frame.sparkSession.conf.get("spark.master", ""))
+        if not is_one_process:
+            numbered = frame.withColumn(task, functions.spark_partition_id())
+            frame = numbered.observe(seen, functions.collect_set(task).alias("tasks")).drop(task)
+        self._sparks(frame, options).mode("append").save(place)
         if source == "csv" and options["escape"] == '"':
             csv_text.rename_parts(staging.folder)
         with disk_errors(staging.folder):
             files = [each for each in staging.folder.rglob("part-*") if each.is_file()]
             sizes = {str(each.relative_to(staging.folder)): each.stat().st_size for each in files}
-        if missing := set(seen.get.get("tasks") or ()) - {int(each.name.split("-")[1]) for each in files}:
+        tasks = () if is_one_process else seen.get.get("tasks") or ()
+        if missing := set(tasks) - {int(each.name.split("-")[1]) for each in files}:
             raise missing_part(f"task {min(missing)} had rows, and left no file")
         return sizes
 
