@@ -41,6 +41,7 @@ def random_crs(rng):
             rng.choice(CODES),
             f"{projection} +datum={rng.choice(['WGS84', 'NAD83'])}",
             f"{projection} +ellps=intl +towgs84={shift}",
+            f"+proj=utm +zone={rng.randint(10, 19)} +datum={rng.choice(['WGS84', 'NAD83'])} +units=us-ft",
             f"EPSG:{rng.randint(26910, 26919)}+5703",
         ]
     )

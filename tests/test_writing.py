@@ -263,6 +263,14 @@ def test_a_shapefile_keeps_every_digit_of_a_double(embedded, tmp_path):
     assert [row.x for row in embedded.read.load(tmp_path / "a.shp").collect()] == [*numbers, None]
 
 
+@pytest.mark.parametrize("name", ["a.gpkg", "a.fgb", "a.shp"])
+def test_a_utm_zone_in_feet_is_not_labelled_as_the_one_in_metres(embedded, tmp_path, name):
+    given = geopandas.GeoDataFrame(geometry=[shapely.Point(9e5, 9e6)], crs="+proj=utm +zone=10 +datum=WGS84 +units=ft")
+    path = save(embedded.createDataFrame(given), tmp_path / name)
+    for back in (read(path), embedded.read.load(path).toGeoPandas()):
+        assert back.to_crs(4326).geometry[0].equals_exact(given.to_crs(4326).geometry[0], 1e-9)
+
+
 def test_geojson_rings_follow_the_right_hand_rule(sedona, tmp_path):
     rings = "(0 0, 0 9, 9 9, 9 0, 0 0), (1 1, 2 1, 2 2, 1 1)"
     wkts = [f"POLYGON ({rings})", f"MULTIPOLYGON (({rings}))", f"GEOMETRYCOLLECTION (POLYGON ({rings}))"]

@@ -156,7 +156,7 @@ class Layer:
                     driver=self.driver,
                     geometry_name=name,
                     geometry_type=self.geometry_type(),
-                    crs=crs and crs.to_wkt(),
+                    crs=crs and _wkt(crs, srid),
                     **(settings := self.settings()),
                 )
                 self.complete(plain, srid)
@@ -179,6 +179,13 @@ class Layer:
 
     def is_whole(self, path: str, info: dict[str, Any], count: int) -> bool:
         return info["features"] == count or not count
+
+
+def _wkt(crs: Any, srid: int) -> str:
+    """GDAL replaces a UTM zone that has no code by EPSG's, even if its unit is the foot. So it is given a code."""
+    if crs.utm_zone and not (crs.is_bound or crs.is_compound) and "id" not in (stated := crs.to_json_dict()):
+        crs = crs.from_json_dict(stated | {"id": {"authority": "NONE", "code": srid}})
+    return crs.to_wkt()
 
 
 @contextmanager
