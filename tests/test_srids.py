@@ -31,6 +31,7 @@ def test_each_spelling_of_another_system_gets_one_derived_srid(text):
 
 
 def test_an_attached_shift_is_kept():
+    assert srids.srid_of(PSAD56) == srids.srid_of(CRS(PSAD56).to_wkt("WKT1_GDAL"))
     assert srids.crs_of(srids.srid_of(PSAD56)).coordinate_operation.towgs84 == [-288, 175, -376]
 
 

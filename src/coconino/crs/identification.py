@@ -17,7 +17,8 @@ from pyproj.transformer import TransformerGroup
 
 _UNDEFINED = re.compile(r"(?i)(GCS_)?undefined[ _]((geographic|cartesian)[ _])?SRS")
 _NAMELESS = re.compile(r"(?i)(D_)?(unknown|unnamed|undefined|not[ _]specified|$)")
-_REMARKS = {"$schema", "id", "ids", "scope", "area", "bbox", "usages", "remarks", "abbreviation", "members", "accuracy"}
+_REMARKS = {"$schema", "id", "ids", "scope", "area", "bbox", "usages", "remarks", "abbreviation"}
+_REMARKS |= {"members", "accuracy", "anchor"}  # of a datum
 _UNITS = {"metre": 1.0, "unity": 1.0, "degree": math.pi / 180}  # PROJJSON gives these by name alone
 _WGS84 = CRS.from_epsg(4326)
 
@@ -242,6 +243,10 @@ def _essence(crs: CRS, with_datums: bool = True) -> str:
         if not isinstance(node, dict):
             return f"{node + 0.0:.12g}" if isinstance(node, int | float) else node
         kept = {name: reduced(value, name) for name, value in node.items() if name not in _REMARKS | {"name"}}
+        if key == "transformation":  # GDAL pads a shift of three numbers to seven, which is another method
+            kept["parameters"] = [each for each in kept.get("parameters", ()) if each["value"] != "0"]
+            if all("translation" in each["name"] for each in kept["parameters"]):
+                del kept["method"]
         if "datum_ensemble" in kept:
             kept["datum"] = kept.pop("datum_ensemble")
         if key in ("datum", "datum_ensemble", "base_crs"):

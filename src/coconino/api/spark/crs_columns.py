@@ -7,6 +7,7 @@ from pyspark.sql import Column
 
 from coconino.engines.spark.columns import Columns
 from coconino.engines.spark.crs_columns import learn_from_column
+from coconino.errors import AnalysisException
 from coconino.planner.crs_arguments import varying_systems
 
 
@@ -20,5 +21,9 @@ def _columns_in(value: Any) -> Iterator[Column]:
 
 def learn_from_arguments(columns: Columns, frame: Any, arguments: Any) -> None:
     for column in _columns_in(arguments):
-        for text in varying_systems(columns.lift(column)):
+        try:
+            texts = varying_systems(columns.lift(column))
+        except AnalysisException:  # SQL that only Spark can read has no call of ours
+            continue
+        for text in texts:
             learn_from_column(lambda: frame.select(columns.lower(columns.fused(text.copy()))))  # noqa: B023

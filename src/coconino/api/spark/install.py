@@ -122,7 +122,9 @@ def _select_expr(original: Any, frame: Any, *expressions: Any) -> Any:
     texts = _rewritten(list(expressions), lambda: spatial_session(frame.sparkSession))
     if (session := spatial_session(frame.sparkSession)) and session.columns.has_varying_crs:
         flat = [each for text in texts for each in (text if isinstance(text, list) else [text])]
-        learn_from_arguments(session.columns, frame, [functions.expr(each) for each in flat if "coconino_" in each])
+        learn_from_arguments(
+            session.columns, frame, [functions.expr(each) for each in flat if "coconino_" in each.lower()]
+        )
     return original(frame, *texts)
 
 
