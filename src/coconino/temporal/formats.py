@@ -22,7 +22,7 @@ _COUNTS = {
     **dict.fromkeys("XxZ", (1, 2, 3, 4, 5)),
     **{"y": range(1, 7), "S": range(1, 10), "D": (1, 2, 3), "a": (1,), "F": (1,), "O": (1, 4), "V": (2,)},
 }
-_ONLY_WRITTEN = "EFQq"
+_ONLY_WRITTEN = "EFQqV"
 _OFFSETS = {1: r"\d\d(?:\d\d)?+", 2: r"\d{4}", 3: r"\d\d:\d\d", 4: r"\d{4}(?:\d\d)?+", 5: r"\d\d:\d\d(?::\d\d)?+"}
 
 
@@ -43,12 +43,12 @@ def pieces_of(pattern: str, to_read: bool) -> tuple[Piece, ...]:
     for found in _TOKEN.finditer(pattern):
         token, letter = found[0], found[2]
         depth += {"[": 1, "]": -1}.get(token, 0)
-        if letter and len(token) in _COUNTS.get(letter, ()) and not (to_read and letter in _ONLY_WRITTEN + "O"):
+        if letter and len(token) in _COUNTS.get(letter, ()) and not (to_read and letter in _ONLY_WRITTEN):
             pieces.append(Piece("M" if letter == "L" else letter, token))
         elif letter or token in "{}#'" or depth < 0:
             raise AnalysisException(
                 f"The embedded engine cannot {'read' if to_read else 'write'} '{token}' in the date format "
-                f"{pattern:.80}. Put plain text in single quotes, and use XXX or VV for a zone."
+                f"{pattern:.80}. Put plain text in single quotes, and use XXX for a zone."
             )
         elif token in "[]":
             pieces.append(Piece(token, ""))
@@ -65,12 +65,22 @@ def written(instant: int, pattern: str, zone: datetime.tzinfo, zone_name: str) -
         if letter == "y":
             result += f"{abs(year) % 100:02}" if len(text) == 2 else year_text(year, len(text))
         elif letter == "V":
-            result += zone_name
+            result += _zone_id(zone_name, zone, ahead // SECOND)
         elif letter in tuple("XxZO"):
             result += _offset_text(ahead // SECOND, letter, len(text))
         else:
             result += _field_text(fields, letter, len(text)) if letter.isalpha() else text
     return result
+
+
+def _zone_id(name: str, zone: datetime.tzinfo, ahead: int) -> str:
+    """Java's own spelling of a zone's name."""
+    if not isinstance(zone, datetime.timezone):
+        return str(zone)
+    prefix = re.split("[+-]", name)[0]
+    if not ahead:
+        return prefix or "Z"
+    return (prefix if prefix != name else "") + _offset_text(ahead, "X", 5)
 
 
 def _field_text(fields: datetime.datetime, letter: str, count: int) -> str:
@@ -134,9 +144,9 @@ def _form(piece: Piece, following: tuple[Piece, ...]) -> str:
         return "|".join(name[: 3 if count == 3 else None] for name in MONTHS)
     if letter == "a":
         return "AM|PM"
-    if letter == "V":
-        return r"[\w/:+-]++"
-    if (letter, count) == ("Z", 4):
+    if (letter, count) == ("O", 1):
+        return r"GMT(?:[+-]\d\d?+(?::\d\d){0,2}+)?+"
+    if letter in "ZO" and count == 4:
         return rf"GMT(?:[+-]{_OFFSETS[5]})?+"
     letter, count = _as_x(letter, count)
     return f"{'Z|' if letter == 'X' else ''}[+-]{_OFFSETS[count]}"
@@ -163,8 +173,8 @@ def read(text: str, pattern: str, zone: datetime.tzinfo | None) -> int | None:
     for piece, word in zip(pieces, found.groups()):
         if word is None:
             continue
-        if piece.letter in "XxZV":
-            if (own_zone := time_zone(word if piece.letter == "V" else word.upper())) is None:
+        if piece.letter in "XxZO":
+            if (own_zone := time_zone(word.upper())) is None:
                 return None
             zone = zone and own_zone
         elif fields.setdefault(piece.letter, number := _number(piece, word)) != number:

@@ -23,7 +23,7 @@ _READINGS = {
     "MM-dd kk a": "02-28 24 AM ; 02-29 12 PM ; 02-28 13 AM",
     r"yyyy-MM-dd\'T\'HH:mm:ssXXX": "2024-02-29T13:45:01Z ; 2024-02-29t13:45:01+05:30 ; 2024-02-29T13:45:01+0530",
     "dd/MMM/yyyy:HH:mm:ss Z": "29/Feb/2024:13:45:01 -0700 ; 29/Feb/2024:13:45:01 Z ; 29/Feb/2024:13:45:01 +1900",
-    "yyyy-MM-dd[ HH:mm[:ss]][ VV]": "2024-02-29 ; 2024-02-29 13:45 ; 2024-02-29 13:45:01 Asia/Tokyo ; 2024-02-29 13",
+    "yyyy-MM-dd[ HH:mm[:ss]][ XXX]": "2024-02-29 ; 2024-02-29 13:45 ; 2024-02-29 13:45:01 +09:00 ; 2024-02-29 13",
 }
 POOLS = {
     "zone": quoted(
@@ -37,7 +37,7 @@ POOLS = {
             "yyyy-MM-dd ; yyyy-MM-dd HH:mm:ss ; yyyy-M-d ; yyyy-MM ; yyyy ; yyyyMMdd ; MM/dd/yyyy ; yy-MM-dd ; "
             r"yyyy-MM-dd\'T\'HH:mm:ss ; yyyy-MM-dd HH:mm:ss.SSS ; yyyy-MM-dd HH:mm ; EEE, d MMM yyyy h:mm a ; "
             r"EEEE MMMM D ; HH:mm:ss.SSSSSS ; yyyy-MM-dd\'T\'HH:mm:ssXXX ; y QQQ q LLL ; S SS SSSSSSSSS k K DD F ; "
-            r"X XX xxx Z ZZZZ ZZZZZ O VV ; yyyy[-MM] \'o\'\'clock\' % ; YYYY-ww ; yyyyy yyy"
+            r"X XX xxx Z ZZZZ ZZZZZ O ; VV ; yyyy[-MM] \'o\'\'clock\' % ; YYYY-ww ; yyyyy yyy"
         )
     ),
     "reading": [f"'{each}', '{pattern}'" for pattern, texts in _READINGS.items() for each in split(texts)],

@@ -8,6 +8,7 @@ from coconino.engines.duckdb.semantics.casts import cast
 from coconino.engines.duckdb.semantics.coercion import coerced
 from coconino.engines.duckdb.semantics.composition import composed
 from coconino.engines.duckdb.semantics.in_python import in_python
+from coconino.engines.duckdb.semantics.number_casts import wrapped
 from coconino.engines.duckdb.semantics.temporal_arithmetic import as_moment
 from coconino.engines.duckdb.semantics.temporal_text import by_form, in_usual_years, or_failure
 from coconino.engines.duckdb.semantics.values import (
@@ -127,7 +128,9 @@ def formatted(value: Value, pattern: Value) -> Value:
 
 @rule("from_unixtime")
 def from_unix_time(seconds: Value, pattern: Value = _DEFAULT_FORMAT) -> Value:
-    return formatted(cast(coerced(seconds, LONG), TIMESTAMP), pattern)
+    too_large = wrapped("CAST($0 AS HUGEINT) * 1000000", LONG)  # Spark lets the product overflow
+    template = f"CASE WHEN $0 BETWEEN {-(10**12)} AND {10**12} THEN $0 * 1000000 ELSE {too_large} END"
+    return formatted(from_micros(fill(template, LONG, coerced(seconds, LONG)), TIMESTAMP), pattern)
 
 
 def _by_format(kind: DataType, attempt: bool, value: Value, pattern: Value) -> Value:

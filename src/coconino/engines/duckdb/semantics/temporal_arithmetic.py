@@ -38,10 +38,10 @@ from coconino.engines.duckdb.semantics.values import (
     TIMESTAMP,
     VOID,
     Value,
+    each_of,
     fill,
     is_number,
     rule,
-    variable,
     written_out,
 )
 from coconino.engines.duckdb.semantics.zones import clocks_change, converted, instant, local_time, wall_clock
@@ -237,36 +237,41 @@ def temporal_sequence(start: Value, stop: Value, step: Value | None) -> Value | 
 def _sequence(start: Value, stop: Value, step: Value | None = None) -> Value:
     forward, back = known_interval(DAY, DAYS), known_interval(-DAY, DAYS)
     step = step or fill("CASE WHEN $0 <= $1 THEN $2 ELSE $3 END", DAYS, start, stop, forward, back)
-    kind = TIMESTAMP if start.type == DATE else start.type
-    first, last, amount, place = converted(start, kind), converted(stop, kind), units(step), variable(LONG, "place")
-    if step.type in PERIODS:
-        micros = fill(f"$0 * {28 * DAY}", LONG, amount)
-        member = moved(first, from_units(fill("$0 * $1", LONG, amount, place), MONTHS))
-    elif kind == TIMESTAMP and clocks_change():
-        micros = amount
-        member = composed(
-            _by_days, first, *(fill(f"$0 {sign} {DAY} * $1", LONG, amount, place) for sign in ("//", "%"))
-        )
-    else:
-        micros = amount
-        member = moved(first, from_units(fill("$0 * $1", LONG, amount, place), DURATION))
-    span = fill("epoch_us($1) - epoch_us($0)", LONG, first, last)
-    # The count is an estimate, since months and days differ in length. Members past the end are dropped.
-    places = fill("generate_series(0, $0 // $1 + 1)", ArrayType(LONG), span, micros)
-    result = variable(kind, "member")
-    members = (
-        f"list_filter(list_transform({places.sql}, lambda {place.sql}: {member.sql}), lambda {result.sql}: "
-        f"CASE WHEN {micros.sql} > 0 THEN {result.sql} <= {last.sql} ELSE {result.sql} >= {last.sql} END)"
-    )
-    if start.type == DATE:
-        members = f"list_transform({members}, lambda {result.sql}: {converted(result, DATE).sql})"
-    is_too_short = f"abs({micros.sql}) < {DAY}" if start.type == DATE else "false"
+    # So that there are enough members, a month counts as its shortest. Those past the end are dropped.
+    micros = fill(f"$0 * {28 * DAY if step.type in PERIODS else 1}", LONG, units(step)).sql
+    span = fill("epoch_us($1) - epoch_us($0)", LONG, start, stop).sql
+    places = Value(f"generate_series(0, {span} // {micros} + 1)", ArrayType(LONG))
+
+    def members(kind: DataType) -> str:
+        first, last = converted(start, kind), converted(stop, kind)
+        moments = each_of(places, lambda place: _member(first, step, place))
+        is_within = f"CASE WHEN {micros} > 0 THEN moment <= {last.sql} ELSE moment >= {last.sql} END"
+        kept = Value(f"list_filter({moments.sql}, lambda moment: {is_within})", moments.type)
+        return each_of(kept, lambda moment: converted(moment, start.type)).sql
+
+    if start.type != DATE:
+        result = members(start.type)
+    elif step.type == DAYS or not clocks_change():
+        result = members(LOCAL)
+    else:  # Spark steps through instants, unless the step is whole days
+        is_days = "false" if step.type in PERIODS else f"{micros} % {DAY} = 0"
+        result = f"CASE WHEN {is_days} THEN {members(LOCAL)} ELSE {members(TIMESTAMP)} END"
+    is_too_short = f"abs({micros}) < {DAY}" if start.type == DATE else "false"
     return Value(
-        f"""(CASE WHEN {span.sql} + {micros.sql} IS NULL THEN NULL
-        WHEN {is_too_short} THEN fail_with('The step of a sequence of dates must be at least a day.')
-        WHEN {span.sql} = 0 THEN [{start.sql}]
-        WHEN sign({span.sql}) <> sign({micros.sql}) THEN fail_with('The step of a sequence must lead to its end.')
-        WHEN {span.sql} // {micros.sql} >= {2**31 - 16} THEN fail_with('The sequence is too long for an array.')
-        ELSE {members} END)""",
+        f"""(CASE WHEN {span} IS NULL OR {micros} IS NULL THEN NULL
+        WHEN {is_too_short} THEN error('The step of a sequence of dates must be at least a day.')
+        WHEN {span} = 0 THEN [{start.sql}]
+        WHEN sign({span}) <> sign({micros}) THEN error('The step of a sequence must lead to its end.')
+        WHEN {span} // {micros} >= {2**31 - 16} THEN error('The sequence is too long for an array.')
+        ELSE {result} END)""",
         ArrayType(start.type),
     )
+
+
+def _member(first: Value, step: Value, place: Value) -> Value:
+    """The step's days and the rest of it are multiplied apart, so hours never add up to a day of the calendar."""
+    amount = units(step)
+    if step.type in PERIODS or first.type == LOCAL or not clocks_change():
+        return moved(first, from_units(fill("$0 * $1", LONG, amount, place), step.type))
+    days, rest = (fill(f"$0 {operator} {DAY} * $1", LONG, amount, place) for operator in ("//", "%"))
+    return _by_days(first, days, rest)
