@@ -35,7 +35,7 @@ def custom_srid(monkeypatch):
     return 1_234_567_890
 
 
-@pytest.mark.every(spark=10)
+@pytest.mark.every(spark=15)
 @pytest.mark.parametrize("seed", range(21))
 def test_every_type_through_every_format(sedona, tmp_path, seed):
     round_trip(sedona, tmp_path, seed)
