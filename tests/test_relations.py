@@ -57,7 +57,7 @@ def test_random_queries_agree_with_stored_inputs_on_spark(sedona, tmp_path, seed
         ("SELECT k, sum(a) AS a FROM r0 GROUP BY k", False),
         ("SELECT k, rank() OVER (ORDER BY a) AS a FROM r0", False),
         ("SELECT k, rand() AS a FROM r0", False),
-        ("SELECT k, a FROM r0 LIMIT 5", False),
+        ("SELECT k, monotonically_increasing_id() AS a FROM r0", False),
         ("SELECT k, sum(a / 7) AS a FROM r0 GROUP BY k", True),
         ("SELECT k, first(a) AS a FROM r0 GROUP BY k", True),
         ("SELECT DISTINCT k, a FROM r0 LIMIT 5", True),

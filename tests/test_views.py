@@ -99,8 +99,10 @@ def test_a_view_of_a_spatial_join_sees_later_inserts(sedona, run):
     near = "ST_DWithin(ST_Point(id, 0), ST_Point(x, 0), 0.5)"
     join = f"SELECT /*+ BROADCAST(shops) */ id FROM range(9) JOIN shops ON {near}"
     run(view("v", join), view("w", "SELECT id FROM v"))
-    sedona.sql(join).createOrReplaceTempView("of_frame")
-    sedona.range(9).join(sedona.table("shops").hint("broadcast"), f.expr(near)).createOrReplaceTempView("of_join")
+    sedona.table("v").filter("id > 0").createOrReplaceTempView("of_frame")
+    numbers = sedona.range(9)
+    joined = numbers.join(sedona.table("shops").hint("broadcast"), f.expr(near))
+    joined.groupBy(numbers.id).count().createOrReplaceTempView("of_join")
     run("INSERT INTO shops VALUES (4)")
     assert sorted(map(tuple, sedona.table("w").collect())) == [(1,), (4,)]
     assert run("SELECT id FROM of_frame") == run("SELECT id FROM of_join") == [(1,), (4,)]

@@ -45,7 +45,7 @@ from coconino.types import DoubleType, FloatType, NumericType
 def share_repeated(query: exp.Select, types_of: TypesOf, keeps_order: bool) -> list[Shared]:
     """Put a scan in the place of each use. A relation comes before those that it reads.
 
-    `keeps_order` says that the engine reads stored rows in one order, so that a LIMIT or row ids over them repeat.
+    `keeps_order` says that the engine reads stored rows in one order, so that row ids over them repeat.
     """
     if not any(node.args.get("joins") or _has_several_queries(node) for node in every(query, exp.Select)):
         return []
@@ -124,7 +124,7 @@ def _widest(copies: list[exp.Select]) -> list[exp.Select]:
 
 
 def _needs_storing(query: exp.Select, types_of: TypesOf, keeps_order: bool) -> bool:
-    if keeps_order and is_in_stored_order(query) and not is_volatile(query):
+    if keeps_order and is_in_stored_order(query) and not is_volatile(query) and not query.find(exp.Limit, exp.Offset):
         return False
 
     def is_exact(value: exp.Expr) -> bool:

@@ -8,7 +8,7 @@ from pyspark.sql import Column, SparkSession, functions
 
 from coconino.api.interop import dataframe_to_arrow, to_geopandas, with_crs
 from coconino.api.results import cell_text
-from coconino.api.spark import arguments, maps, reading
+from coconino.api.spark import arguments, maps, reading, recipes
 from coconino.api.spark.crs_columns import learn_from_arguments
 from coconino.api.spark.joins import spatial_join
 from coconino.api.spark.session import SpatialSession, is_spatial
@@ -44,8 +44,11 @@ def install(spark: Any) -> None:
     let_spark_infer_spatial_types()
     internals.allow_udt_results(spark)
     frames = internals.frame_class(spark)
-    for name, wrapper in _FRAME_METHODS.items():
-        internals.wrap(frames, name, wrapper)
+    for name in {*_FRAME_METHODS, *recipes.FRAME_STEPS}:
+        wrapper = _FRAME_METHODS.get(name)
+        internals.wrap(frames, name, recipes.as_step(wrapper) if name in recipes.FRAME_STEPS else wrapper)
+    for name in recipes.GROUP_STEPS:
+        internals.wrap(internals.group_class(spark), name, recipes.as_step(None))
     maps.add_methods(frames, spatial_session)
     internals.wrap_property(frames, "write", _write)
     frames.toGeoPandas = to_geopandas
@@ -95,9 +98,10 @@ def _drop_view(original: Any, catalog: Any, viewName: str) -> bool:
 
 
 def _read_table(original: Any, reader: Any, tableName: str) -> Any:
-    if session := spatial_session(internals.session_of(reader)):
-        session.views.refresh(f"SELECT * FROM {tableName}")
-    return original(reader, tableName)
+    if (session := spatial_session(internals.session_of(reader))) is None:
+        return original(reader, tableName)
+    session.views.refresh(f"SELECT * FROM {tableName}")
+    return session.views.following(tableName, original(reader, tableName))
 
 
 def _cross_join(original: Any, frame: Any, other: Any) -> Any:

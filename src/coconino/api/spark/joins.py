@@ -12,7 +12,7 @@ from pyspark.errors import AnalysisException as SparkAnalysisException
 from pyspark.sql import Window, functions
 from sqlglot import exp
 
-from coconino.api.spark.replanning import with_recipe
+from coconino.api.spark.recipes import with_recipe
 from coconino.api.spark.session import SpatialSession
 from coconino.engines.spark import internals
 from coconino.engines.spark.engine import SparkCatalog

@@ -5,20 +5,20 @@ again when it is next named, if what it reads has changed.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from sqlglot import exp
 
 from coconino.api.commands import LEADING_COMMENTS
+from coconino.api.spark.recipes import current, has_recipe, standing_in_for
 from coconino.api.views import name_parts, quoted
 from coconino.engines.spark.engine import SparkEngine
 from coconino.engines.spark.sources import version_of
 from coconino.errors import AnalysisException
 from coconino.planner.parsing import parse
 
-_RECIPE = "_coconino_recipe"
 _PART = r"(?:`(?:[^`]|``)++`|\w++)"
 _HEAD = r"(?:CREATE|DROP)\s++(?:(?:OR|REPLACE|GLOBAL|TEMPORARY|TEMP)\s++)*+VIEW|CACHE\s++(?:LAZY\s++)?TABLE"
 _VIEW_STATEMENT = re.compile(
@@ -28,32 +28,12 @@ _VERB = re.compile(rf"(?s){LEADING_COMMENTS}(\w*)")
 
 
 @dataclass
-class _Recipe:
-    inputs: Sequence[Any]
-    versions: list[object]
-    make: Callable[[list[Any]], Any]
-
-
-def with_recipe(frame: Any, inputs: Sequence[Any], make: Callable[[list[Any]], Any]) -> Any:
-    """Note how a DataFrame can be planned again from the present state of the DataFrames that it reads."""
-    vars(frame)[_RECIPE] = _Recipe(inputs, list(map(version_of, inputs)), make)
-    return frame
-
-
-def _current(frame: Any) -> Any:
-    if (recipe := vars(frame).get(_RECIPE)) is None:
-        return frame
-    inputs = list(map(_current, recipe.inputs))
-    is_same = all(new is old for new, old in zip(inputs, recipe.inputs))
-    return frame if is_same and list(map(version_of, inputs)) == recipe.versions else recipe.make(inputs)
-
-
-@dataclass
 class Planned:
     """The spatial query of a SQL view. The user's view only reads a hidden one, which can be replaced."""
 
     hidden: str
-    plan: Callable[[], tuple[Any, dict[str, Any]]]  # gives its DataFrame, and what `read` would be now
+    plan: Callable[[], tuple[Any, dict[str, Any]]]  # gives `frame` and `read` as they would be now
+    frame: Any
     read: dict[str, Any]  # the DataFrames of the tables and views that it names
     versions: dict[str, object] = field(default_factory=dict)
 
@@ -67,15 +47,19 @@ class LiveViews:
         self._planned: dict[str, Planned] = {}
         self._texts: dict[str, str] = {}  # of all SQL views, which may name others
 
-    def as_registered(self, name: str, frame: Any) -> Any:
-        """The DataFrame with a recipe that was given this name, if that is what `frame` reads. Otherwise `frame`."""
-        known = self._frames.get(_key(name))
-        return known if known is not None and known.sameSemantics(frame) else frame
+    def following(self, name: str, frame: Any) -> Any:
+        """The DataFrame that reads a name, with a recipe if the name is that of a spatial join's view."""
+        if not (self._frames or self._planned):
+            return frame
+        planned = self._planned.get(key := _key(name))
+        origin = planned.frame if planned else self._frames.get(key)
+        is_hidden = name_parts(name)[:-1] not in ([], ["global_temp"])  # a table of that name, in some database
+        return frame if origin is None or is_hidden else standing_in_for(frame, origin)
 
     def note_frame(self, name: str, frame: Any) -> None:
         """After a DataFrame was made a temporary view."""
         self.forget(name)
-        if _RECIPE in vars(frame):
+        if has_recipe(frame):
             self._frames[_key(name)] = frame
 
     def note_statement(self, sql: str, planned: Planned | None = None) -> None:
@@ -107,13 +91,13 @@ class LiveViews:
     def _refresh_view(self, name: str, seen: set[str]) -> None:
         if name in self._texts:
             self.refresh(self._texts[name], seen)
-        if (frame := self._frames.get(name)) is not None and (current := _current(frame)) is not frame:
-            current.createOrReplaceTempView(quoted(name))
+        if (frame := self._frames.get(name)) is not None and (fresh := current(frame)) is not frame:
+            fresh.createOrReplaceTempView(quoted(name))
         if planned := self._planned.get(name):
             read = {table: self._engine.plain_sql(f"SELECT * FROM {table}") for table in planned.read}
             if _versions(read) != planned.versions:
-                frame, planned.read = planned.plan()
-                frame.createOrReplaceTempView(planned.hidden)
+                planned.frame, planned.read = planned.plan()
+                planned.frame.createOrReplaceTempView(planned.hidden)
                 planned.versions = _versions(planned.read)
 
 

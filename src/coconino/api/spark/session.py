@@ -15,7 +15,8 @@ from coconino.api import commands
 from coconino.api.executor import grids_of, run_steps
 from coconino.api.explain import Explanation, warn_of_slow_joins
 from coconino.api.spark import reading
-from coconino.api.spark.replanning import LiveViews, Planned, with_recipe
+from coconino.api.spark.recipes import with_recipe
+from coconino.api.spark.replanning import LiveViews, Planned
 from coconino.api.spark.tables import create_table, naming_spatial_types
 from coconino.api.type_names import with_spatial_casts
 from coconino.config.parameters import PARSER_EXTENSION
@@ -92,9 +93,10 @@ class SpatialSession:
         self.columns, self.views = Columns(self.engine), LiveViews(self.engine)
         self._plain_table = spark.table
 
+    @within_depth()
     def table(self, tableName: str) -> Any:
         self.views.refresh(f"SELECT * FROM {tableName}")
-        return self._plain_table(tableName)
+        return self.views.following(tableName, self._plain_table(tableName))
 
     @within_depth()
     def sql(self, sqlQuery: str, args: Arguments = None, **kwargs: Any) -> Any:
@@ -124,7 +126,7 @@ class SpatialSession:
             return frame
         hidden = self.engine.view(frame).sql
         result = self.engine.plain_sql(f"{sql[:start]} SELECT * FROM {hidden}")
-        self.views.note_statement(sql, Planned(hidden, lambda: self._planned(query, args, {}), read))
+        self.views.note_statement(sql, Planned(hidden, lambda: self._planned(query, args, {}), frame, read))
         return result
 
     def _planned(self, sql: str, args: Arguments, read: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
@@ -134,7 +136,7 @@ class SpatialSession:
         frame = planned.toDF(*relation.names)
         vars(frame)[GRIDS] = vars(planned)[GRIDS]
         if read:
-            inputs = [self.views.as_registered(name, each) for name, each in read.items()]
+            inputs = [self.views.following(name, each) for name, each in read.items()]
             with_recipe(frame, inputs, lambda current: self._planned(sql, args, dict(zip(read, current)))[0])
         return frame, read
 

@@ -109,6 +109,10 @@ def frame_class(spark: Any) -> Any:
     return importlib.import_module(f"pyspark.sql.{'connect' if is_connect(spark) else 'classic'}.dataframe").DataFrame
 
 
+def group_class(spark: Any) -> Any:
+    return importlib.import_module(f"pyspark.sql.{'connect.' * is_connect(spark)}group").GroupedData
+
+
 def wrap_show(spark: Any, wrapper: Callable[..., str]) -> None:
     wrap(frame_class(spark), "_show_string", wrapper)
 
