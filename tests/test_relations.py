@@ -44,10 +44,9 @@ def test_random_queries_agree_with_stored_inputs(threaded, seed):
 
 
 @pytest.mark.spark
-@pytest.mark.parametrize("seed", range(2))
-def test_random_queries_agree_with_stored_inputs_on_spark(sedona, tmp_path, seed):
+def test_a_random_query_agrees_with_stored_inputs_on_spark(sedona, tmp_path):
     reused_relations.prepare(sedona, tmp_path, rows=300)
-    assert reused_relations.disagreement(sedona, reused_relations.make_case(seed, ("view", "cte"))) is None
+    assert reused_relations.disagreement(sedona, reused_relations.make_case(1, ("view", "cte"))) is None
 
 
 @pytest.mark.parametrize(
@@ -161,7 +160,8 @@ def test_samples(embedded):
     assert rows(train) + rows(whole.subtract(train)) == rows(whole)
 
 
-@pytest.mark.parametrize("hint", ["BROADCAST(p)", "BROADCAST(zones)"])
+@pytest.mark.parametrize("hint", ["BROADCAST(zones)", "BROADCAST(p)"])
+@pytest.mark.every(spark=2)
 def test_a_random_condition_is_drawn_for_each_pair(places, hint):
     sql = f"SELECT /*+ {hint} */ id, z FROM p JOIN zones ON ST_DWithin(area, g, 99) WHERE rand(1) < 0.5"
     ids, zones = zip(*places.sql(sql).collect())

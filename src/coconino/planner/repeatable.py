@@ -48,7 +48,7 @@ def is_row_id(node: exp.Expr) -> bool:
         return False
     keys = node.args["order"].expressions if node.args.get("order") else []
     is_constant = not any(key.find(exp.Column, exp.Func, exp.Select) for key in keys)
-    return is_constant and not node.args.get("partition_by") and not node.alias
+    return is_constant and not node.args.get("partition_by")
 
 
 def is_grouped(query: exp.Select) -> bool:

@@ -47,9 +47,9 @@ def share_repeated(query: exp.Select, types_of: TypesOf, keeps_order: bool) -> l
 
     `keeps_order` says that the engine reads stored rows in one order, so that row ids over them repeat.
     """
-    if not any(node.args.get("joins") or _has_several_queries(node) for node in every(query, exp.Select)):
+    if not _repeats_a_leaf(queries := every(query, exp.Select)):
         return []
-    groups = [_widest(copies) for copies in _equal(list(filter(may_vary, every(query, exp.Select))))]
+    groups = [_widest(copies) for copies in _equal(list(filter(may_vary, queries)))]
     shared: list[Shared] = []
     for copies in sorted(filter(None, groups), key=lambda each: -len(nodes(each[0]))):
         roots = [query, *(each.definition for each in shared)]
@@ -73,8 +73,10 @@ def drop_unread_columns(query: exp.Select, shared: list[Shared]) -> None:
     prune_columns(reader)
 
 
-def _has_several_queries(query: exp.Select) -> bool:
-    return sum(isinstance(node, exp.Select) for node in own_nodes(query)[1:]) > bool(sources(query))
+def _repeats_a_leaf(queries: list[exp.Select]) -> bool:
+    """A quick test that most queries fail: copies of a relation start from the same table, range or constants."""
+    leaves = [scanned(each) for each in queries if not any(isinstance(item, exp.Subquery) for item in sources(each)[:1])]
+    return len(set(leaves)) < len(leaves)
 
 
 def _equal(queries: list[exp.Select]) -> list[list[exp.Select]]:
