@@ -184,7 +184,7 @@ def test_the_where_of_the_joins_own_select_picks_the_objects(places):
 
 def test_all_steps_of_a_query_have_one_current_time(places):
     clocks = "unix_micros(now()) AS t, unix_timestamp() AS s, current_date() AS d"
-    sql = f"""SELECT DISTINCT a.t, b.t, unix_micros(current_timestamp()), a.s
+    sql = f"""SELECT DISTINCT a.t, b.t, unix_micros(CAST('now' AS TIMESTAMP)), a.s
         FROM (SELECT g, {clocks} FROM p) a JOIN (SELECT area, {clocks} FROM zones) b ON ST_Contains(area, g)"""
     before, [(first, *others, seconds)], after = time.time(), places.sql(sql).collect(), time.time()
     assert others == [first, first] and seconds == first // 10**6 and before <= first / 1e6 <= after

@@ -92,6 +92,12 @@ def test_a_view_lists_as_many_columns_as_its_query_has(run_embedded):
         run_embedded(view("v (a, b)", "SELECT 1"))
 
 
+def test_a_view_of_a_spatial_join_reads_the_clock_in_each_query(run):
+    on = "ST_Equals(ST_Point(a.id, 0), ST_Point(b.id, 0))"
+    run(view("v", f"SELECT /*+ BROADCAST(b) */ now() AS t FROM range(1) a JOIN range(1) b ON {on}"))
+    assert run("SELECT * FROM v") < run("SELECT * FROM v")
+
+
 @pytest.mark.connect
 @pytest.mark.filterwarnings("ignore::coconino.errors.CoconinoWarning")
 def test_a_view_of_a_spatial_join_sees_later_inserts(sedona, run):

@@ -27,16 +27,21 @@ class _Recipe:
     inputs: Sequence[Any]
     make: Callable[[list[Any]], Any]
     versions: list[object] | None = None  # of the inputs, if `make` reads their rows
+    is_dated: bool = False  # whether the time at which it was made is part of the plan
 
 
 def has_recipe(value: Any) -> bool:
     return _RECIPE in getattr(value, "__dict__", ())
 
 
-def with_recipe(frame: Any, inputs: Sequence[Any], make: Callable[[list[Any]], Any]) -> Any:
+def with_recipe(frame: Any, inputs: Sequence[Any], make: Callable[[list[Any]], Any], is_dated: bool = False) -> Any:
     """Note how to plan a join again from the DataFrames that it reads."""
-    vars(frame)[_RECIPE] = _Recipe(inputs, make, list(map(version_of, inputs)))
+    vars(frame)[_RECIPE] = _Recipe(inputs, make, list(map(version_of, inputs)), is_dated)
     return frame
+
+
+def is_dated(frame: Any) -> bool:
+    return has_recipe(frame) and vars(frame)[_RECIPE].is_dated
 
 
 def standing_in_for(frame: Any, origin: Any) -> Any:
@@ -81,7 +86,7 @@ def current(frame: Any) -> Any:
     if (recipe := vars(frame).get(_RECIPE)) is None:
         return frame
     inputs = list(map(current, recipe.inputs))
-    is_same = all(new is old for new, old in zip(inputs, recipe.inputs))
+    is_same = not recipe.is_dated and all(new is old for new, old in zip(inputs, recipe.inputs))
     if is_same and (recipe.versions is None or recipe.versions == list(map(version_of, inputs))):
         return frame
     return recipe.make(inputs)

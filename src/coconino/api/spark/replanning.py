@@ -12,7 +12,7 @@ from typing import Any
 from sqlglot import exp
 
 from coconino.api.commands import LEADING_COMMENTS
-from coconino.api.spark.recipes import current, has_recipe, standing_in_for
+from coconino.api.spark.recipes import current, has_recipe, is_dated, standing_in_for
 from coconino.api.views import name_parts, quoted
 from coconino.engines.spark.engine import SparkEngine
 from coconino.engines.spark.sources import version_of
@@ -70,7 +70,7 @@ class LiveViews:
         self.forget(found[1])
         if _verb(sql) != "DROP":
             self._texts[_key(found[1])] = sql
-        if planned and planned.read:
+        if planned and has_recipe(planned.frame):
             planned.versions = _versions(planned.read)
             self._planned[_key(found[1])] = planned
 
@@ -95,7 +95,7 @@ class LiveViews:
             fresh.createOrReplaceTempView(quoted(name))
         if planned := self._planned.get(name):
             read = {table: self._engine.plain_sql(f"SELECT * FROM {table}") for table in planned.read}
-            if _versions(read) != planned.versions:
+            if is_dated(planned.frame) or _versions(read) != planned.versions:
                 planned.frame, planned.read = planned.plan()
                 planned.frame.createOrReplaceTempView(planned.hidden)
                 planned.versions = _versions(planned.read)

@@ -28,6 +28,7 @@ from coconino.engines.spark.execution import SparkExecution
 from coconino.engines.spark.sources import SparkSource
 from coconino.errors import AnalysisException
 from coconino.planner.calls import is_spatial_name
+from coconino.planner.clock import clock_name
 from coconino.planner.limits import within_depth
 from coconino.planner.parsing import SPARK, Arguments, literal, parse
 from coconino.planner.planning import make_plan
@@ -135,9 +136,10 @@ class SpatialSession:
         planned = self.frame(relation.query)
         frame = planned.toDF(*relation.names)
         vars(frame)[GRIDS] = vars(planned)[GRIDS]
-        if read:
+        is_dated = any(map(clock_name, nodes(relation.query)))
+        if read or is_dated:
             inputs = [self.views.following(name, each) for name, each in read.items()]
-            with_recipe(frame, inputs, lambda current: self._planned(sql, args, dict(zip(read, current)))[0])
+            with_recipe(frame, inputs, lambda current: self._planned(sql, args, dict(zip(read, current)))[0], is_dated)
         return frame, read
 
     def _narrowed(self, sql: str, args: Arguments) -> Any:
