@@ -75,7 +75,9 @@ def drop_unread_columns(query: exp.Select, shared: list[Shared]) -> None:
 
 def _repeats_a_leaf(queries: list[exp.Select]) -> bool:
     """A quick test that most queries fail: copies of a relation start from the same table, range or constants."""
-    leaves = [scanned(each) for each in queries if not any(isinstance(item, exp.Subquery) for item in sources(each)[:1])]
+    leaves = [
+        scanned(each) for each in queries if not any(isinstance(item, exp.Subquery) for item in sources(each)[:1])
+    ]
     return len(set(leaves)) < len(leaves)
 
 
