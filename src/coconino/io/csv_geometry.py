@@ -49,8 +49,8 @@ def coordinates_in(names: Sequence[str]) -> Iterator[Coordinates]:
     yield from (Coordinates(*pair, True) for pair in _named(names, _LONGITUDE, _LATITUDE)[:1])
     for axes in _PLANAR:
         yield from (Coordinates(*pair, False) for pair in _named(names, *axes))
-    for axes, are_degrees in (((_LONGITUDE, _LATITUDE), True), (_PLANAR[1], False)):
-        if len(pairs := _named_alike(names, *axes)) == 1:
+    for (xs, ys), are_degrees in (((_LONGITUDE, _LATITUDE), True), (_PLANAR[1], False)):
+        if len(pairs := _named_alike(names, xs, ys)) == 1:
             yield Coordinates(*pairs.pop(), are_degrees)
 
 

@@ -59,7 +59,8 @@ class Table:
         return max(32, self.start + self.count * self.width)
 
     def fields(self) -> list[Field]:
-        fields, start = [], 1  # the first byte marks a deleted record
+        fields: list[Field] = []
+        start = 1  # the first byte marks a deleted record
         for place in range(0, len(self._listed) - 31, 32):
             if self._listed[place] == _END_OF_FIELDS:
                 break
@@ -201,7 +202,7 @@ def _plain(value: bytes, kind: types.DataType) -> str:
         number = decimal.Decimal(value.replace(b",", b".").decode("ascii"))
     except (ArithmeticError, UnicodeError):
         raise ValueError("is not a number") from None
-    return format(number, "f")
+    return str(number) if kind == types.DoubleType() else format(number, "f")
 
 
 def _converted(

@@ -40,7 +40,7 @@ _OTHER: dict[str, types.DataType] = {
     ".*(CHAR|CLOB|TEXT).*": types.StringType(),
     "(REAL|FLOAT|DOUBLE|NUMERIC|DECIMAL).*": types.DoubleType(),
 }
-_BITS = {types.ShortType(): 16, types.IntegerType(): 32, types.LongType(): 64}
+_BITS: dict[types.DataType, int] = {types.ShortType(): 16, types.IntegerType(): 32, types.LongType(): 64}
 _FRACTIONS = (types.FloatType(), types.DoubleType())
 _BOOLEANS = {0: False, 1: True, b"false": False, b"true": True, b"f": False, b"t": True}
 _ENVELOPE_BYTES = {0: 0, 1: 32, 2: 48, 3: 48, 4: 64}  # by three bits of a geometry's flags
@@ -64,8 +64,8 @@ def column_of(
     """`table` is quoted, and `asked` is the type that the user's schema gives the column."""
     standard, value = _matching(_STANDARD, declared), quote_name(name)
     kind = standard or _matching(_OTHER, declared)
-    if asked != kind and asked in (types.StringType(), types.DoubleType(), types.LongType(), *TIME_TYPES[1:]):
-        return Column(name, asked)
+    if asked != kind and asked in (types.StringType(), types.DoubleType(), *TIME_TYPES[1:]):
+        return Column(name, asked, is_standard=standard == types.TimestampType() and asked in TIME_TYPES)
     if kind == types.TimestampType() and asked != kind:
         sql = f"SELECT CAST({value} AS TEXT) FROM {table} WHERE {value} <> '' LIMIT {SAMPLED}"
         texts = [text for (text,) in database.execute(sql)]
@@ -140,7 +140,7 @@ def converted(values: Sequence[Any], column: Column, bad: BadRecords) -> pa.Arra
         return to_arrow(blobs, kind)
     if kind == types.StringType() or kind in TIME_TYPES:
         return to_arrow(bad.each(values, as_text, column.name), types.StringType())
-    as_stored = {types.LongType(): int, types.DoubleType(): float}.get(kind)
+    as_stored = int if kind == types.LongType() else float if kind == types.DoubleType() else None
     if not set(map(type, values)) <= {as_stored, type(None)}:
         values = bad.each(values, functools.partial(_number, kind), column.name)
     return pa.array(values, stored_type(kind))

@@ -48,7 +48,7 @@ def _nested(shape: shapely.Geometry) -> shapely.Geometry | None:
     is_hole = (depths[inner] % 2 == 1) & (depths[outer] == depths[inner] - 1)
     if sorted(inner[is_hole]) != list(np.flatnonzero(depths % 2)):  # a hole has no shell, or two
         return None
-    holes: dict[int, list[shapely.Geometry]] = {shell: [] for shell in np.flatnonzero(depths % 2 == 0)}
+    holes: dict[int, list[shapely.Geometry]] = {shell: [] for shell in np.flatnonzero(depths % 2 == 0).tolist()}
     for shell, hole in zip(outer[is_hole], inner[is_hole]):
         holes[shell].append(rings[hole])
     parts = [shapely.polygons(rings[shell], own or None) for shell, own in holes.items()]

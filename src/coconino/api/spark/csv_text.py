@@ -19,7 +19,7 @@ from coconino.io.paths import list_files
 
 # Spark's defaults trim text, and escape a quote with a backslash, at which other programs end the cell.
 EXACT_WRITING = {"escape": '"', "ignoreLeadingWhiteSpace": False, "ignoreTrailingWhiteSpace": False}
-_LAYOUT_OPTIONS = ("sep", "delimiter", "quote", "encoding", "charset", "header", "comment")
+_LAYOUT_OPTIONS = ("sep", "delimiter", "quote", "escape", "encoding", "charset", "header", "comment")
 _SPARKS_ID = re.compile(r"(?<=part-\d{5}-)(\w{8})-(\w{4})-(\w{4})-\w{4}-\w{12}")
 
 
@@ -56,7 +56,8 @@ def first_file(paths: Sequence[str], options: Options) -> tuple[Layout, list[lis
     known = {name: options.get(name) for name in _LAYOUT_OPTIONS}
     try:
         first = list_files(paths)[0].path
-        known["escape"] = options.get("escape", "\\" if _SPARKS_ID.search(first) else None)
+        if _SPARKS_ID.search(first):  # stock Spark wrote it, and reads it best
+            return None
         return layout_of(first, request("csv", paths, known))
     except HeaderInDoubt as error:
         raise AnalysisException(f"Cannot read {first}: {error}.") from None

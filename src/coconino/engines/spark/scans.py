@@ -14,7 +14,7 @@ _MOST_TASKS = 2000
 
 
 def _read_splits(scan: Scan, numbers: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    schema = pa.schema([(each.name, to_arrow_type(to_spark(each.dataType))) for each in scan.schema])
+    schema = pa.schema([(each.name, to_arrow_type(to_spark(each.dataType), timezone="UTC")) for each in scan.schema])
     for listed in numbers:
         for number in listed[0].to_pylist():
             for batch in scan.batches(scan.splits[number], schema.names):
