@@ -33,6 +33,8 @@ def _alike(values: tuple[Value, ...]) -> list[Value]:
 @rule("concat")
 def concat(*values: Value) -> Value:
     if any(isinstance(each.type, ArrayType) for each in values):
+        if not all(isinstance(each.type, ArrayType) for each in values):
+            raise AnalysisException("An array can be joined only with other arrays.")
         arrays = unified(values)
         return RULES["flatten"](Value(f"[{listed(arrays)}]", ArrayType(arrays[0].type)))
     parts = _alike(values or (text(""),))

@@ -58,9 +58,16 @@ def _layout(pattern: str) -> _Layout:
     return _Layout(least_places, most_places, least_digits, group, prefix, suffix, point == ".")
 
 
+def _misjudged_tie(places: int) -> float:
+    """Half of the last place. Where Java writes it with an exponent, as 5.0E-4, it takes it for an exact tie."""
+    return float(f"5e-{places + 1}")
+
+
 def _rounded(number: float | Decimal, places: int) -> str:
     """Java starts from a double's shortest digits, and looks at its exact value only to break a tie."""
     shortest = Decimal(repr(number)) if isinstance(number, float) else number
+    if isinstance(number, float) and places >= 3 and number == _misjudged_tie(places):
+        return "0"
     is_rounded = -int(shortest.as_tuple().exponent) > places
     return f"{_EXACT.quantize(Decimal(number) if is_rounded else shortest, Decimal(1).scaleb(-places, _EXACT)):f}"
 
@@ -119,6 +126,8 @@ def format_number(value: Value, places: Value) -> Value:
         return _number_with_places(digits, kind, coerced(places, INT))
     if value.type != DOUBLE:
         return _exact_with_places(value, places)
-    template = f"""CASE WHEN abs($0) < 1e{_DOUBLE_DIGITS - places.literal} THEN format('{{:,.{places.literal}f}}', $0)
+    template = f"""CASE WHEN abs($0) < 1e{_DOUBLE_DIGITS - places.literal}
+        AND abs($0) <> {_misjudged_tie(places.literal):e}
+        THEN format('{{:,.{places.literal}f}}', $0)
         ELSE {_number_with_places.sql}(CAST($0 AS VARCHAR), $1, $2) END"""
     return fill(template, STRING, value, kind, places)

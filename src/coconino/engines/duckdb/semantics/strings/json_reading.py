@@ -12,8 +12,9 @@ from coconino.engines.duckdb.semantics.values import STRING, VOID, Value, fill, 
 from coconino.errors import AnalysisException
 
 # DuckDB also takes a trailing comma, NaN and Infinity, and has no limit on depth or digits.
-_IS_STANDARD = r"""json_valid($0) AND NOT regexp_matches($0, ',\s*[\]}]|(?:^|[:,\[])\s*-?(?i:nan|inf)')
-    AND (strlen($0) < 1000 OR NOT regexp_matches($0, '[0-9.]{999}|(?:[\[{][^\[\]{}]*){999}'))"""
+_IS_BEYOND_SPARK = r"""(regexp_matches($0, ',\s*[\]}]|(?:^|[:,\[])\s*-?(?i:nan|inf)')
+    OR (strlen($0) > 1000 AND regexp_matches($0, '[0-9.]{999}|(?:[\[{][^\[\]{}]*){999}')))"""
+_HAS_ESCAPED_NAME = r"""(contains($0, '\') AND regexp_matches($0, '\\[u/][^"]*"\s*:'))"""
 # A fraction that Java writes with an exponent, and a character that Jackson escapes.
 _SPELLED_OTHERWISE = rf"\d[eE]|\d{{8}}\.|0\.000|{RE2_ASTRAL}"
 
@@ -25,8 +26,8 @@ def _string(value: Value) -> Value:
 
 
 def _of_document(document: Value, kind: str, template: str, slowly: PythonFunction) -> Value:
-    template = f"""CASE WHEN {_IS_STANDARD} THEN CASE WHEN json_type($0) = '{kind}' THEN {template} END
-        ELSE {slowly.sql}($0) END"""
+    template = f"""CASE WHEN NOT json_valid($0) OR {_IS_BEYOND_SPARK} THEN {slowly.sql}($0)
+        WHEN json_type($0) = '{kind}' THEN {template} END"""
     return fill(template, slowly.result, _string(document))
 
 
@@ -51,12 +52,14 @@ def at_path(document: Value, path: Value) -> Value:
     # Where DuckDB finds nothing, Spark may find a later member of the same name, or an element that is null.
     quoted = [text(f'"{name}"').sql for name in names]
     doubts = [f"len(string_split($0, {each})) > 2" for each in quoted]
-    doubts += [r"contains($0, '\u')", r"contains($0, '\/')"] if names else []
+    doubts += [_HAS_ESCAPED_NAME] if names else []
     doubts += ["json_exists($0, $2)"] if isinstance(steps[-1], int) else []
     slowly = f"{json_at_path.sql}($0, $1)"
-    template = f"""CASE WHEN {_IS_STANDARD} THEN invoke(lambda found: CASE
+    template = f"""CASE WHEN json_valid($0) THEN invoke(lambda found: CASE
         WHEN found IS NULL THEN CASE WHEN {" OR ".join(doubts)} THEN {slowly} END
-        WHEN regexp_matches(found, '{_SPELLED_OTHERWISE}')
-        THEN CASE WHEN json_type($0, $2) = 'VARCHAR' THEN found ELSE {slowly} END
-        ELSE found END, json_extract_string($0, $2)) ELSE {slowly} END"""
+        WHEN {_IS_BEYOND_SPARK} THEN {slowly}
+        WHEN NOT contains('-0123456789[{{', found[1]) THEN found
+        WHEN NOT regexp_matches(found, '{_SPELLED_OTHERWISE}') THEN found
+        WHEN json_type($0, $2) = 'VARCHAR' THEN found
+        ELSE {slowly} END, json_extract_string($0, $2)) ELSE {slowly} END"""
     return fill(template, STRING, document, path, text(ours))

@@ -63,6 +63,11 @@ class _Search:
         if not 0 <= number <= self.translation.groups:
             raise ExecutionError(f"The regular expression '{shorten(self.pattern)}' has no group {number}.")
         start, end = found.span(number)
+        if number in self.translation.unreliable or (start < 0 and number in self.translation.kept):
+            raise ExecutionError(
+                f"The embedded engine cannot tell what Java leaves in group {number} of '{shorten(self.pattern)}'. "
+                "Move it out of the look-around, atomic group or repeated group that holds it."
+            )
         return self.units[start:end]
 
     def finished(self, units: str) -> str:

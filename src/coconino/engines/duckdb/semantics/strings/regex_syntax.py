@@ -40,12 +40,16 @@ class Piece(NamedTuple):
     longest: float = 1
     size: int = 1  # with its repetitions written out, as the `regex` package does
     is_anchored: bool = False  # it matches only at the start of the subject
+    is_rigid: bool = True  # it has no alternatives, and no repetition whose count is open
+    is_capture: bool = False
 
 
 class Translation(NamedTuple):
     text: str
     groups: int
     names: dict[str, int]
+    kept: set[int]  # groups in a look-around or an atomic group, where Java keeps what a failed attempt captured
+    unreliable: set[int]  # groups inside a loop of fixed length, which Java does not restore when it gives back a round
     traits: Trait
     can_be_empty: bool
     is_anchored: bool
@@ -54,6 +58,7 @@ class Translation(NamedTuple):
 _LARGEST = 200_000
 _BREAKS = "\\n\\r\x85\u2028\u2029"
 _LOW = "[\udc00-\udfff]"
+_ASTRAL = "[\U00010000-\U0010ffff]"
 _CONTROLS = {"a": 7, "e": 27, "f": 12, "n": 10, "r": 13, "t": 9}
 _QUOTATION = re.compile(r"\\Q(.*?)(?:\\E|\Z)|\\.", re.DOTALL)
 _COMMENTS = re.compile(f"(?:[ \t-\r]|#[^{_BREAKS}]*)*+")
@@ -67,7 +72,9 @@ _CODE_UNITS = re.compile(r"([dD][89abAB][0-9a-fA-F]{2})\\u([dD][c-fC-F][0-9a-fA-
 
 
 def _unquoted(found: re.Match[str]) -> str:
-    return found[0] if found[1] is None else "".join(f"\\x{{{ord(each):x}}}" for each in found[1])
+    if found[1] is None:
+        return found[0]
+    return "".join(each if has_astral(each) else f"\\x{{{ord(each):x}}}" for each in found[1])
 
 
 def _assertion(text: str, is_anchored: bool = False) -> Piece:
@@ -84,7 +91,12 @@ class _Reader:
         self.groups = 0
         self.names: dict[str, int] = {}
         self.closed: dict[int, Piece] = {}
-        self.counts_units = False  # inside a look-behind that Java measures in code units
+        self.kept: set[int] = set()
+        self.unreliable: set[int] = set()
+        self.last_astral = max((at for at, each in enumerate(self.source) if each > "\uffff"), default=-1)
+        self.is_behind = False
+        self.counts_units = False  # Java measures a look-behind in code units, unless an astral character follows
+        self.wide_sets = 0  # so far
         self.choices = 0  # captures, references and atomic groups so far: what depends on the order of trying
 
     def invalid(self, reason: str) -> ExecutionError:
@@ -122,18 +134,19 @@ class _Reader:
         options = [self.sequence()]
         while self.take("|"):
             options.append(self.sequence())
-        texts, shortest, longest, sizes, anchored = zip(*options)
-        return Piece("|".join(texts), min(shortest), max(longest), sum(sizes), all(anchored))
+        texts, shortest, longest, sizes, anchored, rigid, _ = zip(*options)
+        return Piece("|".join(texts), min(shortest), max(longest), sum(sizes), all(anchored), rigid == (True,))
 
     def sequence(self) -> Piece:
         pieces = []
         while self.peek() not in ("", "|", ")"):
+            groups_before = self.groups
             if piece := self.atom():
-                pieces.append(self.repeated(piece))
-        texts, shortest, longest, sizes, anchored = zip(*pieces or [Piece("", 0, 0)])
-        return Piece("".join(texts), sum(shortest), sum(longest), sum(sizes), anchored[0])
+                pieces.append(self.repeated(piece, groups_before))
+        texts, shortest, longest, sizes, anchored, rigid, _ = zip(*pieces or [Piece("", 0, 0)])
+        return Piece("".join(texts), sum(shortest), sum(longest), sum(sizes), anchored[0], all(rigid))
 
-    def repeated(self, piece: Piece) -> Piece:
+    def repeated(self, piece: Piece, groups_before: int) -> Piece:
         if self.peek() == "{":
             counts = self.read(_COUNTS, "a repetition")
             sign, low = counts[0], int(counts[1])
@@ -146,15 +159,30 @@ class _Reader:
         else:
             return piece
         manner = self.take("?", "+")
-        if piece.shortest == 0 and (low, high) != (0, 1):
-            self.traits |= Trait.EMPTY_LOOP
+        if (low, high) != (0, 1):
+            self.check_loop(piece, low, high, groups_before)
         text = piece.text + sign + manner
         if manner == "+":
             self.traits |= Trait.BEYOND_RE2
             self.choices += 1
+            self.keep_groups_after(groups_before)
             text = f"(?>(?>{piece.text}){sign})"  # Java does not go back into an earlier round either
         longest = piece.longest * high if piece.longest and high else 0
-        return Piece(text, piece.shortest * low, longest, piece.size * max(low, 1))
+        return Piece(
+            text, piece.shortest * low, longest, piece.size * max(low, 1), is_rigid=piece.is_rigid and low == high
+        )
+
+    def check_loop(self, piece: Piece, low: int, high: float, groups_before: int) -> None:
+        """Java has its own ways with a loop whose rounds can be empty, and with one whose rounds are all alike."""
+        if piece.shortest == 0 < piece.longest and low > 1:  # it stops at the first empty round
+            raise self.unknown("a counted repetition of what can match nothing")
+        if piece.shortest == 0:
+            self.traits |= Trait.EMPTY_LOOP
+        if piece.is_rigid:
+            inner = range(groups_before + 1 + piece.is_capture, self.groups + 1)
+            (self.kept if low == high else self.unreliable).update(inner)
+        elif self.is_behind:
+            raise self.unknown("a repeated choice in a look-behind")
 
     def atom(self) -> Piece | None:
         """None for flags, which match nothing."""
@@ -166,6 +194,7 @@ class _Reader:
         if character == "\\":
             return self.escape()
         if character == ".":
+            self.wide_sets += 1
             if "s" in self.flags:
                 return self.one_of(classes.of_ranges([(0, sys.maxunicode)])._replace(is_wide=False))
             return self.consuming(f"[^{self.breaks()}]")
@@ -210,15 +239,18 @@ class _Reader:
         return _assertion(boundary if is_wanted else f"(?!{boundary})")
 
     def consuming(self, text: str) -> Piece:
-        if self.dialect is Dialect.PYTHON_UTF16 and not self.counts_units:
-            return Piece(f"(?:{text}{_LOW}?+)")
-        return Piece(text)
+        if self.dialect is not Dialect.PYTHON_UTF16:
+            return Piece(text)
+        if self.counts_units:  # it has one unit for each character, so the second half of a pair must do
+            return Piece(f"(?:(?!{_ASTRAL}){text})")
+        return Piece(f"(?:{text}(?:{_LOW}|(?<!{_ASTRAL})))")
 
     def one_of(self, members: Members, is_negated: bool = False) -> Piece:
         if not members.suits_re2:
             self.traits |= Trait.BEYOND_RE2
         if members.is_wide or is_negated:
             self.traits |= Trait.WIDE
+            self.wide_sets += 1
         if len(members.text) == 1 and not is_negated:
             return self.consuming(members.text)
         return self.consuming(f"[{'^' if is_negated else ''}{members.text}]")
@@ -227,13 +259,13 @@ class _Reader:
         return self.one_of(classes.between(code, None, self.flags))
 
     def group(self) -> Piece | None:
-        outer = self.flags
+        outer, groups_before, kind = self.flags, self.groups, ""
         if not self.take("?"):
             piece = self.capture()
         elif kind := self.take("=", "!", ">"):
             self.traits |= Trait.BEYOND_RE2
             self.choices += kind == ">"
-            inner = self.alternatives()
+            inner = self.alternatives() if kind == ">" else self.looked_at(is_behind=False)
             piece = inner._replace(text=f"(?{kind}{inner.text})")
             if kind != ">":
                 piece = Piece(piece.text, 0, 0, inner.size)
@@ -255,31 +287,44 @@ class _Reader:
             piece = inner._replace(text=f"(?:{inner.text})")
         if not self.take(")"):
             raise self.invalid("a group is not closed")
+        if kind:
+            self.keep_groups_after(groups_before)
         self.flags = outer
         return piece
+
+    def keep_groups_after(self, number: int) -> None:
+        self.kept.update(range(number + 1, self.groups + 1))
 
     def capture(self) -> Piece:
         self.groups += 1
         self.choices += 1
         number, inner = self.groups, self.alternatives()
         self.closed[number] = inner
-        return inner._replace(text=f"({inner.text})")
+        return inner._replace(text=f"({inner.text})", is_capture=True)
+
+    def looked_at(self, is_behind: bool) -> Piece:
+        outer = self.is_behind, self.counts_units
+        self.is_behind, self.counts_units = is_behind, is_behind and self.last_astral < self.at
+        inner = self.alternatives()
+        self.is_behind, self.counts_units = outer
+        return inner
 
     def look_behind(self, kind: str) -> Piece:
         self.traits |= Trait.BEYOND_RE2
-        outer, choices = self.counts_units, self.choices
-        self.counts_units = not has_astral(self.pattern)
-        inner = self.alternatives()
-        self.counts_units = outer
+        choices, wide_sets = self.choices, self.wide_sets
+        inner = self.looked_at(is_behind=True)
         if inner.longest == math.inf:
             raise self.unknown("a look-behind with no greatest length")
         if inner.shortest != inner.longest and self.choices > choices:  # Java tries the shortest first
             raise self.unknown("a group that captures or is atomic in a look-behind of several lengths")
+        may_span_pair = inner.longest > max(inner.shortest, 1) and self.wide_sets > wide_sets
+        if may_span_pair and self.dialect is Dialect.PYTHON_UTF16:
+            raise self.unknown("a look-behind of several lengths on text with a character beyond U+FFFF")
         return Piece(f"(?{kind}{inner.text})", 0, 0, inner.size)
 
     def reference(self, number: int) -> Piece:
-        if number not in self.closed:
-            raise self.unknown("a reference to a group that has not ended")
+        if number not in self.closed or number in self.unreliable:
+            raise self.unknown("a reference to a group that has not ended, or is inside a repeated group")
         self.traits |= Trait.BEYOND_RE2
         self.choices += 1
         if "i" in self.flags and "u" not in self.flags:
@@ -394,4 +439,13 @@ def translated(pattern: str, dialect: Dialect) -> Translation:
         raise reader.invalid("a group is closed that was not opened")
     if whole.size > _LARGEST:
         raise reader.unknown("so many repetitions")
-    return Translation(whole.text, reader.groups, reader.names, reader.traits, whole.shortest == 0, whole.is_anchored)
+    return Translation(
+        whole.text,
+        reader.groups,
+        reader.names,
+        reader.kept,
+        reader.unreliable,
+        reader.traits,
+        whole.shortest == 0,
+        whole.is_anchored,
+    )

@@ -15,15 +15,25 @@ from coconino.engines.duckdb.semantics.in_python import LONGEST_IN_SQL, SHORT_RE
 from coconino.engines.duckdb.semantics.strings import regex_matching as matching
 from coconino.engines.duckdb.semantics.strings.regex_syntax import Dialect, Trait, Translation, translated
 from coconino.engines.duckdb.semantics.strings.utf16 import RE2_ASTRAL
-from coconino.engines.duckdb.semantics.values import INT, STRING, Value, fill, rule, strictly, text, whole, written_out
+from coconino.engines.duckdb.semantics.values import (
+    INT,
+    NULL,
+    STRING,
+    Value,
+    fill,
+    rule,
+    strictly,
+    text,
+    whole,
+    written_out,
+)
 from coconino.errors import AnalysisException, ExecutionError
 
 _LAST_RE2_GROUP = 9  # DuckDB gives no later one
 # The subjects on which RE2 may differ from Java, for a pattern with each trait.
 _UNSUITED = {
-    Trait.END: "unicode(right($0, 1)) IN (10, 13, 133, 8232, 8233)",
+    Trait.END: " OR ".join(f"ends_with($0, chr({code}))" for code in (0xA, 0xD, 0x85, 0x2028, 0x2029)),
     Trait.LINES: r"regexp_matches($0, '[\r\x85\x{2028}\x{2029}]|(^|\n)\z')",
-    Trait.WORD_BOUNDARY: "strlen($0) <> length($0)",
 }
 _PLAIN = re.compile(r"(?:[^\\.^$|?*+()\[{]|\\[^0-9A-Za-z])+")
 
@@ -48,7 +58,7 @@ def _for_re2(pattern: Value, needs_extent: bool = True) -> Translation | None:
 
 
 def _has_group(pattern: Translation, number: object) -> bool:
-    return isinstance(number, int) and 0 <= number <= min(pattern.groups, _LAST_RE2_GROUP)
+    return number in range(min(pattern.groups, _LAST_RE2_GROUP) + 1) and number not in pattern.kept | pattern.unreliable
 
 
 def _on_re2(
@@ -56,6 +66,9 @@ def _on_re2(
 ) -> Value:
     """`values` are the arguments of `slowly`, and take the first slots. Then come the pattern for RE2, and `more`."""
     tests = [test for trait, test in _UNSUITED.items() if trait in pattern.traits] + ([unless] if unless else [])
+    if Trait.WORD_BOUNDARY in pattern.traits:  # RE2 knows only ASCII words, which matters only if the rest matches
+        rest = text(re.sub(r"\(\?:\\[bB]\)", "(?:)", pattern.text))
+        tests.append(f"(strlen($0) <> length($0) AND regexp_matches($0, {rest.sql}))")
     if tests:
         slots = ", ".join(f"${place}" for place in range(len(values)))
         template = f"CASE WHEN {' OR '.join(tests)} THEN {slowly.sql}({slots}) ELSE {template} END"
@@ -120,11 +133,10 @@ def _re2_replacement(replacement: Value, pattern: Translation) -> str | None:
 
 @rule("regexp_replace")
 def replace(subject: Value, pattern: Value, replacement: Value, position: Value | None = None) -> Value:
-    start = written_out(coerced(position or whole(1), INT), "the position", int)
-    if start < 1:
+    values = [*_texts(subject, pattern, replacement), coerced(position or whole(1), INT)]
+    if position != NULL and written_out(values[3], "the position", int) < 1:
         raise AnalysisException("The position counts from 1.")
-    values = [*_texts(subject, pattern, replacement), whole(start)]
-    found = _for_re2(values[1]) if start == 1 else None
+    found = _for_re2(values[1]) if values[3].literal == 1 else None
     if not found or (rewritten := _re2_replacement(values[2], found)) is None:
         return matching.regex_replaced(*values)
     tests = []

@@ -45,16 +45,10 @@ def length(value: Value) -> Value:
     return fill("CAST(length($0) AS INTEGER)", INT, coerced(value, STRING))
 
 
-def _wrapped(number: int) -> int:
-    """As Java's int would hold it."""
-    return (number + 2**31) % 2**32 - 2**31
-
-
 @in_python(BINARY)
 def _part_of_bytes(value: bytes, position: int, count: int) -> bytes:
     start = position - 1 if position > 0 else len(value) + position if position < 0 else 0
-    end = len(value) if _wrapped(len(value) - start) < count else _wrapped(start + count)
-    return value[max(start, 0) : max(end, 0)]
+    return value[max(start, 0) : max(start + count, 0)]
 
 
 @rule("substring substr")
@@ -75,21 +69,10 @@ def left(value: Value, count: Value) -> Value:
     return substring(value, whole(1), count)
 
 
-def _text_part(value: str, position: int, count: int) -> str:
-    start = position - 1 if position > 0 else len(value) + position if position < 0 else 0
-    return value[max(start, 0) : max(start + count, 0)]
-
-
-@in_python(STRING)
-def _overlaid_text(value: str, new: str, position: int, count: int) -> str:
-    resumed = _wrapped(position + (len(new) if count < 0 else count))
-    return _text_part(value, 1, _wrapped(position - 1)) + new + _text_part(value, resumed, _ALL)
-
-
 @in_python(BINARY)
 def _overlaid_bytes(value: bytes, new: bytes, position: int, count: int) -> bytes:
-    resumed = _wrapped(position + (len(new) if count < 0 else count))
-    return _part_of_bytes.body(value, 1, _wrapped(position - 1)) + new + _part_of_bytes.body(value, resumed, _ALL)
+    resumed = position + (len(new) if count < 0 else count)
+    return value[: max(position - 1, 0)] + new + value[resumed - 1 if resumed > 0 else resumed :]
 
 
 @rule("overlay")
@@ -99,8 +82,8 @@ def overlay(value: Value, new: Value, position: Value, count: Value | None = Non
         raise AnalysisException("It takes two strings or two binary values, not one of each.")
     if value.type == BINARY:
         return _overlaid_bytes(*values)
-    template = f"""CASE WHEN $2 BETWEEN 1 AND {_ALL // 2} AND $3 < {_ALL // 2}
-        THEN $0[:$2 - 1] || $1 || $0[$2 + if($3 < 0, length($1), $3):] ELSE {_overlaid_text.sql}($0, $1, $2, $3) END"""
+    resumed = "CAST($2 AS BIGINT) + if($3 < 0, length($1), $3)"  # a negative one counts from the end
+    template = f"$0[:greatest($2, 1) - 1] || $1 || $0[{resumed}:]"
     return strictly(template, STRING, *values)
 
 
