@@ -24,8 +24,8 @@ CONDITIONS = [
     "ST_OrderingEquals(a.g, b.g)",
     "ST_EqualsExact(a.g, b.g, a.r)",
     "ST_Relate(a.g, b.g, 'T********')",
-    "ST_DistanceSphere(a.g, b.g) < 3e6",
-    "ST_DistanceSphere(a.g, b.g) <= 1e5 * a.r",
+    "ST_DistanceSphere(a.s, b.s) < 3e6",
+    "ST_DistanceSphere(a.s, b.s) <= 1e5 * a.r",
 ]
 NEAREST = {"false": "ST_Distance", "true": "ST_DistanceSphere"}
 _SETTINGS = {
@@ -38,6 +38,7 @@ _SETTINGS = {
     "sedona.join.numpartition": [1, 4, 30],
     "spark.sedona.join.knn.includeTieBreakers": [True],
 }
+_ON_GLOBE = "CASE WHEN ST_YMin(g) >= -90 AND ST_YMax(g) <= 90 THEN g END"  # any other latitude is an error
 _HINTS = ("", "/*+ BROADCAST(a) */", "/*+ BROADCAST(b) */")
 
 
@@ -49,7 +50,8 @@ def make_sides(session, rng, count):
         radii = [rng.choice(EXTREMES if rng.random() < 0.3 else [0.0, 1.0, 2.5, -1.0, 1e200]) for _ in values]
         rows = session.createDataFrame(pa.table({"id": range(len(values)), "wkb": values, "r": radii}))
         rows.createOrReplaceTempView(f"stored_{name}")
-        session.sql(f"SELECT id, ST_GeomFromWKB(wkb) AS g, r FROM stored_{name}").createOrReplaceTempView(name)
+        shapes = session.sql(f"SELECT id, ST_GeomFromWKB(wkb) AS g, r FROM stored_{name}")
+        shapes.selectExpr("*", f"{_ON_GLOBE} AS s").createOrReplaceTempView(name)
 
 
 def _assert_rows(session, rng, condition, expected):
@@ -71,11 +73,12 @@ def check_condition(session, rng, condition):
 
 def check_nearest(session, rng, on_sphere):
     distances, k = {}, rng.choice([1, 3, 100])
-    for i, j, distance in session.sql(f"SELECT a.id, b.id, {NEAREST[on_sphere]}(a.g, b.g) FROM a, b").collect():
+    shapes = "a.s, b.s" if on_sphere == "true" else "a.g, b.g"
+    for i, j, distance in session.sql(f"SELECT a.id, b.id, {NEAREST[on_sphere]}({shapes}) FROM a, b").collect():
         if distance is not None:
             assert not math.isnan(distance)
             distances.setdefault(i, {})[j] = distance
     reach = {i: sorted(own.values())[:k][-1] for i, own in distances.items()}
     expected = [(i, j) for i, own in distances.items() for j, distance in own.items() if distance <= reach[i]]
-    _assert_rows(session, rng, f"ST_KNN(a.g, b.g, {k}, {on_sphere})", expected)
+    _assert_rows(session, rng, f"ST_KNN({shapes}, {k}, {on_sphere})", expected)
     return len(expected)

@@ -24,6 +24,7 @@ class Leg:
     def __init__(self, source: CRS, target: CRS) -> None:
         self.source, self.target = source, target
         self.default = Transformer.from_crs(source, target, always_xy=True)
+        self._covered = np.empty((3, 0))  # two corners of a box in which one real operation serves, once one is known
 
     @functools.cached_property
     def _without_ballpark(self) -> Transformer | None:
@@ -42,16 +43,28 @@ class Leg:
         """The moved points, and which of them lack a shift. With `insists`, an unknown datum needs one too."""
         moved, none = _moved(self.default, points), np.zeros(points.shape[1], bool)
         is_real = self.default.accuracy >= 0  # it is unknown for a ballpark, and for a choice among several
-        if is_real or (self.may_omit_shift and not insists) or self._has_one_operation_for(points):
+        if is_real or (self.may_omit_shift and not insists) or self._is_covered(points):
             return moved, none
         if self._without_ballpark is None:
             return moved, np.isfinite(moved[:2]).all(axis=0)
         return moved, (moved != _moved(self._without_ballpark, points)).any(axis=0) & np.isfinite(moved[:2]).all(axis=0)
 
-    def _has_one_operation_for(self, points: np.ndarray) -> bool:
-        """A shortcut. To PROJ an operation's area is a box, so it holds all points if it holds two opposite corners."""
+    def _is_covered(self, points: np.ndarray) -> bool:
+        """A shortcut that spares moving the points twice, if they lie in the area of one real operation."""
+        known, own = self._covered, _corners(points)
+        wider = _corners(np.hstack([known, own]))
+        if np.array_equal(wider, known):
+            return True
+        for corners in (wider, own):
+            if self._has_one_operation_for(corners):
+                self._covered = corners
+                return True
+        return False
+
+    def _has_one_operation_for(self, corners: np.ndarray) -> bool:
+        """To PROJ an operation's area is a box, so it holds all that lies between two of its points."""
         used = set()
-        for corner in (points.min(axis=1), points.max(axis=1)):
+        for corner in corners.T:
             if not all(map(math.isfinite, self.default.transform(*corner))):
                 return False
             try:
@@ -63,6 +76,10 @@ class Leg:
                 return False
             used.add(operation.description)
         return len(used) == 1 and not self.source.is_geocentric
+
+
+def _corners(points: np.ndarray) -> np.ndarray:
+    return np.column_stack([points.min(axis=1), points.max(axis=1)])
 
 
 def _moved(transformer: Transformer, points: np.ndarray) -> np.ndarray:

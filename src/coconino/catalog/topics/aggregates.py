@@ -1,29 +1,32 @@
 """Aggregates: one value for a group of rows. All skip NULL rows, and take DISTINCT, FILTER and OVER."""
 
-import itertools
 from typing import Annotated
 
-import numpy as np
 import shapely
 
 from coconino.catalog.declaration import Role, st_function
 from coconino.catalog.expansions import GeometrySql, st_expansion, st_fold
-from coconino.catalog.signatures import Geometries, GeometryLists, LongLists, Longs
+from coconino.catalog.signatures import Geometries, GeometryLists
+from coconino.catalog.systems import require_same_system
 from coconino.catalog.topics.overlay import union_of_array
 from coconino.catalog.values import objects
-from coconino.crs import refusals
-from coconino.types import Box2DType, Box3DType
+from coconino.native.call import Call, Spans
+from coconino.native.memory import integers
+from coconino.types import ArrayType, Box2DType, Box3DType, LongType
 
 _COMMON_SRID = "coconino_ST_Extent"  # errors leave out the prefix
 
 
 @st_function(_COMMON_SRID)
-def common_srid(srids: LongLists) -> Longs:
+def common_srid(call: Call, srids: Annotated[Spans, ArrayType(LongType())]) -> int:
     """The greatest of a group's distinct SRIDs, once they are known to agree."""
-    for group in {tuple(sorted(each.tolist())) for each in srids if len(each) > 1}:
-        for pair in itertools.combinations(group, 2):
-            refusals.require_same_system(*pair)
-    return np.array([max(each, default=0) for each in srids], np.int64)
+    values, greatest = integers(srids.column.data), 0
+    for i in range(srids.start, srids.stop):
+        for j in range(srids.start, i):
+            require_same_system(call, values[j], values[i])
+        if values[i] > greatest:
+            greatest = values[i]
+    return greatest
 
 
 def _in_one_system(corner: str, geometry: str) -> str:
