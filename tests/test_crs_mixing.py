@@ -120,7 +120,7 @@ CONDITIONS = [
 ]
 
 
-@pytest.mark.every(spark=5)
+@pytest.mark.every(spark=7)
 @pytest.mark.parametrize("condition", CONDITIONS)
 @pytest.mark.parametrize("threshold", ["10MB", "-1"])
 def test_a_join_refuses_two_systems_though_no_boxes_overlap(sedona, condition, threshold):

@@ -7,12 +7,14 @@ import warnings
 import numpy as np
 import pytest
 import shapely
+from matplotlib.figure import Figure
 from pyproj import CRS, Geod, Transformer
 from pyproj.transformer import TransformerGroup
 
 from coconino.catalog import FUNCTIONS
 from coconino.catalog.declaration import REQUIRED, Role
 from coconino.crs.routes import route
+from coconino.crs.srids import crs_of
 from coconino.errors import GeometryError
 from coconino.functions import ST_CRS, ST_Transform, lit
 from coconino.types import ArrayType, BooleanType, GeometryType, StringType
@@ -56,18 +58,16 @@ def test_a_system_that_a_column_names_is_known_everywhere(sedona, way):
     values = [(row.id, row.g) for row in moved.collect()]
     found = sedona.createDataFrame(values, ["id", "g"]).orderBy("id").select(ST_CRS("g")).collect()
     assert CRS(found[0][0]).equals(systems[0]) and CRS(found[1][0]).equals(systems[way != "literal"])
-    from coconino.crs.srids import crs_of
-
     assert crs_of(int(shapely.get_srid(dict(values)[0]))).equals(systems[0])
 
 
-def test_the_transform_that_an_error_gives_mends_the_query(sedona):
+def test_the_transform_that_an_error_gives_mends_the_query(embedded):
     a, b = (f"ST_Transform(ST_Point(-99, 41), 'EPSG:4326', '{new_crs()}')" for _ in range(2))
     with pytest.raises(Exception, match=r"a custom CRS \(SRID \d+\) and a custom CRS") as caught:
-        sedona.sql(f"SELECT ST_Distance({a}, {b})").collect()
+        embedded.sql(f"SELECT ST_Distance({a}, {b})").collect()
     target = str(caught.value).partition("ST_Transform(geometry, ")[2].partition(")")[0]
     for each in (target, f"ST_CRS({a})", f"concat('EPSG:', ST_SRID({a}))"):
-        assert sedona.sql(f"SELECT ST_Distance({a}, ST_Transform({b}, {each}))").first()[0] < 0.01
+        assert embedded.sql(f"SELECT ST_Distance({a}, ST_Transform({b}, {each}))").first()[0] < 0.01
 
 
 @pytest.mark.parametrize(
@@ -123,8 +123,6 @@ def test_a_map_is_drawn_in_a_custom_system(embedded):
     crs = new_crs()
     points = embedded.sql(f"SELECT ST_Transform(ST_Point(-99, 41), 'EPSG:4326', '{crs}') AS g")
     own = Transformer.from_crs(4326, crs, always_xy=True).transform(-99, 41)
-    from matplotlib.figure import Figure
-
     for target, expected in ((None, own), ("EPSG:4326", (-99, 41))):
         axes = points.plot(ax=Figure().add_subplot(), crs=target)
         embedded.sql("SELECT ST_SetSRID(ST_Point(-99, 41), 4326)").plot(ax=axes)
