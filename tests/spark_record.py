@@ -74,8 +74,9 @@ def written(value):
 
 @contextlib.contextmanager
 def configured(session, settings):
-    before = {key: session.conf.get(key, None) for key in DEFAULTS}
-    for key, value in {**DEFAULTS, **dict(each.split("=") for each in settings.split())}.items():
+    wanted = {**DEFAULTS, **dict(each.split("=") for each in settings.split())}
+    before = {key: session.conf.get(key, None) for key in wanted}
+    for key, value in wanted.items():
         session.conf.set(key, value)
     try:
         yield

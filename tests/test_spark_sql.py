@@ -3,17 +3,20 @@
 import re
 
 import pytest
-from differential.cases import POOLS, forms_of
-from random_expressions import expressions
-from spark_record import Case, answers, read_cases, read_record
+from compare_with_spark import SPARK_SETTINGS
+from differential.answers import FAULTS, REFUSED, embedded_answers, spark_answers, verdict
+from differential.cases import POOLS, forms_of, generate
+from spark_record import answers, configured, read_cases, read_record
 
+from coconino.api.session import Session
 from coconino.engines.duckdb.semantics.aggregates import AGGREGATES
 from coconino.engines.duckdb.semantics.generators import ROW_MAKERS
 from coconino.engines.duckdb.semantics.values import RULES
 from coconino.errors import AnalysisException, ExecutionError
 
 CASES, RECORD = list(read_cases()), read_record()
-OFFERED = {*RULES, *AGGREGATES, *ROW_MAKERS}
+# The planner turns each random function into a call of its own.
+OFFERED = {name.removeprefix("coconino_") for name in (*RULES, *AGGREGATES, *ROW_MAKERS)} - {"hash"}
 # Where the name of a column without an alias is known to differ. docs/sql.md lists them.
 NAMED_OTHERWISE = re.compile(
     r"INTERVAL|->|array_sort|dt [+-] [n\d]|ESCAPE|DOW|datepart|dateadd|approx_percentile|\bchar\(|\blog\(d|BD|"
@@ -66,9 +69,19 @@ def test_spark_gives_the_recorded_answers(spark):
 
 
 @pytest.mark.spark
-def test_random_expressions_agree(embedded, spark):
-    cases = [Case("", "SELECT {} FROM t", text) for text in expressions(seed=1, count=400)]
-    assert differences(answers(embedded, cases), answers(spark, cases), named=False) == {}
+def test_generated_cases_agree(spark):
+    cases = generate(seed=1, count=400)
+    with configured(spark, " ".join(f"{key}={value}" for key, value in SPARK_SETTINGS.items())):
+        ours = embedded_answers(Session(threads=1), cases)
+        theirs = spark_answers(spark, cases, {case for case in cases if ours[case].error})
+    verdicts = {case: verdict(ours[case], theirs[case]) for case in cases}
+    assert {str(case): (ours[case], theirs[case]) for case in cases if verdicts[case] in FAULTS} == {}
+    assert list(verdicts.values()).count(REFUSED) < 0.02 * sum(not each.error for each in theirs.values())
+
+
+def test_no_generated_case_ends_in_a_raw_error():
+    answered = embedded_answers(Session(threads=1), generate(seed=2, count=1500))
+    assert {str(case): answer.message for case, answer in answered.items() if answer.error == "raw"} == {}
 
 
 @pytest.mark.parametrize("call", ["hash(1)", "xxhash64(1)", "soundex('a')", "list_value(1)", "strftime(1, 2)"])
@@ -96,6 +109,18 @@ def test_overflow_wraps_around_without_ansi_mode(embedded):
 def test_an_error_is_not_optimised_away(embedded, query):
     with pytest.raises(ExecutionError, match=r"cannot be cast to boolean|cannot be negative"):
         embedded.sql(query.format("VALUES ('a b'), ('c') AS t(word)")).collect()
+
+
+def test_a_schema_says_which_columns_can_hold_null(sedona):
+    rows = sedona.createDataFrame([(1, 2)], "a int NOT NULL, b int")
+    rows.createOrReplaceTempView("declared")
+    never = "a, r.id, 1, a + r.id, a > 1 AND b IS NULL, coalesce(b, 0), string(a), rank() OVER (ORDER BY b)"
+    maybe = "b, o.id, NULL, a / 2, int(string(a)), CASE WHEN a > 1 THEN 1 END, max(a) OVER (), a = '1'"
+    query = f"SELECT {never}, {maybe} FROM declared CROSS JOIN range(2) r LEFT JOIN range(1) o ON o.id = r.id"
+    assert [field.nullable for field in sedona.sql(query).schema] == [False] * 8 + [True] * 8
+    assert [field.nullable for field in rows.schema] == [False, True]
+    assert [field.nullable for field in rows.rollup("a").count().schema] == [True, False]
+    assert [field.nullable for field in rows.union(rows.select("b", "a")).schema] == [True, True]
 
 
 def test_limit_all_keeps_every_row(embedded):

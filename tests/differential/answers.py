@@ -77,6 +77,8 @@ def embedded_answer(session, case, sql=None):
         is_raw = not isinstance(error, CoconinoError) or UNEXPECTED in str(error)
         stage = "raw" if is_raw else "analysis" if isinstance(error, AnalysisException) else "execution"
         return Answer(error=stage, message=f"{type(error).__name__}: {error}"[:300])
+    if any(column.null_count and not field.nullable for column, field in zip(table.columns, frame.schema)):
+        return Answer(error="raw", message="A column has NULL, though its schema says that it cannot.")
     columns = [[_from_arrow(each, kind) for each in column] for column, kind in zip(table.columns, kinds)]
     return _answer(case, kinds, zip(*columns))
 

@@ -149,11 +149,13 @@ class Session:
     def schema_of(self, relation: Relation) -> StructType:
         try:
             with within_depth():
-                kinds = self._result_types(relation.query)
+                query = for_types(relation.query, SedonaConf(self.conf), self.tables.empty_like)
+                kinds, nullable = self.engine.result_columns(query)
+                fields = list(map(StructField, relation.names, kinds, nullable()))
         except CoconinoError:
             stamps.check(source.stamps for source in sources_of(relation.query))  # which would be the cause
             raise
-        return StructType([StructField(name, kind) for name, kind in zip(relation.names, kinds, strict=True)])
+        return StructType(fields)
 
     def _run(
         self, query: exp.Select, finish: Callable[[DuckDBExecution, exp.Select], T], may_broadcast: bool = True

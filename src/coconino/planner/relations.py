@@ -1,6 +1,6 @@
 """What the planner knows of tables and views."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
@@ -26,6 +26,7 @@ class Source:
     kinds: Sequence[DataType | None] = field(default=(), kw_only=True)  # of the columns, where they are known
     stamps: Mapping[str, Any] = field(default_factory=dict, kw_only=True)  # of the files that must not change under it
     skippable: Skippable | None = field(default=None, kw_only=True)
+    required: Collection[str] = field(default=(), kw_only=True)  # the columns that were declared NOT NULL
     may_vary: bool = field(default=False, kw_only=True)  # whether two reads can give different rows
 
     def __deepcopy__(self, memo: object) -> Self:

@@ -1,5 +1,6 @@
 """Write a resolved tree as DuckDB's SQL: our own functions and sources here, and Spark's in `semantics`."""
 
+import functools
 import re
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from coconino.engines.duckdb.folds import with_staged_folds
 from coconino.engines.duckdb.semantics.aggregates import Use
 from coconino.engines.duckdb.semantics.casts import cast
 from coconino.engines.duckdb.semantics.expressions import distinct
+from coconino.engines.duckdb.semantics.nullability import Nullability
 from coconino.engines.duckdb.semantics.queries import Queries
 from coconino.engines.duckdb.semantics.values import (
     DOUBLE,
@@ -49,6 +51,7 @@ class Translation(NamedTuple):
     functions: dict[str, list[Implementation]]  # to register before it can run
     sources: list[DuckSource]
     types: list[DataType]  # of its columns
+    nullable: Callable[[], list[bool]]  # whether each can hold NULL, which only a schema needs
 
 
 def translate(query: exp.Select, describe: Describe, mode: Mode) -> Translation:
@@ -56,8 +59,9 @@ def translate(query: exp.Select, describe: Describe, mode: Mode) -> Translation:
         query = prune_columns(query.copy())
     writer, token = _Writer(describe), MODE.set(mode)
     try:
-        sql, columns = writer.query(with_staged_folds(query))
-        return Translation(sql, writer.functions, writer.sources, [each.type for each in columns])
+        sql, columns = writer.query(staged := with_staged_folds(query))
+        nullable = functools.partial(Nullability(writer.types, mode.ansi).of_query, staged)
+        return Translation(sql, writer.functions, writer.sources, [each.type for each in columns], nullable)
     finally:
         MODE.reset(token)
 

@@ -110,13 +110,19 @@ class DuckDBEngine:
         return translation
 
     def result_types(self, query: exp.Select) -> list[DataType]:
-        """This checks the query, and runs nothing. `_bind` is private, but takes half the time of a relation."""
+        return self.result_columns(query)[0]
+
+    def result_columns(self, query: exp.Select) -> tuple[list[DataType], Callable[[], list[bool]]]:
+        """Their types, and a way to learn which can hold NULL. This checks the query, and runs nothing."""
         if found := bare_scan(query):
-            described = self._describe(found[0].narrowed(found[1]))
-            return [stored_type(found[0], name, described[name.lower()]) for name in found[1]]
+            source, names = found
+            described = self._describe(source.narrowed(names))
+            kinds = [stored_type(source, name, described[name.lower()]) for name in names]
+            return kinds, lambda: [name not in source.required for name in names]
         with self.cursor() as cursor:
             translation = self._translated(query, cursor)
-            return list(map(spark_type, cursor._bind(translation.sql)[1], translation.types))
+            bound = cursor._bind(translation.sql)[1]  # it is private, but takes half the time of a relation
+            return list(map(spark_type, bound, translation.types)), translation.nullable
 
     def parse_type(self, text: str) -> Any:
         if text not in self._types:

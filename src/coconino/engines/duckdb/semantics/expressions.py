@@ -39,7 +39,7 @@ from coconino.planner.builtins import spelled
 from coconino.planner.declared import declared_type
 from coconino.planner.refusals import unsupported
 from coconino.planner.trees import call_name, is_volatile, operands, unwrapped
-from coconino.types import DecimalType
+from coconino.types import DataType, DecimalType
 
 T = TypeVar("T")
 _COMPARISONS = {
@@ -103,6 +103,7 @@ class Expressions:
     def __init__(self) -> None:
         self.columns: dict[str, Value] = {}  # by unique name
         self.group_keys: dict[int, Value] = {}  # by the id of a node that repeats a key which had to be normalised
+        self.types: dict[int, DataType] = {}  # of each expression so far, by the id of its node
         self._variables: dict[str, Value] = {}
 
     def query(self, node: exp.Expr) -> tuple[str, list[Value]]:
@@ -115,28 +116,31 @@ class Expressions:
         raise NotImplementedError
 
     def value(self, node: Any) -> Value:
-        if id(node) in self.group_keys:
-            return self.group_keys[id(node)]
         kind = type(node)
-        if kind is exp.Column:
-            return self.stored_column(node) if node.table else self.columns[node.name]
-        if kind in _BINARY:
+        if id(node) in self.group_keys:
+            result = self.group_keys[id(node)]
+        elif kind is exp.Column:
+            result = self.stored_column(node) if node.table else self.columns[node.name]
+        elif kind in _BINARY:
             chain = [node]  # a sum of a thousand columns must not recurse
             while type(chain[-1].this) in _BINARY and id(chain[-1].this) not in self.group_keys:
                 chain.append(chain[-1].this)
             result = self.value(chain[-1].this)
             for link in reversed(chain):
                 result = _BINARY[type(link)](result, self.value(link.expression))
-            return result
-        if kind in _UNARY:
-            if kind is exp.Neg and node.this.is_int and isinstance(node.this, exp.Literal):
-                return _number(f"-{node.this.name}")
-            return _UNARY[kind](self.value(node.this))
-        if kind in _FORMS:
-            return _FORMS[kind](self, node)
-        if isinstance(node, (exp.Func, *_MODIFIERS)):
-            return self._call(node)
-        raise unsupported(node)
+                self.types[id(link)] = result.type
+        elif kind is exp.Neg and node.this.is_int and isinstance(node.this, exp.Literal):
+            result = _number(f"-{node.this.name}")
+        elif kind in _UNARY:
+            result = _UNARY[kind](self.value(node.this))
+        elif kind in _FORMS:
+            result = _FORMS[kind](self, node)
+        elif isinstance(node, (exp.Func, *_MODIFIERS)):
+            result = self._call(node)
+        else:
+            raise unsupported(node)
+        self.types[id(node)] = result.type
+        return result
 
     def values(self, nodes: Any) -> list[Value]:
         return [self.value(node) for node in nodes]
