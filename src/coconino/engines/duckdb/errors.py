@@ -47,7 +47,7 @@ _BAD_VALUES = {
     for pattern, words in {
         r"(?:Out of Range|Conversion|Invalid Input) Error: (?:Date out of range|Date and time not in|Interval value|"
         r"Timestamp (?:(?:microseconds )?out of range|difference)|Overflow in timestamp|"
-        r"Could not convert (?:Date|Day|Month|Timestamp)|Type INT32 with value \d+-\d\d-\d\d)": (
+        r"Could not convert (?:DATE|Date|Day|Month|Timestamp)|Type INT32 with value \d+-\d\d-\d\d)": (
             "A date, timestamp or interval is out of range."
         ),
         r"Out of Range Error: Overflow in (\w+) of \w+ \((.*?)\)!": rf"Arithmetic overflow in \2. {_TO_GET_NULL}",

@@ -39,7 +39,8 @@ def _in_one_type(a: Value, b: Value, for_nulls: DataType, attempt: bool = False)
     if kinds == {VOID}:
         return [cast(a, for_nulls), cast(b, for_nulls)]
     if STRING in kinds and not MODE.get().ansi:
-        return _in_one_type(*(cast(each, DOUBLE) if each.type == STRING else each for each in (a, b)), for_nulls)
+        a, b = (cast(each, DOUBLE) if each.type == STRING else each for each in (a, b))
+        return _in_one_type(a, b, for_nulls)
     if not kinds <= {*INTEGERS} and all(kind in INTEGERS or isinstance(kind, DecimalType) for kind in kinds):
         return [beside_decimal(a), beside_decimal(b)]
     a, b = (cast(each, wider(a.type, b.type), attempt) for each in (a, b))

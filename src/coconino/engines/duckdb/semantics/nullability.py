@@ -163,8 +163,8 @@ class Nullability:
             is_safe = not isinstance(node, exp.TryCast) and not self._casts_to_null([node.this], node)
             return [] if node.meta_get("literal") else [node.this] if is_safe else None
         if isinstance(node, exp.Case):
-            results = [*(branch.args["true"] for branch in node.args["ifs"]), node.args.get("default")]
-            return None if results[-1] is None or self._casts_to_null(results, node) else results
+            results = [*(branch.args["true"] for branch in node.args["ifs"]), node.args.get("default") or exp.Null()]
+            return None if self._casts_to_null(results, node) else results
         if isinstance(node, _ON_TEXT):
             return operands
         if isinstance(node, (*_COMPARISONS, *_ON_NUMBERS, exp.And, exp.Or, exp.Not)):

@@ -174,8 +174,8 @@ class Queries(Expressions):
         made = dict(zip(generators, generated(list(generators.values())))) if generators else {}
         if generators and _windows_follow_generators(query):
             names = {at: self._define(names_of(query.expressions[at]), values) for at, values in made.items()}
-            rows, made = f"(SELECT {', '.join(_as(made[at], names[at]) for at in made)})", names
-            from_clauses.append(f"CROSS JOIN LATERAL {rows}" if from_clauses else f"FROM {rows}")
+            lateral, made = f"(SELECT {', '.join(_as(made[at], names[at]) for at in made)})", names
+            from_clauses.append(f"CROSS JOIN LATERAL {lateral}" if from_clauses else f"FROM {lateral}")
         items, columns = [], []
         for place, item in enumerate(query.expressions):
             values = made.get(place) or [self.value(written[place])]

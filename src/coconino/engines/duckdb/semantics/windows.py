@@ -47,7 +47,7 @@ def check_window(name: str, use: Use, window: exp.Window | None) -> None:
 
 
 def frame_sql(frame: exp.WindowSpec, keys: list[Value], value_of: Callable[[exp.Expr], Value]) -> str:
-    unit, bounds, offsets = frame.text("kind").upper(), [], []
+    unit, bounds, offsets = frame.text("kind").upper(), [], list[float | None]()
     for end in ("start", "end"):
         bound, side = frame.args.get(end) or "CURRENT ROW", frame.text(f"{end}_side").upper()
         if isinstance(bound, str):
