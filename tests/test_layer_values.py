@@ -337,7 +337,7 @@ def test_a_prj_file_is_believed_for_its_numbers_and_not_for_its_code(embedded, t
     path = write(tmp_path / "a.shp", POINTS[:1])
 
     def srid(text, **options):
-        path.with_suffix(".prj").write_text(text)
+        path.with_suffix(".prj").write_text(text, "cp1252")
         return int(shapely.get_srid(values(embedded, path, "geometry", **options)[0]))
 
     british = pyproj.CRS(27700).to_wkt("WKT1_GDAL")
@@ -346,6 +346,7 @@ def test_a_prj_file_is_believed_for_its_numbers_and_not_for_its_code(embedded, t
         each.value for each in crs_of(srid(british.replace("400000", "400100"))).coordinate_operation.params
     ]
     assert srid(pyproj.CRS("+proj=utm +zone=10 +datum=WGS84 +units=ft").to_wkt("WKT1_ESRI")) != 32610
+    assert srid(british.replace("British", "Brîtish")) == 27700
     shifted = pyproj.CRS("+proj=longlat +ellps=intl +towgs84=1,2,3").to_wkt("WKT1_GDAL")
     assert crs_of(shapefile.prj_srid(shifted, "EPSG:4230")).is_bound
     with pytest.raises(CoconinoError, match=r"a\.prj does not define a CRS"):

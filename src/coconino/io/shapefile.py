@@ -84,6 +84,8 @@ class _Shapefile(Layer):
         options, is_flat = request.options, request.options.flag("flatten")
         self._parts, self._size, self._has_polygons = parts, 0, False
         shapes = self._checked_sizes(path)
+        self._hides_prj = "\ufffd" in self._text(path, ".prj")  # pyogrio fails on a name that is not UTF-8
+        self._needs_copy = self._hides_prj or ".shx" not in parts
         with self.located(path) as source, self.stream(source, columns=[]) as (details, _), quietly():
             self.rows = pyogrio.read_info(source, **self.open_options())["features"] if shapes is None else shapes
         self.srid = self._srid(path, details["crs"])
@@ -158,11 +160,11 @@ class _Shapefile(Layer):
     def located(self, path: str) -> Iterator[str]:
         main = self._parts[".shp"]
         is_found = all(name in (main[:-4] + each, main[:-4] + each.upper()) for each, name in self._parts.items())
-        if is_found and ".shx" in self._parts and is_plain_path(path) and not {"{", "}"} & set(path):
+        if is_found and not self._needs_copy and is_plain_path(path) and not {"{", "}"} & set(path):
             yield f"/vsizip/{{{path}}}/{main}" if _is_archive(path) else main
             return
         with scratch_folder() as folder:
-            for extension in self._parts:
+            for extension in self._parts.keys() - ({".prj"} if self._hides_prj else set()):
                 with self._open(path, extension) as (file, _), open(os.path.join(folder, f"a{extension}"), "wb") as to:
                     shutil.copyfileobj(file, to)
             main = os.path.join(folder, "a.shp")
@@ -230,7 +232,7 @@ class _Shapefile(Layer):
 
     def splits(self, batch_rows: int) -> Sequence[Layer]:
         main = self._parts[".shp"]
-        if ".shx" not in self._parts or not os.path.isabs(main) or not is_plain_path(main):
+        if self._needs_copy or not os.path.isabs(main) or not is_plain_path(main):
             return [self]  # each opening would read the whole file
         batch_rows = max(batch_rows, self.rows // _MOST_SPLITS)
         parts = [copy.copy(self) for _ in range(0, self.rows, batch_rows)]
