@@ -31,11 +31,12 @@ FROM (SELECT id, ST_SetSRID(ST_Point(id, 2), {}) AS g FROM range(3))
 def custom_srid(monkeypatch):
     """The only derived SRID that this process knows, until the test forgets it or ends."""
     monkeypatch.setattr(srids, "_definitions", {})
+    monkeypatch.setattr(srids, "_identified", srids._identified.__wrapped__)  # its cache would outlast them
     srids.register_definitions({1_234_567_890: pyproj.CRS(CUSTOM).to_json()})
     return 1_234_567_890
 
 
-@pytest.mark.every(spark=15)
+@pytest.mark.every(spark=8)
 @pytest.mark.parametrize("seed", range(21))
 def test_every_type_through_every_format(sedona, tmp_path, seed):
     round_trip(sedona, tmp_path, seed)

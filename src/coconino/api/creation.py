@@ -102,8 +102,8 @@ def _columns(data: Any, declared: types.StructType | None, zone: str | None) -> 
         names = field_names(rows[0])
     else:
         raise TypeError(f"A row is a tuple, a list, a dict or a Row, not {type(rows[0]).__name__}.")
-    columns = zip(*(members(row, names) for row in rows)) if rows else [()] * len(names)
-    return names, [(list(values), None) for values in columns]
+    transposed = zip(*(members(row, names) for row in rows)) if rows else [()] * len(names)
+    return names, [(list(values), None) for values in transposed]
 
 
 def _from_pandas(series: Any, declared: types.DataType | None, zone: str | None) -> Given:

@@ -37,14 +37,6 @@ def _check_geometries(footer: Footer) -> None:
             raise AnalysisException(
                 f"The column {name} of {footer.name} is said to be encoded as {column.encoding}, but is {kind}."
             )
-    for place, column in footer.spatial.items():
-        try:
-            _ = column.srid
-        except GeometryError as error:
-            raise AnalysisException(
-                f"The CRS of {place_name(place)} in {footer.name} cannot be read: {error} "
-                "To go without it, read the file as parquet, and its geometries with ST_GeomFromWKB."
-            ) from None
 
 
 class Dataset:
@@ -65,15 +57,35 @@ class Dataset:
         is_geoparquet, is_flat = request.format.name == "geoparquet", request.options.flag("flatten")
         self.as_geometry = is_geoparquet or (is_flat and any(each.spatial for each in self.footers))
         self.mode = mode_of(request.options)
+        self._systems: list[tuple[Any, int]] = []  # each CRS that has been met, and its SRID
         for footer in self.footers:
             footer.learn_definitions()
             if self.as_geometry:
                 _check_geometries(footer)
+                self._check_crs(footer)
         if is_geoparquet or is_flat:
             self.partitions = restored_partitions(self.footers)
         else:  # as Spark's own reader infers them
             self.partitions = partition_columns([each.file for each in self.footers])  # type: ignore[misc]
         self._boxes: dict[str, np.ndarray] = {}
+
+    def srid(self, column: GeoColumn) -> int:
+        """Files mostly share their CRS, and comparing two is much quicker than looking one up."""
+        for crs, srid in self._systems:
+            if crs == column.crs:
+                return srid
+        self._systems.append((column.crs, srid := column.srid))
+        return srid
+
+    def _check_crs(self, footer: Footer) -> None:
+        for place, column in footer.spatial.items():
+            try:
+                self.srid(column)
+            except GeometryError as error:
+                raise AnalysisException(
+                    f"The CRS of {place_name(place)} in {footer.name} cannot be read: {error} "
+                    "To go without it, read the file as parquet, and its geometries with ST_GeomFromWKB."
+                ) from None
 
     @functools.cached_property
     def schema(self) -> types.StructType:
@@ -109,7 +121,9 @@ class Dataset:
         if not self.as_geometry:
             return {}
         stated = {
-            frozenset((name, each.encoding.upper(), each.srid, each.edges) for name, each in footer.geometries.items())
+            frozenset(
+                (name, each.encoding.upper(), self.srid(each), each.edges) for name, each in footer.geometries.items()
+            )
             for footer in self.footers
         }
         is_common = len(stated) == 1 and all(encoding == "WKB" for _, encoding, _, _ in stated.pop())
@@ -148,7 +162,7 @@ class Dataset:
         return np.where(has_changed[:, None], (-np.inf, -np.inf, np.inf, np.inf), self._boxes[column])
 
     def srids(self, column: str) -> set[int]:
-        return {each.geometries[column].srid for each in self.footers if column in each.geometries}
+        return {self.srid(each.geometries[column]) for each in self.footers if column in each.geometries}
 
     def _is_geography(self, column: str) -> bool:
         declared = {each.name: each.dataType for each in self._declared or ()}.get(column)

@@ -5,6 +5,7 @@ a geometry is one of our classes. Other programs copy these keys while they chan
 note against the file.
 """
 
+import functools
 import json
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -28,8 +29,13 @@ class Notes(NamedTuple):
     @classmethod
     def parse(cls, metadata: Mapping[bytes, bytes]) -> "Notes":
         """The notes among a footer's keys. Raises ValueError if they are damaged."""
+        return cls._from_json(metadata.get(NOTES_KEY, b"{}"))
+
+    @classmethod
+    @functools.lru_cache(16)  # the files of a dataset mostly have the same notes
+    def _from_json(cls, text: bytes) -> "Notes":
         try:
-            given = json.loads(metadata.get(NOTES_KEY, b"{}"))
+            given = json.loads(text)
             return cls(
                 tuple(map(str, given.get("computed", ()))),
                 tuple(map(str, given.get("added", ()))),

@@ -89,7 +89,7 @@ class ParquetScan(Scan):
         for number, groups in dataset.chosen(kept):
             footer = dataset.footers[number]
             spatial = footer.spatial if dataset.as_geometry or types.has_spatial(dataset.schema) else {}
-            encodings = {place: (each.encoding.lower(), each.srid) for place, each in spatial.items()}
+            encodings = {place: (each.encoding.lower(), dataset.srid(each)) for place, each in spatial.items()}
             partition = {name.lower(): values[number] for name, (_, values) in dataset.partitions.items()}
             shape, starts = _shape(footer.metadata), [0, *itertools.accumulate(footer.group_rows)]
             for bundle in _bundles(footer, groups):
