@@ -57,7 +57,9 @@ def pieces_of(pattern: str, to_read: bool) -> tuple[Piece, ...]:
     return (*pieces, *[Piece("]", "")] * depth)
 
 
-def written(instant: int, pattern: str, zone: datetime.tzinfo, zone_name: str) -> str:
+def written(instant: int, pattern: str, zone_name: str) -> str:
+    zone = time_zone(zone_name)
+    assert zone is not None
     ahead = offset_at(instant, zone)
     year, fields = split(instant + ahead)
     result = ""

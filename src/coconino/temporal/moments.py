@@ -28,7 +28,8 @@ def read_timestamp(text: str, zone: datetime.tzinfo | None) -> int | None:
     if not (found := _TIMESTAMP.fullmatch(text) or (zone and _TIME.fullmatch(text))):
         return None
     parts = found.groupdict()
-    clock = micros_of(*(int(parts[name] or 0) for name in ("hour", "minute", "second")), parts["fraction"] or "")
+    hour, minute, second = (int(parts[name] or 0) for name in ("hour", "minute", "second"))
+    clock = micros_of(hour, minute, second, parts["fraction"] or "")
     own_zone = time_zone(parts["zone"].strip(BLANKS)) if parts["zone"] else zone or datetime.UTC
     if clock is None or own_zone is None:
         return None

@@ -100,7 +100,7 @@ def _pieces(pattern: Value, to_read: bool) -> tuple[formats.Piece, ...]:
 
 @in_python(STRING)
 def _written_by_format(micros: int, pattern: str, zone: str) -> str:
-    return formats.written(micros, pattern, time_zone(zone), zone)
+    return formats.written(micros, pattern, zone)
 
 
 @in_python(LONG)

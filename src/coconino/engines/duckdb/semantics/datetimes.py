@@ -39,7 +39,7 @@ from coconino.engines.duckdb.semantics.values import (
     whole,
     written_out,
 )
-from coconino.engines.duckdb.semantics.zones import converted, instant, local_time, wall_clock
+from coconino.engines.duckdb.semantics.zones import checked_zone, converted, instant, local_time, wall_clock
 from coconino.errors import AnalysisException
 from coconino.temporal.calendar import DAY, HOUR, MINUTE, SECOND
 from coconino.types import AnsiIntervalType, DataType, DecimalType
@@ -202,7 +202,9 @@ def _make_timestamp(attempt: bool, kind: DataType, *parts: Value) -> Value:
     if len(parts) not in (6, 7 if kind == TIMESTAMP else 6):
         raise AnalysisException("On the embedded engine, it takes numbers from the year to the second.")
     local = _make_local(attempt, *parts[:6])
-    return local if kind == LOCAL else composed(instant, local, *(coerced(zone, STRING) for zone in parts[6:]))
+    if len(parts) == 6:
+        return converted(local, kind)
+    return composed(instant, local, checked_zone(coerced(parts[6], STRING)), isolate=True)
 
 
 @rule("make_dt_interval")

@@ -1,5 +1,7 @@
 """Casts between text and dates, timestamps or intervals. The usual forms stay in SQL, and Python has the rest."""
 
+from typing import Any
+
 from coconino.engines.duckdb.semantics.composition import composed
 from coconino.engines.duckdb.semantics.in_python import in_python
 from coconino.engines.duckdb.semantics.intervals import from_units, units
@@ -28,6 +30,7 @@ _MINUTES = r"[ T](?:[01]\d|2[0-3]):[0-5]\d"
 _SECONDS = r":[0-5]\d(?:\.\d{1,9})?"
 _PLAIN = rf"{_DAY}(?:{_MINUTES}(?:{_SECONDS})?)?"
 _ZONED = rf"{_DAY}{_MINUTES}{_SECONDS}(?:Z|[+-](?:0\d|1[0-5])(?::?[0-5]\d)?)"
+_INTERVAL_TYPES: tuple[Any, ...] = INTERVALS  # Python is told a type by its place here
 _DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
 
 
@@ -48,7 +51,7 @@ def _read_timestamp(written: str, zone: str) -> int | None:
 
 @in_python(LONG)
 def _read_interval(written: str, kind: int) -> int | None:
-    return intervals.read_interval(written, INTERVALS[kind])
+    return intervals.read_interval(written, _INTERVAL_TYPES[kind])
 
 
 @in_python(STRING)
@@ -63,12 +66,12 @@ def _timestamp_text(local: int) -> str:
 
 @in_python(STRING)
 def _interval_text(amount: int, kind: int) -> str:
-    return intervals.interval_text(amount, INTERVALS[kind])
+    return intervals.interval_text(amount, _INTERVAL_TYPES[kind])
 
 
 def to_text(value: Value) -> Value:
     if value.type in INTERVALS:
-        return fill(f"{_interval_text.sql}($0, {INTERVALS.index(value.type)})", STRING, units(value))
+        return fill(f"{_interval_text.sql}($0, {_INTERVAL_TYPES.index(value.type)})", STRING, units(value))
     if value.type == DATE:
         rare = f"{_date_text.sql}($0 - DATE '1970-01-01')"
     else:
@@ -113,7 +116,7 @@ def moment_literal(written: str, kind: DataType) -> Value | None:
 
 def _read(written: Value, kind: DataType) -> Value:
     if kind in INTERVALS:
-        return from_units(fill(f"{_read_interval.sql}($0, {INTERVALS.index(kind)})", LONG, written), kind)
+        return from_units(fill(f"{_read_interval.sql}($0, {_INTERVAL_TYPES.index(kind)})", LONG, written), kind)
     if kind == DATE:
         usual = {f"{_DAY}(?:[ T].*)?": fill("TRY_CAST($0[:10] AS DATE)", DATE, written)}
         rare = fill(f"DATE '1970-01-01' + {_read_date.sql}($0)", DATE, written)

@@ -84,6 +84,13 @@ def _resolved(name: Value | None, moment: Value) -> tuple[Value, datetime.tzinfo
     return text(duckdb_name(zone)), zone
 
 
+def checked_zone(name: Value) -> Value:
+    """A zone's name that raises wherever it is bad, even in a row with no moment to convert."""
+    if isinstance(name.literal, str) and time_zone(name.literal):
+        return name
+    return fill(f"CASE WHEN {_zone_name.sql}($0) IS NOT NULL THEN $0 END", STRING, name)
+
+
 def clocks_change() -> bool:
     return fixed_offset(session_zone()) is None
 
