@@ -17,11 +17,6 @@ from coconino.errors import AnalysisException, ExecutionError
 CASES, RECORD = list(read_cases()), read_record()
 # The planner turns each random function into a call of its own.
 OFFERED = {name.removeprefix("coconino_") for name in (*RULES, *AGGREGATES, *ROW_MAKERS)} - {"hash"}
-# Where the name of a column without an alias is known to differ. docs/sql.md lists them.
-NAMED_OTHERWISE = re.compile(
-    r"INTERVAL|->|array_sort|dt [+-] [n\d]|ESCAPE|DOW|datepart|dateadd|approx_percentile|\bchar\(|\blog\(d|BD|"
-    r"(smallint|tinyint|decimal|binary|double)\([a-z']|AS ARRAY|st\['|\)\.x"
-)
 
 
 def essence(key, answer, named=True):
@@ -29,7 +24,7 @@ def essence(key, answer, named=True):
     if "error" in answer:
         return "error"
     kind = re.sub(r"interval (day|second)( to second)?", "interval", str(answer["type"]))
-    return kind, answer["values"], answer["name"] if named and not NAMED_OTHERWISE.search(key) else None
+    return kind, answer["values"], answer["name"] if named else None
 
 
 def differences(ours, theirs, named=True):
@@ -131,7 +126,6 @@ def test_limit_all_keeps_every_row(embedded):
     ("call", "message"),
     [
         ("try_add(1, 2, 3)", "cannot take this number of arguments"),
-        ("explode(map(1, 2))", "Name each of them"),
     ],
 )
 def test_a_form_that_would_differ_is_refused(embedded, call, message):

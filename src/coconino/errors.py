@@ -10,7 +10,9 @@ _URL = re.compile(r"(?<=\w)://[^\s'\"`]+")
 
 def without_credentials(text: str) -> str:
     """A URL without its user and password, or the values in its query, where a token may be."""
-    return re.sub(r"([?&][^=&]*=)[^&]*", r"\1***", re.sub(r"(?<=//).*@", "***@", text))
+    # Each pattern also matches where it has nothing to hide, so that no text is scanned twice.
+    text = re.sub(r"//(.*@)?(.*)", lambda url: f"//***@{url[2]}" if url[1] else url[0], text)
+    return re.sub(r"([?&][^=&]*+)(=[^&]*)?", lambda pair: f"{pair[1]}=***" if pair[2] else pair[0], text)
 
 
 def without_url_secrets(text: str) -> str:

@@ -9,3 +9,10 @@ def spark_columns() -> Any:
     install = sys.modules.get("coconino.api.spark.install")
     session = install.active_session() if install else None
     return session.columns if session else None
+
+
+def embedded_conf() -> Any:
+    """The settings of the embedded session that `getOrCreate` would give, if there is one."""
+    context = sys.modules.get("coconino.api.context")
+    session = context.active_session() if context else None
+    return session.conf if session else None

@@ -13,10 +13,13 @@ import numpy as np
 from sqlglot import exp
 from sqlglot.tokens import TokenType
 
+from coconino.api.active import embedded_conf
 from coconino.api.schemas import as_type, type_text
 from coconino.api.views import name_parts, quoted, unquoted
 from coconino.errors import AnalysisException, ParseException
+from coconino.planner.generator import string_sql
 from coconino.planner.parsing import SPARK, literal, parse, tokenize
+from coconino.planner.text_settings import with_default_quoting, with_variables
 from coconino.types import DataType
 
 if TYPE_CHECKING:
@@ -106,7 +109,7 @@ class Column:
     isNull, isNotNull, isNaN = _method("({} IS NULL)"), _method("({} IS NOT NULL)"), _method("isnan({})")
     like, ilike, rlike = _method("({} LIKE {})"), _method("({} ILIKE {})"), _method("({} RLIKE {})")
     contains, startswith = _method("contains({}, {})"), _method("startswith({}, {})")
-    endswith, substr = _method("endswith({}, {})"), _method("substring({}, {}, {})")
+    endswith, substr = _method("endswith({}, {})"), _method("substr({}, {}, {})")
     asc, desc = _ordering("ASC"), _ordering("DESC")
     asc_nulls_first, asc_nulls_last = _ordering("ASC NULLS FIRST"), _ordering("ASC NULLS LAST")
     desc_nulls_first, desc_nulls_last = _ordering("DESC NULLS FIRST"), _ordering("DESC NULLS LAST")
@@ -122,7 +125,7 @@ class Column:
         raise TypeError("A Column is not iterable.")
 
     def __repr__(self) -> str:
-        return f"Column<'{re.sub(r'`[^`]*#[^`]*`[.]|`', '', self._item())}'>"
+        return f"Column<'{re.sub(r'`[^`#]*+#[^`]*+`[.]|`', '', self._item())}'>"
 
     def __call__(self, *arguments: Any, **named: Any) -> NoReturn:
         raise MissingAttribute("Column", unquoted(self._sql.rpartition(".")[2]))
@@ -205,7 +208,7 @@ def flattened(arguments: Iterable[Any]) -> list[Any]:
 def literal_text(value: Any) -> str:
     value = value.tolist() if isinstance(value, (np.generic, np.ndarray)) else value
     if isinstance(value, str):
-        return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
+        return string_sql(value)
     if isinstance(value, float) and math.isfinite(value):
         text = repr(value) if "e" in repr(value) else f"{value!r}E0"  # without an exponent it would be a decimal
         return f"({text})" if text[0] == "-" else text
@@ -230,6 +233,8 @@ def as_column(value: Any) -> Column:
 
 def from_sql(text: str) -> Column:
     """One expression, with or without an alias."""
+    if conf := embedded_conf():
+        text = with_default_quoting(with_variables(text, conf), conf)
     query, tokens = parse(f"SELECT {text}"), tokenize(text)
     clauses = [key for key, value in query.args.items() if value]
     if not isinstance(query, exp.Select) or clauses != ["expressions"] or len(query.expressions) != 1:

@@ -41,6 +41,10 @@ def _spark_session(options: dict[str, str], defaults: dict[str, str]) -> Any:
     return builder.getOrCreate()
 
 
+def active_session() -> Session | None:
+    return _active.get(os.getpid())
+
+
 class Builder:
     def __init__(self) -> None:
         self._options: dict[str, str] = {}
@@ -70,7 +74,7 @@ class Builder:
         if local is None or "spark.remote" in settings or _is_launched_for_spark():
             return _spark_session(self._options, defaults)
         with _lock:
-            session = _active.get(os.getpid())
+            session = active_session()
             if session is None or not session.engine.close.alive:
                 for key, value in defaults.items():
                     check(key, value)

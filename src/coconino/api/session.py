@@ -48,6 +48,7 @@ from coconino.planner.plan import Plan
 from coconino.planner.planning import make_plan
 from coconino.planner.relations import Relation, sources_of
 from coconino.planner.statistics import for_types
+from coconino.planner.text_settings import with_default_quoting, with_variables
 from coconino.types import DataType, StringType, StructField, StructType
 
 T = TypeVar("T")
@@ -101,10 +102,13 @@ class Session:
     def sql(self, sqlQuery: str, args: Arguments = None, **kwargs: Any) -> DataFrame:
         """Check a query and return it as a lazy DataFrame, or run a statement. `args` fills `:name` or `?` markers."""
         fields = Fields()
-        sqlQuery = fields.format(sqlQuery, **kwargs) if kwargs else sqlQuery
-        resolver = SessionResolver(sqlQuery, self.views.within_query(), fields.tables)
+        if kwargs:  # their values are written with the default quoting
+            sqlQuery = fields.format(with_default_quoting(sqlQuery, self.conf), **kwargs)
+        sqlQuery = with_variables(sqlQuery, self.conf)
         if (settings := commands.run_setting(sqlQuery, self.conf)) is not None:
             return self._texts({"key": list(settings), "value": list(settings.values())})
+        sqlQuery = sqlQuery if kwargs else with_default_quoting(sqlQuery, self.conf)
+        resolver = SessionResolver(sqlQuery, self.views.within_query(), fields.tables)
         if explained := commands.split_explain(sqlQuery):
             with within_depth():
                 query = replace(resolver, sql=explained[0]).relation(args).query

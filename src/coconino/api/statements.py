@@ -242,7 +242,7 @@ _HANDLERS: dict[str, Callable[..., Answer | None]] = {
     r"(?:WITH\b.*\)\s*(?=INSERT\s+(?:INTO|OVERWRITE)\b))?INSERT\b.*": Statements.insert,
     rf"TRUNCATE\s+TABLE\s+{_NAME}": Statements.truncate,
     rf"DROP\s+(TABLE|VIEW)\s+(IF\s+EXISTS\s+)?{_NAME}(?:\s+PURGE)?": Statements.drop,
-    rf"CACHE\s+(?:LAZY\s+)?TABLE\s+{_NAME}(?:\s+OPTIONS\s*\([^)]*\))?(?:\s+(?:AS\b)?(\s*[\w(].*))?": Statements.cache,
+    rf"CACHE\s+(?:LAZY\s+)?TABLE\s+{_NAME}(?:\s+OPTIONS\s*\([^)]*\))?(?:\s++(?:AS\b)?(\s*+[\w(].*))?": Statements.cache,
     rf"UNCACHE\s+TABLE\s+(IF\s+EXISTS\s+)?{_NAME}": Statements.uncache,
     r"CLEAR\s+CACHE": Statements.clear_cache,
     r"DESC(?:RIBE)?\s+FUNCTION\s+(?:EXTENDED\s+)?(\w+)": Statements.describe_function,

@@ -12,7 +12,8 @@ from sqlglot import exp
 from coconino.errors import AnalysisException
 from coconino.io.formats import Request, find_format, request
 from coconino.planner.relations import Relation, Source, sources_of
-from coconino.types import StructType
+from coconino.planner.trees import outputs
+from coconino.types import DataType, StructType
 
 _PART = r"`(?:[^`]|``)+`|[^.`]+"
 Name = tuple[str, ...]
@@ -133,8 +134,8 @@ class Views:
             entry.cached = None
         return entry.cached
 
-    def field_names(self, query: exp.Select) -> Sequence[str]:
-        return getattr(self.schema_of(Relation(query, ["struct"]))[0].dataType, "names", ())
+    def result_types(self, query: exp.Select) -> list[DataType]:
+        return [each.dataType for each in self.schema_of(Relation(query, outputs(query)))]
 
 
 def quoted(name: str) -> str:

@@ -31,6 +31,9 @@ def _identifier(name: str) -> str:
     return name if name.isidentifier() else quoted(name)
 
 
+_LONGEST_NAME = 512  # what comes before that is not searched for the name being typed
+
+
 class SqlCompleter(Completer):
     def __init__(self, session: Any, commands: dict[str, str]) -> None:
         self._session, self._commands = session, commands
@@ -58,7 +61,7 @@ class SqlCompleter(Completer):
             return found[1], ((name, "") for name in FORMATS)
         if found := re.search(r"(?i)(?:^|;)\s*(?:RE)?SET\s+([\w.]*)$", before):
             return found[1], ((key, "setting") for key in sorted([*BY_KEY, *SPARK_SETTINGS]))
-        last: Any = re.search(r"(?:(\w+)\.)?(`?\w*)$", before)
+        last: Any = re.search(r"(?:(\w+)\.)?(`?\w*)$", before[-_LONGEST_NAME:])
         qualifier, word, tables = last[1], last[2], self._tables()
         named = [(_identifier(name), "table") for name in tables]
         if not qualifier and _BEFORE_TABLE.search(before.removesuffix(word)):

@@ -10,7 +10,9 @@ from coconino.api.results import printable
 from coconino.errors import without_url_secrets
 
 # What Spark puts after the cause: a UDF's code, the text or plan of the query, or a stack.
-_SPARK_DETAILS = re.compile(r"\s+SQLSTATE: 38000|\n+== SQL|;\n|\n+JVM stacktrace|\n+Driver stacktrace|\n\tat ")
+_SPARK_DETAILS = re.compile(
+    r"(?<!\s)\s++SQLSTATE: 38000|(?<!\n)\n++(?:== SQL|JVM stacktrace|Driver stacktrace)|;\n|\n\tat "
+)
 _PYTHON_FRAMES = re.compile(r"Traceback \(most recent call last\):\n(?: .*\n)+")
 _CLASS_NAME = re.compile(r"^(An error occurred while calling \S+\n: )?(coconino|org\.apache\.spark)\.[\w.]+: ")
 

@@ -4,6 +4,7 @@ import functools
 import importlib
 import inspect
 import itertools
+import secrets
 from collections.abc import Callable
 from typing import Any
 
@@ -21,25 +22,27 @@ _variables = itertools.count()
 _SIGNATURES = {
     "": "cume_dist current_date current_timestamp dense_rank e now percent_rank pi rank row_number uuid",
     "col": """abs acos acosh array_compact array_distinct array_max array_min ascii asin asinh atan atanh avg base64 bin
-        bit_and bit_count bit_length bit_or bit_xor bool_and bool_or cardinality cbrt ceil ceiling char char_length
+        bit_and bit_count bit_length bit_or bit_xor bool_and bool_or cardinality cbrt char char_length
         character_length collect_list collect_set array_agg array_size cos cosh cot count count_if crc32 csc day
-        dayofmonth dayofweek dayofyear degrees every exp explode explode_outer expm1 factorial flatten floor grouping
+        dayofmonth dayofweek dayofyear degrees every exp explode explode_outer expm1 factorial flatten grouping
         hex hour initcap inline inline_outer isnan isnotnull isnull kurtosis last_day lcase length ln log10 log1p log2
-        lower ltrim map_entries map_from_entries map_keys map_values max md5 mean median min minute mode month negative
-        octet_length posexplode posexplode_outer positive quarter radians reverse rint rtrim sec second sha sha1 sign
+        lower map_entries map_from_entries map_keys map_values max md5 mean median min minute mode month negative
+        octet_length posexplode posexplode_outer positive quarter radians reverse rint sec second sha sha1 sign
         signum sin sinh size skewness some soundex sqrt std stddev stddev_pop stddev_samp sum tan tanh
-        timestamp_micros timestamp_millis timestamp_seconds to_json trim try_avg try_sum typeof ucase unbase64 unhex
+        timestamp_micros timestamp_millis timestamp_seconds to_json try_avg try_sum typeof ucase unbase64 unhex
         unix_date unix_micros unix_millis unix_seconds upper var_pop var_samp variance weekday weekofyear year""",
     "col1 col2": """array_except array_intersect array_union arrays_overlap atan2 corr covar_pop covar_samp equal_null
-        hypot ifnull map_from_arrays nanvl nullif nvl pow power""",
-    "left right": "contains levenshtein try_add try_divide try_mod try_multiply try_subtract",
+        hypot ifnull map_from_arrays nanvl nullif nvl power""",
+    "left right": "contains try_add try_divide try_mod try_multiply try_subtract",
     "*cols": "array arrays_zip coalesce concat greatest hash least map_concat named_struct stack xxhash64",
     "col !value": "array_append array_contains array_position array_prepend map_contains_key",
     "col !element": "array_remove",
     "col !extraction": "element_at",
     "col extraction": "try_element_at",
     "col index": "get",
-    "col ord": "max_by min_by",
+    "col ord k?": "max_by min_by",
+    "col scale?": "ceil ceiling floor",
+    "left right threshold?": "levenshtein",
     "col count": "array_repeat",
     "col n": "repeat",
     "col d": "format_number",
@@ -61,7 +64,6 @@ _SIGNATURES = {
     "arg1 arg2?": "log",
     "dividend divisor": "pmod",
     "n": "ntile",
-    "seed?": "rand randn",
     "!sep *cols": "concat_ws",
     "!format *cols": "format_string",
     "!format timestamp": "date_trunc",
@@ -151,6 +153,21 @@ def _skipping_nulls(name: str) -> Callable[..., Column]:
     return apply
 
 
+def _random(name: str) -> Callable[..., Column]:
+    def apply(seed: int | None = None) -> Column:
+        """The seed is drawn now, so one Column gives the same values wherever it is used."""
+        return called(name, [as_value(secrets.randbits(63) if seed is None else seed)])
+
+    return apply
+
+
+def _trimming(name: str) -> Callable[..., Column]:
+    def apply(col: Any, trim: Any = None) -> Column:
+        return called(name, map(_argument, [col] if trim is None else [trim, col]))
+
+    return apply
+
+
 def _distinct(name: str) -> Callable[..., Column]:
     return lambda col, *cols: called(name, map(as_column, (col, *cols)), "DISTINCT ")
 
@@ -167,6 +184,11 @@ def _declare() -> None:
         on_either_engine(_skipping_nulls(name), name)
     for name in ("asc", "asc_nulls_first", "asc_nulls_last", "desc", "desc_nulls_first", "desc_nulls_last"):
         on_either_engine(_ordering(name), name)
+    for name in ("trim", "ltrim", "rtrim"):
+        on_either_engine(_trimming(name), name)
+    on_either_engine(_from_signature("power", "col1 col2"), "pow")
+    for name in ("rand", "randn"):
+        on_either_engine(_random(name), name)
     for name in ("count", "sum"):
         on_either_engine(_distinct(name), f"{name}_distinct")
         on_either_engine(_distinct(name), f"{name}Distinct")

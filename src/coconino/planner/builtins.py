@@ -112,6 +112,3 @@ def spelled(node: exp.Expr) -> tuple[str, list[exp.Expr]]:
     flat = (each for value in held for each in (value if isinstance(value, list) else [value]))
     name = _CLASSES[type(node)][0].partition(" ")[0] if type(node) in _CLASSES else node.key
     return node.meta_get(NAME) or name, [each for each in flat if isinstance(each, exp.Expr)]
-
-
-AS_WRITTEN: frozenset[str] = frozenset()

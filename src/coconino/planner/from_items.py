@@ -37,6 +37,7 @@ def expand_star(item: exp.Expr, attributes: list[Attribute]) -> list[Attribute]:
     star, qualifier = (item.this, item.table.lower()) if isinstance(item, exp.Column) else (item, "")
     refuse_others(star, "except_")
     found = [each for each in attributes if (each.qualifier == qualifier if qualifier else not each.qualified_only)]
+    found = [each for each in found if not each.hidden]
     if not found:
         raise AnalysisException(f"{item.sql(SPARK)} matches no table in FROM.")
     for name in star.args.get("except_") or ():

@@ -82,4 +82,7 @@ GENERATORS = frozenset(
     variant_explode variant_explode_outer window
     """.split()  # noqa: SIM905
 )
+WINDOW_FUNCTIONS = frozenset(
+    ("cume_dist", "dense_rank", "lag", "lead", "nth_value", "ntile", "percent_rank", "rank", "row_number")
+)
 BUILT_IN = SCALARS | VOLATILE | AGGREGATES | GENERATORS

@@ -6,10 +6,16 @@ from sqlglot import exp
 from sqlglot.generator import Generator as BaseGenerator
 from sqlglot.generators.spark import SparkGenerator
 
+from coconino.errors import AnalysisException
 from coconino.planner.builtins import LITERAL, NAME, PLAIN_CALLS, WRITTEN, spelled
 
 _ESCAPES = str.maketrans({"\\": "\\\\", "'": "\\'"})
 _UNTRANSLATED = {exp.Select, exp.From, exp.Table, exp.Pivot, exp.With, exp.Cast, exp.TryCast, exp.Trim}
+
+
+def string_sql(text: str) -> str:
+    """A `${` is parted, so that it is not taken for a variable. Strings in a row are one."""
+    return "'" + text.translate(_ESCAPES).replace("${", "$' '{") + "'"
 
 
 def _call_sql(self: "Generator", node: exp.Expr) -> str:
@@ -26,15 +32,21 @@ class Generator(SparkGenerator):
         exp.Exists: lambda self, node: _call_sql(self, node) if node.expression else self.exists_sql(node),
         exp.Extract: lambda self, node: f"EXTRACT({self.sql(node, 'this')} FROM {self.sql(node, 'expression')})",
         exp.Bracket: lambda self, node: f"{self.sql(node, 'this')}[{self.expressions(node, flat=True)}]",
+        exp.JSONExtract: lambda self, node: f"{self.sql(node, 'this')}:{self.sql(node, 'expression')}",
         exp.DataType: BaseGenerator.datatype_sql,
         exp.WithinGroup: BaseGenerator.withingroup_sql,
     }
+
+    def unsupported(self, message: str) -> None:
+        """sqlglot would log it, and leave that part out."""
+        raise AnalysisException(f"This cannot be written as Spark SQL: {message}.")
 
     def literal_sql(self, expression: exp.Literal) -> str:
         """A string with escapes stays as the user wrote it, since a setting decides how Spark reads them."""
         if not expression.is_string:
             return expression.name
-        return expression.meta_get(WRITTEN) or f"'{expression.name.translate(_ESCAPES)}'"
+        written = expression.meta_get(WRITTEN)
+        return written if written and "${" not in written else string_sql(expression.name)
 
     def cast_sql(self, expression: exp.Cast, safe_prefix: str | None = None) -> str:
         if expression.meta_get(LITERAL):

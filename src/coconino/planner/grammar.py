@@ -39,6 +39,9 @@ class Parser(SparkParser):
     STRICT_CAST = True
     escapes_strings = True  # false under spark.sql.parser.escapedStringLiterals
 
+    VALUES_CLAUSE_START_TOKENS: ClassVar = (
+        SparkParser.VALUES_CLAUSE_START_TOKENS | _LITERAL_TYPES | {_T.INTERVAL, _T.DASH}
+    )
     FUNC_TOKENS: ClassVar = SparkParser.FUNC_TOKENS | {_T.IN}
     NO_PAREN_FUNCTION_PARSERS: ClassVar = _only(SparkParser.NO_PAREN_FUNCTION_PARSERS, "CASE")
     RANGE_PARSERS: ClassVar = _only(SparkParser.RANGE_PARSERS, _T.BETWEEN, _T.IN, _T.IS, _T.LIKE, _T.ILIKE, _T.RLIKE)
@@ -94,9 +97,8 @@ class Parser(SparkParser):
 
     def _string(self, token: Token) -> exp.Expr:
         written = self.sql[token.start : token.end + 1]
-        is_verbatim = not self.escapes_strings and token.token_type == _T.STRING
-        node = self.expression(exp.Literal.string(written[1:-1] if is_verbatim else token.text), token)
-        if written[1:-1] != token.text and token.token_type == _T.STRING:
+        node = self.expression(exp.Literal.string(token.text if self.escapes_strings else written[1:-1]), token)
+        if written[1:-1] != token.text or "'" in token.text:
             node.meta[WRITTEN] = written
         return node
 
@@ -262,6 +264,12 @@ class Parser(SparkParser):
             this=exp.Tuple(expressions=self._required(self._parse_wrapped_csv(self._parse_disjunction) or None))
         )
 
+    def _parse_is(self, this: exp.Expr | None) -> exp.Expr | None:
+        test = super()._parse_is(this)
+        if isinstance(test, exp.Not):
+            test.meta[WRITTEN] = "IS NOT"
+        return test
+
     def _parse_is_rhs(self, distinct: bool = False) -> exp.Expr | None:
         if distinct:
             return super()._parse_is_rhs(distinct)
@@ -274,6 +282,25 @@ class Parser(SparkParser):
         if this is not None and self._curr.token_type == _T.L_BRACE:
             self.raise_error("Unexpected brace")
         return this
+
+    def _parse_column_ops(self, this: exp.Expr | None) -> exp.Expr | None:
+        """`value:a.b[0]` reads a variant. The path stays as it was written."""
+        this = super()._parse_column_ops(this)
+        if this is None or not self._match(_T.COLON):
+            return this
+        first, is_first = self._curr, True
+        while True:
+            if self._match(_T.L_BRACKET):
+                self._required((self._match_set((_T.NUMBER, _T.STRING)) and self._match(_T.R_BRACKET)) or None, "a key")
+                name = self._peek(-2).text
+            elif is_first or self._match(_T.DOT):
+                name = self._required(self._parse_id_var(), "a field").name
+            else:
+                break
+            is_first = False
+        path = exp.Var(this=self.sql[first.start : self._prev.end + 1])
+        path.meta[NAME] = name
+        return super()._parse_column_ops(exp.JSONExtract(this=this, expression=path))
 
     def _parse_cast(self, strict: bool, safe: bool | None = None) -> exp.Expr:
         value = self._required(self._parse_disjunction())

@@ -1,105 +1,87 @@
-"""The name that Spark gives a result column that has no alias."""
+"""The name that Spark gives a result column without an alias: its expression, as analysed."""
 
+import datetime
+import functools
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from typing import Any, ClassVar
+
+import numpy as np
 from sqlglot import exp
 
+from coconino import types
 from coconino.catalog import FUNCTIONS
+from coconino.errors import CoconinoError
 from coconino.geometry.text import double_text
-from coconino.planner.builtins import spelled
+from coconino.planner import call_names
+from coconino.planner.builtins import LITERAL, NAME, WRITTEN, spelled
 from coconino.planner.parsing import SPARK
-from coconino.planner.trees import call_name, unwrapped
+from coconino.planner.trees import call_name, own_nodes, unwrapped
+from coconino.temporal import intervals, moments
+from coconino.types import DataType
 
+_SIGNS = {exp.Div: "/", exp.Mod: "%", exp.IntDiv: "div", exp.And: "AND", exp.Or: "OR", exp.NullSafeEQ: "<=>"}
+_SIGNS |= {exp.EQ: "=", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
+_SIGNS |= {exp.BitwiseAnd: "&", exp.BitwiseOr: "|", exp.BitwiseXor: "^"}
 # `{0}`, `{1}`, ... are the node's children.
 _FORMS: dict[type, str] = {
-    **{
-        kind: f"({{0}} {sign} {{1}})"
-        for kind, sign in {
-            exp.Add: "+",
-            exp.Sub: "-",
-            exp.Mul: "*",
-            exp.Div: "/",
-            exp.Mod: "%",
-            exp.IntDiv: "div",
-            exp.EQ: "=",
-            exp.LT: "<",
-            exp.LTE: "<=",
-            exp.GT: ">",
-            exp.GTE: ">=",
-            exp.NullSafeEQ: "<=>",
-            exp.And: "AND",
-            exp.Or: "OR",
-            exp.BitwiseAnd: "&",
-            exp.BitwiseOr: "|",
-            exp.BitwiseXor: "^",
-        }.items()
-    },
+    **{kind: f"({{0}} {sign} {{1}})" for kind, sign in _SIGNS.items()},
     **dict.fromkeys((exp.Paren, exp.IgnoreNulls, exp.RespectNulls), "{0}"),
     exp.NEQ: "(NOT ({0} = {1}))",
     exp.NullSafeNEQ: "(NOT ({0} <=> {1}))",
-    exp.Neg: "(- {0})",
-    exp.Not: "(NOT {0})",
     exp.BitwiseNot: "~{0}",
     exp.Between: "between({0}, {1}, {2})",
-    exp.Bracket: "{0}[{1}]",
-    exp.Dot: "{0}.{1}",
     exp.DPipe: "concat({0}, {1})",
-    exp.Like: "{0} LIKE {1}",
-    exp.ILike: "ilike({0}, {1})",
     exp.RegexpLike: "RLIKE({0}, {1})",
+    exp.Collate: "collate({0}, {1})",
     exp.Extract: "extract({0} FROM {1})",
     exp.Filter: "{0} FILTER ({1})",
     exp.Where: "WHERE {0}",
+    exp.Kwarg: "{1}",
+    exp.Null: "NULL",
     exp.Star: "1",
 }
-_CALLS = {
-    "if": "(IF({}))",
-    "isnull": "({} IS NULL)",
-    "isnotnull": "({} IS NOT NULL)",
-    "positive": "(+ {})",
-    "curdate": "current_date({})",
-    "random": "rand({})",
-    "array_agg": "collect_list({})",
-}
-_UPPER_CASE = frozenset(
-    "acosh asinh atanh csc sec "  # noqa: SIM905
-    "acos asin atan atan2 cbrt ceil cos cosh cot degrees dense_rank e exp expm1 floor hypot log log10 log1p log2 "
-    "percent_rank pi power radians rank regexp regexp_like signum sin sinh sqrt tan tanh".split()
-)
-# Spark shows an argument that was left out. By function and the number given.
-_OMITTED = {
-    (name, count): value
-    for names, count, value in (
-        ("round bround", 1, "0"),
-        ("lpad rpad", 2, " "),
-        ("substr substring", 2, "2147483647"),
-        ("replace", 2, ""),
-        ("locate regexp_extract regexp_extract_all percentile", 2, "1"),
-        ("regexp_replace", 3, "1"),
-        ("split", 2, "-1"),
-        ("overlay", 3, "-1"),
-        ("sort_array", 1, "true"),
-        ("months_between", 2, "true"),
-        ("lag lead", 1, "1, NULL"),
-        ("lag lead", 2, "NULL"),
-        ("percentile_approx approx_percentile", 2, "10000"),
-        ("unix_timestamp to_unix_timestamp from_unixtime", 1, "yyyy-MM-dd HH:mm:ss"),
-    )
-    for name in names.split()
-}
-_GENERATED: dict[type, str] = {exp.Subquery: "scalarsubquery()"}
-_WITH_FLAG = ("first", "last", "first_value", "last_value", "any_value")
+_ARITHMETIC = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*"}
 _BY_ROWS = ("row_number", "rank", "dense_rank", "percent_rank", "ntile")
+_TIMESTAMPS = (types.TimestampType, types.TimestampNTZType)
 
 
-def default_name(value: exp.Expr, sql: str) -> str:
-    """`value` is as parsed from `sql`, before names are resolved."""
-    inner = value = unwrapped(value)
-    if isinstance(value, exp.Cast):
-        inner = unwrapped(value.this)
-    if isinstance(inner, (exp.Column, exp.Dot)):
-        return inner.name
-    if _generator(value) in ("explode", "explode_outer"):
-        return "col"
-    return _GENERATED.get(type(value)) or declared_name(value) or _text(value, sql)
+class Facts:
+    """What a name needs to know of the columns. A subclass knows more than the text tells."""
+
+    def column(self, node: exp.Column) -> str:
+        return node.name
+
+    def outer_columns(self, subquery: exp.Expr) -> list[str]:
+        return []
+
+    def types(self, operands: list[exp.Expr]) -> Sequence[DataType | None]:
+        return [None] * len(operands)
+
+
+def default_name(value: exp.Expr, facts: Facts | None = None) -> str:
+    """`value` is as parsed, before names are resolved."""
+    value, facts = unwrapped(value), facts or Facts()
+    inner = unwrapped(value.this) if isinstance(value, exp.Cast) else value
+    if isinstance(inner, exp.Column):
+        shown = facts.column(inner)
+        if shown.endswith("()") and shown != inner.name:  # a function without brackets
+            return _Name(value, facts).text(value)
+        if inner is value or shown == inner.name:
+            return inner.name
+    if isinstance(inner, exp.JSONExtract):  # a path in a variant
+        return inner.expression.meta[NAME]
+    if isinstance(value, exp.Dot) and _is_path(value):
+        return value.name
+    if isinstance(value, exp.Func) and spelled(value)[0] in call_names.COLUMNS:
+        return call_names.COLUMNS[spelled(value)[0]]
+    return declared_name(value) or _Name(value, facts).text(value)
+
+
+def _is_path(node: exp.Expr) -> bool:
+    while isinstance(node, (exp.Dot, exp.Paren)):
+        node = node.this
+    return isinstance(node, exp.Column)
 
 
 def declared_name(value: exp.Expr) -> str | None:
@@ -108,115 +90,277 @@ def declared_name(value: exp.Expr) -> str | None:
     return function.column if function else None
 
 
-def _generator(value: exp.Expr) -> str:
-    return spelled(value)[0] if isinstance(value, (exp.Explode, exp.Anonymous)) else ""
+def _number_text(written: str) -> str:
+    digits = written.upper().rstrip("LSYBDF")
+    if written.upper().endswith("F"):
+        return double_text(float(str(np.float32(digits))))
+    if written.upper().endswith("BD") or not (written.upper().endswith("D") or "E" in digits):
+        number = Decimal(digits)
+        return str(Decimal(f"{number.copy_abs() if number == 0 else number:f}"))
+    return double_text(float(digits))
 
 
-def generated_names(value: exp.Expr) -> list[str]:
-    """The names of a generator's columns, if it makes several whatever the types."""
-    if _generator(value) in ("posexplode", "posexplode_outer"):
-        return ["pos", "col"]
-    if isinstance(value, exp.Stack) and value.this.is_int and int(value.this.name) > 0:
-        return [f"col{place}" for place in range(-(-len(value.expressions) // int(value.this.name)))]
-    return []
+def _moment_text(kind: str, written: str) -> str:
+    if kind == "DATE":
+        days = moments.read_date(written)
+        return written if days is None else moments.date_text(days)
+    if kind == "TIME":
+        clock = moments.read_timestamp(f"1970-01-01 {written}", None)
+        return written if clock is None else moments.timestamp_text(clock).partition(" ")[2]
+    micros = moments.read_timestamp(written, None if kind == "TIMESTAMP_NTZ" else datetime.UTC)
+    return written if micros is None else moments.timestamp_text(micros)
 
 
-def _text(node: exp.Expr, sql: str) -> str:
-    def texts(nodes: list[exp.Expr]) -> str:
-        return ", ".join(_text(each, sql) for each in nodes)
+def _type_text(kind: exp.Expr) -> str:
+    if kind.is_type(exp.DType.DECIMAL):
+        precision, scale = [*(each.name for each in kind.expressions), "0"][:2] if kind.expressions else ("10", "0")
+        return f"DECIMAL({precision},{scale})"
+    return {"TIMESTAMP_LTZ": "TIMESTAMP", "TIME": "TIME(6)"}.get(text := kind.sql(SPARK), text)
 
-    if isinstance(node, exp.Literal) and node.is_number and "e" in node.name.lower():
-        return double_text(float(node.name))
-    if isinstance(node, (exp.Column, exp.Literal, exp.Identifier, exp.Var)):
-        return node.name
-    if isinstance(node, exp.Boolean):
-        return str(node.this).lower()
-    if (
-        isinstance(node, exp.Neg)
-        and (node.this.is_number or _has_suffix(node.this, sql))
-        and not isinstance(node.this, exp.Paren)
-    ):
-        return f"-{_text(node.this, sql)}"
-    if isinstance(node, exp.Not) and isinstance(node.this, exp.Is) and isinstance(node.this.expression, exp.Null):
-        return f"({_text(node.this.this, sql)} IS NOT NULL)"
-    if type(node) in _FORMS:
-        written = _FORMS[type(node)].format(*(_text(each, sql) for each in node.iter_expressions()))
-        return f"(NOT {written})" if node.args.get("negate") else written
-    if isinstance(node, exp.Is):
+
+def _typed_operands(node: exp.Expr) -> list[exp.Expr]:
+    """The operands whose types decide how the node is shown."""
+    if isinstance(node, exp.Bracket) and node.expressions[0].is_string:
+        return [unwrapped(node.this)]
+    if isinstance(node, exp.WindowSpec) and node.text("kind").upper() == "RANGE" and node.find(exp.Literal):
+        order = node.parent.args.get("order")  # type: ignore[union-attr]
+        return [unwrapped(key.this) for key in order.expressions] if order else []
+    if type(node) not in _ARITHMETIC:
+        return []
+    operands = map(unwrapped, [node.expression] if type(node) is exp.Mul else node.iter_expressions())
+    return [each for each in operands if type(each) not in _ARITHMETIC and not each.is_number]
+
+
+class _Name:
+    def __init__(self, value: exp.Expr, facts: Facts) -> None:
+        self._facts = facts
+        asked = [each for node in own_nodes(value) for each in _typed_operands(node)]
+        self._types = dict(zip(map(id, asked), facts.types(asked))) if asked else {}
+
+    def text(self, node: exp.Expr) -> str:
+        if type(node) in _FORMS:
+            return _FORMS[type(node)].format(*map(self.text, node.iter_expressions()))
+        if write := self._WRITERS.get(type(node)):
+            return write(self, node)
+        return self._call(node) if isinstance(node, exp.Func) else node.sql(SPARK)
+
+    def _listed(self, nodes: Sequence[exp.Expr]) -> str:
+        return ", ".join(map(self.text, nodes))
+
+    def _member(self, node: exp.Expr) -> str:
+        whole, member = node.this, node.expression
+        if isinstance(member, exp.Identifier):
+            return f"{self.text(whole)}.{member.name}"
+        return self.text(member)  # a function, after its database
+
+    def _subscript(self, node: exp.Expr) -> str:
+        is_field = isinstance(self._types.get(id(unwrapped(node.this))), types.StructType)
+        return ("{}.{}" if is_field else "{}[{}]").format(self.text(node.this), self.text(node.expressions[0]))
+
+    def _negation(self, node: exp.Expr) -> str:
+        if isinstance(node.this, exp.Literal) and node.this.is_number:
+            return _number_text(f"-{node.this.name}")
+        return f"(- {self.text(node.this)})"
+
+    def _not(self, node: exp.Expr) -> str:
+        test = node.this
+        if isinstance(test, exp.Is) and isinstance(test.expression, exp.Null) and node.meta_get(WRITTEN):
+            return f"({self.text(test.this)} IS NOT NULL)"
+        return f"(NOT {self.text(test)})"
+
+    def _is(self, node: exp.Expr) -> str:
         sign = "IS" if isinstance(node.expression, exp.Null) else "<=>"
-        return f"({_text(node.this, sql)} {sign} {_text(node.expression, sql)})"
-    if isinstance(node, exp.In) and node.expressions:
-        return f"({_text(node.this, sql)} IN ({texts(node.expressions)}))"
-    if isinstance(node, exp.Distinct):
-        return f"DISTINCT {texts(node.expressions)}"
-    if isinstance(node, exp.PropertyEQ):
-        is_own = node.name == node.expression.name or node.name == f"col{(node.index or 0) + 1}"
-        return _text(node.expression, sql) + ("" if is_own else f" AS {node.name}")
-    for kind, write in ((exp.Cast, _cast), (exp.Case, _case), (exp.Window, _window), (exp.Func, _call)):
-        if isinstance(node, kind):
-            return write(node, sql)
-    return node.sql(SPARK)
+        return f"({self.text(node.this)} {sign} {self.text(node.expression)})"
 
+    def _in(self, node: exp.Expr) -> str:
+        if not (query := node.args.get("query")):
+            return f"({self.text(node.this)} IN ({self._listed(node.expressions)}))"
+        value = self._tuple(node.this, "'") if isinstance(node.this, exp.Tuple) else self.text(node.this)
+        return f"({value} IN (listquery({', '.join(self._facts.outer_columns(query))})))"
 
-def _has_suffix(node: exp.Expr, sql: str) -> bool:
-    """Whether it is a number such as 1L, which is parsed as a cast."""
-    return isinstance(node, exp.Cast) and bool(node.meta_get("written"))
+    def _like(self, node: exp.Expr) -> str:
+        test, escape = (node.this, node.expression.name) if isinstance(node, exp.Escape) else (node, "\\")
+        value, pattern, is_negated = self.text(test.this), test.expression, test.args.get("negate")
+        if isinstance(pattern, (exp.Any, exp.All)):
+            value = f"lower({value})" if isinstance(test, exp.ILike) else value
+            if not all(each.is_string for each in pattern.this.expressions):
+                terms = [f"{value} LIKE {self.text(each)}" for each in pattern.this.expressions]
+                form = "({} OR {})" if isinstance(pattern, exp.Any) else "({} AND {})"
+                return functools.reduce(form.format, [f"(NOT {each})" if is_negated else each for each in terms])
+            return f"{'not' if is_negated else ''}like{pattern.key}({value})"
+        written = ("{} LIKE {}" if isinstance(test, exp.Like) else "ilike({}, {})").format(value, self.text(pattern))
+        if escape != "\\" and isinstance(test, exp.Like):
+            written += f" ESCAPE '{escape}'"
+        return f"(NOT {written})" if is_negated else written
 
+    def _field(self, node: exp.Expr) -> str:
+        value = self.text(node.expression)
+        return f"{value} AS {node.name}" if node.meta_get(WRITTEN) else value
 
-def _cast(node: exp.Expr, sql: str) -> str:
-    kind, inner = (
-        node.args["to"].sql(SPARK).replace(", ", ",")
-        if node.args["to"].this == exp.DType.DECIMAL
-        else node.args["to"].sql(SPARK),
-        _text(node.this, sql),
-    )
-    if _has_suffix(node, sql):
-        return double_text(float(inner)) if kind in ("DOUBLE", "FLOAT") else inner
-    if node.meta_get("literal"):
-        return f"{kind} '{inner}{' 00:00:00' * (kind != 'DATE' and len(inner) == 10)}'"
-    return f"{'TRY_' * bool(node.args.get('safe'))}CAST({inner} AS {kind})"
+    def _row(self, node: exp.Expr) -> str:
+        if not node.meta_get(WRITTEN):
+            return f"struct({self._listed(node.expressions)})"
+        return f"named_struct({', '.join(f'{each.name}, {self.text(each)}' for each in node.expressions)})"
 
+    def _tuple(self, node: exp.Expr, quote: str = "") -> str:
+        names = (each.name if isinstance(each, exp.Column) else f"col{each.index + 1}" for each in node.expressions)
+        fields = (f"{quote}{name}{quote}, {self.text(value)}" for name, value in zip(names, node.expressions))
+        return f"named_struct({', '.join(fields)})"
 
-def _case(node: exp.Expr, sql: str) -> str:
-    parts = ["CASE"]
-    for branch in node.args["ifs"]:
-        test = f"({_text(node.this, sql)} = {_text(branch.this, sql)})" if node.this else _text(branch.this, sql)
-        parts.append(f"WHEN {test} THEN {_text(branch.args['true'], sql)}")
-    if default := node.args.get("default"):
-        parts.append(f"ELSE {_text(default, sql)}")
-    return " ".join([*parts, "END"])
+    def _interval(self, node: exp.Expr) -> str:
+        unit = " TO ".join(word.name for word in node.find_all(exp.Var, bfs=False))
+        try:
+            return intervals.interval_text(*intervals.read_literal(node.this.name, unit))
+        except CoconinoError:  # the engine will say what is wrong
+            return node.sql(SPARK)
 
+    def _cast(self, node: exp.Expr) -> str:
+        if written := node.meta_get(WRITTEN):
+            return _number_text(written)
+        if node.meta_get(NAME) or node.args["to"].args.get("nested"):  # int(x), or a cast to an array or the like
+            return self.text(node.this)
+        kind = _type_text(node.args["to"])
+        if node.meta_get(LITERAL):
+            kind = kind.partition("(")[0]
+            return f"{kind} '{_moment_text(kind, node.this.name)}'"
+        return f"{'TRY_' if node.args.get('safe') else ''}CAST({self.text(node.this)} AS {kind})"
 
-def _window(node: exp.Expr, sql: str) -> str:
-    parts, order = [], node.args.get("order")
-    if keys := node.args.get("partition_by"):
-        parts.append(f"PARTITION BY {', '.join(_text(key, sql) for key in keys)}")
-    if order:
+    def _case(self, node: exp.Expr) -> str:
+        parts = ["CASE"]
+        for branch in node.args["ifs"]:
+            test = f"({self.text(node.this)} = {self.text(branch.this)})" if node.this else self.text(branch.this)
+            parts.append(f"WHEN {test} THEN {self.text(branch.args['true'])}")
+        if default := node.args.get("default"):
+            parts.append(f"ELSE {self.text(default)}")
+        return " ".join([*parts, "END"])
+
+    def _lambda(self, node: exp.Expr) -> str:
+        return f"lambdafunction({', '.join([self.text(node.this), *[call_names.VARIABLE] * len(node.expressions)])})"
+
+    def _subquery(self, node: exp.Expr) -> str:
+        if isinstance(node, exp.Exists) and node.expression:
+            return self._call(node)
+        name = "exists" if isinstance(node, exp.Exists) else "scalarsubquery"
+        return f"{name}({', '.join(self._facts.outer_columns(node))})"
+
+    def _arithmetic(self, node: exp.Expr) -> str:
+        chain = [node]  # a sum of a thousand columns must not recurse
+        while type(chain[-1].this) in _ARITHMETIC:
+            chain.append(chain[-1].this)
+        written = self.text(chain[-1].this)
+        for link in reversed(chain):
+            right = self.text(link.expression)
+            kinds = [self._types.get(id(unwrapped(each))) for each in (link.this, link.expression)]
+            form, self._types[id(link)] = _arithmetic_form(_ARITHMETIC[type(link)], *kinds)
+            written = form.format(written, right)
+        return written
+
+    def _order(self, node: exp.Expr) -> str:
         keys = [
-            f"{_text(key.this, sql)} {'DESC' if key.args.get('desc') else 'ASC'} "
+            f"{self.text(key.this)} {'DESC' if key.args.get('desc') else 'ASC'} "
             f"NULLS {'FIRST' if key.args.get('nulls_first') else 'LAST'}"
-            for key in order.expressions
+            for key in node.expressions
         ]
-        parts.append(f"ORDER BY {', '.join(keys)}")
-    if frame := node.args.get("spec"):
-        parts.append(frame.sql(SPARK).upper())
-    elif isinstance(node.this, (exp.Lag, exp.Lead)):
-        offset = f"{'-' * isinstance(node.this, exp.Lag)}{node.this.text('offset') or 1} FOLLOWING"
-        parts.append(f"ROWS BETWEEN {offset} AND {offset}")
-    else:
-        unit = "RANGE" if order and spelled(node.this)[0] not in _BY_ROWS else "ROWS"
-        parts.append(f"{unit} BETWEEN UNBOUNDED PRECEDING AND {'CURRENT ROW' if order else 'UNBOUNDED FOLLOWING'}")
-    return f"{_text(node.this, sql)} OVER ({' '.join(parts)})"
+        return f"ORDER BY {', '.join(keys)}"
+
+    def _within_group(self, node: exp.Expr) -> str:
+        return f"{self.text(node.this)} WITHIN GROUP ({self._order(node.expression)})"
+
+    def _window(self, node: exp.Expr) -> str:
+        parts, order, function = [], node.args.get("order"), node.this
+        while isinstance(function, (exp.IgnoreNulls, exp.RespectNulls)):
+            function = function.this
+        if keys := node.args.get("partition_by"):
+            parts.append(f"PARTITION BY {self._listed(keys)}")
+        if order:
+            parts.append(self._order(order))
+        name, arguments = spelled(function)
+        if frame := node.args.get("spec"):
+            parts.append(
+                f"{frame.text('kind').upper()} BETWEEN {self._bound(frame, 'start')} AND {self._bound(frame, 'end')}"
+            )
+        elif name in ("lag", "lead"):
+            offset = arguments[1] if arguments[1:] else exp.Literal.number(1)
+            bound = f"{self._negated(offset) if name == 'lag' else self.text(offset)} FOLLOWING"
+            parts.append(f"ROWS BETWEEN {bound} AND {bound}")
+        else:
+            unit = "RANGE" if order and name not in _BY_ROWS else "ROWS"
+            parts.append(f"{unit} BETWEEN UNBOUNDED PRECEDING AND {'CURRENT ROW' if order else 'UNBOUNDED FOLLOWING'}")
+        return f"{self.text(node.this)} OVER ({' '.join(parts)})"
+
+    def _negated(self, node: exp.Expr) -> str:
+        return str(-int(node.to_py())) if node.is_int else f"(- {self.text(node)})"
+
+    def _bound(self, frame: exp.Expr, end: str) -> str:
+        at = frame.args.get(end) or "CURRENT ROW"
+        if frame.text(f"{end}_side").upper() == "PRECEDING" and not isinstance(at, str) and at.is_number:
+            key = [self._types.get(id(each)) for each in _typed_operands(frame)]
+            if key and key[0] not in (None, types.IntegerType(), types.DateType()):  # Spark casts the bound
+                return f"(- {self.text(at)}) FOLLOWING"
+        return f"{at.upper() if isinstance(at, str) else self.text(at)} {frame.text(f'{end}_side').upper()}".strip()
+
+    def _call(self, node: exp.Expr) -> str:
+        name, arguments = spelled(node)
+        is_distinct = bool(arguments) and isinstance(arguments[0], exp.Distinct)
+        texts = [self.text(each) for each in (arguments[0].expressions if is_distinct else arguments)]
+        if sign := node.meta_get(WRITTEN):
+            return f"({texts[0]} {sign} {texts[1]})"
+        if is_distinct:
+            texts[0] = f"DISTINCT {texts[0]}"
+        return call_names.call_text(name, texts)
+
+    _WRITERS: ClassVar[dict[type, Callable[[Any, Any], str]]] = {
+        exp.Literal: lambda _, node: node.name if node.is_string else _number_text(node.name),
+        exp.HexString: lambda _, node: f"X'{'0' * (len(node.name) % 2)}{node.name.upper()}'",
+        exp.Boolean: lambda _, node: str(node.this).lower(),
+        exp.Identifier: lambda _, node: call_names.VARIABLE,
+        exp.Var: lambda _, node: node.meta_get(NAME) or node.name,
+        exp.Tuple: _tuple,
+        exp.Bracket: _subscript,
+        exp.Case: _case,
+        exp.Column: lambda self, node: self._facts.column(node),
+        exp.Dot: _member,
+        exp.In: _in,
+        exp.Interval: _interval,
+        exp.Is: _is,
+        exp.Lambda: _lambda,
+        exp.Neg: _negation,
+        exp.Not: _not,
+        exp.PropertyEQ: _field,
+        exp.Struct: _row,
+        exp.Window: _window,
+        exp.WithinGroup: _within_group,
+        **dict.fromkeys((exp.Cast, exp.TryCast), _cast),
+        **dict.fromkeys((exp.Exists, exp.Subquery), _subquery),
+        **dict.fromkeys((exp.Like, exp.ILike, exp.Escape), _like),
+        **dict.fromkeys(_ARITHMETIC, _arithmetic),
+    }
 
 
-def _call(node: exp.Expr, sql: str) -> str:
-    name, arguments = spelled(node)
-    if name in ("trim", "ltrim", "rtrim") and len(arguments) == 2:
-        side = {"trim": "BOTH", "ltrim": "LEADING", "rtrim": "TRAILING"}[name]
-        return f"TRIM({side} {_text(arguments[0], sql)} FROM {_text(arguments[1], sql)})"
-    texts = [_text(each, sql) for each in (arguments[:1] if name in _WITH_FLAG else arguments)]
-    if (name, len(texts)) in _OMITTED:
-        texts.append(_OMITTED[name, len(texts)])
-    if name in _CALLS:
-        return _CALLS[name].format(", ".join(texts))
-    return f"{name.upper() if name in _UPPER_CASE else name}({', '.join(texts)})"
+def _arithmetic_form(sign: str, left: DataType | None, right: DataType | None) -> tuple[str, DataType | None]:
+    """Spark has other operators for dates, timestamps and intervals. Also gives the type of such a result."""
+    plain, swapped = f"({{0}} {sign} {{1}})", f"({{1}} {sign} {{0}})"
+    is_interval = [isinstance(each, types.AnsiIntervalType) for each in (left, right)]
+    if sign == "*":
+        return (swapped, right) if is_interval[1] else (plain, left if is_interval[0] else None)
+    is_null = [isinstance(each, types.NullType) for each in (left, right)]
+    is_moment = [isinstance(each, (types.DateType, *_TIMESTAMPS)) for each in (left, right)]
+    if all(is_interval) or (any(is_null) and any(is_interval)):
+        return plain, left if is_interval[0] else right
+    if sign == "+" and not is_moment[0] and (is_interval[0] or is_moment[1]):
+        form, result = _arithmetic_form(sign, right, left)
+        return form.format("{1}", "{0}"), result
+    if isinstance(left, types.DateType) and right == types.DayTimeIntervalType(0):
+        days = "extractansiintervaldays({1})"
+        return f"date_add({{0}}, {days if sign == '+' else f'(- {days})'})", left
+    if is_interval[1] or (sign == "+" and is_moment[0] and is_null[1]):
+        has_time = isinstance(left, types.DateType) and not isinstance(right, types.YearMonthIntervalType)
+        return f"{{0}} {sign} {{1}}", types.TimestampType() if has_time else left
+    is_difference = is_moment[1] or (is_moment[0] and (is_null[1] or isinstance(right, types.StringType)))
+    if sign == "-" and is_difference:
+        return plain, types.DayTimeIntervalType(
+            -1 if any(isinstance(each, _TIMESTAMPS) for each in (left, right)) else 0
+        )
+    if isinstance(left, types.DateType):
+        return f"date_{'add' if sign == '+' else 'sub'}({{0}}, {{1}})", left
+    return plain, None

@@ -15,8 +15,10 @@ from sqlglot.tokens import Token
 
 from coconino.errors import AnalysisException, ParseException
 from coconino.planner import generator, grammar, tokenizer
+from coconino.planner.builtins import LITERAL, WRITTEN
 from coconino.planner.limits import balance_unions, check_cte_uses, check_nesting, within_depth
-from coconino.planner.trees import call, cast, double
+from coconino.planner.trees import call, cast, double, identifier, unwrapped
+from coconino.temporal.zones import in_utc
 
 
 class CoconinoSpark(Spark):
@@ -37,6 +39,9 @@ class Quoting(NamedTuple):
 
 SPARK = CoconinoSpark()
 DEFAULT_QUOTING = Quoting()
+# Under these, brackets with commas are a list. Anywhere else they are a struct.
+_HOLD_LISTS = (exp.In, exp.Any, exp.All, exp.Values, exp.Tuple, exp.Group, exp.Rollup, exp.Cube, exp.GroupingSets)
+_HOLD_LISTS += (exp.Pivot, exp.PivotAlias, exp.Property)  # type: ignore[assignment]
 Arguments = Mapping[str, Any] | Sequence[Any] | None
 
 
@@ -92,19 +97,30 @@ def parse(sql: str, arguments: Arguments = None, quoting: Quoting = DEFAULT_QUOT
         elif isinstance(node, exp.Limit) and node.expression == exp.var("ALL"):
             node.pop()
         elif isinstance(node, exp.Struct):
-            name_fields(node)
+            _name_fields(node)
+        elif isinstance(node, exp.Tuple) and not isinstance(node.parent, _HOLD_LISTS):
+            _name_fields(row := node.replace(exp.Struct(expressions=node.expressions)))
+            row.meta[WRITTEN] = "()"
     _fill_markers(markers, arguments)
     return statement
 
 
-def name_fields(struct: exp.Expr) -> None:
+def _name_fields(struct: exp.Expr) -> None:
     """Give each field of a struct the name that Spark would, before its columns are renamed."""
-    for place, value in enumerate(list(struct.expressions)):
-        inner = value if isinstance(value, exp.Alias) else value.unnest()
-        if not isinstance(value, exp.PropertyEQ) and not value.is_star:
-            is_named = isinstance(inner, (exp.Alias, exp.Column, exp.Dot, exp.Identifier))
-            name = exp.Identifier(this=inner.alias_or_name if is_named else f"col{place + 1}", quoted=True)
-            value.replace(exp.PropertyEQ(this=name)).set("expression", value.unalias())
+    fields = []
+    for place, value in enumerate(struct.expressions):
+        inner = unwrapped(value)
+        if isinstance(inner, (exp.Alias, exp.Column, exp.Dot, exp.Identifier)):
+            name = inner.alias_or_name
+        elif isinstance(inner, exp.Bracket) and inner.expressions[0].is_string:
+            name = inner.expressions[0].name
+        else:
+            name = f"col{place + 1}"
+        is_star = isinstance(value, (exp.Star, exp.Column)) and value.is_star
+        fields.append(value if is_star else exp.PropertyEQ(this=identifier(name), expression=value.unalias()))
+        if isinstance(value, exp.Alias):
+            fields[-1].meta[WRITTEN] = "AS"
+    struct.set("expressions", fields)
 
 
 def _fill_markers(markers: list[exp.Placeholder], arguments: Arguments) -> None:
@@ -124,7 +140,8 @@ def _fill_markers(markers: list[exp.Placeholder], arguments: Arguments) -> None:
 def literal(value: Any) -> exp.Expr:
     """A Python value as SQL. It is built as a tree, so text in it can never be read as SQL."""
     if isinstance(value, np.generic):
-        value = value.item()
+        is_too_fine = value.dtype.kind in "mM" and np.datetime_data(value.dtype)[0] == "ns"  # it would become an int
+        value = (value.astype(f"{value.dtype.str[:3]}[us]") if is_too_fine else value).item()
     if value is None or isinstance(value, bool):
         return exp.Null() if value is None else exp.Boolean(this=value)
     if isinstance(value, str):
@@ -140,8 +157,10 @@ def literal(value: Any) -> exp.Expr:
         return call("ST_GeomFromWKB", literal(shapely.to_wkb(value, include_srid=True)))
     if isinstance(value, datetime.date):
         kind = exp.DType.TIMESTAMPTZ if isinstance(value, datetime.datetime) else exp.DType.DATE
-        moment = value.astimezone() if isinstance(value, datetime.datetime) else value  # naive is local, as in PySpark
-        return cast(exp.Literal.string(moment.isoformat()), kind)
+        moment = in_utc(value) if isinstance(value, datetime.datetime) else value  # naive is local, as in PySpark
+        node = cast(exp.Literal.string(moment.isoformat()), kind)
+        node.meta[LITERAL] = kind == exp.DType.DATE
+        return node
     if isinstance(value, datetime.timedelta):
         return _interval(value)
     if isinstance(value, (list, tuple)):

@@ -7,12 +7,17 @@ from coconino.planner.parsing import SPARK
 from coconino.planner.trees import without_numbers
 
 
+class Unsupported(AnalysisException):
+    """Spark may well accept it."""
+
+
 def unsupported(node: exp.Expr) -> AnalysisException:
-    return AnalysisException(f"This is not supported: {without_numbers(node.sql(SPARK))[:120].strip()}")
+    return Unsupported(f"This is not supported: {without_numbers(node.sql(SPARK))[:120].strip()}")
 
 
 def refuse_others(node: exp.Expr, *known: str) -> None:
     """A clause that we do not know must not be dropped silently."""
     for key, value in node.args.items():
         if value and key not in known:
-            raise unsupported(value if isinstance(value, exp.Expr) else value[0] if isinstance(value, list) else node)
+            first = value[0] if isinstance(value, list) else value
+            raise unsupported(first if isinstance(first, exp.Expr) else node)

@@ -67,5 +67,5 @@ class Catalog(Protocol):
 
 @runtime_checkable
 class TypedCatalog(Protocol):
-    def field_names(self, query: exp.Select) -> Sequence[str]:
-        """Those of a query's one column, or none if it is not a struct."""
+    def result_types(self, query: exp.Select) -> Sequence[DataType | None]:
+        """The types of a query's columns."""

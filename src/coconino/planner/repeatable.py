@@ -11,9 +11,9 @@ from coconino.planner.trees import (
     call_name,
     every,
     is_unknown_call,
-    is_volatile,
     own_nodes,
     sources,
+    varies,
 )
 
 # Aggregates whose result does not depend on the order of their rows, and window functions that treat ties alike.
@@ -38,7 +38,7 @@ def scanned(query: exp.Expr) -> Source | None:
 def is_volatile_call(node: exp.Expr) -> bool:
     """Whether the node's own result may vary, whatever its arguments are."""
     if isinstance(node, exp.Anonymous):
-        return isinstance(node.this, str) and is_volatile(exp.Anonymous(this=node.this))
+        return varies(node)
     return isinstance(node, (exp.Rand, exp.Randn, exp.Uuid, exp.TableSample))
 
 

@@ -1,19 +1,24 @@
 """Resolve a parsed query: inline views and CTEs, expand stars, and give every column a unique name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlglot import exp
 
 from coconino.errors import AnalysisException
+from coconino.planner.builtins import NAME, call_node, spelled
 from coconino.planner.calls import BINDABLE, bind_call
+from coconino.planner.checks import check_placement, check_select
 from coconino.planner.from_items import Item, attach, column_aliases, expand_star, merge_keys, name_columns
-from coconino.planner.naming import declared_name, default_name, generated_names
+from coconino.planner.hidden import with_hidden
+from coconino.planner.naming import declared_name
 from coconino.planner.parsing import SPARK, position
-from coconino.planner.refusals import refuse_others, unsupported
+from coconino.planner.refusals import Unsupported, refuse_others, unsupported
 from coconino.planner.relations import Catalog, Relation, TypedCatalog
+from coconino.planner.result_names import UnnamedItem
 from coconino.planner.scope import Attribute, Scope
+from coconino.planner.shorthands import ATTRIBUTE, write_out
 from coconino.planner.trees import (
     aggregates,
     aliased,
@@ -22,16 +27,22 @@ from coconino.planner.trees import (
     fresh,
     identifier,
     is_aggregate,
-    is_volatile,
     join_kind,
     names_of,
     outputs,
+    own_nodes,
     references,
     select,
+    unwrapped,
 )
+from coconino.types import DataType
 
 _CLAUSES = {"expressions", "from_", "joins", "laterals", "where", "group", "having", "qualify", "windows", "distinct"}
 _MODIFIERS = ("order", "sort", "cluster", "distribute", "limit", "offset")
+_FROM_CLAUSES = ("from_", "joins", "laterals")
+# A bare name that is no column's calls one of these.
+_WITHOUT_BRACKETS = dict.fromkeys(("user", "current_user", "session_user"), "current_user")
+_WITHOUT_BRACKETS |= {"current_time": "current_time", "grouping__id": "grouping_id"}
 _BROADCAST_HINTS = ("BROADCAST", "BROADCASTJOIN", "MAPJOIN")
 
 
@@ -76,11 +87,11 @@ class Resolver:
             resolver = replace(resolver, broadcast=resolver.broadcast | names)
         if clause := node.args.pop("with_", None):
             if clause.recursive:
-                raise AnalysisException("WITH RECURSIVE is not supported.")
+                raise Unsupported("WITH RECURSIVE is not supported.")
+            if len({cte.alias.lower() for cte in clause.expressions}) < len(clause.expressions):
+                raise AnalysisException("WITH gives two queries the same name.")
             for cte in clause.expressions:
                 query, names_in_cte = resolver.query(cte.this, outer)
-                if is_volatile(query):
-                    query.meta["shared"] = fresh(cte.alias)  # all its uses must see the same rows
                 relation = Relation(query, column_aliases(cte, names_in_cte))
                 resolver = replace(resolver, ctes={**resolver.ctes, cte.alias.lower(): relation})
         return resolver
@@ -106,6 +117,7 @@ class Resolver:
     def _project(self, node: exp.Select, first: Item | None, outer: Scope | None) -> Relation:
         attributes = self._from(node, first, outer) if first else []
         inputs = Scope(attributes, outer)
+        write_out(node, attributes)
         self._clause(node, "where", inputs)
         results = self._select_list(node, attributes, outer)
         aliases_last, aliases_first = Scope(attributes, Scope(results, outer)), Scope(results, inputs)
@@ -113,11 +125,14 @@ class Resolver:
         keys = references(node.args.get("group"))
         self._clause(node, "having", Scope([each for each in attributes if each.unique in keys], aliases_first), inputs)
         self._clause(node, "qualify", aliases_last)
-        self._clause(node, "windows", inputs)
         self._order_by(node, results, aliases_first, aliases_last)
         for key in ("limit", "offset"):
             self._clause(node, key, Scope())
+        self._check(node, attributes)
         return Relation(node, [each.name for each in results])
+
+    def _check(self, node: exp.Select, attributes: list[Attribute]) -> None:
+        check_select(node, attributes)
 
     def _from(self, node: exp.Select, first: Item, outer: Scope | None) -> list[Attribute]:
         source, attributes = first
@@ -139,9 +154,13 @@ class Resolver:
             if join_kind(join) not in ("semi", "anti"):
                 attributes = both
         for view in node.args.get("laterals") or ():
-            default = generated_names(view.this) or [declared_name(view.this) or "col"]
-            self._clause(view, "this", Scope(attributes, outer))
-            added = name_columns(view, view.alias_column_names or default, view.alias.lower())
+            refuse_others(view, "this", "view", "outer", "alias")
+            scope, given = Scope(attributes, outer), view.alias_column_names
+            earlier = exp.Select()  # it only points at the FROM that the generator reads
+            earlier.args.update(node.args, laterals=node.args["laterals"][: view.index])
+            item = None if given else self._unnamed(view, earlier, scope)
+            self._clause(view, "this", scope)
+            added = name_columns(view, item.names() if item else given, view.alias.lower())
             attributes = [*attributes, *added]
         return attributes
 
@@ -149,6 +168,9 @@ class Resolver:
         if isinstance(node, exp.Values):
             self._clause(node, "expressions", Scope((), outer))
             count = len(node.expressions[0].expressions)
+            if any(len(row.expressions) != count for row in node.expressions):
+                raise AnalysisException(f"Each row of VALUES needs {count} values, as the first has.")
+            check_placement(node, "VALUES", (), {})
             names = column_aliases(node, [f"col{place + 1}" for place in range(count)])
             relation = self._leaf(node, names)
         elif isinstance(node, (exp.Table, exp.Subquery)) and node.args.get("joins"):
@@ -175,6 +197,10 @@ class Resolver:
         else:
             raise unsupported(node)
         qualifier = (node.alias or (node.name if isinstance(node, exp.Table) else "")).lower()
+        hidden: list[Attribute] = []
+        if isinstance(node, exp.Table) and not node.alias_column_names and not node.args.get("sample"):
+            query, offered = with_hidden(relation, qualifier)
+            relation, hidden = Relation(query, relation.names), offered[len(relation.names) :]
         if not isinstance(node, exp.Values):
             relation = Relation(relation.query, column_aliases(node, relation.names))
         if sample := node.args.get("sample"):
@@ -183,7 +209,8 @@ class Resolver:
             )
         if qualifier in self.broadcast or (isinstance(node, exp.Table) and node.name.lower() in self.broadcast):
             relation.query.meta["broadcast"] = True
-        return attach(relation, qualifier)
+        source, attributes = attach(relation, qualifier)
+        return source, [*attributes, *hidden]
 
     def _leaf(self, node: exp.Expr, names: list[str]) -> Relation:
         leaf = node.copy()
@@ -195,9 +222,11 @@ class Resolver:
         return (cte or self.catalog.table(parts)).instance()
 
     def _table_function(self, node: exp.Expr, outer: Scope | None) -> Relation:
-        if isinstance(node.this, (exp.Explode, exp.Stack)) or declared_name(node.this):
+        if isinstance(node.this, (exp.Explode, exp.Inline, exp.Stack)) or declared_name(node.this):
             return self._project(exp.Select(expressions=[node.this]), None, outer)
         if isinstance(node.this, exp.Anonymous) and node.this.name.lower() == "range":
+            if not 1 <= len(node.this.expressions) <= 4:
+                raise AnalysisException("range takes an end, or else a start, an end and perhaps a step.")
             bounds = [self.expression(each, Scope()) for each in node.this.expressions[:3]]  # the fourth is partitions
             return self._leaf(exp.Table(this=exp.Anonymous(this="range", expressions=bounds)), ["id"])
         raise unsupported(node.this)
@@ -207,21 +236,18 @@ class Resolver:
         results: list[Attribute] = []
         own, unused = Scope(attributes, Scope(results, outer)), {each.unique for each in attributes}
         for item in node.expressions:
-            if names := generated_names(item):
-                item = exp.Aliases(this=item, expressions=list(map(identifier, names)))
-            if isinstance(item, exp.Aliases):
-                added = [Attribute(name, fresh(name)) for name in names_of(item)]
-                uniques = [identifier(each.unique) for each in added]
-                values.append(exp.Aliases(this=self.expression(item.this, own), expressions=uniques))
-                results += added
-                continue
             if (members := self._members(node, item, attributes)) is not None:
                 named = members
             elif isinstance(item, exp.Star) or (isinstance(item, exp.Column) and item.is_star):
                 named = [(each.name, each.value()) for each in expand_star(item, attributes)]
             else:
-                name = item.alias if isinstance(item, exp.Alias) else default_name(item, self.sql)
-                named = [(name, self.expression(item.unalias(), own))]
+                names, value = self._named(item, node, own)
+                if len(names) > 1 or isinstance(item, exp.Aliases):
+                    added = [Attribute(name, fresh(name)) for name in names]
+                    values.append(exp.Aliases(this=value, expressions=[identifier(each.unique) for each in added]))
+                    results += added
+                    continue
+                named = [(names[0], value)]
             for name, value in named:
                 passes = isinstance(value, exp.Column) and value.name in unused
                 unused.discard(value.name if passes else "")
@@ -233,9 +259,36 @@ class Resolver:
         node.set("expressions", values)
         return results
 
+    def _named(self, item: exp.Expr, query: exp.Select, scope: Scope) -> tuple[list[str], exp.Expr]:
+        """The names of a select list's item, which are several for some generators, and its resolved value."""
+        if isinstance(item, (exp.Alias, exp.Aliases)):
+            if not names_of(item):
+                raise AnalysisException("AS needs a name between its brackets.")
+            return names_of(item), self.expression(item.this, scope)
+        if isinstance(item, exp.Column) and item.name.lower() not in _WITHOUT_BRACKETS:
+            return [item.name], self.expression(item, scope)
+        unnamed = self._unnamed(holder := exp.Paren(this=item), query, scope)
+        self._clause(holder, "this", scope)
+        return unnamed.names(), holder.this
+
+    def _unnamed(self, holder: exp.Expr, query: exp.Select, scope: Scope) -> UnnamedItem:
+        return UnnamedItem(holder, scope, lambda values: self._types(values, query))
+
+    def _types(self, values: list[exp.Expr], query: exp.Select) -> Sequence[DataType | None]:
+        """The types of resolved values over the query's FROM. One that needs more than that FROM has None."""
+        found: dict[int, DataType | None] = {}
+        for is_aggregated in (False, True):
+            chosen = [each for each in values if aggregates(each) == is_aggregated and stands_alone(each)]
+            if chosen and (probe := over_inputs([aliased(each.copy(), fresh("value")) for each in chosen], query)):
+                found.update(zip(map(id, chosen), self._result_types(probe)))
+        return [found.get(id(each)) for each in values]
+
+    def _result_types(self, query: exp.Select) -> Sequence[DataType | None]:
+        return self.catalog.result_types(query) if isinstance(self.catalog, TypedCatalog) else []
+
     def _members(self, node: exp.Select, item: exp.Expr, attributes: list[Attribute]) -> list[Any] | None:
         """The names and values of a struct's fields for `name.*`, unless that names an input."""
-        if not (isinstance(item, exp.Column) and item.is_star and isinstance(self.catalog, TypedCatalog)):
+        if not (isinstance(item, exp.Column) and item.is_star):
             return None
         *parts, star = item.parts
         is_input = len(parts) == 1 and any(each.qualifier == item.table.lower() for each in attributes)
@@ -245,26 +298,24 @@ class Resolver:
         whole = self._column(
             exp.Column(**dict(zip(("this", "table", "db"), (part.copy() for part in parts[::-1])))), Scope(attributes)
         )
-        probe = node.copy()
-        probe = exp.Select(**{key: probe.args.get(key) for key in ("from_", "joins", "laterals")})
-        probe.set("expressions", [aliased(whole.copy(), fresh("struct"))])
-        if not (names := self.catalog.field_names(probe)):
+        if not (names := getattr(self._types([whole], node)[0], "names", None)):
             raise AnalysisException(f"{item.sql(SPARK)} needs a struct, since only that has fields.")
         return [(name, exp.Dot(this=whole.copy(), expression=identifier(name))) for name in names]
 
     def _key(self, key: exp.Expr, results: list[Attribute], resolve: Callable[[exp.Expr], exp.Expr]) -> exp.Expr:
         """A key of GROUP BY or ORDER BY, which may be a position in the select list."""
-        if not (isinstance(key, exp.Literal) and key.is_int):
+        if (position := ordinal(key)) is None:
             return resolve(key)
-        if not 1 <= int(key.name) <= len(results):
-            raise AnalysisException(f"Position {key.name} is not in the select list, which has {len(results)} columns.")
-        return results[int(key.name) - 1].value()
+        if not 1 <= position <= len(results):
+            raise AnalysisException(f"Position {position} is not in the select list, which has {len(results)} columns.")
+        return results[position - 1].value()
 
     def _group_by(self, node: exp.Select, results: list[Attribute], scope: Scope) -> None:
         if not (group := node.args.get("group")):
             return
         if group.args.pop("all", None):
-            keys = [column(each.alias_or_name) for each in node.expressions if not aggregates(each)]
+            plain = [each for each in node.expressions if not aggregates(each) and not each.find(exp.Window)]
+            keys = [column(name) for each in plain for name in names_of(each)]
             node.set("group", exp.Group(expressions=keys) if keys else None)
             return
 
@@ -305,8 +356,14 @@ class Resolver:
     def expression(self, node: exp.Expr, scope: Scope, in_aggregates: Scope | None = None) -> exp.Expr:
         if isinstance(node, exp.Column):
             return self._column(node, scope)
-        if isinstance(node, (exp.Select, exp.SetOperation)):
-            return self.query(node, scope).query
+        if isinstance(node, (exp.Select, exp.SetOperation)) or (isinstance(node, exp.Values) and _is_query(node)):
+            return self._subquery(node, scope)
+        if isinstance(node, exp.Subquery) and (_has_modifiers(node) or node.args.get("with_")):
+            return as_source(self._subquery(node, scope))
+        if isinstance(node, (exp.CurrentDate, exp.CurrentTimestamp)) and not node.meta_get(NAME):
+            return found[0].value() if (found := scope.find([spelled(node)[0]])) else node
+        if isinstance(node, (exp.Alias, exp.Aliases)):
+            raise AnalysisException("AS can only name a whole item of a select list, or a field of a struct.")
         if isinstance(node, exp.DataType) and node.this == exp.DType.USERDEFINED:
             raise AnalysisException(f"There is no type {node.sql(SPARK)}.")
         if isinstance(node, exp.Connector):  # generated chains can be thousands long: do not recurse along them
@@ -323,12 +380,25 @@ class Resolver:
             self._clause(node, key, scope, in_aggregates)
         return bind_call(node, self._where(node), scope) if isinstance(node, BINDABLE) else node
 
+    def _subquery(self, node: exp.Expr, scope: Scope) -> exp.Select:
+        holder = node
+        while isinstance(holder.parent, exp.Subquery):
+            holder = holder.parent
+        is_value = not isinstance(holder.parent, exp.Exists) and holder.arg_key != "query"
+        query, names = self.query(node, scope)
+        if is_value and len(names) != 1:
+            raise AnalysisException(f"A subquery that stands for a value needs one column, and has {len(names)}.")
+        return query
+
     def _column(self, node: exp.Column, scope: Scope) -> exp.Expr:
+        if attribute := node.meta_get(ATTRIBUTE):
+            return attribute.value()
         if node.is_star:
             raise unsupported(node)
         parts = [part.name for part in node.parts]
         if (found := scope.find(parts)) is None:
-            name = ".".join(parts)
+            if (name := ".".join(parts)).lower() in _WITHOUT_BRACKETS and not node.this.quoted:
+                return call_node(_WITHOUT_BRACKETS[name.lower()], [])
             raise AnalysisException(f"There is no column {name}{self._where(node.parts[0])}.{scope.suggestions(name)}")
         value = found[0].value()
         for member in found[1]:
@@ -338,6 +408,42 @@ class Resolver:
     def _where(self, node: exp.Expr) -> str:
         start = node.meta_get("start")
         return "" if start is None else f" ({position(self.sql, start)})"
+
+
+def ordinal(key: exp.Expr) -> int | None:
+    """The position that a key of GROUP BY or ORDER BY stands for, if it is a literal of type int."""
+    key = unwrapped(key)
+    digits = key.this if isinstance(key, exp.Neg) else key
+    if not isinstance(digits, exp.Literal) or not digits.is_int or abs(position := int(key.to_py())) >= 2**31:
+        return None
+    return position
+
+
+def over_inputs(values: list[exp.Expr], query: exp.Select) -> exp.Select | None:
+    """A SELECT of other values from a query's FROM, unless they or it need the columns of an enclosing query."""
+    probe = exp.Select(expressions=values)
+    for clause in query.iter_expressions():
+        if clause.arg_key == "from_":
+            probe.set("from_", clause.copy())
+        elif clause.arg_key in _FROM_CLAUSES:
+            probe.append(clause.arg_key, clause.copy())
+    return None if references(probe) else probe
+
+
+def stands_alone(value: exp.Expr) -> bool:
+    """Whether a value can be selected without its query's GROUP BY, and outside any lambda."""
+    if value.find_ancestor(exp.Lambda) or isinstance(value, (exp.Star, exp.Kwarg, exp.Distinct)):
+        return False
+    if not aggregates(value):
+        return True
+    calls = [each for each in own_nodes(value) if isinstance(each, exp.Func) and is_aggregate(each)]
+    inside = {id(node) for call in calls for node in own_nodes(call)}
+    is_grouping = any(spelled(call)[0].startswith("grouping") for call in calls)
+    return not is_grouping and all(id(each) in inside for each in value.find_all(exp.Column))
+
+
+def _is_query(values: exp.Values) -> bool:
+    return isinstance(values.parent, (exp.Subquery, exp.Exists))
 
 
 def _has_modifiers(node: exp.Expr) -> bool:

@@ -39,11 +39,10 @@ class Scope:
 
     def _find(self, parts: Sequence[str], used: int) -> tuple[Attribute, Sequence[str]] | None:
         name, qualifier = parts[used - 1].lower(), parts[0].lower()
-        found = [
-            each
-            for each in self.attributes
-            if each.name.lower() == name and (each.qualifier == qualifier if used == 2 else not each.qualified_only)
-        ]
+        named = [each for each in self.attributes if each.name.lower() == name]
+        found = [each for each in named if (each.qualifier == qualifier if used == 2 else not each.qualified_only)]
+        if not found and used == 1:
+            found = [each for each in named if each.hidden]
         if len({each.unique for each in found}) > 1:
             raise AnalysisException(f"'{'.'.join(parts)}' is ambiguous. It could be {' or '.join(map(str, found))}.")
         if found:

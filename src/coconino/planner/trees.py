@@ -19,6 +19,7 @@ ROW_ID = "coconino_row_id"  # a number that differs for each row; every engine h
 BARRIER = "coconino_barrier"  # a condition that no rule may split or move
 PYTHON_CALL = "coconino_python_"  # how the names of an embedded session's UDFs start
 VOLATILE_PYTHON_CALL = f"{PYTHON_CALL}volatile_"
+MAY_VARY = "may vary"  # in the meta of a call of a function that Spark does not know to be deterministic
 _DEFINING = (exp.Alias, exp.Aliases, exp.TableAlias)
 _VOLATILE = (exp.Rand, exp.Randn, exp.Uuid, exp.TableSample)
 _JOIN_KINDS = {"left": ("LEFT", None), "right": ("RIGHT", None), "full": ("FULL", None)}
@@ -230,18 +231,19 @@ def is_unknown_call(node: exp.Expr) -> bool:
     return isinstance(node, exp.Anonymous) and not call_name(node) and node.name.lower() not in SCALARS
 
 
-def _varies(node: exp.Expr) -> bool:
+def varies(node: exp.Expr) -> bool:
+    """Whether the node's own result may differ each time, whatever its arguments are."""
     name = call_name(node)
     if name.startswith(VOLATILE_PYTHON_CALL):
         return True
     if not name and isinstance(node, exp.Anonymous):
-        return node.name.lower() in VOLATILE
+        return node.name.lower() in VOLATILE or bool(node.meta_get(MAY_VARY))
     function = FUNCTIONS.get(name.lower())
     return isinstance(node, _VOLATILE) or name == ROW_ID or (function is not None and function.overloads[0].volatile)
 
 
 def is_volatile(node: exp.Expr) -> bool:
-    return any(_varies(each) for each in nodes(node) if isinstance(each, (exp.Func, *_VOLATILE)))
+    return any(varies(each) for each in nodes(node) if isinstance(each, (exp.Func, *_VOLATILE)))
 
 
 def is_aggregate(node: exp.Expr) -> bool:
@@ -269,7 +271,7 @@ def is_row_by_row(query: exp.Select) -> bool:
     return not any(
         isinstance(node, (exp.AggFunc, exp.Window, exp.Explode, exp.Inline, exp.Stack))
         or is_unknown_call(node)
-        or _varies(node)
+        or varies(node)
         for value in query.expressions
         for node in own_nodes(value)
     )

@@ -1,7 +1,6 @@
 """`sql()` on a SparkSession: spatial queries are planned by us, and everything else passes through untouched."""
 
 import re
-import secrets
 import string
 from contextlib import suppress
 from typing import Any
@@ -17,13 +16,14 @@ from coconino.api.explain import Explanation, warn_of_slow_joins
 from coconino.api.spark import reading
 from coconino.api.spark.recipes import with_recipe
 from coconino.api.spark.replanning import LiveViews, Planned
+from coconino.api.spark.resolving import Services, resolve
 from coconino.api.spark.tables import create_table, naming_spatial_types
 from coconino.api.type_names import with_spatial_casts
 from coconino.config.parameters import PARSER_EXTENSION
 from coconino.config.settings import SedonaConf
 from coconino.engines.spark.columns import Columns
 from coconino.engines.spark.dialect import spark_text
-from coconino.engines.spark.engine import SparkCatalog, SparkEngine
+from coconino.engines.spark.engine import SparkEngine
 from coconino.engines.spark.execution import SparkExecution
 from coconino.engines.spark.sources import SparkSource
 from coconino.errors import AnalysisException
@@ -32,20 +32,17 @@ from coconino.planner.clock import clock_name
 from coconino.planner.limits import within_depth
 from coconino.planner.parsing import SPARK, Arguments, literal, parse
 from coconino.planner.planning import make_plan
-from coconino.planner.relations import CALL_ID, Relation, Source, sources_of
-from coconino.planner.repeatable import is_volatile_call
-from coconino.planner.resolve import Resolver
-from coconino.planner.scope import Scope
+from coconino.planner.relations import Relation, Source, sources_of
+from coconino.planner.text_settings import quoting_of
 from coconino.planner.trees import nodes
 
 GRIDS = "_coconino_grids"
 _QUERY_STARTS = (TokenType.SELECT, TokenType.WITH, TokenType.VALUES, TokenType.FROM)
-_CALL = re.compile(r"(\w+)\s*\(")
 
 
 def is_spatial(sql: str) -> bool:
     """Whether the text calls one of our functions, outside strings and comments."""
-    if not any(map(is_spatial_name, _CALL.findall(sql))):
+    if not any(map(is_spatial_name, set(re.findall(r"\w+", sql)))):
         return False
     try:
         tokens = SPARK.tokenize(sql)
@@ -54,17 +51,19 @@ def is_spatial(sql: str) -> bool:
     return any(
         is_spatial_name(name.text) and before.token_type != TokenType.DOT and after.token_type == TokenType.L_PAREN
         for before, name, after in zip([tokens[0], *tokens], tokens, tokens[1:])
-        if name.token_type == TokenType.VAR
+        if name.token_type in (TokenType.VAR, TokenType.IDENTIFIER)
     )
 
 
 def _query_start(sql: str) -> int:
     """Where the query begins in a statement such as CREATE VIEW or INSERT."""
-    tokens, depth = SPARK.tokenize(sql), 0
-    for place, token in enumerate(tokens):
-        opens = (each.token_type for each in tokens[place:] if each.token_type != TokenType.L_PAREN)
-        if depth == 0 and next(opens, None) in _QUERY_STARTS:
-            return token.start if place else 0
+    depth, first = 0, None  # `first` is where the brackets just before this token start, if they are outermost
+    for place, token in enumerate(tokens := SPARK.tokenize(sql)):
+        first = place if depth == 0 else first
+        if token.token_type != TokenType.L_PAREN:
+            if first is not None and token.token_type in _QUERY_STARTS:
+                return tokens[first].start if first else 0
+            first = None
         depth += (token.token_type == TokenType.L_PAREN) - (token.token_type == TokenType.R_PAREN)
     return 0
 
@@ -76,16 +75,10 @@ class _Formatter(string.Formatter):
         self._engine = engine
 
     def format_field(self, value: Any, format_spec: str) -> str:
-        return self._engine.view(value).sql if hasattr(value, "sparkSession") else spark_text(literal(value))
-
-
-class _Resolver(Resolver):
-    def query(self, node: exp.Expr, outer: Scope | None = None) -> Relation:
-        """Mark the volatile calls of a CTE, so that the planner can tell their copies from other calls."""
-        is_cte, relation = isinstance(node.parent, exp.CTE), super().query(node, outer)
-        for call in filter(is_volatile_call, nodes(relation.query) if is_cte else ()):
-            call.meta.setdefault(CALL_ID, secrets.randbits(63))
-        return relation
+        if hasattr(value, "sparkSession"):
+            return self._engine.view(value).sql
+        text = literal(value).sql(SPARK)
+        return text if quoting_of(text, self._engine.spark.conf).escapes_strings else spark_text(literal(value))
 
 
 class SpatialSession:
@@ -101,6 +94,7 @@ class SpatialSession:
 
     @within_depth()
     def sql(self, sqlQuery: str, args: Arguments = None, **kwargs: Any) -> Any:
+        sqlQuery = sqlQuery if kwargs else self.columns.with_variables(sqlQuery)
         self.views.refresh(sqlQuery)
         if reading.create_from_files(self, sqlQuery, args):
             self.views.note_statement(sqlQuery)
@@ -116,7 +110,7 @@ class SpatialSession:
             result = self.engine.plain_sql(sqlQuery, args, **kwargs) if narrowed is None else narrowed
             self.views.note_statement(sqlQuery)
             return result
-        sql = _Formatter(self.engine).format(sqlQuery, **kwargs) if kwargs else sqlQuery
+        sql = self.columns.with_variables(_Formatter(self.engine).format(sqlQuery, **kwargs)) if kwargs else sqlQuery
         if explained := commands.split_explain(sql):
             text = self.explain(self._resolve(explained[0], args).query, analyze=explained[1])
             return self.engine.plain_sql("SELECT ? AS plan", [text])
@@ -157,7 +151,7 @@ class SpatialSession:
             return None
         with suppress(AnalysisException, SparkAnalysisException):  # Spark knows more, and says best what is wrong
             if isinstance(parse(sql, args), exp.Query):
-                relation = self._resolve(sql, args)
+                relation = self._resolve(sql, args, may_delegate=False)
                 if any(map(is_ours, sources_of(relation.query))):
                     return self.frame(relation.query).toDF(*relation.names)
         return None
@@ -165,10 +159,14 @@ class SpatialSession:
     def _has_spatial_types(self) -> bool:
         return SedonaConf(self.engine.spark.conf)[PARSER_EXTENSION]
 
-    def _resolve(self, sql: str, args: Arguments, read: dict[str, Any] | None = None) -> Relation:
-        tree = with_spatial_casts(parse(sql, args), self._has_spatial_types)
-        may_join = tree.find(exp.Join) is not None or len(list(tree.find_all(exp.Select))) > 1
-        return _Resolver(sql, SparkCatalog(self.engine, with_sizes=may_join, frames=read)).query(tree)
+    def _resolve(
+        self, sql: str, args: Arguments, read: dict[str, Any] | None = None, may_delegate: bool = True
+    ) -> Relation:
+        def parsed() -> exp.Expr:
+            return with_spatial_casts(parse(sql, args, quoting), self._has_spatial_types)
+
+        quoting = quoting_of(sql, self.engine.spark.conf)
+        return resolve(sql, parsed, Services(self.engine, self.columns, self.frame), read, may_delegate)
 
     @within_depth()
     def frame(self, query: exp.Select) -> Any:

@@ -20,6 +20,7 @@ from coconino.planner.crs_arguments import varying_systems
 from coconino.planner.naming import default_name
 from coconino.planner.parsing import SPARK, literal, parse
 from coconino.planner.settings import bind_settings
+from coconino.planner.text_settings import quoting_of, with_variables
 from coconino.planner.trees import BARRIER, call, call_name, grouped, unwrapped
 
 _OPERATORS: dict[type[exp.Expr], tuple[str, Callable[..., Any]]] = {
@@ -95,13 +96,29 @@ class Columns:
 
     def rewrite(self, text: str) -> str:
         """A SQL expression with spatial calls in it, as Spark can run it, under the name that it would have had."""
-        values = parse(f"SELECT {text}").expressions
+        text = self.with_variables(text)
+        values = self._parsed(text)
         if len(values) != 1:
             raise AnalysisException(f"This is not one expression: {text}")
         is_named = isinstance(values[0], (exp.Alias, exp.Aliases))
-        name = None if is_named else default_name(values[0], f"SELECT {text}")
-        tree = self.fused(bound(values[0].pop()))
-        return (tree if name is None else exp.alias_(tree, name, quoted=True)).sql(SPARK)
+        name = None if is_named else default_name(values[0])
+        if is_named:  # apart from its alias, which may be the name of a column that it reads
+            values[0].set("this", self.fused(bound(values[0].this.pop())))
+        tree = values[0].pop() if is_named else self.fused(bound(values[0].pop()))
+        return spark_text(tree if name is None else exp.alias_(tree, name, quoted=True))
+
+    def _parsed(self, text: str) -> list[exp.Expr]:
+        return parse(f"SELECT {text}", quoting=quoting_of(text, self._engine.spark.conf)).expressions
+
+    def with_variables(self, sql: str) -> str:
+        """The variables of the environment are the driver's."""
+
+        def on_driver(prefix: str, name: str) -> str | None:
+            method = "getenv" if prefix == "env" else "getProperty"
+            value = self._engine.plain_sql("SELECT reflect('java.lang.System', ?, ?)", [method, name]).first()[0]
+            return None if value == "null" else value
+
+        return with_variables(sql, self._engine.spark.conf, on_driver)
 
     def lift(self, column: Any) -> exp.Expr:
         """A Column's meaning, with our UDFs as the calls that they were made from."""
@@ -109,7 +126,7 @@ class Columns:
         if kind == "literal":
             return literal(value)
         if kind == "sql":
-            tree = parse(f"SELECT {value}").expressions[0].unalias().pop()
+            tree = self._parsed(self.with_variables(value))[0].unalias().pop()
             for node in tree.walk():
                 self._refuse_internal(node)
             return self._unfused(tree)

@@ -3,6 +3,7 @@
 from sqlglot import exp
 
 from coconino.engines.spark.fusion import is_fusable
+from coconino.planner.builtins import WRITTEN
 from coconino.planner.parsing import SPARK
 from coconino.planner.plan import preserves
 from coconino.planner.shapes import settled_join, with_padding
@@ -40,11 +41,11 @@ def content_hashes(row: list[exp.Expr]) -> list[exp.Expr]:
 
 
 def spark_text(tree: exp.Expr) -> str:
-    """Spark fills in `${variables}` before it parses. A value that was not written in SQL must stay as it is."""
+    """A setting decides how Spark reads escapes. So a string of ours that would need one goes as bytes."""
     holder = exp.Paren(this=tree)
     for node in list(holder.find_all(exp.Literal)):
-        if "${" in node.name and node.meta_get("start") is None:
-            node.replace(exp.Var(this=node.sql(SPARK).replace("${", "$' '{")))  # strings in a row are one
+        if ("\\" in node.name or "'" in node.name) and not node.meta_get(WRITTEN):
+            node.replace(cast(exp.HexString(this=node.name.encode(errors="replace").hex()), exp.DType.TEXT))
     return holder.this.sql(SPARK, copy=False)
 
 

@@ -129,9 +129,12 @@ class SparkEngine:
         return self._analysed(query, indexes)
 
     def result_types(self, query: exp.Select, indexes: Mapping[int, Parcel] | None = None) -> list[DataType | None]:
-        """The types of a query's columns. It runs nothing."""
+        return [from_spark(each.dataType) for each in self.schema(query, indexes)]
+
+    def schema(self, query: exp.Select, indexes: Mapping[int, Parcel] | None = None) -> Any:
+        """The names and types of a query's columns. It runs nothing."""
         query = for_types(query, SedonaConf(self.spark.conf), lambda rows: rows).copy()
-        return [from_spark(each.dataType) for each in self._analysed(query, indexes or {}).schema]
+        return self._analysed(query, indexes or {}).schema
 
     def _analysed(self, query: exp.Select, indexes: Mapping[int, Parcel]) -> Any:
         """The DataFrame for a query, whose tree is used up."""
@@ -173,10 +176,6 @@ class SparkCatalog:
                 if self._with_sizes:
                     self._frames[sql] = frame
         return self._relations[sql]
-
-    def field_names(self, query: exp.Select) -> Sequence[str]:
-        frame = self._engine.frame(for_types(query, SedonaConf(self._engine.spark.conf), lambda rows: rows), {})
-        return getattr(frame.schema[0].dataType, "names", ())
 
     def relation(self, source: SparkSource, frame: Any) -> Relation:
         names = list(source.columns)

@@ -1,0 +1,146 @@
+"""Turn a correlated subquery with spatial calls into a join whose pairs are ranked for each outer row.
+
+This serves `LATERAL (SELECT ... ORDER BY ST_Distance(a.g, b.g) LIMIT k)`, and the same with LIMIT 1 as a value. The
+join can be indexed by the subquery's WHERE, and Spark, which allows no UDF in a correlated condition, can run it.
+"""
+
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from coconino.planner.repeatable import is_grouped
+from coconino.planner.rules.decorrelate import read_from, rows_of, visible
+from coconino.planner.terms import mentions_spatial
+from coconino.planner.trees import (
+    ROW_ID,
+    aliased,
+    call,
+    column,
+    fresh,
+    integer,
+    is_row_by_row,
+    is_volatile,
+    join,
+    join_kind,
+    operands,
+    outputs,
+    own_nodes,
+    references,
+    select,
+    set_where,
+    sources,
+    when,
+)
+
+
+class _Ranked(NamedTuple):
+    """A subquery that keeps, for each outer row, the rows of its FROM from `skipped` to `end` in its order."""
+
+    query: exp.Select
+    skipped: int
+    end: int | None
+
+
+def laterals_to_joins(query: exp.Select) -> exp.Select:
+    for node in list(query.find_all(exp.Select))[::-1]:
+        if sources(node):
+            while _replace_a_lateral(node):
+                pass
+            _replace_values(node)
+    return query
+
+
+def _ranked(inner: exp.Expr, outer_names: list[str]) -> _Ranked | None:
+    while isinstance(inner, (exp.Subquery, exp.Lateral)):
+        inner = inner.this
+    if not isinstance(inner, exp.Select) or not sources(inner) or not mentions_spatial(inner) or is_volatile(inner):
+        return None
+    free, counts = references(inner), [inner.args.get(key) for key in ("offset", "limit")]
+    if not free or not free <= set(outer_names) or any(each and not each.expression.is_int for each in counts):
+        return None
+    unlimited = inner.copy()
+    unlimited.set("limit", None)
+    unlimited.set("offset", None)
+    if not is_row_by_row(unlimited) or is_grouped(inner) or references(rows_of(unlimited, [])):
+        return None
+    if any(isinstance(node, exp.Select) and references(node) & free for node in own_nodes(inner)[1:]):
+        return None
+    skipped, limit = (each and int(each.expression.to_py()) for each in counts)
+    if min(skipped or 0, limit or 0) < 0:
+        return None
+    return _Ranked(inner, skipped or 0, None if limit is None else (skipped or 0) + limit)
+
+
+def _pads_like_a_join(inner: _Ranked) -> bool:
+    """Whether an outer row is left without a row just when none meets the subquery's WHERE."""
+    return not inner.skipped and inner.end != 0
+
+
+def _paired(outer: exp.Select, inner: _Ranked, kind: str) -> exp.Select:
+    """The outer rows, each beside the rows that the subquery gives for it."""
+    query, names, row, matched = inner.query, outputs(outer), fresh("row"), fresh("matched")
+    free, terms = references(query), operands(query.args.get("where"))
+    rows = rows_of(query, [each for each in terms if not references(each) & free], aliased(exp.true(), matched))
+    numbered = select([*names, aliased(call(ROW_ID), row)], outer)
+    pairs = select(
+        [*names, row, *outputs(rows)], numbered, join(kind, rows, [each for each in terms if references(each) & free])
+    )
+    values = [each for each in query.expressions if isinstance(each, exp.Alias)]
+    for value in values if kind == "left" else ():  # the row that pads an unmatched outer row has only NULLs
+        value.set("this", when(column(matched), value.this))
+    wanted, computed = [*names, *outputs(query)], select([*outputs(pairs), *values], pairs)
+    if inner.end is None and not inner.skipped:
+        return select(wanted, computed)
+    order = query.args.get("order") or exp.Order(expressions=[exp.Ordered(this=column(matched), nulls_first=True)])
+    keys = [aliased(when(column(matched), key.this), fresh("key")) for key in order.expressions]
+    for key, value in zip(order.expressions, keys):
+        key.set("this", column(value.alias))
+    rank = exp.Window(this=exp.RowNumber(), partition_by=[column(row)], order=order, over="OVER")
+    ranked = select([*wanted, aliased(rank, place := fresh("rank"))], select([*wanted, row, *keys], computed))
+    bounds: list[exp.Expr] = [exp.GT(this=column(place), expression=integer(inner.skipped))]
+    bounds += [] if inner.end is None else [exp.LTE(this=column(place), expression=integer(inner.end))]
+    return select(wanted, ranked, where=bounds)
+
+
+def _take_outer_terms(query: exp.Select, names: list[str]) -> list[exp.Expr]:
+    """Take from WHERE the terms that the outer rows can meet before they are paired."""
+    early, late = [], []
+    for term in operands(query.args.get("where")):
+        is_early = references(term) <= set(names) and not is_volatile(term) and not term.find(exp.Select)
+        (early if is_early else late).append(term)
+    set_where(query, late)
+    return early
+
+
+def _replace_a_lateral(query: exp.Select) -> bool:
+    joins = list(query.args.get("joins") or ())
+    for place, node in enumerate(joins):
+        if not isinstance(node.this, exp.Lateral):
+            continue
+        before = exp.Select()  # it only points at the query's clauses
+        before.args.update(from_=query.args["from_"], joins=joins[:place])
+        kind, names = join_kind(node), visible(before)
+        conditions = [each for each in operands(node.args.get("on")) if each != exp.true()]
+        if (inner := _ranked(node.this, names)) is None:
+            continue
+        if kind == "inner" or (kind == "left" and not conditions and _pads_like_a_join(inner)):
+            may_filter = all(join_kind(each) not in ("right", "full") for each in joins[place:])
+            rows = _paired(rows_of(before, _take_outer_terms(query, names) if may_filter else []), inner, kind)
+            query.set("from_", exp.From(this=exp.Subquery(this=select(outputs(rows), rows, where=conditions))))
+            query.set("joins", joins[place + 1 :])
+            return True
+    return False
+
+
+def _replace_values(query: exp.Select) -> None:
+    if is_grouped(query):
+        return
+    clauses = [each for each in query.iter_expressions() if each.arg_key in ("expressions", "where", "order")]
+    for node in [node for clause in clauses for node in own_nodes(clause) if isinstance(node, exp.Subquery)]:
+        if node.arg_key == "query" or isinstance(node.parent, (exp.Subquery, exp.Exists)):
+            continue
+        inner = _ranked(node, visible(query))
+        if inner and inner.end == 1 and _pads_like_a_join(inner):
+            node.replace(column(outputs(inner.query)[0]))
+            outer = rows_of(query, _take_outer_terms(query, visible(query)))
+            read_from(query, _paired(outer, inner, "left"), operands(query.args.get("where")))
