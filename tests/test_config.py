@@ -91,3 +91,10 @@ def test_a_new_session_reads_spark_defaults_and_accepts_sedonas_jar_settings(emb
         assert "numpartition: 3 (builder, as" in text
         assert "sedona.global.index: true (default)" in text
         assert session.engine.threads == 1
+
+
+def test_a_spark_setting_that_would_change_the_rows_is_refused(embedded):
+    embedded.conf.set("spark.sql.timestampType", "timestamp_ltz")
+    with pytest.raises(ConfigurationError, match=r"as if spark\.sql\.orderByOrdinal were true"):
+        embedded.sql("SET spark.sql.orderByOrdinal = false")
+    assert "spark.sql.orderByOrdinal" not in embedded.conf.getAll

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from coconino.config.parameters import BY_KEY, PARAMETERS, SPARK_SETTINGS, Parameter
+from coconino.config.spark_semantics import require_followed
 from coconino.errors import ConfigurationError, warn, without_credentials
 
 T = TypeVar("T")
@@ -77,6 +78,8 @@ class RuntimeConfig:
             self._store(name, self._initial.get(name))
 
     def _store(self, key: str, entry: _Entry | None) -> None:
+        if entry:
+            require_followed(key, entry.text)
         self._apply(key, entry.text if entry else None)
         if entry:
             self._entries[key] = entry
