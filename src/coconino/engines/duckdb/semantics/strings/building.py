@@ -61,11 +61,9 @@ def concat_with(separator: Value, *values: Value) -> Value:
 @rule("elt")
 def nth(place: Value, first: Value, *others: Value) -> Value:
     options = _alike((first, *others))
-    template = f"""CASE WHEN $0 < 1 OR $0 > {len(options)} THEN ansi_error('The index of elt is out of range.')
-        ELSE $0 END"""
-    checked = fill(template, INT, coerced(place, INT))
-    branches = " ".join(f"WHEN {number} THEN {each.sql}" for number, each in enumerate(options, 1))
-    return Value(f"(CASE {checked.sql} {branches} END)", options[0].type)
+    kind = options[0].type
+    template = "CASE WHEN $0 < 1 OR $0 > len($1) THEN ansi_error('The index of elt is out of range.') ELSE $1[$0] END"
+    return fill(template, kind, coerced(place, INT), Value(f"[{listed(options)}]", ArrayType(kind)))
 
 
 @in_python(STRING)

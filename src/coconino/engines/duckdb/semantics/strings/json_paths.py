@@ -6,6 +6,7 @@ member of an object whose names repeat. It writes each number again, a fraction 
 
 import enum
 import functools
+import itertools
 import json
 import math
 import re
@@ -75,6 +76,13 @@ def _double_quoted(string: re.Match[str]) -> str:
     return _IN_STRING.sub(changed, string[0])
 
 
+def _is_too_deep(document: str) -> bool:
+    if document.count("[") + document.count("{") <= _LIMIT:
+        return False
+    brackets = re.findall(r"[][{}]", _STRING.sub("", document))
+    return any(depth > _LIMIT for depth in itertools.accumulate(1 if each in "[{" else -1 for each in brackets))
+
+
 def _parsed(document: str) -> Any:
     document = document.lstrip(" \t\n\r")
     if "'" in document:
@@ -84,7 +92,11 @@ def _parsed(document: str) -> Any:
     except ValueError:
         return _INVALID
     except RecursionError:
-        raise ExecutionError("This JSON is nested too deeply for the embedded engine.") from None
+        if not _is_too_deep(document):
+            raise ExecutionError("This JSON is nested too deeply for the embedded engine.") from None
+        return _INVALID
+    if end > _LIMIT and _is_too_deep(document[:end]):
+        return _INVALID
     following = document[end : end + 1]
     if value is None or isinstance(value, bool):
         return _INVALID if following >= "0" and f"a{following}".isidentifier() else value

@@ -64,6 +64,6 @@ def lower(value: Value) -> Value:
 
 @rule("initcap")
 def initcap(value: Value) -> Value:
-    words = "array_to_string(list_transform(string_split({}, ' '), lambda word: upper(word[1]) || {}), ' ')"
+    words = "list_aggr(list_transform(string_split({}, ' '), lambda word: upper(word[1]) || {}), 'string_agg', ' ')"
     of_ascii, template = words.format("lower($0)", "word[2:]"), words.format("$0", "lower(word[2:])")
     return _changed(value, of_ascii, template, f"[{_SPECIAL_IN_TITLE}{_NEW}]|(^| )ß", _full_title)

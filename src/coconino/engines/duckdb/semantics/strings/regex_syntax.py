@@ -94,6 +94,7 @@ class _Reader:
         self.kept: set[int] = set()
         self.unreliable: set[int] = set()
         self.last_astral = max((at for at, each in enumerate(self.source) if each > "\uffff"), default=-1)
+        self.has_bar = "|" in pattern
         self.is_behind = False
         self.counts_units = False  # Java measures a look-behind in code units, unless an astral character follows
         self.wide_sets = 0  # so far
@@ -253,6 +254,9 @@ class _Reader:
             self.wide_sets += 1
         if len(members.text) == 1 and not is_negated:
             return self.consuming(members.text)
+        if self.dialect is Dialect.RE2 and self.has_bar and not is_negated:
+            # RE2 reads [Aa] as a caseless letter, and then loses the A of `a|[Aa]`. A surrogate is in no subject.
+            return Piece(rf"[{members.text}\x{{d800}}]")
         return self.consuming(f"[{'^' if is_negated else ''}{members.text}]")
 
     def literal(self, code: int) -> Piece:

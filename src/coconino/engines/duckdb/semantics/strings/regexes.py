@@ -16,6 +16,7 @@ from coconino.engines.duckdb.semantics.strings import regex_matching as matching
 from coconino.engines.duckdb.semantics.strings.regex_syntax import Dialect, Trait, Translation, translated
 from coconino.engines.duckdb.semantics.strings.utf16 import RE2_ASTRAL
 from coconino.engines.duckdb.semantics.values import (
+    BOOLEAN,
     INT,
     NULL,
     STRING,
@@ -61,14 +62,26 @@ def _has_group(pattern: Translation, number: object) -> bool:
     return number in range(min(pattern.groups, _LAST_RE2_GROUP) + 1) and number not in pattern.kept | pattern.unreliable
 
 
+def _has_match(pattern: str) -> str:
+    """The group keeps DuckDB from rewriting the pattern as LIKE, which it gets wrong for one such as `a(?:)`."""
+    return f"regexp_matches($0, {text(f'({pattern})').sql})"
+
+
+def _plain_text(pattern: Value) -> Value | None:
+    """What a pattern matches, if that is just one text."""
+    if isinstance(pattern.literal, str) and _PLAIN.fullmatch(pattern.literal):
+        return text(re.sub(r"(?s)\\(.)", r"\1", pattern.literal))
+    return None
+
+
 def _on_re2(
     template: str, pattern: Translation, slowly: PythonFunction, values: list[Value], *more: Value, unless: str = ""
 ) -> Value:
     """`values` are the arguments of `slowly`, and take the first slots. Then come the pattern for RE2, and `more`."""
     tests = [test for trait, test in _UNSUITED.items() if trait in pattern.traits] + ([unless] if unless else [])
     if Trait.WORD_BOUNDARY in pattern.traits:  # RE2 knows only ASCII words, which matters only if the rest matches
-        rest = text(re.sub(r"\(\?:\\[bB]\)", "(?:)", pattern.text))
-        tests.append(f"(strlen($0) <> length($0) AND regexp_matches($0, {rest.sql}))")
+        rest = re.sub(r"\(\?:\\[bB]\)", "(?:)", pattern.text)
+        tests.append(f"(strlen($0) <> length($0) AND {_has_match(rest)})")
     if tests:
         slots = ", ".join(f"${place}" for place in range(len(values)))
         template = f"CASE WHEN {' OR '.join(tests)} THEN {slowly.sql}({slots}) ELSE {template} END"
@@ -82,8 +95,10 @@ def _texts(*values: Value) -> list[Value]:
 @rule("rlike regexp regexp_like")
 def finds(subject: Value, pattern: Value) -> Value:
     values = _texts(subject, pattern)
+    if plain := _plain_text(values[1]):
+        return fill("contains($0, $1)", BOOLEAN, values[0], plain)
     if found := _for_re2(values[1], needs_extent=False):
-        return _on_re2("regexp_matches($0, $2)", found, matching.regex_finds, values)
+        return _on_re2(_has_match(found.text), found, matching.regex_finds, values)
     return matching.regex_finds(*values)
 
 
@@ -155,8 +170,8 @@ def split(subject: Value, pattern: Value, limit: Value | None = None) -> Value:
     if isinstance(separator, str) and isinstance(most, int) and most <= 0:
         if not separator:
             return fill("CASE WHEN $0 = '' THEN [''] ELSE string_split($0, '') END", kind, values[0])
-        if _PLAIN.fullmatch(separator):
-            return fill("string_split($0, $1)", kind, values[0], text(re.sub(r"(?s)\\(.)", r"\1", separator)))
+        if plain := _plain_text(values[1]):
+            return fill("string_split($0, $1)", kind, values[0], plain)
     if not isinstance(most, int) or not (found := _for_re2(values[1])) or found.can_be_empty:
         return matching.regex_split(*values)
     template = pieces = "regexp_split_to_array($0, $3)"
