@@ -100,3 +100,12 @@ def test_a_join_knows_geographies_that_were_cached_or_computed_once(embedded):
     for name in ("cached", "once"):
         query = f"WITH once AS ({rows}) SELECT count(*) FROM {name} a JOIN {name} b ON ST_Intersects(a.g, b.g)"
         assert embedded.sql(query).collect()[0][0] == 5  # longitudes 0 and 360 are one place
+
+
+def test_a_far_point_in_a_collection_does_not_hide_what_its_polygon_contains(embedded):
+    outer = "ST_GeogFromWKT('GEOMETRYCOLLECTION (POINT (9 9), POLYGON ((0 0, 4 0, 4 4, 0 4, 0 0)))')"
+    inner = "ST_GeogFromWKT('POLYGON ((0 0, 2 0, 1 1, 0 0))')"
+    assert tuple(embedded.sql(f"SELECT ST_Contains({outer}, {inner}), ST_Equals({outer}, {inner})").first()) == (
+        True,
+        False,
+    )

@@ -28,3 +28,25 @@ def test_a_grid_parts_points_that_differ_by_the_least_double(embedded, make_view
     for key, value in {"autoBroadcastJoinThreshold": -1, "gridtype": grid, "numpartition": 4}.items():
         embedded.conf.set(f"sedona.join.{key}", value)
     assert embedded.sql("SELECT count(*) FROM tiny a JOIN tiny b ON ST_Intersects(a.g, b.g)").collect()[0][0] == 2
+
+
+@pytest.mark.parametrize("exponent", [-1000, -400, 130, 400, 510, 1000])
+def test_measures_scale_with_their_geometries(embedded, make_view, exponent):
+    flat = shapely.from_wkt("POLYGON ((0 0, 9 1, 8 7, 3 2, 0 6, 0 0))")
+    sloped = shapely.from_wkt(["POLYGON Z ((0 0 0, 8 0 0, 8 8 0, 0 8 0, 0 0 0))", "LINESTRING Z (2 2 3, 5 3 6)"])
+    scale = 2.0**exponent
+    g, ga, gb = ([shapely.transform(each, lambda xyz: xyz * scale, include_z=each.has_z)] for each in (flat, *sloped))
+    make_view(embedded, "t", g=g, ga=ga, gb=gb)
+    centre, area, distance = embedded.sql("SELECT ST_Centroid(g), ST_Area(g), ST_3DDistance(ga, gb) FROM t").first()
+    assert (centre.x / scale, centre.y / scale, distance / scale) == (flat.centroid.x, flat.centroid.y, 3)
+    assert area == flat.area * scale * scale
+
+
+def test_areas_are_related_exactly_when_their_ordinates_are_far_apart_in_size(embedded, make_view):
+    wide = shapely.Polygon([(0, 0), (1e300, 0), (1e300, 1e300)])
+    slivers = [shapely.Polygon([(0, 0), (3e-300, 0), (2e-300, y)]) for y in (2e-300, 3e-300, -1e-300)]
+    make_view(embedded, "t", id=range(3), ga=[wide] * 3, gb=slivers)
+    rows = embedded.sql(
+        "SELECT ST_Covers(ga, gb), ST_Overlaps(ga, gb), ST_Touches(ga, gb) FROM t ORDER BY id"
+    ).collect()
+    assert list(map(tuple, rows)) == [(True, False, False), (False, True, False), (False, False, True)]

@@ -98,3 +98,12 @@ def test_reducing_precision_matches_shapely(results, places):
     assert len(rows) > 100
     for shape, rounded in rows:
         assert rounded.equals_exact(shapely.set_precision(shape, 10.0**-places), 0)
+
+
+def test_the_buffer_of_a_closed_line_that_crosses_itself_has_no_gap(embedded):
+    line = shapely.from_wkt("LINESTRING (3 0, 3 1, 2 0, 2 2, 3 0)")
+    xy = shapely.get_coordinates(line)
+    around_edges = shapely.union_all(shapely.buffer(shapely.linestrings(np.stack([xy[:-1], xy[1:]], axis=1)), 0.7))
+    g = f"ST_GeomFromWKT('{line}')"
+    for buffer in embedded.sql(f"SELECT ST_Buffer({g}, 0.7), ST_Buffer({g}, 0.7, false, 'quad_segs=16')").first():
+        assert buffer.symmetric_difference(around_edges).area < 0.01 * around_edges.area

@@ -175,3 +175,14 @@ def test_geojson_that_is_cut_short_is_refused():
     for length in range(len(text)):
         with pytest.raises(GeometryError, match="not valid JSON"):
             from_geojson([text[:length]])
+
+
+@pytest.mark.parametrize("ending", [",", ")", "]", "}", " ,\n", ")),", "]}"])
+def test_a_stray_comma_or_bracket_is_passed_over_but_a_second_value_is_not(ending):
+    for wkt in ("POINT (3 4)", "POINT EMPTY", "MULTILINESTRING Z ((0 0 1, 2 2 1))", "GEOMETRYCOLLECTION (POINT (3 4))"):
+        shape = shapely.from_wkt(wkt)
+        for reader, text in ((read, wkt), (from_geojson, shapely.to_geojson(shape))):
+            assert reader([text + ending]) == reader([text])
+            for second in (text, "(5 6)", "[]", "7"):
+                with pytest.raises(GeometryError, match="not valid"):
+                    reader([text + ending + second])

@@ -7,9 +7,10 @@ import shapely
 from shapely import GeometryType
 
 from coconino.errors import GeometryError
-from coconino.geometry.taming import MAX_ORDINATE, OUT_OF_RANGE
+from coconino.geometry.taming import MAX_ORDINATE, OUT_OF_RANGE, without_empty_members
 from coconino.geometry.wkb import HAS_M, HAS_Z
 
+NOT_POLYGONAL = "it takes a polygon or a multipolygon. Pick those out with ST_CollectionExtract."
 NULL = np.array(None)  # for `np.where`
 
 
@@ -89,7 +90,9 @@ def carry_ordinates(results: np.ndarray, *sources: np.ndarray) -> np.ndarray:
     """
     z, m = (np.any([has(source) for source in sources], axis=0) for has in (shapely.has_z, shapely.has_m))
     for row in np.flatnonzero(z | m):
-        results[row] = with_ordinates(results[row], [source[row] for source in sources], bool(z[row]), bool(m[row]))
+        lenders = without_empty_members(np.array([source[row] for source in sources]))  # they have nothing to lend
+        has_z, has_m = bool(shapely.has_z(lenders).any()), bool(shapely.has_m(lenders).any())
+        results[row] = with_ordinates(results[row], list(lenders), has_z, has_m)
     return results
 
 
@@ -104,4 +107,4 @@ def is_polygonal(geometries: np.ndarray) -> np.ndarray:
 
 def check_polygonal(geometries: np.ndarray) -> None:
     if not is_polygonal(geometries).all():
-        raise GeometryError("it takes a polygon or a multipolygon. Pick those out with ST_CollectionExtract.")
+        raise GeometryError(NOT_POLYGONAL)

@@ -4,10 +4,10 @@ import math
 
 from coconino.geometry.scanning import (
     COMMA,
-    END,
     Cursor,
     accept,
     continues,
+    is_exhausted,
     peek,
     read_ordinate,
     read_path,
@@ -255,7 +255,7 @@ def read_geojson(call: Call, text: Span) -> Span | None:
     cursor, members = start_cursor(local(Cursor), text), local(_Members)
     cursor.closer, cursor.no_closer = _CLOSE_ARRAY, _MISFIT
     _find_members(call, cursor, members)
-    if peek(cursor) != END:
+    if not is_exhausted(cursor):
         refuse(call, cursor, _NOT_JSON)
     if _is_string(members.type, c_string("Feature")):
         if members.geometry == 0 or octets(members.geometry)[0] == ord("n"):

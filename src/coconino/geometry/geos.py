@@ -13,6 +13,7 @@ import shapely
 from numba import types
 
 from coconino.errors import GeometryError
+from coconino.geometry.parts import drop_empty_members
 from coconino.geometry.shape import workspace
 from coconino.geometry.taming import MAX_ORDINATE, OUT_OF_RANGE
 from coconino.geometry.validation import MAX_NESTING, TOO_DEEP, validated
@@ -86,6 +87,8 @@ _nearest_points, _repair = (_linked(name, _WORD, _WORD, _WORD) for name in ("Nea
 _line_of, _start_point, _point_on_surface = (
     _linked(name, _WORD, _WORD) for name in ("Geom_createLineString", "GeomGetStartPoint", "PointOnSurface")
 )
+_polygon_hull = _linked("PolygonHullSimplify", _WORD, _WORD, _INT, _REAL)
+_unary_union = _linked("UnaryUnion", _WORD, _WORD)
 _new_rules, _destroy_rules = (
     _linked("MakeValidParams_create", _WORD),
     _linked("MakeValidParams_destroy", types.void, _WORD),
@@ -96,7 +99,10 @@ _set_method, _set_collapsed = (
 
 IS_VALID, IS_SIMPLE, CONTAINS = range(3)
 INTERSECTION, DIFFERENCE, UNION, SHORTEST_LINE, CLOSEST_POINT = range(5)  # of two geometries
-SIMPLIFY, SIMPLIFY_SAFELY, BUFFER, POINT_ON_SURFACE, REPAIR, ROUND = range(5, 11)  # of one, and a number
+SIMPLIFY, SIMPLIFY_SAFELY, BUFFER, POINT_ON_SURFACE, REPAIR, ROUND, OUTER_HULL, INNER_HULL = range(
+    5, 13
+)  # of one, and a number
+_NEED_NUMBERS = SHORTEST_LINE, CLOSEST_POINT, POINT_ON_SURFACE, OUTER_HULL, INNER_HULL  # they refuse NaN
 _BY_STRUCTURE = 1  # GEOS_MAKE_VALID_STRUCTURE
 _VALID_OUTPUT = 0  # GEOS_PREC_VALID_OUTPUT
 QUADRANT_SEGMENTS = 8
@@ -119,9 +125,15 @@ class _Use(Record):
 
 
 @kernel
+def _safe(call: Call, value: Span) -> Span:
+    """GEOS can crash on a value that we would have refused or mended, and an empty member can mislead it."""
+    return drop_empty_members(call, validated(call, value))
+
+
+@kernel
 def _begin(call: Call, use: _Use, a: Span, b: Span, is_binary: bool) -> bool:
-    """Whether GEOS could read the values. It can crash on those that we would have refused or mended."""
-    a, b = validated(call, a), validated(call, b) if is_binary else Span(0, 0)
+    """Whether GEOS could read the values."""
+    a, b = _safe(call, a), _safe(call, b) if is_binary else Span(0, 0)
     use.context = _new_context()
     _on_error(use.context, address_of_external("coconino_keep_geos_message"), address_of(call))
     use.a = _from_wkb(use.context, a.address, a.length)
@@ -224,6 +236,8 @@ def _nearest(context: int, a: int, b: int, only_start: bool) -> int:
 @inlined_kernel
 def _operate(use: _Use, operation: int, number: float) -> int:
     context, a, b = use.context, use.a, use.b
+    if operation in (OUTER_HULL, INNER_HULL):
+        return _polygon_hull(context, a, operation == OUTER_HULL, number)
     if operation == ROUND:
         return _set_precision(context, a, number, _VALID_OUTPUT)
     if operation >= POINT_ON_SURFACE:
@@ -245,11 +259,27 @@ def _check_range(call: Call, value: Span, operation: int) -> None:
     while next_path(call, walk):
         for i in range(walk.count):
             x, y = vertex(walk, i)
-            is_lost = operation in (SHORTEST_LINE, CLOSEST_POINT, POINT_ON_SURFACE) and math.isnan(x + y)
+            is_lost = operation in _NEED_NUMBERS and math.isnan(x + y)
             if abs(x) > MAX_ORDINATE or abs(y) > MAX_ORDINATE or is_lost:
                 fail(call, _OUT_OF_RANGE)
             if 0 < abs(x) < smallest or 0 < abs(y) < smallest:
                 fail(call, _TOO_SMALL)
+
+
+@inlined_kernel
+def _has_closed_line(call: Call, value: Span) -> bool:
+    walk, found = start_walk(local(Walk), value), False
+    while next_path(call, walk):
+        found |= walk.role == LINE and vertex(walk, 0) == vertex(walk, walk.count - 1)
+    return found
+
+
+@inlined_kernel
+def _node_crossings(use: _Use) -> None:
+    """GEOS buffers a closed line as a ring with an inside, and can leave a gap in one that crosses itself."""
+    if _is_simple(use.context, use.a) == 0 and _is_valid(use.context, use.a) == 1:
+        whole, use.a = use.a, _unary_union(use.context, use.a)
+        _destroy(use.context, whole)
 
 
 @kernel
@@ -263,7 +293,9 @@ def construct(
             _check_range(call, b, operation)
     use = local(_Use)
     if _begin(call, use, a, b, operation < SIMPLIFY):
-        use.result = _operate(use, operation, number)
+        if operation == BUFFER and _has_closed_line(call, a):
+            _node_crossings(use)
+        use.result = _operate(use, operation, number) if use.a else 0
         if use.result == 0 and operation in (SHORTEST_LINE, CLOSEST_POINT):
             call.problem = _TOO_SHORT  # unless GEOS has given a reason
     use.size, use.has_gaps = 0, False

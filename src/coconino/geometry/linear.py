@@ -168,7 +168,7 @@ def _place_of_measure(a: Xyzm, b: Xyzm, measure: float, offset: float) -> Xyzm:
 
 @kernel
 def places_of_measure(call: Call, value: Span, measure: float, offset: float) -> Span:
-    """A MultiPoint of where points and lines have this M. Two edges that give the same place give it once."""
+    """A MultiPoint of where points and lines have this M. A line never gives the same place twice in a row."""
     dimensions = type_word(call, value) & DIMENSIONS
     room = emit(call, 13 + count_vertices(call, value) * (5 + vertex_size(dimensions)))
     members = write_header(room.address, MULTIPOINT | dimensions, srid_of(call, value))
@@ -178,7 +178,6 @@ def places_of_measure(call: Call, value: Span, measure: float, offset: float) ->
         for i in range(min(1, walk.count - 1), walk.count):
             a, b = xyzm(walk, max(i - 1, 0)), xyzm(walk, i)
             if not (a[3] <= measure <= b[3] or b[3] <= measure <= a[3]):
-                previous = NOWHERE
                 continue
             place = _place_of_measure(a, b, measure, offset)
             if place[0] != previous[0] or place[1] != previous[1] or abs(place[2] - previous[2]) > 0:

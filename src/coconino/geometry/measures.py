@@ -1,5 +1,8 @@
 """Length, area and centroid. Sums run in GEOS's order, so that they round alike."""
 
+import math
+
+from coconino.geometry.scaling import is_ordinary, largest_ordinate, safe_scale, scaled_copy
 from coconino.geometry.vectors import hypotenuse
 from coconino.geometry.wkb import (
     HOLE,
@@ -49,13 +52,22 @@ def clockwise_area(walk: Walk) -> float:
     return twice / 2
 
 
-@kernel
-def area(call: Call, value: Span) -> float:
+@inlined_kernel
+def _area_as_stored(call: Call, value: Span) -> float:
     walk, total = start_walk(local(Walk), value), 0.0
     while next_path(call, walk):
         if walk.role >= POLYGON:
             total += abs(clockwise_area(walk)) * (-1.0 if walk.role == HOLE else 1.0)
     return total
+
+
+@kernel
+def area(call: Call, value: Span) -> float:
+    total = _area_as_stored(call, value)
+    if math.isfinite(total):
+        return total
+    scale = safe_scale(largest_ordinate(call, value, False))
+    return _area_as_stored(call, scaled_copy(call, value, scale)) / scale / scale
 
 
 @inlined_kernel
@@ -82,11 +94,8 @@ def _weighted_centre(call: Call, value: Span, dimension: int) -> tuple[float, fl
     return (sum_x / 3, sum_y / 3, total) if dimension == 2 else (sum_x, sum_y, total)
 
 
-@kernel
-def centroid(call: Call, value: Span) -> tuple[float, float]:
-    """The centre of mass of the parts of highest dimension, or two NaNs for an empty geometry."""
-    if is_plain_point(value):
-        return doubles(plain_xy(value))[0], doubles(plain_xy(value))[1]
+@inlined_kernel
+def _centroid_as_stored(call: Call, value: Span) -> tuple[float, float]:
     # Each call is compiled for its own dimension, and so has no choice to make at each edge.
     sum_x, sum_y, total = (0.0, 0.0, 0.0) if type_word(call, value) & KIND == LINE else _weighted_centre(call, value, 2)
     if total == 0:
@@ -94,3 +103,20 @@ def centroid(call: Call, value: Span) -> tuple[float, float]:
     if total == 0:
         sum_x, sum_y, total = _weighted_centre(call, value, 0)
     return sum_x / total, sum_y / total
+
+
+@kernel
+def centroid(call: Call, value: Span) -> tuple[float, float]:
+    """The centre of mass of the parts of highest dimension, or two NaNs for an empty geometry."""
+    if is_plain_point(value):
+        return doubles(plain_xy(value))[0], doubles(plain_xy(value))[1]
+    scale = 1.0
+    while True:
+        x, y = _centroid_as_stored(call, value)
+        if (
+            scale != 1
+            or is_ordinary(abs(x) + abs(y))
+            or (scale := safe_scale(largest_ordinate(call, value, False))) == 1
+        ):
+            return x / scale, y / scale
+        value = scaled_copy(call, value, scale)

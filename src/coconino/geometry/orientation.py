@@ -1,11 +1,8 @@
 """The exact side of a line on which a point lies: a float filter, then exact arithmetic (Shewchuk, 1997)."""
 
-import ctypes
-import sys
-
-from coconino.native.compiler import c_callback, external
+from coconino.geometry.wide_integers import DIGITS, set_to_products
 from coconino.native.linking import inlined_kernel, kernel
-from coconino.native.memory import address_of, doubles, fused_multiply_add, stack_words
+from coconino.native.memory import doubles, fused_multiply_add, integers, stack_words
 
 _ERROR_BOUND = 3.3306690738754716e-16  # (3 + 16 eps) eps
 _SMALLEST_TRUSTED = 1e-290  # below this, underflow may have added to the error
@@ -25,30 +22,25 @@ def _is_an_end(ax: float, ay: float, bx: float, by: float, px: float, py: float)
     return (ax == px and ay == py) or (bx == px and by == py)
 
 
-def _by_fractions(address: int) -> int:
-    """An infinite ordinate counts as the largest double."""
-    from fractions import Fraction
-
-    ordinates = (ctypes.c_double * 6).from_address(address)
-    ax, ay, bx, by, px, py = (Fraction(max(min(each, sys.float_info.max), -sys.float_info.max)) for each in ordinates)
-    left, right = (ax - px) * (by - py), (ay - py) * (bx - px)
-    return (left > right) - (left < right)
-
-
-_extreme_orientation = external("coconino_extreme_orientation", c_callback(_by_fractions), 1)
+@inlined_kernel
+def determinant_terms(
+    ax: float, ay: float, bx: float, by: float, px: float, py: float
+) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """The sum of each x times its y is twice the signed area of the triangle."""
+    return (ax, -ax, bx, -bx, px, -px), (by, py, py, ay, ay, by)
 
 
 @kernel
 def _exact_orientation(ax: float, ay: float, bx: float, by: float, px: float, py: float) -> int:
-    given, ordinates, is_ordinary = (ax, ay, bx, by, px, py), doubles(stack_words(6)), True
-    for i in range(6):
-        ordinates[i], size = given[i], abs(given[i])
+    is_ordinary = True
+    for ordinate in (ax, ay, bx, by, px, py):
+        size = abs(ordinate)
         if size != size:
             return -1  # no point is on an edge that has a NaN
         is_ordinary &= (size < 2.0**450) & ((size > 2.0**-450) | (size == 0))
+    xs, ys = determinant_terms(ax, ay, bx, by, px, py)
     if not is_ordinary:  # products would overflow or vanish
-        return _extreme_orientation(address_of(ordinates))
-    xs, ys = (ax, -ax, bx, -bx, px, -px), (by, py, py, ay, ay, by)
+        return set_to_products(integers(stack_words(DIGITS)), xs, ys)
     # The determinant as a sum of non-overlapping doubles, smallest first. The last non-zero one has its sign.
     parts, count = doubles(stack_words(12)), 0
     for term in range(12):

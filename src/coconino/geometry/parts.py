@@ -1,6 +1,7 @@
 """Copy the pieces of a geometry value out as values of their own: vertices, rings and members."""
 
 from coconino.geometry.assembly import copy_with_srid, write_vertex
+from coconino.geometry.validation import MAX_NESTING
 from coconino.geometry.wkb import (
     COLLECTION,
     DIMENSIONS,
@@ -28,9 +29,17 @@ from coconino.geometry.wkb import (
 )
 from coconino.native.call import Call, Span, emit, fail, problem
 from coconino.native.linking import inlined_kernel, kernel
-from coconino.native.memory import copy_bytes, local, uint32s
+from coconino.native.memory import Record, copy_bytes, local, records, stack_words, uint32s
 
 _NO_SEGMENTS = problem("the geometry is not a LineString. With lenient = true, other types give an empty array.")
+_LEVEL_WORDS = 2 * (MAX_NESTING + 1)
+
+
+class _Level(Record):
+    """A collection that is being copied."""
+
+    count: int  # the address of the copy's count of members
+    members_left: int
 
 
 @inlined_kernel
@@ -87,16 +96,43 @@ def scan_geometries(call: Call, value: Span, offset: int, count: int) -> tuple[i
 
 
 @kernel
-def has_empty_member(call: Call, collection: Span) -> bool:
-    offset = 0
+def _has_empty_member(call: Call, collection: Span) -> bool:
+    offset = header_size(type_word(call, collection)) + 4
     while offset < collection.length:
-        word, start = type_word(call, Span(collection.address + offset, collection.length - offset)), offset
-        offset = (
-            offset + header_size(word) + 4 if word & KIND > POLYGON else scan_geometries(call, collection, start, 1)[0]
-        )
-        if word & KIND <= POLYGON and count_vertices(call, Span(collection.address + start, offset - start)) == 0:
+        rest = Span(collection.address + offset, collection.length - offset)
+        is_single = kind_of(call, rest) <= POLYGON
+        size = scan_geometries(call, rest, 0, 1)[0] if is_single else header_size(type_word(call, rest)) + 4
+        if (count_vertices(call, Span(rest.address, size)) if is_single else part_count(call, rest)) == 0:
             return True
+        offset += size
     return False
+
+
+@kernel
+def drop_empty_members(call: Call, value: Span) -> Span:
+    """A validated value without the members, at any depth, that have no vertices."""
+    if kind_of(call, value) <= POLYGON or not _has_empty_member(call, value):
+        return value
+    room, levels = emit(call, value.length), records(_Level, stack_words(_LEVEL_WORDS))
+    offset, end, depth = 0, room.address, -1
+    while offset < value.length:
+        member = Span(value.address + offset, scan_geometries(call, value, offset, 1)[0] - offset)
+        size, is_single = member.length, kind_of(call, member) <= POLYGON
+        if depth >= 0:
+            levels[depth].members_left -= 1
+        if depth >= 0 and count_vertices(call, member) == 0:
+            uint32s(levels[depth].count)[0] -= 1
+        else:
+            size = size if is_single else header_size(type_word(call, member)) + 4
+            copy_bytes(end, member.address, size)
+            end += size
+            if not is_single:
+                depth += 1
+                levels[depth].count, levels[depth].members_left = end - 4, part_count(call, member)
+        offset += size
+        while depth >= 0 and levels[depth].members_left == 0:
+            depth -= 1
+    return up_to(room, end)
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 A point against anything is decided here, and so is any pair whose edges never meet or only cross cleanly, and areas
 that share whole edges, as neighbours on a map do. The rest (other contacts, collections) is UNDECIDED, and
-goes to GEOS through `referee`.
+goes to `referee`.
 """
 
 from coconino.geometry.boxes import encloses, overlaps

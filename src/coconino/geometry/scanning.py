@@ -13,6 +13,7 @@ from coconino.native.words import c_string
 
 END = -1
 SPACE, COMMA = b" ,"
+_LEFT_OVERS = tuple(b",)]}")
 _BLANKS = sum(1 << blank for blank in b" \t\n\r")
 
 
@@ -57,6 +58,14 @@ def accept(cursor: Cursor, character: int) -> bool:
     found = peek(cursor) == character
     cursor.position += found
     return found
+
+
+@inlined_kernel
+def is_exhausted(cursor: Cursor) -> bool:
+    """Whether the text ends here, but for the commas and closing brackets of a list that the value was cut from."""
+    while peek(cursor) in _LEFT_OVERS:
+        cursor.position += 1
+    return cursor.position == cursor.end
 
 
 @kernel

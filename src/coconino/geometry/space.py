@@ -4,6 +4,7 @@ import math
 
 from coconino.geometry.distance import distance
 from coconino.geometry.rewriting import xyzm
+from coconino.geometry.scaling import largest_ordinate, safe_scale, scaled_copy
 from coconino.geometry.shape import prepare_pair
 from coconino.geometry.vectors import Vector, cross, dot, minus, plus
 from coconino.geometry.wkb import HAS_Z, HOLE, POLYGON, Walk, next_path, start_walk, type_word
@@ -109,9 +110,12 @@ def distance_in_space(call: Call, a: Span, b: Span, limit: float, needs_both: bo
     planar, a_word, b_word = distance(first, second), type_word(call, a), type_word(call, b)
     if planar > limit or not (a_word & b_word if needs_both else a_word | b_word) & HAS_Z:
         return planar
+    scale = safe_scale(greatest(largest_ordinate(call, a, True), largest_ordinate(call, b, True)))
+    if scale != 1:
+        a, b = scaled_copy(call, a, scale), scaled_copy(call, b, scale)
     in_a, in_b, best = start_walk(local(Walk), a), local(Walk), math.inf
-    while best > planar and next_path(call, in_a):
+    while best > planar * scale and next_path(call, in_a):
         start_walk(in_b, b)
         while next_path(call, in_b):
             best = least(best, _between_paths(in_a, in_b))
-    return greatest(planar, _to_faces(call, b, a, _to_faces(call, a, b, best)))
+    return greatest(planar, _to_faces(call, b, a, _to_faces(call, a, b, best)) / scale)

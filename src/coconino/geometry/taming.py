@@ -1,4 +1,4 @@
-"""Make odd geometries safe for GEOS, whose products overflow or vanish, and which can crash on an empty member."""
+"""Make odd geometries safe for GEOS, whose products overflow or vanish, and which an empty member can mislead or crash."""
 
 import numpy as np
 import shapely
@@ -7,27 +7,28 @@ _LARGEST, _SMALLEST = 2.0**200, 2.0**-200
 # Where its squares overflow, a construction may loop for ever or give uninitialised memory.
 MAX_ORDINATE = 1e150
 OUT_OF_RANGE = "a coordinate is not finite, or is beyond 1e150. Filter such rows out first."
-_COLLECT = shapely.multipoints, shapely.multilinestrings, shapely.multipolygons, shapely.geometrycollections
-_FAR = 2.0**100  # stands for infinity, beside ordinates of at most 1
+_COLLECT = shapely.MultiPoint, shapely.MultiLineString, shapely.MultiPolygon, shapely.GeometryCollection
 
 
 def _pruned(shape: shapely.Geometry) -> shapely.Geometry:
-    if (kind := shapely.get_type_id(shape)) < shapely.GeometryType.MULTIPOINT or shape.is_empty:
+    if (kind := shapely.get_type_id(shape)) < shapely.GeometryType.MULTIPOINT:
         return shape
     members = [_pruned(member) for member in shape.geoms if not member.is_empty]
-    return _COLLECT[kind - shapely.GeometryType.MULTIPOINT](members)
+    return shapely.set_srid(_COLLECT[kind - shapely.GeometryType.MULTIPOINT](members), shapely.get_srid(shape))
 
 
-def without_empty_members(shapes: np.ndarray, lowest: int = shapely.GeometryType.GEOMETRYCOLLECTION) -> np.ndarray:
-    """From the collections whose type is at least `lowest`. The predicates only crash within a GeometryCollection."""
-    shapes = shapes.copy()
-    for row in np.flatnonzero(shapely.get_type_id(shapes) >= lowest):
+def without_empty_members(shapes: np.ndarray) -> np.ndarray:
+    """The same geometries, without the members at any depth that have no vertices."""
+    shapes, rows = shapes.copy(), np.flatnonzero(shapely.get_type_id(shapes) >= shapely.GeometryType.MULTIPOINT)
+    members, owners = shapely.get_parts(shapes[rows], return_index=True)
+    is_suspect = shapely.is_empty(members) | (shapely.get_type_id(members) >= shapely.GeometryType.MULTIPOINT)
+    for row in np.unique(rows[owners[is_suspect]]):
         shapes[row] = _pruned(shapes[row])
     return shapes
 
 
 def snapped(shapes: np.ndarray, references: np.ndarray, tolerances: np.ndarray) -> np.ndarray:
-    results, rows = without_empty_members(shapes, shapely.GeometryType.MULTIPOINT), ~shapely.is_empty(shapes)
+    results, rows = without_empty_members(shapes), ~shapely.is_empty(shapes)
     results[rows] = shapely.snap(results[rows], references[rows], tolerances[rows])
     return results
 
@@ -40,26 +41,26 @@ def is_extreme(shapes: np.ndarray) -> np.ndarray:
     return extreme
 
 
-def at_safe_scale(a: np.ndarray, b: np.ndarray, infinity: float = _FAR) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """`at_unit_scale` for the pairs that need it."""
+def at_safe_scale(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """`_at_unit_scale` for the pairs that need it."""
     a, b, exponents = a.copy(), b.copy(), np.zeros(len(a), np.int32)
     if (odd := is_extreme(a) | is_extreme(b)).any():
-        a[odd], b[odd], exponents[odd] = at_unit_scale(a[odd], b[odd], infinity)
+        a[odd], b[odd], exponents[odd] = _at_unit_scale(a[odd], b[odd])
     return a, b, exponents
 
 
-def at_unit_scale(a: np.ndarray, b: np.ndarray, infinity: float = _FAR) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _at_unit_scale(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each pair in XY, divided by the power of two that brings its largest finite ordinate near 1, and that exponent.
 
-    An infinite ordinate becomes `infinity`, with its sign. A pair that then has a NaN becomes None.
+    A pair with an ordinate that is not finite becomes None.
     """
     pairs = shapely.force_2d(np.concatenate([a, b]))
     xy, owners = shapely.get_coordinates(pairs, return_index=True)
     rows, largest, is_lost = owners % len(a), np.zeros(len(a)), np.zeros(len(a), bool)
     np.maximum.at(largest, rows, np.where(np.isfinite(xy), np.abs(xy), 0).max(1))
     exponents = np.frexp(largest)[1]
-    xy = np.where(np.isinf(xy), np.copysign(infinity, xy), np.ldexp(xy, -exponents[rows, None]))
-    is_lost[rows[np.isnan(xy).any(1)]] = True
+    xy = np.ldexp(xy, -exponents[rows, None])
+    is_lost[rows[~np.isfinite(xy).all(1)]] = True
     pairs[np.tile(is_lost, 2)] = None
     pairs = shapely.set_coordinates(pairs, xy[~is_lost[rows]])
     return pairs[: len(a)], pairs[len(a) :], exponents

@@ -3,12 +3,12 @@
 from coconino.geometry.decimals import PLUS, read_whole
 from coconino.geometry.scanning import (
     COMMA,
-    END,
     Cursor,
     accept,
     accept_letters,
     continues,
     is_blank,
+    is_exhausted,
     peek,
     read_ordinate,
     read_path,
@@ -174,7 +174,7 @@ def read_wkt(call: Call, cursor: Cursor, srid: int) -> Span:
                 break
             header, depth = level.header, depth - 1
         if depth == 0:
-            if peek(cursor) != END:
+            if not is_exhausted(cursor):
                 refuse(call, cursor, _LEFT_OVER)
             return emit_copy(call, start, cursor.output)
 

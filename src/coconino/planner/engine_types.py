@@ -67,13 +67,12 @@ def _learn(
     for node in sorted(calls, key=lambda each: -each.depth):
         for argument in node.expressions:
             if len(set(map(needed, kinds.fitting_overloads(node)))) > 1 and kinds.is_open(argument):
-                kinds.learn(argument, _type_of(argument, root, types_of))
+                kinds.learn(argument, type_of(argument, types_of))
 
 
-def _type_of(value: exp.Expr, root: exp.Select, types_of: TypesOf) -> DataType | None:
-    items = [item for query in every(root, exp.Select) for item in (*sources(query), *query.args.get("laterals", ()))]
-    rows = _rows_with(references(value), {name: item for item in items for name in outputs(item)})
-    if rows is None:
+def type_of(value: exp.Expr, types_of: TypesOf) -> DataType | None:
+    """The type that the engine gives a node of a resolved query, or None if it cannot be asked."""
+    if (rows := _with_inputs_of(value, exp.Select(expressions=[filler()]))) is None:
         return None
     try:
         return types_of(select([aliased(_without_group_keys(value.copy()), fresh("value"))], rows))[0]
@@ -81,18 +80,29 @@ def _type_of(value: exp.Expr, root: exp.Select, types_of: TypesOf) -> DataType |
         return None
 
 
-def _rows_with(names: set[str], items: dict[str, exp.Expr], rows: exp.Select | None = None) -> exp.Select | None:
-    """`rows`, crossed with the FROM items that give the named columns. None if no item gives one of them.
+def _item_giving(name: str, user: exp.Expr) -> exp.Expr | None:
+    """The FROM item or lateral view from which a node reads a column."""
+    query = user.parent_select
+    while query is not None:
+        for item in (*sources(query), *(query.args.get("laterals") or ())):
+            if name in outputs(item):
+                return item
+        query = query.parent_select
+    return None
+
+
+def _with_inputs_of(user: exp.Expr, rows: exp.Select) -> exp.Select | None:
+    """`rows`, crossed with the FROM items whose columns a node reads. None if one of its columns comes from none.
 
     Names are unique in a query, so items of different SELECTs can stand side by side. A correlated item follows those
     that it reads, as a lateral one.
     """
-    rows = rows or exp.Select(expressions=[filler()])
-    for name in sorted(names):
+    for name in sorted(references(user)):
         if name in outputs(rows):
             continue
-        if (item := items.get(name)) is None or (rows := _rows_with(references(item), items, rows)) is None:
+        if (item := _item_giving(name, user)) is None or (before := _with_inputs_of(item, rows)) is None:
             return None
+        rows = before
         columns, item = [*outputs(rows), *outputs(item)], item.copy()
         if item.args.get("view"):
             rows = select(columns, rows)

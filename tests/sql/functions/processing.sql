@@ -121,3 +121,14 @@ error: Ask for fewer
 SELECT ST_NPoints(g), ST_Area(g) FROM (SELECT ST_VoronoiPolygons(ST_GeomFromWKT('MULTIPOINT (3 0, 3 0.1, 3 2)'), 0.4) AS g);
 ----
 10 | 24.0
+
+-- case: a hull keeps its fraction of the vertices, counting the one that closes the ring
+SELECT ST_SimplifyPolygonHull(g, 0.5, false), ST_NPoints(ST_SimplifyPolygonHull(g, 0.7, false))
+FROM (SELECT ST_GeomFromWKT('POLYGON ((0 0, 8 0, 12 4, 9 9, 2 7, -1 2, 0 0))') AS g);
+----
+POLYGON ((0 0, 12 4, 2 7, 0 0)) | 5
+
+-- case: an empty member of a higher dimension does not hide the surface
+SELECT ST_PointOnSurface(ST_GeomFromWKT('GEOMETRYCOLLECTION (LINESTRING (0 0, 1 1, 4 0), MULTIPOLYGON EMPTY)'));
+----
+POINT (1 1)

@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import shapely
 
+from coconino.catalog.borrowing import run_native
 from coconino.catalog.declaration import st_function
 from coconino.catalog.signatures import Booleans, Doubles, Geography, Geometry, StoredGeographies
 from coconino.catalog.systems import on_globe
+from coconino.catalog.topics import predicates
 from coconino.catalog.values import from_arrow
 from coconino.geometry import arcs
 from coconino.geometry.arc_distance import UNDECIDED, YES, containment, least_angle
@@ -62,9 +63,14 @@ def shapes_at(geographies: pa.Array, rows: np.ndarray) -> np.ndarray:
 
 
 def _settle(answers: np.ndarray, rows: np.ndarray, test: Callable[..., Any], a: pa.Array, b: pa.Array) -> np.ndarray:
-    """Ask GEOS about some rows, with a test that holds only if all of `b` is in `a`."""
+    """Decide some rows on a map, by a planar predicate that holds only if all of `b` is in `a`."""
+    drawn = {}
     for row, outer, inner in zip(rows, shapes_at(a, rows), shapes_at(b, rows)):
-        answers[row] = outer == inner or ((chart := Map(outer)).reaches(inner) and test(*chart.draw(outer, inner)))
+        answers[row] = outer == inner
+        if not answers[row] and (chart := Map(outer)).reaches(inner):
+            drawn[row] = chart.draw(outer, inner)
+    if drawn:
+        answers[list(drawn)] = run_native(test, *np.array(list(drawn.values())).T)
     return answers
 
 
@@ -126,7 +132,7 @@ def contains(a: StoredGeographies, b: StoredGeographies) -> Booleans:
     true
     """
     answers = to_numpy(run(_CONTAINMENT, a, b), np.int64)
-    return _settle(answers == YES, np.flatnonzero(answers == UNDECIDED), shapely.contains, a, b)
+    return _settle(answers == YES, np.flatnonzero(answers == UNDECIDED), predicates.contains, a, b)
 
 
 @st_function("ST_Within", on_globe=True)
@@ -147,7 +153,7 @@ def equals(a: StoredGeographies, b: StoredGeographies) -> Booleans:
     true
     """
     both_empty = np.isnan(metres_between(a, a)) & np.isnan(metres_between(b, b))
-    return _settle(both_empty, np.flatnonzero(intersects(a, b)), shapely.equals, a, b)
+    return _settle(both_empty, np.flatnonzero(intersects(a, b)), predicates.equals, a, b)
 
 
 @st_function(CAP_CENTRE)

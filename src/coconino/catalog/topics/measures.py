@@ -22,8 +22,8 @@ from coconino.geometry.shape import prepare_pair
 from coconino.geometry.space import distance_in_space
 from coconino.geometry.spacing import MOST_NEW_VERTICES
 from coconino.geometry.sphere import EARTH_RADIUS, central_angle
-from coconino.geometry.taming import at_safe_scale
-from coconino.geometry.wkb import DIMENSIONS, LINE, count_vertices, srid_of, type_word, up_to, write_count, write_header
+from coconino.geometry.taming import at_safe_scale, without_empty_members
+from coconino.geometry.wkb import LINE, count_vertices, dimensions_within, srid_of, up_to, write_count, write_header
 from coconino.native.call import Call, emit, fail, problem
 
 _NO_CLOSEST_POINT = problem("an empty geometry has no closest point. Leave such rows out with NOT ST_IsEmpty.")
@@ -42,7 +42,7 @@ def null_if_either_is_empty(values: np.ndarray, a: np.ndarray, b: np.ndarray) ->
 
 def _measured(measure: Any, a: np.ndarray, b: np.ndarray, **options: Any) -> np.ndarray:
     """A distance by GEOS, at any magnitude. NULL where either is empty, or has an X or Y that is not finite."""
-    a, b, exponents = at_safe_scale(a, b, math.nan)
+    a, b, exponents = at_safe_scale(without_empty_members(a), without_empty_members(b))
     is_null = (shapely.get_num_coordinates(a) == 0) | (shapely.get_num_coordinates(b) == 0)
     a[is_null] = None
     return np.ma.array(np.ldexp(measure(a, b, **options), exponents), mask=is_null)
@@ -183,7 +183,7 @@ def longest_line(call: Call, a: Geometry, b: Geometry) -> Geometry | None:
     farthest, start, end = farthest_pair(call, a, b)
     if farthest < 0:
         return None
-    word, room = LINE | ((type_word(call, a) | type_word(call, b)) & DIMENSIONS), emit(call, 77)
+    word, room = LINE | dimensions_within(call, a) | dimensions_within(call, b), emit(call, 77)
     vertices = write_count(write_header(room.address, word, srid_of(call, a)), 2)
     return up_to(room, write_xyzm(write_xyzm(vertices, word, start), word, end))
 

@@ -12,11 +12,11 @@ from coconino.catalog.signatures import Geometries, Geometry, GeometryLists
 from coconino.catalog.values import objects
 from coconino.errors import GeometryError
 from coconino.geometry import geos
-from coconino.geometry.parts import has_empty_member, make_empty, with_srid
+from coconino.geometry.parts import make_empty, with_srid
 from coconino.geometry.relations import CONTAINS, INTERSECTS, NO, UNDECIDED, relate
 from coconino.geometry.shape import Shape, prepare_pair
-from coconino.geometry.taming import is_extreme
-from coconino.geometry.wkb import POLYGON, srid_of
+from coconino.geometry.taming import is_extreme, without_empty_members
+from coconino.geometry.wkb import COLLECTION, POLYGON, srid_of
 from coconino.native.call import Call, Span
 from coconino.native.linking import kernel
 
@@ -26,7 +26,7 @@ _FEW_VERTICES = 100
 
 def _overlay(operation: Callable[..., np.ndarray], *inputs: np.ndarray) -> np.ndarray:
     try:
-        return carry_ordinates(operation(*inputs), *inputs)
+        return carry_ordinates(operation(*map(without_empty_members, inputs)), *inputs)
     except shapely.errors.GEOSException as error:
         raise GeometryError(f"{str(error).strip().rstrip('.')}. Repair invalid input with ST_MakeValid.") from None
 
@@ -35,9 +35,9 @@ def _overlay(operation: Callable[..., np.ndarray], *inputs: np.ndarray) -> np.nd
 def _contains(call: Call, outer: Shape, inner: Shape) -> bool:
     verdict = relate(CONTAINS, outer, inner)
     if verdict == UNDECIDED:
-        a, b = Span(outer.address, outer.length), Span(inner.address, inner.length)
-        if has_empty_member(call, a) or has_empty_member(call, b):  # on which GEOS's predicates can crash
+        if outer.kind == COLLECTION or inner.kind == COLLECTION:  # GEOS may misjudge them, and the overlay will do
             return False
+        a, b = Span(outer.address, outer.length), Span(inner.address, inner.length)
         return geos.decide(call, geos.CONTAINS, a, b)
     return verdict != NO
 
@@ -189,7 +189,7 @@ def split(input: Geometries, blade: Geometries) -> Geometries:
     sql> SELECT ST_Split(ST_GeomFromWKT('LINESTRING (0 0, 4 4)'), ST_GeomFromWKT('MULTIPOINT (3 3, 1 1)'))
     MULTILINESTRING ((0 0, 1 1), (1 1, 3 3), (3 3, 4 4))
     """
-    return _overlay(lambda each: objects(list(map(_split, each, blade))), input)
+    return _overlay(lambda each: objects(list(map(_split, each, without_empty_members(blade)))), input)
 
 
 def _cut_positions(pieces: np.ndarray, axes: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:

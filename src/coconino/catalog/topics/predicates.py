@@ -6,19 +6,19 @@ import numpy as np
 import shapely
 
 from coconino.catalog.declaration import st_function
-from coconino.catalog.signatures import Booleans, Doubles, Geometries, Geometry, Texts
+from coconino.catalog.signatures import Booleans, Doubles, Geometries, Geometry, StoredGeometries, Text, Texts
 from coconino.catalog.stored import natively
 from coconino.catalog.topics.measures import check_degrees, distance_spheroid
 from coconino.catalog.values import from_arrow, to_arrow
 from coconino.errors import AnalysisException, GeometryError
 from coconino.geometry import relations
 from coconino.geometry.distance import is_within_distance
-from coconino.geometry.referee import asked, holds
+from coconino.geometry.matrix import matrix_text, relate_matrix
+from coconino.geometry.referee import holds
 from coconino.geometry.shape import is_point_beyond, prepare_pair
 from coconino.geometry.space import distance_in_space
-from coconino.geometry.taming import at_safe_scale, without_empty_members
 from coconino.native.call import Call, fail, problem
-from coconino.types import BooleanType, GeometryType
+from coconino.types import BooleanType, GeometryType, StringType
 
 # The predicates that can only hold if the boxes overlap.
 RELATIONS = {
@@ -211,30 +211,26 @@ def _cells(text: str) -> str:
 
 
 @st_function("ST_Relate")
-def relate(a: Geometries, b: Geometries) -> Texts:
+def relate(call: Call, a: Geometry, b: Geometry) -> Text:
     """The DE-9IM matrix: the dimensions in which the interior, boundary and exterior of `a` meet those of `b`.
+
+    The boundary of lines is the ends that occur an odd number of times. A collection counts as the union of its members.
 
     sql> SELECT ST_Relate(ST_Point(1, 1), ST_MakeEnvelope(0, 0, 2, 2))
     0FFFFF212
     """
-    matrices = asked(shapely.relate, *at_safe_scale(without_empty_members(a), without_empty_members(b))[:2])
-    # On invalid input GEOS may see contact where ST_Intersects, by which joins search, sees none.
-    meet = from_arrow(natively("ST_Intersects", *(to_arrow(each, GeometryType()) for each in (a, b))), BooleanType())
-    matrices[~meet] = [text and f"FF{text[2]}FF{text[5:]}" for text in matrices[~meet]]
-    return matrices
+    first, second = prepare_pair(call, a, b)
+    return matrix_text(call, relate_matrix(call, first, second))
 
 
 @st_function("ST_Relate")
-def relate_pattern(a: Geometries, b: Geometries, intersectionMatrix: str) -> Booleans:
+def relate_pattern(a: StoredGeometries, b: StoredGeometries, intersectionMatrix: str) -> Booleans:
     """With a pattern, whether the matrix matches it, as in ST_RelateMatch.
 
     sql> SELECT ST_Relate(ST_Point(1, 1), ST_MakeEnvelope(0, 0, 2, 2), 'T*F**F***')
     true
     """
-    matrices = relate(a, b)
-    matches, known = np.zeros(len(a), bool), matrices.astype(bool)
-    matches[known] = relate_match(matrices[known], intersectionMatrix)
-    return np.ma.array(matches, mask=~known)
+    return relate_match(from_arrow(natively("ST_Relate", a, b), StringType()), intersectionMatrix)
 
 
 @st_function("ST_RelateMatch")

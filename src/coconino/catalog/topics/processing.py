@@ -8,7 +8,7 @@ import shapely
 
 from coconino.catalog.antimeridian import mend_wrapped, wrap
 from coconino.catalog.declaration import st_function
-from coconino.catalog.parts import carry_ordinates, check_finite
+from coconino.catalog.parts import carry_ordinates, check_finite, single_parts
 from coconino.catalog.signatures import Doubles, Geometries, Geometry, Integers
 from coconino.catalog.topics.measures import check_latitudes
 from coconino.crs.srids import WGS84, is_longitude_latitude
@@ -148,6 +148,17 @@ def best_srid(geometry: Geometries) -> Integers:
     return np.select([polar & (lat >= 70), polar & (lat <= -70), east - west < 6], [3574, 3409, utm], _MERCATOR)
 
 
+def _with_loops_noded(geometries: np.ndarray) -> np.ndarray:
+    """GEOS buffers a closed line as a ring with an inside, and can leave a gap in one that crosses itself."""
+    parts, rows = single_parts(geometries)
+    loops = np.flatnonzero(shapely.is_closed(parts))
+    rows, geometries = np.unique(rows[loops[~shapely.is_simple(parts[loops])]]), geometries.copy()
+    rows = rows[shapely.is_valid(geometries[rows])]
+    noded = shapely.union_all(geometries[rows, None], axis=1)
+    geometries[rows] = shapely.set_srid(noded, shapely.get_srid(geometries[rows]))
+    return geometries
+
+
 @st_function("ST_Buffer", costly=True)
 def plain_buffer(call: Call, geometry: Geometry, distance: float) -> Geometry | None:
     """All points within `distance`. A negative distance shrinks polygons. A buffer has no Z or M.
@@ -177,6 +188,8 @@ def buffer(geometry: Geometries, distance: Doubles, useSpheroid: bool, parameter
     checked_segments(options["quad_segs"], geometry)
     if side := options.pop("side", 0):
         distance, options = side * np.abs(distance), {"cap_style": "square", "single_sided": True, **options}
+    if {options.get("cap_style", "round"), options.get("join_style", "round")} == {"round"} and not side:
+        geometry = _with_loops_noded(geometry)
     if not useSpheroid:
         return shapely.buffer(geometry, distance, **options)
     results, srids = geometry.copy(), shapely.get_srid(geometry)

@@ -8,20 +8,21 @@ import shapely
 from coconino.catalog.borrowing import run_native
 from coconino.catalog.constructions import constructed
 from coconino.catalog.declaration import st_function
-from coconino.catalog.parts import carry_ordinates, check_polygonal, parts_of
+from coconino.catalog.parts import NOT_POLYGONAL, carry_ordinates
 from coconino.catalog.signatures import Doubles, Geometries, Geometry
 from coconino.errors import GeometryError
 from coconino.geometry import geos
-from coconino.geometry.polygon_hull import polygon_hulls
+from coconino.geometry.parts import kind_of
 from coconino.geometry.short_lines import enters_short_line, simplified_line
 from coconino.geometry.taming import snapped
 from coconino.geometry.thinning import thinned
-from coconino.geometry.wkb import Walk
+from coconino.geometry.wkb import MULTIPOLYGON, POLYGON, Walk, count_vertices
 from coconino.native.call import Call, Span, fail, problem
 from coconino.native.linking import inlined_kernel
 from coconino.native.memory import local
 
 _TOLERANCE_RULE = "the tolerance must be 0 or more."
+_NOT_POLYGONAL = problem(NOT_POLYGONAL)
 _BAD_TOLERANCE = problem(_TOLERANCE_RULE)
 
 
@@ -82,8 +83,8 @@ def simplify_by_area(geometry: Geometries, distance_tolerance: Doubles) -> Geome
     return results
 
 
-@st_function("ST_SimplifyPolygonHull")
-def simplify_polygon_hull(geometry: Geometries, vertexFactor: Doubles, isOuter: bool = True) -> Geometries:
+@st_function("ST_SimplifyPolygonHull", costly=True)
+def simplify_polygon_hull(call: Call, geometry: Geometry, vertexFactor: float, isOuter: bool = True) -> Geometry:
     """A simpler polygon that covers this one, or lies within it, with about that fraction of each ring's vertices.
 
     Rings are kept and never come to cross. A fraction of 0 goes as far as that allows.
@@ -91,12 +92,11 @@ def simplify_polygon_hull(geometry: Geometries, vertexFactor: Doubles, isOuter: 
     sql> SELECT ST_SimplifyPolygonHull(ST_GeomFromWKT('POLYGON ((0 0, 0 4, 2 3, 4 4, 4 0, 0 0))'), 0.5)
     POLYGON ((0 0, 0 4, 4 4, 4 0, 0 0))
     """
-    check_polygonal(geometry)
-    results, fractions = geometry.copy(), np.abs(vertexFactor)
-    for row in np.flatnonzero((fractions < 1) & ~shapely.is_empty(geometry)):
-        hulls = polygon_hulls(parts_of(geometry[row]), fractions[row], isOuter)
-        results[row] = hulls[0] if geometry[row].geom_type == "Polygon" else shapely.MultiPolygon(hulls)
-    return carry_ordinates(results, geometry)
+    if kind_of(call, geometry) not in (POLYGON, MULTIPOLYGON):
+        fail(call, _NOT_POLYGONAL)
+    if not abs(vertexFactor) < 1 or count_vertices(call, geometry) == 0:
+        return geometry
+    return constructed(call, geos.OUTER_HULL if isOuter else geos.INNER_HULL, geometry, Span(0, 0), abs(vertexFactor))
 
 
 @st_function("ST_ReducePrecision", costly=True)
