@@ -122,15 +122,9 @@ def test_limit_all_keeps_every_row(embedded):
     assert len(embedded.sql("SELECT id FROM range(3) LIMIT ALL").collect()) == 3
 
 
-@pytest.mark.parametrize(
-    ("call", "message"),
-    [
-        ("try_add(1, 2, 3)", "cannot take this number of arguments"),
-    ],
-)
-def test_a_form_that_would_differ_is_refused(embedded, call, message):
-    with pytest.raises(AnalysisException, match=message):
-        embedded.sql(f"SELECT {call}").collect()
+def test_a_form_that_would_differ_is_refused(embedded):
+    with pytest.raises(AnalysisException, match="cannot take this number of arguments"):
+        embedded.sql("SELECT mode(id, true) FROM range(3)").collect()
 
 
 def test_a_spatial_term_shields_the_next_in_a_value(embedded):
@@ -155,3 +149,9 @@ def test_a_date_as_text_keeps_its_day_as_a_timestamp(embedded):
     days = "SELECT string(date_add(DATE '2023-01-01', int(id))) AS day FROM range(730)"
     wrong = f"SELECT day FROM ({days}) WHERE string(CAST(day AS timestamp_ntz)) <> day || ' 00:00:00'"
     assert embedded.sql(wrong).collect() == []
+
+
+def test_a_filter_shields_the_argument_of_its_aggregate(sedona):
+    calls = "sum(6 / id)", "count(DISTINCT 6 DIV id)", "max(9223372036854775807 + (1 - id))", "percentile(6 / id, 0.5)"
+    query = f"SELECT {', '.join(f'{call} FILTER (WHERE id > 0)' for call in calls)} FROM range(4)"
+    assert sedona.sql(query).collect() == [(11.0, 3, 2**63 - 1, 3.0)]

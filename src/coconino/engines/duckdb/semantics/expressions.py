@@ -183,13 +183,14 @@ class Expressions:
         return parts[0] if node.alias and len(parts) == 1 else f"({' '.join(parts)})"
 
     def _call(self, node: exp.Expr) -> Value:
-        use, window = Use(), None
+        use, window, shields = Use(), None, False
         while isinstance(node, _MODIFIERS):
             if isinstance(node, exp.Window):
                 window = node
                 use = use._replace(window=f" OVER {self.window(node)}")
             elif isinstance(node, exp.Filter):
                 use = use._replace(condition=self.condition(node.expression.this, as_value=True))
+                shields = not is_volatile(node.expression)
             else:
                 use = use._replace(ignore_nulls=isinstance(node, exp.IgnoreNulls))
             node = node.this
@@ -199,7 +200,8 @@ class Expressions:
         if name in AGGREGATES:
             use, arguments = distinct(use, arguments)
             check_window(name, use, window)
-            values = self.values(each for each in arguments if not isinstance(each, exp.Star))
+            arguments = [each for each in arguments if not isinstance(each, exp.Star)]
+            values = [self._filtered(each, use.condition) if shields else self.value(each) for each in arguments]
             return applied(name, AGGREGATES[name], use, *values)
         if name not in RULES or use != Use():
             raise AnalysisException(
@@ -207,6 +209,13 @@ class Expressions:
                 "If Spark has it, use the Spark engine."
             )
         return applied(name, RULES[name], *self.values(arguments))
+
+    def _filtered(self, argument: exp.Expr, condition: str) -> Value:
+        """An aggregate's argument, computed only for the rows that pass FILTER. DuckDB would compute it for all."""
+        value = self.value(argument)
+        if isinstance(argument, exp.Column) or not argument.find(exp.Column):
+            return value
+        return Value(f"(CASE WHEN {condition} THEN {value.sql} END)", value.type)
 
     def _connected(self, node: exp.Expr) -> Value:
         return conditions.short_circuited(node.key.upper(), self._terms(node, self.value), not is_volatile(node))
