@@ -14,7 +14,7 @@ from coconino.errors import AnalysisException
 from coconino.planner.relations import Relation
 from coconino.types import DataType
 
-_NUMBERS = [each() for each in (types.ByteType, types.ShortType, types.IntegerType, types.LongType)]
+_NUMBERS: list[DataType] = [each() for each in (types.ByteType, types.ShortType, types.IntegerType, types.LongType)]
 _NUMBERS += [types.FloatType(), types.DoubleType()]
 _WHOLE_DIGITS = dict(zip(_NUMBERS, (3, 5, 10, 20)))
 _TIMESTAMPS = (types.TimestampType(), types.TimestampNTZType())

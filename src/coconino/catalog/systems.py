@@ -129,7 +129,8 @@ def check_on_globe(values: pa.Array) -> pa.Array:
 def meeting_arguments(kinds: Sequence[DataType]) -> tuple[int, int]:
     """A bit for each argument that is a shape, and one for each that is a list of them; 0 and 0 if no two meet."""
     singles = sum(1 << place for place, kind in enumerate(kinds) if kind in _SHAPES)
-    lists = sum(1 << place for place, kind in enumerate(kinds) if kind in map(ArrayType, _SHAPES))
+    list_types = [ArrayType(shape) for shape in _SHAPES]
+    lists = sum(1 << place for place, kind in enumerate(kinds) if kind in list_types)
     return (singles, lists) if lists or singles.bit_count() > 1 else (0, 0)
 
 

@@ -84,7 +84,7 @@ def _corners(points: np.ndarray) -> np.ndarray:
 
 def _moved(transformer: Transformer, points: np.ndarray) -> np.ndarray:
     moved = np.array(points, order="C")
-    transformer.transform(*moved, inplace=True)
+    transformer.transform(*moved, inplace=True)  # type: ignore[call-overload]
     return moved
 
 

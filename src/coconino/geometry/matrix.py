@@ -5,7 +5,7 @@ the exterior of each geometry, so one probe of each gives the matrix. Only where
 
 A collection is the union of its members: an edge between two of its polygons is interior, its areas hide the lines
 and points in them, and its lines hide points. The boundary of lines is the ends that occur an odd number of times
-(the mod-2 rule). GEOS 3.14 gets both wrong in places: it can miss that boundary, and be misled by a collection's points.
+(the mod-2 rule). GEOS 3.14 can miss that boundary, and be misled by a collection's points.
 
 A matrix is an integer with three bits for each of its nine entries, one for each dimension that was found.
 """
@@ -40,7 +40,7 @@ from coconino.geometry.shape import Run, Shape, bounds, run_vertex
 from coconino.geometry.wkb import COLLECTION, LINE, POINT
 from coconino.native.call import Call, Span, check_stopped, emit
 from coconino.native.linking import inlined_kernel, kernel
-from coconino.native.memory import Pointer, Record, local, octets, stack_words
+from coconino.native.memory import Record, Reference, local, octets, stack_words
 
 _SYMBOLS = ord("F"), ord("0"), ord("1"), ord("1"), ord("2"), ord("2"), ord("2"), ord("2")  # by an entry's bits
 
@@ -48,8 +48,8 @@ _SYMBOLS = ord("F"), ord("0"), ord("1"), ord("1"), ord("2"), ord("2"), ord("2"),
 class _Pass(Record):
     """A pass along the edges of one geometry."""
 
-    own: Pointer[Shape]
-    other: Pointer[Shape]
+    own: Reference[Shape]
+    other: Reference[Shape]
     is_swapped: bool  # whether `own` is the second geometry
     matrix: int
     probe: Probe

@@ -16,6 +16,7 @@ from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import (
     Pointer,
     Record,
+    Reference,
     address_of,
     fill_bytes,
     greatest,
@@ -55,7 +56,7 @@ class Search(Record):
     box: Node
     stack: Pointer[int]  # room for STACK_DEPTH nodes
     top: int
-    run: Pointer[Run]
+    run: Reference[Run]
 
 
 @inlined_kernel

@@ -1,4 +1,4 @@
-"""Make odd geometries safe for GEOS, whose products overflow or vanish, and which an empty member can mislead or crash."""
+"""Make odd geometries safe for GEOS: its products overflow or vanish, and an empty member can mislead or crash it."""
 
 import numpy as np
 import shapely

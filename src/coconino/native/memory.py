@@ -7,7 +7,7 @@ import ctypes
 import inspect
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Protocol, TypeVar, get_args, get_origin
 
 from llvmlite import ir
 from numba import types
@@ -38,6 +38,8 @@ class Pointer(Protocol[T]):
 
     def __setitem__(self, index: int, value: T) -> None: ...
 
+
+Reference = Annotated[T, "address"]  # a field that points to one record, where a bare record would be embedded
 
 if TYPE_CHECKING:
     from _ctypes import _PyCStructType as _StructureClass

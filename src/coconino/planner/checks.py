@@ -124,7 +124,7 @@ def _shape(node: exp.Expr, known: dict[int, Hashable]) -> Hashable:
     """The same for two ways to write one value: brackets, the order of operands and synonyms make no difference."""
     node = unwrapped(node)
     if id(node) not in known:
-        kind: Hashable = type(node)
+        kind: object = type(node)
         if isinstance(node, (exp.Literal, exp.Identifier, exp.Boolean, exp.Var, exp.DataType, exp.HexString)):
             parts: Hashable = node.name.lower() if isinstance(node, exp.Identifier) else node
         else:

@@ -7,7 +7,11 @@ from sqlglot import exp
 
 from coconino.planner.trees import call, cast, integer, nodes
 
-_NODES = {exp.CurrentTimestamp: "now", exp.CurrentDate: "current_date", exp.Localtimestamp: "localtimestamp"}
+_NODES: dict[type, str] = {
+    exp.CurrentTimestamp: "now",
+    exp.CurrentDate: "current_date",
+    exp.Localtimestamp: "localtimestamp",
+}
 _CASTS = {"current_date": exp.DType.DATE, "curdate": exp.DType.DATE, "localtimestamp": exp.DType.TIMESTAMPNTZ}
 _NAMES = {"now", "current_timestamp", "unix_timestamp", *_CASTS}
 

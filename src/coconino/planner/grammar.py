@@ -69,7 +69,7 @@ class Parser(SparkParser):
         "TRY_CAST": lambda self: self._parse_cast(False, safe=True),
         "EXTRACT": lambda self: self._parse_extract(),
         "OVERLAY": lambda self: self._parse_with_keywords("overlay", "PLACING", "FROM", "FOR"),
-        "POSITION": lambda self: self._parse_position(),
+        "POSITION": lambda self: self._parse_position_call(),
         "STRUCT": lambda self: self._parse_struct(),
         "SUBSTR": lambda self: self._parse_with_keywords("substr", "FROM", "FOR"),
         "SUBSTRING": lambda self: self._parse_with_keywords("substring", "FROM", "FOR"),
@@ -184,7 +184,7 @@ class Parser(SparkParser):
 
     def _parse_interval_literal(self) -> exp.Expr | None:
         """One value has its unit, or a span such as DAY TO HOUR. Several become the text '1 DAY 2 HOURS', with none."""
-        parts = []
+        parts: list[tuple[str, exp.Var]] = []
         while (value := self._parse_interval_value()) is not None:
             is_string, unit = self._prev.token_type in _STRINGS, exp.Var(this=self._curr.text.upper())
             self._advance()
@@ -329,7 +329,7 @@ class Parser(SparkParser):
         )
         nulls = None
         if token.token_type == _T.EXISTS and (query := self._try_query()):
-            node = exp.Exists(this=query)
+            node: exp.Expr = exp.Exists(this=query)
         elif own_syntax:
             node = own_syntax(self)
         else:
@@ -429,7 +429,7 @@ class Parser(SparkParser):
                 arguments.append(self._required(self._parse_disjunction()))
         return call_node(name, arguments)
 
-    def _parse_position(self) -> exp.Expr:
+    def _parse_position_call(self) -> exp.Expr:
         start, first = self._index, self._parse_bitwise()
         if first is not None and self._match(_T.IN):
             return call_node("locate", [first, self._required(self._parse_bitwise())])

@@ -41,7 +41,7 @@ _FORMS: dict[type, str] = {
     exp.Null: "NULL",
     exp.Star: "1",
 }
-_ARITHMETIC = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*"}
+_ARITHMETIC: dict[type, str] = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*"}
 _BY_ROWS = ("row_number", "rank", "dense_rank", "percent_rank", "ntile")
 _TIMESTAMPS = (types.TimestampType, types.TimestampNTZType)
 

@@ -140,7 +140,7 @@ def _fill_markers(markers: list[exp.Placeholder], arguments: Arguments) -> None:
 def literal(value: Any) -> exp.Expr:
     """A Python value as SQL. It is built as a tree, so text in it can never be read as SQL."""
     if isinstance(value, np.generic):
-        is_too_fine = value.dtype.kind in "mM" and np.datetime_data(value.dtype)[0] == "ns"  # it would become an int
+        is_too_fine = value.dtype.str.endswith("[ns]")  # it would become an int
         value = (value.astype(f"{value.dtype.str[:3]}[us]") if is_too_fine else value).item()
     if value is None or isinstance(value, bool):
         return exp.Null() if value is None else exp.Boolean(this=value)

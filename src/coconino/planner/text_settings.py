@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 
+from sqlglot import exp
 from sqlglot.tokens import TokenType
 
 from coconino.config.settings import Conf
@@ -89,7 +90,7 @@ def with_default_quoting(sql: str, conf: Conf) -> str:
     pieces, end = [], 0
     for token in tokenize(sql, quoting):
         if token.token_type == TokenType.IDENTIFIER:
-            node = identifier(token.text)
+            node: exp.Expr = identifier(token.text)
         elif token.token_type == TokenType.STRING and not quoting.escapes_strings and sql[token.start] in "'\"":
             node = literal(sql[token.start + 1 : token.end])
         else:

@@ -44,9 +44,9 @@ def install(spark: Any) -> None:
     let_spark_infer_spatial_types()
     internals.allow_udt_results(spark)
     frames = internals.frame_class(spark)
-    for name in {*_FRAME_METHODS, *recipes.FRAME_STEPS}:
-        wrapper = _FRAME_METHODS.get(name)
-        internals.wrap(frames, name, recipes.as_step(wrapper) if name in recipes.FRAME_STEPS else wrapper)
+    steps = {name: recipes.as_step(_FRAME_METHODS.get(name)) for name in recipes.FRAME_STEPS}
+    for name, wrapper in (_FRAME_METHODS | steps).items():
+        internals.wrap(frames, name, wrapper)
     for name in recipes.GROUP_STEPS:
         internals.wrap(internals.group_class(spark), name, recipes.as_step(None))
     maps.add_methods(frames, spatial_session)

@@ -214,7 +214,7 @@ def _cells(text: str) -> str:
 def relate(call: Call, a: Geometry, b: Geometry) -> Text:
     """The DE-9IM matrix: the dimensions in which the interior, boundary and exterior of `a` meet those of `b`.
 
-    The boundary of lines is the ends that occur an odd number of times. A collection counts as the union of its members.
+    The boundary of lines is the ends that occur an odd number of times. A collection is the union of its members.
 
     sql> SELECT ST_Relate(ST_Point(1, 1), ST_MakeEnvelope(0, 0, 2, 2))
     0FFFFF212

@@ -46,7 +46,7 @@ class _Ingredients(NamedTuple):
 
 def _read_twice(query: exp.Select) -> list[exp.Expr]:
     """The inputs of outer joins that call our functions without an index: their unmatched rows take a second read."""
-    found = []
+    found: list[exp.Expr] = []
     for node in every(query, exp.Select):
         conditions = [each.args["on"] for each in node.args.get("joins") or () if join_kind(each) != "inner"]
         if any(is_fusable(each) for condition in conditions for each in condition.walk()):

@@ -93,8 +93,8 @@ def _paired(outer: exp.Select, inner: _Ranked, kind: str) -> exp.Select:
         return select(wanted, computed)
     order = query.args.get("order") or exp.Order(expressions=[exp.Ordered(this=column(matched), nulls_first=True)])
     keys = [aliased(when(column(matched), key.this), fresh("key")) for key in order.expressions]
-    for key, value in zip(order.expressions, keys):
-        key.set("this", column(value.alias))
+    for key, named in zip(order.expressions, keys):
+        key.set("this", column(named.alias))
     rank = exp.Window(this=exp.RowNumber(), partition_by=[column(row)], order=order, over="OVER")
     ranked = select([*wanted, aliased(rank, place := fresh("rank"))], select([*wanted, row, *keys], computed))
     bounds: list[exp.Expr] = [exp.GT(this=column(place), expression=integer(inner.skipped))]
@@ -104,7 +104,8 @@ def _paired(outer: exp.Select, inner: _Ranked, kind: str) -> exp.Select:
 
 def _take_outer_terms(query: exp.Select, names: list[str]) -> list[exp.Expr]:
     """Take from WHERE the terms that the outer rows can meet before they are paired."""
-    early, late = [], []
+    early: list[exp.Expr] = []
+    late: list[exp.Expr] = []
     for term in operands(query.args.get("where")):
         is_early = references(term) <= set(names) and not is_volatile(term) and not term.find(exp.Select)
         (early if is_early else late).append(term)

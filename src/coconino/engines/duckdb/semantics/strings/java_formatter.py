@@ -71,7 +71,8 @@ def parts_of(pattern: str) -> tuple[str | Field, ...]:
             previous = int(index) - 1
         elif takes_value:
             previous, following = following, following + 1
-        field = Field(previous if takes_value else 0, flags, int(width or 0), precision and int(precision), letter)
+        digits = int(precision) if precision else None
+        field = Field(previous if takes_value else 0, flags, int(width or 0), digits, letter)
         if not _is_valid(field):
             raise ExecutionError(f"{shorten(found[0])} is not valid, in the format '{shorten(pattern)}'.")
         check_size(field.width + (0 if letter in "sSbB" else field.precision or 0))
