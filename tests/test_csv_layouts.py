@@ -1,6 +1,7 @@
 """Generated CSV files: each reads whole, or is refused with the option that settles the doubt."""
 
 import csv
+import gzip
 import io
 import random
 import warnings
@@ -94,3 +95,11 @@ def test_a_flat_table_without_a_header_keeps_its_first_row(embedded, tmp_path, f
     (path := tmp_path / "a.csv").write_text(f"{first}\n" + f"{first.replace('alice', 'bob')}\n" * 2)
     with warnings.catch_warnings(action="error"):
         assert embedded.read.csv(str(path), flatten=True).count() == 3
+
+
+@pytest.mark.parametrize("name", ["late.csv", "late.csv.gz"])
+def test_a_line_break_far_into_a_file_stays_in_its_value(sedona, tmp_path, name):
+    text = "id,note\n" + "".join(f'{n},"a, b"\n' for n in range(20_000)) + '20000,"two\nlines"\n'
+    (tmp_path / name).write_bytes(gzip.compress(text.encode()) if name.endswith(".gz") else text.encode())
+    rows = sedona.read.csv(str(tmp_path / name), header=True)
+    assert rows.filter("note IS DISTINCT FROM 'a, b'").collect() == [("20000", "two\nlines")]

@@ -166,11 +166,11 @@ def _load(original: Any, reader: Any, path: Any = None, format: Any = None, sche
     if name is None and is_described(paths, given):
         name, given = "parquet", Options({"flatten": True}, given)
     kind_name, all_paths = str(name).lower(), paths or as_paths(given.get("path"))
-    head = None
+    layout = None
     is_read_here = is_ours(session, name or "parquet", given, paths)
     if kind_name == "csv" and not is_read_here:
-        head = csv_text.first_file(all_paths, given)
-        is_read_here = bool(head and head[0].has_preamble)  # Spark's reader cannot pass over a title
+        layout = csv_text.first_layout(all_paths, given)
+        is_read_here = bool(layout and layout.has_preamble)  # Spark's reader cannot pass over a title
     if is_read_here:
         return read(
             session, request(name or "parquet", paths, given, None if declared is None else as_schema(declared))
@@ -183,7 +183,7 @@ def _load(original: Any, reader: Any, path: Any = None, format: Any = None, sche
         if kind_name in ("none", "parquet"):
             learn_definitions(frame.schema)
         return frame
-    found = csv_text.reading_options(*head, given) if head else {}
+    found = csv_text.reading_options(all_paths, layout, given)
     frame = original(reader, paths or None, format, schema, **options | found)
     if is_strict and frame.columns and given.flag("enforceSchema", True):
         untouched = Options(given, found, {formulas.OPTION: False})
