@@ -94,7 +94,7 @@ def _weighted_centre(call: Call, value: Span, dimension: int) -> tuple[float, fl
     return (sum_x / 3, sum_y / 3, total) if dimension == 2 else (sum_x, sum_y, total)
 
 
-@inlined_kernel
+@kernel
 def _centroid_as_stored(call: Call, value: Span) -> tuple[float, float]:
     # Each call is compiled for its own dimension, and so has no choice to make at each edge.
     sum_x, sum_y, total = (0.0, 0.0, 0.0) if type_word(call, value) & KIND == LINE else _weighted_centre(call, value, 2)
@@ -110,13 +110,10 @@ def centroid(call: Call, value: Span) -> tuple[float, float]:
     """The centre of mass of the parts of highest dimension, or two NaNs for an empty geometry."""
     if is_plain_point(value):
         return doubles(plain_xy(value))[0], doubles(plain_xy(value))[1]
-    scale = 1.0
-    while True:
-        x, y = _centroid_as_stored(call, value)
-        if (
-            scale != 1
-            or is_ordinary(abs(x) + abs(y))
-            or (scale := safe_scale(largest_ordinate(call, value, False))) == 1
-        ):
-            return x / scale, y / scale
-        value = scaled_copy(call, value, scale)
+    x, y = _centroid_as_stored(call, value)
+    if is_ordinary(abs(x) + abs(y)):
+        return x, y
+    scale = safe_scale(largest_ordinate(call, value, False))
+    if scale != 1:
+        x, y = _centroid_as_stored(call, scaled_copy(call, value, scale))
+    return x / scale, y / scale
