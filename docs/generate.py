@@ -31,8 +31,8 @@ SPARK_SETTINGS = """\
 | `spark.ui.showConsoleProgress` | `false` hides the [progress bar](command-line.md#progress). |
 | `spark.sql.repl.eagerEval.enabled`, `.maxNumRows`, `.truncate` | Rows in a [notebook](command-line.md#notebooks). |
 
-Other settings, such as `spark.serializer`, `spark.kryo.registrator`, `spark.jars.packages` and `spark.sql.extensions`,
-are accepted and do nothing.
+Settings that change the meaning of SQL are [followed or refused](sql.md#settings). Others, such as `spark.serializer`,
+`spark.kryo.registrator`, `spark.jars.packages` and `spark.sql.extensions`, are accepted and do nothing.
 """
 FUNCTION_RULES = """\
 Names ignore letter case. Unless an entry says otherwise, a NULL argument gives NULL, work is planar and ignores Z and

@@ -164,7 +164,7 @@ CRS_MODE = Parameter(
     "raster",
     one_of("none", "raster", "all"),
     "How `ST_Transform` works. `none` and `raster` are alike, and use the URL provider. `all` is the legacy mode: "
-    "no provider, and `lenient = false` refuses a transformation that lacks a datum shift. See [CRS](crs.md).",
+    "no provider, and `lenient = false` refuses a datum without a name. See [CRS](crs.md).",
 )
 CRS_URL_BASE = Parameter(
     "spark.sedona.crs.url.base",
