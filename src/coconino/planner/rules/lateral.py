@@ -50,9 +50,19 @@ def laterals_to_joins(query: exp.Select) -> exp.Select:
     return query
 
 
+def _without_wrappers(query: exp.Expr) -> exp.Expr:
+    """The query inside any brackets, and inside any `SELECT *` that the resolver has put around it."""
+    while isinstance(query, (exp.Subquery, exp.Lateral)) and not query.args.get("sample"):
+        query = query.this
+    if isinstance(query, exp.Select) and {key for key, value in query.args.items() if value} == {"expressions", "from_"}:
+        (source,) = sources(query)
+        if isinstance(source, exp.Subquery) and outputs(source) == outputs(query):
+            return _without_wrappers(source)
+    return query
+
+
 def _ranked(inner: exp.Expr, outer_names: list[str]) -> _Ranked | None:
-    while isinstance(inner, (exp.Subquery, exp.Lateral)):
-        inner = inner.this
+    inner = _without_wrappers(inner)
     if not isinstance(inner, exp.Select) or not sources(inner) or not mentions_spatial(inner) or is_volatile(inner):
         return None
     free, counts = references(inner), [inner.args.get(key) for key in ("offset", "limit")]
