@@ -15,7 +15,7 @@ from coconino.catalog import FUNCTIONS
 from coconino.catalog.declaration import REQUIRED, Role
 from coconino.crs.routes import route
 from coconino.crs.srids import crs_of
-from coconino.errors import GeometryError
+from coconino.errors import CoconinoError, GeometryError
 from coconino.functions import ST_CRS, ST_Transform, lit
 from coconino.types import ArrayType, BooleanType, GeometryType, StringType
 
@@ -207,3 +207,11 @@ def test_each_point_gets_a_real_operation_or_an_error(datum):
             assert metres_apart(found.move(point[:, None], False)[:, 0], point) > 1
         except GeometryError as error:
             assert "no datum shift" in str(error)
+
+
+def test_a_thread_that_duckdb_started_can_use_proj_in_every_batch(embedded, tmp_path):
+    """Python would free such a thread's PROJ context after each batch, which crashed the process at the next."""
+    for srid in range(26901, 26921):
+        rows = embedded.sql(f"SELECT ST_SetSRID(ST_Point(id, 0), {srid}) AS g FROM range(3)")
+        with pytest.raises(CoconinoError, match=f"g is in EPSG:{srid}"):
+            rows.write.save(str(tmp_path / "a.geojson"), singleFile=True)

@@ -12,6 +12,7 @@ from geometries import KINDS, geometries, with_extra_ordinates
 from coconino.catalog.parts import carry_ordinates
 from coconino.catalog.stored import natively
 from coconino.catalog.topics.normalization import normalize
+from coconino.geometry.taming import without_empty_members
 
 pytestmark = pytest.mark.filterwarnings("ignore:invalid value:RuntimeWarning")
 ROUNDS = int(os.environ.get("COCONINO_TEST_ROUNDS", "1"))  # raise it for a longer search
@@ -82,6 +83,8 @@ def test_boundary(tangles):
 def test_overlay(name):
     a, b, nothing = varied(2), varied(3), np.array(shapely.Polygon())
     apart, holds, held = shapely.disjoint(a, b), shapely.contains(a, b), shapely.within(a, b)
+    is_plain = (shapely.get_type_id([a, b]) != shapely.GeometryType.GEOMETRYCOLLECTION).all(axis=0)
+    holds, held = holds & is_plain, held & is_plain  # Sedona's shortcuts are not defined for collections
     rows, expected = ~apart | (name == "union"), a.copy()
     expected[rows] = carry_ordinates(getattr(shapely, name)(a[rows], b[rows]), a[rows], b[rows])
     if name != "union":
@@ -92,10 +95,11 @@ def test_overlay(name):
 
 def test_buffer_and_simplification():
     shapes = varied(4)
+    filled = without_empty_members(shapes)
     amounts = np.random.default_rng(5).uniform(0, 2, len(shapes))
     assert_same(call("ST_Buffer", shapes, amounts - 0.5), shapely.buffer(shapes, amounts - 0.5, quad_segs=8))
     for name, is_safe in (("ST_Simplify", False), ("ST_SimplifyPreserveTopology", True)):
-        expected = carry_ordinates(shapely.simplify(shapes, amounts, preserve_topology=is_safe), shapes)
+        expected = carry_ordinates(shapely.simplify(filled, amounts, preserve_topology=is_safe), shapes)
         assert_same(call(name, shapes, amounts), shapely.set_srid(expected, 4326))
 
 

@@ -142,9 +142,8 @@ def test_settings_for_quotes_are_followed(embedded):
 
 
 def test_a_setting_that_only_spark_follows_is_refused(embedded):
-    embedded.sql("SET spark.sql.groupByOrdinal=false")
     with pytest.raises(ConfigurationError, match="groupByOrdinal"):
-        embedded.sql("SELECT 1")
+        embedded.sql("SET spark.sql.groupByOrdinal=false")
 
 
 @pytest.mark.parametrize("piece", ["1", "1.", "a", " ", "${", "/*", "''", "\\\\", "?", "//"])

@@ -44,9 +44,9 @@ def test_show_and_print_schema(embedded, capsys):
         "+---+--------------------+-------+",
         "only showing top 1 row",
         "root",
-        " |-- id: long (nullable = true)",
+        " |-- id: long (nullable = false)",
         " |-- g: geometry (nullable = true)",
-        " |-- a: array (nullable = true)",
+        " |-- a: array (nullable = false)",
         " |    |-- element: double (containsNull = true)",
         "",
     ]

@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 import shapely
 
-from coconino import ST_X, ST_Intersects, ST_Point, types
+from coconino import ST_X, ST_Intersects, ST_Point, dbscan, types
 from coconino import functions as f
 from coconino.cli import main
 from coconino.errors import AnalysisException, CoconinoError, ConfigurationError, ExecutionError
@@ -105,6 +105,7 @@ def test_a_null_byte_in_a_field_name_or_a_path_is_refused(embedded):
 
 def test_paths_and_stored_column_names(embedded, tmp_path):
     pq.write_table(pa.table({"decoy": [0]}), tmp_path / "xxa")  # which the glob would match
+    embedded.conf.set("spark.sql.variable.substitute", "false")  # as on Spark, it would act on a path in SQL too
     for place, name in enumerate(AWKWARD):
         pq.write_table(pa.table({name: [place]}), path := tmp_path / name.replace("/", "").lstrip("\\"))
         for frame in (embedded.read.parquet(path), embedded.sql(f"SELECT * FROM parquet.{quoted(str(path))}")):
@@ -254,3 +255,11 @@ def test_table_names_and_paths_on_the_command_line(embedded, tmp_path, capsys):
     name = "t`; DROP TABLE x; --'"
     assert main(["sql", "--table", f"{name}={path}", "--format", "csv", f"SELECT * FROM {quoted(name)}"]) == 0
     assert capsys.readouterr().out.split() == ["a'b", "1"]
+
+
+def test_a_name_that_looks_like_a_variable_stays_a_name(sedona, tmp_path):
+    (path := tmp_path / "stops.csv").write_text("${a},${b}lon,${b}lat\nx,1.5,2.5\n")
+    stops = sedona.read.option("flatten", True).load(str(path)).withColumnRenamed("geometry", "${g}")
+    clustered = dbscan(stops, 1.0, 1, geometry="${g}")
+    assert clustered.columns[:4] == ["${a}", "${b}lon", "${b}lat", "${g}"]
+    assert clustered.first()[:3] == ("x", 1.5, 2.5)

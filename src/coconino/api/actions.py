@@ -17,6 +17,7 @@ from coconino.api.views import Entry
 from coconino.config.parameters import BOOLEAN, EAGER_EVAL, EAGER_ROWS, EAGER_WIDTH
 from coconino.display.notebook import display, html_table, is_notebook
 from coconino.errors import AnalysisException
+from coconino.native.arrow import batch_reader
 from coconino.planner.relations import Relation
 from coconino.planner.trees import aliased, fresh, select
 from coconino.types import GeometryType, Row, StructType
@@ -157,7 +158,7 @@ class Actions:
         """The rows in batches, computed as they are read. Geometry columns have no CRS: each value has its SRID."""
         tables = (results.as_geoarrow(each, self.schema, {}) for each in self.sparkSession.stream(self._relation.query))
         schema = next(tables).schema
-        return pa.RecordBatchReader.from_batches(schema, (batch for each in tables for batch in each.to_batches()))
+        return batch_reader(schema, (batch for each in tables for batch in each.to_batches()))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return with_crs(self.toArrowReader()).__arrow_c_stream__(requested_schema)

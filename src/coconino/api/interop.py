@@ -15,6 +15,7 @@ from coconino.config.settings import SedonaConf
 from coconino.errors import AnalysisException, ConfigurationError
 from coconino.io.writing.job import named_column
 from coconino.io.writing.survey import Survey, crs_of, only_srid
+from coconino.native.arrow import batch_reader
 from coconino.planner.settings import crs_options
 
 _MOST_AHEAD = 16  # batches in which to look for a geometry that is not NULL
@@ -97,7 +98,7 @@ def with_crs(reader: pa.RecordBatchReader) -> pa.RecordBatchReader:
             only_srid(survey.name, survey.srids)
         return pa.record_batch(columns, schema)
 
-    return pa.RecordBatchReader.from_batches(schema, map(labelled, itertools.chain(seen, reader)))
+    return batch_reader(schema, map(labelled, itertools.chain(seen, reader)))
 
 
 def create_spatial_dataframe(spark: Any, gdf: Any) -> Any:

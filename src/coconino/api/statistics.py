@@ -6,6 +6,7 @@ from coconino.api.column import literal_text
 from coconino.api.views import quoted
 from coconino.config.parameters import INCLUDE_TIES
 from coconino.config.settings import SedonaConf
+from coconino.planner.text_settings import verbatim
 
 
 def _geometry(frame: Any, given: str | None) -> str:
@@ -20,7 +21,7 @@ def _call(name: str, first: str, *options: Any, last: str = "") -> str:
 
 
 def _appended(frame: Any, value: str, name: str) -> Any:
-    item = f"{value} AS {quoted(name)}".replace("{", "{{").replace("}", "}}")
+    item = verbatim(f"{value} AS {quoted(name)}", frame.sparkSession.conf).replace("{", "{{").replace("}", "}}")
     return frame.sparkSession.sql(f"SELECT *, {item} FROM {{rows}}", rows=frame)
 
 

@@ -26,6 +26,7 @@ from coconino.io.writing.parts import Part, finish, write_parts
 from coconino.io.writing.staging import Staging, disk_errors
 from coconino.io.writing.targets import Target, mode_named
 from coconino.planner.settings import crs_options
+from coconino.planner.text_settings import verbatim
 from coconino.planner.trees import ROW_ID, aliased, call, column, fresh, outputs, select
 
 PathLike = str | os.PathLike[str]
@@ -197,5 +198,6 @@ class EmbeddedWriter(Writer):
         self._run("INSERT OVERWRITE TABLE {}" if replaces else "INSERT INTO {}", tableName)
 
     def _run(self, statement: str, table: str) -> None:
-        name = ".".join(map(quoted, name_parts(table))).replace("{", "{{").replace("}", "}}")
+        name = verbatim(".".join(map(quoted, name_parts(table))), self._frame.sparkSession.conf)
+        name = name.replace("{", "{{").replace("}", "}}")
         self._frame.sparkSession.sql(f"{statement.format(name)} SELECT * FROM {{rows}}", rows=self._frame)

@@ -72,7 +72,8 @@ class SqlCompleter(Completer):
         mentioned = [name for name in tables if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", whole)]
         keywords = [(each.lower() if word.islower() else each, "keyword") for each in _KEYWORDS]
         spatial = [(each.name, each.usage) for name, each in sorted(FUNCTIONS.items()) if is_spatial_name(name)]
-        standard = [(name, "function") for name in sorted([*RULES, *AGGREGATES]) if name.isidentifier()]
+        offered = {name.removeprefix("coconino_") for name in (*RULES, *AGGREGATES)} - {"hash"}
+        standard = [(name, "function") for name in sorted(offered) if name.isidentifier()]
         return word, [*self._columns_of(mentioned or tables), *keywords, *named, *spatial, *standard]
 
     def _tables(self) -> list[str]:

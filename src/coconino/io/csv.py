@@ -14,6 +14,7 @@ from coconino.io.formats import Request
 from coconino.planner.parsing import parse
 from coconino.planner.relations import Relation
 from coconino.planner.resolve import Resolver
+from coconino.planner.text_settings import verbatim
 from coconino.scratch import scratch_folder
 
 OPTIONS = (
@@ -50,4 +51,4 @@ def on_spark(request: Request, session: Any) -> Any:
     with scratch_folder() as scratch:
         frame = scan_frame(session.engine.spark, table := CsvTable(request, scratch))
     features = table.features_sql(session.engine.view(frame).sql)
-    return session.sql(features) if features else frame
+    return session.sql(verbatim(features, session.engine.spark.conf)) if features else frame

@@ -1,7 +1,7 @@
 """Run a native kernel over Arrow arrays."""
 
 import ctypes
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from coconino.native.call import Call, Column, failure, release_call
-from coconino.native.compiler import EntryPoint
+from coconino.native.compiler import EntryPoint, keep_thread_state
 from coconino.native.handles import TABLE_ADDRESS
 from coconino.native.kernel import Kernel, layout
 from coconino.native.memory import copy_bytes, integers
@@ -144,3 +144,15 @@ def _concatenate(spans: int, count: int, target: int) -> int:
         copy_bytes(target, address, length)
         target += length
     return 0
+
+
+def batch_reader(schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> pa.RecordBatchReader:
+    """A stream of batches that Python makes. DuckDB or GDAL may pull them on a thread that Python did not start."""
+
+    def pulled() -> Iterator[pa.RecordBatch]:
+        keep_thread_state()
+        for batch in batches:
+            yield batch
+            keep_thread_state()
+
+    return pa.RecordBatchReader.from_batches(schema, pulled())

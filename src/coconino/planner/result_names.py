@@ -40,7 +40,7 @@ class UnnamedItem(Facts):
         while isinstance(value, exp.Dot):
             value, used = value.this, used + 1
         aliases = {each.unique for each in self._scope.fallback.attributes} if self._scope.fallback else set()
-        if value.name in aliases.difference(each.unique for each in self._scope.attributes):
+        if value.name in aliases and Scope(self._scope.attributes).find(parts) is None:
             return f"lateralAliasReference({'.'.join(parts)})"
         return ".".join(parts[-used:])
 

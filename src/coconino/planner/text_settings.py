@@ -8,7 +8,7 @@ from sqlglot import exp
 from sqlglot.tokens import TokenType
 
 from coconino.config.settings import Conf
-from coconino.errors import AnalysisException, ConfigurationError
+from coconino.errors import AnalysisException
 from coconino.planner.parsing import DEFAULT_QUOTING, SPARK, Quoting, literal, tokenize
 from coconino.planner.trees import identifier
 
@@ -20,16 +20,6 @@ _REFERENCE = re.compile(r"\$\{(?P<key>\S[^\s}]*+)(?P<end>\})?")
 _PREFIXED = re.compile(r"(\w++):(.+)", re.ASCII)
 _SETTING_PREFIXES = ("", "spark", "sparkconf", "hivevar", "hiveconf")
 _MAX_LENGTH = 1 << 27  # settings that each name the one before twice would fill any memory
-# Settings that change the meaning of a query in ways that only Spark follows, with their defaults.
-GRAMMAR_SETTINGS = {
-    "spark.sql.orderByOrdinal": True,
-    "spark.sql.groupByOrdinal": True,
-    "spark.sql.legacy.setopsPrecedence.enabled": False,
-    "spark.sql.legacy.exponentLiteralAsDecimal.enabled": False,
-    "spark.sql.legacy.consecutiveStringLiterals.enabled": False,
-    "spark.sql.legacy.parser.havingWithoutGroupByAsWhere": False,
-    "spark.sql.parser.quotedRegexColumnNames": False,
-}
 
 
 def is_on(conf: Conf, key: str, default: bool = False) -> bool:
@@ -68,6 +58,12 @@ def with_variables(sql: str, conf: Conf, outside: Outside = _in_this_process) ->
     return filled(sql, ())
 
 
+def verbatim(sql: str, conf: Conf) -> str:
+    """Text that `with_variables` turns into this SQL, whose names may hold a `${`. An unset variable parts the two."""
+    is_at_risk = "${" in sql and is_on(conf, "spark.sql.variable.substitute", True)
+    return sql.replace("${", "$${coconino.unset}{") if is_at_risk else sql
+
+
 def _setting(conf: Conf, key: str) -> str:
     return conf.get(key, None) or ""
 
@@ -82,9 +78,6 @@ def quoting_of(sql: str, conf: Conf) -> Quoting:
 
 def with_default_quoting(sql: str, conf: Conf) -> str:
     """The same SQL as default settings read it. The embedded engine joins such text with text of its own."""
-    for key, default in GRAMMAR_SETTINGS.items():
-        if is_on(conf, key, default) != default:
-            raise ConfigurationError(f"The embedded engine reads SQL only with {key} set to {str(default).lower()}.")
     if (quoting := quoting_of(sql, conf)) == DEFAULT_QUOTING:
         return sql
     pieces, end = [], 0

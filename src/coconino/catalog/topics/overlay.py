@@ -33,10 +33,10 @@ def _overlay(operation: Callable[..., np.ndarray], *inputs: np.ndarray) -> np.nd
 
 @kernel
 def _contains(call: Call, outer: Shape, inner: Shape) -> bool:
+    if outer.kind == COLLECTION or inner.kind == COLLECTION:  # GEOS may misjudge them, and the overlay will do
+        return False
     verdict = relate(CONTAINS, outer, inner)
     if verdict == UNDECIDED:
-        if outer.kind == COLLECTION or inner.kind == COLLECTION:  # GEOS may misjudge them, and the overlay will do
-            return False
         a, b = Span(outer.address, outer.length), Span(inner.address, inner.length)
         return geos.decide(call, geos.CONTAINS, a, b)
     return verdict != NO

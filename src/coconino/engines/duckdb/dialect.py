@@ -18,6 +18,7 @@ from coconino.engines.duckdb.semantics.expressions import distinct
 from coconino.engines.duckdb.semantics.nullability import Nullability
 from coconino.engines.duckdb.semantics.queries import Queries
 from coconino.engines.duckdb.semantics.values import (
+    BOOLEAN,
     DOUBLE,
     INTEGERS,
     LONG,
@@ -134,7 +135,9 @@ def _best_form(function: Function, values: list[Value]) -> Overload:
 
 
 def _argument(value: Value, wanted: DataType) -> Value:
-    """Spark casts a numeric string where a number is wanted. A NULL gets a type so that DuckDB can choose a form."""
-    is_numeric = (wanted in (DOUBLE, LONG) and value.type == STRING) or (wanted == DOUBLE and is_number(value.type))
+    """Spark casts a string to a number or a flag. A NULL gets a type so that DuckDB can choose a form."""
+    is_scalar = (wanted in (DOUBLE, LONG, BOOLEAN) and value.type == STRING) or (
+        wanted == DOUBLE and is_number(value.type)
+    )
     is_untyped = value.type == VOID or (value.type == ArrayType(VOID) and isinstance(wanted, ArrayType))
-    return cast(value, wanted) if is_numeric or is_untyped else value
+    return cast(value, wanted) if is_scalar or is_untyped else value

@@ -17,6 +17,7 @@ from coconino.io.formats import Request
 from coconino.io.prefetch import read_ahead
 from coconino.io.scan import Scan
 from coconino.io.stamps import noting
+from coconino.native.arrow import batch_reader
 from coconino.native.stopping import check_cancelled
 from coconino.planner.relations import Relation, sources_of
 
@@ -41,7 +42,7 @@ class _Stream:
         return self.reader().__arrow_c_stream__()
 
     def reader(self) -> pa.RecordBatchReader:
-        return pa.RecordBatchReader.from_batches(self._schema, self._batches())
+        return batch_reader(self._schema, self._batches())
 
     def _split(self, split: Any) -> Iterator[pa.RecordBatch]:
         for batch in self._scan.batches(split, self._names):

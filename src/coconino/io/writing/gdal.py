@@ -28,6 +28,7 @@ from coconino.io.writing.job import Job
 from coconino.io.writing.parts import Rows
 from coconino.io.writing.survey import Findings, Survey, TextGeometries, crs_of
 from coconino.io.writing.text import as_text, text_sql
+from coconino.native.arrow import batch_reader
 
 _IN_MEMORY = 64 << 20
 _DOUBLE_DIGITS = 15
@@ -151,7 +152,7 @@ class Layer:
             crs = crs_of(name, srid := self.job.srid(name, self.survey.srids), self.job.provider)
             with _gdal_errors(), _plainly_named(Path(path)) as plain:
                 pyogrio.write_arrow(
-                    pa.RecordBatchReader.from_batches(schema, _until_cancelled(batches, rows)),
+                    batch_reader(schema, _until_cancelled(batches, rows)),
                     plain,
                     driver=self.driver,
                     geometry_name=name,

@@ -13,6 +13,7 @@ from coconino.io.prefetch import read_ahead
 from coconino.io.text import parser
 from coconino.io.writing.job import TIME_FORMATS, Job
 from coconino.io.writing.parts import Rows
+from coconino.native.arrow import batch_reader
 
 TEXT_OPTIONS = ("compression", "encoding", *TIME_FORMATS.values())
 _PIECE_BYTES = 1 << 19  # each thread takes a piece at a time
@@ -107,7 +108,7 @@ def _reading(
 
     with parser(threads, _MEMORY) as cursor:
         try:
-            cursor.register(_NAME, _Stream(pa.RecordBatchReader.from_batches(schema, guarded())))
+            cursor.register(_NAME, _Stream(batch_reader(schema, guarded())))
             yield cursor
         except duckdb.Error as error:
             cause = str(error).partition("\n")[0].rpartition(": ")[2]

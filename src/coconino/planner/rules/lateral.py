@@ -54,7 +54,10 @@ def _without_wrappers(query: exp.Expr) -> exp.Expr:
     """The query inside any brackets, and inside any `SELECT *` that the resolver has put around it."""
     while isinstance(query, (exp.Subquery, exp.Lateral)) and not query.args.get("sample"):
         query = query.this
-    if isinstance(query, exp.Select) and {key for key, value in query.args.items() if value} == {"expressions", "from_"}:
+    if isinstance(query, exp.Select) and {key for key, value in query.args.items() if value} == {
+        "expressions",
+        "from_",
+    }:
         (source,) = sources(query)
         if isinstance(source, exp.Subquery) and outputs(source) == outputs(query):
             return _without_wrappers(source)
