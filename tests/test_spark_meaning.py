@@ -10,6 +10,8 @@ import warnings
 import pytest
 from spark_record import FOLDER, VIEWS, answers, read_cases, read_record
 
+from coconino.errors import ConfigurationError
+
 pytestmark = pytest.mark.spark
 ALL_EXAMPLES = bool(os.environ.get("COCONINO_ALL_EXAMPLES"))  # takes minutes
 SYNTAX = [line for line in (FOLDER / "syntax.txt").read_text(encoding="utf-8").splitlines() if line[0] != "#"]
@@ -53,6 +55,12 @@ def test_syntax_keeps_its_meaning(sedona, views, line):
     given, query = line.split(" | ", 1) if re.match(r"[\w.]+=", line) else ("", line)
     with settings(sedona, given):
         assert result(sedona.sql(WITH_CALL.format(query))) == result(sedona.sql(query))
+
+
+@pytest.mark.parametrize("name", ["legacy.setopsPrecedence.enabled", "parser.quotedRegexColumnNames"])
+def test_a_setting_that_the_planner_cannot_follow_is_refused(sedona, name):
+    with settings(sedona, f"spark.sql.{name}=true"), pytest.raises(ConfigurationError, match=name):
+        sedona.sql(WITH_CALL.format("SELECT 1 UNION SELECT 2 INTERSECT SELECT 2"))
 
 
 def test_the_recorded_cases_keep_their_answers(sedona):

@@ -151,7 +151,7 @@ def test_a_date_as_text_keeps_its_day_as_a_timestamp(embedded):
     assert embedded.sql(wrong).collect() == []
 
 
-def test_a_filter_shields_the_argument_of_its_aggregate(sedona):
+def test_a_filter_shields_the_argument_of_its_aggregate(embedded):
     calls = "sum(6 / id)", "count(DISTINCT 6 DIV id)", "max(9223372036854775807 + (1 - id))", "percentile(6 / id, 0.5)"
     query = f"SELECT {', '.join(f'{call} FILTER (WHERE id > 0)' for call in calls)} FROM range(4)"
-    assert sedona.sql(query).collect() == [(11.0, 3, 2**63 - 1, 3.0)]
+    assert embedded.sql(query).collect() == [(11.0, 3, 2**63 - 1, 3.0)]

@@ -37,7 +37,7 @@ _TEXTS = {
     "type": ["simple", "feature"],
     "direction": ["n", "SW"],
     "settings": ["", Options(is_legacy=True).to_text()],
-    **dict.fromkeys(["source_crs", "target_crs"], _CRS),
+    **dict.fromkeys(["crs", "source_crs", "target_crs"], _CRS),
     **dict.fromkeys(["matrix", "pattern", "intersectionMatrix"], ("0FFFFF212", "T*F**F***")),
     **dict.fromkeys(["quad_key", "quad_keys"], ("213", "0", "3" * 23)),
     "geohash": ["ezs42", "s", "z" * 12, "0" * 30],
@@ -68,7 +68,7 @@ def _text(rng, name):
         "ewkt": lambda: f"SRID=4326;{wkt(odd_shape(rng), rng)}",
         "hex": lambda: _argument(rng, name, BinaryType(), None).hex(),
     }.get(name, lambda: rng.choice(_TEXTS[name]))()
-    return sound if rng.random() < 0.75 or name.endswith(("_crs", "settings")) else damaged_text(rng, sound, sound)
+    return sound if rng.random() < 0.75 or name.endswith(("crs", "settings")) else damaged_text(rng, sound, sound)
 
 
 def _argument(rng, name, kind, shape):

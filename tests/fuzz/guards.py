@@ -117,7 +117,7 @@ def guarded(values, kind):
         return _POOL.spaced(values, kind)
     if not isinstance(kind, ArrayType):
         return arrow.from_numpy(np.repeat(np.array(values, arrow.NUMBERS[layout(kind)]), 2))
-    members = _POOL.spaced([member for each in values for member in each], kind.elementType)
+    members = guarded([member for each in values for member in each], kind.elementType)
     offsets = np.cumsum([0, *itertools.chain.from_iterable((2 * len(each), 0) for each in values)])
     buffers = [None, pa.py_buffer(offsets)]
     return pa.Array.from_buffers(arrow.storage_type(kind), 2 * len(values), buffers, children=[members])

@@ -81,6 +81,13 @@ def _ordinates(value):
     return repr(shapely.get_coordinates(shapely.from_wkb(value), include_z=True, include_m=True).tolist())
 
 
+def _without_strays(text):
+    """Without the commas and closing brackets after a whole value, which Sedona passes over and GEOS refuses."""
+    while (last := text.rstrip()[-1:]) in tuple(",]}") or (last == ")" and text.count(")") > text.count("(")):
+        text = text.rstrip()[:-1]
+    return text
+
+
 def fuzz_wkt(rng, count):
     shapes = [odd_shape(rng, mixed=False) for _ in range(count // 8)]
     sound = [wkt(each, rng) for each in shapes]
@@ -94,7 +101,7 @@ def fuzz_wkt(rng, count):
     assert_stored_form(stored, lambda place: repr(texts[place]))
     _assert_nothing_invented(zip(texts, stored))
     comparable = [(text, value) for text, value in zip(texts, stored) if not _LOOSER.search(text)]
-    texts = [text for text, _ in comparable]
+    texts = [_without_strays(text) for text, _ in comparable]
     _assert_same(texts, [value for _, value in comparable], geos_reads(shapely.from_wkt, texts))
     stored = stored[: 2 * len(sound)]
     written = call("ST_AsText", stored)

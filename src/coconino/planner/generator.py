@@ -25,6 +25,7 @@ def _call_sql(self: "Generator", node: exp.Expr) -> str:
 
 class Generator(SparkGenerator):
     TYPE_MAPPING: ClassVar = {**SparkGenerator.TYPE_MAPPING, exp.DType.TIME: "TIME", exp.DType.NULL: "VOID"}
+    TABLESAMPLE_SEED_KEYWORD = "REPEATABLE"
     TYPE_PARAM_SETTINGS: ClassVar = {}
     TRANSFORMS: ClassVar[dict[Any, Any]] = {
         **{kind: write for kind, write in SparkGenerator.TRANSFORMS.items() if kind not in _UNTRANSLATED},

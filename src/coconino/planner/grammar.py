@@ -42,7 +42,8 @@ class Parser(SparkParser):
     VALUES_CLAUSE_START_TOKENS: ClassVar = (
         SparkParser.VALUES_CLAUSE_START_TOKENS | _LITERAL_TYPES | {_T.INTERVAL, _T.DASH}
     )
-    FUNC_TOKENS: ClassVar = SparkParser.FUNC_TOKENS | {_T.IN}
+    FUNC_TOKENS: ClassVar = SparkParser.FUNC_TOKENS | {_T.IN, _T.WINDOW}
+    QUERY_MODIFIER_TOKENS: ClassVar = SparkParser.QUERY_MODIFIER_TOKENS - {_T.WINDOW}  # it can start a key of GROUP BY
     NO_PAREN_FUNCTION_PARSERS: ClassVar = _only(SparkParser.NO_PAREN_FUNCTION_PARSERS, "CASE")
     RANGE_PARSERS: ClassVar = _only(SparkParser.RANGE_PARSERS, _T.BETWEEN, _T.IN, _T.IS, _T.LIKE, _T.ILIKE, _T.RLIKE)
     COLUMN_OPERATORS: ClassVar = _only(SparkParser.COLUMN_OPERATORS, _T.DOT, _T.DCOLON)

@@ -46,7 +46,7 @@ class UnnamedItem(Facts):
 
     def outer_columns(self, subquery: exp.Expr) -> list[str]:
         live = self._live[id(subquery)]
-        known, free = {each.unique: each.name for each in self._scope.everything()}, references(live)
+        known, free = {each.unique: each.name for each in self._scope.everything()[::-1]}, references(live)
         return [known[node.name] for node in live.dfs() if is_reference(node) and node.name in free & known.keys()]
 
     def types(self, operands: list[exp.Expr]) -> Sequence[DataType | None]:

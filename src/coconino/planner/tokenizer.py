@@ -42,7 +42,7 @@ class _Scanner(TokenizerCore):
 
 class Tokenizer(Spark.Tokenizer):
     KEYWORDS: ClassVar = {word: kind for word, kind in Spark.Tokenizer.KEYWORDS.items() if word not in _FOREIGN}
-    KEYWORDS.update({"!>": TokenType.LTE, "!<": TokenType.GTE})
+    KEYWORDS.update({"!>": TokenType.LTE, "!<": TokenType.GTE, "VOID": TokenType.VOID})
     STRING_ESCAPES: ClassVar = ["\\", "'", '"']
     COMMENTS: ClassVar = ["--", ("/*", "*/")]
     TOKENS_PRECEDING_HINT: ClassVar = {TokenType.SELECT, TokenType.HINT}

@@ -21,8 +21,8 @@ from coconino.engines.duckdb.semantics.values import RULES
 from coconino.engines.spark.columns import Columns, bound
 from coconino.engines.spark.dialect import spark_text
 from coconino.engines.spark.engine import SparkCatalog, SparkEngine
-from coconino.errors import AnalysisException, warn
-from coconino.planner.builtins import spelled
+from coconino.errors import AnalysisException, ConfigurationError, warn
+from coconino.planner.builtins import WRITTEN, spelled
 from coconino.planner.calls import is_spatial_name
 from coconino.planner.from_items import Item
 from coconino.planner.function_names import BUILT_IN
@@ -68,6 +68,7 @@ def resolve(
     sql: str, parsed: Callable[[], exp.Expr], services: Services, frames: dict[str, Any] | None, may_delegate: bool
 ) -> Relation:
     """`parsed` makes a new tree each time, since resolving uses one up. `frames` is for `SparkCatalog`."""
+    _require_off(services.engine.spark.conf, "spark.sql.parser.quotedRegexColumnNames")  # we quote every name
     tree = parsed()
     may_join = tree.find(exp.Join) is not None or len(every(tree, exp.Select)) > 1
     catalog = SparkCatalog(services.engine, with_sizes=may_join, frames=frames)
@@ -93,13 +94,21 @@ def _quietly() -> Iterator[None]:
         logger.disabled = before
 
 
+def _require_off(conf: Any, setting: str) -> None:
+    if is_on(conf, setting):
+        raise ConfigurationError(f"This query has a spatial call, and so needs {setting} to be false.")
+
+
 def _has_spatial_call(node: exp.Expr) -> bool:
     return any(is_spatial_name(each.name) for each in node.find_all(exp.Anonymous))
 
 
-def _is_offered(name: str) -> bool:
-    """The names of these functions' columns are known without asking Spark."""
-    return name in RULES or name in AGGREGATES
+def _is_named_by_spark(node: exp.Expr) -> bool:
+    """Whether only Spark can tell how the node shows in a column's name. `arrays_zip` does not reach it as written."""
+    if not isinstance(node, (exp.Anonymous, exp.AnonymousAggFunc)):
+        return isinstance(node, exp.Collate)
+    name = node.name.lower()
+    return not (name in RULES or name in AGGREGATES or name == "arrays_zip" or node.meta_get(WRITTEN))
 
 
 def _table(name: str) -> exp.Select:
@@ -131,9 +140,9 @@ class SparkResolver(Resolver):
             keys = node.args[clause].find_all(exp.Literal) if node.args.get(clause) else ()
             if any(ordinal(key) is not None for key in keys) and not is_on(conf, f"spark.sql.{setting}", True):
                 raise Unsupported(f"Positions need spark.sql.{setting}.")
-        is_mixed = isinstance(node, (exp.Union, exp.Except)) and isinstance(node.expression, exp.Intersect)
-        if is_mixed and is_on(conf, "spark.sql.legacy.setopsPrecedence.enabled"):
-            raise Unsupported("INTERSECT after another set operation needs brackets.")
+        is_mixed = isinstance(node, (exp.Union, exp.Except)) and isinstance(node.expression.unnest(), exp.Intersect)
+        if is_mixed:  # the parser has already given INTERSECT its usual precedence
+            _require_off(conf, "spark.sql.legacy.setopsPrecedence.enabled")
 
     def _view(self, relation: Relation) -> exp.Select:
         """A query of the relation that Spark can resolve."""
@@ -178,11 +187,7 @@ class SparkResolver(Resolver):
 
     def _named(self, item: exp.Expr, query: exp.Select, scope: Scope) -> tuple[list[str], exp.Expr]:
         calls = [] if isinstance(item, (exp.Alias, exp.Aliases)) else own_nodes(item)
-        is_foreign = any(
-            isinstance(each, (exp.Anonymous, exp.AnonymousAggFunc)) and not _is_offered(each.name.lower())
-            for each in calls
-        )
-        asks = is_foreign and not _has_spatial_call(item) and not item.find(exp.Select)
+        asks = any(map(_is_named_by_spark, calls)) and not _has_spatial_call(item) and not item.find(exp.Select)
         names, value = super()._named(item, query, scope)
         if asks and stands_alone(value) and (probe := over_inputs([value.copy()], query)):
             own = {each.unique: each.name for each in scope.attributes}

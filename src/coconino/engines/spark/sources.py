@@ -49,7 +49,9 @@ def may_vary(frame: Any, optimised: str | None = None) -> bool:
 
 def version_of(frame: Any) -> object:
     """A value that changes when rows are written to a table that the DataFrame reads, or may have been."""
-    return object() if _EXTERNAL.search(internals.explanation(frame, "extended")) else sorted(frame.inputFiles())
+    if _EXTERNAL.search(internals.explanation(frame, "extended")):
+        return object()
+    return sorted(frame.select("*").inputFiles())  # on Connect, a DataFrame remembers its first answer
 
 
 def _costed_plan(frame: Any) -> list[str]:
