@@ -18,13 +18,17 @@ COUNTS = f"SELECT name, airports FROM ({AIRPORTS}) ORDER BY airports DESC"
 SQL = ["-m", "coconino", "sql"]
 TABLES = ["--table", "examples/data/states.geojson", "--table", "examples/data/airports.csv"]
 TO_MAP = ["-o", "map.png", "--output-option", "column=airports", "--overwrite"]
+CHECK_LAYERS = ["-c", "from importlinter.cli import lint_imports_command as run; run(['--no-cache'])"]
 # Each task's extras, and its commands. Further arguments go to the last command.
 TASKS = {
     "example": ("[maps]", [[*SQL, COUNTS, *TABLES, "--max-rows", "5"], [*SQL, AIRPORTS, *TABLES, *TO_MAP]]),
     "test": ("[test]", [["-m", "pytest", "-q"]]),
-    "fuzz": ("[test]", [["tests/run_fuzzers.py"]]),
-    "compare": ("[test]", [["tests/compare_with_spark.py"]]),
-    "lint": ("[test,lint]", [["-m", "ruff", "check"], ["-m", "ruff", "format", "--check"], ["-m", "mypy"]]),
+    "fuzz": ("[test]", [["tests/support/run_fuzzers.py"]]),
+    "compare": ("[test]", [["tests/support/compare_with_spark.py"]]),
+    "lint": (
+        "[test,lint]",
+        [["-m", "ruff", "check"], ["-m", "ruff", "format", "--check"], CHECK_LAYERS, ["-m", "mypy"]],
+    ),
     "docs": ("", [["docs/generate.py"]]),
     "benchmark": ("[test]", [["benchmarks/run.py"]]),
 }

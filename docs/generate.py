@@ -5,9 +5,9 @@ import itertools
 import re
 from pathlib import Path
 
-from coconino.catalog import FUNCTIONS, Function
-from coconino.catalog.declaration import type_name
 from coconino.config.parameters import FILTER_PUSH_DOWN, INCLUDE_OUTLIERS, PARAMETERS
+from coconino.spatial import FUNCTIONS, Function
+from coconino.spatial.declaration import type_name
 
 NOTICE = "<!-- Written by docs/generate.py. Edit the source, then run it. -->"
 PARAMETER_RULES = """\

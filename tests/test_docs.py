@@ -13,8 +13,8 @@ import shapely
 from matplotlib.image import imread
 
 from coconino import SedonaContext
-from coconino.catalog import FUNCTIONS
 from coconino.cli import main
+from coconino.spatial import FUNCTIONS
 
 ROOT = Path(__file__).parent.parent
 

@@ -1,8 +1,9 @@
 """The names of the package itself, which it loads when the first of them is used."""
 
-from coconino.api.column import Column
 from coconino.api.context import KryoSerializer, SedonaContext, SedonaKryoRegistrator, SedonaRegistrator
-from coconino.api.dataframe import DataFrame
+from coconino.api.frames.column import Column
+from coconino.api.frames.dataframe import DataFrame
+from coconino.api.frames.window import Window
 from coconino.api.interop import create_spatial_dataframe, dataframe_to_arrow
 from coconino.api.statistics import (
     add_binary_distance_band_column,
@@ -13,7 +14,6 @@ from coconino.api.statistics import (
     local_outlier_factor,
 )
 from coconino.api.udfs import SedonaUDFType, sedona_vectorized_udf
-from coconino.api.window import Window
 from coconino.config.settings import SedonaConf
 from coconino.functions.spatial import SPATIAL as _SPATIAL
 from coconino.maps import SedonaKepler, SedonaPyDeck

@@ -6,11 +6,11 @@ import pyarrow as pa
 import shapely
 from pyspark.sql import types as spark_types
 
-from coconino.catalog.values import from_arrow, to_arrow
 from coconino.engines.spark import program
 from coconino.engines.spark.engine import arrow_function, run_program
 from coconino.engines.spark.shipping import OnExecutor
 from coconino.engines.spark.types import GeometryUDT
+from coconino.spatial.values import from_arrow, to_arrow
 from coconino.types import BinaryType, GeometryType
 
 __all__ = ["GeometryUDT", "from_spark_geometry", "to_spark_geometry"]

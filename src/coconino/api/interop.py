@@ -9,14 +9,14 @@ import pyarrow as pa
 import shapely
 
 from coconino import types
-from coconino.api import results
-from coconino.catalog.values import objects
+from coconino.api.frames import results
 from coconino.config.settings import SedonaConf
 from coconino.errors import AnalysisException, ConfigurationError
-from coconino.io.writing.job import named_column
-from coconino.io.writing.survey import Survey, crs_of, only_srid
+from coconino.formats.writing.job import named_column
+from coconino.formats.writing.statistics import Survey, crs_of, only_srid
 from coconino.native.arrow import batch_reader
 from coconino.planner.settings import crs_options
+from coconino.spatial.values import objects
 
 _MOST_AHEAD = 16  # batches in which to look for a geometry that is not NULL
 _AS_OBJECTS = (types.SpatialType, types.ArrayType, types.MapType, types.StructType, types.DayTimeIntervalType)

@@ -4,13 +4,13 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from coconino.api.column import MissingAttribute
-from coconino.api.dataframe import DataFrame
+from coconino.api.frames.column import MissingAttribute
+from coconino.api.frames.dataframe import DataFrame
 from coconino.api.schemas import as_type
+from coconino.config.options import Choices, Options
 from coconino.engines.duckdb.scans import read
 from coconino.errors import AnalysisException
-from coconino.io.formats import format_by_extension, request
-from coconino.io.options import Choices, Options
+from coconino.formats.registry import format_by_extension, request
 from coconino.types import StructType
 
 if TYPE_CHECKING:

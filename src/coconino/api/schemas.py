@@ -7,10 +7,10 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from coconino import types
-from coconino.api.views import quoted
 from coconino.errors import ParseException
-from coconino.planner.declared import SPATIAL_NAMES, declared_type
-from coconino.planner.parsing import SPARK
+from coconino.sql.dialect.declared_types import SPATIAL_NAMES, declared_type
+from coconino.sql.dialect.names import quoted
+from coconino.sql.dialect.parsing import SPARK
 
 
 def may_name_spatial_type(text: str) -> bool:

@@ -10,21 +10,18 @@ from typing import Any, Self, TypeVar, cast
 import pyarrow as pa
 from sqlglot import exp
 
-from coconino.api import commands
-from coconino.api.column import MissingAttribute
-from coconino.api.creation import local_relation
-from coconino.api.dataframe import DataFrame
-from coconino.api.executor import Grid, grids_of, run_steps
-from coconino.api.explain import Explanation, warn_of_slow_joins
-from coconino.api.listing import SessionCatalog
-from coconino.api.queries import Fields, SessionResolver
+from coconino.api.frames.column import MissingAttribute
+from coconino.api.frames.creation import local_relation
+from coconino.api.frames.dataframe import DataFrame
+from coconino.api.frames.rows import Rows
 from coconino.api.reader import Reader
-from coconino.api.rows import Rows
 from coconino.api.schemas import as_type
-from coconino.api.statements import Statements
+from coconino.api.statements import commands
+from coconino.api.statements.listing import SessionCatalog
+from coconino.api.statements.queries import Fields, SessionResolver
+from coconino.api.statements.tables import Statements
+from coconino.api.statements.views import Views
 from coconino.api.udfs import UDFRegistration
-from coconino.api.views import Views, name_parts
-from coconino.catalog.values import to_arrow
 from coconino.config.parameters import (
     BOOLEAN,
     DRIVER_MEMORY,
@@ -40,15 +37,19 @@ from coconino.engines.duckdb.scans import read
 from coconino.engines.duckdb.sources import arrow_source
 from coconino.engines.duckdb.tables import Tables
 from coconino.errors import CoconinoError, TooManyMatches
-from coconino.io import stamps
-from coconino.io.remote import S3_PREFIX
-from coconino.planner.limits import within_depth
-from coconino.planner.parsing import Arguments
+from coconino.execution.executor import Grid, grids_of, run_steps
+from coconino.execution.explain import Explanation, warn_of_slow_joins
 from coconino.planner.plan import Plan
 from coconino.planner.planning import make_plan
-from coconino.planner.relations import Relation, sources_of
 from coconino.planner.statistics import for_types
-from coconino.planner.text_settings import with_default_quoting, with_variables
+from coconino.spatial.values import to_arrow
+from coconino.sql.dialect.limits import within_depth
+from coconino.sql.dialect.names import name_parts
+from coconino.sql.dialect.parsing import Arguments
+from coconino.sql.dialect.text_settings import with_default_quoting, with_variables
+from coconino.sql.relations import Relation, sources_of
+from coconino.storage import versions
+from coconino.storage.remote import S3_PREFIX
 from coconino.types import DataType, StringType, StructField, StructType
 
 T = TypeVar("T")
@@ -157,7 +158,7 @@ class Session:
                 kinds, nullable = self.engine.result_columns(query)
                 fields = list(map(StructField, relation.names, kinds, nullable()))
         except CoconinoError:
-            stamps.check(source.stamps for source in sources_of(relation.query))  # which would be the cause
+            versions.check(source.stamps for source in sources_of(relation.query))  # which would be the cause
             raise
         return StructType(fields)
 

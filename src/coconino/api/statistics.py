@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from coconino.api.column import literal_text
-from coconino.api.views import quoted
+from coconino.api.frames.column import literal_text
 from coconino.config.parameters import INCLUDE_TIES
 from coconino.config.settings import SedonaConf
-from coconino.planner.text_settings import verbatim
+from coconino.sql.dialect.names import quoted
+from coconino.sql.dialect.text_settings import verbatim
 
 
 def _geometry(frame: Any, given: str | None) -> str:

@@ -13,20 +13,21 @@ import pyarrow as pa
 from sqlglot import exp
 
 from coconino.api.active import spark_columns
-from coconino.api.column import as_column, called
-from coconino.api.results import python_values
-from coconino.api.rows import UDF_LABELS
+from coconino.api.frames.column import as_column, called
+from coconino.api.frames.results import python_values
+from coconino.api.frames.rows import UDF_LABELS
 from coconino.api.schemas import as_type
-from coconino.api.views import Caller, quoted
+from coconino.api.statements.views import Caller
 from coconino.engines.duckdb.engine import DuckDBEngine
-from coconino.engines.duckdb.local import to_column
 from coconino.engines.duckdb.python import define_function
-from coconino.engines.duckdb.semantics.values import RULES
 from coconino.errors import AnalysisException, ExecutionError
+from coconino.formats.python_rows import to_column
 from coconino.native.stopping import Pace, run_aside
-from coconino.planner.calls import is_spatial_name
-from coconino.planner.parsing import parse
-from coconino.planner.trees import PYTHON_CALL, VOLATILE_PYTHON_CALL, call
+from coconino.sql.builtins.values import RULES
+from coconino.sql.dialect.names import quoted
+from coconino.sql.dialect.parsing import parse
+from coconino.sql.resolving.spatial_calls import is_spatial_name
+from coconino.sql.trees import PYTHON_CALL, VOLATILE_PYTHON_CALL, call
 from coconino.types import DataType, StringType
 
 _numbers = itertools.count(1)

@@ -10,24 +10,24 @@ from typing import Any, Self
 import pyarrow as pa
 from sqlglot import exp
 
-from coconino.api import results
-from coconino.api.column import MissingAttribute, as_value, flattened
-from coconino.api.views import name_parts, quoted
-from coconino.catalog.topics.internal import HILBERT
+from coconino.api.frames import results
+from coconino.api.frames.column import MissingAttribute, as_value, flattened
+from coconino.config.options import Choices, Options
 from coconino.config.settings import SedonaConf
 from coconino.engines.duckdb.execution import DuckDBExecution
 from coconino.errors import AnalysisException
-from coconino.io.formats import format_named
-from coconino.io.options import Choices, Options
-from coconino.io.paths import is_local, local_path
-from coconino.io.writing.appending import check_fit, dataset_srids, widenings
-from coconino.io.writing.job import TIME_FORMATS, Job, format_for, plan
-from coconino.io.writing.parts import Part, finish, write_parts
-from coconino.io.writing.staging import Staging, disk_errors
-from coconino.io.writing.targets import Target, mode_named
+from coconino.formats.registry import format_named
+from coconino.formats.writing.appending import check_fit, dataset_srids, widenings
+from coconino.formats.writing.job import TIME_FORMATS, Job, format_for, plan
+from coconino.formats.writing.parts import Part, finish, write_parts
 from coconino.planner.settings import crs_options
-from coconino.planner.text_settings import verbatim
-from coconino.planner.trees import ROW_ID, aliased, call, column, fresh, outputs, select
+from coconino.spatial.topics.internal import HILBERT
+from coconino.sql.dialect.names import name_parts, quoted
+from coconino.sql.dialect.text_settings import verbatim
+from coconino.sql.trees import ROW_ID, aliased, call, column, fresh, outputs, select
+from coconino.storage.paths import is_local, local_path
+from coconino.storage.staging import Staging, disk_errors
+from coconino.storage.targets import Target, mode_named
 
 PathLike = str | os.PathLike[str]
 _OVERWRITE_MODE = "spark.sql.sources.partitionOverwriteMode"

@@ -8,14 +8,14 @@ from typing import Any
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
 
-from coconino.api.results import printable
-from coconino.api.views import quoted
-from coconino.catalog import FUNCTIONS
 from coconino.cli.arguments import FORMATS
 from coconino.config.parameters import BY_KEY, SPARK_SETTINGS
-from coconino.engines.duckdb.semantics.aggregates import AGGREGATES
-from coconino.engines.duckdb.semantics.values import RULES
-from coconino.planner.calls import is_spatial_name
+from coconino.display.tables import printable
+from coconino.spatial import FUNCTIONS
+from coconino.sql.builtins.aggregates import AGGREGATES
+from coconino.sql.builtins.values import RULES
+from coconino.sql.dialect.names import quoted
+from coconino.sql.resolving.spatial_calls import is_spatial_name
 
 _KEYWORDS = """
     ALL ANALYZE AND ANTI AS ASC BETWEEN BY CACHE CASE CAST COLUMNS CREATE CROSS DESC DESCRIBE DISTINCT DROP ELSE END

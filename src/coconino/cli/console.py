@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
-from coconino.api.results import printable
 from coconino.api.session import Session
 from coconino.cli import script, streams
 from coconino.cli.files import Destination
@@ -15,6 +14,7 @@ from coconino.cli.secrets import shown_setting
 from coconino.cli.tables import Hints, Room, table_lines
 from coconino.config.parameters import BY_KEY, DRIVER_MEMORY
 from coconino.config.settings import SedonaConf
+from coconino.display.tables import printable
 from coconino.errors import AnalysisException
 
 _TERMINAL_ROWS = 40

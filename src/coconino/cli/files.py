@@ -9,11 +9,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from coconino.api.views import quoted
 from coconino.cli.arguments import Table
+from coconino.config.options import Options
 from coconino.errors import AnalysisException
-from coconino.io.formats import FORMATS, format_by_extension, format_named, format_of
-from coconino.io.options import Options
+from coconino.formats.registry import FORMATS, format_by_extension, format_named, format_of
+from coconino.sql.dialect.names import quoted
 
 Destination = Callable[[Any], object]
 _MAPS = {".html": "explore", ".png": "plot"}

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from coconino import errors
-from coconino.api.results import printable
+from coconino.display.tables import printable
 from coconino.errors import without_url_secrets
 
 # What Spark puts after the cause: a UDF's code, the text or plan of the query, or a stack.

@@ -7,7 +7,7 @@ from sqlglot.errors import TokenError
 from sqlglot.tokens import Token, TokenType
 
 from coconino.errors import ParseException
-from coconino.planner.parsing import SPARK
+from coconino.sql.dialect.parsing import SPARK
 
 _COMMANDS = ("CREATE", "INSERT", "DROP", "TRUNCATE", "CACHE", "UNCACHE", "CLEAR", "RESET")
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from coconino.api.dataframe import DataFrame
-from coconino.api.results import as_geoarrow
-from coconino.io.options import Options
+from coconino.api.frames.dataframe import DataFrame
+from coconino.api.frames.results import as_geoarrow
+from coconino.config.options import Options
 from coconino.scratch import scratch_folder
 
 # For each format of the command: the writer's format, and its options.
@@ -42,8 +42,8 @@ def _tables(frame: Any) -> Generator[pa.Table, None, None]:
 
 def text_pieces(frame: Any, format: str) -> Generator[bytes, None, None]:
     """Each batch goes through the writer of such files, so that what is printed is what `-o` would save."""
-    from coconino.io.writing.job import plan
-    from coconino.io.writing.parts import Rows
+    from coconino.formats.writing.job import plan
+    from coconino.formats.writing.parts import Rows
 
     name, options = FORMATS[format]
     first = job = plan(name, Options(options), frame.schema, [], "result", None)

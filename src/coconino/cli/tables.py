@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from wcwidth import wcswidth
 
-from coconino.api.results import printable, shown
+from coconino.display.tables import printable, shown
 
 _GAP, _CUT = " | ", "..."
 _NARROWEST = 12  # a column of text that would be narrower is left out instead

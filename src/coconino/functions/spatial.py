@@ -8,10 +8,10 @@ import numpy as np
 
 from coconino import types
 from coconino.api.active import spark_columns
-from coconino.api.column import Column, called
-from coconino.catalog import FUNCTIONS, Function
-from coconino.catalog.declaration import REQUIRED, Parameter
+from coconino.api.frames.column import Column, called
 from coconino.functions.standard import STANDARD
+from coconino.spatial import FUNCTIONS, Function
+from coconino.spatial.declaration import REQUIRED, Parameter
 
 # Where Sedona's Python parameters are not those of SQL, in name or in order.
 _KEYWORDS = {

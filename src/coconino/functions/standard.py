@@ -11,8 +11,8 @@ from typing import Any
 import shapely
 
 from coconino.api.active import spark_columns
-from coconino.api.column import Column, as_column, as_value, called, composed, flattened, from_sql, origins_of
-from coconino.catalog.values import from_python
+from coconino.api.frames.column import Column, as_column, as_value, called, composed, flattened, from_sql, origins_of
+from coconino.spatial.values import from_python
 
 STANDARD: dict[str, Callable[..., Any]] = {}
 _variables = itertools.count()

@@ -1,7 +1,7 @@
 """Copy the pieces of a geometry value out as values of their own: vertices, rings and members."""
 
-from coconino.geometry.assembly import copy_with_srid, write_vertex
-from coconino.geometry.validation import MAX_NESTING
+from coconino.geometry.codecs.wkb_reader import MAX_NESTING
+from coconino.geometry.editing.assembly import copy_with_srid, write_vertex
 from coconino.geometry.wkb import (
     COLLECTION,
     DIMENSIONS,

@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from coconino.geometry.measures import clockwise_area
+from coconino.geometry.measures.planar import clockwise_area
 from coconino.geometry.wkb import (
     COLLECTION,
     DIMENSIONS,

@@ -6,10 +6,10 @@ The scale is a power of two, so it adds no rounding.
 import math
 
 from coconino.geometry.wkb import HAS_Z, Walk, emit_copy, next_path, start_walk
+from coconino.native.bits import bits_of, from_bits
 from coconino.native.call import Call, Span
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import doubles, greatest, local
-from coconino.native.words import bits_of, from_bits
 
 
 @inlined_kernel

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from coconino.geometry.boxes import Node
-from coconino.geometry.sphere import EARTH_RADIUS
+from coconino.geometry.sphere.great_circle import EARTH_RADIUS
 from coconino.join.condition import Condition, Test
 from coconino.join.index import Index, Keys
 from coconino.join.nearest import RANK_DISTANCE

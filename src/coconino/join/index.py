@@ -10,14 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from coconino.catalog.stored import natively
-from coconino.catalog.systems import ON_GLOBE
 from coconino.errors import GeometryError
 from coconino.geometry.boxes import Node
-from coconino.index.buckets import fill_buckets
 from coconino.index.quadtree import quadtree
 from coconino.index.rtree import packed, rtree, sorted_along_curve
 from coconino.index.tree import NODE, Tree, single_leaf
+from coconino.index.uniform_grid import fill_buckets
 from coconino.join.condition import Condition, Padding, Test
 from coconino.join.indexed import Filing, Indexed, file_rows, free_shapes
 from coconino.join.nearest import PROBE_NEAREST, drop_surplus_twins
@@ -26,6 +24,8 @@ from coconino.native.arrow import arrow_call, from_numpy, pointer_to, run, to_nu
 from coconino.native.call import failure
 from coconino.native.handles import published
 from coconino.native.threads import for_each, worthwhile
+from coconino.spatial.stored import natively
+from coconino.spatial.systems import ON_GLOBE
 from coconino.types import DoubleType, GeometryType
 
 PROBES = {Test.RELATED: PROBE_RELATED, Test.NEAR: PROBE_NEAR, Test.NEAREST: PROBE_NEAREST, Test.BOXES: PROBE_BOXES}

@@ -2,7 +2,6 @@
 
 import math
 
-from coconino.catalog.systems import on_globe, require_same_system
 from coconino.geometry.boxes import Node, set_box
 from coconino.geometry.shape import (
     Shape,
@@ -15,9 +14,9 @@ from coconino.geometry.shape import (
     with_margin,
     workspace,
 )
-from coconino.geometry.sphere import X_STRETCH, flatten
+from coconino.geometry.sphere.great_circle import X_STRETCH, flatten
 from coconino.geometry.wkb import is_plain_point, plain_xy, srid_of
-from coconino.index.buckets import Buckets
+from coconino.index.uniform_grid import Buckets
 from coconino.native.call import OUT_OF_MEMORY, Call, Span, fail, free, is_present, malloc, span_at
 from coconino.native.compiler import EntryPoint
 from coconino.native.linking import fails, inlined_kernel, kernel
@@ -32,6 +31,7 @@ from coconino.native.memory import (
     load_published,
     records,
 )
+from coconino.spatial.systems import on_globe, require_same_system
 
 _SEEN = 1  # in place of the address of a shape that has been needed once
 

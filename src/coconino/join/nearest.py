@@ -7,9 +7,9 @@ import math
 from collections.abc import Callable
 
 from coconino.geometry.boxes import STACK_DEPTH, Node, gap
-from coconino.geometry.distance import distance_up_to
+from coconino.geometry.measures.distance import distance_up_to
 from coconino.geometry.shape import Shape, bounds, is_point, prepare_pair, run_vertex, workspace
-from coconino.geometry.sphere import EARTH_RADIUS, X_STRETCH, central_angle
+from coconino.geometry.sphere.great_circle import EARTH_RADIUS, X_STRETCH, central_angle
 from coconino.join.indexed import Indexed, given_shape, search_box, shape_of, value_of
 from coconino.join.probe import Found, add_match, probe_kernel
 from coconino.native.call import Call, Span, compare_bytes, reserve

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from coconino.geometry.boxes import STACK_DEPTH, Node, overlaps
-from coconino.geometry.distance import is_within_distance
-from coconino.geometry.referee import ask
-from coconino.geometry.relations import NO, UNDECIDED, relate
+from coconino.geometry.measures.distance import is_within_distance
+from coconino.geometry.predicates.fallback import ask
+from coconino.geometry.predicates.relations import NO, UNDECIDED, relate
 from coconino.geometry.shape import Shape, bounds
-from coconino.geometry.sphere import central_angle
-from coconino.index.buckets import USE_TREE, items_near
+from coconino.geometry.sphere.great_circle import central_angle
+from coconino.index.uniform_grid import USE_TREE, items_near
 from coconino.join.indexed import Indexed, given_shape, search_box, shape_of, value_of
 from coconino.join.probe import Found, add_match, probe_kernel
 from coconino.native.call import Call, Span

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from coconino.geometry.referee import answers
+from coconino.geometry.predicates.fallback import answers
 from coconino.geometry.shape import workspace
 from coconino.join.condition import Padding
 from coconino.join.indexed import Indexed, check_probe

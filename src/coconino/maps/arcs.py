@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 import shapely
 
-from coconino.catalog.antimeridian import mend_wrapped, strips
-from coconino.catalog.parts import parts_of
-from coconino.catalog.values import from_arrow, objects, to_arrow
+from coconino.spatial.antimeridian import mend_wrapped, strips
+from coconino.spatial.parts import parts_of
+from coconino.spatial.values import from_arrow, objects, to_arrow
 from coconino.types import GeometryType
 
 _STEP = 1.0  # degrees

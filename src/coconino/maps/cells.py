@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap
 
-from coconino.api.executor import Grid
 from coconino.errors import AnalysisException
+from coconino.execution.executor import Grid
 from coconino.maps import colours, figures
 
 # All pale enough for the sampled rows to show on top.

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from matplotlib.colors import Colormap, Normalize, is_color_like, to_rgba, to_rgba_array
 
-from coconino.api.results import cell_text
+from coconino.display.tables import cell_text
 from coconino.errors import AnalysisException, shorten
 from coconino.maps.features import Features
 

@@ -10,10 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from coconino.catalog.parts import single_parts
-from coconino.catalog.stored import natively
-from coconino.catalog.topics.transformation import TRANSFORM_WITH_SETTINGS
-from coconino.catalog.values import from_arrow, to_arrow
 from coconino.config.settings import SedonaConf
 from coconino.crs.options import Options
 from coconino.errors import AnalysisException, ExecutionError
@@ -21,6 +17,10 @@ from coconino.geometry.wkb import HAS_SRID, POINT
 from coconino.maps.arcs import flattened
 from coconino.native.arrow import from_numpy, to_numpy
 from coconino.planner.settings import crs_options
+from coconino.spatial.parts import single_parts
+from coconino.spatial.stored import natively
+from coconino.spatial.topics.transformation import TRANSFORM_WITH_SETTINGS
+from coconino.spatial.values import from_arrow, to_arrow
 from coconino.types import GeometryType, StringType
 
 LON_LAT = 4326

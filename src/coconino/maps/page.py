@@ -19,7 +19,7 @@ from matplotlib.colors import to_hex
 from pydeck.bindings.json_tools import default_serialize
 from pydeck.io.html import iframe_with_srcdoc, in_jupyter
 
-from coconino.api.results import cell_text
+from coconino.display.tables import cell_text
 from coconino.errors import AnalysisException, ExecutionError, shorten
 from coconino.maps.colours import Legend
 from coconino.maps.features import LON_LAT, Features, off_the_globe

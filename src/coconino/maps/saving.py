@@ -4,9 +4,9 @@ from os import PathLike
 from pathlib import Path
 
 from coconino.errors import AnalysisException
-from coconino.io.paths import is_local, local_path
-from coconino.io.writing.staging import Staging, disk_errors
-from coconino.io.writing.targets import Target
+from coconino.storage.paths import is_local, local_path
+from coconino.storage.staging import Staging, disk_errors
+from coconino.storage.targets import Target
 
 
 def save(path: str | PathLike[str], content: bytes) -> None:

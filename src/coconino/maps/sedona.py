@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 import shapely
 
-from coconino.api.results import cell_text
+from coconino.display.tables import cell_text
 from coconino.errors import AnalysisException
 from coconino.maps.extra import require
 from coconino.maps.methods import PAGE_ROWS

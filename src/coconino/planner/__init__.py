@@ -1,5 +1,1 @@
-"""From SQL text to a Plan: parse, resolve names, apply rules, and cut out the spatial joins.
-
-Trees are sqlglot's and have Spark's meaning. Once resolved, every column has a name that is unique in its query,
-every relation is a SELECT, and every FROM item is a subquery or a leaf, so no rule needs scopes or qualifiers.
-"""
+"""From a resolved query to a Plan: apply the rules, cut out the spatial joins, and narrow the scans."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from sqlglot import exp
 
-from coconino.planner.trees import call, cast, integer, nodes
+from coconino.sql.trees import call, cast, integer, nodes
 
 _NODES: dict[type, str] = {
     exp.CurrentTimestamp: "now",

@@ -8,15 +8,18 @@ import random
 
 from sqlglot import exp
 
-from coconino.catalog.declaration import Role
 from coconino.errors import AnalysisException
-from coconino.planner.builtins import spelled
-from coconino.planner.refusals import unsupported
-from coconino.planner.relations import CALL_ID
-from coconino.planner.repeatable import is_grouped, is_row_id, is_volatile_call
 from coconino.planner.row_keys import group_keys, hashed, input_keys, number_rows, settle_order
 from coconino.planner.rules.decorrelate import read_from, rows_of
-from coconino.planner.trees import (
+from coconino.spatial.declaration import Role
+from coconino.sql.builtin_calls import spelled
+from coconino.sql.dialect.refusals import unsupported
+from coconino.sql.relations import CALL_ID
+from coconino.sql.repeatable import is_grouped, is_row_id, is_volatile_call
+from coconino.sql.trees import (
+    RAND,
+    RANDN,
+    UUID,
     call,
     call_name,
     cast,
@@ -38,7 +41,6 @@ from coconino.planner.trees import (
     when,
 )
 
-RAND, RANDN, UUID = "coconino_rand", "coconino_randn", "coconino_uuid"  # each takes a seed, then any keys
 _SEEDED = {"rand": RAND, "random": RAND, "randn": RANDN, "uuid": UUID}
 
 

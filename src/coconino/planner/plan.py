@@ -8,8 +8,8 @@ from sqlglot import exp
 
 from coconino.join.condition import Condition, Test
 from coconino.join.index import Keys
-from coconino.planner.row_groups import Reading
 from coconino.planner.sizes import Size
+from coconino.sql.row_groups import Reading
 
 SIDES = ("left", "right")
 _PRESERVED = {"inner": (), "left": (0,), "right": (1,), "full": (0, 1), "semi": (0,), "anti": (0,)}

@@ -10,12 +10,9 @@ from coconino.errors import AnalysisException
 from coconino.join.condition import Test
 from coconino.planner.clock import stop_clock
 from coconino.planner.draws import bind_to_rows
-from coconino.planner.engine_types import TypesOf, learn_join_types
-from coconino.planner.kinds import Kinds, output_kinds
-from coconino.planner.other_types import with_stand_ins
+from coconino.planner.joins.predicates import Match, Owned, best_match, is_equality, mentions_spatial, side_of
+from coconino.planner.joins.stand_ins import with_stand_ins
 from coconino.planner.plan import Input, Key, Lookup, Plan, SpatialJoin, Store, UnindexedJoin, preserves
-from coconino.planner.relations import Source
-from coconino.planner.repeatable import may_vary_anywhere
 from coconino.planner.rules import RULES
 from coconino.planner.rules.prune import columns_used, prune_columns
 from coconino.planner.rules.unread_srids import drop_unread_srids
@@ -23,8 +20,11 @@ from coconino.planner.settings import bind_settings
 from coconino.planner.sharing import drop_unread_columns, share_repeated
 from coconino.planner.sizes import estimate, is_hinted, joined_rows
 from coconino.planner.statistics import expand_statistics
-from coconino.planner.terms import Match, Owned, best_match, is_equality, mentions_spatial, side_of
-from coconino.planner.trees import (
+from coconino.sql.engine_types import TypesOf, learn_join_types
+from coconino.sql.inference import Kinds, output_kinds
+from coconino.sql.relations import Source
+from coconino.sql.repeatable import may_vary_anywhere
+from coconino.sql.trees import (
     BARRIER,
     aliased,
     all_of,

@@ -5,8 +5,9 @@ Stored rows are numbered in their order. A pair has the keys of its two rows, an
 
 from sqlglot import exp
 
-from coconino.planner.repeatable import Shared, is_grouped, is_in_stored_order, order_origin, scanned
-from coconino.planner.trees import (
+from coconino.sql.repeatable import Shared, is_grouped, is_in_stored_order, order_origin, scanned
+from coconino.sql.trees import (
+    HASH,
     ROW_ID,
     aliased,
     call,
@@ -23,7 +24,6 @@ from coconino.planner.trees import (
     sources,
 )
 
-HASH = "coconino_hash"  # a bigint from any values
 _KEY = "row key"  # in the meta of a FROM item: the position of its key among its columns
 
 

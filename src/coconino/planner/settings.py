@@ -2,12 +2,12 @@
 
 from sqlglot import exp
 
-from coconino.catalog.topics.transformation import TRANSFORM_WITH_SETTINGS
 from coconino.config.parameters import CRS_MODE, CRS_URL_BASE, CRS_URL_FORMAT, CRS_URL_PATH
 from coconino.config.settings import SedonaConf
 from coconino.crs.options import DEFAULT_OPTIONS, Options, Provider
-from coconino.planner.crs_arguments import learn_definitions, new_systems
-from coconino.planner.trees import call_name, every
+from coconino.spatial.topics.transformation import TRANSFORM_WITH_SETTINGS
+from coconino.sql.resolving.crs_arguments import learn_definitions, new_systems
+from coconino.sql.trees import call_name, every
 
 
 def bind_settings(tree: exp.Expr, conf: SedonaConf) -> None:

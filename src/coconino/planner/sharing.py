@@ -10,10 +10,12 @@ from copy import deepcopy
 
 from sqlglot import exp
 
-from coconino.planner.engine_types import TypesOf
-from coconino.planner.kinds import output_kinds
-from coconino.planner.relations import CALL_ID
-from coconino.planner.repeatable import (
+from coconino.planner.rules.prune import prune_columns
+from coconino.planner.sizes import estimate, is_hinted
+from coconino.sql.engine_types import TypesOf
+from coconino.sql.inference import output_kinds
+from coconino.sql.relations import CALL_ID
+from coconino.sql.repeatable import (
     Shared,
     is_in_stored_order,
     is_volatile_call,
@@ -22,9 +24,7 @@ from coconino.planner.repeatable import (
     order_origin,
     scanned,
 )
-from coconino.planner.rules.prune import prune_columns
-from coconino.planner.sizes import estimate, is_hinted
-from coconino.planner.trees import (
+from coconino.sql.trees import (
     aggregates,
     aliased,
     definitions,

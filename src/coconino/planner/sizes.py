@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from coconino.catalog import FUNCTIONS
-from coconino.planner.radius import constant
-from coconino.planner.terms import mentions_spatial
-from coconino.planner.trees import aggregates, call_name, join_kind, names_of, operands, outputs, own_nodes, sources
+from coconino.planner.joins.predicates import mentions_spatial
+from coconino.planner.joins.radius import constant
+from coconino.spatial import FUNCTIONS
+from coconino.sql.trees import aggregates, call_name, join_kind, names_of, operands, outputs, own_nodes, sources
 from coconino.types import BooleanType, DoubleType, IntegerType
 
 _UNKNOWN_ROWS = 1e6

@@ -6,18 +6,18 @@ from collections.abc import Callable, Sequence
 
 from sqlglot import exp
 
-from coconino.catalog import FUNCTIONS
-from coconino.catalog.declaration import Parameter, Role
-from coconino.catalog.expansions import Context, sql_of
 from coconino.config.settings import SedonaConf
 from coconino.errors import AnalysisException
-from coconino.planner.calls import COLUMN_NAMES, parse_expansion
-from coconino.planner.radius import constant
-from coconino.planner.relations import Relation
-from coconino.planner.resolve import Resolver
+from coconino.planner.joins.radius import constant
 from coconino.planner.rules.decorrelate import read_from, rows_of, visible
 from coconino.planner.rules.prune import columns_used
-from coconino.planner.trees import (
+from coconino.spatial import FUNCTIONS
+from coconino.spatial.declaration import Parameter, Role
+from coconino.spatial.expansions import Context, sql_of
+from coconino.sql.relations import Relation
+from coconino.sql.resolving.resolver import Resolver
+from coconino.sql.resolving.spatial_calls import COLUMN_NAMES, parse_expansion
+from coconino.sql.trees import (
     ROW_ID,
     aggregates,
     aliased,

@@ -6,7 +6,7 @@ import pyarrow as pa
 from pyspark.sql.pandas.types import from_arrow_type
 from pyspark.sql.types import StructField, StructType
 
-from coconino.api.creation import is_pandas, spatial_columns
+from coconino.api.frames.creation import is_pandas, spatial_columns
 from coconino.api.schemas import as_type, may_name_spatial_type
 from coconino.api.udfs import UserDefinedFunction
 from coconino.engines.spark.types import as_stored, to_spark

@@ -8,7 +8,7 @@ from pyspark.sql import Column
 from coconino.engines.spark.columns import Columns
 from coconino.engines.spark.crs_columns import learn_from_column
 from coconino.errors import AnalysisException
-from coconino.planner.crs_arguments import varying_systems
+from coconino.sql.resolving.crs_arguments import varying_systems
 
 
 def _columns_in(value: Any) -> Iterator[Column]:

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from pyspark.sql import functions
 
-from coconino.api.views import quoted
+from coconino.config.options import Options
 from coconino.errors import AnalysisException, CoconinoError
-from coconino.io import formulas
-from coconino.io.csv_header import HeaderInDoubt
-from coconino.io.csv_layout import Layout, layout_of
-from coconino.io.files import BadFile
-from coconino.io.formats import request
-from coconino.io.options import Options
-from coconino.io.paths import list_files
-from coconino.io.text import encoding_of, open_utf8
+from coconino.formats.csv import formulas
+from coconino.formats.csv.header import HeaderInDoubt
+from coconino.formats.csv.layout import Layout, layout_of
+from coconino.formats.file_scan import BadFile
+from coconino.formats.registry import request
+from coconino.formats.text import encoding_of, open_utf8
+from coconino.sql.dialect.names import quoted
+from coconino.storage.paths import list_files
 
 # Spark's defaults trim text, and escape a quote with a backslash, at which other programs end the cell.
 EXACT_WRITING = {"escape": '"', "ignoreLeadingWhiteSpace": False, "ignoreTrailingWhiteSpace": False}

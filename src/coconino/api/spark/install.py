@@ -7,18 +7,18 @@ from typing import Any
 from pyspark.sql import Column, SparkSession, functions
 
 from coconino.api.interop import dataframe_to_arrow, to_geopandas, with_crs
-from coconino.api.results import cell_text
 from coconino.api.spark import arguments, maps, reading, recipes
 from coconino.api.spark.crs_columns import learn_from_arguments
 from coconino.api.spark.joins import spatial_join
 from coconino.api.spark.session import SpatialSession, is_spatial
 from coconino.api.spark.skipping import rows_to_filter
 from coconino.api.spark.writer import SparkWriter
-from coconino.api.views import quoted
 from coconino.config.parameters import EAGER_EVAL, EAGER_ROWS
 from coconino.config.settings import as_text, check
+from coconino.display.tables import cell_text
 from coconino.engines.spark import internals
 from coconino.engines.spark.types import has_spatial, let_spark_infer_spatial_types
+from coconino.sql.dialect.names import quoted
 
 _ATTRIBUTE = "_coconino"
 

@@ -19,8 +19,8 @@ from coconino.engines.spark.engine import SparkCatalog
 from coconino.engines.spark.sources import may_vary
 from coconino.engines.spark.types import has_spatial
 from coconino.errors import warn
-from coconino.planner.terms import best_match
-from coconino.planner.trees import call_name, column, fresh, is_volatile, join, operands, select
+from coconino.planner.joins.predicates import best_match
+from coconino.sql.trees import call_name, column, fresh, is_volatile, join, operands, select
 
 _KINDS = {"cross": "inner", "outer": "full", "fullouter": "full", "leftouter": "left", "rightouter": "right"}
 _KINDS |= {"leftsemi": "semi", "leftanti": "anti"} | {

@@ -14,19 +14,19 @@ from sqlglot.tokens import TokenType
 from coconino.api.reader import as_paths, as_schema
 from coconino.api.schemas import may_name_spatial_type
 from coconino.api.spark import csv_text
-from coconino.api.statements import check_properties, file_request, warn_of_short_life
-from coconino.api.views import quoted
-from coconino.engines.duckdb.semantics.zones import duckdb_name
+from coconino.api.statements.tables import check_properties, file_request, warn_of_short_life
+from coconino.config.options import Options
 from coconino.engines.spark import internals
 from coconino.engines.spark.scans import scan_frame
 from coconino.engines.spark.types import learn_definitions, to_spark
 from coconino.errors import AnalysisException
-from coconino.io import formulas
-from coconino.io.formats import Request, find_format, format_by_extension, request
-from coconino.io.options import Options
-from coconino.io.parquet_files import is_described
-from coconino.io.remote import is_remote
-from coconino.planner.parsing import SPARK, Arguments, parse, tokenize
+from coconino.formats.csv import formulas
+from coconino.formats.parquet.files import is_described
+from coconino.formats.registry import Request, find_format, format_by_extension, request
+from coconino.sql.builtins.times.zones import duckdb_name
+from coconino.sql.dialect.names import quoted
+from coconino.sql.dialect.parsing import SPARK, Arguments, parse, tokenize
+from coconino.storage.remote import is_remote
 from coconino.temporal.zones import time_zone
 
 if TYPE_CHECKING:

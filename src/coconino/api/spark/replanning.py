@@ -11,13 +11,13 @@ from typing import Any
 
 from sqlglot import exp
 
-from coconino.api.commands import LEADING_COMMENTS
 from coconino.api.spark.recipes import current, has_recipe, is_dated, standing_in_for
-from coconino.api.views import name_parts, quoted
+from coconino.api.statements.commands import LEADING_COMMENTS
 from coconino.engines.spark.engine import SparkEngine
 from coconino.engines.spark.sources import version_of
 from coconino.errors import AnalysisException
-from coconino.planner.parsing import parse
+from coconino.sql.dialect.names import name_parts, quoted
+from coconino.sql.dialect.parsing import parse
 
 _PART = r"(?:`(?:[^`]|``)++`|\w++)"
 _HEAD = r"(?:CREATE|DROP)\s++(?:(?:OR|REPLACE|GLOBAL|TEMPORARY|TEMP)\s++)*+VIEW|CACHE\s++(?:LAZY\s++)?TABLE"

@@ -16,24 +16,24 @@ from pyspark.logger import PySparkLogger
 from sqlglot import exp
 
 from coconino.api.schemas import as_type
-from coconino.engines.duckdb.semantics.aggregates import AGGREGATES
-from coconino.engines.duckdb.semantics.values import RULES
 from coconino.engines.spark.columns import Columns, bound
 from coconino.engines.spark.dialect import spark_text
 from coconino.engines.spark.engine import SparkCatalog, SparkEngine
 from coconino.errors import AnalysisException, ConfigurationError, warn
-from coconino.planner.builtins import WRITTEN, spelled
-from coconino.planner.calls import is_spatial_name
-from coconino.planner.from_items import Item
-from coconino.planner.function_names import BUILT_IN
-from coconino.planner.naming import default_name
-from coconino.planner.refusals import Unsupported
-from coconino.planner.relations import CALL_ID, Relation
-from coconino.planner.repeatable import is_volatile_call
-from coconino.planner.resolve import Resolver, ordinal, over_inputs, stands_alone
-from coconino.planner.scope import Attribute, Scope
-from coconino.planner.text_settings import is_on
-from coconino.planner.trees import (
+from coconino.sql.builtin_calls import WRITTEN, spelled
+from coconino.sql.builtins.aggregates import AGGREGATES
+from coconino.sql.builtins.values import RULES
+from coconino.sql.dialect.refusals import Unsupported
+from coconino.sql.dialect.text_settings import is_on
+from coconino.sql.function_names import BUILT_IN
+from coconino.sql.naming.expressions import default_name
+from coconino.sql.relations import CALL_ID, Relation
+from coconino.sql.repeatable import is_volatile_call
+from coconino.sql.resolving.from_items import Item
+from coconino.sql.resolving.resolver import Resolver, ordinal, over_inputs, stands_alone
+from coconino.sql.resolving.scope import Attribute, Scope
+from coconino.sql.resolving.spatial_calls import is_spatial_name
+from coconino.sql.trees import (
     MAY_VARY,
     aliased,
     as_source,

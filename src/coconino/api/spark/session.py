@@ -10,15 +10,13 @@ from sqlglot import exp
 from sqlglot.errors import TokenError
 from sqlglot.tokens import TokenType
 
-from coconino.api import commands
-from coconino.api.executor import grids_of, run_steps
-from coconino.api.explain import Explanation, warn_of_slow_joins
 from coconino.api.spark import reading
 from coconino.api.spark.recipes import with_recipe
 from coconino.api.spark.replanning import LiveViews, Planned
 from coconino.api.spark.resolving import Services, resolve
 from coconino.api.spark.tables import create_table, naming_spatial_types
-from coconino.api.type_names import with_spatial_casts
+from coconino.api.statements import commands
+from coconino.api.statements.type_names import with_spatial_casts
 from coconino.config.parameters import PARSER_EXTENSION
 from coconino.config.settings import SedonaConf
 from coconino.engines.spark.columns import Columns
@@ -27,14 +25,16 @@ from coconino.engines.spark.engine import SparkEngine
 from coconino.engines.spark.execution import SparkExecution
 from coconino.engines.spark.sources import SparkSource
 from coconino.errors import AnalysisException
-from coconino.planner.calls import is_spatial_name
+from coconino.execution.executor import grids_of, run_steps
+from coconino.execution.explain import Explanation, warn_of_slow_joins
 from coconino.planner.clock import clock_name
-from coconino.planner.limits import within_depth
-from coconino.planner.parsing import SPARK, Arguments, literal, parse
 from coconino.planner.planning import make_plan
-from coconino.planner.relations import Relation, Source, sources_of
-from coconino.planner.text_settings import quoting_of
-from coconino.planner.trees import nodes
+from coconino.sql.dialect.limits import within_depth
+from coconino.sql.dialect.parsing import SPARK, Arguments, literal, parse
+from coconino.sql.dialect.text_settings import quoting_of
+from coconino.sql.relations import Relation, Source, sources_of
+from coconino.sql.resolving.spatial_calls import is_spatial_name
+from coconino.sql.trees import nodes
 
 GRIDS = "_coconino_grids"
 _QUERY_STARTS = (TokenType.SELECT, TokenType.WITH, TokenType.VALUES, TokenType.FROM)

@@ -7,13 +7,13 @@ from pyspark.sql import functions
 from sqlglot import exp
 
 from coconino.api.spark.session import SpatialSession
-from coconino.api.views import quoted
 from coconino.config.parameters import FILTER_PUSH_DOWN
 from coconino.config.settings import SedonaConf
 from coconino.engines.spark import internals
 from coconino.engines.spark.execution import SparkExecution
-from coconino.planner.skipping import kept_by_conditions
-from coconino.planner.trees import column, outputs, select
+from coconino.planner.scans.skipping import kept_by_conditions
+from coconino.sql.dialect.names import quoted
+from coconino.sql.trees import column, outputs, select
 
 
 def _column_name(node: exp.Expr, frame: Any) -> str | None:

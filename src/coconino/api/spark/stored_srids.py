@@ -5,11 +5,11 @@ from typing import Any
 from pyspark.sql import functions
 from pyspark.sql.types import BinaryType
 
-from coconino.api.views import quoted
 from coconino.crs.srids import export_definitions
-from coconino.io.nested import spatial_places
-from coconino.io.parquet_notes import DEFINITIONS_KEY
-from coconino.io.writing.derived_srids import refusal, text_pattern
+from coconino.formats.nested import spatial_places
+from coconino.formats.parquet.notes import DEFINITIONS_KEY
+from coconino.formats.writing.derived_srids import refusal, text_pattern
+from coconino.sql.dialect.names import quoted
 
 _KEEP_METADATA = ("parquet", "delta")  # that of columns, in their files
 

@@ -6,13 +6,13 @@ from typing import Any
 from sqlglot import exp
 
 from coconino.api.schemas import may_name_spatial_type
-from coconino.api.statements import check_properties, declared_columns
-from coconino.api.type_names import with_spatial_casts
+from coconino.api.statements.tables import check_properties, declared_columns
+from coconino.api.statements.type_names import with_spatial_casts
 from coconino.engines.spark.types import to_spark
 from coconino.errors import AnalysisException
-from coconino.planner.declared import spatial_type
-from coconino.planner.parsing import SPARK, Arguments, parse
-from coconino.planner.refusals import unsupported
+from coconino.sql.dialect.declared_types import spatial_type
+from coconino.sql.dialect.parsing import SPARK, Arguments, parse
+from coconino.sql.dialect.refusals import unsupported
 
 
 def naming_spatial_types(sql: str, arguments: Arguments) -> exp.Expr | None:

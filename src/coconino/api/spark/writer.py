@@ -17,24 +17,24 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from coconino import errors, types
 from coconino.api.spark import csv_text
 from coconino.api.spark.stored_srids import with_definitions
-from coconino.api.views import quoted
 from coconino.api.writer import Writer, widened
-from coconino.catalog import FUNCTIONS
-from coconino.catalog.evaluation import evaluate
-from coconino.catalog.topics.internal import HILBERT
+from coconino.config.options import Options
 from coconino.engines.spark import internals
 from coconino.engines.spark.engine import arrow_function
 from coconino.engines.spark.shipping import OnExecutor
 from coconino.engines.spark.types import SpatialUDT, to_spark
-from coconino.io.formats import find_format, format_by_extension
-from coconino.io.nested import spatial_places
-from coconino.io.options import Options
-from coconino.io.paths import is_local
-from coconino.io.writing.appending import check_fit
-from coconino.io.writing.job import TIME_FORMATS, Job
-from coconino.io.writing.parts import Part, finish, write_parts
-from coconino.io.writing.staging import Staging, disk_errors, missing_part
-from coconino.io.writing.survey import Findings
+from coconino.formats.nested import spatial_places
+from coconino.formats.registry import find_format, format_by_extension
+from coconino.formats.writing.appending import check_fit
+from coconino.formats.writing.job import TIME_FORMATS, Job
+from coconino.formats.writing.parts import Part, finish, write_parts
+from coconino.formats.writing.statistics import Findings
+from coconino.spatial import FUNCTIONS
+from coconino.spatial.evaluation import evaluate
+from coconino.spatial.topics.internal import HILBERT
+from coconino.sql.dialect.names import quoted
+from coconino.storage.paths import is_local
+from coconino.storage.staging import Staging, disk_errors, missing_part
 
 _SPARK_FORMATS = ("parquet", "csv", "json")
 _WITHOUT_METADATA = ("insertInto", "jdbc", "orc", "text", "xml")  # methods that store none for columns

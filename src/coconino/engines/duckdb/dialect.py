@@ -7,17 +7,20 @@ from typing import Any, NamedTuple
 
 from sqlglot import exp
 
-from coconino.catalog import FUNCTIONS, Function, Overload
-from coconino.catalog.declaration import Role
 from coconino.engines.duckdb.bridge.payload import take_kernel
 from coconino.engines.duckdb.bridge.registry import Implementation, Probe
 from coconino.engines.duckdb.folds import with_staged_folds
-from coconino.engines.duckdb.semantics.aggregates import Use
-from coconino.engines.duckdb.semantics.casts import cast
-from coconino.engines.duckdb.semantics.expressions import distinct
-from coconino.engines.duckdb.semantics.nullability import Nullability
-from coconino.engines.duckdb.semantics.queries import Queries
-from coconino.engines.duckdb.semantics.values import (
+from coconino.engines.duckdb.sources import DuckSource
+from coconino.engines.duckdb.types import stand_in, stored_type
+from coconino.join.index import PROBES
+from coconino.join.prefilter import SCREEN
+from coconino.planner.joins.join_sql import SCREEN_NAME, probe_name
+from coconino.planner.rules.prune import prune_columns
+from coconino.spatial import FUNCTIONS, Function, Overload
+from coconino.spatial.declaration import Role
+from coconino.sql.builtins.aggregates import Use
+from coconino.sql.builtins.casts.cast import cast
+from coconino.sql.builtins.values import (
     BOOLEAN,
     DOUBLE,
     INTEGERS,
@@ -31,14 +34,12 @@ from coconino.engines.duckdb.semantics.values import (
     is_number,
     listed,
 )
-from coconino.engines.duckdb.sources import DuckSource, quote_name
-from coconino.engines.duckdb.types import stand_in, stored_type
-from coconino.join.index import PROBES
-from coconino.join.screen import SCREEN
-from coconino.planner.relations import sources_of
-from coconino.planner.rules.prune import prune_columns
-from coconino.planner.shapes import SCREEN_NAME, probe_name
-from coconino.planner.trees import BARRIER, PYTHON_CALL, ROW_ID, every
+from coconino.sql.duckdb_text import quote_name
+from coconino.sql.relations import sources_of
+from coconino.sql.translation.expressions import distinct
+from coconino.sql.translation.nullability import Nullability
+from coconino.sql.translation.queries import Queries
+from coconino.sql.trees import BARRIER, PYTHON_CALL, ROW_ID, every
 from coconino.types import ArrayType, DataType
 
 _PROBES = {probe_name(test): Probe(kernel) for test, kernel in PROBES.items()} | {SCREEN_NAME: Probe(SCREEN)}

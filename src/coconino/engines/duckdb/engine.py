@@ -16,13 +16,14 @@ from coconino.engines.duckdb.bridge.registry import Registry
 from coconino.engines.duckdb.dialect import Translation, translate
 from coconino.engines.duckdb.errors import our_errors
 from coconino.engines.duckdb.interrupts import Activities
-from coconino.engines.duckdb.semantics.in_python import PythonFunction
-from coconino.engines.duckdb.semantics.values import MACROS, Mode, type_sql
-from coconino.engines.duckdb.semantics.zones import duckdb_name, not_a_zone
-from coconino.engines.duckdb.sources import DuckSource, bare_scan, quote_text
+from coconino.engines.duckdb.sources import DuckSource, bare_scan
 from coconino.engines.duckdb.types import spark_type, stored_type
 from coconino.errors import ConfigurationError
 from coconino.scratch import ScratchFolder
+from coconino.sql.builtins.in_python import PythonFunction
+from coconino.sql.builtins.times.zones import duckdb_name, not_a_zone
+from coconino.sql.builtins.values import MACROS, Mode, type_sql
+from coconino.sql.duckdb_text import quote_text
 from coconino.temporal.zones import time_zone
 from coconino.types import DataType
 

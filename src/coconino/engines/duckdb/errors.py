@@ -10,17 +10,17 @@ import duckdb
 import pyarrow as pa
 
 from coconino import errors
-from coconino.catalog import FUNCTIONS
-from coconino.catalog.declaration import wrong_types
-from coconino.catalog.topics.internal import BYTE_SIZE, FIRST_VERTEX, Z_ORDER
-from coconino.engines.duckdb.bridge.registry import ALIASES
 from coconino.engines.duckdb.dialect import FUNCTION_PREFIX
-from coconino.engines.duckdb.semantics.values import FAILURE_MARK
-from coconino.io.csv_errors import csv_error
+from coconino.formats.csv.errors import csv_error
 from coconino.join.condition import Test
-from coconino.planner.limits import TOO_DEEP
-from coconino.planner.shapes import SCREEN_NAME, probe_name
-from coconino.planner.trees import without_numbers
+from coconino.planner.joins.join_sql import SCREEN_NAME, probe_name
+from coconino.spatial import FUNCTIONS
+from coconino.spatial.declaration import wrong_types
+from coconino.spatial.topics.internal import BYTE_SIZE, FIRST_VERTEX, Z_ORDER
+from coconino.sql.builtins.values import FAILURE_MARK
+from coconino.sql.dialect.limits import TOO_DEEP
+from coconino.sql.duckdb_text import ALIASES
+from coconino.sql.trees import without_numbers
 from coconino.types import GeographyType
 
 _SPATIAL_NAMES = {alias: kind.typeName() for kind, alias in ALIASES.items()}

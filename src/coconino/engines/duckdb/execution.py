@@ -22,31 +22,25 @@ from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.interrupts import Activity
 from coconino.engines.duckdb.partitioned import plan_tasks, run_tasks
 from coconino.engines.duckdb.progress import Progress
-from coconino.engines.duckdb.semantics.randomness import UNSEEDED
 from coconino.engines.duckdb.shuffle import Writer
-from coconino.engines.duckdb.sources import (
-    DuckSource,
-    arrow_source,
-    bare_scan,
-    quote_name,
-    restored,
-    temporary_name,
-)
+from coconino.engines.duckdb.sources import DuckSource, arrow_source, bare_scan, restored, temporary_name
 from coconino.engines.duckdb.types import spark_type, stand_in
-from coconino.engines.protocol import Collected, Tally
-from coconino.io import stamps
+from coconino.execution.protocol import Collected, Tally
 from coconino.join.cells import CellJoin
 from coconino.join.index import BUILDING_BYTES, Index
 from coconino.native.arrow import from_numpy
 from coconino.native.background import Job
 from coconino.native.handles import limit_memory, published
 from coconino.native.threads import for_each
+from coconino.planner.joins.join_sql import Numbered, paired_join
 from coconino.planner.plan import Input, SpatialJoin
-from coconino.planner.relations import sources_of
-from coconino.planner.shapes import Numbered, paired_join
+from coconino.planner.scans.splitting import depends_on_threads
 from coconino.planner.sizes import estimate
-from coconino.planner.spreading import depends_on_threads
-from coconino.planner.trees import aliased, call, column, counted, every, fresh, integer, outputs, select
+from coconino.sql.builtins.randomness import UNSEEDED
+from coconino.sql.duckdb_text import quote_name
+from coconino.sql.relations import sources_of
+from coconino.sql.trees import aliased, call, column, counted, every, fresh, integer, outputs, select
+from coconino.storage import versions
 from coconino.types import DataType
 
 T = TypeVar("T")
@@ -83,16 +77,16 @@ class DuckDBExecution(Activity):
     @contextmanager
     def same_files(self) -> Iterator[None]:
         """A file that has changed is the cause of any error, and spoils any result."""
-        stamps.check(self._stamps)
+        versions.check(self._stamps)
         try:
             yield
         except Exception as error:
-            stamps.check(self._stamps)
+            versions.check(self._stamps)
             for source in self._sources:
                 if isinstance(source, DuckSource) and source.explain_failure:
                     source.explain_failure(error)
             raise
-        stamps.check(self._stamps)
+        versions.check(self._stamps)
 
     def _attend(self, job: Job[Any]) -> None:
         if self.progress:
@@ -169,7 +163,7 @@ class DuckDBExecution(Activity):
             due = 0.0
             for batch in reader:
                 if (start := time.perf_counter()) > due:  # for each batch, unless the files are very many
-                    stamps.check(self._stamps)
+                    versions.check(self._stamps)
                     due = start + 10 * (time.perf_counter() - start)
                 yield pa.Table.from_batches([batch])
 
@@ -179,7 +173,7 @@ class DuckDBExecution(Activity):
             rows = cursor.begin().execute(statement.replace("{}", sql, 1)).fetchall()[0][0]
             self.check_cancelled()  # the user may have been told so already
             if is_last:  # an error must not follow the commit
-                stamps.check(self._stamps)
+                versions.check(self._stamps)
                 self._stamps = []
             cursor.commit()
             return rows

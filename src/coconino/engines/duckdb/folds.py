@@ -2,8 +2,8 @@
 
 from sqlglot import exp
 
-from coconino.catalog.expansions import FOLD_PREFIX
-from coconino.planner.trees import call, call_name, every
+from coconino.spatial.expansions import FOLD_PREFIX
+from coconino.sql.trees import call, call_name, every
 
 
 def _folds(query: exp.Select) -> list[exp.Anonymous]:

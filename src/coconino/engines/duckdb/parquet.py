@@ -13,18 +13,18 @@ from sqlglot import exp
 
 from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.scans import scan_source
-from coconino.engines.duckdb.semantics.values import type_sql
-from coconino.engines.duckdb.sources import DuckSource, quote_name, quote_text
-from coconino.io.parquet_dataset import Dataset
-from coconino.io.parquet_files import Footer
-from coconino.io.parquet_scan import ParquetScan
-from coconino.io.paths import NULL_PARTITION, File, is_misread_by_duckdb
-from coconino.io.remote import RemoteFile
-from coconino.planner.hidden import hiding
-from coconino.planner.relations import Relation
-from coconino.planner.row_groups import Skippable
-from coconino.planner.rules.unread_srids import FROM_FILE
-from coconino.planner.trees import aliased, call, column, fresh, integer, outputs, select
+from coconino.engines.duckdb.sources import DuckSource
+from coconino.formats.parquet.dataset import Dataset
+from coconino.formats.parquet.files import Footer
+from coconino.formats.parquet.scan import ParquetScan
+from coconino.sql.builtins.values import type_sql
+from coconino.sql.duckdb_text import quote_name, quote_text
+from coconino.sql.relations import Relation
+from coconino.sql.resolving.hidden import hiding
+from coconino.sql.row_groups import Skippable
+from coconino.sql.trees import FROM_FILE, aliased, call, column, fresh, integer, outputs, select
+from coconino.storage.paths import NULL_PARTITION, File, is_misread_by_duckdb
+from coconino.storage.remote import RemoteFile
 
 _ROW = "file_row_number"  # DuckDB skips the row groups in which a condition on it cannot hold
 _FILE, _MOST_COPIES = "file_index", 8

@@ -7,9 +7,9 @@ import pyarrow as pa
 
 from coconino import errors
 from coconino.engines.duckdb.engine import DuckDBEngine
-from coconino.engines.duckdb.semantics.values import type_sql
 from coconino.engines.duckdb.sources import relabelled, restored_value
 from coconino.engines.duckdb.types import spark_type
+from coconino.sql.builtins.values import type_sql
 from coconino.types import DataType
 
 Evaluate = Callable[[Sequence[pa.ChunkedArray], Sequence[DataType], int], pa.Array]

@@ -15,8 +15,8 @@ import fsspec
 
 from coconino import errors
 from coconino.engines.duckdb.engine import DuckDBEngine
-from coconino.io.parquet_files import Footer
-from coconino.io.remote import RangeReader, ReadRange, RemoteFile
+from coconino.formats.parquet.files import Footer
+from coconino.storage.remote import RangeReader, ReadRange, RemoteFile
 
 _PROTOCOL = "coconino"
 _BLOCK_BYTES = 8 << 20

@@ -10,16 +10,16 @@ import pyarrow as pa
 from coconino import errors, types
 from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.interrupts import Activity
-from coconino.engines.duckdb.local import stored_type
-from coconino.engines.duckdb.semantics.values import type_sql
 from coconino.engines.duckdb.sources import DuckSource, restored, share_rows, temporary_name
-from coconino.io.formats import Request
-from coconino.io.prefetch import read_ahead
-from coconino.io.scan import Scan
-from coconino.io.stamps import noting
+from coconino.formats.prefetch import read_ahead
+from coconino.formats.python_rows import stored_type
+from coconino.formats.registry import Request
+from coconino.formats.scan import Scan
 from coconino.native.arrow import batch_reader
 from coconino.native.stopping import check_cancelled
-from coconino.planner.relations import Relation, sources_of
+from coconino.sql.builtins.values import type_sql
+from coconino.sql.relations import Relation, sources_of
+from coconino.storage.versions import noting
 
 _NO_COLUMN = types.StructField("nothing", types.BooleanType())  # DuckDB cannot count the rows of no columns
 # DuckDB hands these back as it got them. It would rename the members of a list, and change a timestamp's zone.

@@ -9,14 +9,12 @@ from typing import Any, ClassVar
 import pyarrow as pa
 from sqlglot import exp
 
-from coconino.engines.duckdb.bridge.registry import ALIASES, TRUSTED_ALIAS
-from coconino.errors import AnalysisException
-from coconino.planner.relations import Source
-from coconino.planner.trees import outputs, sources
+from coconino.sql.duckdb_text import ALIASES, QUOTED, TRUSTED_ALIAS, quote_name
+from coconino.sql.relations import Source
+from coconino.sql.trees import outputs, sources
 
 _LEAST_SHARE = 64  # rows
 _numbers = itertools.count(1)
-QUOTED = "'[^']*'|\"[^\"]*\""  # a quote that is doubled reads as two strings or names in a row
 # In a type's text, a space follows the name of a field, and never that of one of these types.
 _SPATIAL_TYPE = re.compile(rf"({QUOTED})|\b(?:{'|'.join(ALIASES.values())})\b(?! )")
 _NULL_TYPE = re.compile(rf'(?<!")("NULL")(?![ "])|{QUOTED}')
@@ -67,16 +65,6 @@ def bare_scan(query: exp.Expr) -> tuple[DuckSource, list[str]] | None:
 
 def _has_only(node: exp.Expr, *keys: str) -> bool:
     return not any(value for key, value in node.args.items() if key not in keys)
-
-
-def quote_name(name: str) -> str:
-    if "\0" in name:  # Arrow would cut the name short
-        raise AnalysisException(f"The name {name!r} cannot be used here, because it has a NUL character.")
-    return '"' + name.replace('"', '""') + '"'
-
-
-def quote_text(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
 
 
 def share_rows(rows: float, threads: int) -> int:

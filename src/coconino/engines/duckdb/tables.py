@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from coconino.engines.duckdb.engine import DuckDBEngine
-from coconino.engines.duckdb.semantics.values import type_sql
-from coconino.engines.duckdb.sources import DuckSource, quote_name, temporary_name
-from coconino.planner.relations import sources_of
+from coconino.engines.duckdb.sources import DuckSource, temporary_name
 from coconino.planner.sizes import estimate
-from coconino.planner.trees import is_volatile, outputs
+from coconino.sql.builtins.values import type_sql
+from coconino.sql.duckdb_text import quote_name
+from coconino.sql.relations import sources_of
+from coconino.sql.trees import is_volatile, outputs
 from coconino.types import DataType
 
 

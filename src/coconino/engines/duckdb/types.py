@@ -3,9 +3,9 @@
 from typing import Any
 
 from coconino import types
-from coconino.engines.duckdb.bridge.registry import ALIASES
 from coconino.errors import AnalysisException
-from coconino.planner.relations import Source
+from coconino.sql.duckdb_text import ALIASES
+from coconino.sql.relations import Source
 
 _SPATIAL = {alias: kind for kind, alias in ALIASES.items()}
 _SIMPLE: dict[str, types.DataType] = {

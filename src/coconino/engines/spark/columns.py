@@ -8,20 +8,20 @@ from typing import Any
 from pyspark.sql import functions
 from sqlglot import exp
 
-from coconino.catalog import FUNCTIONS
 from coconino.config.settings import SedonaConf
 from coconino.engines.spark import internals
 from coconino.engines.spark.dialect import spark_text
 from coconino.engines.spark.engine import SparkEngine, is_volatile_call
 from coconino.engines.spark.fusion import Fused, Fuser
 from coconino.errors import AnalysisException
-from coconino.planner.calls import BINDABLE, bind_call
-from coconino.planner.crs_arguments import varying_systems
-from coconino.planner.naming import default_name
-from coconino.planner.parsing import SPARK, literal, parse
 from coconino.planner.settings import bind_settings
-from coconino.planner.text_settings import quoting_of, with_variables
-from coconino.planner.trees import BARRIER, call, call_name, grouped, unwrapped
+from coconino.spatial import FUNCTIONS
+from coconino.sql.dialect.parsing import SPARK, literal, parse
+from coconino.sql.dialect.text_settings import quoting_of, with_variables
+from coconino.sql.naming.expressions import default_name
+from coconino.sql.resolving.crs_arguments import varying_systems
+from coconino.sql.resolving.spatial_calls import BINDABLE, bind_call
+from coconino.sql.trees import BARRIER, call, call_name, grouped, unwrapped
 
 _OPERATORS: dict[type[exp.Expr], tuple[str, Callable[..., Any]]] = {
     exp.And: ("and", operator.and_),

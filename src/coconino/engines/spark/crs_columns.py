@@ -11,9 +11,9 @@ from pyspark.errors import PySparkException
 from sqlglot import exp
 
 from coconino.config.settings import SedonaConf
-from coconino.planner.crs_arguments import learn_definitions, varying_systems
 from coconino.planner.settings import crs_options
-from coconino.planner.trees import aliased, fresh, outputs, references, select, sources
+from coconino.sql.resolving.crs_arguments import learn_definitions, varying_systems
+from coconino.sql.trees import aliased, fresh, outputs, references, select, sources
 
 MOST_SYSTEMS = 200  # each takes some 50 ms to identify, and then travels with every UDF
 _LEARNT = "learnt"

@@ -3,11 +3,11 @@
 from sqlglot import exp
 
 from coconino.engines.spark.fusion import is_fusable
-from coconino.planner.builtins import WRITTEN
-from coconino.planner.parsing import SPARK
+from coconino.planner.joins.join_sql import settled_join, with_padding
 from coconino.planner.plan import preserves
-from coconino.planner.shapes import settled_join, with_padding
-from coconino.planner.trees import (
+from coconino.sql.builtin_calls import WRITTEN
+from coconino.sql.dialect.parsing import SPARK
+from coconino.sql.trees import (
     BARRIER,
     ROW_ID,
     aggregates,

@@ -21,11 +21,11 @@ from coconino.engines.spark.fusion import Fused, Fuser, is_fusable, known_value
 from coconino.engines.spark.shipping import OnExecutor, Parcel
 from coconino.engines.spark.sources import SparkSource, measure, source_of
 from coconino.engines.spark.types import as_stored, from_spark, to_spark
-from coconino.planner.engine_types import learn_result_types
-from coconino.planner.parsing import SPARK
-from coconino.planner.relations import Relation
 from coconino.planner.statistics import for_types
-from coconino.planner.trees import aliased, call, fresh, identifier, is_volatile, references, unwrapped
+from coconino.sql.dialect.parsing import SPARK
+from coconino.sql.engine_types import learn_result_types
+from coconino.sql.relations import Relation
+from coconino.sql.trees import aliased, call, fresh, identifier, is_volatile, references, unwrapped
 from coconino.types import DataType
 
 _CACHED_FRAMES = 8

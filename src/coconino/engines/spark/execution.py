@@ -11,19 +11,19 @@ from pyspark.sql import functions
 from pyspark.sql import types as spark_types
 from sqlglot import exp
 
-from coconino.engines.protocol import Collected
 from coconino.engines.spark import cogroup
 from coconino.engines.spark.dialect import content_hashes, shuffled_before_sorting
 from coconino.engines.spark.engine import SparkEngine, arrow_function
 from coconino.engines.spark.fusion import Fuser, is_fusable
 from coconino.engines.spark.shipping import OnExecutor, Parcel
+from coconino.execution.protocol import Collected
 from coconino.join.cells import CellJoin
 from coconino.join.index import Index
 from coconino.native.arrow import from_numpy
+from coconino.planner.joins.join_sql import Numbered, carried_join
 from coconino.planner.plan import Input, SpatialJoin, preserves
-from coconino.planner.repeatable import may_vary_anywhere
-from coconino.planner.shapes import Numbered, carried_join
-from coconino.planner.trees import aliased, column, every, fresh, join_kind, outputs, references, select, sources
+from coconino.sql.repeatable import may_vary_anywhere
+from coconino.sql.trees import aliased, column, every, fresh, join_kind, outputs, references, select, sources
 
 _LEAST_ROW_BYTES = 21  # a point
 _FIXED_WIDTH = (

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 from sqlglot import exp
 
 from coconino import types
-from coconino.catalog import FUNCTIONS
-from coconino.catalog.overloads import choose
 from coconino.engines.spark import program
 from coconino.engines.spark.shipping import Parcel
-from coconino.planner.kinds import Kinds, literal_kind
-from coconino.planner.radius import constant
-from coconino.planner.trees import call_name, fresh, grouped, is_null, is_volatile, unwrapped
+from coconino.planner.joins.radius import constant
+from coconino.spatial import FUNCTIONS
+from coconino.spatial.overloads import choose
+from coconino.sql.inference import Kinds, literal_kind
+from coconino.sql.trees import call_name, fresh, grouped, is_null, is_volatile, unwrapped
 from coconino.types import DataType
 
 _ARITHMETIC: dict[type, str] = {exp.Add: "add", exp.Sub: "subtract", exp.Mul: "multiply", exp.Div: "divide"}

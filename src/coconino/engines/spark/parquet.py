@@ -19,11 +19,11 @@ from coconino.engines.spark.shipping import OnExecutor
 from coconino.engines.spark.sources import SparkSource
 from coconino.engines.spark.types import as_stored, to_spark
 from coconino.errors import GeometryError
-from coconino.io.parquet_dataset import Dataset
-from coconino.io.parquet_scan import ParquetScan
-from coconino.io.paths import File, is_hidden
-from coconino.io.scan import geometries
-from coconino.planner.row_groups import Skippable
+from coconino.formats.parquet.dataset import Dataset
+from coconino.formats.parquet.scan import ParquetScan
+from coconino.formats.scan import geometries
+from coconino.sql.row_groups import Skippable
+from coconino.storage.paths import File, is_hidden
 
 # Arrow's names for types that Spark's reader refuses, or reads as another.
 _FOREIGN_TYPE = re.compile(

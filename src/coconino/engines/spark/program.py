@@ -9,14 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coconino import types
-from coconino.catalog import FUNCTIONS
-from coconino.catalog.evaluation import evaluate
-from coconino.catalog.overloads import NUMBER_TYPES, UntypedBytes, accepts, choose
-from coconino.catalog.values import arrow_type, bitmap, to_arrow
 from coconino.engines.spark.shipping import Parcel
 from coconino.errors import AnalysisException, ExecutionError
 from coconino.join.index import Keys
 from coconino.native.arrow import from_numpy
+from coconino.spatial import FUNCTIONS
+from coconino.spatial.evaluation import evaluate
+from coconino.spatial.overloads import NUMBER_TYPES, UntypedBytes, accepts, choose
+from coconino.spatial.values import arrow_type, bitmap, to_arrow
 from coconino.types import DataType
 
 _SPATIAL_FIELDS = {kind.typeName(): kind for kind in types.SPATIAL_TYPES[1:]}

@@ -8,7 +8,7 @@ from pyspark.sql.pandas.types import to_arrow_type
 
 from coconino.engines.spark.shipping import OnExecutor
 from coconino.engines.spark.types import to_spark
-from coconino.io.scan import Scan
+from coconino.formats.scan import Scan
 
 _MOST_TASKS = 2000
 

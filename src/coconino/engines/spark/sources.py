@@ -7,11 +7,11 @@ from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from coconino.engines.parquet import parquet_statistics
 from coconino.engines.spark import internals
 from coconino.engines.spark.types import from_spark, learn_definitions
-from coconino.planner.hidden import hiding
-from coconino.planner.relations import Relation, Source
+from coconino.formats.parquet.sizes import parquet_statistics
+from coconino.sql.relations import Relation, Source
+from coconino.sql.resolving.hidden import hiding
 from coconino.types import BinaryType, SpatialType
 
 _UNKNOWN_FROM = 1 << 50  # Spark multiplies sizes in joins, and says 8 EiB when it has no idea

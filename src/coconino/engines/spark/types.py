@@ -7,11 +7,11 @@ import shapely
 from pyspark.sql import types as spark
 
 from coconino import types
-from coconino.catalog.stored import natively
-from coconino.catalog.values import from_python, to_arrow, to_python
 from coconino.crs.srids import register_definitions
-from coconino.io.parquet_notes import DEFINITIONS_KEY
+from coconino.formats.parquet.notes import DEFINITIONS_KEY
 from coconino.native.arrow import storage_type
+from coconino.spatial.stored import natively
+from coconino.spatial.values import from_python, to_arrow, to_python
 
 
 def _checked_bytes(value: Any) -> bytes:

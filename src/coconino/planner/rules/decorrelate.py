@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from coconino.planner.terms import mentions_spatial
-from coconino.planner.trees import (
+from coconino.planner.joins.predicates import mentions_spatial
+from coconino.sql.trees import (
     ROW_ID,
     aggregates,
     aliased,

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from coconino.planner.repeatable import is_grouped
+from coconino.planner.joins.predicates import mentions_spatial
 from coconino.planner.rules.decorrelate import read_from, rows_of, visible
-from coconino.planner.terms import mentions_spatial
-from coconino.planner.trees import (
+from coconino.sql.repeatable import is_grouped
+from coconino.sql.trees import (
     ROW_ID,
     aliased,
     call,

@@ -2,8 +2,8 @@
 
 from sqlglot import exp
 
-from coconino.planner.terms import mentions_spatial
-from coconino.planner.trees import (
+from coconino.planner.joins.predicates import mentions_spatial
+from coconino.sql.trees import (
     BARRIER,
     call_name,
     grouped,

@@ -2,17 +2,7 @@
 
 from sqlglot import exp
 
-from coconino.planner.trees import (
-    aggregates,
-    filler,
-    generates,
-    names_of,
-    outputs,
-    own_nodes,
-    references,
-    select,
-    sources,
-)
+from coconino.sql.trees import aggregates, filler, generates, names_of, outputs, own_nodes, references, select, sources
 
 
 def prune_columns(query: exp.Select) -> exp.Select:

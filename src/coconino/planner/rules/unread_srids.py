@@ -5,10 +5,9 @@ from collections import defaultdict
 from sqlglot import exp
 
 from coconino.crs.srids import WGS84
-from coconino.planner.terms import mentions_spatial
-from coconino.planner.trees import call, call_name, every, is_reference, outputs, unwrapped
+from coconino.planner.joins.predicates import mentions_spatial
+from coconino.sql.trees import FROM_FILE, call, call_name, every, is_reference, outputs, unwrapped
 
-FROM_FILE = "from_file"  # marks the call of ST_SetSRID that a reader made
 _ENDS_WITH_SRID = {"ST_SetSRID", "ST_GeomFromWKT", "ST_MakeEnvelope", "ST_PointZ"}
 _WITHOUT_SRID = {"ST_Point", "ST_PolygonFromEnvelope"}
 # These depend on coordinates alone. Not all measures do: ST_Perimeter reads the SRID.

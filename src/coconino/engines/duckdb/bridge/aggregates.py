@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from coconino import errors
-from coconino.catalog import Overload
-from coconino.catalog.values import to_arrow
 from coconino.engines.duckdb.bridge.capi import address_for, api, object_at
 from coconino.engines.duckdb.bridge.slices import evaluate_in_slices
 from coconino.engines.duckdb.bridge.vectors import read_vector
 from coconino.native.compiler import c_callback
 from coconino.native.threads import for_each
+from coconino.spatial import Overload
+from coconino.spatial.values import to_arrow
 from coconino.types import ArrayType, BinaryType
 
 _PENDING_BYTES = 64 << 20  # for all groups together

@@ -2,9 +2,8 @@
 
 from numba import types
 
-from coconino.catalog.systems import check_rows, label_results
 from coconino.engines.duckdb.bridge.capi import linked
-from coconino.geometry.interruption import call_stoppably
+from coconino.geometry.geos.interruption import call_stoppably
 from coconino.native.call import (
     INLINE_BYTES,
     Buffer,
@@ -30,6 +29,7 @@ from coconino.native.memory import (
     records,
     size_of,
 )
+from coconino.spatial.systems import check_rows, label_results
 
 chunk_size = linked("data_chunk_get_size", 1)
 chunk_vector = linked("data_chunk_get_vector", 2)

@@ -9,20 +9,21 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from coconino import errors
-from coconino.catalog import Overload
-from coconino.catalog.evaluation import explained
-from coconino.catalog.values import SHAPES
 from coconino.engines.duckdb.bridge import native
 from coconino.engines.duckdb.bridge.aggregates import define_fold
 from coconino.engines.duckdb.bridge.capi import address_for, api, checked, object_at, owned
 from coconino.engines.duckdb.bridge.slices import evaluate_in_slices
 from coconino.engines.duckdb.bridge.vectors import read_vector, write_vector
-from coconino.geometry.interruption import stop_check
+from coconino.geometry.geos.interruption import stop_check
 from coconino.native.call import Call, failure
 from coconino.native.compiler import c_callback, immortal, keep_thread_state
 from coconino.native.handles import TABLE_ADDRESS
 from coconino.native.kernel import Kernel, layout
 from coconino.native.stopping import STOPS_ADDRESS
+from coconino.spatial import Overload
+from coconino.spatial.evaluation import explained
+from coconino.spatial.values import SHAPES
+from coconino.sql.duckdb_text import ALIASES, TRUSTED_ALIAS
 from coconino.types import (
     SPATIAL_TYPES,
     ArrayType,
@@ -45,10 +46,6 @@ from coconino.types import (
     TimestampType,
 )
 
-ALIASES: dict[DataType, str] = {kind: f"COCONINO_{kind.typeName().upper()}" for kind in SPATIAL_TYPES}
-# Our own values come back from Arrow as BLOB, and are cast through this type. A direct cast would let a user's
-# unchecked bytes in, through a UNION or a CASE.
-TRUSTED_ALIAS = "COCONINO_TRUSTED"
 # The values of duckdb_type.
 _TYPE_IDS = {BooleanType: 1, IntegerType: 4, LongType: 5, DoubleType: 11, StringType: 17, BinaryType: 18}
 _TYPE_IDS |= {ByteType: 2, ShortType: 3, FloatType: 10, TimestampNTZType: 12, DateType: 13, TimestampType: 31}

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from coconino.catalog import Overload
-from coconino.catalog.evaluation import evaluate
 from coconino.errors import GeometryError
-from coconino.geometry.interruption import stoppable
-from coconino.geometry.spacing import BATCH_TOO_LARGE, MOST_BATCH_GROWTH
+from coconino.geometry.editing.densify import BATCH_TOO_LARGE, MOST_BATCH_GROWTH
+from coconino.geometry.geos.interruption import stoppable
 from coconino.native.stopping import Pace
+from coconino.spatial import Overload
+from coconino.spatial.evaluation import evaluate
 
 _PACES: dict[Overload, Pace] = defaultdict(Pace)
 _ORDINARY_GROWTH = 16  # as from bytes to markup, which is not counted against a batch

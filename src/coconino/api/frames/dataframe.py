@@ -1,0 +1,246 @@
+"""The embedded engine's DataFrame: PySpark's transformations, which build a query and run nothing."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from coconino.api.frames import combining
+from coconino.api.frames.actions import Actions
+from coconino.api.frames.column import Column, MissingAttribute, as_column, as_value, called, flattened, from_sql
+from coconino.api.frames.grouping import GroupedData
+from coconino.api.frames.missing import NaFunctions
+from coconino.api.frames.rows import Rows
+from coconino.api.frames.window import WindowSpec
+from coconino.errors import AnalysisException
+from coconino.sql.dialect.names import name_parts, quoted, unquoted
+from coconino.sql.resolving.scope import Attribute, Scope
+from coconino.types import StructType
+
+_JOIN_KINDS = {
+    **dict.fromkeys(("inner", "cross"), "INNER"),
+    **dict.fromkeys(("outer", "full", "fullouter"), "FULL"),
+    **dict.fromkeys(("left", "leftouter"), "LEFT"),
+    **dict.fromkeys(("right", "rightouter"), "RIGHT"),
+    **dict.fromkeys(("semi", "leftsemi"), "LEFT SEMI"),
+    **dict.fromkeys(("anti", "leftanti"), "LEFT ANTI"),
+}
+
+
+def _columns(cols: Sequence[Any]) -> list[Column]:
+    return list(map(as_column, flattened(cols)))
+
+
+def _count(number: int) -> int:
+    if number < 0 or number != int(number):
+        raise AnalysisException(f"A number of rows must be whole and not negative, and {number} is not.")
+    return int(number)
+
+
+class DataFrame(Actions):
+    def _then(self, rows: Rows) -> "DataFrame":
+        return DataFrame(self.sparkSession, rows)
+
+    def __getattr__(self, name: str) -> Column:
+        if name.startswith("_") or name not in self.columns:
+            raise MissingAttribute("DataFrame", name)
+        return self[quoted(name)]
+
+    def __getitem__(self, item: Any) -> Any:
+        if isinstance(item, Column):
+            return self.filter(item)
+        if isinstance(item, (list, tuple)):
+            return self.select(*item)
+        rows = self._planned
+        if isinstance(item, int):
+            return rows.reference(rows.visible[item])
+        if item == "*":
+            return rows.star()
+        scope = Scope(rows.attributes)
+        if (found := scope.find(name_parts(item))) is None:
+            raise AnalysisException(f"There is no column {item}.{scope.suggestions(item)}")
+        column = rows.reference(found[0])
+        for member in found[1]:
+            column = column.getField(member)
+        return column
+
+    def __iter__(self) -> Any:
+        return (self[place] for place in range(len(self.columns)))
+
+    def select(self, *cols: Any) -> "DataFrame":
+        return self._then(self._rows.select([part for each in _columns(cols) for part in self._fields(each)]))
+
+    def _fields(self, column: Column) -> list[Column]:
+        """A struct's fields for `name.*`, unless that names an input."""
+        prefix = column._sql.removesuffix(".*")
+        if prefix == column._sql or any(each.qualifier == unquoted(prefix).lower() for each in self._rows.attributes):
+            return [column]
+        struct = Column(prefix, column._origins)
+        if not isinstance(kind := self.select(struct).schema[0].dataType, StructType):
+            raise AnalysisException(f"Only a struct has fields, and {prefix} is {kind.simpleString()}.")
+        return list(map(struct.getField, kind.names))
+
+    def selectExpr(self, *expr: Any) -> "DataFrame":
+        return self.select(*map(from_sql, flattened(expr)))
+
+    def filter(self, condition: Column | str) -> "DataFrame":
+        test = from_sql(condition) if isinstance(condition, str) else as_column(condition)
+        return self._then(self._rows.with_clause(f"WHERE {test._sql}", [test]))
+
+    where = filter
+
+    def withColumn(self, colName: str, col: Column) -> "DataFrame":
+        return self.withColumns({colName: col})
+
+    def withColumns(self, colsMap: Mapping[str, Column]) -> "DataFrame":
+        if not all(isinstance(value, Column) for value in colsMap.values()):
+            raise TypeError("A new column's value must be a Column. Wrap a value in lit(), or a name in col().")
+        return self._then(self._rows.with_columns(colsMap)) if colsMap else self
+
+    def withColumnRenamed(self, existing: str, new: str) -> "DataFrame":
+        return self.withColumnsRenamed({existing: new})
+
+    def withColumnsRenamed(self, colsMap: Mapping[str, str]) -> "DataFrame":
+        names = self.columns
+        for old, new in colsMap.items():
+            names = [new if name.lower() == old.lower() else name for name in names]
+        return self.toDF(*names)
+
+    def toDF(self, *cols: str) -> "DataFrame":
+        if len(cols) != len(visible := self._rows.visible):
+            raise AnalysisException(f"toDF was given {len(cols)} names for {len(visible)} columns.")
+        named = [each if each.name == name else Attribute(name, each.unique) for each, name in zip(visible, cols)]
+        return self._then(self._rows.keep([*named, *self._rows.hidden]))
+
+    def drop(self, *cols: Column | str) -> "DataFrame":
+        """A name that no column has is ignored."""
+        rows, names = self._rows, {each.lower() for each in cols if isinstance(each, str)}
+        dropped = {rows.unique_of(as_column(each)) for each in cols if not isinstance(each, str)}
+        offered = [*rows.visible, *rows.hidden]
+        kept = [each for each in offered if each.name.lower() not in names and each.unique not in dropped]
+        return self._then(replace(rows.keep(kept), widened=rows.widened or (lambda: rows)))
+
+    def alias(self, alias: str) -> "DataFrame":
+        rows, qualifier = self._rows, unquoted(alias).lower()
+        return self._then(rows.keep([replace(each, qualifier=qualifier) for each in (*rows.visible, *rows.hidden)]))
+
+    def join(self, other: "DataFrame", on: Any = None, how: str | None = None) -> "DataFrame":
+        if (kind := _JOIN_KINDS.get((how or "inner").lower().replace("_", ""))) is None:
+            raise AnalysisException(f"There is no join type '{how}'. Use one of {', '.join(_JOIN_KINDS)}.")
+        terms = [] if on is None else flattened([on])
+        return self._then(combining.joined(self._rows, self._beside(other), kind, terms))
+
+    def crossJoin(self, other: "DataFrame") -> "DataFrame":
+        return self.join(other)
+
+    def _beside(self, other: "DataFrame") -> Rows:
+        if not isinstance(other, DataFrame) or other.sparkSession is not self.sparkSession:
+            raise AnalysisException("Only DataFrames of the same session can be combined.")
+        return other._rows
+
+    def hint(self, name: str, *parameters: Any) -> "DataFrame":
+        """Only `broadcast` has an effect."""
+        rows = self._rows.keep(self._rows.attributes)
+        if name.lower() in ("broadcast", "broadcastjoin", "mapjoin"):
+            rows.query.meta["broadcast"] = True
+        return self._then(rows)
+
+    def groupBy(self, *cols: Any) -> GroupedData:
+        return GroupedData(self, self._keys(cols))
+
+    groupby = groupBy
+
+    def rollup(self, *cols: Any) -> GroupedData:
+        return GroupedData(self, self._keys(cols), "ROLLUP")
+
+    def cube(self, *cols: Any) -> GroupedData:
+        return GroupedData(self, self._keys(cols), "CUBE")
+
+    def _keys(self, cols: Sequence[Any]) -> list[Column]:
+        """An integer is a position, from 1."""
+        return _columns([self[each - 1] if isinstance(each, int) and each > 0 else each for each in flattened(cols)])
+
+    def agg(self, *exprs: Any) -> "DataFrame":
+        return self.groupBy().agg(*exprs)
+
+    def orderBy(self, *cols: Any, ascending: Any = True) -> "DataFrame":
+        keys = self._keys(cols)
+        rising = ascending if isinstance(ascending, (list, tuple)) else [ascending] * len(keys)
+        if not keys or len(rising) != len(keys):
+            raise ValueError("orderBy needs at least one column, and as many values of ascending as columns.")
+        keys = [key if rises else key.desc() for key, rises in zip(keys, rising)]
+        return self._then(self._rows.with_clause(f"ORDER BY {', '.join(key._key() for key in keys)}", keys))
+
+    sort = sortWithinPartitions = orderBy
+
+    def limit(self, num: int) -> "DataFrame":
+        return self._then(self._rows.limit(_count(num)))
+
+    def offset(self, num: int) -> "DataFrame":
+        return self._then(self._rows.with_clause(f"OFFSET {_count(num)}", []))
+
+    def distinct(self) -> "DataFrame":
+        return self._then(self._rows.sql("SELECT DISTINCT *"))
+
+    def dropDuplicates(self, subset: Sequence[str] | None = None) -> "DataFrame":
+        if not subset:
+            return self.distinct()
+        keys = [self._rows.reference(each) for each in self._rows.named(flattened([subset]))]
+        number = called("row_number", []).over(WindowSpec().partitionBy(keys).orderBy(keys[0]))
+        return self.withColumn("row #", number).filter(as_column("row #") == as_value(1)).drop("row #")
+
+    drop_duplicates = dropDuplicates
+
+    def _set_operation(self, operator: str, other: "DataFrame") -> "DataFrame":
+        return self._then(combining.set_operation(operator, self._rows, self._beside(other)))
+
+    def union(self, other: "DataFrame") -> "DataFrame":
+        """By position, keeping duplicates."""
+        return self._set_operation("UNION ALL", other)
+
+    unionAll = union
+
+    def unionByName(self, other: "DataFrame", allowMissingColumns: bool = False) -> "DataFrame":
+        sides = combining.aligned(self._rows, self._beside(other), allowMissingColumns)
+        return self._then(combining.set_operation("UNION ALL", *sides))
+
+    def intersect(self, other: "DataFrame") -> "DataFrame":
+        return self._set_operation("INTERSECT", other)
+
+    def intersectAll(self, other: "DataFrame") -> "DataFrame":
+        return self._set_operation("INTERSECT ALL", other)
+
+    def subtract(self, other: "DataFrame") -> "DataFrame":
+        return self._set_operation("EXCEPT", other)
+
+    def exceptAll(self, other: "DataFrame") -> "DataFrame":
+        return self._set_operation("EXCEPT ALL", other)
+
+    def sample(self, withReplacement: Any = None, fraction: Any = None, seed: int | None = None) -> "DataFrame":
+        """Every use of the result has the same rows. A seed repeats them on this engine; Spark draws others."""
+        if withReplacement is not None and not isinstance(withReplacement, bool):
+            withReplacement, fraction, seed = False, withReplacement, seed if fraction is None else fraction
+        if withReplacement:
+            raise AnalysisException("Sampling with replacement needs the Spark engine.")
+        if fraction is None or not 0 <= fraction <= 1:
+            raise ValueError(f"The fraction to sample must be from 0 to 1, not {fraction}.")
+        draw = called("rand", [] if seed is None else [as_value(seed % (1 << 63))])
+        return self.filter(draw < float(fraction))
+
+    def repartition(self, numPartitions: Any, *cols: Any) -> "DataFrame":
+        """The embedded engine divides its work itself, so this changes nothing."""
+        return self
+
+    repartitionByRange = coalesce = repartition
+
+    def transform(self, func: Callable[..., "DataFrame"], *args: Any, **kwargs: Any) -> "DataFrame":
+        return func(self, *args, **kwargs)
+
+    @property
+    def na(self) -> NaFunctions:
+        return NaFunctions(self)
+
+    def dropna(self, how: str = "any", thresh: int | None = None, subset: Any = None) -> "DataFrame":
+        return self.na.drop(how, thresh, subset)
+
+    def fillna(self, value: Any, subset: Any = None) -> "DataFrame":
+        return self.na.fill(value, subset)

@@ -1,0 +1,1 @@
+"""Run a Plan on any engine, and describe it."""

@@ -1,0 +1,179 @@
+"""Run a Plan's steps on any engine. This is the one place where joins are orchestrated."""
+
+import time
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+from sqlglot import exp
+
+from coconino.config.parameters import (
+    FILTER_PUSH_DOWN,
+    GRID_TYPE,
+    INDEX_BUILD_SIDE,
+    INDEX_TYPE,
+    PARTITION_SIDE,
+    USE_INDEX,
+)
+from coconino.config.settings import SedonaConf
+from coconino.execution.protocol import Execution, Tally
+from coconino.index.partitioning import Sample, grid_cells
+from coconino.join.cells import ROW_OVERHEAD, CellJoin
+from coconino.join.index import Index, Keys, file_batches, known_srids
+from coconino.native.arrow import to_numpy
+from coconino.planner.joins import join_sql
+from coconino.planner.joins.strategy import Broadcast, cell_target, choose, is_worth_screening, is_worth_sorting
+from coconino.planner.plan import SIDES, Input, Key, Plan, SpatialJoin, Store
+from coconino.planner.scans.skipping import skip_by_conditions, skip_by_join
+from coconino.planner.scans.splitting import has_costly_call
+from coconino.spatial.topics.internal import BYTE_SIZE, FIRST_VERTEX
+from coconino.sql.trees import aliased, call, column, fresh, outputs, select
+
+_SAMPLE_ROWS = (20_000, 1_000_000)
+_SAMPLED_PER_CELL = 50
+_PICTURED_POINTS = 20_000
+
+
+@dataclass
+class Grid:
+    """The cells of a partitioned join, for a picture."""
+
+    cells: np.ndarray
+    on_sphere: bool
+    points: np.ndarray  # some of the sample that it was cut from
+    bytes: np.ndarray  # expected in each cell
+    rows: list[int] | None = None  # counted in each cell, if the engine does so
+
+
+@dataclass
+class Outcome:
+    """What happened when a join ran."""
+
+    broadcast: Broadcast | None = None
+    collected: tuple[int, int] = (0, 0)  # rows and bytes
+    indexes: list[Index] = field(default_factory=list)  # they count as the final query probes them
+    tally: Tally | None = None
+    grids: list[Grid] = field(default_factory=list)
+    seconds: float = 0.0
+
+
+def grids_of(outcomes: dict[str, Outcome]) -> list[Grid]:
+    return [grid for outcome in outcomes.values() for grid in outcome.grids]
+
+
+def index_kind(step: SpatialJoin, conf: SedonaConf) -> str:
+    return "rtree" if step.objects is not None else conf[INDEX_TYPE] if conf[USE_INDEX] else "none"
+
+
+def partition_roles(step: SpatialJoin, conf: SedonaConf) -> tuple[int, int]:
+    """The input that shapes the grid, and the one that is indexed in each cell."""
+    if step.objects is not None:
+        return step.objects, step.objects
+    return SIDES.index(conf[PARTITION_SIDE]), SIDES.index(conf[INDEX_BUILD_SIDE])
+
+
+def skip_row_groups(plan: Plan, execution: Execution, conf: SedonaConf) -> None:
+    """Narrow the scans of files by the plan's conditions, unless that is done."""
+    while plan.skippable:
+        plan.readings.append(skip_by_conditions(plan.skippable.pop(0), execution.to_arrow, conf[FILTER_PUSH_DOWN]))
+
+
+def run_steps(plan: Plan, execution: Execution, conf: SedonaConf, may_broadcast: bool = True) -> dict[str, Outcome]:
+    """Afterwards `plan.query` gives the rows, for as long as the execution lasts."""
+    skip_row_groups(plan, execution, conf)
+    joined = [side.query for step in plan.steps if isinstance(step, SpatialJoin) for side in step.inputs]
+    for query in filter(has_costly_call, joined or [plan.query]):
+        execution.spread(query)
+    outcomes = {}
+    for step in plan.steps:
+        if isinstance(step, Store):
+            stored = execution.store(step.query)
+            names = dict(zip(outputs(step.query), outputs(stored)))
+            for place in step.places:  # each reads, by name, the columns that pruning has left it
+                for read in list(place.find_all(exp.Column)):
+                    read.replace(column(names[read.name]))
+                place.set("from_", exp.From(this=exp.Subquery(this=stored.copy())))
+            continue
+        outcome, start = Outcome(), time.perf_counter()
+        chosen = choose(step, conf).attempts if may_broadcast else []
+        attempts = (_broadcast(step, attempt, execution, conf, outcome) for attempt in chosen)
+        step.place.replace(next(filter(None, attempts), None) or _partition(step, execution, conf, outcome))
+        outcome.seconds, outcomes[step.name] = time.perf_counter() - start, outcome
+    return outcomes
+
+
+def _broadcast(
+    step: SpatialJoin, attempt: Broadcast, execution: Execution, conf: SedonaConf, outcome: Outcome
+) -> exp.Select | None:
+    side, streamed = step.inputs[attempt.side], 1 - attempt.side
+    if (collected := execution.collect(step, attempt.side, attempt.limit)) is None:
+        return None
+    outcome.broadcast, outcome.collected = attempt, (len(collected.table), collected.table.nbytes)
+    for lookup, key in zip(step.lookups, side.keys):
+        batches = [key.of(batch) for batch in collected.table.to_batches()]
+        probes = step.inputs[streamed].size.rows
+        index = Index.of_rows(batches, lookup.condition, index_kind(step, conf), execution.parallelism, probes)
+        index.configure(
+            is_first=lookup.first == attempt.side,
+            padding=join_sql.padding_for(step, streamed),
+            one_is_enough=join_sql.one_match_is_enough(step, streamed),
+        )
+        outcome.indexes.append(index)
+    if conf[FILTER_PUSH_DOWN]:
+        skip_by_join(step, attempt.side, collected.table, execution.to_arrow)
+    execution.spread(step.inputs[streamed].query)
+    handles = list(map(execution.publish, outcome.indexes))
+    if execution.calls_natively and is_worth_screening(step, streamed):
+        step.inputs[streamed].query = join_sql.screened(step.inputs[streamed], handles[0])
+    if is_worth_sorting(step, streamed, outcome.indexes[0], execution.sort_bytes):
+        step.inputs[streamed].query = join_sql.in_spatial_order(step.inputs[streamed])
+    return join_sql.broadcast_join(step, attempt.side, collected.payload, handles)
+
+
+def _partition(step: SpatialJoin, execution: Execution, conf: SedonaConf, outcome: Outcome) -> exp.Select:
+    if step.objects is not None:  # their sample bounds the search, so it must be of the very rows that are joined
+        objects = step.inputs[step.objects]
+        objects.query = execution.store(objects.query) if objects.may_vary else execution.hold(objects.query)
+    joins = [_plan_cells(step, number, execution, conf, outcome) for number in range(len(step.lookups))]
+    rows, outcome.tally = execution.join_by_cells(step, joins)
+    if outcome.tally:
+        loads = iter(outcome.tally.loads)
+        for grid in outcome.grids:
+            grid.rows = [next(loads) for _ in grid.cells]
+    return rows
+
+
+def _plan_cells(step: SpatialJoin, number: int, execution: Execution, conf: SedonaConf, outcome: Outcome) -> CellJoin:
+    lookup, (dominant, built) = step.lookups[number], partition_roles(step, conf)
+
+    def target(rows: float, size: float) -> int:
+        return cell_target(rows, size, conf, execution.parallelism, execution.cell_bytes)
+
+    guess = target(sum(each.size.rows for each in step.inputs), sum(each.size.bytes for each in step.inputs))
+    wanted = int(np.clip(_SAMPLED_PER_CELL * max(guess, lookup.condition.k * guess), *_SAMPLE_ROWS))
+    vertices, points, sizes, rows, total = [], [], [], 0.0, 0.0
+    for side in step.inputs:
+        sampled, lengths, stands_for = _sample(side, side.keys[number], wanted, execution)
+        items = file_batches([Keys(sampled)], lookup.condition.on_sphere).items
+        items = items[np.isfinite(items["xmin"]) & np.isfinite(items["ymin"])]
+        vertices.append(sampled)
+        points.append(np.column_stack([items["xmin"], items["ymin"]]))
+        sizes.append((lengths[items["first"]] + ROW_OVERHEAD) * stands_for)
+        rows, total = rows + len(items) * stands_for, total + lengths[items["first"]].sum() * stands_for
+    is_dominant = np.repeat([dominant == 0, dominant == 1], [len(each) for each in points])
+    sample = Sample(np.concatenate(points), np.concatenate(sizes), is_dominant)
+    cells, cell_sizes = grid_cells(conf[GRID_TYPE], sample, target(rows, total), execution.cell_bytes)
+    cell_sizes = cell_sizes[:, ::-1] if dominant else cell_sizes
+    pictured = sample.points[:: 1 + len(sample.points) // _PICTURED_POINTS].copy()
+    outcome.grids.append(Grid(cells, lookup.condition.on_sphere, pictured, cell_sizes.sum(axis=1)))
+    witnesses = None if step.objects is None else vertices[step.objects]
+    srids = list(map(known_srids, vertices))
+    return CellJoin(lookup.condition, lookup.first, built, index_kind(step, conf), cells, cell_sizes, srids, witnesses)
+
+
+def _sample(side: Input, key: Key, wanted: int, execution: Execution) -> tuple[pa.Array, np.ndarray, float]:
+    """A vertex and the byte size of some random rows, and the number of rows that each stands for."""
+    values = [aliased(call(name, column(key.geometry)), fresh("sample")) for name in (FIRST_VERTEX, BYTE_SIZE)]
+    table, stands_for = execution.sample(select(values, side.query.copy()), wanted)
+    vertices, sizes = (each.combine_chunks() for each in table.columns)
+    return vertices.cast(pa.large_binary()), to_numpy(sizes, np.float64), stands_for

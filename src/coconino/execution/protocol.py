@@ -1,0 +1,65 @@
+"""What the executor needs of an engine. Queries are resolved trees with Spark's meaning."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import pyarrow as pa
+from sqlglot import exp
+
+from coconino.join.cells import CellJoin
+from coconino.join.index import Index
+from coconino.planner.joins.join_sql import Numbered
+from coconino.planner.plan import SpatialJoin
+
+
+class Collected(NamedTuple):
+    table: pa.Table
+    payload: Numbered  # the same rows, numbered from 0 in the table's order
+
+
+class Tally(NamedTuple):
+    loads: Sequence[int]  # the rows in each cell
+    candidates: int
+    matches: int
+
+
+class Execution(Protocol):
+    """The running of one action. All that it makes lasts until it ends, and no longer."""
+
+    @property
+    def parallelism(self) -> int: ...
+
+    @property
+    def cell_bytes(self) -> int:
+        """The size at which a cell is overfull."""
+
+    @property
+    def sort_bytes(self) -> int:
+        """How much it can sort cheaply."""
+
+    @property
+    def calls_natively(self) -> bool:
+        """Whether a call to a kernel costs as little as one to a built-in."""
+
+    def to_arrow(self, query: exp.Select) -> pa.Table: ...
+
+    def sample(self, query: exp.Select, wanted: int) -> tuple[pa.Table, float]:
+        """About `wanted` random rows, and the number of rows that each stands for."""
+
+    def store(self, query: exp.Select) -> exp.Select:
+        """Run the query once, and return one that reads those rows again under the same names."""
+
+    def hold(self, query: exp.Select) -> exp.Select:
+        """Like `store`, but an engine that loses the rows may compute them again."""
+
+    def collect(self, step: SpatialJoin, built: int, limit: float) -> Collected | None:
+        """Gather an input, unless it exceeds `limit` bytes."""
+
+    def spread(self, query: exp.Select) -> None:
+        """Make a query over one small input keep all threads busy."""
+
+    def publish(self, index: Index) -> int:
+        """The id by which probe calls in queries can name the index."""
+
+    def join_by_cells(self, step: SpatialJoin, joins: Sequence[CellJoin]) -> tuple[exp.Select, Tally | None]:
+        """Send both inputs to their cells, and join each cell. There is a CellJoin for each of the step's lookups."""

@@ -1,0 +1,121 @@
+"""Rows that people add to a table and that are not data: units below the header, and totals at the end."""
+
+import collections
+import functools
+import itertools
+import math
+import os
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from typing import NamedTuple
+
+from coconino.config.options import Options
+from coconino.errors import shorten
+from coconino.formats import text
+from coconino.formats.bad_records import mode_of
+from coconino.formats.csv.geometry import reader_of
+from coconino.formats.csv.layout import ROWS_COMPARED, Layout, plain_lines
+from coconino.formats.csv.spellings import MISSING, NUMBER, PLACEHOLDER
+from coconino.formats.file_scan import BadFile
+
+OPTION = "dropUnitsAndTotals"
+_TAIL, _SMALL = 1 << 13, 1 << 20
+_TOTAL = re.compile(
+    r"(?i)\s*((grand )?totals?|totale|totaal|sum|summe|suma|somme|gesamt|insgesamt|итого|合計|合计)[:\s]*"
+)
+# A dash is not among these, because it also stands for "no unit".
+_MISSING = re.compile(rf"(?i){MISSING}|(?![-\u2013\u2014]){PLACEHOLDER}|nan|[-+]?inf(inity)?")
+_NO_UNIT = re.compile(r"[-\u2013\u2014]*|\(.*\)|\[.*\]")
+_FENCE = "```"  # around a table that was copied from Markdown
+
+Row = list[str]
+
+
+class Note(NamedTuple):
+    lines: range  # counted from 1
+    row: Row
+
+
+def _numbered(path: str, encoding: str, layout: Layout) -> Iterator[Note]:
+    """The rows below the header that hold something."""
+    with closing(plain_lines(path, encoding, layout._replace(has_returns=False))) as lines:
+        reader, end = layout.dialect.rows(lines), 0
+        for place, row in enumerate(reader):
+            start, end = end + 1, reader.line_num
+            if place >= layout.skipped and any(map(str.strip, row)):
+                yield Note(range(start, end + 1), row)
+
+
+def _is_units(first: Row, below: list[Row], null: str | None) -> bool:
+    """It has words above nothing but numbers, and no value of its own. A record with missing values has a name."""
+    if any(re.match(r"\W*\d", cell) or reader_of(cell) for cell in first) or len(first) < 2 or len(below) < 2:
+        return False
+    units, others = set(), []
+    for place, cell in enumerate(map(str.strip, first)):
+        values = [row[place] for row in below if place < len(row) and row[place].strip()]
+        if not values or not all(map(NUMBER.fullmatch, values)):
+            others.append(cell)
+        elif cell and cell != null and not _MISSING.fullmatch(cell):
+            units.add(cell)
+    return bool(units) and (len(units) > 1 or all(map(_NO_UNIT.fullmatch, others)))
+
+
+def _last_row(path: str, encoding: str, layout: Layout) -> Row:
+    """A quick guess. The end of a large compressed file would take a pass to find, and no spreadsheet saves one."""
+    if text.is_compressed(path):
+        with text.open_utf8(path, encoding) as file:
+            tail = "" if len(start := file.read(_SMALL)) == _SMALL else start[-_TAIL:].decode(errors="ignore")
+    else:
+        with open(path, "rb") as file:
+            file.seek(max(os.path.getsize(path) - _TAIL, 0) & ~3)  # at a character's start, also in UTF-16
+            tail = file.read().decode(encoding, "ignore")
+    rows: Iterator[Row] = (next(layout.dialect.rows([line]), []) for line in reversed(tail.splitlines()))
+    return next((row for row in rows if any(map(str.strip, row))), [])
+
+
+def _value(cell: str, mark: str) -> float:
+    try:
+        return float(re.sub(rf"[^-\deE{mark}]", "", cell.replace("\u2212", "-")).replace(mark, "."))
+    except ValueError:
+        return 0.0
+
+
+def _is_totals(last: Row, rows: Iterator[Note]) -> bool:
+    """At least half of its numbers are the sums of their columns, give or take rounding, with either decimal mark."""
+    places = [place for place, cell in enumerate(last) if NUMBER.fullmatch(cell)]
+    sums, count = dict.fromkeys(itertools.product(places, ".,"), 0.0), 0
+    for _, row in rows:
+        count += 1
+        for place, mark in sums:
+            sums[place, mark] += _value(row[place], mark) if place < len(row) else 0
+    summed = {
+        place
+        for (place, mark), both in sums.items()
+        if (own := _value(last[place], mark)) and math.isclose(both - own, own, rel_tol=1e-3)
+    }
+    return count > 2 and bool(summed) and 2 * len(summed) >= len(places)
+
+
+def notes_in(path: str, layout: Layout, head: list[Row], options: Options) -> list[Note]:
+    """The rows to leave out, given the first rows. Unless an option says what to do, one of them is an error."""
+    if not options.flag(OPTION, mode_of(options) is None):
+        return []
+    encoding, found = text.encoding_of(options), {}
+    rows = functools.partial(_numbered, path, encoding, layout)
+    if head := list(itertools.islice((row for row in head if any(map(str.strip, row))), ROWS_COMPARED)):
+        last = _last_row(path, encoding, layout)
+        label = next(filter(str.strip, last), "")
+        if _is_units(head[0], head[1:], options.get("nullValue")):
+            found["units"] = next(rows())
+        is_fence = last == [_FENCE] and len(layout.names) > 1
+        if is_fence or (_TOTAL.fullmatch(label) and _is_totals(last, rows())):
+            (note,) = collections.deque(rows(), maxlen=1)
+            found |= {"fence" if is_fence else "totals": note} if note.row == last else {}
+    for what, (lines, row) in found.items():
+        if OPTION not in options and what != "fence":
+            raise BadFile(
+                f"line {lines.start} holds {what}, not data: {shorten(layout.dialect.separator.join(row), 80)}. "
+                f"Set the option {OPTION} to true to leave it out, or to false to read it as a row"
+            )
+    return list(found.values())

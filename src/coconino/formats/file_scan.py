@@ -1,0 +1,126 @@
+"""A Scan over several files, whose columns may differ and whose folders may name partitions."""
+
+import os
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+
+from coconino import types
+from coconino.errors import AnalysisException, CoconinoError, ExecutionError, shorten
+from coconino.formats.scan import Scan
+from coconino.native.stopping import check_cancelled
+from coconino.storage.paths import File, partition_columns
+
+Columns = tuple[int, Mapping[str, pa.Array]]  # a number of rows, and those of the wanted columns that the file has
+_INTEGERS = (types.ByteType(), types.ShortType(), types.IntegerType(), types.LongType())
+
+
+class BadFile(Exception):
+    """Its text says what is wrong, and `naming` adds the file."""
+
+
+@contextmanager
+def naming(path: str, kind: type[CoconinoError], *others: type[Exception]) -> Iterator[None]:
+    """What goes wrong inside is an error of that kind, about that file."""
+    check_cancelled()  # every reader comes here for each file
+    try:
+        yield
+    except (BadFile, ExecutionError, OSError, UnicodeError, EOFError, pa.ArrowException, *others) as error:
+        cause = getattr(error, "strerror", None) or str(error)
+        raise kind(f"Cannot read {path}: {shorten(cause.rstrip('. '), 600)}.") from None
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """A name that repeats an earlier one, in any case, gets a number."""
+    names, result = list(names), []
+    used: set[str] = set()
+    taken = set(map(str.lower, names))
+    for name in names:
+        chosen, number = name, 0
+        while not chosen or chosen.lower() in (taken if number else used):
+            chosen = f"{name}_{(number := number + 1)}"
+        result.append(chosen)
+        used.add(chosen.lower())
+        taken.add(chosen.lower())
+    return result
+
+
+def _common_type(name: str, a: types.DataType, b: types.DataType) -> types.DataType:
+    if a == b:
+        return a
+    if a in _INTEGERS and b in _INTEGERS:
+        return max(a, b, key=_INTEGERS.index)
+    if isinstance(a, types.DecimalType) and isinstance(b, types.DecimalType):
+        whole, scale = max(a.precision - a.scale, b.precision - b.scale), max(a.scale, b.scale)
+        if whole + scale <= 38:
+            return types.DecimalType(whole + scale, scale)
+    if isinstance(a, types.NumericType) and isinstance(b, types.NumericType):
+        return types.DoubleType()
+    if any(isinstance(each, (types.SpatialType, types.BinaryType, types.ArrayType)) for each in (a, b)):
+        raise AnalysisException(f"{name} is {a.simpleString()} in one file and {b.simpleString()} in another.")
+    return types.StringType()
+
+
+def merged(schemas: Iterable[Iterable[types.StructField]]) -> types.StructType:
+    """Columns are matched by name, in any case."""
+    fields: dict[str, types.StructField] = {}
+    for each in (field for schema in schemas for field in schema):
+        first = fields.get(each.name.lower(), each)
+        fields[each.name.lower()] = types.StructField(
+            first.name, _common_type(each.name, first.dataType, each.dataType)
+        )
+    return types.StructType(list(fields.values()))
+
+
+def check_declared(declared: types.StructType) -> None:
+    if not len(declared) or unique_names(declared.names) != declared.names:
+        raise AnalysisException(f"A schema needs columns with different names: {', '.join(declared.names)}")
+
+
+class FileScan(Scan):
+    failures: tuple[type[Exception], ...] = ()  # what the format's library raises
+    drops_rows = False  # whether a bad value takes its row away, so that every query has to read all the columns
+
+    def __init__(
+        self, files: Sequence[File], parts: Sequence[Sequence[Any]], stored: types.StructType, declared: Any
+    ) -> None:
+        """`parts` has the splits of each file. A `declared` schema chooses columns by name."""
+        self._paths, self._sizes = [file.path for file in files], [os.path.getsize(file.path) for file in files]
+        self.splits = [(number, part) for number, own in enumerate(parts) for part in own]
+        names = {name.lower() for name in stored.names}
+        found = {name: each for name, each in partition_columns(files).items() if name.lower() not in names}
+        self._partitions = {name.lower(): values for name, (_, values) in found.items()}
+        partitions = [types.StructField(name, kind) for name, (kind, _) in found.items()]
+        if declared is not None:
+            check_declared(declared)
+            spatial = {each.name.lower() for each in stored if types.has_spatial(each.dataType)}
+            for each in declared:
+                if types.has_spatial(each.dataType) and each.name.lower() in names - spatial:
+                    raise AnalysisException(f"The column {each.name} of {self._paths[0]} does not hold geometries.")
+            stored, listed = declared, set(map(str.lower, declared.names))
+            partitions = [each for each in partitions if each.name.lower() not in listed]
+        self.schema = types.StructType([*stored, *partitions])
+
+    @abstractmethod
+    def read(self, path: str, part: Any, columns: Sequence[str]) -> Iterator[Columns]:
+        """Names are in lower case, both ways."""
+
+    def batches(self, split: Any, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
+        (number, part), wanted = split, [name.lower() for name in columns]
+        with naming(path := self._paths[number], ExecutionError, *self.failures):
+            if os.path.getsize(path) != self._sizes[number]:
+                raise BadFile("it has changed since it was loaded. Load it again")
+            needed = map(str.lower, self.schema.names) if self.drops_rows else wanted
+            for rows, found in self.read(path, part, [name for name in needed if name not in self._partitions]):
+                arrays = [
+                    pa.repeat(self._partitions[name][number], rows)
+                    if name in self._partitions
+                    else found[name]
+                    if name in found
+                    else pa.nulls(rows)
+                    for name in wanted
+                ]
+                yield self.conformed(arrays, columns, rows)

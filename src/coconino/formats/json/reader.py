@@ -1,0 +1,273 @@
+"""JSON as Spark reads it: one pass finds the records and their types, and each query parses what it needs."""
+
+import functools
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from coconino import types
+from coconino.errors import AnalysisException
+from coconino.formats import text
+from coconino.formats.bad_records import DROPMALFORMED, LENIENT, REMEDY, BadRecords, mode_of
+from coconino.formats.file_scan import BadFile, Columns, FileScan, naming, unique_names
+from coconino.formats.json import inference
+from coconino.formats.json.inference import Shape, shape_of, widened
+from coconino.formats.json.records import Layout, Piece, bad_line, layouts, texts
+from coconino.formats.registry import Request
+from coconino.native.arrow import to_numpy
+from coconino.native.threads import for_each
+from coconino.sql.builtins.values import type_sql
+from coconino.sql.duckdb_text import quote_name, quote_text
+
+OPTIONS = (*text.OPTIONS, "multiLine", "primitivesAsString", "columnNameOfCorruptRecord")
+BAD_RECORD = "Bad record: "  # starts an error that a step raises, for which the layout is not to blame
+_IS_RECORD = "(json_valid(text) AND text[1] IN ('{', '['))"
+_ELEMENTS = "unnest(CASE WHEN text[1] = '[' THEN json_extract_string(text, '$[*]') ELSE [text] END)"
+
+
+@dataclass
+class Survey:
+    """What one pass has found."""
+
+    shape: Shape = None
+    rows: int = 0
+    crs: set[str] = field(default_factory=set)
+    pieces: list[Piece] = field(default_factory=list)
+
+
+def records_sql(steps: Sequence[str]) -> str:
+    start = "(SELECT text FROM texts WHERE text <> '')"
+    return functools.reduce(
+        lambda rows, step: f"(FROM (SELECT {step} AS text FROM {rows}) WHERE text <> '')", steps, start
+    )
+
+
+def query(cursor: duckdb.DuckDBPyConnection, records: pa.Array, sql: str) -> duckdb.DuckDBPyRelation:
+    cursor.register("texts", pa.RecordBatch.from_arrays([records], ["text"]).__arrow_c_stream__())
+    return cursor.sql(sql)
+
+
+class JsonScan(FileScan):
+    failures = (duckdb.Error, RecursionError)
+    has_geometry = finds_features = False
+
+    def __init__(self, request: Request) -> None:
+        options, files = request.options, text.text_files(request)
+        options.flag("multiLine")  # the layout is found from the file itself
+        self._encoding, self._mode = text.encoding_of(options), mode_of(options)
+        self._corrupt = options.get("columnNameOfCorruptRecord", "_corrupt_record")
+        self._is_lenient = self._mode in LENIENT
+        self._time_zone, self._is_declared = request.time_zone, request.schema is not None
+        self.drops_rows = self._mode == DROPMALFORMED
+        surveys: dict[str, Survey] = {}
+
+        def survey(path: str) -> None:
+            with naming(path, AnalysisException, *self.failures):
+                surveys[path] = found = self._survey_file(path)
+                cause = request.schema and inference.misfit(found.shape, request.schema, "")
+                if cause and not self._is_lenient and not self.finds_features:
+                    raise BadFile(f"{cause}. Change the schema. {REMEDY}")
+                self.check(path, found)
+
+        for_each(survey, [file.path for file in files], os.cpu_count() or 1)
+        shape: Shape = functools.reduce(widened, (surveys[file.path].shape for file in files), {})
+        self._renames = _renames(shape)
+        kind = inference.inferred(
+            inference.renamed(shape, self._renames), self.has_geometry, options.flag("primitivesAsString")
+        )
+        record = kind if isinstance(kind, types.StructType) else types.StructType()
+        self._places = self.places(record, inference.renamed(shape, self._renames))
+        if request.schema is not None and not self.finds_features:
+            self._places = {each.name: ((each.name,), each.dataType) for each in request.schema}
+            self._places = {name: each for name, each in self._places.items() if name in shape}
+        elif not self._places or not any(each.pieces for each in surveys.values()):
+            raise AnalysisException(f"There are no records with columns in {', '.join(request.paths)}. Give a schema.")
+        stored = types.StructType([types.StructField(name, kind) for name, (_, kind) in self._places.items()])
+        super().__init__(files, [surveys[file.path].pieces for file in files], stored, request.schema)
+        self._places = {name.lower(): each for name, each in self._places.items()}
+        self.rows, self.is_measured = sum(surveys[file.path].rows for file in files), True
+        width = sum(self._sizes) / max(self.rows, 1) / 2
+        self.widths = {each.name: 16.0 if isinstance(each.dataType, _NARROW) else width for each in self.schema}
+
+    def check(self, path: str, found: Survey) -> None:
+        """Called for each file."""
+
+    def places(self, record: types.StructType, shape: Shape) -> dict[str, tuple[tuple[str, ...], types.DataType]]:
+        """Each column's path in a record, and its type."""
+        return {each.name: ((each.name,), each.dataType) for each in record}
+
+    def next_step(self, shapes: list[Shape], steps: Sequence[str]) -> str | None:
+        """What must yet be done to texts of these shapes to make them records."""
+        return _ELEMENTS if _ELEMENTS not in steps and any(isinstance(each, list) for each in shapes) else None
+
+    def crs_sql(self, shapes: list[Shape]) -> str | None:
+        """The `crs` members in a text, if these shapes have any."""
+        return None
+
+    def finished(self, path: str, values: pa.Array, kind: types.DataType, bad: BadRecords) -> pa.Array:
+        return values
+
+    def _survey_file(self, path: str) -> Survey:
+        lines: Layout | None = None
+        for layout in layouts(path, self._encoding, self.finds_features):
+            try:
+                return self._survey_layout(path, layout)
+            except (BadFile, duckdb.InvalidInputException) as error:
+                if BAD_RECORD in str(error):
+                    raise BadFile(str(error).partition(BAD_RECORD)[2].splitlines()[0]) from None
+                failure, lines = error, layout if layout.is_lines else lines
+                if str(error) in (text.NOT_UTF8, text.HAS_NUL):
+                    raise
+        if lines is None:
+            raise failure
+        if not self._is_lenient:
+            raise bad_line(path, self._encoding)
+        otherwise = f"json_object({quote_text(self._corrupt)}, text)::VARCHAR" if self._mode == "PERMISSIVE" else "''"
+        steps = (f"CASE WHEN {_IS_RECORD} THEN text ELSE {otherwise} END",)
+        return self._survey_layout(path, Layout([piece._replace(steps=steps) for piece in lines.pieces]))
+
+    def _survey_layout(self, path: str, layout: Layout) -> Survey:
+        found: dict[Piece, Survey] = {}
+        threads = os.cpu_count() or 1
+        for_each(lambda piece: found.update({piece: self._survey_piece(path, piece)}), layout.pieces, threads)
+        whole = Survey()
+        if layout.outer and (sql := self.crs_sql([layout.outer])):
+            with text.parser() as cursor:
+                whole.crs |= set(
+                    cursor.execute(f"SELECT {sql} FROM (SELECT ? AS text)", [json.dumps(layout.outer)]).fetchall()[0][0]
+                )
+        for own in map(found.__getitem__, layout.pieces):
+            whole.pieces += [piece._replace(first=whole.rows) for piece in own.pieces]
+            whole.shape, whole.rows = widened(whole.shape, own.shape), whole.rows + own.rows
+            whole.crs |= own.crs
+        return whole
+
+    def _survey_piece(self, path: str, piece: Piece) -> Survey:
+        """It starts again whenever it finds that the texts need another step."""
+        found = Survey(pieces=[piece])
+        with text.parser() as cursor:
+            for records in texts(path, self._encoding, piece):
+                rows = records_sql(piece.steps)
+                # In the order of first appearance, so that members keep the file's order.
+                numbered = f"SELECT json_structure(text) AS structure, row_number() OVER () AS place FROM {rows}"
+                sql = f"SELECT structure, count(*) FROM ({numbered}) GROUP BY structure ORDER BY min(place)"
+                counted = query(cursor, records, sql).fetchall()
+                shapes = [shape_of(json.loads(structure)) for structure, _ in counted]
+                if names := self.crs_sql(shapes):
+                    listed = query(cursor, records, f"SELECT DISTINCT unnest({names}) FROM {rows}").fetchall()
+                    found.crs |= {name for (name,) in listed}
+                if step := self.next_step(shapes, piece.steps):
+                    again = self._survey_piece(path, piece._replace(steps=(*piece.steps, step)))
+                    again.crs |= found.crs
+                    return again
+                if not all(isinstance(each, dict) for each in shapes):
+                    raise BadFile("its records are not all JSON objects")
+                found.shape = functools.reduce(widened, shapes, found.shape)
+                found.rows += sum(count for _, count in counted)
+        return found
+
+    def _select(self, columns: Sequence[str], steps: Sequence[str]) -> str:
+        if not columns:
+            return f"SELECT NULL FROM {records_sql(steps)}"
+        record, value = _record_type([self._places[name] for name in columns]), "text"
+        for name, new in self._renames.items():  # in valid JSON, only a member's name can match
+            spellings = "|".join(
+                re.sub(r"([!-/:-@[-`{-~])", r"\\\1", json.dumps(name, ensure_ascii=each)) for each in (True, False)
+            )
+            replacement = json.dumps(new).replace("\\", "\\\\")
+            pattern, replacement = quote_text(rf"([{{,]\s*)(?:{spellings})\s*:"), quote_text(rf"\1{replacement}:")
+            value = f"regexp_replace({value}, {pattern}, {replacement}, 'g')"
+        structure = quote_text(json.dumps(inference.structure_for(inference.with_leaves(record, True))))
+        loose, exact = f"from_json({value}, {structure})", inference.with_leaves(record, False)
+        paths = [self._places[name][0] for name in columns]
+        values = [".".join(map(quote_name, ("record", *path))) for path in paths]
+        if not (self._is_lenient and self._is_declared):
+            parsed = f"SELECT CAST({loose} AS {type_sql(exact)}) AS record FROM {records_sql(steps)}"
+            return f"SELECT {', '.join(values)} FROM ({parsed})"
+        fitted = inference.fitted_sql("loose", exact)
+        parsed = (
+            f"SELECT {fitted} AS record, loose, text FROM (SELECT {loose} AS loose, text FROM {records_sql(steps)})"
+        )
+        tests = ["true"]
+        for path, value in zip(paths, values) if self.drops_rows else ():
+            pointer = quote_text("".join("/" + each.replace("~", "~0").replace("/", "~1") for each in path))
+            tests.append(f"({value} IS NOT NULL OR coalesce(json_type(text, {pointer}), 'NULL') = 'NULL')")
+        return f"SELECT {', '.join(values)} FROM ({parsed}) WHERE {' AND '.join(tests)}"
+
+    def read(self, path: str, part: Piece, columns: Sequence[str]) -> Iterator[Columns]:
+        columns = [name for name in columns if name in self._places]
+        sql, count = self._select(columns, part.steps), part.first
+        with text.parser(time_zone=self._time_zone) as cursor:
+            for records in texts(path, self._encoding, part):
+                try:
+                    table = query(cursor, records, sql).to_arrow_table()
+                except duckdb.ConversionException as error:
+                    raise BadFile(
+                        f"{str(error).splitlines()[0].partition(': ')[2]}. Give a schema in which it fits"
+                    ) from None
+                for batch in table.to_batches():
+                    if not self._is_declared and any(map(_has_huge_double, batch.columns)):
+                        _refuse_huge_integer(records)
+                    bad = BadRecords(self._mode, len(batch), functools.partial(self.record_name, count))
+                    pairs = zip(columns, batch.columns)
+                    yield bad.kept_columns(
+                        {name: self.finished(path, each, self._places[name][1], bad) for name, each in pairs}
+                    )
+                    count += len(batch)
+
+    def record_name(self, before: int, row: int) -> str:
+        return f"{'feature' if self.finds_features else 'record'} {before + row + 1}"
+
+
+def _has_huge_double(values: pa.Array) -> bool:
+    if pa.types.is_struct(values.type):
+        return any(map(_has_huge_double, values.flatten()))
+    if pa.types.is_large_list(values.type):
+        return _has_huge_double(values.flatten())
+    return values.type == pa.float64() and bool((np.abs(to_numpy(values, np.float64)) >= 2.0**63).any())
+
+
+def _refuse_huge_integer(records: pa.Array) -> None:
+    """DuckDB takes an integer of over 64 bits for a double, which has too few digits for an identifier."""
+    for record in filter(re.compile(r"[^.\d]\d{19}").search, records.to_pylist()):
+        for token in re.finditer(r'"(?:[^"\\]|\\.)*"|[-+.\deE]+', record):
+            if re.fullmatch(r"-?\d{19,38}", digits := token[0]):
+                number = int(digits)
+                if abs(number) >= 1 << 63 and number not in (int(float(number)), int(Decimal(repr(float(number))))):
+                    raise BadFile(f"{digits} has too many digits for a double. Give a schema with decimal(38, 0)")
+
+
+_NARROW = (types.NumericType, types.BooleanType, types.StringType)
+
+
+def _renames(shape: Shape) -> dict[str, str]:
+    """New names for members that SQL could not tell from others, such as `Name` beside `name`."""
+    groups = list(inference.member_names(shape))
+    clashing = [name for names in groups for name, new in zip(names, unique_names(names)) if name != new]
+    used, renames = {name.lower() for names in groups for name in names}, {}
+    for name in dict.fromkeys(clashing):
+        renames[name] = next(
+            new for number in range(1, len(used) + 2) if (new := f"{name}_{number}").lower() not in used
+        )
+        used.add(renames[name].lower())
+    return renames
+
+
+def _record_type(places: Sequence[tuple[tuple[str, ...], types.DataType]]) -> types.StructType:
+    members: dict[str, list[Any]] = {}
+    for (first, *rest), kind in places:
+        members.setdefault(first, []).append((tuple(rest), kind))
+    return types.StructType(
+        [types.StructField(name, _record_type(own) if own[0][0] else own[0][1]) for name, own in members.items()]
+    )
+
+
+scan = JsonScan

@@ -1,0 +1,159 @@
+"""Rows held in Python, as Arrow that DuckDB can scan."""
+
+import datetime
+import decimal
+import numbers
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import shapely
+
+from coconino import types
+from coconino.spatial.stored import natively
+from coconino.spatial.values import SHAPES, from_python
+from coconino.temporal.zones import in_utc
+
+# For each type: its Arrow type, and the Python values that it takes. The first match is inferred.
+_SIMPLE: dict[types.DataType, tuple[pa.DataType, tuple[type, ...]]] = {
+    types.BooleanType(): (pa.bool_(), (bool, np.bool_)),
+    types.LongType(): (pa.int64(), (numbers.Integral,)),
+    types.IntegerType(): (pa.int32(), (numbers.Integral,)),
+    types.ShortType(): (pa.int16(), (numbers.Integral,)),
+    types.ByteType(): (pa.int8(), (numbers.Integral,)),
+    types.DoubleType(): (pa.float64(), (numbers.Real,)),
+    types.FloatType(): (pa.float32(), (numbers.Real,)),
+    types.StringType(): (pa.large_string(), (str,)),
+    types.BinaryType(): (pa.large_binary(), (bytes, bytearray)),
+    types.TimestampType(): (pa.timestamp("us", "UTC"), (datetime.datetime,)),
+    types.TimestampNTZType(): (pa.timestamp("us"), (datetime.datetime,)),
+    types.DateType(): (pa.date32(), (datetime.date,)),
+    types.TimeType(): (pa.time64("us"), (datetime.time,)),
+    types.DayTimeIntervalType(): (pa.duration("us"), (datetime.timedelta,)),
+    types.NullType(): (pa.null(), ()),
+    **{
+        kind: (pa.large_binary(), (values,))
+        for kind, values in zip(types.SPATIAL_TYPES, (shapely.Geometry, types.Geography, types.Box2D, types.Box3D))
+    },
+}
+
+
+def stored_type(kind: types.DataType) -> pa.DataType:
+    if isinstance(kind, types.DecimalType):
+        return pa.decimal128(kind.precision, kind.scale)
+    if isinstance(kind, types.ArrayType):
+        return pa.large_list(stored_type(kind.elementType))
+    if isinstance(kind, types.MapType):
+        return pa.map_(stored_type(kind.keyType), stored_type(kind.valueType))
+    if isinstance(kind, types.StructType):
+        return pa.struct([(each.name, stored_type(each.dataType)) for each in kind])
+    return _simple(kind)[0]
+
+
+def _simple(kind: types.DataType) -> tuple[pa.DataType, tuple[type, ...]]:
+    if isinstance(kind, types.YearMonthIntervalType):  # as in PySpark, no Python value stands for one
+        return pa.month_day_nano_interval(), ()
+    return _SIMPLE[types.DayTimeIntervalType() if isinstance(kind, types.DayTimeIntervalType) else kind]
+
+
+def _duration(value: datetime.timedelta) -> datetime.timedelta:
+    """DuckDB would give a longer one back in nanoseconds that have overflowed."""
+    if abs(value) > datetime.timedelta(microseconds=2**63 // 1000):
+        raise ValueError(f"the timedelta {value} is longer than 292 years.")
+    return value
+
+
+def inferred_type(values: Sequence[Any]) -> types.DataType:
+    """As PySpark infers it, from all the values."""
+    if not (values := [value for value in values if value is not None]):
+        return types.NullType()
+    first = values[0]
+    if isinstance(first, decimal.Decimal):
+        return types.DecimalType(38, 18)
+    if isinstance(first, (Mapping, tuple, list, np.ndarray)):
+        values = [value for value in values if isinstance(value, type(first))]  # `to_column` refuses the rest
+    if isinstance(first, Mapping):
+        keys, items = [key for each in values for key in each], [item for each in values for item in each.values()]
+        return types.MapType(inferred_type(keys), inferred_type(items))
+    if isinstance(first, tuple):
+        fields = zip(field_names(first), map(inferred_type, zip(*values)))
+        return types.StructType([types.StructField(*each) for each in fields])
+    if isinstance(first, (list, np.ndarray)):
+        return types.ArrayType(inferred_type([member for each in values for member in each]))
+    classes = set(map(type, values))
+    for kind, (_, accepted) in _SIMPLE.items():
+        if all(issubclass(each, accepted) for each in classes):
+            return kind
+    raise TypeError(f"No column type holds values of {' and '.join(sorted(each.__name__ for each in classes))}.")
+
+
+def field_names(row: Sequence[Any]) -> list[str]:
+    named = getattr(row, "__fields__", None) or getattr(row, "_fields", None)
+    return list(named or (f"_{place + 1}" for place in range(len(row))))
+
+
+def members(row: Any, names: Sequence[str]) -> Any:
+    """A struct's values in the order of its fields."""
+    if isinstance(row, Mapping):
+        return [row.get(name) for name in names]
+    if not isinstance(row, (tuple, list, np.ndarray)) or len(row) != len(names):
+        raise ValueError(f"{row!r:.80} is not a row of {len(names)} values.")
+    return row
+
+
+def _storer(kind: types.DataType) -> Callable[[Any], Any]:
+    accepted: tuple[type, ...] = (object,)
+    store: Callable[[Any], Any] | None = None
+    if isinstance(kind, types.StructType):
+        names, storers = kind.names, [_storer(each.dataType) for each in kind]
+        store = lambda row: tuple(each(value) for each, value in zip(storers, members(row, names)))  # noqa: E731
+    elif isinstance(kind, types.ArrayType):
+        element = _storer(kind.elementType)
+        accepted, store = (list, tuple, np.ndarray), lambda values: list(map(element, values))
+    elif isinstance(kind, types.MapType):
+        key, item = _storer(kind.keyType), _storer(kind.valueType)
+        accepted, store = (Mapping,), lambda entries: [(key(k), item(v)) for k, v in entries.items()]
+    elif isinstance(kind, types.DecimalType):
+        unit, rounding = decimal.Decimal(1).scaleb(-kind.scale), decimal.Context(99, decimal.ROUND_HALF_UP)
+        accepted, store = (decimal.Decimal,), lambda value: value.quantize(unit, context=rounding)
+    elif isinstance(kind, types.StringType):
+        store = lambda value: str(value).lower() if isinstance(value, bool) else str(value)  # noqa: E731
+    else:
+        accepted = _simple(kind)[1]
+        if isinstance(kind, types.SpatialType):
+            store = from_python
+        elif isinstance(kind, types.TimestampType):
+            store = in_utc
+        elif isinstance(kind, types.DayTimeIntervalType):
+            store = _duration
+
+    def checked(value: Any) -> Any:
+        if value is not None and not isinstance(value, accepted):
+            raise TypeError(f"{kind.simpleString()} cannot hold the {type(value).__name__} {value!r:.80}.")
+        return value if value is None or store is None else store(value)
+
+    return checked
+
+
+def to_column(values: Sequence[Any], kind: types.DataType) -> pa.Array:
+    """A naive datetime is in this computer's time zone, as in PySpark."""
+    return _checked(pa.array(list(map(_storer(kind), values)), stored_type(kind)), kind)
+
+
+def _checked(array: pa.Array, kind: types.DataType) -> pa.Array:
+    """Shapely can hold what a geometry value cannot, such as an empty ring, or collections nested without limit."""
+    if kind in SHAPES:
+        return natively("ST_GeomFromWKB", array)
+    if not types.has_spatial(kind):
+        return array
+    if isinstance(kind, types.StructType):
+        fields = [_checked(array.field(place), each.dataType) for place, each in enumerate(kind)]
+        return pa.StructArray.from_arrays(fields, fields=list(array.type), mask=array.is_null())
+    if isinstance(kind, types.MapType):
+        entries = _checked(array.keys, kind.keyType), _checked(array.items, kind.valueType)
+        return pa.MapArray.from_arrays(array.offsets, *entries, mask=array.is_null())
+    if isinstance(kind, types.ArrayType):
+        members = _checked(array.values, kind.elementType)
+        return pa.LargeListArray.from_arrays(array.offsets, members, mask=array.is_null())
+    return array

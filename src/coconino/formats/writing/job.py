@@ -1,0 +1,173 @@
+"""What a user asks of a writer, checked before anything runs."""
+
+import importlib
+import secrets
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from coconino.config.options import Options
+from coconino.crs.options import Provider
+from coconino.errors import AnalysisException
+from coconino.formats.nested import KEY, MEMBER, Place, place_name, spatial_places
+from coconino.formats.registry import format_by_extension, format_named
+from coconino.formats.writing.statistics import only_srid
+
+# By type, the option that has the engine write it as text.
+TIME_FORMATS = {"date": "dateFormat", "timestamp": "timestampFormat", "timestamp_ntz": "timestampNTZFormat"}
+
+# Each format's module, and the extension of its part files.
+_WRITERS = {
+    "parquet": ("parquet.writer", ".parquet"),
+    "geoparquet": ("parquet.writer", ".parquet"),
+    "shapefile": ("ogr.shapefile_writer", ".shp"),
+    "geopackage": ("ogr.geopackage_writer", ".gpkg"),
+    "flatgeobuf": ("ogr.flatgeobuf_writer", ".fgb"),
+    "geojson": ("json.writer", ".json"),
+    "json": ("json.writer", ".json"),
+    "csv": ("csv.writer", ".csv"),
+    "tsv": ("csv.writer", ".tsv"),
+}
+_NEED_GEOMETRY = ("geoparquet", "shapefile", "geopackage", "flatgeobuf", "geojson")
+_COMMON_OPTIONS = ("singleFile", "spatialSort", "geometry.column", "maxRecordsPerFile", "partitionOverwriteMode")
+_HABITUAL_OPTIONS = ("header", "mergeSchema", "overwriteSchema")  # scripts pass these to any format
+_CONVERSIONS = {"geography": "ST_GeogToGeometry", "box2d": "ST_GeomFromBox2D", "box3d": "ST_AsText"}
+
+
+@dataclass(frozen=True)
+class Job:
+    """It is pickled for Spark's executors."""
+
+    format: str
+    options: Options
+    names: list[str]  # of all the columns that the engine gives
+    partition_types: dict[str, str]  # the SQL type of each column that folders name, in order
+    places: list[Place]  # of the geometries: columns, and those inside them
+    primary: Place  # the geometry that stands for a row, or nothing
+    file_name: str | None  # None for a folder of part files
+    provider: Provider | None
+    threads: int = 1
+    base: str | None = None  # an existing file whose other layers the new one keeps
+    # By a place's name in lower case, the SRID to state if it has no geometries: that of the dataset that is added to.
+    assumed_srids: Mapping[str, int] = field(default_factory=dict)
+    token: str = field(default_factory=lambda: secrets.token_hex(8))
+
+    @property
+    def partition_by(self) -> list[str]:
+        return list(self.partition_types)
+
+    @property
+    def geometries(self) -> list[str]:
+        """The geometry columns."""
+        return [place[0] for place in self.places if len(place) == 1]
+
+    def srid(self, name: str, found: Collection[int]) -> int:
+        """The SRID to state for the geometries of a name, among which these were found."""
+        return only_srid(name, found) if found else self.assumed_srids.get(name.lower(), 0)
+
+    @property
+    def writer(self) -> Any:
+        return importlib.import_module(f"coconino.formats.{_WRITERS[self.format][0]}")
+
+    @property
+    def extension(self) -> str:
+        return _WRITERS[self.format][1] + ".gz" * (self.is_text and self.is_gzipped)
+
+    @property
+    def is_text(self) -> bool:
+        return _WRITERS[self.format][0] in ("csv.writer", "json.writer")
+
+    @property
+    def is_gzipped(self) -> bool:
+        default = "gzip" if (self.file_name or "").lower().endswith(".gz") else "none"
+        return self.options.choice("compression", ("none", "uncompressed", "gzip"), default) == "gzip"
+
+    @property
+    def stored(self) -> list[str]:
+        """The columns that are in the files, and not in the names of folders."""
+        return [name for name in self.names if name not in self.partition_by]
+
+    @property
+    def is_sorted(self) -> bool:
+        return self.options.flag("spatialSort")
+
+    @property
+    def rows_per_file(self) -> int:
+        """0 for no limit."""
+        return max(self.options.integer("maxRecordsPerFile", 0), 0)
+
+
+def format_for(path: str, schema: Any, is_single: bool) -> str:
+    """The format that a path's extension names. Parquet with a geometry column is GeoParquet."""
+    if (found := format_by_extension(path)) is None and is_single:
+        raise AnalysisException(f"Cannot tell the format of {path} from its extension. Name the format.")
+    name = found.name if found else "parquet"
+    has_column = any(len(place) == 1 for place, _ in spatial_places(schema))
+    return "geoparquet" if name == "parquet" and has_column else name
+
+
+def named_column(wanted: str, names: Sequence[str], role: str) -> str:
+    for name in names:
+        if name.lower() == wanted.lower():
+            return name
+    raise AnalysisException(f"There is no {role} {wanted}. There are {', '.join(names) or 'none'}.")
+
+
+def plan(
+    source: str,
+    options: Options,
+    schema: Any,
+    partition_by: Sequence[str],
+    file_name: str | None,
+    provider: Provider | None,
+) -> Job:
+    if (name := format_named(source).name) not in _WRITERS:
+        raise AnalysisException(f"The format {name} can only be read. These can be written: {', '.join(_WRITERS)}.")
+    names = list(schema.names)
+    if repeated := [each for each, count in Counter(map(str.lower, names)).items() if count > 1 or not each]:
+        raise AnalysisException(
+            f"Each column of a file needs a name of its own, unlike '{repeated[0]}'. Rename it with AS or toDF."
+        )
+    keys = list(dict.fromkeys(named_column(each, names, "column") for each in partition_by))
+    for key in keys:
+        kind = schema[key].dataType
+        if any(spatial_places(kind)) or kind.simpleString().startswith(("struct", "array", "map", "binary")):
+            raise AnalysisException(f"Cannot partition by {key}: a folder cannot be named after a {kind.typeName()}.")
+    if len(keys) == len(names):
+        raise AnalysisException("A file needs at least one column that is not in partitionBy.")
+    places = dict(spatial_places(schema))
+    kinds = {key: schema[key].dataType.simpleString() for key in keys}
+    job = Job(name, options, names, kinds, list(places), _primary(list(places), options), file_name, provider)
+    options.check(f"The {name} writer", (*job.writer.OPTIONS, *_COMMON_OPTIONS), _HABITUAL_OPTIONS)
+    _check_geometries(job, places)
+    if job.rows_per_file + len(keys) and file_name:
+        raise AnalysisException("A single file can have neither partitionBy nor maxRecordsPerFile.")
+    job.writer.check(job)
+    return job
+
+
+def _primary(places: list[Place], options: Options) -> Place:
+    dotted = {".".join(place): place for place in places if not {KEY, MEMBER} & set(place)}
+    if "geometry.column" in options:
+        return dotted[named_column(options["geometry.column"], list(dotted), "geometry column")]
+    columns = [place for place in places if len(place) == 1]
+    return next((place for place in columns if place[0].lower() == "geometry"), columns[0] if columns else ())
+
+
+def _check_geometries(job: Job, places: dict[Place, str]) -> None:
+    for place, kind in places.items():
+        if kind in _CONVERSIONS:
+            name = place_name(place)
+            raise AnalysisException(f"Cannot write the {kind} {name} to a file. Convert it with {_CONVERSIONS[kind]}.")
+    if len(job.primary) > 1 and job.format != "geojson":
+        raise AnalysisException(
+            f"In {job.format}, the geometry that stands for a row cannot be nested, as {place_name(job.primary)} is. "
+            "Make it a column of its own."
+        )
+    if (job.is_sorted and len(job.primary) != 1) or (job.format in _NEED_GEOMETRY and not job.primary):
+        raise AnalysisException(
+            f"{'A spatial sort' if job.is_sorted else f'Writing {job.format}'} needs a geometry column, and none of "
+            f"{', '.join(job.names)} is one. Make one with ST_Point, ST_GeomFromWKT or ST_GeomFromWKB."
+            + (" The format parquet can hold geometries that are all inside other values." if places else "")
+        )

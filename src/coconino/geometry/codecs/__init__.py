@@ -1,0 +1,1 @@
+"""Geometry values to and from WKB, WKT, GeoJSON, GML and KML."""

@@ -1,0 +1,1 @@
+"""Algorithms that make a geometry from others."""

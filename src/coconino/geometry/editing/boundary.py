@@ -1,0 +1,84 @@
+"""The OGC boundary of a geometry."""
+
+from coconino.geometry.editing.assembly import Vertex, sort_vertices, write_vertex
+from coconino.geometry.parts import kind_of, make_empty
+from coconino.geometry.shape import workspace
+from coconino.geometry.wkb import (
+    COLLECTION,
+    DIMENSIONS,
+    LINE,
+    MULTILINE,
+    MULTIPOINT,
+    MULTIPOLYGON,
+    POINT,
+    POLYGON,
+    Walk,
+    next_path,
+    srid_of,
+    start_walk,
+    up_to,
+    vertex,
+    vertex_size,
+    write_count,
+    write_header,
+)
+from coconino.native.call import Call, Span, emit, fail, problem, reserve
+from coconino.native.linking import inlined_kernel, kernel
+from coconino.native.memory import copy_bytes, local, records, size_of
+
+_NO_BOUNDARY = problem("a GeometryCollection has no boundary. Take it apart with ST_Dump or ST_CollectionExtract.")
+
+
+@inlined_kernel
+def _rings(call: Call, value: Span, walk: Walk, count: int, dimensions: int) -> Span:
+    room, srid = emit(call, value.length + 5 * count), srid_of(call, value)
+    end = room.address
+    if count > 1 or kind_of(call, value) == MULTIPOLYGON:
+        end, srid = write_count(write_header(end, MULTILINE | dimensions, srid), count), 0
+    while next_path(call, walk):
+        end = write_count(write_header(end, LINE | (walk.word & DIMENSIONS), srid), walk.count)
+        copy_bytes(end, walk.vertices, walk.count * walk.stride)
+        end += walk.count * walk.stride
+    return up_to(room, end)
+
+
+@inlined_kernel
+def _odd_ends(call: Call, value: Span, walk: Walk, count: int, dimensions: int) -> Span:
+    """A line's ends are in its order, and a multiline's by X and then Y."""
+    scratch = reserve(call, workspace(call).scratch, 2 * count * size_of(Vertex))
+    ends = records(Vertex, scratch)
+    for i in range(count):
+        if i & 1 == 0:
+            next_path(call, walk)
+        place, entry = (i & 1) * (walk.count - 1), ends[i]
+        entry.y, entry.x = vertex(walk, place)  # the sort is by its y first
+        entry.address, entry.word = walk.vertices + place * walk.stride, walk.word
+    if kind_of(call, value) == MULTILINE:
+        ends = sort_vertices(ends, records(Vertex, scratch + count * size_of(Vertex)), count)[0]
+    kept = first = 0
+    for i in range(1, count + 1):
+        if i == count or ends[i].x != ends[first].x or ends[i].y != ends[first].y:
+            ends[kept].address, ends[kept].word = ends[first].address, ends[first].word
+            kept, first = kept + ((i - first) & 1), i
+    room = emit(call, 13 + kept * (5 + vertex_size(dimensions)))
+    word = MULTIPOINT | dimensions if kept else MULTIPOINT
+    end = write_count(write_header(room.address, word, srid_of(call, value)), kept)
+    for i in range(kept):
+        end = write_vertex(write_header(end, POINT | dimensions, 0), dimensions, ends[i].address, ends[i].word)
+    return up_to(room, end)
+
+
+@kernel
+def boundary_of(call: Call, value: Span) -> Span:
+    walk, kind, paths, dimensions = start_walk(local(Walk), value), kind_of(call, value), 0, 0
+    while next_path(call, walk):
+        paths, dimensions = paths + 1, dimensions | (walk.word & DIMENSIONS)
+    start_walk(walk, value)
+    if kind in (LINE, MULTILINE):
+        return _odd_ends(call, value, walk, 2 * paths, dimensions)
+    is_polygonal = kind in (POLYGON, MULTIPOLYGON)
+    if paths and is_polygonal:
+        return _rings(call, value, walk, paths, dimensions)
+    if paths and kind == COLLECTION:
+        fail(call, _NO_BOUNDARY)
+    return make_empty(call, MULTILINE if is_polygonal else COLLECTION, srid_of(call, value))

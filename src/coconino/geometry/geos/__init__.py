@@ -1,0 +1,1 @@
+"""Calling GEOS from kernels, safely and so that it can be interrupted."""

@@ -1,0 +1,1 @@
+"""Planar lengths, areas, centres, distances and places along lines."""

@@ -1,0 +1,1 @@
+"""Exact predicates: orientation, point location, the standard relations, DE-9IM and validity."""

@@ -1,0 +1,1 @@
+"""Read less of a file, or read it on more threads."""

@@ -1,0 +1,184 @@
+"""`@st_function`, and the table of functions that it fills."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any, TypeVar
+
+from coconino.errors import AnalysisException
+from coconino.geometry.predicates.fallback import settle_rows
+from coconino.native.call import Call
+from coconino.native.kernel import Finish, Kernel, no_finish, row_kernel
+from coconino.spatial.signatures import PLAIN, STORED, accepted_type, sql_type, without_none
+from coconino.spatial.systems import meeting_arguments
+from coconino.types import SPATIAL_TYPES, BooleanType, DataType, LongType
+
+F = TypeVar("F", bound=Callable[..., Any])
+REQUIRED = inspect.Parameter.empty
+_ADVICE = {"binary": " Read WKB with ST_GeomFromWKB.", "string": " Read WKT with ST_GeomFromWKT."}
+
+
+class Role(Enum):
+    """How a function's results relate to its input's rows. `expansions` declares all but the first."""
+
+    SCALAR = auto()
+    AGGREGATE = auto()
+    GENERATOR = auto()
+    STATISTIC = auto()  # one value for each row, which depends on all of them
+
+
+def type_name(kind: DataType) -> str:
+    return "int" if isinstance(kind, LongType) else kind.simpleString()
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: DataType
+    default: Any
+    is_option: bool  # a library function gets one value of it, not a batch
+    takes_null: bool
+    is_stored: bool = False  # a library function gets the Arrow array itself
+
+    def __str__(self) -> str:
+        default = {"None": "NULL", "True": "true", "False": "false"}.get(repr(self.default), repr(self.default))
+        return f"{self.name} {type_name(self.type)}" + ("" if self.default is REQUIRED else f" = {default}")
+
+
+@dataclass(frozen=True, eq=False)
+class Overload:
+    name: str
+    body: Callable[..., Any]
+    parameters: tuple[Parameter, ...]
+    result: DataType
+    is_native: bool
+    volatile: bool = False  # its result may differ from call to call
+    sets_srid: bool = False  # even an SRID of 0 in its result is meant, and is not replaced by the argument's
+    null_on_error: bool = False
+    is_costly: bool = False  # a row takes far longer than reading it does
+    on_globe: bool = False  # a library function's geometries and geographies must be longitudes and latitudes
+    finish: Finish | None = None  # a kernel that completes a batch's results
+    omitted: tuple[Parameter, ...] = ()  # the parameters after `parameters`, which take their defaults
+    fold: "Overload | None" = None  # for an aggregate, the function of a list that computes it
+
+    @property
+    def types(self) -> tuple[DataType, ...]:
+        return tuple(parameter.type for parameter in self.parameters)
+
+    def takes(self, count: int) -> bool:
+        return sum(parameter.default is REQUIRED for parameter in self.parameters) <= count <= len(self.parameters)
+
+    @cached_property
+    def meeting(self) -> tuple[int, int]:
+        """The arguments that must share a coordinate system. See `meeting_arguments`."""
+        return meeting_arguments(self.types)
+
+    @cached_property
+    def kernel(self) -> Kernel:
+        finish = self.finish or (settle_rows if isinstance(self.result, BooleanType) else no_finish)
+        return row_kernel(self.body, self.types, self.result, finish)
+
+    def __str__(self) -> str:
+        return f"{self.name}({', '.join(map(str, self.parameters))})"
+
+
+@dataclass
+class Function:
+    name: str
+    overloads: list[Overload] = field(default_factory=list)
+    aliases: tuple[str, ...] = ()
+    variadic: bool = False  # several arguments stand for an array of them
+    role: Role = Role.SCALAR
+    column: str | None = None  # the name of a generator's result
+
+    @cached_property
+    def forms(self) -> list[Overload]:
+        """An overload for each number of arguments. A native one has only its full form, which the planner fills."""
+        return [
+            replace(each, parameters=each.parameters[:count], omitted=each.parameters[count:]) if short else each
+            for each in self.overloads
+            for count in range(len(each.parameters) + 1)
+            if each.takes(count) and not ((short := count < len(each.parameters)) and each.is_native)
+        ]
+
+    @property
+    def usage(self) -> str:
+        return " or ".join(map(str, self.overloads))
+
+
+def wrong_types(function: Function, given: str) -> AnalysisException:
+    if public := FUNCTIONS.get(function.name.lower().partition("coconino_")[2]):  # it was given settings
+        function, given = public, given.rpartition(", ")[0]
+    advice = [text for kind, text in _ADVICE.items() if kind in given and kind not in function.usage]
+    return AnalysisException(f"{function.name} cannot take ({given}). Use {function.usage}.{''.join(advice)}")
+
+
+FUNCTIONS: dict[str, Function] = {}  # by lower-case name or alias
+
+
+def _parameter(declared: inspect.Parameter) -> Parameter:
+    plain = without_none(declared.annotation)
+    return Parameter(
+        declared.name,
+        accepted_type(plain),
+        declared.default,
+        plain in PLAIN,
+        plain != declared.annotation,
+        plain in STORED,
+    )
+
+
+def overload_of(name: str, body: Callable[..., Any]) -> Overload:
+    signature = inspect.signature(body)
+    declared = [each for each in signature.parameters.values() if each.kind is not each.KEYWORD_ONLY]
+    is_native = declared[0].annotation is Call
+    parameters = tuple(map(_parameter, declared[is_native:]))
+    return Overload(name, body, parameters, sql_type(signature.return_annotation), is_native)
+
+
+def add_overload(overload: Overload, aliases: tuple[str, ...], variadic: bool = False) -> Function:
+    function = FUNCTIONS.setdefault(overload.name.lower(), Function(overload.name))
+    function.overloads.append(overload)
+    # Geometry first, whichever module was loaded first: it is what an argument of unknown type is taken for.
+    function.overloads.sort(key=lambda each: any(kind in SPATIAL_TYPES[1:] for kind in each.types))
+    function.aliases += aliases
+    function.variadic |= variadic
+    FUNCTIONS.update({alias.lower(): function for alias in aliases})
+    return function
+
+
+def st_function(
+    name: str,
+    *aliases: str,
+    variadic: bool = False,
+    volatile: bool = False,
+    sets_srid: bool = False,
+    try_form: bool = False,
+    costly: bool = False,
+    on_globe: bool = False,
+    finish: Finish | None = None,
+) -> Callable[[F], F]:
+    """Declare a SQL function, or one more overload of it. With `try_form`, `try_<name>` gives NULL on bad input.
+
+    The annotations are its signature (see `signatures`). The docstring is its reference entry, and each `sql>` line
+    in it runs as a test, with the lines after it as the expected rows.
+    """
+
+    def declare(body: F) -> F:
+        overload = replace(
+            overload_of(name, body),
+            volatile=volatile,
+            sets_srid=sets_srid,
+            is_costly=costly,
+            on_globe=on_globe,
+            finish=finish,
+        )
+        add_overload(overload, aliases, variadic)
+        if try_form:
+            lenient = replace(overload, name=f"try_{name}", null_on_error=True)
+            add_overload(lenient, tuple(f"try_{alias}" for alias in aliases), variadic)
+        return body
+
+    return declare

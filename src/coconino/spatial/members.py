@@ -1,0 +1,52 @@
+"""Turn a batch of collections into arrays of their members, with no Python object for each."""
+
+import numpy as np
+import pyarrow as pa
+
+from coconino.geometry.editing.assembly import copy_with_srid
+from coconino.geometry.parts import kind_of, part_count, scan_geometries
+from coconino.geometry.wkb import POLYGON, TRUNCATED, header_size, srid_of, type_word, up_to
+from coconino.native.arrow import run, storage_type, to_numpy
+from coconino.native.call import Call, Span, emit, fail
+from coconino.native.kernel import no_finish, row_kernel
+from coconino.native.memory import integers
+from coconino.types import ArrayType, BinaryType, GeometryType, LongType
+
+_SMALLEST_MEMBER = 9  # bytes
+
+
+def _back_to_back(call: Call, value: Span) -> Span:
+    if kind_of(call, value) <= POLYGON:
+        return value
+    count, srid, offset = part_count(call, value), srid_of(call, value), header_size(type_word(call, value)) + 4
+    if count * _SMALLEST_MEMBER > value.length:
+        fail(call, TRUNCATED)
+    room = emit(call, value.length + 4 * count)
+    end = room.address
+    for _ in range(count):
+        start, offset = offset, scan_geometries(call, value, offset, 1)[0]
+        end = copy_with_srid(call, Span(value.address + start, offset - start), srid, end)
+    return up_to(room, end)
+
+
+def _lengths(call: Call, values: Span) -> Span:
+    room, offset, count = emit(call, 8 * (values.length // _SMALLEST_MEMBER)), 0, 0
+    while offset < values.length:
+        start, offset = offset, scan_geometries(call, values, offset, 1)[0]
+        integers(room.address)[count], count = offset - start, count + 1
+    return Span(room.address, 8 * count)
+
+
+_BACK_TO_BACK = row_kernel(_back_to_back, (GeometryType(),), BinaryType(), no_finish)
+_LENGTHS = row_kernel(_lengths, (BinaryType(),), ArrayType(LongType()), no_finish)
+
+
+def members_of(geometries: pa.Array) -> pa.Array:
+    """Each row's members at the top level, with its SRID. A single geometry is its own member. No row may be NULL."""
+    joined = run(_BACK_TO_BACK, geometries)
+    lengths, (_, starts, data) = run(_LENGTHS, joined), joined.buffers()
+    offsets = np.cumsum(np.r_[np.frombuffer(starts, np.int64)[joined.offset], to_numpy(lengths.values, np.int64)])
+    members = pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), data])
+    return pa.Array.from_buffers(
+        storage_type(ArrayType(GeometryType())), len(lengths), lengths.buffers()[:2], children=[members]
+    )

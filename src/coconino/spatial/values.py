@@ -1,0 +1,145 @@
+"""Convert between Arrow arrays and the batches that library functions work on.
+
+| Type | A batch of it | NULL |
+| number, boolean | a NumPy array | masked |
+| string, binary | an object array | None |
+| geometry, geography | an object array of Shapely objects | None |
+| box | doubles, with 4 or 6 in each row | a row of NaN |
+| array | an object array (as a result, any sequence) with a batch of members for each row | None |
+| struct, as a result only | a sequence with a batch for each field | never |
+"""
+
+import dataclasses
+import struct
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import shapely
+
+from coconino.geometry.codecs.number_text import box_text
+from coconino.native.arrow import NUMBERS, from_numpy, storage_type, to_numpy
+from coconino.native.kernel import layout
+from coconino.spatial.stored import natively
+from coconino.types import (
+    ArrayType,
+    BinaryType,
+    BooleanType,
+    Box2D,
+    Box2DType,
+    Box3D,
+    Box3DType,
+    DataType,
+    Geography,
+    GeographyType,
+    GeometryType,
+    StringType,
+    StructType,
+)
+
+SHAPES = (GeometryType(), GeographyType())
+_BOX_ORDINATES: dict[DataType, int] = {Box2DType(): 4, Box3DType(): 6}
+
+
+def present(array: pa.Array) -> np.ndarray:
+    """Which rows are not NULL."""
+    if array.null_count in (0, len(array)):
+        return np.full(len(array), not array.null_count)
+    bits = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
+    return bits[array.offset : array.offset + len(array)].view(bool)
+
+
+def bitmap(flags: Any) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(np.asarray(flags, bool), bitorder="little"))
+
+
+def objects(values: Any) -> np.ndarray:
+    return (
+        values
+        if isinstance(values, np.ndarray) and values.dtype == object
+        else np.fromiter(values, object, len(values))
+    )
+
+
+def arrow_type(kind: DataType) -> pa.DataType:
+    if isinstance(kind, StructType):
+        return pa.struct([(field.name, arrow_type(field.dataType)) for field in kind])
+    return pa.bool_() if isinstance(kind, BooleanType) else storage_type(kind)
+
+
+def from_arrow(array: pa.Array, kind: DataType) -> np.ndarray:
+    """The NULL rows of numbers hold anything, except among an array's members, where they are masked."""
+    if layout(kind) in NUMBERS:
+        stored = array if array.type == storage_type(kind) else array.cast(storage_type(kind))
+        numbers = to_numpy(stored, NUMBERS[layout(kind)])
+        return numbers != 0 if isinstance(kind, BooleanType) else numbers
+    if isinstance(kind, ArrayType):
+        array = array if array.type == storage_type(kind) else array.cast(storage_type(kind))
+        bounds = to_numpy(array.offsets, np.int64)
+        own = array.values[bounds[0] : bounds[-1]] if len(array) else array.values[:0]  # a slice keeps all members
+        members, offsets = from_arrow(own, kind.elementType), (bounds - bounds[:1]).tolist()
+        if members.dtype != object and own.null_count:
+            members = np.ma.array(members, mask=~present(own))
+        return objects([members[a:b] if there else None for a, b, there in zip(offsets, offsets[1:], present(array))])
+    values = objects(array.to_pylist())
+    if kind in _BOX_ORDINATES:
+        missing = np.full(_BOX_ORDINATES[kind], np.nan).tobytes()
+        return np.frombuffer(b"".join(value or missing for value in values)).reshape(len(values), _BOX_ORDINATES[kind])
+    if kind in SHAPES:
+        with np.errstate(invalid="ignore"):
+            return shapely.from_wkb(values)
+    return values
+
+
+def _offsets(sized: list[Any]) -> pa.Buffer:
+    offsets = np.zeros(len(sized) + 1, np.int64)
+    np.cumsum(np.fromiter(map(len, sized), np.int64, len(sized)), out=offsets[1:])
+    return pa.py_buffer(offsets)
+
+
+def to_arrow(values: Any, kind: DataType) -> pa.Array:
+    """It builds arrays from buffers, because `pa.array` imports pandas, which takes 0.3 s."""
+    if isinstance(values, pa.Array):
+        return values
+    if layout(kind) in NUMBERS:
+        mask = getattr(values, "mask", np.False_)
+        numbers = from_numpy(np.asarray(values, NUMBERS[layout(kind)]), bitmap(~mask) if mask.any() else None)
+        return numbers.cast(pa.bool_()) if isinstance(kind, BooleanType) else numbers
+    if isinstance(kind, StructType):
+        return pa.StructArray.from_arrays(
+            [to_arrow(*each) for each in zip(values, (f.dataType for f in kind))], kind.names
+        )
+    if kind in _BOX_ORDINATES:
+        values = [None if np.isnan(row).all() else row.tobytes() for row in np.asarray(values, np.float64)]
+    elif kind in SHAPES:
+        values = shapely.to_wkb(objects(values), byte_order=1, include_srid=True, flavor="extended")
+    validity = bitmap([value is not None for value in values])
+    if isinstance(kind, ArrayType):
+        lists = [() if value is None else value for value in values]
+        members = to_arrow([member for each in lists for member in each], kind.elementType)
+        return pa.Array.from_buffers(storage_type(kind), len(lists), [validity, _offsets(lists)], children=[members])
+    encode = isinstance(kind, StringType)
+    pieces = [b"" if value is None else value.encode() if encode else value for value in values]
+    return pa.Array.from_buffers(
+        storage_type(kind), len(pieces), [validity, _offsets(pieces), pa.py_buffer(b"".join(pieces))]
+    )
+
+
+def to_python(kind: DataType, stored: bytes) -> Any:
+    """A value of a spatial type, as users get it."""
+    if kind in _BOX_ORDINATES:
+        return (Box2D if kind == Box2DType() else Box3D)(*struct.unpack(f"<{_BOX_ORDINATES[kind]}d", stored))
+    with np.errstate(invalid="ignore"):
+        return shapely.from_wkb(stored) if kind == GeometryType() else Geography(shapely.from_wkb(stored))
+
+
+def from_python(value: Any) -> bytes:
+    if isinstance(value, (Box2D, Box3D)):
+        return np.array(dataclasses.astuple(value), np.float64).tobytes()
+    return shapely.to_wkb(value.geometry if isinstance(value, Geography) else value, byte_order=1, include_srid=True)
+
+
+def spatial_text(value: Any) -> str:
+    if isinstance(value, (Box2D, Box3D)):
+        return box_text(dataclasses.astuple(value))
+    return str(natively("ST_AsText", to_arrow([from_python(value)], BinaryType()))[0].as_py())

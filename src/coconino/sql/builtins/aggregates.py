@@ -1,0 +1,270 @@
+"""Aggregate and window functions. Each rule's first parameter is how the function was called."""
+
+import functools
+from decimal import Decimal
+from typing import NamedTuple
+
+from coconino.errors import AnalysisException
+from coconino.sql.builtins.casts.cast import cast
+from coconino.sql.builtins.casts.coercion import as_decimal, coerced, integer, number, uncast
+from coconino.sql.builtins.casts.numbers import saturated, wrapped
+from coconino.sql.builtins.decimals import MOST_DIGITS, exact_template
+from coconino.sql.builtins.ordering import is_nested, normalised, require_order, sort_key
+from coconino.sql.builtins.times import intervals
+from coconino.sql.builtins.values import (
+    BOOLEAN,
+    BYTE,
+    DOUBLE,
+    DURATION,
+    DURATIONS,
+    INT,
+    INTEGERS,
+    INTERVALS,
+    LOCAL,
+    LONG,
+    MODE,
+    MOMENTS,
+    MONTHS,
+    NULL,
+    TIMESTAMP,
+    Rule,
+    Value,
+    each_of,
+    fill,
+    listed,
+    members,
+    rule,
+    struct,
+    type_sql,
+    whole,
+    written_out,
+)
+from coconino.types import ArrayType, DataType, DecimalType, GeometryType
+
+AGGREGATES: dict[str, Rule] = {}
+_MOST_VALUES = 100_000  # that max_by and min_by give, as on Spark
+
+
+class Use(NamedTuple):
+    distinct: bool = False
+    ignore_nulls: bool = False
+    condition: str = ""  # of FILTER
+    window: str = ""
+
+    def call(self, function: str, arguments: str, only: str = "") -> str:
+        """One of DuckDB's aggregates, called in this way, on the rows for which `only` holds."""
+        condition = " AND ".join(filter(None, (self.condition, only)))
+        inside = f"{'DISTINCT ' * self.distinct}{arguments}"
+        return f"{function}({inside}){f' FILTER (WHERE {condition})' if condition else ''}{self.window}"
+
+
+def _typed(sql: str, kind: DataType) -> Value:
+    return Value(f"CAST({sql} AS {type_sql(kind)})", kind)
+
+
+def _present(*values: Value) -> str:
+    return " AND ".join(f"{value.sql} IS NOT NULL" for value in values)
+
+
+@rule("count", AGGREGATES)
+def count(use: Use, *values: Value) -> Value:
+    if len(values) > 1:
+        return Value(use.call("count", f"row({listed(values)})", _present(*values)), LONG)
+    return Value(use.call("count", listed(values) or "*"), LONG)
+
+
+def _summed(value: Value) -> Value:
+    """Spark adds up timestamps as their seconds."""
+    return cast(value, DOUBLE) if value.type == TIMESTAMP else number(value)
+
+
+@rule("sum", AGGREGATES)
+def total(use: Use, value: Value) -> Value:
+    if value.type in INTERVALS:
+        return intervals.total(use.call, value)
+    if isinstance(kind := (value := _summed(value)).type, DecimalType):
+        exact = Value(use.call("sum", value.sql), DecimalType(MOST_DIGITS, kind.scale))
+        return cast(exact, DecimalType(min(kind.precision + 10, MOST_DIGITS), kind.scale))
+    if kind == LONG and not MODE.get().ansi:
+        return Value(wrapped(use.call("sum", value.sql), LONG), LONG)
+    if kind in INTEGERS:
+        return _typed(use.call("sum", value.sql), LONG)
+    return Value(use.call("sum", cast(value, DOUBLE).sql), DOUBLE)
+
+
+@rule("avg mean", AGGREGATES)
+def average(use: Use, value: Value) -> Value:
+    if value.type in INTERVALS:
+        return intervals.mean(use.call, value)
+    if isinstance(kind := (value := _summed(value)).type, DecimalType):
+        mean = DecimalType(min(kind.precision + 4, MOST_DIGITS), min(kind.scale + 4, MOST_DIGITS))
+        sum_type = DecimalType(min(kind.precision + 10, MOST_DIGITS), kind.scale)
+        template = f"CASE WHEN $1 > 0 THEN {exact_template('/', sum_type, as_decimal(LONG), mean)} END"
+        return fill(template, mean, Value(use.call("sum", value.sql), sum_type), count(use, value))
+    return Value(use.call("avg", (value if use.distinct else cast(value, DOUBLE)).sql), DOUBLE)
+
+
+def _extreme(function: str, use: Use, value: Value) -> Value:
+    require_order(value.type)
+    if is_nested(value.type):
+        return Value(use.call(f"arg_{function}", listed([value, sort_key(value)])), value.type)
+    return Value(use.call(function, value.sql), value.type)
+
+
+def _at_extreme(function: str, use: Use, value: Value, key: Value, most: Value | None = None) -> Value:
+    """The value at the greatest or least key, or an array of those at the `most` first keys."""
+    if most is None:
+        return Value(use.call(f"arg_{function}_null", listed([value, sort_key(key)]), _present(key)), value.type)
+    if not 1 <= (length := written_out(most, "the number of values", int)) <= _MOST_VALUES:
+        raise AnalysisException(f"The number of values must be from 1 to {_MOST_VALUES:,}.")
+    boxed = struct({"value": value})  # or DuckDB would leave out NULLs
+    found = Value(use.call(f"arg_{function}", listed([boxed, sort_key(key), whole(length)])), ArrayType(boxed.type))
+    return each_of(found, lambda box: members(box)["value"])
+
+
+def _bitwise(function: str, use: Use, value: Value) -> Value:
+    return Value(use.call(function, integer(value).sql), integer(value).type)
+
+
+@rule("mode", AGGREGATES)
+def most_common(use: Use, value: Value) -> Value:
+    return Value(use.call("mode", normalised(value).sql), value.type)
+
+
+def _spread(function: str, use: Use, *values: Value) -> Value:
+    """A variance or the like. Of a lone infinity or NaN, DuckDB's is 0 and Spark's is NaN."""
+    result = _fixed(function, (DOUBLE,) * (2 if function.startswith("covar") else 1), DOUBLE, use, *values)
+    if function.endswith("_pop") and not all(value.type in INTEGERS for value in values):
+        zeros = " + ".join(f"{coerced(value, DOUBLE).sql} * 0" for value in values)
+        return Value(f"({result.sql} + {use.call('sum', zeros)})", DOUBLE)
+    return result
+
+
+def _fixed(function: str, parameters: tuple[DataType, ...], result: DataType, use: Use, *values: Value) -> Value:
+    if len(values) != len(parameters):
+        raise AnalysisException(f"It cannot take {len(values)} arguments.")
+    arguments = list(map(coerced, values, parameters))
+    return _typed(use.call(function, listed(arguments)), result)
+
+
+def _at_end(function: str, use: Use, value: Value, ignore_nulls: Value | None = None) -> Value:
+    ignores = use.ignore_nulls or (
+        ignore_nulls is not None and written_out(ignore_nulls, "the choice to ignore NULLs", bool)
+    )
+    if use.window:
+        return Value(use.call(f"{function}_value", value.sql + " IGNORE NULLS" * ignores), value.type)
+    return Value(use.call(function, value.sql, _present(value) * ignores), value.type)
+
+
+def _offset(function: str, use: Use, value: Value, offset: Value | None = None, default: Value = NULL) -> Value:
+    places = written_out(offset or whole(1), "the offset", int)
+    arguments = [value, whole(places), coerced(default, value.type)]
+    if places == 0:
+        return value._replace(is_bare=False, literal=None)
+    if places < 0:
+        function, arguments[1] = "lag" if function == "lead" else "lead", whole(-places)
+    return Value(use.call(function, listed(arguments) + " IGNORE NULLS" * use.ignore_nulls), value.type)
+
+
+def _positive(value: Value, what: str) -> Value:
+    if written_out(value, what, int) < 1:
+        raise AnalysisException(f"It needs at least 1 as {what}.")
+    return value
+
+
+@rule("nth_value", AGGREGATES)
+def nth_value(use: Use, value: Value, place: Value) -> Value:
+    arguments = listed([value, _positive(place, "the position")])
+    return Value(use.call("nth_value", arguments + " IGNORE NULLS" * use.ignore_nulls), value.type)
+
+
+@rule("ntile", AGGREGATES)
+def tile(use: Use, buckets: Value) -> Value:
+    return _typed(use.call("ntile", uncast(_positive(buckets, "the number of buckets"), INT).sql), INT)
+
+
+@rule("collect_set", AGGREGATES)
+def collect_set(use: Use, value: Value) -> Value:
+    require_order(value.type)
+    return collect(use._replace(distinct=True), normalised(value))
+
+
+@rule("collect_list array_agg", AGGREGATES)
+def collect(use: Use, value: Value) -> Value:
+    if value.type == GeometryType() and not (use.distinct or use.window):
+        function, pool = MODE.get().gatherer()
+        members = use.call(function, f"{pool}, {value.sql}")
+    else:  # filtering afterwards computes the value once, and is quicker than FILTER
+        members = f"list_filter({use.call('list', value.sql)}, lambda member: member IS NOT NULL)"
+    return Value(f"coalesce({members}, [])", ArrayType(value.type))
+
+
+def _shares(shares: Value, kind: DataType) -> tuple[Value, DataType]:
+    if isinstance(shares.type, ArrayType):
+        return cast(shares, ArrayType(DOUBLE)), ArrayType(kind)
+    if isinstance(shares.literal, (int, float, Decimal)) and not 0 <= shares.literal <= 1:
+        raise AnalysisException("A percentile is a share from 0 to 1.")
+    return coerced(shares, DOUBLE), kind
+
+
+@rule("percentile", AGGREGATES)
+def percentile(use: Use, value: Value, shares: Value) -> Value:
+    shares, kind = _shares(shares, DOUBLE)
+    numbers = cast(intervals.units(value), DOUBLE) if value.type in INTERVALS else coerced(value, DOUBLE)
+    found = Value(use.call("quantile_cont", listed([numbers, shares])), kind)
+
+    def finished(found: Value) -> Value:
+        if value.type in INTERVALS:
+            return intervals.from_units(cast(found, LONG), DURATION if value.type in DURATIONS else MONTHS)
+        # There Spark's answer is NaN or minus infinity, by the ranks on either side, which DuckDB does not tell.
+        template = "if($0 = '-inf', error('The embedded engine finds no percentile at minus infinity.'), $0)"
+        return found if value.type in INTEGERS else fill(template, DOUBLE, found)
+
+    return finished(found) if kind == DOUBLE else each_of(found, finished)
+
+
+@rule("percentile_approx approx_percentile", AGGREGATES)
+def nearest_percentile(use: Use, value: Value, shares: Value, _accuracy: Value = NULL) -> Value:
+    """It is exact, which is within any accuracy. As on Spark, the value has only the digits of a double."""
+    value = value if value.type in (*MOMENTS, *INTERVALS) else number(value)
+    shares, kind = _shares(shares, value.type)
+    found = Value(use.call("quantile_disc", listed([value, shares])), kind)
+    return _through_double(found) if kind == value.type else each_of(found, _through_double)
+
+
+def _through_double(value: Value) -> Value:
+    if value.type in (LOCAL, TIMESTAMP):
+        make = "make_timestamp" if value.type == LOCAL else "make_timestamptz"
+        return fill(f"{make}(CAST(CAST(epoch_us($0) AS DOUBLE) AS BIGINT))", value.type, value)
+    if value.type == LONG:
+        return fill(saturated("$0", LONG), LONG, cast(value, DOUBLE))
+    return cast(cast(value, DOUBLE), value.type, attempt=True) if isinstance(value.type, DecimalType) else value
+
+
+@rule("corr", AGGREGATES)
+def correlation(use: Use, a: Value, b: Value) -> Value:
+    both = listed([coerced(a, DOUBLE), coerced(b, DOUBLE)])
+    sums = (Value(use.call(f"regr_{name}", both), DOUBLE) for name in ("count", "sxy", "sxx", "syy"))
+    return fill("CASE WHEN $0 > 1 AND $2 <> 0 AND $3 <> 0 THEN $1 / sqrt($2 * $3) END", DOUBLE, *sums)
+
+
+def _register(shape: Rule, names: str, *fixed: object) -> None:
+    """`names` are Spark's. Where DuckDB's differs, it follows a colon."""
+    for name in names.split():
+        AGGREGATES[name.partition(":")[0]] = functools.partial(shape, name.rpartition(":")[2], *fixed)
+
+
+_register(_extreme, "min max")
+_register(_at_extreme, "max_by:max min_by:min")
+_register(_bitwise, "bit_and bit_or bit_xor")
+_register(_at_end, "first last first_value:first last_value:last any_value:first")
+_register(_offset, "lag lead")
+_register(_spread, "stddev stddev_samp stddev_pop std:stddev variance var_samp var_pop covar_pop covar_samp")
+_register(_fixed, "bool_and bool_or every:bool_and some:bool_or", (BOOLEAN,), BOOLEAN)
+_register(_fixed, "row_number rank dense_rank", (), INT)
+_register(_fixed, "percent_rank cume_dist", (), DOUBLE)
+AGGREGATES.update(
+    count_if=lambda use, value: count(use, fill("nullif($0, false)", BOOLEAN, coerced(value, BOOLEAN))),
+    median=lambda use, value: percentile(use, value, Value("0.5", DOUBLE)),
+    grouping=lambda _, value: _typed(f"grouping({value.sql})", BYTE),
+)

@@ -1,0 +1,163 @@
+"""The operators on numbers. `attempt` marks the try_ forms, which give NULL where ANSI mode raises."""
+
+import functools
+
+from coconino.errors import AnalysisException
+from coconino.sql.builtins import decimals
+from coconino.sql.builtins.casts.cast import cast
+from coconino.sql.builtins.casts.coercion import beside_decimal, coerced, integer, number, wider
+from coconino.sql.builtins.casts.numbers import EXACT, wrapped
+from coconino.sql.builtins.times import intervals
+from coconino.sql.builtins.times.arithmetic import temporal_arithmetic
+from coconino.sql.builtins.values import (
+    BITS,
+    BOOLEAN,
+    DOUBLE,
+    INT,
+    INTEGERS,
+    INTERVALS,
+    LONG,
+    MODE,
+    RULES,
+    STRING,
+    VOID,
+    Value,
+    fill,
+    on_failure,
+    rule,
+    strictly,
+    type_sql,
+)
+from coconino.types import DataType, DecimalType
+
+_DIVISIONS = ("/", "%", "div", "pmod")
+_BY_ZERO = "'Division by zero. Use try_divide or nullif to get NULL.'"
+
+
+def _in_one_type(a: Value, b: Value, for_nulls: DataType, attempt: bool = False) -> list[Value]:
+    """Text is read as a number, and NULL takes the other's type. Decimals keep each its own precision."""
+    kinds = {a.type, b.type}
+    if kinds == {VOID}:
+        return [cast(a, for_nulls), cast(b, for_nulls)]
+    if STRING in kinds and not MODE.get().ansi:
+        a, b = (cast(each, DOUBLE) if each.type == STRING else each for each in (a, b))
+        return _in_one_type(a, b, for_nulls)
+    if not kinds <= {*INTEGERS} and all(kind in INTEGERS or isinstance(kind, DecimalType) for kind in kinds):
+        return [beside_decimal(a), beside_decimal(b)]
+    a, b = (cast(each, wider(a.type, b.type), attempt) for each in (a, b))
+    if a.type == STRING:
+        raise AnalysisException("In ANSI mode, text is read as a number only beside a number. Cast it.")
+    return [number(a), number(b)]
+
+
+def _of_integers(operator: str, kind: DataType, attempt: bool) -> str:
+    if operator == "%":
+        return "if($1 = -1, $0 - $0, $0 % $1)"  # the least number would overflow
+    if operator == "pmod":  # Java adds in 32 bits or more, and may wrap around
+        total = wrapped("CAST($0 % $1 AS HUGEINT) + $1", LONG if kind == LONG else INT)
+        rest = f"""CASE WHEN $1 = -1 THEN $0 - $0 WHEN $0 % $1 >= 0 THEN $0 % $1
+            WHEN $1 > 0 THEN $0 % $1 + $1 ELSE {total} % $1 END"""
+        return f"CAST({rest} AS {type_sql(kind)})"
+    sign = "//" if operator == "div" else operator
+    if MODE.get().ansi and not attempt:
+        return f"CAST($0 AS BIGINT) {sign} $1" if operator == "div" else f"$0 {sign} $1"
+    exact = f"CAST($0 AS {'HUGEINT' if kind == LONG else 'BIGINT'}) {sign} $1"
+    return f"TRY_CAST({exact} AS {type_sql(kind)})" if attempt else wrapped(exact, kind)
+
+
+def operation(operator: str, a: Value, b: Value, attempt: bool = False) -> Value:
+    """`a operator b`, for + - * / % div and pmod."""
+    if operator not in ("%", "pmod") and (temporal := temporal_arithmetic(operator, a, b, attempt)):
+        return temporal
+    is_exact = a.type != VOID and any(isinstance(each.type, DecimalType) for each in (a, b))
+    if operator == "/" and not is_exact and STRING not in (a.type, b.type):
+        a, b = coerced(a, DOUBLE), coerced(b, DOUBLE)
+    may_be_zero = b.may_be_zero and (not b.literal or isinstance(b.literal, str))
+    a, b = _in_one_type(a, b, LONG if operator == "div" else DOUBLE, attempt)
+    kind = LONG if operator == "div" else a.type
+    if isinstance(a.type, DecimalType) and isinstance(b.type, DecimalType):
+        exact = decimals.result_type(operator, a.type, b.type)
+        template = decimals.exact_template(operator, a.type, b.type, exact, attempt)
+        kind, template = (LONG, wrapped(template, LONG)) if operator == "div" else (exact, template)
+    elif operator == "/":
+        kind, template, a, b = DOUBLE, "$0 / $1", cast(a, DOUBLE), cast(b, DOUBLE)
+    elif a.type in INTEGERS:
+        template = _of_integers(operator, kind, attempt)
+    elif operator == "div":
+        raise AnalysisException("DIV takes whole numbers or decimals.")
+    else:
+        template = "if($0 % $1 < 0, ($0 % $1 + $1) % $1, $0 % $1)" if operator == "pmod" else f"$0 {operator} $1"
+    if operator not in _DIVISIONS:
+        return strictly(template, kind, a, b)
+    if may_be_zero:  # Spark computes the divisor first
+        by_zero = f"{on_failure(attempt)}({_BY_ZERO})"
+        template = f"CASE WHEN $1 <> 0 THEN {template} WHEN $1 = 0 AND $0 IS NOT NULL THEN {by_zero} END"
+    return fill(template, kind, a, b)
+
+
+def _binary(operator: str, attempt: bool, a: Value, b: Value) -> Value:
+    return operation(operator, a, b, attempt)
+
+
+@rule("negative")
+def negate(value: Value) -> Value:
+    if value.type in INTERVALS:
+        return intervals.negated(value)
+    value = number(value)
+    kind, literal = value.type, value.literal
+    if kind in INTEGERS and (literal is None or literal == -(2 ** (BITS[kind] - 1))):  # the least has no opposite
+        return fill(
+            f"CAST(0 AS {type_sql(kind)}) - $0" if MODE.get().ansi else wrapped("- CAST($0 AS HUGEINT)", kind),
+            kind,
+            value,
+        )
+    if literal is None:
+        return Value(f"(- {value.sql})", kind)
+    return Value(f"(- {value.sql})", kind, EXACT.minus(literal) if isinstance(kind, DecimalType) else -literal)
+
+
+@rule("positive")
+def positive(value: Value) -> Value:
+    return (value if value.type in INTERVALS else number(value))._replace(is_bare=False)
+
+
+@rule("abs")
+def absolute(value: Value) -> Value:
+    if value.type in INTERVALS:
+        return intervals.absolute(value)
+    value = number(value)
+    wraps = value.type in INTEGERS and not MODE.get().ansi
+    return fill(wrapped("abs(CAST($0 AS HUGEINT))", value.type) if wraps else "abs($0)", value.type, value)
+
+
+def bitwise(template: str, a: Value, b: Value) -> Value:
+    a, b = map(integer, _in_one_type(a, b, INT))
+    return strictly(template, a.type, a, b)
+
+
+def complement(value: Value) -> Value:
+    return fill("~ $0", integer(value).type, integer(value))
+
+
+@rule("bit_count")
+def bit_count(value: Value) -> Value:
+    return fill("CAST(bit_count($0) AS INTEGER)", INT, cast(value if value.type == BOOLEAN else integer(value), LONG))
+
+
+def _shift(direction: str, value: Value, count: Value) -> Value:
+    kind = LONG if value.type == LONG else INT
+    places = f"($1 & {BITS[kind] - 1})"
+    template = wrapped(f"$0 * (CAST(1 AS HUGEINT) << {places})", kind) if direction == "left" else f"$0 >> {places}"
+    return strictly(template, kind, coerced(value, kind), coerced(count, INT))
+
+
+RULES.update(
+    {name: functools.partial(_binary, sign, False) for name, sign in (("mod", "%"), ("div", "div"), ("pmod", "pmod"))},
+    try_add=functools.partial(_binary, "+", True),
+    try_subtract=functools.partial(_binary, "-", True),
+    try_multiply=functools.partial(_binary, "*", True),
+    try_divide=functools.partial(_binary, "/", True),
+    try_mod=functools.partial(_binary, "%", True),
+    shiftleft=functools.partial(_shift, "left"),
+    shiftright=functools.partial(_shift, "right"),
+)

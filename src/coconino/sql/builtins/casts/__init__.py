@@ -1,0 +1,1 @@
+"""Spark's casts, explicit and implicit."""

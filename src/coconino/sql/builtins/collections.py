@@ -1,0 +1,166 @@
+"""Making arrays, maps and structs, and reading their members."""
+
+import functools
+from collections.abc import Sequence
+
+from coconino.errors import AnalysisException
+from coconino.sql.builtins.casts.cast import cast, entries
+from coconino.sql.builtins.casts.coercion import Widening, coerced, integer, unified, wider
+from coconino.sql.builtins.casts.numbers import wrapped
+from coconino.sql.builtins.ordering import normalised, require_order
+from coconino.sql.builtins.values import (
+    FLOATS,
+    INT,
+    LONG,
+    MODE,
+    NULL,
+    RULES,
+    STRING,
+    VOID,
+    Value,
+    each_of,
+    element_type,
+    fill,
+    listed,
+    map_type,
+    members,
+    rule,
+    strictly,
+    struct,
+    written_out,
+)
+from coconino.types import ArrayType, DataType, MapType, StructType
+
+_OUT_OF_RANGE = "ansi_error('An array index is out of range. Use get or try_element_at to get NULL.')"
+HAS_NULL = "list_count({0}) < len({0})"
+
+
+def as_array(value: Value) -> Value:
+    """An argument of a function that takes a bare NULL for an array."""
+    return cast(value, ArrayType(VOID if value.type == VOID else element_type(value)))
+
+
+def as_map(value: Value) -> Value:
+    return cast(value, MapType(VOID, VOID) if value.type == VOID else map_type(value))
+
+
+def _small_integer(value: Value) -> Value:
+    """An argument that Spark widens to INT, but never narrows."""
+    if value.type in (LONG, VOID):
+        raise AnalysisException(f"int is needed, not {value.type.simpleString()}.")
+    return cast(integer(value), INT)
+
+
+@rule("array")
+def array(*values: Value) -> Value:
+    same = unified(values)
+    return Value(f"[{listed(same)}]", ArrayType(same[0].type if same else VOID))
+
+
+@rule("named_struct")
+def named_struct(*values: Value) -> Value:
+    return named([written_out(name, "a field's name", str) for name in values[::2]], values[1::2])
+
+
+def named(names: list[str], values: Sequence[Value]) -> Value:
+    if not values or len({str(name).lower() for name in names}) != len(values) or len(names) != len(values):
+        raise AnalysisException("A struct needs fields, each with a value and a name of its own.")
+    return struct(dict(zip(map(str, names), values)))
+
+
+def _new_map(key: DataType, value: DataType) -> MapType:
+    require_order(key)
+    return MapType(key, value)
+
+
+@rule("map_from_arrays")
+def map_from_arrays(keys: Value, values: Value) -> Value:
+    keys, values = as_array(keys), as_array(values)
+    kind = _new_map(element_type(keys), element_type(values))
+    return strictly("map($0, $1)", kind, normalised(keys) if kind.keyType in FLOATS else keys, values)
+
+
+@rule("map")
+def map_of(*values: Value) -> Value:
+    if len(values) % 2:
+        raise AnalysisException("It takes a value after each key.")
+    return map_from_arrays(array(*values[::2]), array(*values[1::2]))
+
+
+@rule("map_from_entries")
+def map_from_entries(pairs: Value) -> Value:
+    if not isinstance(entry := element_type(pairs), StructType) or len(entry) != 2:
+        raise AnalysisException("It takes an array of structs with two fields.")
+    template = f"CASE WHEN NOT {HAS_NULL.format('$0')} THEN map_from_entries($0) END"
+    return fill(template, _new_map(entry[0].dataType, entry[1].dataType), pairs)
+
+
+@rule("map_concat")
+def map_concat(first: Value, *others: Value) -> Value:
+    maps = unified([cast(each, map_type(each)) for each in (first, *others)])
+    return map_from_entries(RULES["concat"](*map(entries, maps)))
+
+
+def subscript(value: Value, key: Value) -> Value:
+    """`value[key]` or `value.key`."""
+    if value.type == VOID:
+        return NULL
+    if isinstance(value.type, MapType):
+        return strictly("map_extract_value($0, $1)", value.type.valueType, value, coerced(key, value.type.keyType))
+    if isinstance(value.type, StructType):
+        found = {name.lower(): member for name, member in members(value).items()}
+        if (name := written_out(key, "a field's name", str)).lower() not in found:
+            raise AnalysisException(f"There is no field {name} in {value.type.simpleString()}.")
+        return found[name.lower()]
+    if isinstance(kind := element_type(value), StructType) and key.type == STRING:
+        return each_of(value, lambda member: subscript(member, key))
+    if (key := integer(key)).type == LONG:  # Spark keeps the low bits
+        key = fill(wrapped("$0", INT), INT, key)
+    template = (
+        f"CASE WHEN $1 >= 0 AND $1 < len($0) THEN $0[$1 + 1] WHEN len($0) + $1 IS NOT NULL THEN {_OUT_OF_RANGE} END"
+    )
+    return strictly(template, kind, value, cast(key, LONG))
+
+
+def _element_at(missing: str, value: Value, key: Value) -> Value:
+    if isinstance(kind := value.type, MapType):
+        key_type = wider(kind.keyType, key.type, Widening.TIGHTEST)
+        return subscript(cast(value, MapType(key_type, kind.valueType)), key)
+    template = "CASE WHEN $1 = 0 AND $0 IS NOT NULL THEN error('The elements of element_at count from 1.') "
+    template += f"WHEN abs($1) > len($0) THEN {missing} ELSE $0[$1] END"
+    return strictly(template, element_type(value), value, cast(_small_integer(key), LONG))
+
+
+@rule("get")
+def get(value: Value, index: Value) -> Value:
+    template = "CASE WHEN $1 >= 0 THEN $0[$1 + 1] END"
+    return strictly(template, element_type(value), value, cast(coerced(index, INT), LONG))
+
+
+@rule("array_size")
+def array_size(value: Value) -> Value:
+    return fill("CAST(len($0) AS INTEGER)", INT, as_array(value))
+
+
+@rule("size cardinality")
+def size(value: Value) -> Value:
+    count = array_size(entries(value) if isinstance(value.type, MapType) else value)
+    return count if MODE.get().ansi else fill("coalesce($0, -1)", INT, count)
+
+
+@rule("map_keys")
+def map_keys(value: Value) -> Value:
+    return fill("map_keys($0)", ArrayType(map_type(as_map(value)).keyType), as_map(value))
+
+
+@rule("map_values")
+def map_values(value: Value) -> Value:
+    return fill("map_values($0)", ArrayType(map_type(as_map(value)).valueType), as_map(value))
+
+
+RULES.update(
+    element_at=functools.partial(_element_at, _OUT_OF_RANGE),
+    try_element_at=functools.partial(_element_at, "NULL"),
+    map_entries=lambda value: entries(as_map(value)),
+    map_contains_key=lambda value, key: RULES["array_contains"](map_keys(cast(value, map_type(value))), key),
+)

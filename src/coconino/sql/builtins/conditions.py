@@ -1,0 +1,177 @@
+"""Choices between values, NULL handling, and the functions that are casts."""
+
+import functools
+import re
+from collections.abc import Sequence
+
+from coconino.sql.builtins.casts.cast import cast
+from coconino.sql.builtins.casts.coercion import Widening, coerced, comparable, compared, templates, truth, unified
+from coconino.sql.builtins.ordering import is_nested, require_order, sort_key
+from coconino.sql.builtins.times import intervals
+from coconino.sql.builtins.values import (
+    BINARY,
+    BOOLEAN,
+    BYTE,
+    DATE,
+    DOUBLE,
+    FLOAT,
+    INT,
+    INTERVALS,
+    LONG,
+    NULL,
+    RULES,
+    SHORT,
+    STRING,
+    TIMESTAMP,
+    VOID,
+    Value,
+    fill,
+    fits_in_lambda,
+    is_costly,
+    listed,
+    may_raise,
+    rule,
+    text,
+    using,
+    whole,
+)
+from coconino.sql.duckdb_text import QUOTED
+from coconino.types import DataType, DecimalType
+
+templates({"isnull(any) -> boolean": "$0 IS NULL", "isnotnull(any) -> boolean": "$0 IS NOT NULL"})
+
+_LONGEST_CHAIN = 32  # each term nests one deeper, so more are taken in groups
+_LONGEST_REPEATED = 4000
+_QUOTED = re.compile(QUOTED)
+# Arithmetic, any function, and a cast that may narrow a value that is not written out.
+_MAY_FAIL = re.compile(r"[-+*/%] |\w(?<!CAST)\(|[^\d'] AS (?!DOUBLE|BOOLEAN)")
+
+
+def _may_fail(value: Value) -> bool:
+    return bool(_MAY_FAIL.search(_QUOTED.sub(lambda quoted: quoted[0][0], value.sql)))
+
+
+def connected(operator: str, terms: Sequence[Value]) -> Value:
+    return Value(f"({f' {operator} '.join(term.sql for term in terms)})", BOOLEAN)
+
+
+def short_circuited(operator: str, terms: Sequence[Value], may_repeat: bool) -> Value:
+    """AND or OR as a value, where DuckDB would compute every term for every row."""
+    if not any(map(_may_fail, terms[1:])):
+        return connected(operator, terms)
+    if may_repeat and any("SELECT " in term.sql for term in terms[1:]):  # DuckDB allows no subquery in a lambda
+        decided = " ".join(f"WHEN {_deciding(operator, term)}" for term in terms[:-1])
+        return Value(f"(CASE {decided} ELSE {connected(operator, terms).sql} END)", BOOLEAN)
+    step = -(-len(terms) // _LONGEST_CHAIN)
+    parts = [short_circuited(operator, terms[at : at + step], may_repeat) for at in range(0, len(terms), step)]
+    return functools.reduce(functools.partial(_shielded, operator, may_repeat), parts)
+
+
+def _deciding(operator: str, term: Value) -> str:
+    return f"{term.sql} THEN true" if operator == "OR" else f"NOT {term.sql} THEN false"
+
+
+def _shielded(operator: str, may_repeat: bool, left: Value, right: Value) -> Value:
+    def after(first: Value) -> Value:
+        both = connected(operator, [first, right])
+        return Value(f"(CASE WHEN {_deciding(operator, first)} ELSE {both.sql} END)", BOOLEAN)
+
+    if not is_costly(left) or (not fits_in_lambda(right) and may_repeat and len(left.sql) < _LONGEST_REPEATED):
+        return after(left)
+    return connected(operator, [left, right]) if "SELECT " in right.sql else using(left, after, "decided")
+
+
+def compare(operator: str, a: Value, b: Value) -> Value:
+    is_equality = operator not in ("<", "<=", ">", ">=")
+    sides = compared(a, b, is_equality)
+    if is_nested(sides[0].type) and not is_equality:
+        sides = list(map(sort_key, sides))
+    if sides[0].type in INTERVALS:  # some of DuckDB's joins cannot compare intervals
+        sides = list(map(intervals.units, sides))
+    return fill(f"$0 {operator} $1", BOOLEAN, *sides)
+
+
+def between(value: Value, low: Value, high: Value) -> Value:
+    """Each end is compared in a type of its own."""
+    if is_costly(value) and fits_in_lambda(low) and fits_in_lambda(high):
+        return using(value, lambda bound: between(bound, low, high), "tested")
+    tests = [compare(">=", value, low), compare("<=", value, high)]
+    return short_circuited("AND", tests, may_repeat=True) if may_raise(high) else connected("AND", tests)
+
+
+def is_among(value: Value, *options: Value) -> Value:
+    value, *others = comparable([value, *options])
+    # Spark stops at the first match, so an option that can raise is shielded by those before it.
+    if any(option.literal is None and may_raise(other) for option, other in zip(options, others)):
+
+        def tested(bound: Value) -> Value:
+            any_match = short_circuited("OR", [compare("=", bound, other) for other in others], may_repeat=True)
+            return Value(f"(CASE WHEN {bound.sql} IS NOT NULL THEN {any_match.sql} END)", BOOLEAN)
+
+        if not is_costly(value):
+            return tested(value)
+        if all(map(fits_in_lambda, others)):
+            return using(value, tested, "tested")
+    return Value(f"({value.sql} IN ({listed(others)}))" if others else "false", BOOLEAN)
+
+
+def case(conditions: Sequence[Value], results: Sequence[Value], otherwise: Value) -> Value:
+    *results, otherwise = unified([*results, otherwise])
+    branches = " ".join(f"WHEN {truth(a).sql} THEN {b.sql}" for a, b in zip(conditions, results))
+    return Value(f"(CASE {branches} ELSE {otherwise.sql} END)", otherwise.type)
+
+
+@rule("coalesce")
+def coalesce(first: Value, *others: Value) -> Value:
+    values = unified([first, *others])
+    return Value(f"coalesce({listed(values)})", values[0].type)
+
+
+def _extreme(function: str, first: Value, second: Value, *others: Value) -> Value:
+    values = unified([first, second, *others], Widening.DECIMALS)
+    require_order(kind := values[0].type)
+    if is_nested(kind):
+        return RULES["array_max" if function == "greatest" else "array_min"](RULES["array"](*values))
+    return Value(f"{function}({listed(values)})", kind)
+
+
+@rule("nullif")
+def null_if(a: Value, b: Value) -> Value:
+    left, right = compared(a, b)
+    if left == a:
+        return fill("CASE WHEN $0 = $1 THEN NULL ELSE $0 END", a.type, a, right)._replace(may_be_zero=b.literal != 0)
+    if is_costly(a) and fits_in_lambda(b):
+        return using(a, lambda bound: case([compare("=", bound, b)], [NULL], bound), "tested")
+    return case([compare("=", a, b)], [NULL], a)
+
+
+@rule("raise_error")
+def raise_error(message: Value) -> Value:
+    return fill("error(coalesce($0, 'null'))", VOID, coerced(message, STRING))
+
+
+@rule("assert_true")
+def assert_true(condition: Value, message: Value | None = None) -> Value:
+    return case([condition], [NULL], raise_error(message or text("The condition of assert_true is not true.")))
+
+
+def _cast_to(kind: DataType, value: Value) -> Value:
+    return cast(value, kind)
+
+
+RULES.update(
+    {
+        kind.typeName() if isinstance(kind, DecimalType) else kind.simpleString(): functools.partial(_cast_to, kind)
+        for kind in (BINARY, BOOLEAN, BYTE, SHORT, INT, LONG, FLOAT, DOUBLE, STRING, DATE, TIMESTAMP, DecimalType())
+    },
+    nvl=lambda a, b: coalesce(a, b),
+    ifnull=lambda a, b: coalesce(a, b),
+    nvl2=lambda a, b, c: case([RULES["isnotnull"](a)], [b], c),
+    zeroifnull=lambda a: coalesce(a, whole(0)),
+    nullifzero=lambda a: null_if(a, whole(0)),
+    greatest=functools.partial(_extreme, "greatest"),
+    least=functools.partial(_extreme, "least"),
+    equal_null=lambda a, b: compare("IS NOT DISTINCT FROM", a, b),
+    typeof=lambda a: text(a.type.simpleString()),
+)
+RULES["if"] = lambda condition, a, b: case([condition], [a], b)

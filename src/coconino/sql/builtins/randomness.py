@@ -1,0 +1,51 @@
+"""Random values as hashes of a seed and a row's key. `planner/draws.py` supplies both."""
+
+from coconino.errors import AnalysisException
+from coconino.sql.builtins.values import DOUBLE, INTEGERS, LONG, STRING, VOID, Value, fill, listed, rule
+from coconino.sql.trees import HASH, RAND, RANDN, UUID
+
+UNSEEDED = "coconino_random"  # for the executor's own samples, which need not repeat
+
+
+@rule(UNSEEDED)
+def unseeded() -> Value:
+    return Value("random()", DOUBLE)
+
+
+@rule(HASH)
+def hashed(*values: Value) -> Value:
+    """DuckDB combines the hashes of several values with little mixing, so its result is hashed again."""
+    return Value(f"CAST(hash(hash({listed([Value('1', LONG), *values])})) >> 1 AS BIGINT)", LONG)
+
+
+def _bits(seed: Value, stream: int) -> str:
+    """A template for 64 random bits. Each stream gives other bits for the same seed and key."""
+    if seed.type not in (*INTEGERS, VOID):
+        raise AnalysisException(f"A seed must be an int or a bigint, not {seed.type.simpleString()}.")
+    return f"hash(hash({stream}, coalesce(CAST($0 AS BIGINT), 0), $1))"
+
+
+def _uniform(seed: Value, stream: int) -> str:
+    return f"(CAST({_bits(seed, stream)} >> 11 AS DOUBLE) / {2**53})"
+
+
+_NO_KEY = Value("0", LONG)  # a query's types are checked before it is planned
+
+
+@rule(RAND)
+def rand(seed: Value, key: Value = _NO_KEY) -> Value:
+    return fill(_uniform(seed, 1), DOUBLE, seed, key)
+
+
+@rule(RANDN)
+def randn(seed: Value, key: Value = _NO_KEY) -> Value:
+    """The Box-Muller transform."""
+    return fill(f"sqrt(-2 * ln(1 - {_uniform(seed, 2)})) * cos(2 * pi() * {_uniform(seed, 3)})", DOUBLE, seed, key)
+
+
+@rule(UUID)
+def uuid(seed: Value, key: Value = _NO_KEY) -> Value:
+    """Version 4 of RFC 9562, which fixes four bits of the first half and two of the second."""
+    high = f"{_bits(seed, 4)} & {2**64 - 1 - 0xF000}::UBIGINT | {0x4000}::UBIGINT"
+    low = f"{_bits(seed, 5)} >> 2 | {2**63}::UBIGINT"
+    return fill(f"CAST(CAST(printf('%016x%016x', {high}, {low}) AS UUID) AS VARCHAR)", STRING, seed, key)

@@ -1,0 +1,1 @@
+"""Spark's functions and operators of dates, timestamps and intervals."""

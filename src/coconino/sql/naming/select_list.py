@@ -1,0 +1,74 @@
+"""Name the items of a select list that have no alias. A name depends on what the item's columns turn out to be."""
+
+from collections.abc import Callable, Sequence
+
+from sqlglot import exp
+
+from coconino import types
+from coconino.sql.builtin_calls import spelled
+from coconino.sql.function_names import GENERATORS
+from coconino.sql.naming.expressions import Facts, declared_name, default_name
+from coconino.sql.resolving.scope import Scope
+from coconino.sql.trees import is_reference, own_nodes, references
+from coconino.types import DataType
+
+TypesOf = Callable[[list[exp.Expr]], Sequence[DataType | None]]  # for resolved values
+
+
+class UnnamedItem(Facts):
+    """Make it before the item is resolved, which changes its nodes in place, and ask for its names afterwards."""
+
+    def __init__(self, holder: exp.Expr, scope: Scope, types_of: TypesOf) -> None:
+        """The item is `holder.this`. The scope's own attributes are those of FROM, and next come earlier aliases."""
+        self._holder, self._scope, self._types_of = holder, scope, types_of
+        self._written = exp.Paren(this=holder.this.copy())
+        self._live = dict(zip(map(id, own_nodes(self._written)), [holder, *own_nodes(holder.this)]))
+
+    def names(self) -> list[str]:
+        written = self._written.this
+        return self._generated_names(written) or [default_name(written, self)]
+
+    def _resolved(self, node: exp.Expr) -> exp.Expr:
+        held = self._live[id(node.parent)].args[node.arg_key or ""]
+        return held[node.index or 0] if isinstance(held, list) else held
+
+    def column(self, node: exp.Column) -> str:
+        value, parts = self._resolved(node), [part.name for part in node.parts]
+        if isinstance(value, exp.Func) and not references(value):  # such as `user`
+            return default_name(value)
+        used = 1
+        while isinstance(value, exp.Dot):
+            value, used = value.this, used + 1
+        aliases = {each.unique for each in self._scope.fallback.attributes} if self._scope.fallback else set()
+        if value.name in aliases and Scope(self._scope.attributes).find(parts) is None:
+            return f"lateralAliasReference({'.'.join(parts)})"
+        return ".".join(parts[-used:])
+
+    def outer_columns(self, subquery: exp.Expr) -> list[str]:
+        live = self._live[id(subquery)]
+        known, free = {each.unique: each.name for each in self._scope.everything()[::-1]}, references(live)
+        return [known[node.name] for node in live.dfs() if is_reference(node) and node.name in free & known.keys()]
+
+    def types(self, operands: list[exp.Expr]) -> Sequence[DataType | None]:
+        return self._types_of([self._resolved(each) for each in operands])
+
+    def _generated_names(self, call: exp.Expr) -> list[str]:
+        if not isinstance(call, exp.Func) or declared_name(call):
+            return []
+        name, arguments = spelled(call)
+        if name not in GENERATORS or not arguments:
+            return []
+        name = name.removesuffix("_outer")
+        if name == "stack" and arguments[0].is_int and (rows := int(arguments[0].to_py())) > 0:
+            return [f"col{place}" for place in range(-(-len(arguments[1:]) // rows))]
+        if name == "json_tuple":
+            return [f"c{place}" for place in range(len(arguments) - 1)]
+        if name == "variant_explode":
+            return ["pos", "key", "value"]
+        if name not in ("explode", "posexplode", "inline"):
+            return []
+        (kind,) = self.types(arguments[:1])
+        if name == "inline":
+            return list(getattr(getattr(kind, "elementType", None), "names", ()))
+        members = ["key", "value"] if isinstance(kind, types.MapType) else ["col"]
+        return ["pos", *members] if name == "posexplode" else members

@@ -1,0 +1,342 @@
+"""Walk an expression's tree, and apply the rule for each node."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any, TypeVar
+
+from sqlglot import exp
+
+from coconino.errors import AnalysisException, ParseException
+from coconino.sql.builtin_calls import spelled
+from coconino.sql.builtins import arithmetic, conditions
+from coconino.sql.builtins.aggregates import AGGREGATES, Use
+from coconino.sql.builtins.casts.cast import cast
+from coconino.sql.builtins.casts.coercion import coerced, comparable, truth
+from coconino.sql.builtins.casts.time_text import moment_literal
+from coconino.sql.builtins.collections import named, subscript
+from coconino.sql.builtins.ordering import require_order, sort_key
+from coconino.sql.builtins.patterns import like
+from coconino.sql.builtins.times import intervals
+from coconino.sql.builtins.values import (
+    BINARY,
+    BOOLEAN,
+    DOUBLE,
+    INTEGERS,
+    MOMENTS,
+    NULL,
+    RULES,
+    Rule,
+    Value,
+    fill,
+    listed,
+    text,
+    type_sql,
+    whole,
+)
+from coconino.sql.builtins.windows import check_window, frame_sql
+from coconino.sql.dialect.declared_types import declared_type
+from coconino.sql.dialect.refusals import unsupported
+from coconino.sql.duckdb_text import quote_name
+from coconino.sql.trees import call_name, is_volatile, operands, unwrapped
+from coconino.types import DataType, DecimalType
+
+T = TypeVar("T")
+_COMPARISONS = {
+    exp.EQ: "=",
+    exp.NEQ: "<>",
+    exp.LT: "<",
+    exp.LTE: "<=",
+    exp.GT: ">",
+    exp.GTE: ">=",
+    exp.NullSafeEQ: "IS NOT DISTINCT FROM",
+    exp.NullSafeNEQ: "IS DISTINCT FROM",
+}
+_ARITHMETIC = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.Mod: "%", exp.IntDiv: "div"}
+_BINARY: dict[type, Rule] = {
+    **{kind: functools.partial(conditions.compare, sign) for kind, sign in _COMPARISONS.items()},
+    **{kind: functools.partial(arithmetic.operation, sign) for kind, sign in _ARITHMETIC.items()},
+    exp.BitwiseAnd: functools.partial(arithmetic.bitwise, "$0 & $1"),
+    exp.BitwiseOr: functools.partial(arithmetic.bitwise, "$0 | $1"),
+    exp.BitwiseXor: functools.partial(arithmetic.bitwise, "xor($0, $1)"),
+    exp.BitwiseLeftShift: RULES["shiftleft"],
+    exp.BitwiseRightShift: RULES["shiftright"],
+    exp.DPipe: RULES["concat"],
+    exp.RegexpLike: RULES["rlike"],
+}
+_UNARY: dict[type, Rule] = {
+    exp.Paren: lambda value: value,
+    exp.Neg: arithmetic.negate,
+    exp.Not: lambda value: fill("NOT $0", BOOLEAN, coerced(value, BOOLEAN)),
+    exp.BitwiseNot: arithmetic.complement,
+}
+_MODIFIERS = (exp.Window, exp.Filter, exp.IgnoreNulls, exp.RespectNulls)
+
+
+def _number(digits: str) -> Value:
+    if "e" in digits.lower():
+        return Value(f"CAST('{digits}' AS DOUBLE)", DOUBLE, float(digits))
+    if "." not in digits and -(2**63) <= int(digits) < 2**63:
+        return whole(int(digits))
+    _, figures, exponent = Decimal(digits).as_tuple()
+    kind = DecimalType(max(len(figures), -int(exponent)), -int(exponent))
+    return Value(f"CAST('{digits}' AS {type_sql(kind)})", kind, Decimal(digits))
+
+
+def applied(name: str, function: Callable[..., T], *arguments: Any) -> T:
+    """A rule's result. Its complaints get the function's name."""
+    try:
+        return function(*arguments)
+    except AnalysisException as error:
+        raise AnalysisException(f"{name}: {error}") from None
+    except TypeError:
+        try:
+            inspect.signature(function).bind(*arguments)
+        except TypeError:
+            raise AnalysisException(f"On the embedded engine, {name} cannot take this number of arguments.") from None
+        raise
+
+
+class Expressions:
+    """A subclass supplies what needs more than the expression: subqueries, and the catalog's functions."""
+
+    def __init__(self) -> None:
+        self.columns: dict[str, Value] = {}  # by unique name
+        self.group_keys: dict[int, Value] = {}  # by the id of a node that repeats a key which had to be normalised
+        self.types: dict[int, DataType] = {}  # of each expression so far, by the id of its node
+        self._variables: dict[str, Value] = {}
+
+    def query(self, node: exp.Expr) -> tuple[str, list[Value]]:
+        raise NotImplementedError
+
+    def catalog_call(self, node: exp.Expr, use: Use) -> Value:
+        raise NotImplementedError
+
+    def stored_column(self, node: exp.Expr) -> Value:
+        raise NotImplementedError
+
+    def value(self, node: Any) -> Value:
+        kind = type(node)
+        if id(node) in self.group_keys:
+            result = self.group_keys[id(node)]
+        elif kind is exp.Column:
+            result = self.stored_column(node) if node.table else self.columns[node.name]
+        elif kind in _BINARY:
+            chain = [node]  # a sum of a thousand columns must not recurse
+            while type(chain[-1].this) in _BINARY and id(chain[-1].this) not in self.group_keys:
+                chain.append(chain[-1].this)
+            result = self.value(chain[-1].this)
+            for link in reversed(chain):
+                result = _BINARY[type(link)](result, self.value(link.expression))
+                self.types[id(link)] = result.type
+        elif kind is exp.Neg and node.this.is_int and isinstance(node.this, exp.Literal):
+            result = _number(f"-{node.this.name}")
+        elif kind in _UNARY:
+            result = _UNARY[kind](self.value(node.this))
+        elif kind in _FORMS:
+            result = _FORMS[kind](self, node)
+        elif isinstance(node, (exp.Func, *_MODIFIERS)):
+            result = self._call(node)
+        else:
+            raise unsupported(node)
+        self.types[id(node)] = result.type
+        return result
+
+    def values(self, nodes: Any) -> list[Value]:
+        return [self.value(node) for node in nodes]
+
+    def condition(self, node: exp.Expr, as_value: bool = False) -> str:
+        return truth(self.value(node) if as_value else self._test(node)).sql
+
+    def _test(self, node: exp.Expr) -> Value:
+        """A value that picks rows. There DuckDB keeps terms that can fail in order, and skips decided rows."""
+        if not isinstance(inner := unwrapped(node), (exp.And, exp.Or)):
+            return self.value(node)
+        return conditions.connected(inner.key.upper(), self._terms(inner, self._test))
+
+    def _terms(self, node: exp.Expr, write: Callable[[exp.Expr], Value]) -> list[Value]:
+        return [coerced(write(term), BOOLEAN) for term in operands(node, type(node))]
+
+    def key(self, node: exp.Expr) -> Value:
+        """A value to sort or partition by. DuckDB takes no bare literal there, and any constant does as well."""
+        value = self.value(node)
+        require_order(value.type)
+        return whole(0) if value == NULL or isinstance(value.literal, (str, bool)) else value
+
+    def order(self, node: exp.Expr) -> str:
+        keys = [
+            f"{sort_key(self.key(key.this)).sql} {'DESC' if key.args.get('desc') else 'ASC'} "
+            f"NULLS {'FIRST' if key.args.get('nulls_first') else 'LAST'}"
+            for key in node.expressions
+        ]
+        return f"ORDER BY {', '.join(keys)}"
+
+    def window(self, node: exp.Expr) -> str:
+        parts = [quote_name(node.alias)] if node.alias else []
+        if keys := node.args.get("partition_by"):
+            parts.append(f"PARTITION BY {listed(map(self.key, keys))}")
+        if order := node.args.get("order"):
+            parts.append(self.order(order))
+        if frame := node.args.get("spec"):
+            keys = self.values(key.this for key in order.expressions) if order else []
+            parts.append(frame_sql(frame, keys, self.value))
+        return parts[0] if node.alias and len(parts) == 1 else f"({' '.join(parts)})"
+
+    def _call(self, node: exp.Expr) -> Value:
+        use, window, shields = Use(), None, False
+        while isinstance(node, _MODIFIERS):
+            if isinstance(node, exp.Window):
+                window = node
+                use = use._replace(window=f" OVER {self.window(node)}")
+            elif isinstance(node, exp.Filter):
+                use = use._replace(condition=self.condition(node.expression.this, as_value=True))
+                shields = not is_volatile(node.expression)
+            else:
+                use = use._replace(ignore_nulls=isinstance(node, exp.IgnoreNulls))
+            node = node.this
+        if call_name(node):
+            return self.catalog_call(node, use)
+        name, arguments = spelled(node)
+        if name in AGGREGATES:
+            use, arguments = distinct(use, arguments)
+            check_window(name, use, window)
+            arguments = [each for each in arguments if not isinstance(each, exp.Star)]
+            values = [self._filtered(each, use.condition) if shields else self.value(each) for each in arguments]
+            return applied(name, AGGREGATES[name], use, *values)
+        if name not in RULES or use != Use():
+            raise AnalysisException(
+                f"There is no function {name}{' for windows' * (name in RULES)} on the embedded engine. "
+                "If Spark has it, use the Spark engine."
+            )
+        return applied(name, RULES[name], *self.values(arguments))
+
+    def _filtered(self, argument: exp.Expr, condition: str) -> Value:
+        """An aggregate's argument, computed only for the rows that pass FILTER. DuckDB would compute it for all."""
+        value = self.value(argument)
+        if isinstance(argument, exp.Column) or not argument.find(exp.Column):
+            return value
+        return Value(f"(CASE WHEN {condition} THEN {value.sql} END)", value.type)
+
+    def _connected(self, node: exp.Expr) -> Value:
+        return conditions.short_circuited(node.key.upper(), self._terms(node, self.value), not is_volatile(node))
+
+    def _cast(self, node: exp.Cast) -> Value:
+        value, kind = self.value(node.this), declared_type(node.to)
+        is_literal = bool(node.meta_get("literal")) and value.literal is not None
+        if is_literal and kind in MOMENTS:
+            if (moment := moment_literal(value.literal, kind)) is None:
+                raise ParseException(f"'{value.literal:.80}' is not a valid {kind.simpleString()} literal.")
+            return moment
+        return cast(value, kind, bool(node.args.get("safe")))._replace(is_bare=is_literal and kind in INTEGERS)
+
+    def _case(self, node: exp.Case) -> Value:
+        tests = self.values(branch.this for branch in node.args["ifs"])
+        if node.this:
+            tests = [conditions.compare("=", self.value(node.this), test) for test in tests]
+        results = self.values(branch.args["true"] for branch in node.args["ifs"])
+        return conditions.case(tests, results, self.value(node.args.get("default") or exp.Null()))
+
+    def _is(self, node: exp.Is) -> Value:
+        value, other = self.value(node.this), self.value(node.expression)
+        is_negated = bool(node.args.get("negate"))
+        if other.type == BOOLEAN:
+            return conditions.compare("IS DISTINCT FROM" if is_negated else "IS NOT DISTINCT FROM", value, other)
+        return fill("$0 IS NOT NULL" if is_negated else "$0 IS NULL", BOOLEAN, value)
+
+    def _between(self, node: exp.Between) -> Value:
+        return conditions.between(*self.values(node.args[key] for key in ("this", "low", "high")))
+
+    def _in(self, node: exp.In) -> Value:
+        if not node.args.get("query"):
+            return conditions.is_among(*self.values([node.this, *node.expressions]))
+        keys = self.values(node.this.expressions if isinstance(node.this, exp.Tuple) else [node.this])
+        sql, columns = self.query(node.args["query"])
+        if len(keys) != len(columns):
+            raise AnalysisException(f"IN compares {len(keys)} values with {len(columns)} columns.")
+        left, right = zip(*map(comparable, zip(keys, columns)))
+        return Value(f"(({listed(left)}) IN (SELECT {listed(right)} FROM ({sql})))", BOOLEAN)
+
+    def _exists(self, node: exp.Exists) -> Value:
+        return self._call(node) if node.expression else Value(f"(EXISTS ({self.query(node.this)[0]}))", BOOLEAN)
+
+    def _scalar(self, node: exp.Expr) -> Value:
+        sql, columns = self.query(node)
+        if len(columns) > 1:
+            raise AnalysisException(f"A subquery that is used as a value must have one column, not {len(columns)}.")
+        return Value(f"({sql})", columns[0].type)
+
+    def _like(self, node: exp.Expr) -> Value:
+        test, escape = (node.this, self.value(node.expression)) if isinstance(node, exp.Escape) else (node, None)
+        operator = f"{'NOT ' * bool(test.args.get('negate'))}{test.key.upper()}"
+        value, patterns = self.value(test.this), test.expression
+        if not isinstance(patterns, (exp.Any, exp.All)):
+            return like(operator, value, self.value(patterns), escape)
+        listed_patterns = patterns.this.expressions if isinstance(patterns.this, exp.Tuple) else [patterns.this]
+        tests = [like(operator, value, pattern, escape) for pattern in self.values(listed_patterns)]
+        return conditions.connected("OR" if isinstance(patterns, exp.Any) else "AND", tests)
+
+    def _struct(self, node: exp.Expr) -> Value:
+        fields = [
+            (each.name, each.expression) if isinstance(each, exp.PropertyEQ) else (f"col{place + 1}", each)
+            for place, each in enumerate(node.expressions)
+        ]
+        return named([name for name, _ in fields], self.values(value for _, value in fields))
+
+    def _member(self, node: exp.Dot) -> Value:
+        if not isinstance(node.expression, exp.Identifier):
+            raise unsupported(node)
+        return subscript(self.value(node.this), text(node.name))
+
+    def _lambda(self, node: exp.Lambda) -> Value:
+        names, outer = [each.name.lower() for each in node.expressions], self._variables
+
+        def body(*given: Value) -> Value:
+            if len(names) > len(given):
+                raise AnalysisException(f"Its lambda takes at most {len(given)} variables.")
+            before, self._variables = self._variables, {**outer, **dict(zip(names, given))}
+            try:
+                return self.value(node.this)
+            finally:
+                self._variables = before
+
+        return Value(" ".join([*outer, "/", *(each.sql for each in outer.values()), *names]), NULL.type, body=body)
+
+    def _variable(self, node: exp.Identifier) -> Value:
+        if node.name.lower() not in self._variables:
+            raise unsupported(node)
+        return self._variables[node.name.lower()]
+
+
+def distinct(use: Use, arguments: list[exp.Expr]) -> tuple[Use, list[exp.Expr]]:
+    if arguments and isinstance(arguments[0], exp.Distinct):
+        return use._replace(distinct=True), [*arguments[0].expressions, *arguments[1:]]
+    return use, arguments
+
+
+def _bytes(digits: str) -> Value:
+    return Value(f"unhex('{digits}')", BINARY)
+
+
+_FORMS: dict[type, Callable[[Expressions, Any], Value]] = {
+    exp.Literal: lambda _, node: text(node.name) if node.is_string else _number(node.name),
+    exp.HexString: lambda _, node: _bytes(node.name),
+    exp.Null: lambda _, node: NULL,
+    exp.Boolean: lambda _, node: Value(str(node.this).lower(), BOOLEAN, node.this),
+    exp.Bracket: lambda self, node: subscript(self.value(node.this), self.value(node.expressions[0])),
+    exp.Between: Expressions._between,
+    exp.Case: Expressions._case,
+    exp.Dot: Expressions._member,
+    exp.Exists: Expressions._exists,
+    exp.Identifier: Expressions._variable,
+    exp.In: Expressions._in,
+    exp.Interval: lambda _, node: intervals.interval_literal(node),
+    exp.Is: Expressions._is,
+    exp.Lambda: Expressions._lambda,
+    exp.Var: lambda _, node: text(node.name),
+    **dict.fromkeys((exp.And, exp.Or), Expressions._connected),
+    **dict.fromkeys((exp.Cast, exp.TryCast), Expressions._cast),
+    **dict.fromkeys((exp.Like, exp.ILike, exp.Escape), Expressions._like),
+    **dict.fromkeys((exp.Select, exp.Subquery), Expressions._scalar),
+    **dict.fromkeys((exp.Struct, exp.Tuple), Expressions._struct),
+}
