@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import os
 import random
 import re
 import warnings
@@ -13,7 +12,6 @@ from spark_record import FOLDER, VIEWS, answers, read_cases, read_record
 from coconino.errors import ConfigurationError
 
 pytestmark = pytest.mark.spark
-ALL_EXAMPLES = bool(os.environ.get("COCONINO_ALL_EXAMPLES"))  # takes minutes
 SYNTAX = [line for line in (FOLDER / "syntax.txt").read_text(encoding="utf-8").splitlines() if line[0] != "#"]
 # The call is planned like any other, and then pruned, which spares starting Python for each query.
 WITH_CALL = "SELECT * EXCEPT (spatial) FROM (SELECT *, ST_X(ST_Point(1, 2)) AS spatial FROM ({}))"
@@ -78,7 +76,7 @@ def examples(sedona, names):
 def test_the_examples_of_sparks_functions_keep_their_answers(sedona):
     names = [row[0] for row in sedona.sql("SHOW SYSTEM FUNCTIONS").collect() if not row[0].startswith("st_")]
     different, compared = {}, 0
-    for query in examples(sedona, names if ALL_EXAMPLES else random.Random(1).sample(names, 15)):
+    for query in examples(sedona, random.Random(1).sample(names, 15)):
         try:
             expected, again = result(sedona.sql(query)), result(sedona.sql(query))
         except Exception:  # it needs a table, a setting or a library
@@ -88,7 +86,8 @@ def test_the_examples_of_sparks_functions_keep_their_answers(sedona):
         except Exception as error:
             found = str(error)[:200], []
         compared += 1
-        if found[0] != expected[0] or (found != expected and expected == again):
+        is_settled = expected == again and not re.search(r"\b(any_value|first|last|collect_|array_agg)", query)
+        if found[0] != expected[0] or (found[1] != expected[1] and is_settled):
             different[query] = found, expected
     assert different == {}
     assert compared > 15

@@ -3,6 +3,7 @@
 A call keeps its name and all its arguments, operators bind as on Spark, and a literal is one node.
 """
 
+import string
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, ClassVar
@@ -215,6 +216,11 @@ class Parser(SparkParser):
             node = exp.Cast(this=self._parse_primary(), to=kind)
             node.meta[LITERAL] = True
             return self._parse_column_ops(node)
+        elif self._is_word({"X"}) and self._next.token_type == _T.STRING:
+            self._advance(2)  # the tokenizer knows X'ff' only without a space
+            if not all(digit in string.hexdigits for digit in self._prev.text):
+                self.raise_error("This is not a hexadecimal number", self._prev)
+            return self._parse_column_ops(exp.HexString(this=self._prev.text))
         return self._parse_atom() or self._parse_column()
 
     def _is_bare_type(self) -> bool:
@@ -450,6 +456,16 @@ class Parser(SparkParser):
         return exp.Struct(expressions=self._parse_csv(self._parse_expression))
 
     # Clauses
+
+    def _parse_value(self, values: bool = True) -> exp.Tuple | None:
+        """A row of VALUES. After one without brackets, an AS names the table."""
+        if self._curr.token_type == _T.L_PAREN:
+            return super()._parse_value(values)
+        value = self._parse_disjunction()
+        return exp.Tuple(expressions=[value]) if value else None
+
+    def _parse_grouping_element(self) -> exp.Expr | None:
+        return None if self._can_parse_named_window() else super()._parse_grouping_element()
 
     def _parse_hint(self) -> exp.Hint | None:
         hints = []

@@ -264,7 +264,10 @@ class _Name:
         return f"ORDER BY {', '.join(keys)}"
 
     def _within_group(self, node: exp.Expr) -> str:
-        return f"{self.text(node.this)} WITHIN GROUP ({self._order(node.expression)})"
+        order = self._order(node.expression)
+        if spelled(node.this)[0] in ("percentile_cont", "percentile_disc"):  # these show only a DESC
+            order = order.rpartition(" NULLS ")[0].removesuffix(" ASC")
+        return f"{self.text(node.this)} WITHIN GROUP ({order})"
 
     def _window(self, node: exp.Expr) -> str:
         parts, order, function = [], node.args.get("order"), node.this
