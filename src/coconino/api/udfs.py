@@ -23,6 +23,7 @@ from coconino.engines.duckdb.python import define_function
 from coconino.errors import AnalysisException, ExecutionError
 from coconino.formats.python_rows import to_column
 from coconino.native.stopping import Pace, run_aside
+from coconino.sql import facts
 from coconino.sql.builtins.values import RULES
 from coconino.sql.dialect.names import quoted
 from coconino.sql.dialect.parsing import parse
@@ -144,7 +145,7 @@ class UDFRegistration:
             own = f"{PYTHON_CALL if found.deterministic else VOLATILE_PYTHON_CALL}{found._number}_{len(arguments)}"
             define_function(self._engine, own, found._evaluate, len(arguments), found.returnType, found.deterministic)
             node = call(own, *arguments)
-            node.meta["result"] = found.returnType
+            facts.RESULT_TYPE.set(node, found.returnType)
             return node
 
         return make_call

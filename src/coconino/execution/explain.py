@@ -13,6 +13,7 @@ from coconino.execution.protocol import Execution
 from coconino.join.condition import Test
 from coconino.planner.joins.strategy import cell_target, choose, expected, format_bytes
 from coconino.planner.plan import SIDES, Plan, SpatialJoin, Store
+from coconino.sql import facts
 from coconino.sql.dialect.parsing import SPARK
 from coconino.sql.trees import without_numbers
 
@@ -24,7 +25,7 @@ def sql_of(node: exp.Expr) -> str:
 
 
 def _reads(query: exp.Expr) -> str:
-    labels = [source.label for table in query.find_all(exp.Table) if (source := table.meta_get("source"))]
+    labels = [source.label for table in query.find_all(exp.Table) if (source := facts.SOURCE.get(table))]
     filters = [sql_of(clause.this) for clause in query.find_all(exp.Where)]
     return ", ".join(dict.fromkeys(labels) or ["local rows"]) + shorten("".join(f" where {each}" for each in filters))
 
@@ -84,7 +85,7 @@ class Explanation:
             for name, each, reads in zip(SIDES, step.inputs, self._inputs[step.name])
         ]
         residual = [f"then: {shorten(sql_of(term.unnest()))}" for term in step.residual]
-        head = f"{step.name}: {operator} {step.kind}, {shorten(sql_of(step.term))}"
+        head = f"{step.name}: {operator} {step.join_type}, {shorten(sql_of(step.term))}"
         return [head, *inputs, *how, *residual, *(_measured(outcome) if outcome else ())]
 
     def _cells(self, step: SpatialJoin) -> int:

@@ -12,9 +12,9 @@ from coconino.errors import AnalysisException
 from coconino.planner.row_keys import group_keys, hashed, input_keys, number_rows, settle_order
 from coconino.planner.rules.decorrelate import read_from, rows_of
 from coconino.spatial.declaration import Role
+from coconino.sql import facts
 from coconino.sql.builtin_calls import spelled
 from coconino.sql.dialect.refusals import unsupported
-from coconino.sql.relations import CALL_ID
 from coconino.sql.repeatable import is_grouped, is_row_id, is_volatile_call
 from coconino.sql.trees import (
     RAND,
@@ -53,7 +53,7 @@ def seeded(node: exp.Expr, seeds: random.Random) -> exp.Expr:
         number = cast(exp.Window(this=exp.RowNumber(), over="OVER"), exp.DType.BIGINT)
         return grouped(exp.Sub(this=number, expression=integer(1)))
     if name not in _SEEDED:  # such as a UDF, which cannot be seeded
-        node.meta[CALL_ID] = seeds.getrandbits(63)
+        facts.CALL_ID.set(node, seeds.getrandbits(63))
         return node
     if len(arguments) > 1 or references(*arguments) or any(each.find(exp.Select) for each in arguments):
         raise AnalysisException(f"{name} takes at most a seed, which must be a constant.")

@@ -15,9 +15,9 @@ SIDES = ("left", "right")
 _PRESERVED = {"inner": (), "left": (0,), "right": (1,), "full": (0, 1), "semi": (0,), "anti": (0,)}
 
 
-def preserves(kind: str, side: int) -> bool:
+def preserves(join_type: str, side: int) -> bool:
     """Whether the join must account for each row of that input, matched or not."""
-    return side in _PRESERVED[kind]
+    return side in _PRESERVED[join_type]
 
 
 class Key(NamedTuple):
@@ -53,7 +53,7 @@ class SpatialJoin:
     """A pair matches if any lookup finds it and the residual terms hold."""
 
     name: str
-    kind: str
+    join_type: str
     inputs: tuple[Input, Input]
     lookups: list[Lookup]
     residual: list[exp.Expr]

@@ -20,6 +20,7 @@ from coconino.planner.settings import bind_settings
 from coconino.planner.sharing import drop_unread_columns, share_repeated
 from coconino.planner.sizes import estimate, is_hinted, joined_rows
 from coconino.planner.statistics import expand_statistics
+from coconino.sql import facts
 from coconino.sql.engine_types import TypesOf, learn_join_types
 from coconino.sql.inference import Kinds, output_kinds
 from coconino.sql.relations import Source
@@ -32,7 +33,7 @@ from coconino.sql.trees import (
     call_name,
     every,
     fresh,
-    join_kind,
+    join_type_of,
     nodes,
     operands,
     outputs,
@@ -74,7 +75,7 @@ def make_plan(resolved: exp.Select, conf: SedonaConf, types_of: TypesOf, *, is_e
 
 
 def _is_skippable(node: exp.Expr) -> bool:
-    return (source := node.meta_get("source")) is not None and source.skippable is not None
+    return (source := facts.SOURCE.get(node)) is not None and source.skippable is not None
 
 
 def _trees_of(step: SpatialJoin | Store) -> list[exp.Expr]:
@@ -112,7 +113,7 @@ def _store(name: str, query: exp.Select, plan: Plan, conf: SedonaConf) -> Source
     size, kinds = estimate(query), output_kinds(query)
     _plan_query(query, plan, conf)
     plan.steps.append(Store(name, query, []))
-    return Source(name, outputs(query), size.rows, size.widths, size.measured, kinds=kinds)
+    return Source(name, outputs(query), size.rows, size.widths, size.measured, data_types=kinds)
 
 
 def _note_correlated(query: exp.Select, plan: Plan) -> None:
@@ -168,7 +169,7 @@ def _keep_empties_apart(node: exp.Expr, owned: Owned) -> None:
 def _cut_out(
     query: exp.Select, terms: list[exp.Expr], term: exp.Expr, match: Match, owned: Owned, conf: SedonaConf, number: int
 ) -> SpatialJoin:
-    kind, written, inputs = join_kind(query.args["joins"][0]), term.copy(), sources(query)
+    kind, written, inputs = join_type_of(query.args["joins"][0]), term.copy(), sources(query)
     # A term on a preserved input alone cannot drop its rows, so it hides their geometry from the search instead.
     masks: tuple[list[exp.Expr], list[exp.Expr]] = ([], [])
     residual: list[exp.Expr] = []

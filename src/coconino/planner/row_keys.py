@@ -5,6 +5,7 @@ Stored rows are numbered in their order. A pair has the keys of its two rows, an
 
 from sqlglot import exp
 
+from coconino.sql import facts
 from coconino.sql.repeatable import Shared, is_grouped, is_in_stored_order, order_origin, scanned
 from coconino.sql.trees import (
     HASH,
@@ -16,7 +17,7 @@ from coconino.sql.trees import (
     generates,
     integer,
     is_reference,
-    join_kind,
+    join_type_of,
     outputs,
     references,
     renamed_copy,
@@ -24,14 +25,12 @@ from coconino.sql.trees import (
     sources,
 )
 
-_KEY = "row key"  # in the meta of a FROM item: the position of its key among its columns
-
 
 def input_keys(query: exp.Select, until: exp.Expr | None = None) -> list[exp.Expr]:
     """What tells the rows of FROM apart, or the pairs that the join `until` tests. There must be no LATERAL VIEW."""
     items = sources(query)[:1]
     for join in query.args.get("joins") or ():
-        if join is until or join_kind(join) not in ("semi", "anti"):
+        if join is until or join_type_of(join) not in ("semi", "anti"):
             items.append(join.this)
         if join is until:
             break
@@ -61,8 +60,8 @@ def result_keys(query: exp.Select) -> list[exp.Expr]:
 def settle_order(item: exp.Expr) -> bool:
     """Whether a FROM item's rows come in the same order in every run, once any ties in its ORDER BY are broken."""
     origin = order_origin(item)
-    if isinstance(origin, exp.Select) and not origin.meta_get("has total order"):
-        origin.meta["has total order"] = True
+    if isinstance(origin, exp.Select) and not facts.HAS_TOTAL_ORDER.get(origin):
+        facts.HAS_TOTAL_ORDER.set(origin, True)
         origin.args["order"].append("expressions", exp.Ordered(this=hashed(result_keys(origin))))
     return origin is not None
 
@@ -77,10 +76,10 @@ def _multiplies_rows(query: exp.Select) -> bool:
 
 def _key_of(item: exp.Expr) -> str:
     """The column that tells a subquery's rows apart. It is added if there is none yet."""
-    if item.meta_get(_KEY) is None:
-        item.meta[_KEY] = len(outputs(item))
+    if facts.ROW_KEY.get(item) is None:
+        facts.ROW_KEY.set(item, len(outputs(item)))
         _add_key(item, fresh("key"))
-    return outputs(item)[item.meta[_KEY]]
+    return outputs(item)[facts.ROW_KEY.of(item)]
 
 
 def _add_key(item: exp.Expr, name: str) -> None:

@@ -12,9 +12,9 @@ from sqlglot import exp
 
 from coconino.planner.rules.prune import prune_columns
 from coconino.planner.sizes import estimate, is_hinted
+from coconino.sql import facts
 from coconino.sql.engine_types import TypesOf
 from coconino.sql.inference import output_kinds
-from coconino.sql.relations import CALL_ID
 from coconino.sql.repeatable import (
     Shared,
     is_in_stored_order,
@@ -104,7 +104,7 @@ def _fingerprint(query: exp.Select) -> Hashable:
             parts.append((node.arg_key, node.name))
             continue
         own = [(key, _outline(value)) for key, value in node.args.items() if value or value == 0]
-        origin = node.meta_get(CALL_ID, id(node)) if is_volatile_call(node) else node.meta_get("source")
+        origin = (facts.CALL_ID.get(node) or id(node)) if is_volatile_call(node) else facts.SOURCE.get(node)
         parts.append((node.arg_key, node.key, origin, *own))
     return tuple(parts)
 
@@ -144,12 +144,15 @@ def _needs_storing(query: exp.Select, types_of: TypesOf, keeps_order: bool) -> b
 
 def _share(copies: list[exp.Select]) -> Shared:
     first, size = copies[0], estimate(copies[0])
-    shared = Shared(fresh("relation"), outputs(first), size.rows, size.widths, size.measured, kinds=output_kinds(first))
+    shared = Shared(
+        fresh("relation"), outputs(first), size.rows, size.widths, size.measured, data_types=output_kinds(first)
+    )
     is_sorted = isinstance(order_origin(first), exp.Select)
     for copy in copies:
         scan = shared.scan(outputs(copy))
         reader = select(outputs(copy), scan)
-        reader.meta.update(broadcast=is_hinted(copy), is_sorted=is_sorted)
+        facts.BROADCAST.set(reader, is_hinted(copy))
+        facts.IS_SORTED.set(reader, is_sorted)
         copy.replace(reader)
     shared.definition.set("this", first)
     return shared

@@ -8,7 +8,8 @@ from sqlglot import exp
 from coconino.planner.joins.predicates import mentions_spatial
 from coconino.planner.joins.radius import constant
 from coconino.spatial import FUNCTIONS
-from coconino.sql.trees import aggregates, call_name, join_kind, names_of, operands, outputs, own_nodes, sources
+from coconino.sql import facts
+from coconino.sql.trees import aggregates, call_name, join_type_of, names_of, operands, outputs, own_nodes, sources
 from coconino.types import BooleanType, DoubleType, IntegerType
 
 _UNKNOWN_ROWS = 1e6
@@ -40,7 +41,7 @@ def estimate(node: exp.Expr) -> Size:
     if isinstance(node, exp.Values):
         widths = [_width(value, {}) for value in node.expressions[0].expressions]
         return Size(len(node.expressions), dict(zip(outputs(node), widths)), True)
-    if source := node.meta_get("source"):
+    if source := facts.SOURCE.get(node):
         return Size(
             _UNKNOWN_ROWS if source.rows is None else source.rows, dict(source.widths or {}), source.is_measured
         )
@@ -70,7 +71,7 @@ def rows_wanted(query: exp.Expr) -> float:
 def is_hinted(query: exp.Expr) -> bool:
     """A hint holds through whatever reads that one relation."""
     while isinstance(query, exp.Select):
-        if query.meta_get("broadcast"):
+        if facts.BROADCAST.get(query):
             return True
         if len(inputs := sources(query)) != 1:
             break
@@ -83,7 +84,7 @@ def _select(query: exp.Select) -> Size:
     rows, widths = inputs[0].rows, {name: width for size in inputs for name, width in size.widths.items()}
     for node, size in zip(query.args.get("joins") or (), inputs[1:]):
         is_product = node.args.get("on") in (None, exp.true()) and not query.args.get("where")
-        rows = rows * size.rows if is_product else joined_rows(join_kind(node), rows, size.rows)
+        rows = rows * size.rows if is_product else joined_rows(join_type_of(node), rows, size.rows)
     for term in operands(query.args.get("where")):
         rows *= 0.05 if isinstance(term, (exp.EQ, exp.In)) or mentions_spatial(term) else 0.3
     if query.args.get("group") or query.args.get("distinct"):

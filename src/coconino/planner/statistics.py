@@ -14,9 +14,10 @@ from coconino.planner.rules.prune import columns_used
 from coconino.spatial import FUNCTIONS
 from coconino.spatial.declaration import Parameter, Role
 from coconino.spatial.expansions import Context, sql_of
+from coconino.sql import facts
 from coconino.sql.relations import Relation
 from coconino.sql.resolving.resolver import Resolver
-from coconino.sql.resolving.spatial_calls import COLUMN_NAMES, parse_expansion
+from coconino.sql.resolving.spatial_calls import parse_expansion
 from coconino.sql.trees import (
     ROW_ID,
     aggregates,
@@ -85,7 +86,7 @@ def _expand(node: exp.Expr, query: exp.Select, conf: SedonaConf, keep: Keep) -> 
         if _clause_of(node) in ("from_", "joins", "laterals") or aggregates(node) or references(node) - set(names):
             raise AnalysisException("its arguments must be values of one row of FROM. Compute them in a subquery.")
         arguments = [_option(*each) if each[0].is_option else each[0].name for each in given]
-        sql = sql_of(overload, arguments, Context(conf, node.meta.get(COLUMN_NAMES, {})))
+        sql = sql_of(overload, arguments, Context(conf, facts.COLUMN_NAMES.get(node) or {}))
     except AnalysisException as error:
         raise AnalysisException(f"{overload.name}: {error}") from None
     is_early, terms, result = _is_in_where(node), operands(query.args.get("where")), fresh(overload.name)

@@ -6,12 +6,8 @@ that function. Either way `spelled` gives back the name and the arguments as the
 
 from sqlglot import exp
 
+from coconino.sql import facts
 from coconino.sql.function_names import AGGREGATES
-
-# Keys of a node's `meta`.
-NAME = "name"  # the function that was called, where the node's class does not tell
-LITERAL = "literal"  # on the Cast that stands for DATE '2024-03-10' or 5L
-WRITTEN = "written"  # the text of a literal or an operator, where the node does not tell
 
 _REST = "expressions"
 # For each class: its names in Spark, the fewest arguments, and the keys that hold them. `_REST` holds any number.
@@ -75,7 +71,7 @@ def call_node(name: str, arguments: list[exp.Expr]) -> exp.Expr:
     node = _with_class(key, arguments) if is_plain or key in AGGREGATES else None
     if node is None:
         return (exp.AnonymousAggFunc if key in AGGREGATES else exp.Anonymous)(this=name, expressions=arguments)
-    node.meta[NAME] = key
+    facts.NAME.set(node, key)
     return node
 
 
@@ -111,4 +107,4 @@ def spelled(node: exp.Expr) -> tuple[str, list[exp.Expr]]:
     held = (node.args.get(key) for key in node.arg_types)
     flat = (each for value in held for each in (value if isinstance(value, list) else [value]))
     name = _CLASSES[type(node)][0].partition(" ")[0] if type(node) in _CLASSES else node.key
-    return node.meta_get(NAME) or name, [each for each in flat if isinstance(each, exp.Expr)]
+    return facts.NAME.get(node) or name, [each for each in flat if isinstance(each, exp.Expr)]

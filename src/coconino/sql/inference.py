@@ -10,6 +10,7 @@ from coconino.planner.joins.radius import constant
 from coconino.spatial import FUNCTIONS
 from coconino.spatial.declaration import Overload
 from coconino.spatial.overloads import accepts
+from coconino.sql import facts
 from coconino.sql.trees import call_name, column, is_reference, nodes, outputs, unwrapped
 from coconino.types import DataType
 
@@ -46,8 +47,8 @@ class Kinds:
                 columns = zip(outputs(node), zip(*(row.expressions for row in node.expressions[:8])))
                 for name, values in columns:  # a string beside numbers is cast, so only a call settles the type
                     self._definitions[name] = next(filter(call_name, values), exp.Placeholder())
-            elif isinstance(node, exp.Table) and (source := node.meta_get("source")) and (scan := node.parent_select):
-                stored = dict(zip(source.columns, source.kinds))
+            elif isinstance(node, exp.Table) and (source := facts.SOURCE.get(node)) and (scan := node.parent_select):
+                stored = dict(zip(source.columns, source.data_types))
                 self._known |= {value.alias: stored.get(value.unalias().name) for value in scan.expressions}
 
     def settle(self) -> None:

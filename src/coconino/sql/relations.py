@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 from sqlglot import exp
 
+from coconino.sql import facts
 from coconino.sql.row_groups import Skippable
 from coconino.sql.trees import aliased, every, fresh, identifier, renamed_copy, select
 from coconino.types import DataType
 
 _LEAF_ALIAS = "source"
-CALL_ID = "call id"  # in the meta of a volatile call: its copies have the same, and other calls have another
 
 
 @dataclass(eq=False)
@@ -23,7 +23,7 @@ class Source:
     rows: float | None = None
     widths: Mapping[str, float] | None = None  # mean bytes in a value, by column
     is_measured: bool = False  # whether `rows` was counted, not guessed
-    kinds: Sequence[DataType | None] = field(default=(), kw_only=True)  # of the columns, where they are known
+    data_types: Sequence[DataType | None] = field(default=(), kw_only=True)  # of the columns, where they are known
     stamps: Mapping[str, Any] = field(default_factory=dict, kw_only=True)  # of the files that must not change under it
     skippable: Skippable | None = field(default=None, kw_only=True)
     required: Collection[str] = field(default=(), kw_only=True)  # the columns that were declared NOT NULL
@@ -34,7 +34,7 @@ class Source:
 
     def leaf(self) -> exp.Table:
         table = exp.Table(this=identifier(self.label), alias=exp.TableAlias(this=identifier(_LEAF_ALIAS)))
-        table.meta["source"] = self
+        facts.SOURCE.set(table, self)
         return table
 
     def scan(self, names: Sequence[str]) -> exp.Select:
@@ -47,7 +47,7 @@ class Source:
 
 
 def sources_of(query: exp.Expr) -> set[Source]:
-    return {source for node in every(query, exp.Table) if (source := node.meta_get("source"))}
+    return {source for node in every(query, exp.Table) if (source := facts.SOURCE.get(node))}
 
 
 class Relation(NamedTuple):

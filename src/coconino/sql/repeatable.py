@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
+from coconino.sql import facts
 from coconino.sql.relations import Source
 from coconino.sql.trees import aggregates, call_name, every, is_unknown_call, own_nodes, sources, varies
 
@@ -24,7 +25,7 @@ class Shared(Source):
 def scanned(query: exp.Expr) -> Source | None:
     """The source whose table stands in the FROM of this very SELECT."""
     inputs = sources(query) if isinstance(query, exp.Select) else []
-    return inputs[0].meta_get("source") if inputs else None
+    return facts.SOURCE.get(inputs[0]) if inputs else None
 
 
 def is_volatile_call(node: exp.Expr) -> bool:

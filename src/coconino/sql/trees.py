@@ -10,6 +10,7 @@ from sqlglot import exp
 from coconino.errors import without_settings
 from coconino.spatial import FUNCTIONS
 from coconino.spatial.declaration import Role
+from coconino.sql import facts
 from coconino.sql.function_names import SCALARS, VOLATILE
 
 N = TypeVar("N", bound=exp.Expr)
@@ -21,8 +22,6 @@ PYTHON_CALL = "coconino_python_"  # how the names of an embedded session's UDFs 
 VOLATILE_PYTHON_CALL = f"{PYTHON_CALL}volatile_"
 RAND, RANDN, UUID = "coconino_rand", "coconino_randn", "coconino_uuid"  # each takes a seed, then any keys
 HASH = "coconino_hash"  # a bigint from any values
-FROM_FILE = "from_file"  # marks the call of ST_SetSRID that a reader made
-MAY_VARY = "may vary"  # in the meta of a call of a function that Spark does not know to be deterministic
 _DEFINING = (exp.Alias, exp.Aliases, exp.TableAlias)
 _VOLATILE = (exp.Rand, exp.Randn, exp.Uuid, exp.TableSample)
 _JOIN_KINDS = {"left": ("LEFT", None), "right": ("RIGHT", None), "full": ("FULL", None)}
@@ -171,7 +170,7 @@ def join(kind: str, source: exp.Expr, terms: Iterable[exp.Expr]) -> exp.Join:
     return exp.Join(this=as_source(source), side=side, kind=variety, on=all_of(terms) or exp.true())
 
 
-def join_kind(node: exp.Join) -> str:
+def join_type_of(node: exp.Join) -> str:
     """inner, left, right, full, semi or anti."""
     return node.kind.lower() if node.kind in ("SEMI", "ANTI") else node.side.lower() or "inner"
 
@@ -240,7 +239,7 @@ def varies(node: exp.Expr) -> bool:
     if name.startswith(VOLATILE_PYTHON_CALL):
         return True
     if not name and isinstance(node, exp.Anonymous):
-        return node.name.lower() in VOLATILE or bool(node.meta_get(MAY_VARY))
+        return node.name.lower() in VOLATILE or bool(facts.MAY_VARY.get(node))
     function = FUNCTIONS.get(name.lower())
     return isinstance(node, _VOLATILE) or name == ROW_ID or (function is not None and function.overloads[0].volatile)
 

@@ -41,7 +41,7 @@ def local_relation(data: Any, schema: Any, zone: str | None = None) -> Relation:
     # The user's names may repeat, differ only in case, or hold a NUL.
     table = pa.table(list(arrays), list(map(fresh, names)))
     source = arrow_source(table, [None if kind is None else type_sql(kind) for kind in kinds])
-    source.kinds = kinds
+    source.data_types = kinds
     source.required = {name for name, field in zip(table.column_names, fields) if field and not field.nullable}
     return Relation(source.relation().query, names)
 

@@ -12,6 +12,7 @@ from coconino.api.frames.missing import NaFunctions
 from coconino.api.frames.rows import Rows
 from coconino.api.frames.window import WindowSpec
 from coconino.errors import AnalysisException
+from coconino.sql import facts
 from coconino.sql.dialect.names import name_parts, quoted, unquoted
 from coconino.sql.resolving.scope import Attribute, Scope
 from coconino.types import StructType
@@ -141,7 +142,7 @@ class DataFrame(Actions):
         """Only `broadcast` has an effect."""
         rows = self._rows.keep(self._rows.attributes)
         if name.lower() in ("broadcast", "broadcastjoin", "mapjoin"):
-            rows.query.meta["broadcast"] = True
+            facts.BROADCAST.set(rows.query, True)
         return self._then(rows)
 
     def groupBy(self, *cols: Any) -> GroupedData:

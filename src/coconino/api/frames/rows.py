@@ -15,6 +15,7 @@ from coconino.api.frames.column import Column, Origin, origins_of
 from coconino.api.statements.queries import SessionResolver
 from coconino.api.statements.views import Views
 from coconino.errors import AnalysisException
+from coconino.sql import facts
 from coconino.sql.dialect.limits import within_depth
 from coconino.sql.dialect.names import quoted
 from coconino.sql.relations import Relation
@@ -130,7 +131,7 @@ class Rows:
         if {key for key, value in self.query.args.items() if value} != {"expressions", "from_"}:
             return self.query.copy()
         top = exp.Select(expressions=[each.copy() for each in self.query.expressions])
-        top.meta.update(self.query.meta)
+        facts.copy_all(self.query, top)
         top.args["from_"] = self.query.args["from_"]  # its parent stays the original
         return top
 

@@ -20,6 +20,7 @@ from coconino.engines.spark.sources import may_vary
 from coconino.engines.spark.types import has_spatial
 from coconino.errors import warn
 from coconino.planner.joins.predicates import best_match
+from coconino.sql import facts
 from coconino.sql.trees import call_name, column, fresh, is_volatile, join, operands, select
 
 _KINDS = {"cross": "inner", "outer": "full", "fullouter": "full", "leftouter": "left", "rightouter": "right"}
@@ -52,7 +53,7 @@ def _separate(node: exp.Expr, session: SpatialSession, frames: tuple[Any, Any], 
             return
         if isinstance(node, (exp.Column, exp.Placeholder)):
             raise _Inseparable
-    node.meta.pop("held", None)
+    facts.HELD_COLUMN.clear(node)
     for child in list(node.iter_expressions()):
         _separate(child, session, frames, values)
 
@@ -97,7 +98,7 @@ def spatial_join(session: SpatialSession, left: Any, right: Any, on: Any, how: s
         source = session.engine.view(rows, f"the {('left', 'right')[side]} DataFrame")
         relation = SparkCatalog(session.engine, with_sizes=True).relation(source, rows)
         inputs.append(source.scan(source.columns))
-        inputs[-1].meta.update(relation.query.meta)
+        facts.copy_all(relation.query, inputs[-1])
     names = [*keys[0], *keys[1]]
     pairs = session.frame(select(names, inputs[0], join("inner", inputs[1], [condition]))).distinct()
     matches = [

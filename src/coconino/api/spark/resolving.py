@@ -20,21 +20,21 @@ from coconino.engines.spark.columns import Columns, bound
 from coconino.engines.spark.dialect import spark_text
 from coconino.engines.spark.engine import SparkCatalog, SparkEngine
 from coconino.errors import AnalysisException, ConfigurationError, warn
-from coconino.sql.builtin_calls import WRITTEN, spelled
+from coconino.sql import facts
+from coconino.sql.builtin_calls import spelled
 from coconino.sql.builtins.aggregates import AGGREGATES
 from coconino.sql.builtins.values import RULES
 from coconino.sql.dialect.refusals import Unsupported
 from coconino.sql.dialect.text_settings import is_on
 from coconino.sql.function_names import BUILT_IN
 from coconino.sql.naming.expressions import default_name
-from coconino.sql.relations import CALL_ID, Relation
+from coconino.sql.relations import Relation
 from coconino.sql.repeatable import is_volatile_call
 from coconino.sql.resolving.from_items import Item
 from coconino.sql.resolving.resolver import Resolver, ordinal, over_inputs, stands_alone
 from coconino.sql.resolving.scope import Attribute, Scope
 from coconino.sql.resolving.spatial_calls import is_spatial_name
 from coconino.sql.trees import (
-    MAY_VARY,
     aliased,
     as_source,
     every,
@@ -49,7 +49,6 @@ from coconino.types import DataType
 
 _PARTITION_HINTS = ("COALESCE", "REPARTITION", "REPARTITION_BY_RANGE", "REBALANCE", "REPARTITION_BY_ID")
 _TIME_WINDOWS = ("window", "session_window")
-_OWN_STEP = "own step"  # in the meta of a WITH RECURSIVE that holds nothing but one recursive query
 
 
 class Services(NamedTuple):
@@ -108,7 +107,7 @@ def _is_named_by_spark(node: exp.Expr) -> bool:
     if not isinstance(node, (exp.Anonymous, exp.AnonymousAggFunc)):
         return isinstance(node, exp.Collate)
     name = node.name.lower()
-    return not (name in RULES or name in AGGREGATES or name == "arrays_zip" or node.meta_get(WRITTEN))
+    return not (name in RULES or name in AGGREGATES or name == "arrays_zip" or facts.WRITTEN.get(node))
 
 
 def _table(name: str) -> exp.Select:
@@ -127,7 +126,8 @@ class SparkResolver(Resolver):
         self._refuse_other_grammars(node)
         is_cte, relation = isinstance(node.parent, exp.CTE), super().query(node, outer)
         for call in filter(is_volatile_call, nodes(relation.query) if is_cte else ()):
-            call.meta.setdefault(CALL_ID, secrets.randbits(63))  # so that its copies can be told from other calls
+            if facts.CALL_ID.get(call) is None:  # so that its copies can be told from other calls
+                facts.CALL_ID.set(call, secrets.randbits(63))
         if not hints or references(relation.query):
             return relation
         (repartitioned := self._view(relation)).set("hint", exp.Hint(expressions=hints))
@@ -206,7 +206,7 @@ class SparkResolver(Resolver):
             if role == "aggregate":
                 node = node.replace(exp.AnonymousAggFunc(this=node.this, expressions=node.expressions))
             else:
-                node.meta[MAY_VARY] = True
+                facts.MAY_VARY.set(node, True)
         return super().expression(node, scope, in_aggregates)
 
     def _role(self, call: exp.Anonymous) -> str:
@@ -241,7 +241,7 @@ class _Delegating(SparkResolver):
     def query(self, node: exp.Expr, outer: Scope | None = None) -> Relation:
         if outer is not None and outer.everything():  # it may be correlated, so only the query around it can be left
             return super().query(node, outer)
-        if (clause := node.args.get("with_")) and clause.recursive and not clause.meta_get(_OWN_STEP):
+        if (clause := node.args.get("with_")) and clause.recursive and not facts.OWN_STEP.get(clause):
             _set_recursion_apart(clause)
         written = node.copy()
         try:
@@ -254,9 +254,9 @@ class _Delegating(SparkResolver):
         is_function = (
             isinstance(node, exp.Table) and isinstance(node.this, exp.Anonymous) and node.this.name.lower() != "range"
         )
-        if (node.args.get("pivots") or is_function) and not node.args.get("joins") and not node.meta_get(_OWN_STEP):
+        if (node.args.get("pivots") or is_function) and not node.args.get("joins") and not facts.OWN_STEP.get(node):
             alias = (node.args["pivots"][-1] if node.args.get("pivots") else node).args.pop("alias", None)
-            node.meta[_OWN_STEP] = True
+            facts.OWN_STEP.set(node, True)
             node = exp.Subquery(this=select([exp.Star()], node), alias=alias)
         return super()._item(node, outer)
 
@@ -312,6 +312,6 @@ def _set_recursion_apart(clause: exp.With) -> None:
         if any(table.name.lower() == cte.alias.lower() for table in every(cte.this, exp.Table)):
             step = select([exp.Star()], exp.Table(this=identifier(cte.alias)))
             step.set("with_", exp.With(expressions=[cte.copy()], recursive=True))
-            step.args["with_"].meta[_OWN_STEP] = True
+            facts.OWN_STEP.set(step.args["with_"], True)
             cte.set("this", step)
     clause.set("recursive", None)

@@ -12,6 +12,7 @@ from coconino.config.settings import SedonaConf
 from coconino.engines.spark import internals
 from coconino.engines.spark.execution import SparkExecution
 from coconino.planner.scans.skipping import kept_by_conditions
+from coconino.sql import facts
 from coconino.sql.dialect.names import quoted
 from coconino.sql.trees import column, outputs, select
 
@@ -20,7 +21,7 @@ def _column_name(node: exp.Expr, frame: Any) -> str | None:
     """That of the DataFrame's column which the node is, in lower case."""
     if isinstance(node, exp.Column):
         return None if node.table else node.name.lower()
-    if (held := node.meta_get("held")) is None:
+    if (held := facts.HELD_COLUMN.get(node)) is None:
         return None
     try:
         name = (alone := frame.select(held.column)).columns[0]

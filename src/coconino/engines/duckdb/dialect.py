@@ -18,6 +18,7 @@ from coconino.planner.joins.join_sql import SCREEN_NAME, probe_name
 from coconino.planner.rules.prune import prune_columns
 from coconino.spatial import FUNCTIONS, Function, Overload
 from coconino.spatial.declaration import Role
+from coconino.sql import facts
 from coconino.sql.builtins.aggregates import Use
 from coconino.sql.builtins.casts.cast import cast
 from coconino.sql.builtins.values import (
@@ -77,7 +78,7 @@ class _Writer(Queries):
 
     def stored_table(self, node: exp.Expr) -> str:
         read = {each.name for each in every(node.parent_select or node, exp.Column)}
-        self.sources.append(node.meta["source"].narrowed(read))
+        self.sources.append(facts.SOURCE.of(node).narrowed(read))
         return f"{self.sources[-1].sql} AS t{len(self.sources)}"
 
     def stored_column(self, node: exp.Expr) -> Value:
@@ -97,16 +98,16 @@ class _Writer(Queries):
         if name.startswith("coconino_") and name in RULES:  # the planner's own calls
             return RULES[name](*values)
         if name.startswith(PYTHON_CALL):
-            return Value(f"{name}({listed(values)})", node.meta["result"])
+            return Value(f"{name}({listed(values)})", facts.RESULT_TYPE.of(node))
         if name == ROW_ID:
             return Value("(row_number() OVER ())", LONG)
         if name in _PROBES:
             self.functions[name] = [_PROBES[name]]
             return Value(f"{name}({listed(values)})", _PROBES[name].result)
         if name == TAKE:
-            name += "_" + re.sub(r"\W", "_", node.meta["result"].simpleString())
-            self.functions[name] = [Probe(take_kernel(node.meta["result"]), fills_vector=True)]
-            return Value(f"{name}({listed(values)})", node.meta["result"])
+            name += "_" + re.sub(r"\W", "_", facts.RESULT_TYPE.of(node).simpleString())
+            self.functions[name] = [Probe(take_kernel(facts.RESULT_TYPE.of(node)), fills_vector=True)]
+            return Value(f"{name}({listed(values)})", facts.RESULT_TYPE.of(node))
         function = FUNCTIONS[name]
         self.functions[FUNCTION_PREFIX + name] = list(function.forms)
         form = _best_form(function, values)

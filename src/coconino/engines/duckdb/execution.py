@@ -36,6 +36,7 @@ from coconino.planner.joins.join_sql import Numbered, paired_join
 from coconino.planner.plan import Input, SpatialJoin
 from coconino.planner.scans.splitting import depends_on_threads
 from coconino.planner.sizes import estimate
+from coconino.sql import facts
 from coconino.sql.builtins.randomness import UNSEEDED
 from coconino.sql.duckdb_text import quote_name
 from coconino.sql.relations import sources_of
@@ -186,7 +187,7 @@ class DuckDBExecution(Activity):
     def store(self, query: exp.Select) -> exp.Select:
         table, names = self._new_table(), outputs(query)
         self.write(f"CREATE TABLE {table} AS {{}}", query)
-        return DuckSource(table, names, sql=table, kinds=self.engine.result_types(query)).scan(names)
+        return DuckSource(table, names, sql=table, data_types=self.engine.result_types(query)).scan(names)
 
     hold = store
 
@@ -225,7 +226,7 @@ class DuckDBExecution(Activity):
         if values_at and len(payload) <= _BATCH_ROWS:  # one thread reads a range, but scanning Arrow costs 2 ms more
             return Numbered(select([*values_at(row), row], counted(len(payload), row)), row, values_at)
         source = arrow_source(payload.append_column(row, from_numpy(np.arange(len(payload)))), [*kinds, "BIGINT"])
-        source.kinds = self._payload_types(side, kinds)
+        source.data_types = self._payload_types(side, kinds)
         return Numbered(source.scan(source.columns), row, values_at)
 
     def _reader_by_row(self, table: pa.Table, kinds: Sequence[Any]) -> Callable[[str], list[exp.Expr]] | None:
@@ -237,7 +238,7 @@ class DuckDBExecution(Activity):
         def values_at(row: str) -> list[exp.Expr]:
             values = [call(TAKE, integer(handle), column(row)) for handle in handles]
             for value, kind in zip(values, kinds):
-                value.meta["result"] = spark_type(kind)
+                facts.RESULT_TYPE.set(value, spark_type(kind))
             return list(map(aliased, values, held))
 
         return values_at
@@ -249,11 +250,11 @@ class DuckDBExecution(Activity):
 
     def spread(self, query: exp.Select) -> None:
         tables = every(query, exp.Table)
-        source = tables[0].meta_get("source") if len(tables) == 1 else None
+        source = facts.SOURCE.get(tables[0]) if len(tables) == 1 else None
         if self.parallelism == 1 or not isinstance(source, DuckSource) or not source.rows:
             return
         if estimate(tables[0]).bytes > _WORTH_SPREADING and not depends_on_threads(query):
-            tables[0].meta["source"] = source.in_shares(self.parallelism)
+            facts.SOURCE.set(tables[0], source.in_shares(self.parallelism))
 
     def publish(self, index: Index) -> int:
         self._hold(index.nbytes)
@@ -311,5 +312,5 @@ class DuckDBExecution(Activity):
             empty = payload(pa.Table.from_batches([], reader.schema), np.arange(0))
             self.engine.execute(f"CREATE TABLE {table} AS SELECT {values} FROM batch", batch=empty)
             for_each(work, list(zip(*shuffles)), self.parallelism)
-        stored = DuckSource(table, names, sql=table, kinds=self._payload_types(side, kinds.values()))
+        stored = DuckSource(table, names, sql=table, data_types=self._payload_types(side, kinds.values()))
         return Numbered(stored.scan(names), names[-1])

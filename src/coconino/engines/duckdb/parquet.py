@@ -17,12 +17,13 @@ from coconino.engines.duckdb.sources import DuckSource
 from coconino.formats.parquet.dataset import Dataset
 from coconino.formats.parquet.files import Footer
 from coconino.formats.parquet.scan import ParquetScan
+from coconino.sql import facts
 from coconino.sql.builtins.values import type_sql
 from coconino.sql.duckdb_text import quote_name, quote_text
 from coconino.sql.relations import Relation
 from coconino.sql.resolving.hidden import hiding
 from coconino.sql.row_groups import Skippable
-from coconino.sql.trees import FROM_FILE, aliased, call, column, fresh, integer, outputs, select
+from coconino.sql.trees import aliased, call, column, fresh, integer, outputs, select
 from coconino.storage.paths import NULL_PARTITION, File, is_misread_by_duckdb
 from coconino.storage.remote import RemoteFile
 
@@ -161,7 +162,7 @@ def _decoded(stored: Relation, dataset: Dataset) -> Relation:
             value = call("ST_GeomFromWKB", column(output))
             if stated.srid:
                 value = call("ST_SetSRID", value, integer(stated.srid))
-                value.meta[FROM_FILE] = True
+                facts.FROM_FILE.set(value, True)
             values.append(aliased(value, fresh(name)))
     return Relation(select(values, stored.query), stored.names)
 

@@ -99,7 +99,14 @@ def _are_unchanged(fields: Sequence[types.StructField]) -> bool:
 def scan_source(scan: Scan, label: str, engine: DuckDBEngine) -> DuckSource:
     kinds = [each.dataType for each in scan.schema]
     return ScanSource(
-        label, scan.schema.names, scan.rows, scan.widths, scan.is_measured, kinds=kinds, rows_from=scan, engine=engine
+        label,
+        scan.schema.names,
+        scan.rows,
+        scan.widths,
+        scan.is_measured,
+        data_types=kinds,
+        rows_from=scan,
+        engine=engine,
     )
 
 

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import pyarrow as pa
 from sqlglot import exp
 
+from coconino.sql import facts
 from coconino.sql.duckdb_text import ALIASES, QUOTED, TRUSTED_ALIAS, quote_name
 from coconino.sql.relations import Source
 from coconino.sql.trees import outputs, sources
@@ -50,7 +51,7 @@ class DuckSource(Source):
 def bare_scan(query: exp.Expr) -> tuple[DuckSource, list[str]] | None:
     """If a query only picks and renames stored columns, their source and their names in it."""
     if isinstance(query, exp.Table):
-        source = query.meta_get("source")
+        source = facts.SOURCE.get(query)
         return (source, list(source.columns)) if source and _has_only(query, "this", "alias") else None
     if isinstance(query, exp.Subquery):
         return bare_scan(query.this) if _has_only(query, "this", "alias") else None

@@ -38,7 +38,7 @@ class Tables:
         with suppress(IndexError):  # other threads take from the list too
             while True:
                 self._engine.drop_table(self._unused.pop())
-        table = Table(label, columns, 0, None, True, temporary_name(), declared=kinds, kinds=kinds)
+        table = Table(label, columns, 0, None, True, temporary_name(), declared=kinds, data_types=kinds)
         weakref.finalize(table, self._unused.append, table.sql)
         return table
 
@@ -50,13 +50,13 @@ class Tables:
         """A query that reads the rows which this one gives now, under the same names."""
         table = self._new("cache", outputs(query))
         table.rows = self._fill(table, f"CREATE TABLE {table.sql} AS {{}}", query)
-        table.kinds = self._types_of(query)
+        table.data_types = self._types_of(query)
         return table.scan(table.columns)
 
     def empty_like(self, query: exp.Select) -> exp.Select:
         """A query with the same names and types, which is quick to bind however often it is repeated."""
         table = self._new("types", outputs(query))
-        table.kinds = self._engine.result_types(query)
+        table.data_types = self._engine.result_types(query)
         with self._engine.cursor() as cursor:
             cursor.execute(f"CREATE TABLE {table.sql} AS FROM ({self._engine.prepare(query, cursor)}) LIMIT 0")
         return table.scan(table.columns)

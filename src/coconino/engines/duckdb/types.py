@@ -68,7 +68,7 @@ def spark_type(kind: Any, expected: types.DataType | None = None) -> types.DataT
 def stored_type(source: Source, name: str, kind: Any) -> types.DataType:
     """The type of a source's column, which DuckDB calls `kind`."""
     has_interval = "INTERVAL" in str(kind)
-    return spark_type(kind, dict(zip(source.columns, source.kinds)).get(name) if has_interval else None)
+    return spark_type(kind, dict(zip(source.columns, source.data_types)).get(name) if has_interval else None)
 
 
 def stand_in(kind: Any) -> str | None:

@@ -16,6 +16,7 @@ from coconino.engines.spark.fusion import Fused, Fuser
 from coconino.errors import AnalysisException
 from coconino.planner.settings import bind_settings
 from coconino.spatial import FUNCTIONS
+from coconino.sql import facts
 from coconino.sql.dialect.parsing import SPARK, literal, parse
 from coconino.sql.dialect.text_settings import quoting_of, with_variables
 from coconino.sql.naming.expressions import default_name
@@ -56,7 +57,7 @@ class _Held:
 
 def opaque(column: Any) -> exp.Expr:
     node = exp.Placeholder(this=f"c{id(column)}")
-    node.meta["held"] = _Held(column)
+    facts.HELD_COLUMN.set(node, _Held(column))
     return node
 
 
@@ -143,7 +144,7 @@ class Columns:
             return opaque(column)
         self._refuse_internal(tree := call(value, *operands))
         if not any(map(call_name, tree.walk())):
-            tree.meta["held"] = _Held(column)  # its parts matter only if they come from both inputs of a join
+            facts.HELD_COLUMN.set(tree, _Held(column))  # its parts matter only if they come from both inputs of a join
         return tree
 
     def _refuse_internal(self, node: exp.Expr) -> None:
@@ -166,7 +167,7 @@ class Columns:
     def lower(self, tree: exp.Expr) -> Any:
         """A Column for a tree that has no spatial calls."""
         node = unwrapped(tree)
-        if held := node.meta_get("held"):
+        if held := facts.HELD_COLUMN.get(node):
             return held.column
         if node.find(exp.Placeholder) is None:
             return functions.expr(spark_text(node.copy()))

@@ -12,11 +12,11 @@ from sqlglot import exp
 
 from coconino.config.settings import SedonaConf
 from coconino.planner.settings import crs_options
+from coconino.sql import facts
 from coconino.sql.resolving.crs_arguments import learn_definitions, varying_systems
 from coconino.sql.trees import aliased, fresh, outputs, references, select, sources
 
 MOST_SYSTEMS = 200  # each takes some 50 ms to identify, and then travels with every UDF
-_LEARNT = "learnt"
 
 
 def learn_from_column(frame: Callable[[], Any]) -> None:
@@ -29,8 +29,8 @@ def learn_from_column(frame: Callable[[], Any]) -> None:
 
 def learn_from_query(query: exp.Select, to_frame: Callable[[exp.Select], Any]) -> None:
     for text in reversed(varying_systems(query)):  # the innermost first
-        if not text.meta_get(_LEARNT):
-            text.meta[_LEARNT] = True  # copies of the tree keep it
+        if not facts.CRS_LEARNED.get(text):
+            facts.CRS_LEARNED.set(text, True)  # copies of the tree keep it
             if (values := _values_of(text)) is not None:
                 learn_from_column(lambda: to_frame(values))
 

@@ -5,7 +5,7 @@ from sqlglot import exp
 from coconino.engines.spark.fusion import is_fusable
 from coconino.planner.joins.join_sql import settled_join, with_padding
 from coconino.planner.plan import preserves
-from coconino.sql.builtin_calls import WRITTEN
+from coconino.sql import facts
 from coconino.sql.dialect.parsing import SPARK
 from coconino.sql.trees import (
     BARRIER,
@@ -25,7 +25,7 @@ from coconino.sql.trees import (
     is_reference,
     is_row_by_row,
     join,
-    join_kind,
+    join_type_of,
     outputs,
     references,
     select,
@@ -44,7 +44,7 @@ def spark_text(tree: exp.Expr) -> str:
     """A setting decides how Spark reads escapes. So a string of ours that would need one goes as bytes."""
     holder = exp.Paren(this=tree)
     for node in list(holder.find_all(exp.Literal)):
-        if ("\\" in node.name or "'" in node.name) and not node.meta_get(WRITTEN):
+        if ("\\" in node.name or "'" in node.name) and not facts.WRITTEN.get(node):
             node.replace(cast(exp.HexString(this=node.name.encode(errors="replace").hex()), exp.DType.TEXT))
     return holder.this.sql(SPARK, copy=False)
 
@@ -76,7 +76,7 @@ def adapt(query: exp.Select) -> exp.Select:
             node.replace(_row_id([name for source in sources(owner) for name in outputs(source)]))
         elif isinstance(node, exp.Lateral) and node.args.get("view"):  # sqlglot does not quote this name
             node.args["alias"].set("this", exp.to_identifier(node.alias.replace("#", "_")))
-        elif isinstance(node, exp.Select) and node.meta_get("broadcast"):
+        elif isinstance(node, exp.Select) and facts.BROADCAST.get(node):
             _hint(node)
     return holder.this.pop()
 
@@ -144,7 +144,7 @@ def _lift_calls_from_outer_joins(query: exp.Select) -> None:
     done: list[exp.Join] = []
     visible = outputs(first[0]) if first else []
     for node in list(query.args.get("joins") or ()):
-        kind, added = join_kind(node), outputs(node.this)
+        kind, added = join_type_of(node), outputs(node.this)
         used = [references(each) for each in node.args["on"].walk() if is_fusable(each)] if kind != "inner" else []
         names = visible if kind in ("semi", "anti") else [*visible, *added]
         if any(each.intersection(visible) and each.intersection(added) for each in used):

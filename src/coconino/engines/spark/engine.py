@@ -22,6 +22,7 @@ from coconino.engines.spark.shipping import OnExecutor, Parcel
 from coconino.engines.spark.sources import SparkSource, measure, source_of
 from coconino.engines.spark.types import as_stored, from_spark, to_spark
 from coconino.planner.statistics import for_types
+from coconino.sql import facts
 from coconino.sql.dialect.parsing import SPARK
 from coconino.sql.engine_types import learn_result_types
 from coconino.sql.relations import Relation
@@ -145,7 +146,7 @@ class SparkEngine:
             query, lambda fused, node: call(self.udf_name(fused, is_volatile_call(node)), *fused.inputs)
         )
         for table in tree.find_all(exp.Table):
-            if source := table.meta_get("source"):
+            if source := facts.SOURCE.get(table):
                 table.set("this", exp.Var(this=source.sql))
         return self.plain_sql(spark_text(tree))
 
@@ -184,5 +185,5 @@ class SparkCatalog:
         if self._with_sizes:
             measure(source, frame)
         relation = source.relation()._replace(names=names)
-        relation.query.meta["broadcast"] = source.hinted
+        facts.BROADCAST.set(relation.query, source.hinted)
         return relation

@@ -22,8 +22,9 @@ from coconino.join.index import Index
 from coconino.native.arrow import from_numpy
 from coconino.planner.joins.join_sql import Numbered, carried_join
 from coconino.planner.plan import Input, SpatialJoin, preserves
+from coconino.sql import facts
 from coconino.sql.repeatable import may_vary_anywhere
-from coconino.sql.trees import aliased, column, every, fresh, join_kind, outputs, references, select, sources
+from coconino.sql.trees import aliased, column, every, fresh, join_type_of, outputs, references, select, sources
 
 _LEAST_ROW_BYTES = 21  # a point
 _FIXED_WIDTH = (
@@ -48,7 +49,7 @@ def _read_twice(query: exp.Select) -> list[exp.Expr]:
     """The inputs of outer joins that call our functions without an index: their unmatched rows take a second read."""
     found: list[exp.Expr] = []
     for node in every(query, exp.Select):
-        conditions = [each.args["on"] for each in node.args.get("joins") or () if join_kind(each) != "inner"]
+        conditions = [each.args["on"] for each in node.args.get("joins") or () if join_type_of(each) != "inner"]
         if any(is_fusable(each) for condition in conditions for each in condition.walk()):
             found += [item for item in sources(node) if isinstance(item, exp.Subquery)]
     return found
@@ -119,7 +120,7 @@ class SparkExecution:
 
     def collect(self, step: SpatialJoin, built: int, limit: float) -> Collected | None:
         side = step.inputs[built]
-        if any(source.meta_get("joined") for source in side.query.find_all(exp.Select)):
+        if any(facts.JOINED.get(source) for source in side.query.find_all(exp.Select)):
             side.query = self.hold(side.query)  # it is about to be read up to three times
         if (
             limit < math.inf
@@ -138,7 +139,8 @@ class SparkExecution:
         schema = spark_types.StructType([frame.schema[name] for name in side.payload]).add(row, "long")
         numbered = table.select(side.payload).append_column(row, from_numpy(np.arange(len(table))))
         payload = self._scan(self._engine.spark.createDataFrame(numbered, schema))
-        payload.meta["broadcast"] = payload.meta["joined"] = True
+        facts.BROADCAST.set(payload, True)
+        facts.JOINED.set(payload, True)
         return Collected(table, Numbered(payload, row))
 
     def spread(self, query: exp.Select) -> None:
@@ -155,7 +157,7 @@ class SparkExecution:
         ids, distance = [fresh("left"), fresh("right")], fresh("distance")
         slices = [np.ceil(join.sizes / self.cell_bytes).clip(1).astype(np.int64) for join in joins]
         needs_ids = len(joins) > 1 or step.objects is not None
-        has_ids = [needs_ids or preserves(step.kind, side) or slices[0][:, side].max() > 1 for side in (0, 1)]
+        has_ids = [needs_ids or preserves(step.join_type, side) or slices[0][:, side].max() > 1 for side in (0, 1)]
         frames, layouts = zip(*(self._side(step, side, has_ids[side]) for side in (0, 1)))
         fields = [frame.schema[place] for frame, side in zip(frames, step.inputs) for place in range(len(side.payload))]
         names = [*step.inputs[0].payload, *step.inputs[1].payload, *ids, distance]
@@ -163,14 +165,14 @@ class SparkExecution:
         schema = spark_types.StructType(list(map(spark_types.StructField, names, kinds)))
         parts = [self._cogroup(frames, cogroup.Groups(*each), schema) for each in zip(joins, zip(*layouts), slices)]
         rows = self._scan(functools.reduce(lambda a, b: a.union(b), parts))
-        rows.meta["joined"] = True
+        facts.JOINED.set(rows, True)
         return carried_join(step, rows, ids, distance), None
 
     def _side(self, step: SpatialJoin, number: int, has_ids: bool) -> tuple[Any, list[cogroup.Side]]:
         side = step.inputs[number]
         source, inputs, programs = self._ingredients(side)
         frame = self._frame_of([*inputs, *(content_hashes(inputs) if has_ids else ())], source)
-        padded = [preserves(step.kind, number) and lookup == 0 for lookup in range(len(side.keys))]
+        padded = [preserves(step.join_type, number) and lookup == 0 for lookup in range(len(side.keys))]
         parts = zip(programs[::2], programs[1::2], padded)
         return frame, [cogroup.Side(len(side.payload), key, radius, has_ids, pad) for key, radius, pad in parts]
 

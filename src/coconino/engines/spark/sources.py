@@ -37,7 +37,7 @@ class SparkSource(Source):
 
 def source_of(frame: Any, label: str, sql: str) -> SparkSource:
     learn_definitions(frame.schema)
-    return SparkSource(label, frame.columns, sql=sql, kinds=[from_spark(field.dataType) for field in frame.schema])
+    return SparkSource(label, frame.columns, sql=sql, data_types=[from_spark(field.dataType) for field in frame.schema])
 
 
 def may_vary(frame: Any, optimised: str | None = None) -> bool:
@@ -72,7 +72,7 @@ def measure(source: SparkSource, frame: Any) -> None:
             return
     source.widths = {
         name: _GUESSED_WIDTH if isinstance(kind, (SpatialType, BinaryType)) else 8.0
-        for name, kind in zip(source.columns, source.kinds)
+        for name, kind in zip(source.columns, source.data_types)
     }
     if found := re.search(r"sizeInBytes=([\d.E+]+) ([KMGTPE]?)", "".join(costs[:1])):
         size = float(found[1]) * 1024 ** " KMGTPE".index(found[2] or " ")

@@ -38,7 +38,7 @@ class _OneTable:
 def on_duckdb(request: Request, engine: DuckDBEngine) -> Relation:
     table, scratch = CsvTable(request, engine.spill_folder), engine.spill_folder
     kinds, sql = [each.dataType for each in table.schema], table.sql(table.splits, scratch)
-    source = DuckSource(request.label, table.schema.names, table.rows, table.widths, False, sql, kinds=kinds)
+    source = DuckSource(request.label, table.schema.names, table.rows, table.widths, False, sql, data_types=kinds)
     source.described = {each.name.lower(): engine.parse_type(type_sql(each.dataType)) for each in table.schema}
     weakref.finalize(source, table.remove_copies, os.getpid())
     rows, features = source.relation(), table.features_sql("t")

@@ -47,17 +47,17 @@ SCREEN_NAME = "coconino_screen"
 
 
 def padding_for(step: SpatialJoin, streamed: int) -> Padding:
-    if not preserves(step.kind, streamed):
+    if not preserves(step.join_type, streamed):
         return Padding.NEVER
     return Padding.ALWAYS if step.residual or len(step.lookups) > 1 else Padding.IF_UNMATCHED
 
 
 def one_match_is_enough(step: SpatialJoin, streamed: int) -> bool:
-    return step.kind in ("semi", "anti") and streamed == 0 and not step.residual and step.objects is None
+    return step.join_type in ("semi", "anti") and streamed == 0 and not step.residual and step.objects is None
 
 
-def _compare(kind: type[exp.Expr], name: str, value: int) -> exp.Expr:
-    return kind(this=column(name), expression=integer(value))
+def _compare(join_type: type[exp.Expr], name: str, value: int) -> exp.Expr:
+    return join_type(this=column(name), expression=integer(value))
 
 
 def in_spatial_order(side: Input) -> exp.Select:
@@ -89,31 +89,31 @@ def broadcast_join(step: SpatialJoin, built: int, indexed: Numbered, handles: Se
     # In the select list, because DuckDB runs a LATERAL VIEW 20 times slower.
     exploded = select([*carried, aliased(exp.Explode(this=matches), match)], source)
     terms = [same(match, indexed.id), *step.residual]
-    is_lookup = step.kind in ("inner", "right" if built == 0 else "left") and padding != Padding.ALWAYS
+    is_lookup = step.join_type in ("inner", "right" if built == 0 else "left") and padding != Padding.ALWAYS
     if is_lookup and indexed.values_at:
         return select(step.outputs, select([*carried, *indexed.values_at(match)], exploded), where=step.residual)
     if padding == Padding.NEVER:
-        if step.kind == "inner":
+        if step.join_type == "inner":
             return select(step.outputs, exploded, join("inner", indexed.query, terms[:1]), where=step.residual)
-        kind = step.kind if step.kind in ("semi", "anti") else "left"
-        return select(step.outputs, indexed.query, join(kind, exploded, terms))
+        join_type = step.join_type if step.join_type in ("semi", "anti") else "left"
+        return select(step.outputs, indexed.query, join(join_type, exploded, terms))
     if padding == Padding.ALWAYS:
         if indexed.values_at:
             number = aliased(when(_compare(exp.GTE, match, 0), column(match)), indexed.id)
             rows = select([*carried, *indexed.values_at(match), number], exploded)
         else:
             rows = select([*carried, *outputs(indexed.query)], exploded, join("left", indexed.query, terms[:1]))
-        if preserves(step.kind, built):
+        if preserves(step.join_type, built):
             rows = with_padding(rows, indexed.query.copy())
         return settled_join(
-            step.kind, step.outputs, rows, (row, indexed.id) if built else (indexed.id, row), step.residual
+            step.join_type, step.outputs, rows, (row, indexed.id) if built else (indexed.id, row), step.residual
         )
-    if step.kind == "anti":
+    if step.join_type == "anti":
         return select(step.outputs, exploded, where=[_compare(exp.LT, match, 0)])
-    if step.kind == "semi":
+    if step.join_type == "semi":
         matched = exp.GTE(this=exp.ArrayMax(this=matches), expression=integer(0))
         return select(step.outputs, streamed.query, where=[matched])
-    return select(step.outputs, exploded, join("full" if step.kind == "full" else "left", indexed.query, terms))
+    return select(step.outputs, exploded, join("full" if step.join_type == "full" else "left", indexed.query, terms))
 
 
 def union_all(first: exp.Select, second: exp.Select) -> exp.Select:
@@ -154,24 +154,24 @@ def _by_row(own: str, other: str) -> list[exp.Expr]:
 
 
 def settled_join(
-    kind: str, names: list[str], rows: exp.Select, ids: Sequence[str], residual: Sequence[exp.Expr]
+    join_type: str, names: list[str], rows: exp.Select, ids: Sequence[str], residual: Sequence[exp.Expr]
 ) -> exp.Select:
     """A join's rows, from its candidate pairs and one padding row for each preserved row.
 
     A padding row has NULL for the other input's id. It stands for its row if no pair survives the residual.
     """
-    if kind == "inner":
+    if join_type == "inner":
         return select(names, rows, where=residual)
     is_padding = exp.Or(this=is_null(column(ids[0])), expression=is_null(column(ids[1])))
     condition = all_of(residual)
     survives = [exp.Or(this=is_padding.copy(), expression=grouped(condition))] if condition else []
     counts = []
-    kept: exp.Expr = exp.false() if kind in ("semi", "anti") else exp.Not(this=grouped(is_padding))
-    for own, other in (ids[:: -1 if side else 1] for side in (0, 1) if preserves(kind, side)):
+    kept: exp.Expr = exp.false() if join_type in ("semi", "anti") else exp.Not(this=grouped(is_padding))
+    for own, other in (ids[:: -1 if side else 1] for side in (0, 1) if preserves(join_type, side)):
         pairs = when(exp.Not(this=is_null(column(own))), column(other))
-        partition = [column(own)] if kind != "full" else _by_row(own, other)
+        partition = [column(own)] if join_type != "full" else _by_row(own, other)
         counts.append(aliased(_over(exp.Count(this=pairs), partition), fresh("survivors")))
-        alone = _compare(exp.GT if kind == "semi" else exp.EQ, counts[-1].alias, 0)
+        alone = _compare(exp.GT if join_type == "semi" else exp.EQ, counts[-1].alias, 0)
         kept = exp.Or(this=kept, expression=grouped(exp.And(this=is_null(column(other)), expression=alone)))
     return select(names, select([*names, *ids, *counts], rows, where=survives), where=[kept])
 
@@ -182,7 +182,7 @@ def carried_join(step: SpatialJoin, rows: exp.Select, ids: Sequence[str], distan
         rows = _ranked(rows, _over(exp.RowNumber(), list(map(column, ids)), ids[:1]), 1)
     if step.objects is not None:
         rows = _nearest(step, rows, ids, distance)
-    return settled_join(step.kind, step.outputs, rows, ids, step.residual)
+    return settled_join(step.join_type, step.outputs, rows, ids, step.residual)
 
 
 def _merged_pairs(step: SpatialJoin, pairs: exp.Select) -> exp.Select:
@@ -215,16 +215,16 @@ def paired_join(step: SpatialJoin, sides: Sequence[Numbered], pairs: exp.Select)
         ]
         return select(names, query, *joins, where=step.residual)
 
-    if step.kind == "inner":
+    if step.join_type == "inner":
         return attached(pairs, sides, step.outputs, {*step.outputs, *references(*step.residual)})
     if step.residual:
         # These copies share their names with the originals, but only the ids leave this subquery.
         pairs = attached(
             pairs, [each._replace(query=each.query.copy()) for each in sides], ids, references(*step.residual)
         )
-    kept = int(step.kind == "right")
+    kept = int(step.join_type == "right")
     to_pairs, to_other = (same(sides[side].id, ids[side]) for side in (kept, 1 - kept))
-    if step.kind in ("semi", "anti"):
-        return select(step.outputs, sides[0].query, join(step.kind, pairs, [to_pairs]))
-    other = join("full" if step.kind == "full" else "left", sides[1 - kept].query, [to_other])
+    if step.join_type in ("semi", "anti"):
+        return select(step.outputs, sides[0].query, join(step.join_type, pairs, [to_pairs]))
+    other = join("full" if step.join_type == "full" else "left", sides[1 - kept].query, [to_other])
     return select(step.outputs, sides[kept].query, join("left", pairs, [to_pairs]), other)

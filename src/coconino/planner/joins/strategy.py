@@ -51,7 +51,7 @@ def choose(join: SpatialJoin, conf: SedonaConf) -> Strategy:
 
     def cost(side: int) -> float:
         # Streaming a preserved input past a residual condition takes a window function, which is slow.
-        awkward = join.residual and preserves(join.kind, 1 - side) and not preserves(join.kind, side)
+        awkward = join.residual and preserves(join.join_type, 1 - side) and not preserves(join.join_type, side)
         return join.inputs[side].size.bytes * (8 if awkward else 1)
 
     # A measured size is still that of the file's encoding, hence the margin.
@@ -74,7 +74,7 @@ def expected(join: SpatialJoin, strategy: Strategy) -> Broadcast | None:
 def is_worth_screening(join: SpatialJoin, streamed: int) -> bool:
     """Whether to drop first the streamed points that are far from every indexed row."""
     size, key = join.inputs[streamed].size, join.inputs[streamed].keys[0]
-    is_simple = len(join.lookups) == 1 and join.objects is None and not preserves(join.kind, streamed)
+    is_simple = len(join.lookups) == 1 and join.objects is None and not preserves(join.join_type, streamed)
     return is_simple and size.rows >= _MANY_ROWS and size.widths[key.geometry] <= _POINT
 
 
@@ -83,7 +83,7 @@ def is_worth_sorting(join: SpatialJoin, streamed: int, index: Index, sort_bytes:
     size = join.inputs[streamed].size
     if size.rows < _MANY_ROWS or size.bytes > min(sort_bytes, _NARROW_ROW * size.rows):
         return False
-    is_pipelined = not preserves(join.kind, 1 - streamed) and padding_for(join, streamed) != Padding.ALWAYS
+    is_pipelined = not preserves(join.join_type, 1 - streamed) and padding_for(join, streamed) != Padding.ALWAYS
     if is_pipelined and rows_wanted(join.place) < _MANY_ROWS:  # a sort would read every row before the first is shown
         return False
     if join.objects is not None:  # a search also starts from what the one before it found

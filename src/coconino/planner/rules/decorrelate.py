@@ -17,7 +17,7 @@ from coconino.sql.trees import (
     is_row_by_row,
     is_volatile,
     join,
-    join_kind,
+    join_type_of,
     operands,
     outputs,
     own_nodes,
@@ -53,7 +53,7 @@ def subqueries_to_joins(query: exp.Select) -> exp.Select:
 
 
 def visible(query: exp.Select) -> list[str]:
-    joins = [each.this for each in query.args.get("joins") or () if join_kind(each) not in ("semi", "anti")]
+    joins = [each.this for each in query.args.get("joins") or () if join_type_of(each) not in ("semi", "anti")]
     return [
         name
         for source in (*sources(query)[:1], *joins, *(query.args.get("laterals") or ()))

@@ -21,7 +21,7 @@ from coconino.sql.trees import (
     is_row_by_row,
     is_volatile,
     join,
-    join_kind,
+    join_type_of,
     operands,
     outputs,
     own_nodes,
@@ -133,12 +133,12 @@ def _replace_a_lateral(query: exp.Select) -> bool:
             continue
         before = exp.Select()  # it only points at the query's clauses
         before.args.update(from_=query.args["from_"], joins=joins[:place])
-        kind, names = join_kind(node), visible(before)
+        kind, names = join_type_of(node), visible(before)
         conditions = [each for each in operands(node.args.get("on")) if each != exp.true()]
         if (inner := _ranked(node.this, names)) is None:
             continue
         if kind == "inner" or (kind == "left" and not conditions and _pads_like_a_join(inner)):
-            may_filter = all(join_kind(each) not in ("right", "full") for each in joins[place:])
+            may_filter = all(join_type_of(each) not in ("right", "full") for each in joins[place:])
             rows = _paired(rows_of(before, _take_outer_terms(query, names) if may_filter else []), inner, kind)
             query.set("from_", exp.From(this=exp.Subquery(this=select(outputs(rows), rows, where=conditions))))
             query.set("joins", joins[place + 1 :])

@@ -11,7 +11,7 @@ from coconino.sql.trees import (
     is_row_by_row,
     is_volatile,
     join,
-    join_kind,
+    join_type_of,
     nodes,
     operands,
     outputs,
@@ -62,7 +62,7 @@ def _is_movable(term: exp.Expr) -> bool:
 def _avoid_cross_products(query: exp.Select) -> None:
     """In `FROM a, b, c`, join next an input that some condition ties to those before it."""
     joins = query.args["joins"]
-    leading = next((place for place, each in enumerate(joins) if join_kind(each) != "inner"), len(joins))
+    leading = next((place for place, each in enumerate(joins) if join_type_of(each) != "inner"), len(joins))
     terms = [term for each in joins[:leading] for term in operands(each.args.get("on")) if term != exp.true()]
     if not all(map(_is_movable, terms)):
         return
@@ -86,7 +86,7 @@ def _avoid_cross_products(query: exp.Select) -> None:
 
 def _nest_all_but_last(query: exp.Select) -> None:
     first, (*earlier, last) = sources(query)[0], query.args["joins"]
-    visible = [first, *(each.this for each in earlier if join_kind(each) not in ("semi", "anti"))]
+    visible = [first, *(each.this for each in earlier if join_type_of(each) not in ("semi", "anti"))]
     nested = select([name for source in visible for name in outputs(source)], first, *earlier)
     query.set("from_", exp.From(this=exp.Subquery(this=nested)))
     query.set("joins", [last])
@@ -94,7 +94,7 @@ def _nest_all_but_last(query: exp.Select) -> None:
 
 def _distribute(query: exp.Select) -> None:
     node, inputs = query.args["joins"][0], sources(query)
-    kind, owned = join_kind(node), [set(outputs(source)) for source in inputs]
+    kind, owned = join_type_of(node), [set(outputs(source)) for source in inputs]
     filters: tuple[list[exp.Expr], list[exp.Expr]] = ([], [])
     on: list[exp.Expr] = []
     where: list[exp.Expr] = []

@@ -6,7 +6,8 @@ from sqlglot import exp
 
 from coconino.crs.srids import WGS84
 from coconino.planner.joins.predicates import mentions_spatial
-from coconino.sql.trees import FROM_FILE, call, call_name, every, is_reference, outputs, unwrapped
+from coconino.sql import facts
+from coconino.sql.trees import call, call_name, every, is_reference, outputs, unwrapped
 
 _ENDS_WITH_SRID = {"ST_SetSRID", "ST_GeomFromWKT", "ST_MakeEnvelope", "ST_PointZ"}
 _WITHOUT_SRID = {"ST_Point", "ST_PolygonFromEnvelope"}
@@ -69,7 +70,7 @@ def drop_unread_srids(query: exp.Select) -> exp.Select:
                 return True
         return not seen.isdisjoint(outputs(query))
 
-    marked = [each for each in every(query, exp.Anonymous) if each.meta_get(FROM_FILE)]
+    marked = [each for each in every(query, exp.Anonymous) if facts.FROM_FILE.get(each)]
     for unread in [each for each in marked if isinstance(each.parent, exp.Alias) and not is_read(each.parent)]:
         unread.replace(unread.expressions[0])
     return query

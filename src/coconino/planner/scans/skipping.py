@@ -21,6 +21,7 @@ from coconino.planner.joins.radius import constant
 from coconino.planner.plan import SpatialJoin, preserves
 from coconino.planner.scans.query_boxes import within_reach
 from coconino.spatial.topics.internal import ANCHOR
+from coconino.sql import facts
 from coconino.sql.dialect.parsing import literal
 from coconino.sql.row_groups import Reading, RowGroups
 from coconino.sql.trees import (
@@ -36,7 +37,7 @@ from coconino.sql.trees import (
     is_row_by_row,
     is_unknown_call,
     is_volatile,
-    join_kind,
+    join_type_of,
     operands,
     outputs,
     references,
@@ -47,7 +48,6 @@ from coconino.sql.trees import (
 
 Evaluate = Callable[[exp.Select], pa.Table]
 _FEW_ROWS = 100_000
-_READING = "reading"
 _KEEPS_COORDINATES = ("ST_GeomFromWKB", "ST_GeomFromEWKB", "ST_SetSRID")
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between, exp.In)
 _CLOCKS = (exp.CurrentTimestamp, exp.CurrentDate, exp.CurrentTime, exp.Localtimestamp)
@@ -120,7 +120,7 @@ def _filters(query: exp.Select, source: exp.Expr) -> Iterator[exp.Expr]:
     """The WHERE's terms, and those of each join that drops the source's unmatched rows."""
     place = next(number for number, each in enumerate(sources(query)) if each is source)
     for number, node in enumerate(query.args.get("joins") or (), 1):
-        if number >= place and _drops_unmatched(join_kind(node), int(number == place)):
+        if number >= place and _drops_unmatched(join_type_of(node), int(number == place)):
             yield from operands(node.args.get("on"))
     yield from operands(query.args.get("where"))
 
@@ -148,7 +148,7 @@ def _lineage(leaf: exp.Table, groups: RowGroups) -> _Lineage:
 def _is_constant(value: exp.Expr) -> bool:
     """Whether it is sure to have the same value when the query runs."""
     varies = (
-        isinstance(node, _NOT_CONSTANT) or is_unknown_call(node) or node.meta_get("result") for node in value.walk()
+        isinstance(node, _NOT_CONSTANT) or is_unknown_call(node) or facts.RESULT_TYPE.get(node) for node in value.walk()
     )
     return not any(varies) and not is_volatile(value)
 
@@ -226,12 +226,14 @@ def _in_partitions(term: exp.Expr, names: Names, groups: RowGroups, evaluate: Ev
 def _narrow(leaf: exp.Table, reading: Reading, kept: np.ndarray) -> None:
     assert leaf.parent_select is not None
     reading.kept = kept
-    leaf.meta["source"] = reading.skippable.read(kept, {each.name for each in leaf.parent_select.find_all(exp.Column)})
+    facts.SOURCE.set(
+        leaf, reading.skippable.read(kept, {each.name for each in leaf.parent_select.find_all(exp.Column)})
+    )
 
 
 def kept_by_conditions(leaf: exp.Table, evaluate: Evaluate, is_spatial: bool) -> np.ndarray:
     """The row groups that the scan must read. `is_spatial` says whether boxes may be used."""
-    groups = leaf.meta["source"].skippable.groups
+    groups = facts.SOURCE.of(leaf).skippable.groups
     kept = np.ones(len(groups.group_files), bool)
     for term, names in _lineage(leaf, groups).conditions:
         if not mentions_spatial(term):
@@ -242,8 +244,9 @@ def kept_by_conditions(leaf: exp.Table, evaluate: Evaluate, is_spatial: bool) ->
 
 
 def skip_by_conditions(leaf: exp.Table, evaluate: Evaluate, is_spatial: bool) -> Reading:
-    source, kept = leaf.meta["source"], kept_by_conditions(leaf, evaluate, is_spatial)
-    reading = leaf.meta[_READING] = Reading(source.label, source.skippable, kept)
+    source, kept = facts.SOURCE.of(leaf), kept_by_conditions(leaf, evaluate, is_spatial)
+    reading = Reading(source.label, source.skippable, kept)
+    facts.READING.set(leaf, reading)
     _narrow(leaf, reading, kept)
     return reading
 
@@ -259,12 +262,12 @@ def _near_rows(
 def skip_by_join(step: SpatialJoin, built: int, rows: pa.Table, evaluate: Evaluate) -> None:
     """Have the other input skip what is near none of the rows of the one that was collected."""
     streamed = step.inputs[1 - built]
-    if not _drops_unmatched(step.kind, 1 - built) or step.lookups[0].condition.test == Test.NEAREST:
+    if not _drops_unmatched(step.join_type, 1 - built) or step.lookups[0].condition.test == Test.NEAREST:
         return
     if len(rows) > max(_FEW_ROWS, streamed.size.rows / 8):  # their boxes would cost more than they could save
         return
     for leaf in list(streamed.query.find_all(exp.Table)):
-        if (reading := leaf.meta_get(_READING)) is None or not reading.kept.any():
+        if (reading := facts.READING.get(leaf)) is None or not reading.kept.any():
             continue
         groups, met = reading.skippable.groups, np.zeros_like(reading.kept)
         names = _lineage(leaf, groups).results

@@ -7,7 +7,8 @@ from sqlglot.generator import Generator as BaseGenerator
 from sqlglot.generators.spark import SparkGenerator
 
 from coconino.errors import AnalysisException
-from coconino.sql.builtin_calls import LITERAL, NAME, PLAIN_CALLS, WRITTEN, spelled
+from coconino.sql import facts
+from coconino.sql.builtin_calls import PLAIN_CALLS, spelled
 
 _ESCAPES = str.maketrans({"\\": "\\\\", "'": "\\'"})
 _UNTRANSLATED = {exp.Select, exp.From, exp.Table, exp.Pivot, exp.With, exp.Cast, exp.TryCast, exp.Trim}
@@ -46,13 +47,13 @@ class Generator(SparkGenerator):
         """A string with escapes stays as the user wrote it, since a setting decides how Spark reads them."""
         if not expression.is_string:
             return expression.name
-        written = expression.meta_get(WRITTEN)
+        written = facts.WRITTEN.get(expression)
         return written if written and "${" not in written else string_sql(expression.name)
 
     def cast_sql(self, expression: exp.Cast, safe_prefix: str | None = None) -> str:
-        if expression.meta_get(LITERAL):
-            return expression.meta_get(WRITTEN) or f"{self.sql(expression, 'to')} {self.sql(expression, 'this')}"
-        if name := expression.meta_get(NAME):
+        if facts.LITERAL.get(expression):
+            return facts.WRITTEN.get(expression) or f"{self.sql(expression, 'to')} {self.sql(expression, 'this')}"
+        if name := facts.NAME.get(expression):
             return self.func(name, expression.this)
         return BaseGenerator.cast_sql(self, expression, safe_prefix)
 

@@ -13,7 +13,8 @@ from sqlglot.parser import Parser as BaseParser
 from sqlglot.parsers.spark import SparkParser
 from sqlglot.tokens import Token, TokenType
 
-from coconino.sql.builtin_calls import LITERAL, NAME, WRITTEN, call_node
+from coconino.sql import facts
+from coconino.sql.builtin_calls import call_node
 from coconino.sql.dialect.tokenizer import NUMBER
 
 _T = TokenType
@@ -101,7 +102,7 @@ class Parser(SparkParser):
         written = self.sql[token.start : token.end + 1]
         node = self.expression(exp.Literal.string(token.text if self.escapes_strings else written[1:-1]), token)
         if written[1:-1] != token.text or "'" in token.text:
-            node.meta[WRITTEN] = written
+            facts.WRITTEN.set(node, written)
         return node
 
     def _joined_strings(self, token: Token) -> exp.Expr:
@@ -112,7 +113,7 @@ class Parser(SparkParser):
         if len(parts) == 1:
             return parts[0]
         node = self.expression(exp.Literal.string("".join(each.name for each in parts)), token)
-        node.meta[WRITTEN] = " ".join(each.sql(self.dialect) for each in parts)
+        facts.WRITTEN.set(node, " ".join(each.sql(self.dialect) for each in parts))
         return node
 
     def _number(self, token: Token, sign: str = "", point: str = "") -> exp.Expr:
@@ -129,7 +130,8 @@ class Parser(SparkParser):
             return signed
         # Through text, a number is rounded only once.
         node = exp.Cast(this=signed if suffix in _INTEGER_SUFFIXES else exp.Literal.string(sign + digits), to=kind)
-        node.meta.update({LITERAL: True, WRITTEN: sign + digits + suffix})
+        facts.LITERAL.set(node, True)
+        facts.WRITTEN.set(node, sign + digits + suffix)
         return node
 
     def _number_type(self, text: str, suffix: str, token: Token) -> exp.DataType:
@@ -214,7 +216,7 @@ class Parser(SparkParser):
             kind = exp.DataType(this=exp.DType[self._curr.token_type.name])
             self._advance()
             node = exp.Cast(this=self._parse_primary(), to=kind)
-            node.meta[LITERAL] = True
+            facts.LITERAL.set(node, True)
             return self._parse_column_ops(node)
         elif self._is_word({"X"}) and self._next.token_type == _T.STRING:
             self._advance(2)  # the tokenizer knows X'ff' only without a space
@@ -258,7 +260,7 @@ class Parser(SparkParser):
             sign += ">" if sign == ">>" and self._match(_T.GT) else ""
             name = {"<<": "shiftleft", ">>": "shiftright", ">>>": "shiftrightunsigned"}[sign]
             result = call_node(name, [result, self._required(self._parse_term())])
-            result.meta[WRITTEN] = sign
+            facts.WRITTEN.set(result, sign)
         return result
 
     def _parse_range_rhs(self) -> exp.Expr | None:
@@ -274,7 +276,7 @@ class Parser(SparkParser):
     def _parse_is(self, this: exp.Expr | None) -> exp.Expr | None:
         test = super()._parse_is(this)
         if isinstance(test, exp.Not):
-            test.meta[WRITTEN] = "IS NOT"
+            facts.WRITTEN.set(test, "IS NOT")
         return test
 
     def _parse_is_rhs(self, distinct: bool = False) -> exp.Expr | None:
@@ -306,7 +308,7 @@ class Parser(SparkParser):
                 break
             is_first = False
         path = exp.Var(this=self.sql[first.start : self._prev.end + 1])
-        path.meta[NAME] = name
+        facts.NAME.set(path, name)
         return super()._parse_column_ops(exp.JSONExtract(this=this, expression=path))
 
     def _parse_cast(self, strict: bool, safe: bool | None = None) -> exp.Expr:
@@ -364,7 +366,7 @@ class Parser(SparkParser):
         if not isinstance(arguments[0], exp.Column) or arguments[0].table:
             self.raise_error(f"The unit of {name} is a word without quotes, such as DAY", token)
         unit = exp.Var(this=arguments[0].name.upper())
-        unit.meta[NAME] = arguments[0].name
+        facts.NAME.set(unit, arguments[0].name)
         return call_node(_WITH_UNIT[name], [unit, *arguments[1:]])
 
     def _parse_arguments(self) -> list[exp.Expr]:

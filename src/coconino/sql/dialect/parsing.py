@@ -14,7 +14,7 @@ from sqlglot.errors import ErrorLevel, ParseError, TokenError
 from sqlglot.tokens import Token
 
 from coconino.errors import AnalysisException, ParseException
-from coconino.sql.builtin_calls import LITERAL, WRITTEN
+from coconino.sql import facts
 from coconino.sql.dialect import generator, grammar, tokenizer
 from coconino.sql.dialect.limits import balance_unions, check_cte_uses, check_nesting, within_depth
 from coconino.sql.trees import call, cast, double, identifier, unwrapped
@@ -100,7 +100,7 @@ def parse(sql: str, arguments: Arguments = None, quoting: Quoting = DEFAULT_QUOT
             _name_fields(node)
         elif isinstance(node, exp.Tuple) and not isinstance(node.parent, _HOLD_LISTS):
             _name_fields(row := node.replace(exp.Struct(expressions=node.expressions)))
-            row.meta[WRITTEN] = "()"
+            facts.WRITTEN.set(row, "()")
     _fill_markers(markers, arguments)
     return statement
 
@@ -119,7 +119,7 @@ def _name_fields(struct: exp.Expr) -> None:
         is_star = isinstance(value, (exp.Star, exp.Column)) and value.is_star
         fields.append(value if is_star else exp.PropertyEQ(this=identifier(name), expression=value.unalias()))
         if isinstance(value, exp.Alias):
-            fields[-1].meta[WRITTEN] = "AS"
+            facts.WRITTEN.set(fields[-1], "AS")
     struct.set("expressions", fields)
 
 
@@ -159,7 +159,7 @@ def literal(value: Any) -> exp.Expr:
         kind = exp.DType.TIMESTAMPTZ if isinstance(value, datetime.datetime) else exp.DType.DATE
         moment = in_utc(value) if isinstance(value, datetime.datetime) else value  # naive is local, as in PySpark
         node = cast(exp.Literal.string(moment.isoformat()), kind)
-        node.meta[LITERAL] = kind == exp.DType.DATE
+        facts.LITERAL.set(node, kind == exp.DType.DATE)
         return node
     if isinstance(value, datetime.timedelta):
         return _interval(value)

@@ -13,7 +13,8 @@ from coconino import types
 from coconino.errors import CoconinoError
 from coconino.geometry.codecs.number_text import double_text
 from coconino.spatial import FUNCTIONS
-from coconino.sql.builtin_calls import LITERAL, NAME, WRITTEN, spelled
+from coconino.sql import facts
+from coconino.sql.builtin_calls import spelled
 from coconino.sql.dialect.parsing import SPARK
 from coconino.sql.naming import calls
 from coconino.sql.trees import call_name, own_nodes, unwrapped
@@ -59,23 +60,23 @@ class Facts:
         return [None] * len(operands)
 
 
-def default_name(value: exp.Expr, facts: Facts | None = None) -> str:
+def default_name(value: exp.Expr, known: Facts | None = None) -> str:
     """`value` is as parsed, before names are resolved."""
-    value, facts = unwrapped(value), facts or Facts()
+    value, known = unwrapped(value), known or Facts()
     inner = unwrapped(value.this) if isinstance(value, exp.Cast) else value
     if isinstance(inner, exp.Column):
         shown = facts.column(inner)
         if shown.endswith("()") and shown != inner.name:  # a function without brackets
-            return _Name(value, facts).text(value)
+            return _Name(value, known).text(value)
         if inner is value or shown == inner.name:
             return inner.name
     if isinstance(inner, exp.JSONExtract):  # a path in a variant
-        return inner.expression.meta[NAME]
+        return facts.NAME.of(inner.expression)
     if isinstance(value, exp.Dot) and _is_path(value):
         return value.name
     if isinstance(value, exp.Func) and spelled(value)[0] in calls.COLUMNS:
         return calls.COLUMNS[spelled(value)[0]]
-    return declared_name(value) or _Name(value, facts).text(value)
+    return declared_name(value) or _Name(value, known).text(value)
 
 
 def _is_path(node: exp.Expr) -> bool:
@@ -132,10 +133,10 @@ def _typed_operands(node: exp.Expr) -> list[exp.Expr]:
 
 
 class _Name:
-    def __init__(self, value: exp.Expr, facts: Facts) -> None:
-        self._facts = facts
+    def __init__(self, value: exp.Expr, known: Facts) -> None:
+        self._facts = known
         asked = [each for node in own_nodes(value) for each in _typed_operands(node)]
-        self._types = dict(zip(map(id, asked), facts.types(asked))) if asked else {}
+        self._types = dict(zip(map(id, asked), known.types(asked))) if asked else {}
 
     def text(self, node: exp.Expr) -> str:
         if type(node) in _FORMS:
@@ -164,7 +165,7 @@ class _Name:
 
     def _not(self, node: exp.Expr) -> str:
         test = node.this
-        if isinstance(test, exp.Is) and isinstance(test.expression, exp.Null) and node.meta_get(WRITTEN):
+        if isinstance(test, exp.Is) and isinstance(test.expression, exp.Null) and facts.WRITTEN.get(node):
             return f"({self.text(test.this)} IS NOT NULL)"
         return f"(NOT {self.text(test)})"
 
@@ -195,10 +196,10 @@ class _Name:
 
     def _field(self, node: exp.Expr) -> str:
         value = self.text(node.expression)
-        return f"{value} AS {node.name}" if node.meta_get(WRITTEN) else value
+        return f"{value} AS {node.name}" if facts.WRITTEN.get(node) else value
 
     def _row(self, node: exp.Expr) -> str:
-        if not node.meta_get(WRITTEN):
+        if not facts.WRITTEN.get(node):
             return f"struct({self._listed(node.expressions)})"
         return f"named_struct({', '.join(f'{each.name}, {self.text(each)}' for each in node.expressions)})"
 
@@ -215,12 +216,12 @@ class _Name:
             return node.sql(SPARK)
 
     def _cast(self, node: exp.Expr) -> str:
-        if written := node.meta_get(WRITTEN):
+        if written := facts.WRITTEN.get(node):
             return _number_text(written)
-        if node.meta_get(NAME) or node.args["to"].args.get("nested"):  # int(x), or a cast to an array or the like
+        if facts.NAME.get(node) or node.args["to"].args.get("nested"):  # int(x), or a cast to an array or the like
             return self.text(node.this)
         kind = _type_text(node.args["to"])
-        if node.meta_get(LITERAL):
+        if facts.LITERAL.get(node):
             kind = kind.partition("(")[0]
             return f"{kind} '{_moment_text(kind, node.this.name)}'"
         return f"{'TRY_' if node.args.get('safe') else ''}CAST({self.text(node.this)} AS {kind})"
@@ -306,7 +307,7 @@ class _Name:
         name, arguments = spelled(node)
         is_distinct = bool(arguments) and isinstance(arguments[0], exp.Distinct)
         texts = [self.text(each) for each in (arguments[0].expressions if is_distinct else arguments)]
-        if sign := node.meta_get(WRITTEN):
+        if sign := facts.WRITTEN.get(node):
             return f"({texts[0]} {sign} {texts[1]})"
         if is_distinct:
             texts[0] = f"DISTINCT {texts[0]}"
@@ -317,7 +318,7 @@ class _Name:
         exp.HexString: lambda _, node: f"X'{'0' * (len(node.name) % 2)}{node.name.upper()}'",
         exp.Boolean: lambda _, node: str(node.this).lower(),
         exp.Identifier: lambda _, node: calls.VARIABLE,
-        exp.Var: lambda _, node: node.meta_get(NAME) or node.name,
+        exp.Var: lambda _, node: facts.NAME.get(node) or node.name,
         exp.Tuple: _tuple,
         exp.Bracket: _subscript,
         exp.Case: _case,

@@ -9,7 +9,7 @@ from coconino.sql.dialect.parsing import SPARK
 from coconino.sql.dialect.refusals import refuse_others, unsupported
 from coconino.sql.relations import Relation
 from coconino.sql.resolving.scope import Attribute, Scope
-from coconino.sql.trees import all_of, as_source, fresh, identifier, join_kind, outputs
+from coconino.sql.trees import all_of, as_source, fresh, identifier, join_type_of, outputs
 
 Item = tuple[exp.Expr, list[Attribute]]  # something that can stand in FROM, and its columns
 
@@ -61,8 +61,8 @@ def merge_keys(join: exp.Join, left: list[Attribute], right: list[Attribute]) ->
         first, second = found[0][0], found[1][0]
         terms.append(exp.EQ(this=first.value(), expression=second.value()))
         hidden |= {first.unique, second.unique}
-        key = replace(second if join_kind(join) == "right" else first, qualifier="")
-        if join_kind(join) == "full":
+        key = replace(second if join_type_of(join) == "right" else first, qualifier="")
+        if join_type_of(join) == "full":
             key = Attribute(
                 key.name, fresh(name), merged=exp.Coalesce(this=first.value(), expressions=[second.value()])
             )

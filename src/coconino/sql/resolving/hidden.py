@@ -8,11 +8,10 @@ from collections.abc import Collection, Sequence
 
 from sqlglot import exp
 
+from coconino.sql import facts
 from coconino.sql.relations import Relation
 from coconino.sql.resolving.scope import Attribute
 from coconino.sql.trees import column, outputs, select, sources
-
-_HIDDEN = "hidden_columns"  # in a SELECT's meta: each one's name, and its position in the query below
 
 
 def hiding(relation: Relation, names: Collection[str]) -> Relation:
@@ -28,7 +27,7 @@ def relation_of(query: exp.Select, attributes: Sequence[Attribute]) -> Relation:
     uniques, given = [each.unique for each in visible], outputs(query)
     if uniques != given:
         query = select(uniques, query.copy())
-        query.meta[_HIDDEN] = [(each.name, given.index(each.unique)) for each in attributes if each.hidden]
+        facts.HIDDEN_COLUMNS.set(query, [(each.name, given.index(each.unique)) for each in attributes if each.hidden])
     return Relation(query, [each.name for each in visible])
 
 
@@ -36,11 +35,13 @@ def with_hidden(relation: Relation, qualifier: str = "") -> tuple[exp.Select, li
     """A query that gives the relation's columns and then its hidden ones, and the attributes of them all."""
     query, uniques = relation.query, outputs(relation.query)
     attributes = [Attribute(name, unique, qualifier) for name, unique in zip(relation.names, uniques)]
-    if not query.meta_get(_HIDDEN):
+    if not facts.HIDDEN_COLUMNS.get(query):
         return query, attributes
     query = query.copy()
     below = outputs(sources(query)[0])
-    for name, position in query.meta.pop(_HIDDEN):
+    hidden = facts.HIDDEN_COLUMNS.of(query)
+    facts.HIDDEN_COLUMNS.clear(query)
+    for name, position in hidden:
         attributes.append(_hidden(name, below[position], qualifier))
         if below[position] not in uniques:
             query.append("expressions", column(below[position]))

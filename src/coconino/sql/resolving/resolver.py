@@ -7,7 +7,8 @@ from typing import Any
 from sqlglot import exp
 
 from coconino.errors import AnalysisException
-from coconino.sql.builtin_calls import NAME, call_node, spelled
+from coconino.sql import facts
+from coconino.sql.builtin_calls import call_node, spelled
 from coconino.sql.dialect.parsing import SPARK, position
 from coconino.sql.dialect.refusals import Unsupported, refuse_others, unsupported
 from coconino.sql.naming.expressions import declared_name
@@ -17,7 +18,7 @@ from coconino.sql.resolving.checks import check_placement, check_select
 from coconino.sql.resolving.from_items import Item, attach, column_aliases, expand_star, merge_keys, name_columns
 from coconino.sql.resolving.hidden import with_hidden
 from coconino.sql.resolving.scope import Attribute, Scope
-from coconino.sql.resolving.shorthands import ATTRIBUTE, write_out
+from coconino.sql.resolving.shorthands import write_out
 from coconino.sql.resolving.spatial_calls import BINDABLE, bind_call
 from coconino.sql.trees import (
     aggregates,
@@ -27,7 +28,7 @@ from coconino.sql.trees import (
     fresh,
     identifier,
     is_aggregate,
-    join_kind,
+    join_type_of,
     names_of,
     outputs,
     own_nodes,
@@ -151,7 +152,7 @@ class Resolver:
                 join.set("on", exp.true())
             elif join.args.get("on") and join.kind == "CROSS":
                 join.set("kind", None)
-            if join_kind(join) not in ("semi", "anti"):
+            if join_type_of(join) not in ("semi", "anti"):
                 attributes = both
         for view in node.args.get("laterals") or ():
             refuse_others(view, "this", "view", "outer", "alias")
@@ -208,7 +209,7 @@ class Resolver:
                 select(outputs(relation.query), exp.Subquery(this=relation.query, sample=sample)), relation.names
             )
         if qualifier in self.broadcast or (isinstance(node, exp.Table) and node.name.lower() in self.broadcast):
-            relation.query.meta["broadcast"] = True
+            facts.BROADCAST.set(relation.query, True)
         source, attributes = attach(relation, qualifier)
         return source, [*attributes, *hidden]
 
@@ -360,7 +361,7 @@ class Resolver:
             return self._subquery(node, scope)
         if isinstance(node, exp.Subquery) and (_has_modifiers(node) or node.args.get("with_")):
             return as_source(self._subquery(node, scope))
-        if isinstance(node, (exp.CurrentDate, exp.CurrentTimestamp)) and not node.meta_get(NAME):
+        if isinstance(node, (exp.CurrentDate, exp.CurrentTimestamp)) and not facts.NAME.get(node):
             return found[0].value() if (found := scope.find([spelled(node)[0]])) else node
         if isinstance(node, (exp.Alias, exp.Aliases)):
             raise AnalysisException("AS can only name a whole item of a select list, or a field of a struct.")
@@ -391,7 +392,7 @@ class Resolver:
         return query
 
     def _column(self, node: exp.Column, scope: Scope) -> exp.Expr:
-        if attribute := node.meta_get(ATTRIBUTE):
+        if attribute := facts.ATTRIBUTE.get(node):
             return attribute.value()
         if node.is_star:
             raise unsupported(node)

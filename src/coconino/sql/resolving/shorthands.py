@@ -3,11 +3,11 @@
 from sqlglot import exp
 
 from coconino.errors import AnalysisException
+from coconino.sql import facts
 from coconino.sql.resolving.from_items import expand_star
 from coconino.sql.resolving.scope import Attribute
 from coconino.sql.trees import identifier, own_nodes
 
-ATTRIBUTE = "attribute"  # in the meta of a column that a star stood for
 _WINDOW_PARTS = ("partition_by", "order", "spec")
 
 
@@ -51,7 +51,8 @@ def _expand(star: exp.Expr, attributes: list[Attribute]) -> None:
         raise AnalysisException("A star can only be an item of a select list, or stand for a function's arguments.")
     columns: list[exp.Expr] = []
     for attribute in expand_star(star, attributes):
-        (column := exp.Column(this=identifier(attribute.name))).meta[ATTRIBUTE] = attribute
+        column = exp.Column(this=identifier(attribute.name))
+        facts.ATTRIBUTE.set(column, attribute)
         is_field = isinstance(call, exp.Struct)
         columns.append(exp.PropertyEQ(this=identifier(attribute.name), expression=column) if is_field else column)
     star.replace(columns)

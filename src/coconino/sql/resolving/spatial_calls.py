@@ -11,6 +11,7 @@ from coconino.errors import AnalysisException
 from coconino.spatial import FUNCTIONS, Function
 from coconino.spatial.declaration import Role
 from coconino.spatial.expansions import sql_of
+from coconino.sql import facts
 from coconino.sql.dialect.parsing import literal, parse
 from coconino.sql.resolving.barrier import barrier_condition
 from coconino.sql.resolving.scope import Scope
@@ -18,7 +19,6 @@ from coconino.sql.trees import call, cast, identifier, renamed_copy, role_of, un
 from coconino.types import GeometryType, SpatialType, StructType
 
 BINDABLE = (exp.Anonymous, exp.Filter, exp.Window)
-COLUMN_NAMES = "column names"  # in the meta of a statistic's call: what the user called its arguments
 
 
 def is_spatial_name(name: str) -> bool:
@@ -30,7 +30,7 @@ def parse_expansion(sql: str) -> exp.Expr:
     """SQL from the catalog, which may call internal functions."""
     tree = parse(sql)
     for node in tree.find_all(exp.Anonymous):
-        node.meta["internal"] = node.name.startswith("coconino_")
+        facts.INTERNAL.set(node, node.name.startswith("coconino_"))
     return tree
 
 
@@ -58,7 +58,7 @@ def _expansion(node: exp.Expr, arguments: list[exp.Expr]) -> exp.Expr:
     query = parse_expansion(f"SELECT {sql_of(overload, list(values))}")
     for each in list(query.walk())[::-1]:
         if isinstance(each, exp.Column):
-            each.replace(renamed_copy(values[each.name])).meta["argument"] = True  # type: ignore[arg-type]
+            facts.ARGUMENT.set(each.replace(renamed_copy(values[each.name])), True)  # type: ignore[arg-type]
         elif isinstance(each, exp.Anonymous):
             each.replace(_checked(each, ""))
     return query.expressions[0].pop()
@@ -74,8 +74,8 @@ def _aggregate(node: exp.Expr, outermost: exp.Expr) -> exp.Expr:
     if isinstance(node.parent, exp.Filter):  # NULL rows are skipped anyway, and Spark has no FILTER in a window
         value = when(node.parent.expression.this, value)
     holder = exp.Paren(this=_expansion(node, [value]))
-    own = holder.walk(prune=lambda each: bool(each.meta_get("argument")))  # sqlglot[c] insists on a bool
-    for part in [each for each in own if isinstance(each, exp.AggFunc) and not each.meta_get("argument")]:
+    own = holder.walk(prune=lambda each: bool(facts.ARGUMENT.get(each)))  # sqlglot[c] insists on a bool
+    for part in [each for each in own if isinstance(each, exp.AggFunc) and not facts.ARGUMENT.get(each)]:
         dedupes = is_distinct and isinstance(part, exp.ArrayAgg) and not FUNCTIONS[node.name.lower()].overloads[0].fold
         if window:
             over = part.replace(window.copy())
@@ -98,13 +98,13 @@ def _statistic(node: exp.Expr, scope: Scope | None) -> exp.Expr:
         elif isinstance(argument, exp.Null) and parameter.type == StructType():
             fields = [exp.PropertyEQ(this=identifier(each.name), expression=each.value()) for each in columns]
             argument.replace(exp.Struct(expressions=fields))
-    node.meta[COLUMN_NAMES] = names
+    facts.COLUMN_NAMES.set(node, names)
     return node
 
 
 def _checked(node: exp.Anonymous, where: str) -> exp.Expr:
     name, arguments = node.name.lower(), node.expressions
-    if node.meta_get("internal"):
+    if facts.INTERNAL.get(node):
         return node
     if isinstance(node.parent, exp.Dot) and node.arg_key == "expression" and not name.startswith("coconino_"):
         return exp.Anonymous(this=identifier(node.name), expressions=arguments)  # such as system.builtin.st_srid

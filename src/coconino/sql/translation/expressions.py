@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from sqlglot import exp
 
 from coconino.errors import AnalysisException, ParseException
+from coconino.sql import facts
 from coconino.sql.builtin_calls import spelled
 from coconino.sql.builtins import arithmetic, conditions
 from coconino.sql.builtins.aggregates import AGGREGATES, Use
@@ -223,7 +224,7 @@ class Expressions:
 
     def _cast(self, node: exp.Cast) -> Value:
         value, kind = self.value(node.this), declared_type(node.to)
-        is_literal = bool(node.meta_get("literal")) and value.literal is not None
+        is_literal = bool(facts.LITERAL.get(node)) and value.literal is not None
         if is_literal and kind in MOMENTS:
             if (moment := moment_literal(value.literal, kind)) is None:
                 raise ParseException(f"'{value.literal:.80}' is not a valid {kind.simpleString()} literal.")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from sqlglot import exp
 
+from coconino.sql import facts
 from coconino.sql.builtin_calls import spelled
 from coconino.sql.builtins.casts.coercion import as_decimal
 from coconino.sql.builtins.values import (
@@ -18,7 +19,7 @@ from coconino.sql.builtins.values import (
     TIMESTAMP,
     is_number,
 )
-from coconino.sql.trees import call_name, join_kind, names_of, outputs, own_nodes, references, unwrapped
+from coconino.sql.trees import call_name, join_type_of, names_of, outputs, own_nodes, references, unwrapped
 from coconino.types import ArrayType, DataType, DecimalType
 
 
@@ -108,7 +109,7 @@ class Nullability:
     def _of_select(self, query: exp.Expr) -> list[bool]:
         left = self._read(query.args["from_"].this) if query.args.get("from_") else []
         for join in query.args.get("joins") or ():
-            right, kind = self._read(join.this), join_kind(join)
+            right, kind = self._read(join.this), join_type_of(join)
             self._required -= {
                 *(left if kind in ("right", "full") else ()),
                 *(right if kind in ("left", "full") else ()),
@@ -131,7 +132,7 @@ class Nullability:
             self._required.update(name for name, cells in columns if not any(map(self._of_value, cells)))
             return item.alias_column_names
         if isinstance(item, exp.Table):
-            source = item.meta_get("source")
+            source = facts.SOURCE.get(item)
             self._required.update(source.required if source else item.alias_column_names)  # without one it is range
             return [] if source else item.alias_column_names
         self.of_query(item)
@@ -161,7 +162,7 @@ class Nullability:
             return [node.this]
         if isinstance(node, exp.Cast):
             is_safe = not isinstance(node, exp.TryCast) and not self._casts_to_null([node.this], node)
-            return [] if node.meta_get("literal") else [node.this] if is_safe else None
+            return [] if facts.LITERAL.get(node) else [node.this] if is_safe else None
         if isinstance(node, exp.Case):
             results = [*(branch.args["true"] for branch in node.args["ifs"]), node.args.get("default") or exp.Null()]
             return None if self._casts_to_null(results, node) else results

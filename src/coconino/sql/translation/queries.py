@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from coconino.errors import AnalysisException
+from coconino.sql import facts
 from coconino.sql.builtin_calls import spelled
 from coconino.sql.builtins.casts.cast import cast
 from coconino.sql.builtins.casts.coercion import Widening, coerced, unified, wider
@@ -15,13 +16,12 @@ from coconino.sql.dialect.refusals import unsupported
 from coconino.sql.duckdb_text import quote_name
 from coconino.sql.translation.expressions import Expressions, applied
 from coconino.sql.trees import (
-    FROM_FILE,
     call_name,
     every,
     generates,
     is_aggregate,
     is_reference,
-    join_kind,
+    join_type_of,
     names_of,
     operands,
     outputs,
@@ -44,7 +44,7 @@ def _as(values: Sequence[Value], columns: Sequence[Value]) -> str:
 def _is_cheap(value: exp.Expr) -> bool:
     if isinstance(value, exp.Cast):  # as a join's radius is; a literal of another type means more than its value
         return isinstance(value.this, exp.Literal) and value.to.this == exp.DType.DOUBLE
-    if value.meta_get(FROM_FILE):
+    if facts.FROM_FILE.get(value):
         return _is_cheap(value.expressions[0])
     return call_name(value) == "ST_GeomFromWKB" and isinstance(value.expressions[0], exp.Column)
 
@@ -58,7 +58,7 @@ def _only_names_columns(node: exp.Expr, may_compute: bool) -> bool:
         if not all(isinstance(value, exp.Column) or (may_compute and _is_cheap(value)) for value in values):
             return False
         node = query.args["from_"].this
-    source = node.meta_get("source")
+    source = facts.SOURCE.get(node)
     return source is not None and not any("#" in name for name in source.columns)  # they could clash with ours
 
 
@@ -88,7 +88,7 @@ def _gathers_sorted_rows(query: exp.Select) -> bool:
     """Whether an aggregate that depends on the order of its rows gets them from an ORDER BY."""
     rows, between = query, list[exp.Expr]()
     while len(items := sources(rows)) == 1 and isinstance(items[0].this, exp.Select):
-        if (rows := items[0].this).args.get("order") or rows.meta_get("is_sorted"):
+        if (rows := items[0].this).args.get("order") or facts.IS_SORTED.get(rows):
             found = (node for value in query.expressions for node in own_nodes(value))
             gathers = any(
                 isinstance(node, (exp.ArrayAgg, exp.First, exp.Last)) and is_aggregate(node) for node in found
@@ -251,7 +251,7 @@ class Queries(Expressions):
         for join in node.args.get("joins") or ():
             item, condition = written(join.this), join.args.get("on")
             clauses.append(
-                f"{join_kind(join).upper()} JOIN {item} ON {self.condition(condition)}"
+                f"{join_type_of(join).upper()} JOIN {item} ON {self.condition(condition)}"
                 if condition
                 else f"CROSS JOIN {item}"
             )
