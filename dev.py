@@ -1,4 +1,4 @@
-"""Set up .venv if need be, then run a task in it: example, test, fuzz, compare, lint, docs or benchmark."""
+"""Set up .venv if need be, then run a task in it: example, test, fuzz, compare, judge, lint, docs or benchmark."""
 
 import os
 import shutil
@@ -18,6 +18,7 @@ COUNTS = f"SELECT name, airports FROM ({AIRPORTS}) ORDER BY airports DESC"
 SQL = ["-m", "coconino", "sql"]
 TABLES = ["--table", "examples/data/states.geojson", "--table", "examples/data/airports.csv"]
 TO_MAP = ["-o", "map.png", "--output-option", "column=airports", "--overwrite"]
+QUICK = ("-m", "not slow", "--numprocesses", "auto", "--dist", "loadfile")
 CHECK_LAYERS = ["-c", "from importlinter.cli import lint_imports_command as run; run(['--no-cache'])"]
 # Each task's extras, and its commands. Further arguments go to the last command.
 TASKS = {
@@ -25,6 +26,7 @@ TASKS = {
     "test": ("[test]", [["-m", "pytest", "-q"]]),
     "fuzz": ("[test]", [["tests/support/run_fuzzers.py"]]),
     "compare": ("[test]", [["tests/support/compare_with_spark.py"]]),
+    "judge": ("[judge]", [["tests/support/second_judge.py"]]),
     "lint": (
         "[test,lint]",
         [["-m", "ruff", "check"], ["-m", "ruff", "format", "--check"], CHECK_LAYERS, ["-m", "mypy"]],
@@ -60,6 +62,8 @@ def main(task: str = "", *arguments: str) -> int | str:
         return f"Usage: python3 dev.py {'|'.join(TASKS)} [arguments]"
     extras, commands = TASKS[task]
     install(extras)
+    if task == "test" and "--quick" in arguments:
+        arguments = (*QUICK, *(each for each in arguments if each != "--quick"))
     if task == "test" and not arguments:
         if shutil.which("java"):
             return test_all_engines(commands[0])

@@ -61,7 +61,7 @@ def batched(cases, size=12):
 _NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:[eE]-?\d+)?)")
 
 
-def _alike(actual, expected, tolerance):
+def alike(actual, expected, tolerance):
     """Fractions may differ by the tolerance. All other text, and so whether a number is whole, must be equal."""
     ours, theirs = _NUMBER.split(actual), _NUMBER.split(expected)
     return len(ours) == len(theirs) and all(
@@ -81,5 +81,5 @@ def check(session, case):
     actual, expected = [" | ".join(map(cell_text, row)) for row in session.sql(case.sql).collect()], case.expected
     if not re.search(r"ORDER BY[^()]*$", case.sql):
         actual, expected = sorted(actual), sorted(expected)
-    if len(actual) != len(expected) or not all(_alike(*pair, case.tolerance) for pair in zip(actual, expected)):
+    if len(actual) != len(expected) or not all(alike(*pair, case.tolerance) for pair in zip(actual, expected)):
         assert [row.split(" | ") for row in actual] == [row.split(" | ") for row in expected]
