@@ -10,8 +10,8 @@ import shapely
 from geometries import KINDS, geometries, with_extra_ordinates
 
 from coconino.geometry.geos.sanitising import without_empty_members
+from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.parts import carry_ordinates
-from coconino.spatial.stored import natively
 from coconino.spatial.topics.normalization import normalize
 
 pytestmark = pytest.mark.filterwarnings("ignore:invalid value:RuntimeWarning")
@@ -20,7 +20,7 @@ ROUNDS = int(os.environ.get("COCONINO_TEST_ROUNDS", "1"))  # raise it for a long
 
 def call(name, *arguments):
     stored = [pa.array(shapely.to_wkb(x, include_srid=True)) if x.dtype == object else x for x in arguments]
-    return natively(name, *stored).to_pylist()
+    return kernel_of(name)(*stored).to_pylist()
 
 
 def assert_same(found, expected):

@@ -14,14 +14,14 @@ from geometries import geometries, with_extra_ordinates
 
 from coconino.errors import GeometryError
 from coconino.geometry.codecs.number_text import double_text
-from coconino.spatial.stored import natively
+from coconino.spatial.kernel_calls import kernel_of
 
 NUMBERS = int(os.environ.get("COCONINO_TEST_NUMBERS", "3000"))  # of each sort; raise it for a longer search
 _EXACT = Context(prec=1200, rounding=ROUND_HALF_EVEN)
 
 
 def read(texts):
-    return natively("ST_GeomFromWKT", pa.array(texts), np.zeros(len(texts), np.int64)).to_pylist()
+    return kernel_of("ST_GeomFromWKT")(pa.array(texts), np.zeros(len(texts), np.int64)).to_pylist()
 
 
 def stored(shapes):
@@ -29,7 +29,7 @@ def stored(shapes):
 
 
 def as_geojson(shapes):
-    return natively("ST_AsGeoJSON", stored(shapes), pa.array(["simple"] * len(shapes))).to_pylist()
+    return kernel_of("ST_AsGeoJSON")(stored(shapes), pa.array(["simple"] * len(shapes))).to_pylist()
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +60,7 @@ def test_wkt_has_the_shortest_digits_rounded_to_16_places(numbers):
     def expected(value):
         return f"{Decimal(repr(value)).quantize(Decimal('1e-16'), context=_EXACT):f}".rstrip("0").rstrip(".")
 
-    texts = natively("ST_AsText", stored(shapely.points(numbers, 1))).to_pylist()
+    texts = kernel_of("ST_AsText")(stored(shapely.points(numbers, 1))).to_pylist()
     assert texts == [f"POINT ({expected(value)} 1)" for value in numbers]
 
 
@@ -91,7 +91,7 @@ def test_wkt_is_read_as_shapely_reads_it(shapes):
 
 def test_wkt_is_written_as_shapely_writes_it_and_reads_back(shapes):
     shapes = [shapely.from_wkb(each) for each in read([shapely.to_wkt(each) for each in shapes])]  # 6 places
-    texts = natively("ST_AsText", stored(shapes)).to_pylist()
+    texts = kernel_of("ST_AsText")(stored(shapes)).to_pylist()
     assert texts == [re.sub(r"(?<=[ZM]) \(", "(", shapely.to_wkt(each)) for each in shapes]
     assert read(texts) == stored(shapes).to_pylist()
 
@@ -133,7 +133,7 @@ def test_wkt_that_is_cut_short_is_refused():
 
 
 def from_geojson(texts):
-    return natively("ST_GeomFromGeoJSON", pa.array(texts)).to_pylist()
+    return kernel_of("ST_GeomFromGeoJSON")(pa.array(texts)).to_pylist()
 
 
 def test_geojson_reads_back_in_any_order_of_members(shapes):

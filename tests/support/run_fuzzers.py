@@ -25,7 +25,7 @@ from fuzz import functions, guards, indexes, predicates, queries, readers
 from fuzz.guards import ONE_BY_ONE, last_note, note, run_guarded
 
 from coconino.native.call import Call, Span, emit
-from coconino.native.kernel import no_finish, row_kernel
+from coconino.native.kernel import row_kernel
 from coconino.native.memory import octets
 from coconino.types import BinaryType, LongType
 
@@ -120,7 +120,7 @@ def _careless(call: Call, value: Span, read: int, written: int) -> int:
 
 def check_the_checks():
     """A run proves nothing unless one byte too far, and a hang, are caught."""
-    kernel = row_kernel(_careless, (BinaryType(), LongType(), LongType()), LongType(), no_finish)
+    kernel = row_kernel(_careless, (BinaryType(), LongType(), LongType()), LongType())
 
     def touch(read, written, at_end):
         return lambda rng, count: run_guarded(kernel, [(b"12345", read, written)], at_end)

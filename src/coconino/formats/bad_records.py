@@ -14,7 +14,7 @@ import pyarrow as pa
 from coconino.config.options import Options
 from coconino.errors import GeometryError, shorten
 from coconino.formats.file_scan import BadFile, Columns
-from coconino.native.arrow import RowFailure, run_on_rows
+from coconino.native.arrow import RowFailure
 from coconino.spatial import FUNCTIONS
 from coconino.spatial.evaluation import evaluate
 from coconino.spatial.values import bitmap, present
@@ -77,7 +77,7 @@ class BadRecords:
         """The values as read by a native constructor such as `st_geomfromwkb`, with NULL for the bad ones."""
         overload = FUNCTIONS[function].overloads[0]
         try:
-            return run_on_rows(overload.kernel, [values], len(values))
+            return overload.kernel(values, blame_row=True)
         except RowFailure as failed:
             if not isinstance(failed.cause, GeometryError):
                 raise failed.cause from None

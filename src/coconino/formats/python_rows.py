@@ -11,7 +11,7 @@ import pyarrow as pa
 import shapely
 
 from coconino import types
-from coconino.spatial.stored import natively
+from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.values import SHAPES, from_python
 from coconino.temporal.zones import in_utc
 
@@ -144,7 +144,7 @@ def to_column(values: Sequence[Any], kind: types.DataType) -> pa.Array:
 def _checked(array: pa.Array, kind: types.DataType) -> pa.Array:
     """Shapely can hold what a geometry value cannot, such as an empty ring, or collections nested without limit."""
     if kind in SHAPES:
-        return natively("ST_GeomFromWKB", array)
+        return kernel_of("ST_GeomFromWKB")(array)
     if not types.has_spatial(kind):
         return array
     if isinstance(kind, types.StructType):

@@ -14,7 +14,7 @@ from coconino.geometry.sphere.great_circle import EARTH_RADIUS
 from coconino.join.condition import Condition, Test
 from coconino.join.index import Index, Keys
 from coconino.join.nearest import RANK_DISTANCE
-from coconino.native.arrow import from_numpy, run, to_numpy
+from coconino.native.arrow import from_numpy, to_numpy
 
 PAIRS = pa.schema({"left": pa.int64(), "right": pa.int64(), "distance": pa.float64()})
 ROW_OVERHEAD = 96  # bytes that a row takes in a cell beyond its geometry: ids, boxes and sort keys
@@ -71,7 +71,7 @@ class CellJoin:
     def _distances(self, queries: pa.Array, rows: np.ndarray, objects: pa.Array, matches: np.ndarray) -> np.ndarray:
         on_sphere = from_numpy(np.full(len(rows), self.condition.on_sphere, np.uint8))
         pairs = queries.take(from_numpy(rows)), objects.take(from_numpy(matches))
-        return to_numpy(run(RANK_DISTANCE, *pairs, on_sphere), np.float64)
+        return to_numpy(RANK_DISTANCE(*pairs, on_sphere), np.float64)
 
     def index(self, cell: int, built: Rows) -> Index:
         """`built` must be in the order of its ids, by which KNN breaks ties."""

@@ -20,11 +20,11 @@ from coconino.join.condition import Condition, Padding, Test
 from coconino.join.indexed import Filing, Indexed, file_rows, free_shapes
 from coconino.join.nearest import PROBE_NEAREST, drop_surplus_twins
 from coconino.join.overlap import PROBE_BOXES, PROBE_NEAR, PROBE_RELATED
-from coconino.native.arrow import arrow_call, from_numpy, pointer_to, run, to_numpy
+from coconino.native.arrow import arrow_call, from_numpy, pointer_to, to_numpy
 from coconino.native.call import failure
 from coconino.native.handles import published
 from coconino.native.threads import for_each, worthwhile
-from coconino.spatial.stored import natively
+from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.systems import ON_GLOBE
 from coconino.types import DoubleType, GeometryType
 
@@ -59,7 +59,7 @@ class Filed(NamedTuple):
 
 def known_srids(geometries: pa.Array) -> list[int]:
     """The distinct SRIDs other than 0."""
-    return [srid for srid in natively("ST_SRID", geometries).unique().to_pylist() if srid] if len(geometries) else []
+    return [srid for srid in kernel_of("ST_SRID")(geometries).unique().to_pylist() if srid] if len(geometries) else []
 
 
 def file_batches(batches: Sequence[Keys], on_sphere: bool, threads: int = 1) -> Filed:
@@ -120,7 +120,7 @@ class Index:
         index._expect(filed.srids, condition.needs_degrees)
         for batch in batches if condition.needs_degrees else ():
             with _in_join():
-                run(ON_GLOBE, batch.geometries)
+                ON_GLOBE(batch.geometries)
         if condition.test == Test.NEAREST:
             index._plant_for_nearest(filed.items, threads)
         else:
@@ -192,7 +192,7 @@ class Index:
         """The matching rows for each of the given ones."""
         with self.published() as handle, _in_join():
             handles = from_numpy(np.full(len(keys.geometries), handle))
-            return run(PROBES[self.condition.test], handles, keys.geometries, keys.radii_or_zeros())
+            return PROBES[self.condition.test](handles, keys.geometries, keys.radii_or_zeros())
 
     def pairs(self, keys: Keys) -> tuple[np.ndarray, np.ndarray]:
         """Each match as a place in `keys` and an indexed row."""

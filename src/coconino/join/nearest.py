@@ -14,7 +14,7 @@ from coconino.join.indexed import Indexed, given_shape, search_box, shape_of, va
 from coconino.join.probe import Found, add_match, probe_kernel
 from coconino.native.call import Call, Span, compare_bytes, reserve
 from coconino.native.compiler import EntryPoint
-from coconino.native.kernel import no_finish, row_kernel
+from coconino.native.kernel import row_kernel
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import Pointer, Record, greatest, least, local, records, size_of, stack_words
 from coconino.types import BooleanType, DoubleType, GeometryType
@@ -141,7 +141,7 @@ def rank_distance(call: Call, a: Span, b: Span, on_sphere: bool) -> float:
 
 
 PROBE_NEAREST = probe_kernel(_search, _separation)
-RANK_DISTANCE = row_kernel(rank_distance, (GeometryType(), GeometryType(), BooleanType()), DoubleType(), no_finish)
+RANK_DISTANCE = row_kernel(rank_distance, (GeometryType(), GeometryType(), BooleanType()), DoubleType())
 
 
 @EntryPoint

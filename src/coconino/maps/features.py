@@ -17,8 +17,8 @@ from coconino.geometry.wkb import HAS_SRID, POINT
 from coconino.maps.arcs import flattened
 from coconino.native.arrow import from_numpy, to_numpy
 from coconino.planner.settings import crs_options
+from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.parts import single_parts
-from coconino.spatial.stored import natively
 from coconino.spatial.topics.transformation import TRANSFORM_WITH_SETTINGS
 from coconino.spatial.values import from_arrow, to_arrow
 from coconino.types import GeometryType, StringType
@@ -54,7 +54,7 @@ class Features:
         return single_parts(from_arrow(self.geometries, GeometryType()))
 
     def srids(self) -> np.ndarray:
-        return to_numpy(natively("ST_SRID", self.geometries), np.int32) if len(self.geometries) else np.zeros(0, int)
+        return to_numpy(kernel_of("ST_SRID")(self.geometries), np.int32) if len(self.geometries) else np.zeros(0, int)
 
     def moved_to(self, crs: str, assumed: int = 0) -> "Features":
         """Values with no SRID are taken for longitudes and latitudes or, if they cannot be, as in the `assumed` one."""
@@ -71,10 +71,10 @@ class Features:
         sources[sources == 0] = assumed if outside.any() else LON_LAT
         if all(f"EPSG:{each}" == crs for each in np.unique(sources)):
             return self
-        labelled = natively("ST_SetSRID", self.geometries, sources)
+        labelled = kernel_of("ST_SetSRID")(self.geometries, sources)
         blank, target, settings = (to_arrow([each], StringType()) for each in ("", crs, self.options.to_text()))
         lenient = np.ones(1, np.uint8)  # a world map reaches beyond the area of any local datum
-        moved = natively(TRANSFORM_WITH_SETTINGS, labelled, blank, target, lenient, settings)
+        moved = kernel_of(TRANSFORM_WITH_SETTINGS)(labelled, blank, target, lenient, settings)
         return replace(self, geometries=moved)
 
 
@@ -148,7 +148,7 @@ def collect(df: Any, geometry: str | None, names: Sequence[str], max_rows: int, 
             "max_rows. A picture takes many more rows than an interactive map."
         )
     geometries = table[0].cast(pa.large_binary()).combine_chunks()
-    if len(table) and (empty := natively("ST_IsEmpty", geometries)).false_count < len(table):
+    if len(table) and (empty := kernel_of("ST_IsEmpty")(geometries)).false_count < len(table):
         table, geometries = table.filter(pc.invert(empty)), geometries.filter(pc.invert(empty))  # NULLs go too
     if columns[drawn][1].startswith("geography"):
         geometries = flattened(geometries)

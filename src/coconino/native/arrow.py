@@ -1,4 +1,4 @@
-"""Run a native kernel over Arrow arrays."""
+"""Present Arrow arrays to a kernel, and turn its results into Arrow arrays."""
 
 import ctypes
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from coconino.native.call import Call, Column, failure, release_call
+from coconino.native.call import Call, Column, release_call
 from coconino.native.compiler import EntryPoint, keep_thread_state
 from coconino.native.handles import TABLE_ADDRESS
-from coconino.native.kernel import Kernel, layout
 from coconino.native.memory import copy_bytes, integers
 from coconino.native.stopping import CURRENT, STOPS_ADDRESS
-from coconino.types import ArrayType, DataType, StringType
+from coconino.types import ArrayType, BooleanType, DataType, DoubleType, IntegerType, LongType, StringType
 
+# Types are spelled as letters because a cached closure can hold a string, but not a list of kernels.
+_LETTERS = {DoubleType: "d", LongType: "l", IntegerType: "i", BooleanType: "b", ArrayType: "a"}
 NUMBERS = {"d": np.float64, "l": np.int64, "i": np.int32, "b": np.uint8}
 
 
@@ -24,6 +25,11 @@ class RowFailure(Exception):
 
     def __init__(self, row: int, cause: BaseException) -> None:
         self.row, self.cause = row, cause
+
+
+def layout(kind: DataType) -> str:
+    """How values of a type are stored: as a number of some width, a span of bytes ("s") or a list ("a")."""
+    return _LETTERS.get(type(kind), "s")
 
 
 def pointer_to(array: np.ndarray) -> Any:
@@ -99,24 +105,6 @@ def arrow_call(kinds: Sequence[DataType], arrays: Sequence[pa.Array], rows: int)
         release_call(ctypes.addressof(call))
 
 
-def run_on_rows(kernel: Kernel, arrays: Sequence[pa.Array], rows: int) -> pa.Array:
-    """The kernel's result for each row. Raises RowFailure."""
-    letter = layout(kernel.result)
-    with arrow_call(kernel.parameters, arrays, rows) as call:
-        results = np.zeros(call.rows, NUMBERS[letter]) if letter in NUMBERS else np.zeros((call.rows, 2), np.int64)
-        call.results = pointer_to(results)
-        if kernel.entry(ctypes.addressof(call)):
-            raise RowFailure(call.row, failure(call))
-        if letter == "s" and not call.changed and len(arrays[0]) == rows:
-            return arrays[0].cast(storage_type(kernel.result))
-        bitmap = ctypes.string_at(call.validity.address, (call.rows + 7) // 8) if call.has_nulls else None
-        validity = None if bitmap is None else pa.py_buffer(bitmap)
-        if letter in NUMBERS:
-            numbers = from_numpy(results, validity)
-            return numbers.cast(pa.bool_()) if letter == "b" else numbers
-        return from_spans(results, validity, kernel.result)
-
-
 def from_spans(spans: np.ndarray, validity: pa.Buffer | None, kind: DataType) -> pa.Array:
     """Copy strings, or lists of bigint, from a two-column array of addresses and byte lengths."""
     offsets = np.zeros(len(spans) + 1, np.int64)
@@ -127,14 +115,6 @@ def from_spans(spans: np.ndarray, validity: pa.Buffer | None, kind: DataType) ->
         buffers, members = [validity, pa.py_buffer(offsets // 8)], [from_numpy(data.view(np.int64))]
         return pa.Array.from_buffers(storage_type(kind), len(spans), buffers, children=members)
     return pa.Array.from_buffers(storage_type(kind), len(spans), [validity, pa.py_buffer(offsets), pa.py_buffer(data)])
-
-
-def run(kernel: Kernel, *arrays: pa.Array) -> pa.Array:
-    """The kernel's result for each row."""
-    try:
-        return run_on_rows(kernel, arrays, len(arrays[0]))
-    except RowFailure as failed:
-        raise failed.cause from None
 
 
 @EntryPoint

@@ -1,18 +1,32 @@
 """Turn a function of one row into a kernel over a batch."""
 
+import ctypes
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
 from numba import types
 from numba.extending import intrinsic
 
+from coconino.native.arrow import (
+    NUMBERS,
+    RowFailure,
+    arrow_call,
+    from_numpy,
+    from_spans,
+    layout,
+    pointer_to,
+    storage_type,
+)
 from coconino.native.call import (
     Call,
     Column,
     begin_batch,
     check_stopped,
+    failure,
     is_present,
     set_null,
     set_span,
@@ -22,7 +36,7 @@ from coconino.native.call import (
 from coconino.native.compiler import EntryPoint
 from coconino.native.linking import fails, inlined_kernel, kernel
 from coconino.native.memory import Pointer, doubles, int32s, integers, octets, records
-from coconino.types import ArrayType, BooleanType, DataType, DoubleType, IntegerType, LongType
+from coconino.types import DataType
 
 Finish = Callable[[Call], None]
 
@@ -34,6 +48,30 @@ class Kernel:
     entry: EntryPoint
     parameters: Sequence[DataType]
     result: DataType
+
+    def __call__(self, *arguments: pa.Array | np.ndarray, rows: int | None = None, blame_row: bool = False) -> pa.Array:
+        """The result for each row. This is how Python runs any kernel.
+
+        An argument is an Arrow array or NumPy numbers, and a constant if it has one row. `rows` defaults to the first
+        argument's length. With `blame_row`, an error comes wrapped in a `RowFailure`, which says which row caused it.
+        """
+        arrays = [from_numpy(each) if isinstance(each, np.ndarray) else each for each in arguments]
+        rows = len(arrays[0]) if rows is None else rows
+        letter = layout(self.result)
+        with arrow_call(self.parameters, arrays, rows) as call:
+            results = np.zeros(rows, NUMBERS[letter]) if letter in NUMBERS else np.zeros((rows, 2), np.int64)
+            call.results = pointer_to(results)
+            if self.entry(ctypes.addressof(call)):
+                raise RowFailure(call.row, failure(call)) if blame_row else failure(call)
+            if letter == "s" and not call.changed and len(arrays[0]) == rows:
+                return arrays[0].cast(storage_type(self.result))
+            validity = None
+            if call.has_nulls:
+                validity = pa.py_buffer(ctypes.string_at(call.validity.address, (rows + 7) // 8))
+            if letter not in NUMBERS:
+                return from_spans(results, validity, self.result)
+            numbers = from_numpy(results, validity)
+            return numbers.cast(pa.bool_()) if letter == "b" else numbers
 
 
 @inlined_kernel
@@ -71,8 +109,7 @@ def _write_boolean(call: Call, row: int, value: bool) -> None:
     octets(call.results)[row] = value
 
 
-# Types are spelled as letters because a cached closure can hold a string, but not a list of kernels.
-_LETTERS = {DoubleType: "d", LongType: "l", IntegerType: "i", BooleanType: "b", ArrayType: "a"}
+# By the letter that `layout` gives a type.
 _READERS = {"d": _read_double, "l": _read_long, "b": _read_boolean, "s": span_at, "a": spans_at}
 _WRITERS: dict[str, Any] = {
     "d": _write_double,
@@ -82,11 +119,6 @@ _WRITERS: dict[str, Any] = {
     "s": set_span,
     "a": set_span,
 }
-
-
-def layout(kind: DataType) -> str:
-    """How values of a type are stored: as a number of some width, a span of bytes ("s") or a list ("a")."""
-    return _LETTERS.get(type(kind), "s")
 
 
 @intrinsic(prefer_literal=True)
@@ -163,7 +195,9 @@ def _each_row(body: Callable[..., Any], write: Callable[..., None], finish: Fini
     finish(call)
 
 
-def row_kernel(body: Callable[..., Any], parameters: Sequence[DataType], result: DataType, finish: Finish) -> Kernel:
+def row_kernel(
+    body: Callable[..., Any], parameters: Sequence[DataType], result: DataType, finish: Finish = no_finish
+) -> Kernel:
     """Run `body(call, *arguments)` on each row with no NULL argument, then `finish`. None is a NULL result."""
     letters, write = "".join(map(layout, parameters)), _WRITERS[layout(result)]
     inlined_kernel(body)

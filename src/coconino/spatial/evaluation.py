@@ -10,10 +10,9 @@ import shapely
 
 from coconino.errors import SETTINGS_MARK, CoconinoError, GeometryError, shorten, without_settings
 from coconino.geometry.codecs.wkb_reader import VALIDATE
-from coconino.native.arrow import NUMBERS, RowFailure, from_numpy, run, run_on_rows
-from coconino.native.kernel import layout
+from coconino.native.arrow import NUMBERS, RowFailure, from_numpy, layout
 from coconino.spatial.declaration import Overload, Parameter
-from coconino.spatial.stored import natively
+from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.systems import check_on_globe, common_srids, labelled
 from coconino.spatial.values import SHAPES, arrow_type, bitmap, from_arrow, objects, present, to_arrow
 from coconino.types import ArrayType, BinaryType, DataType, DoubleType, StructType
@@ -27,7 +26,7 @@ def evaluate(overload: Overload, arrays: Sequence[pa.Array], rows: int) -> pa.Ar
     try:
         srids = common_srids(overload.types, arrays, rows) if any(overload.meeting) else None
         if overload.is_native:
-            results = run_on_rows(overload.kernel, arrays, rows)
+            results = overload.kernel(*arrays, rows=rows, blame_row=True)
         else:
             results = (_evaluate_on_globe if overload.on_globe else _evaluate_library)(overload, arrays, rows)
         return results if srids is None or overload.result not in SHAPES else labelled(results, srids)
@@ -158,8 +157,8 @@ def _shown(value: Any, kind: DataType) -> str:
         return f"[{', '.join(_shown(member, kind.elementType) for member in value[:20])}]"
     if kind in SHAPES:
         try:
-            checked = run(VALIDATE, to_arrow([value], BinaryType()))
-            return str(natively("ST_AsText", checked)[0].as_py())
+            checked = VALIDATE(to_arrow([value], BinaryType()))
+            return str(kernel_of("ST_AsText")(checked)[0].as_py())
         except GeometryError:
             pass
     return value[:200].hex().upper() if isinstance(value, bytes) else str(value)

@@ -1,35 +1,29 @@
-"""Let a library function run a native one over its batches, so that their logic is written once."""
+"""Find the kernel of a native function, so that Python code can call it and need not repeat its logic."""
 
 import functools
 import inspect
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from coconino.native.arrow import RowFailure, run_on_rows
-from coconino.native.kernel import Kernel, no_finish, row_kernel
+from coconino.native.kernel import Kernel, row_kernel
 from coconino.spatial.declaration import FUNCTIONS
 from coconino.spatial.signatures import accepted_type, sql_type
-from coconino.spatial.values import from_arrow, to_arrow
-from coconino.types import DataType
 
 
 @functools.cache
-def _compiled(body: Callable[..., Any]) -> tuple[Kernel, list[DataType], DataType]:
-    signature = inspect.signature(body)
-    types = [accepted_type(each.annotation) for each in list(signature.parameters.values())[1:]]
-    result = sql_type(signature.return_annotation)
-    declared = [each for function in FUNCTIONS.values() for each in function.overloads if each.body is body]
-    return declared[0].kernel if declared else row_kernel(body, tuple(types), result, no_finish), types, result
+def kernel_of(function: str | Callable[..., Any]) -> Kernel:
+    """The kernel for a SQL name, or for a body that is annotated as a native function, declared or not.
 
-
-def run_native(body: Callable[..., Any], *batches: Any) -> np.ndarray:
-    """`body` is written as a native function, but need not be declared. A later batch of one value is a constant."""
-    kernel, types, result = _compiled(body)
-    if not len(batches[0]):
-        return from_arrow(to_arrow([], result), result)
-    try:
-        return from_arrow(run_on_rows(kernel, list(map(to_arrow, batches, types)), len(batches[0])), result)
-    except RowFailure as failed:
-        raise failed.cause from None
+    A name gives its first native overload, which is the one on geometries. The kernel takes every parameter, even
+    those with defaults, and does not check that its arguments share a coordinate system.
+    """
+    if isinstance(function, str):
+        return next(each.kernel for each in FUNCTIONS[function.lower()].overloads if each.is_native)
+    for declared in FUNCTIONS.values():
+        for overload in declared.overloads:
+            if overload.body is function:
+                return overload.kernel
+    signature = inspect.signature(function)
+    _call, *parameters = signature.parameters.values()
+    types = tuple(accepted_type(each.annotation) for each in parameters)
+    return row_kernel(function, types, sql_type(signature.return_annotation))

@@ -6,9 +6,9 @@ import pyarrow as pa
 from coconino.geometry.editing.assembly import copy_with_srid
 from coconino.geometry.parts import kind_of, part_count, scan_geometries
 from coconino.geometry.wkb import POLYGON, TRUNCATED, header_size, srid_of, type_word, up_to
-from coconino.native.arrow import run, storage_type, to_numpy
+from coconino.native.arrow import storage_type, to_numpy
 from coconino.native.call import Call, Span, emit, fail
-from coconino.native.kernel import no_finish, row_kernel
+from coconino.native.kernel import row_kernel
 from coconino.native.memory import integers
 from coconino.types import ArrayType, BinaryType, GeometryType, LongType
 
@@ -37,14 +37,14 @@ def _lengths(call: Call, values: Span) -> Span:
     return Span(room.address, 8 * count)
 
 
-_BACK_TO_BACK = row_kernel(_back_to_back, (GeometryType(),), BinaryType(), no_finish)
-_LENGTHS = row_kernel(_lengths, (BinaryType(),), ArrayType(LongType()), no_finish)
+_BACK_TO_BACK = row_kernel(_back_to_back, (GeometryType(),), BinaryType())
+_LENGTHS = row_kernel(_lengths, (BinaryType(),), ArrayType(LongType()))
 
 
 def members_of(geometries: pa.Array) -> pa.Array:
     """Each row's members at the top level, with its SRID. A single geometry is its own member. No row may be NULL."""
-    joined = run(_BACK_TO_BACK, geometries)
-    lengths, (_, starts, data) = run(_LENGTHS, joined), joined.buffers()
+    joined = _BACK_TO_BACK(geometries)
+    lengths, (_, starts, data) = _LENGTHS(joined), joined.buffers()
     offsets = np.cumsum(np.r_[np.frombuffer(starts, np.int64)[joined.offset], to_numpy(lengths.values, np.int64)])
     members = pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), data])
     return pa.Array.from_buffers(

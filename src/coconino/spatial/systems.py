@@ -20,11 +20,11 @@ from coconino.crs.srids import WGS84
 from coconino.geometry.bounds import planar_bounds
 from coconino.geometry.parts import with_srid
 from coconino.geometry.wkb import srid_of
-from coconino.native.arrow import RowFailure, arrow_call, from_numpy, pointer_to, run, run_on_rows
+from coconino.native.arrow import RowFailure, arrow_call, from_numpy, pointer_to
 from coconino.native.call import Call, Span, fail, failure, is_present, is_set, problem, set_span, span_at, spans_at
 from coconino.native.callbacks import DONE, for_kernels
 from coconino.native.compiler import EntryPoint, immortal
-from coconino.native.kernel import no_finish, row_kernel
+from coconino.native.kernel import row_kernel
 from coconino.native.linking import fails, inlined_kernel, kernel
 from coconino.native.memory import address_of, integers, load_unordered, records
 from coconino.types import ArrayType, DataType, GeographyType, GeometryType, LongType
@@ -118,12 +118,12 @@ def on_globe(call: Call, value: Span) -> Span:
     return value
 
 
-ON_GLOBE = row_kernel(on_globe, [GeometryType()], GeometryType(), no_finish)
+ON_GLOBE = row_kernel(on_globe, [GeometryType()], GeometryType())
 
 
 def check_on_globe(values: pa.Array) -> pa.Array:
     """`on_globe` for a batch. Raises RowFailure."""
-    return run_on_rows(ON_GLOBE, [values], len(values))
+    return ON_GLOBE(values, blame_row=True)
 
 
 def meeting_arguments(kinds: Sequence[DataType]) -> tuple[int, int]:
@@ -184,12 +184,12 @@ def label_results(call: Call, singles: int, lists: int) -> None:
             set_span(call, row, _labelled(call, value, _common_srid(call, singles, lists, row)))
 
 
-_LABELLED = row_kernel(_labelled, [GeometryType(), LongType()], GeometryType(), no_finish)
+_LABELLED = row_kernel(_labelled, [GeometryType(), LongType()], GeometryType())
 
 
 def labelled(results: pa.Array, srids: np.ndarray) -> pa.Array:
     """`label_results` for a batch, given `common_srids`."""
-    return run(_LABELLED, results, from_numpy(srids)) if srids.any() else results
+    return _LABELLED(results, from_numpy(srids)) if srids.any() else results
 
 
 @inlined_kernel

@@ -18,9 +18,9 @@ import pyarrow as pa
 import shapely
 
 from coconino.geometry.codecs.number_text import box_text
-from coconino.native.arrow import NUMBERS, from_numpy, storage_type, to_numpy
-from coconino.native.kernel import layout
-from coconino.spatial.stored import natively
+from coconino.native.arrow import NUMBERS, from_numpy, layout, storage_type, to_numpy
+from coconino.native.kernel import Kernel
+from coconino.spatial.kernel_calls import kernel_of
 from coconino.types import (
     ArrayType,
     BinaryType,
@@ -125,6 +125,13 @@ def to_arrow(values: Any, kind: DataType) -> pa.Array:
     )
 
 
+def via_arrow(kernel: Kernel, *batches: Any) -> np.ndarray:
+    """Convert batches to Arrow, call a kernel on them, and convert its result to a batch."""
+    if not len(batches[0]):
+        return from_arrow(to_arrow([], kernel.result), kernel.result)
+    return from_arrow(kernel(*map(to_arrow, batches, kernel.parameters)), kernel.result)
+
+
 def to_python(kind: DataType, stored: bytes) -> Any:
     """A value of a spatial type, as users get it."""
     if kind in _BOX_ORDINATES:
@@ -142,4 +149,4 @@ def from_python(value: Any) -> bytes:
 def spatial_text(value: Any) -> str:
     if isinstance(value, (Box2D, Box3D)):
         return box_text(dataclasses.astuple(value))
-    return str(natively("ST_AsText", to_arrow([from_python(value)], BinaryType()))[0].as_py())
+    return str(kernel_of("ST_AsText")(to_arrow([from_python(value)], BinaryType()))[0].as_py())

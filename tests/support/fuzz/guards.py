@@ -18,9 +18,9 @@ import shapely
 
 from coconino.errors import AnalysisException, CoconinoError, GeometryError
 from coconino.native import arrow
+from coconino.native.arrow import layout
 from coconino.native.call import Call
 from coconino.native.compiler import c_callback
-from coconino.native.kernel import layout
 from coconino.spatial.evaluation import evaluate
 from coconino.spatial.values import to_arrow
 from coconino.types import ArrayType, BinaryType, StringType
@@ -162,7 +162,9 @@ def _run_batch(kernel, rows, at_end):
             [at % 2 == 0 and at // 2 not in errors for at in range(8 * len(wanted))], 0, "little"
         ).data
         _POOL.used = used
-        results = arrow.run_on_rows(kernel, masked(), count).take(arrow.from_numpy(np.arange(0, count, 2))).to_pylist()
+        results = (
+            kernel(*masked(), rows=count, blame_row=True).take(arrow.from_numpy(np.arange(0, count, 2))).to_pylist()
+        )
     return [errors.get(row, result) for row, result in enumerate(results)]
 
 

@@ -10,7 +10,7 @@ from coconino import types
 from coconino.crs.srids import register_definitions
 from coconino.formats.parquet.notes import DEFINITIONS_KEY
 from coconino.native.arrow import storage_type
-from coconino.spatial.stored import natively
+from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.values import from_python, to_arrow, to_python
 
 
@@ -19,7 +19,7 @@ def _checked_bytes(value: Any) -> bytes:
     shape, stored = getattr(value, "geometry", value), from_python(value)
     has_holes = isinstance(shape, shapely.Polygon) and len(shape.interiors)
     if has_holes or isinstance(shape, (shapely.MultiPolygon, shapely.GeometryCollection)):
-        return natively("ST_GeomFromWKB", to_arrow([stored], types.BinaryType()))[0].as_py()
+        return kernel_of("ST_GeomFromWKB")(to_arrow([stored], types.BinaryType()))[0].as_py()
     return stored
 
 

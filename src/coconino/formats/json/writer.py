@@ -11,7 +11,7 @@ from coconino.formats.writing.parts import Rows
 from coconino.formats.writing.statistics import Findings, Survey, TextGeometries
 from coconino.formats.writing.text import TEXT_OPTIONS, check_text, copy, json_sql, object_sql
 from coconino.geometry.wkb import HAS_M
-from coconino.spatial.stored import natively
+from coconino.spatial.kernel_calls import kernel_of
 from coconino.sql.duckdb_text import quote_text
 
 OPTIONS = ("ignoreNullFields", "multiLine", *TEXT_OPTIONS)
@@ -85,7 +85,7 @@ def _feature_geometries(values: pa.Array, survey: Survey) -> pa.Array:
     if any(each & HAS_M for each in survey.dimensions):
         raise ExecutionError(f"GeoJSON cannot hold the M values of {survey.name}. Use ST_Force2D or ST_Force3D first.")
     if len(values) and {"Polygon", "MultiPolygon", "GeometryCollection"} & set(survey.kinds):
-        return survey.as_iso(natively("ST_ForcePolygonCCW", values))
+        return survey.as_iso(kernel_of("ST_ForcePolygonCCW")(values))
     return wkb
 
 

@@ -10,14 +10,14 @@ import pyarrow as pa
 import shapely
 
 from coconino.geometry.predicates.ring_nesting import MAY_BE_MISNESTED
-from coconino.native.arrow import run, to_numpy
+from coconino.native.arrow import to_numpy
 from coconino.spatial.values import present, to_arrow
 from coconino.types import BinaryType
 
 
 def with_rings_nested(values: pa.Array) -> pa.Array:
     """Geometry values in which each ring is a shell or a hole according to the rings around it."""
-    doubts = to_numpy(run(MAY_BE_MISNESTED, values).cast(pa.uint8()), np.uint8).astype(bool) & present(values)
+    doubts = to_numpy(MAY_BE_MISNESTED(values).cast(pa.uint8()), np.uint8).astype(bool) & present(values)
     if not doubts.any():
         return values
     listed = values.to_pylist()

@@ -16,7 +16,7 @@ from coconino.geometry.codecs.export import Export, export_rows
 from coconino.geometry.wkb import DIMENSIONS, KIND, TYPE_NAMES
 from coconino.native.arrow import arrow_call, pointer_to
 from coconino.native.call import failure
-from coconino.spatial.stored import natively
+from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.topics.internal import EXACT_TEXT
 from coconino.spatial.values import bitmap, present
 from coconino.types import GeometryType
@@ -82,7 +82,7 @@ class Survey:
     def as_wkt(self, values: pa.Array) -> pa.Array:
         """Take note of a batch, and give its text."""
         self.note(values)
-        return natively(EXACT_TEXT, values) if len(values) else pa.nulls(0, pa.large_string())
+        return kernel_of(EXACT_TEXT)(values) if len(values) else pa.nulls(0, pa.large_string())
 
     def _export(self, values: pa.Array, export: Export) -> None:
         if values.null_count == len(values) and not (export.bounds and len(values)):

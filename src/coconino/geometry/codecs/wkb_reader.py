@@ -21,7 +21,7 @@ from coconino.geometry.wkb import (
     write_header,
 )
 from coconino.native.call import Call, Span, emit, fail, problem
-from coconino.native.kernel import no_finish, row_kernel
+from coconino.native.kernel import row_kernel
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import Record, doubles, integers, local, octets, stack_words, uint32s
 from coconino.types import BinaryType, GeometryType
@@ -188,4 +188,4 @@ def validated(call: Call, wkb: Span) -> Span:
     return wkb if is_plain_point(wkb) or _is_plain_path(wkb) else _validate_any(call, wkb)
 
 
-VALIDATE = row_kernel(validated, (BinaryType(),), GeometryType(), no_finish)
+VALIDATE = row_kernel(validated, (BinaryType(),), GeometryType())

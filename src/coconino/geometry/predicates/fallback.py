@@ -17,10 +17,10 @@ from coconino.geometry.predicates.de9im import matrix_shows, relate_matrix
 from coconino.geometry.predicates.relations import UNDECIDED, YES, relate
 from coconino.geometry.shape import is_point_beyond, prepare_pair, workspace
 from coconino.geometry.wkb import KIND, MULTIPOLYGON, POLYGON, type_word
-from coconino.native.arrow import from_numpy, run, to_numpy
+from coconino.native.arrow import from_numpy, to_numpy
 from coconino.native.call import Call, Span, fail, reserve
 from coconino.native.callbacks import DONE, for_kernels
-from coconino.native.kernel import no_finish, row_kernel
+from coconino.native.kernel import row_kernel
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import Pointer, Record, address_of, octets, records, size_of
 from coconino.native.stopping import Pace
@@ -81,7 +81,7 @@ def _answer_by_matrix(call: Call, address: int) -> int:
     return int(matrix_shows(relate_matrix(call, first, second), question.relation))
 
 
-_BY_MATRIX = row_kernel(_answer_by_matrix, (LongType(),), LongType(), no_finish)
+_BY_MATRIX = row_kernel(_answer_by_matrix, (LongType(),), LongType())
 
 
 def _answer(address: int, count: int) -> None:
@@ -94,7 +94,7 @@ def _answer(address: int, count: int) -> None:
         # Sorted, so that a geometry that many rows share is prepared once.
         rows = rows[np.argsort(questions["a"][rows], kind="stable")]
         addresses = from_numpy(address + rows * questions.itemsize)
-        questions["answer"][rows] = to_numpy(run(_BY_MATRIX, addresses), np.int64)
+        questions["answer"][rows] = to_numpy(_BY_MATRIX(addresses), np.int64)
 
 
 def _answer_by_geos(questions: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ lies on another ring may count either way, so a doubt found here has to be settl
 
 from coconino.geometry.wkb import HOLE, POLYGON, Walk, next_path, start_walk, vertex
 from coconino.native.call import Call, Span, allocate
-from coconino.native.kernel import no_finish, row_kernel
+from coconino.native.kernel import row_kernel
 from coconino.native.linking import kernel
 from coconino.native.memory import Pointer, Record, local, records, size_of
 from coconino.types import BooleanType, GeometryType
@@ -92,4 +92,4 @@ def may_be_misnested(call: Call, value: Span) -> bool:
     return is_wrong
 
 
-MAY_BE_MISNESTED = row_kernel(may_be_misnested, (GeometryType(),), BooleanType(), no_finish)
+MAY_BE_MISNESTED = row_kernel(may_be_misnested, (GeometryType(),), BooleanType())

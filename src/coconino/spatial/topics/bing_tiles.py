@@ -13,10 +13,10 @@ from coconino.native.linking import kernel
 from coconino.native.memory import octets
 from coconino.spatial.covering import check_level, check_size, descend, distinct_by_row, map_members, points_and_shapes
 from coconino.spatial.declaration import st_function
-from coconino.spatial.kernel_calls import run_native
+from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.parts import by_row
 from coconino.spatial.signatures import Doubles, Geometries, Geometry, GeometryLists, Integers, Text, TextLists
-from coconino.spatial.values import objects
+from coconino.spatial.values import objects, via_arrow
 
 _MAX_ZOOM = 23
 _MAX_LATITUDE = 85.05112878
@@ -149,7 +149,7 @@ def tile_polygons(quad_keys: TextLists) -> GeometryLists:
     sql> SELECT ST_X(ST_Centroid(element_at(ST_BingTileToGeom(array('0', '1')), 2)))
     90.0
     """
-    return map_members(quad_keys, lambda keys: run_native(tile_polygon, keys))
+    return map_members(quad_keys, lambda keys: via_arrow(kernel_of(tile_polygon), keys))
 
 
 @st_function("ST_BingTilesAround")
@@ -159,11 +159,11 @@ def tiles_around(longitude: Doubles, latitude: Doubles, zoom_level: Integers) ->
     sql> SELECT ST_BingTilesAround(-170, 80, 2)
     [00, 02, 01, 03]
     """
-    middle, steps = run_native(tile_at, longitude, latitude, zoom_level), np.mgrid[-1:2, -1:2].reshape(2, 9)
-    x, y = (run_native(axis, middle)[:, None] + step for axis, step in zip((tile_column, tile_row), steps))
+    middle, steps = via_arrow(kernel_of(tile_at), longitude, latitude, zoom_level), np.mgrid[-1:2, -1:2].reshape(2, 9)
+    x, y = (via_arrow(kernel_of(axis), middle)[:, None] + step for axis, step in zip((tile_column, tile_row), steps))
     on_map = (np.minimum(x, y) >= 0) & (np.maximum(x, y) < 1 << zoom_level[:, None])
     rows = np.nonzero(on_map)[0]
-    return objects(by_row(run_native(tile, x[on_map], y[on_map], zoom_level[rows]), rows, len(middle)))
+    return objects(by_row(via_arrow(kernel_of(tile), x[on_map], y[on_map], zoom_level[rows]), rows, len(middle)))
 
 
 def _row_top(call: Call, y: int, zoom: int) -> float:
@@ -172,7 +172,7 @@ def _row_top(call: Call, y: int, zoom: int) -> float:
 
 
 def _bounds(x: np.ndarray, y: np.ndarray, zoom: int) -> np.ndarray:
-    south, north = run_native(_row_top, y + 1, [zoom]), run_native(_row_top, y, [zoom])
+    south, north = via_arrow(kernel_of(_row_top), y + 1, [zoom]), via_arrow(kernel_of(_row_top), y, [zoom])
     return np.column_stack([_west(x, zoom), south, _west(x + 1, zoom), north])
 
 
@@ -202,5 +202,7 @@ def covering_tiles(geometry: Geometries, zoom_level: int) -> TextLists:
     xy, rows, shapes, owners = points_and_shapes(geometry)
     check_size(shapes, owners, (360 / 2**zoom_level) ** 2, 510 / 2**zoom_level)
     which, x, y = descend(shapes, 1, zoom_level, _bounds, _meets)
-    keys = np.concatenate([run_native(tile_at, *xy.T.copy(), [zoom_level]), run_native(tile, x, y, [zoom_level])])
+    keys = np.concatenate(
+        [via_arrow(kernel_of(tile_at), *xy.T.copy(), [zoom_level]), via_arrow(kernel_of(tile), x, y, [zoom_level])]
+    )
     return distinct_by_row(keys.astype(str), np.concatenate([rows, owners[which]]), len(geometry))

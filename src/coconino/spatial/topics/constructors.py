@@ -25,8 +25,8 @@ from coconino.native.call import Call, Span, emit, fail, problem
 from coconino.native.linking import inlined_kernel
 from coconino.native.memory import doubles, local, octets, uint32s
 from coconino.spatial.declaration import st_function
+from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.signatures import Binary, Doubles, Geometry, StoredGeometries, Text
-from coconino.spatial.stored import natively
 
 EMBEDDED_SRID = -1
 NOT_HEX = problem("the text is not WKB in hexadecimal digits. For WKT, use ST_GeomFromWKT.")
@@ -113,9 +113,9 @@ def make_point_zm(x: Doubles, y: Doubles, z: Doubles | None, m: Doubles | None =
     forms = np.where(np.ma.getmaskarray(measures), 1 - np.ma.getmaskarray(heights), 2)
     z, m, srids = heights.filled(0), measures.filled(0), np.zeros(len(x), np.int64)
     points = [
-        natively("ST_Point", x, y),
-        natively("ST_PointZ", x, y, z, srids),
-        natively("ST_PointZM", x, y, z, m, srids),
+        kernel_of("ST_Point")(x, y),
+        kernel_of("ST_PointZ")(x, y, z, srids),
+        kernel_of("ST_PointZM")(x, y, z, m, srids),
     ]
     return pa.concat_arrays(points).take(from_numpy(forms * len(x) + np.arange(len(x))))
 

@@ -18,9 +18,9 @@ from coconino.geometry.wkb import (
     write_count,
     write_header,
 )
-from coconino.native.arrow import from_numpy, run
+from coconino.native.arrow import from_numpy
 from coconino.native.call import Call, Span, SpanPair, Spans, as_list, emit
-from coconino.native.kernel import no_finish, row_kernel
+from coconino.native.kernel import row_kernel
 from coconino.native.linking import inlined_kernel
 from coconino.native.memory import copy_bytes, doubles, local
 from coconino.spatial.declaration import st_function
@@ -144,8 +144,8 @@ def _polygon_with_holes(call: Call, shell: Span, holes: Spans) -> Span | None:
 
 
 # A native function is never given a NULL, so the two overloads that give NULL a meaning call these themselves.
-_EXTRACT = row_kernel(_extract, (GeometryType(), LongType(), LongType()), GeometryType(), no_finish)
-_POLYGON = row_kernel(_polygon_with_holes, (GeometryType(), ArrayType(GeometryType())), GeometryType(), no_finish)
+_EXTRACT = row_kernel(_extract, (GeometryType(), LongType(), LongType()), GeometryType())
+_POLYGON = row_kernel(_polygon_with_holes, (GeometryType(), ArrayType(GeometryType())), GeometryType())
 
 
 @st_function("ST_CollectionExtract")
@@ -156,7 +156,7 @@ def extract(collection: StoredGeometries, geom_type: Integers | None) -> StoredG
     MULTIPOINT ((1 2))
     """
     kinds: np.ma.MaskedArray = np.ma.asarray(geom_type)
-    return run(_EXTRACT, collection, from_numpy(kinds.filled(0)), to_arrow(np.ma.getmaskarray(kinds), LongType()))
+    return _EXTRACT(collection, from_numpy(kinds.filled(0)), to_arrow(np.ma.getmaskarray(kinds), LongType()))
 
 
 @st_function("ST_MakePolygon")
@@ -177,7 +177,7 @@ def make_polygon_with_holes(line_string: StoredGeometries, holes: GeometryLists 
     40.5
     """
     lists = [() if each is None else each for each in np.asarray(holes)]
-    return run(_POLYGON, line_string, to_arrow(lists, _POLYGON.parameters[1]))
+    return _POLYGON(line_string, to_arrow(lists, _POLYGON.parameters[1]))
 
 
 @st_function("ST_Polygon")
@@ -218,7 +218,7 @@ def line_merge(multi_line_string: Geometries) -> Geometries:
     return results
 
 
-_SEGMENTS = row_kernel(segments_of, (GeometryType(), BooleanType()), GeometryType(), no_finish)
+_SEGMENTS = row_kernel(segments_of, (GeometryType(), BooleanType()), GeometryType())
 
 
 @st_function("ST_LineSegments")
@@ -230,4 +230,4 @@ def line_segments(geometry: StoredGeometries, lenient: Booleans = True) -> Geome
     sql> SELECT ST_Collect(ST_LineSegments(ST_GeomFromWKT('LINESTRING (0 0, 1 1, 2 0)')))
     MULTILINESTRING ((0 0, 1 1), (1 1, 2 0))
     """
-    return members_of(run(_SEGMENTS, geometry, to_arrow(lenient, BooleanType())))
+    return members_of(_SEGMENTS(geometry, to_arrow(lenient, BooleanType())))

@@ -6,11 +6,11 @@ import shapely
 from coconino.errors import GeometryError
 from coconino.geometry.editing.skeleton import skeleton_arcs
 from coconino.spatial.declaration import st_function
-from coconino.spatial.kernel_calls import run_native
+from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.parts import NULL, carry_ordinates, check_finite, check_polygonal, parts_of, single_parts
 from coconino.spatial.signatures import Doubles, Geometries
 from coconino.spatial.topics.simplification import simplify_preserving_topology
-from coconino.spatial.values import objects
+from coconino.spatial.values import objects, via_arrow
 
 _MAX_SKELETON_VERTICES = 2000
 
@@ -118,7 +118,7 @@ def _at_most(polygon: shapely.Polygon, vertices: int) -> shapely.Polygon:
         return polygon
 
     def simplified(tolerance: float) -> shapely.Polygon:
-        return run_native(simplify_preserving_topology, objects([polygon]), np.array([tolerance]))[0]
+        return via_arrow(kernel_of(simplify_preserving_topology), objects([polygon]), np.array([tolerance]))[0]
 
     for _ in range(40):
         middle = (low + high) / 2

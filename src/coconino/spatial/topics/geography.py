@@ -8,7 +8,7 @@ from coconino.geometry.editing.assembly import copy_with_srid
 from coconino.geometry.wkb import checked_srid, up_to
 from coconino.native.call import Call, emit
 from coconino.spatial.declaration import st_function
-from coconino.spatial.kernel_calls import run_native
+from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.signatures import (
     Binary,
     Doubles,
@@ -20,11 +20,10 @@ from coconino.spatial.signatures import (
     StoredTexts,
     Texts,
 )
-from coconino.spatial.stored import natively
 from coconino.spatial.systems import on_globe
 from coconino.spatial.topics.constructors import from_wkt
 from coconino.spatial.topics.geohash import from_geohash_prefix
-from coconino.spatial.values import from_arrow, objects
+from coconino.spatial.values import from_arrow, objects, via_arrow
 from coconino.types import GeographyType
 
 
@@ -35,7 +34,7 @@ def geography_from_wkt(wkt: StoredTexts, srid: Integers = 0) -> StoredGeographie
     sql> SELECT ST_GeogFromWKT('LINESTRING (170 10, -170 10)')
     LINESTRING (170 10, -170 10)
     """
-    return natively("ST_GeomFromWKT", wkt, srid)
+    return kernel_of("ST_GeomFromWKT")(wkt, srid)
 
 
 @st_function("ST_GeogFromEWKT", try_form=True, on_globe=True)
@@ -45,7 +44,7 @@ def geography_from_ewkt(ewkt: StoredTexts) -> StoredGeographies:
     sql> SELECT ST_AsEWKT(ST_GeogFromEWKT('SRID=4326;POINT (1 2)'))
     SRID=4326; POINT (1 2)
     """
-    return natively("ST_GeomFromEWKT", ewkt)
+    return kernel_of("ST_GeomFromEWKT")(ewkt)
 
 
 @st_function("ST_GeogCollFromText", try_form=True, on_globe=True)
@@ -57,7 +56,7 @@ def geography_collection_from_text(wkt: Texts, srid: Integers = 0) -> Geographie
     """
     results = np.full(len(wkt), None, object)
     rows = np.flatnonzero([text.lstrip().upper().startswith("GEOMETRYCOLLECTION") for text in wkt])
-    results[rows] = run_native(from_wkt, wkt[rows], srid[rows])
+    results[rows] = via_arrow(kernel_of(from_wkt), wkt[rows], srid[rows])
     return results
 
 
@@ -121,7 +120,7 @@ def longitude(geography: StoredGeographies) -> Doubles:
     sql> SELECT ST_X(ST_GeogFromWKT('POINT (1 2)'))
     1.0
     """
-    return natively("ST_X", geography)
+    return kernel_of("ST_X")(geography)
 
 
 @st_function("ST_Y")
@@ -131,7 +130,7 @@ def latitude(geography: StoredGeographies) -> Doubles:
     sql> SELECT ST_Y(ST_GeogFromWKT('POINT (1 2)'))
     2.0
     """
-    return natively("ST_Y", geography)
+    return kernel_of("ST_Y")(geography)
 
 
 @st_function("ST_NPoints")
@@ -141,7 +140,7 @@ def vertex_count(geography: StoredGeographies) -> Integers:
     sql> SELECT ST_NPoints(ST_GeogFromWKT('LINESTRING (0 0, 1 1)'))
     2
     """
-    return natively("ST_NPoints", geography)
+    return kernel_of("ST_NPoints")(geography)
 
 
 @st_function("ST_NumGeometries")
@@ -151,7 +150,7 @@ def member_count(geography: StoredGeographies) -> Integers:
     sql> SELECT ST_NumGeometries(ST_GeogFromWKT('MULTIPOINT (0 0, 1 1)'))
     2
     """
-    return natively("ST_NumGeometries", geography)
+    return kernel_of("ST_NumGeometries")(geography)
 
 
 @st_function("ST_GeometryType")
@@ -161,7 +160,7 @@ def type_name(geography: StoredGeographies) -> Texts:
     sql> SELECT ST_GeometryType(ST_GeogFromWKT('POINT (1 2)'))
     ST_Point
     """
-    return natively("ST_GeometryType", geography)
+    return kernel_of("ST_GeometryType")(geography)
 
 
 @st_function("ST_AsText")
@@ -171,7 +170,7 @@ def geography_as_text(geography: StoredGeographies) -> Texts:
     sql> SELECT ST_AsText(ST_GeogFromWKT('POINT (1.25 2)'))
     POINT (1.25 2)
     """
-    return natively("ST_AsText", geography)
+    return kernel_of("ST_AsText")(geography)
 
 
 @st_function("ST_AsEWKT")
@@ -181,4 +180,4 @@ def geography_as_ewkt(geography: StoredGeographies) -> Texts:
     sql> SELECT ST_AsEWKT(ST_GeogFromWKT('POINT (1.25 2)', 4326))
     SRID=4326; POINT (1.25 2)
     """
-    return objects([text.replace(";", "; ") for text in natively("ST_AsEWKT", geography).to_pylist()])
+    return objects([text.replace(";", "; ") for text in kernel_of("ST_AsEWKT")(geography).to_pylist()])

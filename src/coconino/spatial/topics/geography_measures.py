@@ -16,15 +16,15 @@ from coconino.geometry.sphere.arc_distance import UNDECIDED, YES, containment, l
 from coconino.geometry.sphere.gnomonic import Map
 from coconino.geometry.sphere.great_circle import EARTH_RADIUS
 from coconino.geometry.wkb import make_point, srid_of
-from coconino.native.arrow import from_numpy, run, to_numpy
+from coconino.native.arrow import from_numpy, to_numpy
 from coconino.native.call import Call, Span
-from coconino.native.kernel import no_finish, row_kernel
+from coconino.native.kernel import row_kernel
 from coconino.spatial.declaration import st_function
-from coconino.spatial.kernel_calls import run_native
+from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.signatures import Booleans, Doubles, Geography, Geometry, StoredGeographies
 from coconino.spatial.systems import on_globe
 from coconino.spatial.topics import predicates
-from coconino.spatial.values import from_arrow
+from coconino.spatial.values import from_arrow, via_arrow
 from coconino.types import DoubleType, GeographyType, LongType
 
 CAP_CENTRE, CAP_ANGLE = "coconino_cap_centre", "coconino_cap_angle"
@@ -47,15 +47,15 @@ def _containment(call: Call, a: Span, b: Span) -> int:
     return containment(call, a, b)
 
 
-_AREA = row_kernel(_square_metres, _ONE, DoubleType(), no_finish)
-_LENGTH = row_kernel(_metres_along, _ONE, DoubleType(), no_finish)
-_DISTANCE = row_kernel(_metres_between, _TWO, DoubleType(), no_finish)
-_CONTAINMENT = row_kernel(_containment, _TWO, LongType(), no_finish)
+_AREA = row_kernel(_square_metres, _ONE, DoubleType())
+_LENGTH = row_kernel(_metres_along, _ONE, DoubleType())
+_DISTANCE = row_kernel(_metres_between, _TWO, DoubleType())
+_CONTAINMENT = row_kernel(_containment, _TWO, LongType())
 
 
 def metres_between(a: pa.Array, b: pa.Array) -> np.ndarray:
     """NaN where either is empty."""
-    return to_numpy(run(_DISTANCE, a, b), np.float64)
+    return to_numpy(_DISTANCE(a, b), np.float64)
 
 
 def shapes_at(geographies: pa.Array, rows: np.ndarray) -> np.ndarray:
@@ -70,7 +70,7 @@ def _settle(answers: np.ndarray, rows: np.ndarray, test: Callable[..., Any], a: 
         if not answers[row] and (chart := Map(outer)).reaches(inner):
             drawn[row] = chart.draw(outer, inner)
     if drawn:
-        answers[list(drawn)] = run_native(test, *np.array(list(drawn.values())).T)
+        answers[list(drawn)] = via_arrow(kernel_of(test), *np.array(list(drawn.values())).T)
     return answers
 
 
@@ -81,7 +81,7 @@ def area(geography: StoredGeographies) -> Doubles:
     sql> SELECT round(ST_Area(ST_GeogFromWKT('POLYGON ((0 0, 1 0, 1 1, 0 1, 0 0))')) / 1e6)
     12364.0
     """
-    return run(_AREA, geography)
+    return _AREA(geography)
 
 
 @st_function("ST_Length", on_globe=True)
@@ -91,7 +91,7 @@ def length(geography: StoredGeographies) -> Doubles:
     sql> SELECT round(ST_Length(ST_GeogFromWKT('LINESTRING (179.5 0, -179.5 0)')))
     111195.0
     """
-    return run(_LENGTH, geography)
+    return _LENGTH(geography)
 
 
 @st_function("ST_Distance", on_globe=True)
@@ -131,7 +131,7 @@ def contains(a: StoredGeographies, b: StoredGeographies) -> Booleans:
     sql> SELECT ST_Contains(ST_GeogFromWKT('POLYGON ((0 80, 120 80, -120 80, 0 80))'), ST_GeogFromWKT('POINT (0 90)'))
     true
     """
-    answers = to_numpy(run(_CONTAINMENT, a, b), np.int64)
+    answers = to_numpy(_CONTAINMENT(a, b), np.int64)
     return _settle(answers == YES, np.flatnonzero(answers == UNDECIDED), predicates.contains, a, b)
 
 

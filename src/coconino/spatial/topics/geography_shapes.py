@@ -20,9 +20,8 @@ from coconino.geometry.wkb import (
     vertex_size,
     write_count,
 )
-from coconino.native.arrow import run
 from coconino.native.call import Call, Span, SpanPair, as_list, compare_bytes, emit
-from coconino.native.kernel import no_finish, row_kernel
+from coconino.native.kernel import row_kernel
 from coconino.native.memory import copy_bytes, local
 from coconino.spatial.declaration import st_function
 from coconino.spatial.signatures import Doubles, Geographies, StoredGeographies
@@ -55,8 +54,8 @@ def _joined(call: Call, a: Span, b: Span) -> Span:
     return merged
 
 
-_CENTROID = row_kernel(_centroid, [GeographyType()], GeographyType(), no_finish)
-_JOINED = row_kernel(_joined, [GeographyType()] * 2, GeographyType(), no_finish)
+_CENTROID = row_kernel(_centroid, [GeographyType()], GeographyType())
+_JOINED = row_kernel(_joined, [GeographyType()] * 2, GeographyType())
 
 
 def _meet(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -70,7 +69,7 @@ def centroid(geography: StoredGeographies) -> StoredGeographies:
     sql> SELECT round(ST_X(ST_Centroid(ST_GeogFromWKT('LINESTRING (170 0, -160 0)'))))
     -175.0
     """
-    return run(_CENTROID, geography)
+    return _CENTROID(geography)
 
 
 @st_function("ST_MakeLine", on_globe=True)
@@ -80,7 +79,7 @@ def make_line(a: StoredGeographies, b: StoredGeographies) -> StoredGeographies:
     sql> SELECT ST_MakeLine(ST_GeogFromWKT('LINESTRING (0 0, 1 1)'), ST_GeogFromWKT('LINESTRING (1 1, 2 0)'))
     LINESTRING (0 0, 1 1, 2 0)
     """
-    return run(_JOINED, a, b)
+    return _JOINED(a, b)
 
 
 @st_function("ST_Buffer", on_globe=True)

@@ -9,8 +9,8 @@ from coconino.native.call import Call, Span, emit
 from coconino.native.linking import kernel
 from coconino.native.memory import octets
 from coconino.spatial.declaration import st_function
+from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.signatures import Geometry, Integers, StoredGeometries, Text, Texts
-from coconino.spatial.stored import natively
 from coconino.spatial.systems import on_globe
 from coconino.spatial.values import to_arrow
 from coconino.types import StringType
@@ -41,7 +41,7 @@ def _cell(geohash: Span) -> tuple[bool, float, float, float, float]:
 def _from_prefixes(name: str, geohashes: np.ndarray, precisions: np.ndarray | None) -> pa.Array:
     lengths = np.ma.asarray(precisions).tolist()
     prefixes = [text[:length] if length is None or length >= 0 else None for text, length in zip(geohashes, lengths)]
-    return natively(name, to_arrow(prefixes, StringType()))
+    return kernel_of(name)(to_arrow(prefixes, StringType()))
 
 
 @st_function("ST_GeomFromGeoHash", try_form=True)

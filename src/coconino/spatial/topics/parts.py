@@ -7,9 +7,9 @@ from coconino.native.call import Call, Span, fail, problem
 from coconino.native.linking import inlined_kernel
 from coconino.native.memory import local
 from coconino.spatial.declaration import st_function
+from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.members import members_of
 from coconino.spatial.signatures import Geometry, GeometryLists, StoredGeometries
-from coconino.spatial.stored import natively
 
 NEGATIVE_INDEX = problem("the index is negative. The first is 0.")
 NOT_A_LINE = problem("the geometry is not a LineString. To count the vertices of any type, use ST_NPoints.")
@@ -170,7 +170,7 @@ def dump_points(geometry: StoredGeometries) -> GeometryLists:
     sql> SELECT ST_DumpPoints(ST_GeomFromWKT('LINESTRING (1 2, 3 4)'))
     [POINT (1 2), POINT (3 4)]
     """
-    return members_of(natively("ST_Points", geometry))
+    return members_of(kernel_of("ST_Points")(geometry))
 
 
 @st_function("ST_Boundary")

@@ -14,8 +14,8 @@ from coconino.geometry.predicates.fallback import holds
 from coconino.geometry.shape import is_point_beyond, prepare_pair
 from coconino.native.call import Call, fail, problem
 from coconino.spatial.declaration import st_function
+from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.signatures import Booleans, Doubles, Geometries, Geometry, StoredGeometries, Text, Texts
-from coconino.spatial.stored import natively
 from coconino.spatial.topics.measures import check_degrees, distance_spheroid
 from coconino.spatial.values import from_arrow, to_arrow
 from coconino.types import BooleanType, GeometryType, StringType
@@ -160,7 +160,7 @@ def within_metres(a: Geometries, b: Geometries, distance: Doubles, useSpheroid: 
         check_degrees(np.concatenate([a, b]))
         return np.ma.filled(distance_spheroid(a, b) <= distance, False)
     stored = (to_arrow(each, GeometryType()) for each in (a, b))
-    return from_arrow(natively("ST_DWithin", *stored, distance), BooleanType())
+    return from_arrow(kernel_of("ST_DWithin")(*stored, distance), BooleanType())
 
 
 @st_function("ST_KNN")
@@ -230,7 +230,7 @@ def relate_pattern(a: StoredGeometries, b: StoredGeometries, intersectionMatrix:
     sql> SELECT ST_Relate(ST_Point(1, 1), ST_MakeEnvelope(0, 0, 2, 2), 'T*F**F***')
     true
     """
-    return relate_match(from_arrow(natively("ST_Relate", a, b), StringType()), intersectionMatrix)
+    return relate_match(from_arrow(kernel_of("ST_Relate")(a, b), StringType()), intersectionMatrix)
 
 
 @st_function("ST_RelateMatch")

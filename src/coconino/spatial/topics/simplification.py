@@ -17,9 +17,10 @@ from coconino.native.linking import inlined_kernel
 from coconino.native.memory import local
 from coconino.spatial.constructions import constructed
 from coconino.spatial.declaration import st_function
-from coconino.spatial.kernel_calls import run_native
+from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.parts import NOT_POLYGONAL, carry_ordinates
 from coconino.spatial.signatures import Doubles, Geometries, Geometry
+from coconino.spatial.values import via_arrow
 
 _TOLERANCE_RULE = "the tolerance must be 0 or more."
 _NOT_POLYGONAL = problem(NOT_POLYGONAL)
@@ -75,7 +76,7 @@ def simplify_by_area(geometry: Geometries, distance_tolerance: Doubles) -> Geome
     sql> SELECT ST_SimplifyVW(ST_GeomFromWKT('LINESTRING (0 0, 2 1, 4 0, 4 4)'), 2.5)
     LINESTRING (0 0, 4 0, 4 4)
     """
-    results = run_native(_thinned, geometry, checked_tolerance(distance_tolerance))
+    results = via_arrow(kernel_of(_thinned), geometry, checked_tolerance(distance_tolerance))
     areas = np.flatnonzero(shapely.get_dimensions(results) == 2)
     broken = areas[~shapely.is_valid(results[areas])]
     repaired = shapely.make_valid(results[broken], method="structure", keep_collapsed=False)

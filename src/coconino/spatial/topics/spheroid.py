@@ -7,9 +7,9 @@ from coconino.errors import GeometryError
 from coconino.geometry.measures.planar import path_lengths
 from coconino.native.call import Call
 from coconino.spatial.declaration import st_function
+from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.parts import single_parts
 from coconino.spatial.signatures import Doubles, Geometries, Geometry
-from coconino.spatial.stored import natively
 from coconino.spatial.topics.measures import check_degrees, wgs84
 from coconino.spatial.values import from_arrow, to_arrow
 from coconino.types import DoubleType, GeometryType
@@ -75,7 +75,7 @@ def perimeter_in_metres(geometry: Geometries, use_spheroid: bool, lenient: bool 
     443771.0
     """
     if not use_spheroid:
-        return from_arrow(natively("ST_Perimeter", to_arrow(geometry, GeometryType())), DoubleType())
+        return from_arrow(kernel_of("ST_Perimeter")(to_arrow(geometry, GeometryType())), DoubleType())
     if not lenient and (shapely.get_srid(geometry) != 4326).any():
         raise GeometryError("the SRID is not 4326. Use ST_Transform, or ST_SetSRID if X and Y are in degrees already.")
     check_degrees(geometry)

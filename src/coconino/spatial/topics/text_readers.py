@@ -12,15 +12,13 @@ from coconino.geometry.codecs.markup import read_gml, read_kml
 from coconino.geometry.codecs.nested_lists import Outline, encode, numbers
 from coconino.geometry.codecs.wkb_reader import VALIDATE
 from coconino.geometry.wkb import LINE, POINT, POLYGON, TYPE_NAMES
-from coconino.native.arrow import run
 from coconino.native.call import Call
-from coconino.spatial.declaration import FUNCTIONS, st_function
-from coconino.spatial.kernel_calls import run_native
+from coconino.spatial.declaration import st_function
+from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.signatures import Geometries, Geometry, Integers, Text, Texts
-from coconino.spatial.topics.constructors import from_wkt
+from coconino.spatial.topics.constructors import from_hex_wkb, from_wkt
 from coconino.spatial.topics.editors import set_srid
-from coconino.spatial.values import from_arrow, objects, to_arrow
-from coconino.types import BinaryType, GeometryType, StringType
+from coconino.spatial.values import objects, via_arrow
 
 _DELIMITERS = {
     "csv": ",",
@@ -40,8 +38,7 @@ _DELIMITERS = {
 
 
 def _built(outlines: Sequence[Outline]) -> np.ndarray:
-    wkb = to_arrow([encode(each) for each in outlines], BinaryType())
-    return from_arrow(run(VALIDATE, wkb), GeometryType())
+    return via_arrow(VALIDATE, [encode(each) for each in outlines])
 
 
 @st_function("ST_GeomFromGeoJSON", try_form=True)
@@ -65,7 +62,7 @@ def from_gml(gml_string: Texts) -> Geometries:
     POINT (1 2)
     """
     outlines, srids = zip(*map(read_gml, gml_string))
-    return run_native(set_srid, _built(outlines), np.array(srids, np.int64))
+    return via_arrow(kernel_of(set_srid), _built(outlines), np.array(srids, np.int64))
 
 
 @st_function("ST_GeomFromKML", try_form=True)
@@ -79,18 +76,17 @@ def from_kml(kml_string: Texts) -> Geometries:
 
 
 def _from_hex(texts: np.ndarray) -> np.ndarray:
-    (reader,) = (each for each in FUNCTIONS["st_geomfromwkb"].overloads if each.types == (StringType(),))
-    return from_arrow(run(reader.kernel, to_arrow(texts, StringType())), GeometryType())
+    return via_arrow(kernel_of(from_hex_wkb), texts)
 
 
 def _from_wkt(texts: np.ndarray) -> np.ndarray:
-    return run_native(from_wkt, texts, [0])
+    return via_arrow(kernel_of(from_wkt), texts, [0])
 
 
 _FORMATS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "wkt": _from_wkt,
     "wkb": _from_hex,
-    "geojson": functools.partial(run_native, from_geojson),
+    "geojson": functools.partial(via_arrow, kernel_of(from_geojson)),
 }
 
 
@@ -163,7 +159,7 @@ def line_from_text(wkt: Texts) -> Geometries:
 
 def _starting_with(keyword: str, texts: np.ndarray, srids: np.ndarray) -> np.ndarray:
     wanted, geometries = np.array([text.startswith(keyword) for text in texts]), objects([None] * len(texts))
-    geometries[wanted] = run_native(from_wkt, texts[wanted], srids[wanted])
+    geometries[wanted] = via_arrow(kernel_of(from_wkt), texts[wanted], srids[wanted])
     return geometries
 
 

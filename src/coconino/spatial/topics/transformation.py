@@ -6,9 +6,9 @@ from coconino.crs import srids
 from coconino.native.arrow import to_numpy
 from coconino.native.call import Call, Span
 from coconino.spatial.declaration import st_function
+from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.reprojection import move_vertices, reprojected
 from coconino.spatial.signatures import Geometry, StoredGeometries, Text, Texts
-from coconino.spatial.stored import natively
 
 TRANSFORM_WITH_SETTINGS = "coconino_ST_Transform"
 
@@ -61,7 +61,7 @@ def crs_of(geometry: StoredGeometries) -> Texts:
     sql> SELECT ST_CRS(ST_Transform(ST_Point(-96, 40), 'EPSG:4326', 'ESRI:102003')), ST_CRS(ST_Point(1, 2))
     ESRI:102003 | NULL
     """
-    distinct, places = np.unique(to_numpy(natively("ST_SRID", geometry), np.int32), return_inverse=True)
+    distinct, places = np.unique(to_numpy(kernel_of("ST_SRID")(geometry), np.int32), return_inverse=True)
     return np.array([srids.crs_text(srid) if srid else None for srid in distinct.tolist()], object)[places]
 
 
@@ -75,4 +75,4 @@ def set_crs(geometry: StoredGeometries, crs: str) -> StoredGeometries:
     from coconino.crs import definitions  # it imports pyproj
 
     definitions.definition(crs, None)  # which raises for a code that is not known
-    return natively("ST_SetSRID", geometry, np.array([definitions.srid_for(crs, None)]))
+    return kernel_of("ST_SetSRID")(geometry, np.array([definitions.srid_for(crs, None)]))

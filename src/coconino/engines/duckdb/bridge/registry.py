@@ -15,10 +15,11 @@ from coconino.engines.duckdb.bridge.capi import address_for, api, checked, objec
 from coconino.engines.duckdb.bridge.slices import evaluate_in_slices
 from coconino.engines.duckdb.bridge.vectors import read_vector, write_vector
 from coconino.geometry.geos.interruption import stop_check
+from coconino.native.arrow import layout
 from coconino.native.call import Call, failure
 from coconino.native.compiler import c_callback, immortal, keep_thread_state
 from coconino.native.handles import TABLE_ADDRESS
-from coconino.native.kernel import Kernel, layout
+from coconino.native.kernel import Kernel
 from coconino.native.stopping import STOPS_ADDRESS
 from coconino.spatial import Overload
 from coconino.spatial.evaluation import explained

@@ -10,9 +10,8 @@ import pyarrow as pa
 
 from coconino.engines.duckdb.bridge.capi import api, checked
 from coconino.engines.duckdb.bridge.native import write_strings
-from coconino.native.arrow import NUMBERS, from_numpy, from_spans, pointer_to, storage_type, to_numpy
+from coconino.native.arrow import NUMBERS, from_numpy, from_spans, layout, pointer_to, storage_type, to_numpy
 from coconino.native.call import INLINE_BYTES
-from coconino.native.kernel import layout
 from coconino.spatial.values import present
 from coconino.types import ArrayType, BooleanType, DataType, StructType
 
