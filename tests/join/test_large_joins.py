@@ -15,7 +15,7 @@ ROWS = 140_000  # more than one batch
 
 @pytest.mark.parametrize("srid", [0, 4326])
 @pytest.mark.parametrize("radius", [0, 0.004, 0.3])
-def test_screened_points_keep_all_their_matches(embedded, make_view, radius, srid):
+def test_prefiltered_points_keep_all_their_matches(embedded, make_view, radius, srid):
     rng = np.random.default_rng(srid)
     points = shapely.set_srid(shapely.points(rng.integers(-100, 1100, (60_000, 2)) / 100), srid)
     points[::1000], points[1::1000], points[2::1000] = None, shapely.Point(), shapely.box(3, 3, 3.5, 3.5)

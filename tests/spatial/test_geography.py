@@ -82,7 +82,7 @@ def test_joins_use_an_index_and_give_the_rows_of_a_nested_loop(embedded, make_vi
 def test_nearest_geographies_are_refused(embedded, threshold):
     embedded.conf.set("sedona.join.autoBroadcastJoinThreshold", threshold)
     rows = "(SELECT array(ST_GeomToGeography(ST_Point(id, 0))) AS g FROM range(3))"
-    for first in (rows, rows.replace("range(3)", "range(60000)")):  # so many rows are screened first
+    for first in (rows, rows.replace("range(3)", "range(60000)")):  # so many rows are prefiltered first
         with pytest.raises(AnalysisException, match=r"its columns are geographies|ST_KNN cannot take \(geography"):
             embedded.sql(f"SELECT count(*) FROM {first} a JOIN {rows} b ON ST_KNN(a.g[0], b.g[0], 1)").collect()
 

@@ -19,10 +19,10 @@ from coconino.config.settings import SedonaConf
 from coconino.execution.protocol import Execution, Tally
 from coconino.index.partitioning import Sample, grid_cells
 from coconino.join.cells import ROW_OVERHEAD, CellJoin
-from coconino.join.index import Index, Keys, file_batches, known_srids
+from coconino.join.index import Index, Keys, compute_boxes, known_srids
 from coconino.native.arrow import to_numpy
 from coconino.planner.joins import join_sql
-from coconino.planner.joins.strategy import Broadcast, cell_target, choose, is_worth_screening, is_worth_sorting
+from coconino.planner.joins.strategy import Broadcast, cell_target, choose, is_worth_prefiltering, is_worth_sorting
 from coconino.planner.plan import SIDES, Input, Key, Plan, SpatialJoin, Store
 from coconino.planner.scans.skipping import skip_by_conditions, skip_by_join
 from coconino.planner.scans.splitting import has_costly_call
@@ -61,7 +61,7 @@ def grids_of(outcomes: dict[str, Outcome]) -> list[Grid]:
     return [grid for outcome in outcomes.values() for grid in outcome.grids]
 
 
-def index_kind(step: SpatialJoin, conf: SedonaConf) -> str:
+def index_type(step: SpatialJoin, conf: SedonaConf) -> str:
     return "rtree" if step.objects is not None else conf[INDEX_TYPE] if conf[USE_INDEX] else "none"
 
 
@@ -112,7 +112,7 @@ def _broadcast(
     for lookup, key in zip(step.lookups, side.keys):
         batches = [key.of(batch) for batch in collected.table.to_batches()]
         probes = step.inputs[streamed].size.rows
-        index = Index.of_rows(batches, lookup.condition, index_kind(step, conf), execution.parallelism, probes)
+        index = Index.of_rows(batches, lookup.condition, index_type(step, conf), execution.parallelism, probes)
         index.configure(
             is_first=lookup.first == attempt.side,
             padding=join_sql.padding_for(step, streamed),
@@ -123,8 +123,8 @@ def _broadcast(
         skip_by_join(step, attempt.side, collected.table, execution.to_arrow)
     execution.spread(step.inputs[streamed].query)
     handles = list(map(execution.publish, outcome.indexes))
-    if execution.calls_natively and is_worth_screening(step, streamed):
-        step.inputs[streamed].query = join_sql.screened(step.inputs[streamed], handles[0])
+    if execution.calls_natively and is_worth_prefiltering(step, streamed):
+        step.inputs[streamed].query = join_sql.prefiltered(step.inputs[streamed], handles[0])
     if is_worth_sorting(step, streamed, outcome.indexes[0], execution.sort_bytes):
         step.inputs[streamed].query = join_sql.in_spatial_order(step.inputs[streamed])
     return join_sql.broadcast_join(step, attempt.side, collected.payload, handles)
@@ -154,7 +154,7 @@ def _plan_cells(step: SpatialJoin, number: int, execution: Execution, conf: Sedo
     vertices, points, sizes, rows, total = [], [], [], 0.0, 0.0
     for side in step.inputs:
         sampled, lengths, stands_for = _sample(side, side.keys[number], wanted, execution)
-        items = file_batches([Keys(sampled)], lookup.condition.on_sphere).items
+        items = compute_boxes([Keys(sampled)], lookup.condition.on_sphere).items
         items = items[np.isfinite(items["xmin"]) & np.isfinite(items["ymin"])]
         vertices.append(sampled)
         points.append(np.column_stack([items["xmin"], items["ymin"]]))
@@ -166,9 +166,9 @@ def _plan_cells(step: SpatialJoin, number: int, execution: Execution, conf: Sedo
     cell_sizes = cell_sizes[:, ::-1] if dominant else cell_sizes
     pictured = sample.points[:: 1 + len(sample.points) // _PICTURED_POINTS].copy()
     outcome.grids.append(Grid(cells, lookup.condition.on_sphere, pictured, cell_sizes.sum(axis=1)))
-    witnesses = None if step.objects is None else vertices[step.objects]
+    knn_sample = None if step.objects is None else vertices[step.objects]
     srids = list(map(known_srids, vertices))
-    return CellJoin(lookup.condition, lookup.first, built, index_kind(step, conf), cells, cell_sizes, srids, witnesses)
+    return CellJoin(lookup.condition, lookup.first, built, index_type(step, conf), cells, cell_sizes, srids, knn_sample)
 
 
 def _sample(side: Input, key: Key, wanted: int, execution: Execution) -> tuple[pa.Array, np.ndarray, float]:

@@ -8,7 +8,7 @@ from sqlglot import exp
 from coconino.config.parameters import GRID_TYPE
 from coconino.config.settings import SedonaConf
 from coconino.errors import shorten, warn
-from coconino.execution.executor import Outcome, index_kind, partition_roles, run_steps, skip_row_groups
+from coconino.execution.executor import Outcome, index_type, partition_roles, run_steps, skip_row_groups
 from coconino.execution.protocol import Execution
 from coconino.join.condition import Test
 from coconino.planner.joins.strategy import cell_target, choose, expected, format_bytes
@@ -64,7 +64,7 @@ class Explanation:
     def _join(self, step: SpatialJoin, outcome: Outcome | None) -> list[str]:
         strategy = choose(step, self._conf)
         broadcast = outcome.broadcast if outcome else expected(step, strategy)
-        index = {"none": "none (nested loop)"}.get(kind := index_kind(step, self._conf), kind.upper())
+        index = {"none": "none (nested loop)"}.get(kind := index_type(step, self._conf), kind.upper())
         if broadcast:
             operator = "BroadcastIndexJoin" if step.objects is None else "BroadcastObjectSideKNNJoin"
             how = [f"SpatialIndex: {index} on the {SIDES[broadcast.side]} input", f"why: {broadcast.reason}"]

@@ -21,7 +21,7 @@ ROW_OVERHEAD = 96  # bytes that a row takes in a cell beyond its geometry: ids, 
 _MATCHES_AT_ONCE = 1 << 19
 
 
-class Rows(NamedTuple):
+class CellRows(NamedTuple):
     """Some rows of one input."""
 
     ids: np.ndarray
@@ -34,11 +34,11 @@ class CellJoin:
     condition: Condition
     first: int  # the input that supplies the first argument
     built: int  # the input that is indexed in each cell
-    index_kind: str
+    index_type: str
     cells: np.ndarray  # of Node
     sizes: np.ndarray  # the bytes to expect in each cell, of the left and of the right input
     srids: Sequence[Sequence[int]]  # those other than 0 in a sample of the left and of the right input
-    witnesses: pa.Array | None = None  # for KNN: a vertex of each of some objects
+    knn_sample: pa.Array | None = None  # for KNN: a vertex of each of some objects
 
     @cached_property
     def _grids(self) -> list[Index]:
@@ -46,26 +46,26 @@ class CellJoin:
         return [Index.of_boxes(self.cells, self.condition, self.srids[1 - side]) for side in (0, 1)]
 
     @cached_property
-    def _witness_index(self) -> Index:
+    def _sample_index(self) -> Index:
         condition = Condition(Test.NEAREST, on_sphere=self.condition.on_sphere, k=self.condition.k)
-        return Index.of_rows([Keys(self.witnesses)], condition, "rtree")
+        return Index.of_rows([Keys(self.knn_sample)], condition, "rtree")
 
     def route(self, side: int, keys: Keys) -> tuple[np.ndarray, np.ndarray]:
         """Each place in `keys`, in order, with each cell that must see that row."""
-        if self.witnesses is not None and side == self.first and len(self.cells) > 1:
+        if self.knn_sample is not None and side == self.first and len(self.cells) > 1:
             keys = Keys(keys.geometries, from_numpy(self._reach(keys)))
         return self._grids[side].pairs(keys)
 
     def _reach(self, queries: Keys) -> np.ndarray:
         """A distance within which each query has k objects: that of its k-th nearest witness."""
-        assert self.witnesses is not None
+        assert self.knn_sample is not None
         k, reach = self.condition.k, np.full(len(queries.geometries), math.inf)
-        if len(self.witnesses) >= k:
-            lists = self._witness_index.probe(queries)
+        if len(self.knn_sample) >= k:
+            lists = self._sample_index.probe(queries)
             offsets = to_numpy(lists.offsets, np.int64)
             rows = np.flatnonzero(np.diff(offsets) == k)
             farthest = to_numpy(lists.values, np.int64)[offsets[rows]]
-            reach[rows] = self._distances(queries.geometries, rows, self.witnesses, farthest) * (1 + 1e-9)
+            reach[rows] = self._distances(queries.geometries, rows, self.knn_sample, farthest) * (1 + 1e-9)
         return reach / EARTH_RADIUS if self.condition.on_sphere else reach
 
     def _distances(self, queries: pa.Array, rows: np.ndarray, objects: pa.Array, matches: np.ndarray) -> np.ndarray:
@@ -73,14 +73,14 @@ class CellJoin:
         pairs = queries.take(from_numpy(rows)), objects.take(from_numpy(matches))
         return to_numpy(RANK_DISTANCE(*pairs, on_sphere), np.float64)
 
-    def index(self, cell: int, built: Rows) -> Index:
+    def index(self, cell: int, built: CellRows) -> Index:
         """`built` must be in the order of its ids, by which KNN breaks ties."""
-        index = Index.of_rows([built.keys], self.condition, self.index_kind, probes=2 * len(built.ids))
+        index = Index.of_rows([built.keys], self.condition, self.index_type, probes=2 * len(built.ids))
         index.configure(is_first=self.built == self.first)
         index.native.cell = Node(*self.cells[cell].tolist())
         return index
 
-    def pairs(self, index: Index, built: Rows, streamed: Rows) -> Iterator[pa.RecordBatch]:
+    def pairs(self, index: Index, built: CellRows, streamed: CellRows) -> Iterator[pa.RecordBatch]:
         """The matches, in batches of bounded size with the schema PAIRS."""
         start, length = 0, 64
         while start < len(streamed.ids):

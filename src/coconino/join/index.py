@@ -50,7 +50,7 @@ class Keys(NamedTuple):
         )
 
 
-class Filed(NamedTuple):
+class RowBoxes(NamedTuple):
     items: np.ndarray  # the search box of each row that can match
     values: np.ndarray  # where each row's geometry is; it points into the batches
     all_points: bool
@@ -62,7 +62,7 @@ def known_srids(geometries: pa.Array) -> list[int]:
     return [srid for srid in kernel_of("ST_SRID")(geometries).unique().to_pylist() if srid] if len(geometries) else []
 
 
-def file_batches(batches: Sequence[Keys], on_sphere: bool, threads: int = 1) -> Filed:
+def compute_boxes(batches: Sequence[Keys], on_sphere: bool, threads: int = 1) -> RowBoxes:
     starts = np.cumsum([0, *(len(batch.geometries) for batch in batches)]).tolist()
     items, values = np.empty(starts[-1], NODE), np.empty((starts[-1], 2), np.int64)
     filings = [Filing(pointer_to(items[start:]), pointer_to(values[start:]), start, on_sphere) for start in starts[:-1]]
@@ -84,7 +84,7 @@ def file_batches(batches: Sequence[Keys], on_sphere: bool, threads: int = 1) -> 
     for batch, filing in zip(batches, filings):
         if filing.is_mixed:
             srids.update(known_srids(batch.geometries))
-    return Filed(items[:count], values, all(filing.all_points for filing in filings), sorted(srids))
+    return RowBoxes(items[:count], values, all(filing.all_points for filing in filings), sorted(srids))
 
 
 @contextmanager
@@ -115,16 +115,16 @@ class Index:
         index = cls(condition)
         index.batches, index.kind = batches, kind
         # A cast copies only the offsets of strings, so the addresses in `values` stay good while `batches` lives.
-        filed = file_batches(batches, condition.on_sphere, threads)
-        index._attach(batches, filed)
-        index._expect(filed.srids, condition.needs_degrees)
+        row_boxes = compute_boxes(batches, condition.on_sphere, threads)
+        index._attach(batches, row_boxes)
+        index._expect(row_boxes.srids, condition.needs_degrees)
         for batch in batches if condition.needs_degrees else ():
             with _in_join():
                 ON_GLOBE(batch.geometries)
         if condition.test == Test.NEAREST:
-            index._plant_for_nearest(filed.items, threads)
+            index._build_knn_tree(row_boxes.items, threads)
         else:
-            index._plant(TREES[kind](filed.items, threads), 0 if kind == "none" else probes)
+            index._set_tree(TREES[kind](row_boxes.items, threads), 0 if kind == "none" else probes)
         return index
 
     @classmethod
@@ -132,7 +132,7 @@ class Index:
         """The cells of a join with this condition. `srids` are those that the probes must agree with."""
         index = cls(Condition(Test.BOXES, on_sphere=condition.on_sphere))
         index._expect(srids, condition.needs_degrees)
-        index._plant(rtree(boxes), math.inf)
+        index._set_tree(rtree(boxes), math.inf)
         return index
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -145,12 +145,12 @@ class Index:
         self.native.srids, self.native.srid_count = pointer_to(held), len(held)
         self.native.needs_degrees = needs_degrees
 
-    def _attach(self, batches: Sequence[Keys], filed: Filed) -> None:
-        native, rows = self.native, len(filed.values)
+    def _attach(self, batches: Sequence[Keys], row_boxes: RowBoxes) -> None:
+        native, rows = self.native, len(row_boxes.values)
         radii = [to_numpy(batch.radii, np.float64) for batch in batches if batch.radii is not None]
-        native.boxes_are_points = filed.all_points and not radii and not self.condition.on_sphere
-        native.values, native.keep_from = pointer_to(filed.values), 0 if rows <= _FEW_ROWS else 1024
-        self._owned.append(filed.values)
+        native.boxes_are_points = row_boxes.all_points and not radii and not self.condition.on_sphere
+        native.values, native.keep_from = pointer_to(row_boxes.values), 0 if rows <= _FEW_ROWS else 1024
+        self._owned.append(row_boxes.values)
         if radii:
             self._owned.append(all_radii := np.concatenate(radii))
             native.radii = pointer_to(all_radii)
@@ -159,18 +159,23 @@ class Index:
             native.shapes = pointer_to(shapes)
             weakref.finalize(self, lambda: free_shapes(pointer_to(shapes), rows)).atexit = False
 
-    def _plant_for_nearest(self, items: np.ndarray, threads: int) -> None:
+    def _build_knn_tree(self, items: np.ndarray, threads: int) -> None:
         nodes, count = sorted_along_curve(items, threads), len(items)
         self.native.k, self.native.nodes = min(self.condition.k, count), pointer_to(nodes)
         if not self.condition.ties:
             count = drop_surplus_twins(ctypes.addressof(self.native), count)
-        self._plant(packed(nodes, count), 0)
+        self._set_tree(packed(nodes, count), 0)
 
-    def _plant(self, tree: Tree, raster_searches: float) -> None:
+    def _set_tree(self, tree: Tree, raster_searches: float) -> None:
         self.tree = tree
         self.native.nodes, self.native.size, self.native.root = pointer_to(tree.nodes), tree.size, tree.root
         if tree.size <= _FEW_ROWS:
             self._owned += fill_buckets(self.native.buckets, tree, raster_searches)
+
+    @property
+    def has_grid(self) -> bool:
+        """Whether a uniform grid answers small search boxes in place of the tree."""
+        return self.native.buckets.starts != 0
 
     @property
     def nbytes(self) -> int:

@@ -51,4 +51,4 @@ def _screen(call: int) -> int:
     return run_pinned(_screen_rows, call, ())
 
 
-SCREEN = Kernel(_screen, (LongType(), GeometryType(), DoubleType()), BooleanType())
+PREFILTER = Kernel(_screen, (LongType(), GeometryType(), DoubleType()), BooleanType())

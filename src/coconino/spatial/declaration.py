@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from coconino.errors import AnalysisException
-from coconino.geometry.predicates.fallback import settle_rows
+from coconino.geometry.predicates.fallback import resolve_deferred_rows
 from coconino.native.call import Call
 from coconino.native.kernel import Finish, Kernel, no_finish, row_kernel
 from coconino.spatial.signatures import PLAIN, STORED, accepted_type, sql_type, without_none
@@ -77,7 +77,7 @@ class Overload:
 
     @cached_property
     def kernel(self) -> Kernel:
-        finish = self.finish or (settle_rows if isinstance(self.result, BooleanType) else no_finish)
+        finish = self.finish or (resolve_deferred_rows if isinstance(self.result, BooleanType) else no_finish)
         return row_kernel(self.body, self.types, self.result, finish)
 
     def __str__(self) -> str:

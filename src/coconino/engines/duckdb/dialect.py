@@ -13,8 +13,8 @@ from coconino.engines.duckdb.folds import with_staged_folds
 from coconino.engines.duckdb.sources import DuckSource
 from coconino.engines.duckdb.types import stand_in, stored_type
 from coconino.join.index import PROBES
-from coconino.join.prefilter import SCREEN
-from coconino.planner.joins.join_sql import SCREEN_NAME, probe_name
+from coconino.join.prefilter import PREFILTER
+from coconino.planner.joins.join_sql import PREFILTER_NAME, probe_name
 from coconino.planner.rules.prune import prune_columns
 from coconino.spatial import FUNCTIONS, Function, Overload
 from coconino.spatial.declaration import Role
@@ -43,7 +43,7 @@ from coconino.sql.translation.queries import Queries
 from coconino.sql.trees import BARRIER, PYTHON_CALL, ROW_ID, every
 from coconino.types import ArrayType, DataType
 
-_PROBES = {probe_name(test): Probe(kernel) for test, kernel in PROBES.items()} | {SCREEN_NAME: Probe(SCREEN)}
+_PROBES = {probe_name(test): Probe(kernel) for test, kernel in PROBES.items()} | {PREFILTER_NAME: Probe(PREFILTER)}
 TAKE = "coconino_take"
 FUNCTION_PREFIX = "coconino__"  # DuckDB has built-ins under some of our names
 Describe = Callable[[DuckSource], Mapping[str, Any]]  # DuckDB's type for each column, by its name in lower case

@@ -13,7 +13,7 @@ from coconino import errors
 from coconino.engines.duckdb.dialect import FUNCTION_PREFIX
 from coconino.formats.csv.errors import csv_error
 from coconino.join.condition import Test
-from coconino.planner.joins.join_sql import SCREEN_NAME, probe_name
+from coconino.planner.joins.join_sql import PREFILTER_NAME, probe_name
 from coconino.spatial import FUNCTIONS
 from coconino.spatial.declaration import wrong_types
 from coconino.spatial.topics.internal import BYTE_SIZE, FIRST_VERTEX, Z_ORDER
@@ -26,7 +26,7 @@ from coconino.types import GeographyType
 _SPATIAL_NAMES = {alias: kind.typeName() for kind, alias in ALIASES.items()}
 _TYPE_NAMES = {**_SPATIAL_NAMES, "VARCHAR": "string", "BLOB": "binary", "INTEGER": "int", '"NULL"': "void"}
 _WRONG_TYPES = re.compile(rf"No function matches .* '\"?{FUNCTION_PREFIX}(\w+)\"?\((.*)\)'")
-_JOIN_CALLS = "|".join((SCREEN_NAME, FIRST_VERTEX, BYTE_SIZE, Z_ORDER, *map(probe_name, Test)))
+_JOIN_CALLS = "|".join((PREFILTER_NAME, FIRST_VERTEX, BYTE_SIZE, Z_ORDER, *map(probe_name, Test)))
 _JOINED_GEOGRAPHY = re.compile(rf"No function matches .*(?:{_JOIN_CALLS}).*{ALIASES[GeographyType()]}")
 _FAILURE = re.compile(rf"{FAILURE_MARK}((?:[0-9A-F]{{2}})*)")
 UNEXPECTED = "The embedded engine could not run this query: "  # before a message of DuckDB's that we do not know

@@ -59,7 +59,7 @@ def run_tasks(
         keep(pa.Table.from_batches(full))
 
     def run(task: Task) -> None:
-        built = read_piece(task.built, in_id_order=task.join.witnesses is not None)
+        built = read_piece(task.built, in_id_order=task.join.knn_sample is not None)
         index = task.join.index(task.cell, built)
         for piece in task.streamed:
             streamed = read_piece(piece)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from coconino.join.cells import ROW_OVERHEAD, CellJoin, Rows
+from coconino.join.cells import ROW_OVERHEAD, CellJoin, CellRows
 from coconino.join.index import Keys
 from coconino.native.arrow import from_numpy, to_numpy
 
@@ -52,7 +52,7 @@ class Writer:
         columns = {"id": from_numpy(ids), "geometry": keys.geometries}
         if keys.radii is not None:
             columns["radius"] = keys.radii
-        if self._join.witnesses is not None and self._side == self._join.first:
+        if self._join.knn_sample is not None and self._side == self._join.first:
             columns["contested"] = from_numpy((copies > 1).view(np.uint8))
         batch = pa.record_batch(columns)
         self._schema = batch.schema
@@ -123,10 +123,10 @@ def pieces_of(writers: Sequence[Writer], cell: int, piece_bytes: int) -> list[Pi
     return pieces
 
 
-def read_piece(piece: Piece, in_id_order: bool = False) -> Rows:
+def read_piece(piece: Piece, in_id_order: bool = False) -> CellRows:
     batch = _as_one([segment.writer.read(segment) for segment in piece])
     if in_id_order:
         batch = batch.take(from_numpy(np.argsort(to_numpy(batch["id"], np.int64), kind="stable")))
     columns = dict(zip(batch.schema.names, batch.columns))
     contested = to_numpy(columns["contested"], np.bool_) if "contested" in columns else None
-    return Rows(to_numpy(columns["id"], np.int64), Keys(columns["geometry"], columns.get("radius")), contested)
+    return CellRows(to_numpy(columns["id"], np.int64), Keys(columns["geometry"], columns.get("radius")), contested)

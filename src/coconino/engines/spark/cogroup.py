@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from coconino.engines.spark.program import Node, keys_of, places_read
 from coconino.engines.spark.shipping import Parcel
-from coconino.join.cells import CellJoin, Rows
+from coconino.join.cells import CellJoin, CellRows
 from coconino.join.index import Keys
 from coconino.native.arrow import from_numpy, to_numpy
 
@@ -121,9 +121,9 @@ def join_group(parcel: Parcel, names: list[str], key: tuple[pa.Scalar], left: pa
 
 def _pairs(groups: Groups, cell: int, sides: Sequence[_Members]) -> Iterator[tuple[pa.Array, ...]]:
     join = groups.join
-    both = [Rows(np.arange(len(each.ids)), layout.keys(each.columns)) for each, layout in zip(sides, groups.sides)]
+    both = [CellRows(np.arange(len(each.ids)), layout.keys(each.columns)) for each, layout in zip(sides, groups.sides)]
     built, streamed = both[join.built], both[1 - join.built]
-    if join.witnesses is not None:
+    if join.knn_sample is not None:
         streamed = streamed._replace(contested=np.ones(len(streamed.ids), bool))
     for pairs in join.pairs(join.index(cell, built), built, streamed):
         yield tuple(pairs.columns)

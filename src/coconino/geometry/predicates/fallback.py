@@ -141,7 +141,7 @@ def answers(call: Call) -> tuple[Pointer[Question], int]:
 
 @inlined_kernel
 def holds(call: Call, relation: int, a: Span, b: Span) -> bool:
-    """A predicate's result for the current row, which `settle_rows` may still correct."""
+    """A predicate's result for the current row, which `resolve_deferred_rows` may still correct."""
     if is_point_beyond(call, a, b, 0.0):
         return False
     first, second = prepare_pair(call, a, b)
@@ -152,7 +152,7 @@ def holds(call: Call, relation: int, a: Span, b: Span) -> bool:
 
 
 @kernel
-def settle_rows(call: Call) -> None:
+def resolve_deferred_rows(call: Call) -> None:
     questions, count = answers(call)
     for i in range(count):
         octets(call.results)[questions[i].row] = questions[i].answer

@@ -43,7 +43,7 @@ def probe_name(test: Test) -> str:
     return f"coconino_probe_{test.name.lower()}"
 
 
-SCREEN_NAME = "coconino_screen"
+PREFILTER_NAME = "coconino_prefilter"
 
 
 def padding_for(step: SpatialJoin, streamed: int) -> Padding:
@@ -70,8 +70,8 @@ def _search(function: str, handle: int, key: Key) -> exp.Expr:
     return call(function, integer(handle), column(key.geometry), column(key.radius) if key.radius else double(0.0))
 
 
-def screened(side: Input, handle: int) -> exp.Select:
-    return select(outputs(side.query), side.query, where=[_search(SCREEN_NAME, handle, side.keys[0])])
+def prefiltered(side: Input, handle: int) -> exp.Select:
+    return select(outputs(side.query), side.query, where=[_search(PREFILTER_NAME, handle, side.keys[0])])
 
 
 def broadcast_join(step: SpatialJoin, built: int, indexed: Numbered, handles: Sequence[int]) -> exp.Select:

@@ -71,7 +71,7 @@ def expected(join: SpatialJoin, strategy: Strategy) -> Broadcast | None:
     return next((each for each in strategy.attempts if join.inputs[each.side].size.bytes <= each.limit), None)
 
 
-def is_worth_screening(join: SpatialJoin, streamed: int) -> bool:
+def is_worth_prefiltering(join: SpatialJoin, streamed: int) -> bool:
     """Whether to drop first the streamed points that are far from every indexed row."""
     size, key = join.inputs[streamed].size, join.inputs[streamed].keys[0]
     is_simple = len(join.lookups) == 1 and join.objects is None and not preserves(join.join_type, streamed)
@@ -88,7 +88,7 @@ def is_worth_sorting(join: SpatialJoin, streamed: int, index: Index, sort_bytes:
         return False
     if join.objects is not None:  # a search also starts from what the one before it found
         return index.tree.size >= _MANY_OBJECTS
-    is_compact = index.native.boxes_are_points and index.native.buckets.starts
+    is_compact = index.native.boxes_are_points and index.has_grid
     return not is_compact and index.nbytes + index.geometry_bytes >= _BEYOND_CACHE
 
 

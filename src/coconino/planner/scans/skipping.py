@@ -14,7 +14,7 @@ from sqlglot import exp
 
 from coconino.crs.srids import is_longitude_latitude, is_same_system
 from coconino.join.condition import Condition, Test
-from coconino.join.index import Keys, file_batches
+from coconino.join.index import Keys, compute_boxes
 from coconino.native.arrow import to_numpy
 from coconino.planner.joins.predicates import Search, mentions_spatial, recognise
 from coconino.planner.joins.radius import constant
@@ -275,12 +275,12 @@ def skip_by_join(step: SpatialJoin, built: int, rows: pa.Table, evaluate: Evalua
             if own.geometry not in names:
                 break
             keys = list(map(other.of, rows.to_batches()))
-            filed = file_batches([Keys(each.geometries) for each in keys], on_sphere=False)
-            if (boxes := _comparable_boxes(names[own.geometry], groups, filed.srids, lookup.condition)) is None:
+            row_boxes = compute_boxes([Keys(each.geometries) for each in keys], on_sphere=False)
+            if (boxes := _comparable_boxes(names[own.geometry], groups, row_boxes.srids, lookup.condition)) is None:
                 break
             given = (each.unalias() for each in streamed.query.expressions if each.alias_or_name == own.radius)
             radius = _radius(next(given, None), evaluate)
-            met |= _near_rows(boxes, filed.items, keys, radius, lookup.condition.on_sphere)
+            met |= _near_rows(boxes, row_boxes.items, keys, radius, lookup.condition.on_sphere)
         else:
             if (reading.kept & ~met).any():
                 _narrow(leaf, reading, reading.kept & met)
