@@ -124,11 +124,11 @@ def test_ctrl_c_changes_nothing(embedded, tmp_path, source):
 KILLER = """
 import itertools, os, signal, sys
 from pathlib import Path
-from coconino.io.writing import staging
+from coconino.storage import staging
 from coconino.storage.targets import Target
 
 def write(target, files):
-    with staging.Staging(target) as stage:
+    with staging.LocalCommitter(target) as stage:
         for name, text in files.items():
             (stage.folder / name).parent.mkdir(exist_ok=True)
             (stage.folder / name).write_text(text)
@@ -157,10 +157,11 @@ for number, (name, mode, old, new, is_atomic) in enumerate([*cases, ("out", "app
     for step in itertools.count():
         folder = Path(sys.argv[1], f"{number}-{step}")
         folder.mkdir()
-        write(target := Target(folder / name, mode=mode, is_single="." in name), old)
+        companions = ("out.dbf", "out.prj", "out.qix") if "." in name else ()
+        write(target := Target(folder / name, mode=mode, is_single="." in name, companion_names=companions), old)
         before, was_killed = seen(folder), killed_at(step, target, new)
         states.append(seen(folder) if is_atomic or target.path.exists() else before)
-        with staging.Staging(target):  # the next write clears up
+        with staging.LocalCommitter(target):  # the next write clears up
             states.append(seen(folder))
         assert not list(folder.glob(".*"))
         if not was_killed:
@@ -254,7 +255,7 @@ def other_host(monkeypatch):
 
 def test_another_host_leaves_a_live_write_alone(embedded, tmp_path, monkeypatch, other_host):
     def start_another(_):
-        with other_host(), staging.Staging(Target(tmp_path / "other")):
+        with other_host(), staging.LocalCommitter(Target(tmp_path / "other")):
             pass
 
     _between_parts(monkeypatch, start_another)

@@ -49,7 +49,7 @@ from coconino.sql.dialect.parsing import Arguments
 from coconino.sql.dialect.text_settings import with_default_quoting, with_variables
 from coconino.sql.relations import Relation, sources_of
 from coconino.storage import versions
-from coconino.storage.remote import S3_PREFIX
+from coconino.storage.settings import S3_PREFIX
 from coconino.types import DataType, StringType, StructField, StructType
 
 T = TypeVar("T")

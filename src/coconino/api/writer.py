@@ -16,17 +16,18 @@ from coconino.config.options import Choices, Options
 from coconino.config.settings import SedonaConf
 from coconino.engines.duckdb.execution import DuckDBExecution
 from coconino.errors import AnalysisException
-from coconino.formats.registry import format_named
+from coconino.formats.registry import format_by_extension, format_named
 from coconino.formats.writing.appending import check_fit, dataset_srids, widenings
 from coconino.formats.writing.job import TIME_FORMATS, Job, format_for, plan
-from coconino.formats.writing.parts import Part, finish, write_parts
+from coconino.formats.writing.parts import SHAPEFILE_COMPANIONS, Part, finish, write_parts
 from coconino.planner.settings import crs_options
 from coconino.spatial.topics.internal import HILBERT
 from coconino.sql.dialect.names import name_parts, quoted
 from coconino.sql.dialect.text_settings import verbatim
 from coconino.sql.trees import ROW_ID, aliased, call, column, fresh, outputs, select
+from coconino.storage.committing import Committer
 from coconino.storage.paths import is_local, local_path
-from coconino.storage.staging import Staging, disk_errors
+from coconino.storage.staging import LocalCommitter, disk_errors
 from coconino.storage.targets import Target, mode_named
 
 PathLike = str | os.PathLike[str]
@@ -83,12 +84,17 @@ class Writer(Choices, ABC):
     def _target(self, path: str, source: str) -> Target:
         default = self._frame.sparkSession.conf.get(_OVERWRITE_MODE, "static").lower()
         is_dynamic = self._options.choice("partitionOverwriteMode", ("static", "dynamic"), default) == "dynamic"
+        resolved, name = Path(os.path.realpath(local_path(path))), format_named(source).name
         return Target(
-            Path(os.path.realpath(local_path(path))),
-            format_named(source).name,
+            resolved,
+            name,
             self._mode,
             self._options.flag("singleFile"),
             is_dynamic and bool(self._partition_by),
+            companion_names=_companion_names(resolved),
+            has_layers=name == "geopackage",
+            part_extensions=(".parquet",) if name.endswith("parquet") else (),
+            is_named_as_data=format_by_extension(resolved.name) is not None,
         )
 
     def _save(self, path: str | None) -> None:
@@ -102,7 +108,7 @@ class Writer(Choices, ABC):
         provider = crs_options(SedonaConf(self._frame.sparkSession.conf)).provider
         options, name = Options(self._options, {"path": None}), target.path.name if is_single else None
         job = plan(target.format, options, frame.schema, self._partition_by, name, provider)
-        with Staging(target) as staging, disk_errors(target.path):
+        with LocalCommitter(target) as staging, disk_errors(target.path):
             if target.is_wanted():
                 if is_single and target.path.is_file() and hasattr(job.writer, "start_from"):
                     job = job.writer.start_from(job, target)
@@ -112,11 +118,19 @@ class Writer(Choices, ABC):
                 self._committed(target.path)
 
     @abstractmethod
-    def _write(self, job: Job, frame: Any, staging: Staging) -> dict[str, int]:
+    def _write(self, job: Job, frame: Any, staging: Committer) -> dict[str, int]:
         """Fill the staging folder, and give the size of each file."""
 
     def _committed(self, path: Path) -> None:
         """Forget what the engine knew of the path."""
+
+
+def _companion_names(path: Path) -> tuple[str, ...]:
+    if path.suffix.lower() == ".shp":
+        return tuple(path.stem + ending for each in SHAPEFILE_COMPANIONS for ending in (each, each.upper()))
+    if path.suffix.lower() == ".gpkg":  # SQLite would apply an old journal to a new file
+        return tuple(path.name + each for each in ("-wal", "-shm", "-journal"))
+    return ()
 
 
 def widened(frame: Any, target: Target) -> Any:
@@ -157,7 +171,7 @@ class EmbeddedWriter(Writer):
     def __getattr__(self, name: str) -> Any:
         raise MissingAttribute("The writer", name)
 
-    def _write(self, job: Job, frame: Any, staging: Staging) -> dict[str, int]:
+    def _write(self, job: Job, frame: Any, staging: Committer) -> dict[str, int]:
         job = replace(job, threads=frame.sparkSession.engine.threads)
 
         def write(execution: DuckDBExecution, query: exp.Select) -> tuple[list[Part], pa.Schema]:

@@ -12,7 +12,8 @@ from coconino import types
 from coconino.errors import AnalysisException, CoconinoError, ExecutionError, shorten
 from coconino.formats.scan import Scan
 from coconino.native.stopping import check_cancelled
-from coconino.storage.paths import File, partition_columns
+from coconino.storage.files import File
+from coconino.storage.partitions import partition_columns
 
 Columns = tuple[int, Mapping[str, pa.Array]]  # a number of rows, and those of the wanted columns that the file has
 _INTEGERS = (types.ByteType(), types.ShortType(), types.IntegerType(), types.LongType())

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 
 from coconino.config.options import Options
 from coconino.errors import AnalysisException
-from coconino.storage.paths import LISTING_OPTIONS, is_local, list_files
+from coconino.storage.listing import LISTING_OPTIONS, list_files
+from coconino.storage.paths import is_local
+from coconino.storage.settings import with_settings
 from coconino.types import StructType
 
 
@@ -50,6 +52,9 @@ class Request(NamedTuple):
     options: Options
     schema: StructType | None = None
     time_zone: str | None = None  # the session's, as DuckDB names it, for times in text that have none
+
+    def with_settings(self, settings: Mapping[str, str]) -> "Request":
+        return self._replace(options=with_settings(self.options, settings))
 
     @property
     def label(self) -> str:

@@ -17,7 +17,9 @@ from coconino.formats.file_scan import BadFile
 from coconino.formats.registry import Request, format_by_extension
 from coconino.native import stopping
 from coconino.storage import versions
-from coconino.storage.paths import File, list_files, local_path
+from coconino.storage.files import File
+from coconino.storage.listing import list_files
+from coconino.storage.paths import local_path
 
 OPTIONS = ("mode", "encoding", "charset", "samplingRatio")
 _COMPRESSED = (".gz", ".bz2", ".zst", ".lz4")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from coconino.errors import AnalysisException
 from coconino.storage.paths import is_local, local_path
-from coconino.storage.staging import Staging, disk_errors
+from coconino.storage.staging import LocalCommitter, disk_errors
 from coconino.storage.targets import Target
 
 
@@ -15,6 +15,6 @@ def save(path: str | PathLike[str], content: bytes) -> None:
     target = Target(Path(local_path(str(path))).resolve(), "map", "overwrite", is_single=True)
     if target.path.is_dir():
         raise AnalysisException(f"Cannot save a map as {path}, which is a folder.")
-    with Staging(target) as staging, disk_errors(path):
+    with LocalCommitter(target) as staging, disk_errors(path):
         (staging.folder / target.path.name).write_bytes(content)
         staging.commit()

@@ -1,48 +1,38 @@
-"""Files in object storage and on web servers, which are read by ranges of bytes."""
+"""What files in object stores and on web servers share: they are read by ranges of bytes."""
 
 import io
-import re
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+import os
+import shutil
+import weakref
+from abc import abstractmethod
+from collections.abc import Callable, Iterable
+from typing import IO, Any, cast
 
 from coconino.config.options import Options
-from coconino.formats.registry import Request
+from coconino.scratch import ScratchFolder
+from coconino.storage.files import File
 
-ReadRange = Callable[[int, int], bytes]  # from a start and a length
-S3_PREFIX = "fs.s3a."
-STORAGE_OPTIONS = ("anonymous", f"{S3_PREFIX}*")
-_SCHEME = re.compile(r"(?i)(s3[an]?|https?)://")
-
-
-class RemoteFile(ABC):
-    """It is pickled for Spark's executors. Its errors are ours, and have neither a secret nor a cause that has one."""
-
-    name: str  # its URL without secrets
-    partition: dict[str, str | None]
-    size: int  # known once it has been opened
-
-    @abstractmethod
-    def open(self) -> ReadRange:
-        """Reading fails if the file is no longer the one that was first opened."""
-
-    def __repr__(self) -> str:
-        return self.name
+_COPY_BYTES = 16 << 20
 
 
 class RangeReader(io.RawIOBase):
-    """Ranges of bytes as a Python file."""
+    """A Python file over a function that reads a range, given its start and length."""
 
-    def __init__(self, read_range: ReadRange, size: int) -> None:
+    def __init__(self, read_range: Callable[[int, int], bytes], size: int) -> None:
         self._read_range, self._size, self._position = read_range, size, 0
 
     def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
         return True
 
     def tell(self) -> int:
         return self._position
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._size)[whence]
+        origins = {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size}
+        self._position = origins[whence] + offset
         return self._position
 
     def read(self, size: int = -1) -> bytes:
@@ -52,19 +42,50 @@ class RangeReader(io.RawIOBase):
         self._position += len(data)
         return data
 
+    def readall(self) -> bytes:
+        return self.read()
 
-def is_remote(path: str) -> bool:
-    return _SCHEME.match(path) is not None
-
-
-def with_settings(request: Request, settings: Mapping[str, str]) -> Request:
-    """A session's settings for S3 stand in for the options that a request leaves out."""
-    names = {key: key.removeprefix("spark.hadoop.") for key in sorted(settings, reverse=True) if settings[key]}
-    defaults = {name: settings[key] for key, name in names.items() if name.startswith(S3_PREFIX)}
-    return request._replace(options=Options(defaults, request.options))
+    def readinto(self, buffer: Any) -> int:
+        data = self.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
 
 
-def list_remote(path: str, options: Options) -> list[RemoteFile]:
+class RemoteFile(File):
+    """A file that is fetched by requests, each of which fails if the file is no longer at its `version`."""
+
+    _copies: ScratchFolder | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_copies": None}
+
+    @abstractmethod
+    def _fetch(self, start: int, length: int) -> bytes:
+        """A range that is not empty, and lies within the file."""
+
+    def has_changed(self, by_size: bool = False) -> bool:
+        return False
+
+    def open(self) -> IO[bytes]:
+        return cast(IO[bytes], RangeReader(self._fetch, self.size))
+
+    def read(self, start: int, length: int) -> bytes:
+        length = min(length, self.size - start)
+        return self._fetch(start, length) if length > 0 else b""
+
+    def as_local(self, companions: Iterable[File] = ()) -> str:
+        if self._copies is None:
+            self._copies = ScratchFolder()
+            weakref.finalize(self, self._copies.remove)
+        for file in (self, *companions):
+            if not os.path.exists(copy := os.path.join(self._copies.path, file.name)):
+                with file.open() as source, open(f"{copy}.partial", "wb") as target:
+                    shutil.copyfileobj(source, target, _COPY_BYTES)
+                os.replace(target.name, copy)
+        return os.path.join(self._copies.path, self.name)
+
+
+def list_remote(path: str, options: Options) -> list[File]:
     if path.lower().startswith("http"):
         from coconino.storage.web import list_urls
 

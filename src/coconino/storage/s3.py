@@ -13,8 +13,10 @@ from pyarrow import fs
 
 from coconino.config.options import Options
 from coconino.errors import AnalysisException, CoconinoError, ExecutionError
-from coconino.storage.paths import alternatives, is_hidden, partition_of
-from coconino.storage.remote import S3_PREFIX, ReadRange, RemoteFile
+from coconino.storage.partitions import partition_of
+from coconino.storage.paths import alternatives, is_hidden
+from coconino.storage.remote import RemoteFile
+from coconino.storage.settings import S3_PREFIX
 
 T = TypeVar("T")
 _CREDENTIALS = {"access_key": "access.key", "secret_key": "secret.key", "session_token": "session.token"}
@@ -85,18 +87,35 @@ def bucket_named(name: str, options: Options) -> Bucket:
 
 
 class S3Object(RemoteFile):
-    def __init__(self, bucket: Bucket, path: str, partition: dict[str, str | None]) -> None:
-        self.name, self.partition, self._bucket, self._path = f"s3://{path}", partition, bucket, path
-        self._version: tuple[int, bytes | None] | None = None
+    def __init__(self, bucket: Bucket, key: str, partition: dict[str, str | None]) -> None:
+        super().__init__(f"s3://{key}", partition)
+        self._bucket, self._key = bucket, key
 
-    def open(self) -> ReadRange:
-        kind = AnalysisException if self._version is None else ExecutionError
-        file = self._bucket.attempt(lambda store: store.open_input_file(self._path), self.name, kind)
-        version = file.size(), file.metadata().get("ETag")
-        if self._version not in (None, version):
-            raise ExecutionError(f"Cannot read {self.name}: it has changed since it was opened. Read it again.")
-        self._version, self.size = version, version[0]
-        return lambda start, length: self._bucket.attempt(lambda _: file.read_at(length, start), self.name, kind)
+    @functools.cached_property
+    def version(self) -> tuple[int, bytes | None]:
+        return self._open(AnalysisException)[1]
+
+    @property
+    def size(self) -> int:
+        return self.version[0]
+
+    def _open(self, error_type: type[CoconinoError]) -> tuple[Any, tuple[int, bytes | None]]:
+        file = self._bucket.attempt(lambda store: store.open_input_file(self._key), self.path, error_type)
+        return file, (file.size(), file.metadata().get("ETag"))
+
+    def _fetch(self, start: int, length: int) -> bytes:
+        file, version = self._open(ExecutionError)
+        if version != self.version:
+            raise ExecutionError(f"Cannot read {self.path}: it has changed since it was opened. Read it again.")
+        return self._bucket.attempt(lambda _: file.read_at(length, start), self.path, ExecutionError)
+
+    def sibling(self, name: str) -> "S3Object | None":
+        key = f"{self._key.rpartition('/')[0]}/{name}"
+        exists = self._bucket.attempt(lambda store: store.get_file_info(key).is_file, self.path, AnalysisException)
+        return S3Object(self._bucket, key, self.partition) if exists else None
+
+    def sibling_names(self) -> None:
+        return None
 
 
 def _match_length(pattern: Sequence[str], names: Sequence[str]) -> int | None:

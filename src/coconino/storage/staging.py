@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Self
 
 from coconino.errors import AnalysisException, ExecutionError
+from coconino.storage.committing import Committer
 from coconino.storage.renaming import exchange, force_to_disk, locked
 from coconino.storage.targets import Target
 
@@ -50,7 +51,8 @@ def _set_aside(stage: Path) -> tuple[Path, Target] | None:
     """If a replacement in steps is half way: the folder with the old files, and where they belong."""
     for aside in (stage / ".leaving", stage / ".left"):
         if aside.exists():
-            return aside, Target(stage.parent / (stage / ".name").read_text("utf-8"))
+            name, *companion_names = (stage / ".name").read_text("utf-8").split("\0")
+            return aside, Target(stage.parent / name, companion_names=tuple(companion_names))
     return None
 
 
@@ -111,8 +113,8 @@ def _raise(error: OSError) -> None:
     raise error
 
 
-class Staging:
-    """Write into `folder`, and then `commit`. Leaving without that changes nothing."""
+class LocalCommitter(Committer):
+    """Stages the files in a hidden folder on the same file system as the target, and commits by renaming."""
 
     def __init__(self, target: Target) -> None:
         self._target, self._resources = target, ExitStack()
@@ -139,7 +141,6 @@ class Staging:
             shutil.rmtree(each) if each.is_dir() else each.unlink()
 
     def commit(self, sizes: Mapping[str, int] | None = None, check_fit: Callable[[], None] = lambda: None) -> None:
-        """`sizes` has the files that must be there. `check_fit` may refuse them, while no other writer commits."""
         target = self._target
         with disk_errors(target.path):
             if not target.is_single:
@@ -208,7 +209,8 @@ class Staging:
     def _replace_in_steps(self, news: list[Path]) -> None:
         """The path itself goes first and comes last, so that no reader sees a mixture. `_discard` undoes it."""
         path, leaving = self._target.path, self.root / ".leaving"
-        (self.root / ".name").write_text(os.path.relpath(path, self._home), "utf-8")
+        names = [os.path.relpath(path, self._home), *self._target.companion_names]
+        (self.root / ".name").write_text("\0".join(names), "utf-8")
         leaving.mkdir()
         for old in ([path] if path.exists() else []) + self._target.companions():
             old.rename(leaving / old.name)

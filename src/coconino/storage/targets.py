@@ -5,14 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from coconino.errors import AnalysisException
-from coconino.formats.registry import format_by_extension
 
 _MODES = {"error": "error", "errorifexists": "error", "default": "error"} | {
     name: name for name in ("overwrite", "append", "ignore")
 }
-# A shapefile's other files. Its indexes would be stale beside a new one.
-SHAPEFILE_COMPANIONS = (".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qpj")
-_JOURNALS = ("-wal", "-shm", "-journal")  # SQLite would apply an old one to a new file
 _LITTER = ("_SUCCESS", "_metadata", "_common_metadata", "_started_", "_committed_", ".DS_Store", "Thumbs.db")
 
 
@@ -24,11 +20,19 @@ def mode_named(name: str) -> str:
 
 @dataclass(frozen=True)
 class Target:
+    """Where a write goes and in what mode, with the facts about its format that decide what may be replaced."""
+
     path: Path  # with links resolved
-    format: str = "parquet"
+    format: str = "parquet"  # for the writer's own use
     mode: str = "error"
     is_single: bool = False
     is_dynamic: bool = False  # whether overwriting replaces only the partitions that are written
+    companion_names: tuple[str, ...] = ()  # of the files that are replaced together with the one at the path
+    has_layers: bool = False  # whether a single file keeps its other layers, and so can be appended to
+    part_extensions: tuple[str, ...] = ()  # a file with one of these is a part of the dataset, whatever its name
+    is_named_as_data: bool = (
+        False  # whether the path has a format's extension, so a file there may give way to a folder
+    )
 
     @property
     def keeps_old_files(self) -> bool:
@@ -36,17 +40,12 @@ class Target:
 
     def companions(self) -> list[Path]:
         """The existing files that belong to the one at the path."""
-        names, suffix = [], self.path.suffix.lower()
-        if suffix == ".shp":
-            names = [self.path.stem + ending for each in SHAPEFILE_COMPANIONS for ending in (each, each.upper())]
-        elif suffix == ".gpkg":
-            names = [self.path.name + each for each in _JOURNALS]
-        present = os.listdir(self.path.parent) if names and self.path.parent.is_dir() else []
-        return [self.path.parent / name for name in names if name in present]
+        present = os.listdir(self.path.parent) if self.companion_names and self.path.parent.is_dir() else []
+        return [self.path.parent / name for name in self.companion_names if name in present]
 
     def version(self) -> object:
         """What changes with a file of which the new one may keep a part."""
-        if not (self.format == "geopackage" and self.is_single and self.path.exists()):
+        if not (self.has_layers and self.is_single and self.path.exists()):
             return None
         return (found := self.path.stat()).st_ino, found.st_mtime_ns
 
@@ -58,7 +57,7 @@ class Target:
             return False
         if self.mode == "error":
             raise AnalysisException(f"The path {existing} already exists. Set the mode to overwrite to replace it.")
-        if self.mode == "append" and self.is_single and self.format != "geopackage":
+        if self.mode == "append" and self.is_single and not self.has_layers:
             raise AnalysisException(f"Cannot append to the single file {self.path}. Write a folder of part files.")
         if self.path.exists() and (cause := self._objection()):
             action = "append to" if self.mode == "append" else "overwrite"
@@ -69,7 +68,7 @@ class Target:
         if self.path.is_file():
             if self.keeps_old_files and not self.is_single:
                 return "it is a file, not a folder of part files"
-            return None if self.is_single or format_by_extension(self.path.name) else "it is not a data file"
+            return None if self.is_single or self.is_named_as_data else "it is not a data file"
         if not self.path.is_dir():
             return "it is neither a file nor a folder"
         for name, folder in (("working", os.path.realpath(".")), ("home", os.path.realpath(os.path.expanduser("~")))):
@@ -98,4 +97,4 @@ class Target:
         """Parquet's other writers name their parts freely. A CSV or a shapefile with a name is somebody's own file."""
         if name.startswith(("part-", "part.", *_LITTER)) or (name.startswith(".") and name.endswith(".crc")):
             return True
-        return not self.is_single and self.format.endswith("parquet") and name.endswith(".parquet")
+        return not self.is_single and name.endswith(self.part_extensions)

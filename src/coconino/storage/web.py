@@ -15,7 +15,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from coconino.errors import AnalysisException, ExecutionError
 from coconino.storage.paths import alternatives
-from coconino.storage.remote import ReadRange, RemoteFile
+from coconino.storage.remote import RemoteFile
 
 TIMEOUT_SECONDS = 30.0
 RETRY_WAITS = (0.3, 1.0)
@@ -41,7 +41,8 @@ class WebFile(RemoteFile):
     def __init__(self, url: str) -> None:
         parts = urlsplit(url)
         login, _, host = parts.netloc.rpartition("@")
-        self.name, self.partition = f"{parts.scheme}://{host}{parts.path}", {}
+        super().__init__(f"{parts.scheme}://{host}{parts.path}")
+        self._given = parts
         query = f"?{parts.query}" if parts.query else ""
         self._url = f"{parts.scheme}://{host}" + quote(parts.path + query, safe="%/:=&?~+!$,;'@()*[]")
         self._login = login and base64.b64encode(unquote(login if ":" in login else f"{login}:").encode()).decode()
@@ -49,14 +50,32 @@ class WebFile(RemoteFile):
         self._copy: int | None = None  # a descriptor of the whole file, from a server that has no ranges
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_copy": None}
+        return {**super().__getstate__(), "_copy": None}
 
-    def open(self) -> ReadRange:
+    @property
+    def version(self) -> tuple[int, str | None]:
         if self._version is None:
-            self._read(0, 1)  # a signed URL allows GET, but not HEAD
-        return self._read
+            self._fetch(0, 1)  # a signed URL allows GET, but not HEAD
+        assert self._version is not None
+        return self._version
 
-    def _read(self, start: int, length: int) -> bytes:
+    @property
+    def size(self) -> int:
+        return self.version[0]
+
+    def sibling(self, name: str) -> "WebFile | None":
+        file = WebFile(self._given._replace(path=f"{self._given.path.rpartition('/')[0]}/{name}").geturl())
+        try:
+            return file if file.version else None
+        except AnalysisException as error:
+            if "status 404" in str(error):
+                return None
+            raise
+
+    def sibling_names(self) -> None:
+        return None
+
+    def _fetch(self, start: int, length: int) -> bytes:
         for wait in (*RETRY_WAITS, 0):
             try:
                 return self._get(start, length) if self._copy is None else os.pread(self._copy, length, start)
@@ -73,7 +92,7 @@ class WebFile(RemoteFile):
                 cause = f"the connection failed ({getattr(reason, 'strerror', None) or type(reason).__name__})"
             time.sleep(wait)
         kind = AnalysisException if self._version is None else ExecutionError
-        raise kind(f"Cannot read {self.name}: {cause}.")
+        raise kind(f"Cannot read {self.path}: {cause}.")
 
     def _get(self, start: int, length: int) -> bytes:
         headers = {"Range": f"bytes={start}-{start + length - 1}", "User-Agent": "coconino"}
@@ -105,19 +124,19 @@ class WebFile(RemoteFile):
         version = size, reply.headers.get("ETag")
         if self._version not in (None, version):
             raise _Refused("it has changed since it was opened. Read it again")
-        self._version, self.size = version, size
+        self._version = version
 
 
 def list_urls(url: str) -> list[WebFile]:
     address, mark, query = url.partition("?")
     try:
         files = [WebFile(each + mark + query) for each in alternatives(address)]
-        is_url = all(urlsplit(file.name).hostname and urlsplit(file.name).port != 0 for file in files)
+        is_url = all(urlsplit(file.path).hostname and urlsplit(file.path).port != 0 for file in files)
     except ValueError:
         is_url = False
     if not is_url:
         raise AnalysisException("The path is not a valid URL. Write any / ? # or @ in a password with a % escape.")
     for file in files:
-        if "*" in file.name or file.name.endswith("/"):
-            raise AnalysisException(f"A web server lists no files, so {file.name} cannot be read. Name each file.")
+        if "*" in file.path or file.path.endswith("/"):
+            raise AnalysisException(f"A web server lists no files, so {file.path} cannot be read. Name each file.")
     return files

@@ -18,7 +18,7 @@ from coconino.formats.file_scan import BadFile
 from coconino.formats.registry import request
 from coconino.formats.text import encoding_of, open_utf8
 from coconino.sql.dialect.names import quoted
-from coconino.storage.paths import list_files
+from coconino.storage.listing import list_files
 
 # Spark's defaults trim text, and escape a quote with a backslash, at which other programs end the cell.
 EXACT_WRITING = {"escape": '"', "ignoreLeadingWhiteSpace": False, "ignoreTrailingWhiteSpace": False}

@@ -26,7 +26,7 @@ from coconino.formats.registry import Request, find_format, format_by_extension,
 from coconino.sql.builtins.times.zones import duckdb_name
 from coconino.sql.dialect.names import quoted
 from coconino.sql.dialect.parsing import SPARK, Arguments, parse, tokenize
-from coconino.storage.remote import is_remote
+from coconino.storage.paths import is_remote
 from coconino.temporal.zones import time_zone
 
 if TYPE_CHECKING:

@@ -33,8 +33,9 @@ from coconino.spatial import FUNCTIONS
 from coconino.spatial.evaluation import evaluate
 from coconino.spatial.topics.internal import HILBERT
 from coconino.sql.dialect.names import quoted
+from coconino.storage.committing import Committer
 from coconino.storage.paths import is_local
-from coconino.storage.staging import Staging, disk_errors, missing_part
+from coconino.storage.staging import LocalCommitter, disk_errors, missing_part
 
 _SPARK_FORMATS = ("parquet", "csv", "json")
 _WITHOUT_METADATA = ("insertInto", "jdbc", "orc", "text", "xml")  # methods that store none for columns
@@ -60,7 +61,7 @@ def _write_task(job: Job, root: str, batches: Iterator[pa.RecordBatch]) -> Itera
     yield pa.record_batch([[json.dumps([attempt, listed], default=list)]], ["report"])
 
 
-def _gather(report: str, staging: Staging) -> list[Part]:
+def _gather(report: str, staging: Committer) -> list[Part]:
     attempt, listed = json.loads(report)
     if not (top := staging.root / attempt).is_dir() and listed:
         raise missing_part(f"{listed[0][0]} is gone")
@@ -143,7 +144,7 @@ class SparkWriter(Writer):
         if path and is_local(path) and (os.path.isabs(path) or not internals.is_connect(frame)):
             target = self._target(path, source)
             if os.access(next(each for each in target.path.parents if each.exists()), os.W_OK):
-                with Staging(target) as staging:
+                with LocalCommitter(target) as staging:
                     # Without a scheme, the path may be one of HDFS, or of the machine of a Spark Connect server.
                     place = f"{'file:' * path.startswith('file:')}{staging.folder}"
                     if internals.exists(frame.sparkSession, place):
@@ -155,7 +156,7 @@ class SparkWriter(Writer):
         self._sparks(frame, options).save(path)
 
     def _stage_with_spark(
-        self, frame: Any, options: Options, source: str, place: str, staging: Staging
+        self, frame: Any, options: Options, source: str, place: str, staging: Committer
     ) -> dict[str, int]:
         """Spark commits whichever files its driver finds. So each task that had rows must have left one."""
         seen, task = Observation(), f"task_{secrets.token_hex(8)}"
@@ -177,7 +178,7 @@ class SparkWriter(Writer):
     def _committed(self, path: Path) -> None:
         self._frame.sparkSession.catalog.refreshByPath(f"file:{path}")
 
-    def _write(self, job: Job, frame: Any, staging: Staging) -> dict[str, int]:
+    def _write(self, job: Job, frame: Any, staging: Committer) -> dict[str, int]:
         names = {name: f"c{place}" for place, name in enumerate(job.names)}  # free of dots and backticks
         frame = frame.toDF(*names.values())
         schema = to_arrow_schema(frame.schema, timezone="UTC")

@@ -24,8 +24,9 @@ from coconino.sql.relations import Relation
 from coconino.sql.resolving.hidden import hiding
 from coconino.sql.row_groups import Skippable
 from coconino.sql.trees import aliased, call, column, fresh, integer, outputs, select
-from coconino.storage.paths import NULL_PARTITION, File, is_misread_by_duckdb
-from coconino.storage.remote import RemoteFile
+from coconino.storage.files import File
+from coconino.storage.partitions import NULL_PARTITION
+from coconino.storage.paths import is_misread_by_duckdb
 
 _ROW = "file_row_number"  # DuckDB skips the row groups in which a condition on it cannot hold
 _FILE, _MOST_COPIES = "file_index", 8
@@ -33,7 +34,7 @@ _PLAIN_FOLDER = re.compile(r"(?i)(\w+)=(?!null$)[^=?\\\n]+")
 _RANGES_PER_SCAN = 24  # it tests each row against every range, and plans in time that grows with their square
 
 
-def _served_folders(file: RemoteFile) -> list[str]:
+def _served_folders(file: File) -> list[str]:
     pairs = file.partition.items()
     return [f"{key}={NULL_PARTITION if value is None else quote(value, safe='')}" for key, value in pairs]
 
@@ -45,7 +46,7 @@ def _folder_keys(dataset: Dataset) -> set[str] | None:
     """
     found = set()
     for file in (each.file for each in dataset.footers) if dataset.partitions else ():
-        folders = os.path.dirname(file.path).split(os.sep) if isinstance(file, File) else _served_folders(file)
+        folders = os.path.dirname(file.path).split(os.sep) if file.is_local else _served_folders(file)
         pairs = [_PLAIN_FOLDER.fullmatch(folder) for folder in folders if "=" in folder]
         if None in pairs or list(file.partition) != list(dataset.partitions):
             return None
@@ -104,11 +105,11 @@ class _NativeScan:
         if not dataset.partitions and "geometry" not in found.values():
             self.whole.sql = self._reader(dataset.footers)  # a filter that can fail does not enter a subquery
             self.whole.described.update({name.lower(): kind for name, kind in stored.items()})
-        if all(isinstance(each.file, File) for each in dataset.footers):
+        if all(each.file.is_local for each in dataset.footers):
             self.whole.shared_sql = self._shared_sql
 
     def _path(self, footer: Footer, engine: DuckDBEngine) -> str:
-        if isinstance(footer.file, File):
+        if footer.file.is_local:
             return glob.escape(footer.file.path)
         from coconino.engines.duckdb.remote import served_path  # it imports fsspec
 
@@ -178,7 +179,7 @@ def parquet_relation(dataset: Dataset, engine: DuckDBEngine) -> Relation:
         return hiding(source.relation(), dataset.hidden)
     scan = _NativeScan(dataset, engine, keys)
     # A remote file is served for as long as the source holds on to its footer.
-    if dataset.as_geometry or not all(isinstance(each.file, File) for each in dataset.footers):
+    if dataset.as_geometry or not all(each.file.is_local for each in dataset.footers):
         scan.whole.skippable = Skippable(dataset, scan.part)
     if not dataset.as_geometry:
         return scan.whole.relation()

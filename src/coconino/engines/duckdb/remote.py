@@ -2,7 +2,6 @@
 
 import bisect
 import datetime
-import functools
 import itertools
 import threading
 import weakref
@@ -16,7 +15,7 @@ import fsspec
 from coconino import errors
 from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.formats.parquet.files import Footer
-from coconino.storage.remote import RangeReader, ReadRange, RemoteFile
+from coconino.storage.remote import RangeReader
 
 _PROTOCOL = "coconino"
 _BLOCK_BYTES = 8 << 20
@@ -41,11 +40,6 @@ class _Blocks:
         self._footer = footer
         self._ahead: dict[int, tuple[int, bytes]] = {}  # a start and bytes, by the end of their column chunk
 
-    @functools.cached_property
-    def _fetch(self) -> ReadRange:
-        assert isinstance(self._footer.file, RemoteFile)
-        return self._footer.file.open()
-
     def read(self, start: int, length: int) -> bytes:
         tail, ends = self._footer.tail, self._footer.chunk_ends
         if (within := start - (self._footer.size - len(tail))) >= 0:
@@ -58,7 +52,7 @@ class _Blocks:
         if (have := first + len(block)) < start + length:
             stop = max(start + length, min(end, have + (_BLOCK_BYTES if place < len(ends) else _INDEX_BYTES)))
             with _through_duckdb():
-                first, block = start, block[start - first :] + self._fetch(have, stop - have)
+                first, block = start, block[start - first :] + self._footer.file.read(have, stop - have)
         self._ahead[end] = first, block
         if len(self._ahead) > len(self._footer.leaves):  # the oldest is then of an earlier row group
             del self._ahead[next(iter(self._ahead))]

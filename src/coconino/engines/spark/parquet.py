@@ -23,7 +23,7 @@ from coconino.formats.parquet.dataset import Dataset
 from coconino.formats.parquet.scan import ParquetScan
 from coconino.formats.scan import geometries
 from coconino.sql.row_groups import Skippable
-from coconino.storage.paths import File, is_hidden
+from coconino.storage.paths import is_hidden
 
 # Arrow's names for types that Spark's reader refuses, or reads as another.
 _FOREIGN_TYPE = re.compile(
@@ -40,7 +40,7 @@ def _base_folder(dataset: Dataset) -> str | None:
         return None
     bases = set()
     for file in (each.file for each in dataset.footers):
-        if not isinstance(file, File) or not _PLAIN_PATH.fullmatch(file.path) or is_hidden(os.path.basename(file.path)):
+        if not file.is_local or not _PLAIN_PATH.fullmatch(file.path) or is_hidden(os.path.basename(file.path)):
             return None
         base, *folders, _ = file.path.rsplit("/", len(dataset.partitions) + 1)
         if [folder.partition("=")[0] for folder in folders] != list(

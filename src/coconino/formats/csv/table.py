@@ -32,7 +32,8 @@ from coconino.scratch import scratch_folder
 from coconino.sql.builtins.values import FAILURE_MARK, type_sql
 from coconino.sql.dialect.names import quoted
 from coconino.sql.duckdb_text import quote_name, quote_text
-from coconino.storage.paths import is_misread_by_duckdb, partition_columns
+from coconino.storage.partitions import partition_columns
+from coconino.storage.paths import is_misread_by_duckdb
 
 _USUAL_LINE, _LONG_LINE = 2 << 20, 64 << 20  # DuckDB needs buffers longer than any line
 _SAMPLES = 50

@@ -19,7 +19,7 @@ from coconino.formats.ogr.layer_geometry import checked_geometries
 from coconino.formats.ogr.layers import Layer, LayerScan, check_start, quietly, stated_srid
 from coconino.formats.registry import Request
 from coconino.formats.scan import with_srid
-from coconino.storage.paths import list_files
+from coconino.storage.listing import list_files
 
 OPTIONS = ("geometry.name", bad_records.OPTION)
 _ARROW_TYPES: dict[pa.DataType, types.DataType] = {

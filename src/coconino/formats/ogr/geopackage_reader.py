@@ -21,7 +21,7 @@ from coconino.formats.registry import Request
 from coconino.formats.scan import with_srid
 from coconino.geometry.wkb import TYPE_NAMES
 from coconino.sql.duckdb_text import quote_name
-from coconino.storage.paths import list_files
+from coconino.storage.listing import list_files
 
 OPTIONS = ("tableName", "showMetadata", bad_records.OPTION)
 _CONTENTS = "gpkg_contents"

@@ -25,7 +25,7 @@ from coconino.formats.file_scan import BadFile, Columns, FileScan, merged, namin
 from coconino.formats.prefetch import one_ahead
 from coconino.formats.registry import Request
 from coconino.scratch import scratch_folder
-from coconino.storage.paths import File
+from coconino.storage.files import File
 
 FAILURES = (DataLayerError, DataSourceError, pyogrio.errors.CRSError, zipfile.BadZipFile, zlib.error)
 _BATCH_BYTES, _BATCH_ROWS = 4 << 20, 1 << 14

@@ -37,7 +37,8 @@ from coconino.formats.text import encoding_of
 from coconino.native.arrow import from_numpy
 from coconino.scratch import scratch_folder
 from coconino.spatial.values import present
-from coconino.storage.paths import File, list_files
+from coconino.storage.files import File
+from coconino.storage.listing import list_files
 
 OPTIONS = ("geometry.name", "key.name", "charset", "encoding", "tableName", bad_records.OPTION)
 _PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg")

@@ -19,7 +19,7 @@ from coconino.formats.parquet.geo_footer import GeoColumn
 from coconino.formats.parquet.schemas import merged_schema, restored_partitions
 from coconino.formats.parquet.sizes import footer_statistics, spread
 from coconino.formats.registry import Request
-from coconino.storage.paths import partition_columns
+from coconino.storage.partitions import partition_columns
 
 
 def _check_geometries(footer: Footer) -> None:

@@ -16,66 +16,55 @@ from coconino.formats.parquet.geo_footer import GEO_KEY, GeoColumn, GeoFooter, t
 from coconino.formats.parquet.notes import NOTES_KEY, Notes, SparkGeometries
 from coconino.formats.registry import Request
 from coconino.native.stopping import check_cancelled
-from coconino.storage.paths import File, list_files
-from coconino.storage.remote import RangeReader, RemoteFile, is_remote, list_remote
-from coconino.storage.versions import Stamp, stamp_of
+from coconino.storage.files import File
+from coconino.storage.listing import list_files
 
-Stored = File | RemoteFile
 _TAIL_BYTES = 1 << 16  # most footers fit, and so take one request
 _THREADS = 16
 _WITH_OWN_SRIDS = GeoColumn(crs=None)
 BYTES = ("binary", "large_binary", "binary_view", "null")  # Arrow's types in which WKB can be stored
 
 
-def name_of(file: Stored) -> str:
-    return file.path if isinstance(file, File) else file.name
-
-
 @contextmanager
-def naming(file: Stored, kind: type[CoconinoError]) -> Iterator[None]:
+def naming(file: File, kind: type[CoconinoError]) -> Iterator[None]:
     check_cancelled()
     try:
         yield
     except CoconinoError:
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
-        raise kind(f"Cannot read {name_of(file)} as Parquet: {error}") from None
+        raise kind(f"Cannot read {file.path} as Parquet: {error}") from None
 
 
-def open_parquet(file: Stored) -> pq.ParquetFile:
-    source = pa.OSFile(file.path) if isinstance(file, File) else RangeReader(file.open(), file.size)
+def open_parquet(file: File) -> pq.ParquetFile:
+    source = pa.OSFile(file.path) if file.is_local else file.open()
     return pq.ParquetFile(source, pre_buffer=False, coerce_int96_timestamp_unit="us")
 
 
-def _tail(file: RemoteFile) -> bytes:
+def _tail(file: File) -> bytes:
     """The end of the file, from the start of its footer."""
-    read = file.open()
     length = min(_TAIL_BYTES, file.size)
-    tail = read(file.size - length, length) if length else b""
+    tail = file.read(file.size - length, length)
     needed = int.from_bytes(tail[-8:-4], "little") + 8
     if tail.endswith(b"PAR1") and length < needed <= file.size:
-        return read(file.size - needed, needed - length) + tail
+        return file.read(file.size - needed, needed - length) + tail
     return tail[-needed:]
 
 
-def _stamp(file: Stored) -> Stamp:
-    return stamp_of(file.path) if isinstance(file, File) else None  # a remote file checks itself, when it is read
-
-
 class Footer:
-    def __init__(self, file: Stored) -> None:
-        self.file, self.name, self._stamp = file, name_of(file), _stamp(file)
-        self.tail = b"" if isinstance(file, File) else _tail(file)
+    def __init__(self, file: File) -> None:
+        self.file, self.name, self._version = file, file.path, file.version
+        self.tail = b"" if file.is_local else _tail(file)
         with (
             naming(file, AnalysisException),
-            pa.OSFile(file.path) if isinstance(file, File) else pa.BufferReader(self.tail) as source,
+            pa.OSFile(file.path) if file.is_local else pa.BufferReader(self.tail) as source,
         ):
             self.metadata = pq.ParquetFile(source).metadata
-            self.size = source.size() if isinstance(file, File) else file.size
+            self.size = source.size() if file.is_local else file.size
 
     @property
     def is_current(self) -> bool:
-        return _stamp(self.file) == self._stamp
+        return not self.file.has_changed()
 
     @functools.cached_property
     def fields(self) -> dict[str, pa.DataType]:
@@ -172,11 +161,8 @@ def is_described(paths: Sequence[str], options: Options) -> bool:
 
 
 def read_footers(request: Request) -> list[Footer]:
-    files: list[Stored] = []
-    if local := [path for path in request.paths if not is_remote(path)]:
-        files += list_files(local, request.options)
-    files += [file for path in request.paths if is_remote(path) for file in list_remote(path, request.options)]
-    if len(files) == 1 or len(local) == len(request.paths):
+    files = list_files(request.paths, request.options, remote=True)
+    if len(files) == 1 or all(file.is_local for file in files):
         return list(map(Footer, files))
     pool = ThreadPoolExecutor(_THREADS)
     try:

@@ -13,7 +13,7 @@ from coconino.formats.python_rows import stored_type
 from coconino.formats.registry import Request
 from coconino.formats.scan import Scan
 from coconino.sql.relations import Relation
-from coconino.storage.remote import STORAGE_OPTIONS, with_settings
+from coconino.storage.settings import STORAGE_OPTIONS
 
 OPTIONS = STORAGE_OPTIONS
 _TEXT = types.StringType()
@@ -59,13 +59,11 @@ class _Footers(Scan):
 def on_duckdb(request: Request, engine: Any) -> Relation:
     from coconino.engines.duckdb.scans import scan_source
 
-    return scan_source(
-        _Footers(read_footers(with_settings(request, engine.settings))), request.label, engine
-    ).relation()
+    return scan_source(_Footers(read_footers(request.with_settings(engine.settings))), request.label, engine).relation()
 
 
 def on_spark(request: Request, session: Any) -> Any:
     from coconino.engines.spark.scans import scan_frame
 
     spark = session.engine.spark
-    return scan_frame(spark, _Footers(read_footers(with_settings(request, spark.conf.getAll))))
+    return scan_frame(spark, _Footers(read_footers(request.with_settings(spark.conf.getAll))))

@@ -17,9 +17,10 @@ from coconino.formats.bad_records import DROPMALFORMED, REMEDY, BadRecords
 from coconino.formats.file_scan import BadFile
 from coconino.formats.nested import Place, converted_at, owners, place_name, spatial_places
 from coconino.formats.parquet.dataset import Dataset
-from coconino.formats.parquet.files import Footer, Stored, name_of, naming, open_parquet
+from coconino.formats.parquet.files import Footer, naming, open_parquet
 from coconino.formats.python_rows import stored_type
 from coconino.formats.scan import Scan, with_srid
+from coconino.storage.files import File
 
 _SPLIT_BYTES = 64 << 20
 _BATCH_BYTES, _BATCH_ROWS = 16 << 20, 1 << 16
@@ -27,7 +28,7 @@ _SEARCH_SECONDS = 10
 
 
 class Split(NamedTuple):
-    file: Stored
+    file: File
     groups: Sequence[int]
     starts: Sequence[int]  # the number in the file of each group's first row
     shape: tuple[int, int, int]  # by which a changed file is noticed
@@ -98,7 +99,7 @@ class ParquetScan(Scan):
     def batches(self, split: Split, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         with naming(split.file, ExecutionError), open_parquet(split.file) as file:
             if _shape(file.metadata) != split.shape:
-                raise ExecutionError(f"{name_of(split.file)} has changed since it was opened. Read it again.")
+                raise ExecutionError(f"{split.file.path} has changed since it was opened. Read it again.")
             present = {name.lower(): name for name in file.schema_arrow.names if name.lower() not in split.partition}
             read = list(dict.fromkeys([*columns, *self._checked]))
             stored = {name: present[name.lower()] for name in read if name.lower() in present}
@@ -129,7 +130,7 @@ class ParquetScan(Scan):
             for place, spatial in spatial_places(kind, (stored,)):
                 array = _geometries(array, place, split, records) if spatial in ("geometry", "geography") else array
         except BadFile as error:
-            raise GeometryError(f"Cannot read {name_of(split.file)}: {error}.") from None
+            raise GeometryError(f"Cannot read {split.file.path}: {error}.") from None
         return array
 
     def name_bad_geometry(self, error: Exception) -> None:

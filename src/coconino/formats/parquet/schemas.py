@@ -12,7 +12,7 @@ from coconino.formats.nested import KEY, MEMBER, Place
 from coconino.formats.parquet.files import Footer
 from coconino.formats.python_rows import stored_type
 from coconino.spatial.values import to_arrow
-from coconino.storage.paths import partition_columns
+from coconino.storage.partitions import partition_columns
 
 # Unsigned numbers take the next wider type. Parquet has no durations: it stores the count alone.
 _BY_NAME: dict[str, types.DataType] = {

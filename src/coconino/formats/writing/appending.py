@@ -4,7 +4,6 @@ The types and CRS of old files are sampled, since a dataset may have very many. 
 have more or fewer of them than another, because readers match them by name.
 """
 
-import os
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,8 @@ from coconino.formats.nested import place_name
 from coconino.formats.parquet.files import Footer
 from coconino.formats.parquet.sizes import spread
 from coconino.formats.writing.contents import Contents, contents_of, family_of, stored_types
-from coconino.storage.paths import File, files_under, partition_of
+from coconino.storage.files import File
+from coconino.storage.listing import files_under
 from coconino.storage.targets import Target
 
 # The types that hold every value of another.
@@ -30,8 +30,7 @@ _WIDER = {
 
 
 def _data_files(folder: Path) -> list[File]:
-    paths = [each for each in files_under(str(folder), True) if family_of(each)]
-    return [File(path, partition_of(os.path.dirname(os.path.relpath(path, folder)))) for path in paths]
+    return [file for file in files_under(str(folder)) if family_of(file.path)]
 
 
 def _old_files(target: Target) -> list[File]:

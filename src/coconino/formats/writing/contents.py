@@ -16,7 +16,7 @@ from coconino.formats.parquet.files import Footer, open_parquet
 from coconino.formats.parquet.schemas import column_types, partition_types
 from coconino.formats.registry import format_by_extension, request
 from coconino.formats.writing.statistics import Survey
-from coconino.storage.paths import File
+from coconino.storage.files import File
 
 _FAMILIES = {"geoparquet": "parquet", "geojson": "json"}  # the part files of each pair have one extension
 _SAMPLED_BYTES, _SAMPLED_LINES = 1 << 20, 100

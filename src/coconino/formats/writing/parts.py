@@ -14,9 +14,11 @@ import pyarrow as pa
 from coconino.formats.writing.derived_srids import refuse_derived_srids
 from coconino.formats.writing.job import Job
 from coconino.formats.writing.statistics import Findings, only_srid
-from coconino.storage.paths import NULL_PARTITION
+from coconino.storage.partitions import NULL_PARTITION
 from coconino.storage.staging import check_parts, disk_errors
-from coconino.storage.targets import SHAPEFILE_COMPANIONS
+
+# A shapefile's other files. Its indexes would be stale beside a new one.
+SHAPEFILE_COMPANIONS = (".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qpj")
 
 _UNSAFE = re.compile(r"""[\x00-\x1f\x7f"#%'*/:=?\\{\[\]^<>|]""")  # what Spark escapes, on Windows too
 
