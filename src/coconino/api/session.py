@@ -13,7 +13,7 @@ from sqlglot import exp
 from coconino.api.frames.column import MissingAttribute
 from coconino.api.frames.creation import local_relation
 from coconino.api.frames.dataframe import DataFrame
-from coconino.api.frames.rows import Rows
+from coconino.api.frames.resolved import ResolvedFrame
 from coconino.api.reader import Reader
 from coconino.api.schemas import as_type
 from coconino.api.statements import commands
@@ -123,7 +123,7 @@ class Session:
 
     def table(self, tableName: str) -> DataFrame:
         name = [tableName] if tableName.lower() in self.views.temporary else name_parts(tableName)
-        return DataFrame(self, Rows.of(self.views, self.views.table(name), name[-1]))
+        return DataFrame(self, ResolvedFrame.of(self.views, self.views.table(name), name[-1]))
 
     def createDataFrame(
         self, data: Any, schema: Any = None, samplingRatio: float | None = None, verifySchema: bool = True

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from coconino.api.frames.column import literal_text
+from coconino.api.frames.column import sql_text
 from coconino.config.parameters import INCLUDE_TIES
 from coconino.config.settings import SedonaConf
 from coconino.sql.dialect.names import quoted
@@ -17,7 +17,7 @@ def _geometry(frame: Any, given: str | None) -> str:
 
 
 def _call(name: str, first: str, *options: Any, last: str = "") -> str:
-    return f"{name}({', '.join(filter(None, [first, *map(literal_text, options), last]))})"
+    return f"{name}({', '.join(filter(None, [first, *map(sql_text, options), last]))})"
 
 
 def _appended(frame: Any, value: str, name: str) -> Any:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from sqlglot import exp
 
 from coconino.api.frames import results
-from coconino.api.frames.column import MissingAttribute, as_value, flattened
+from coconino.api.frames.column import MissingAttribute, flattened, sql_text
 from coconino.config.options import Choices, Options
 from coconino.config.settings import SedonaConf
 from coconino.engines.duckdb.execution import DuckDBExecution
@@ -151,7 +151,7 @@ def _with_texts(job: Job, frame: Any) -> Any:
         if field.name in job.partition_by:
             values.append(f"CAST({name} AS STRING) AS {name}")
         else:
-            values.append(f"date_format({name}, {as_value(pattern)._sql}) AS {name}" if pattern else name)
+            values.append(f"date_format({name}, {sql_text(pattern)}) AS {name}" if pattern else name)
     return frame if values == list(map(quoted, job.names)) else frame.selectExpr(*values)
 
 

@@ -3,7 +3,6 @@
 import functools
 import importlib
 import inspect
-import itertools
 import secrets
 from collections.abc import Callable
 from typing import Any
@@ -11,11 +10,21 @@ from typing import Any
 import shapely
 
 from coconino.api.active import spark_columns
-from coconino.api.frames.column import Column, as_column, as_value, called, composed, flattened, from_sql, origins_of
+from coconino.api.frames.column import (
+    Column,
+    as_column,
+    as_columns,
+    as_lambda,
+    as_value,
+    called,
+    case_when,
+    flattened,
+    from_sql,
+    ignoring_nulls,
+)
 from coconino.spatial.values import from_python
 
 STANDARD: dict[str, Callable[..., Any]] = {}
-_variables = itertools.count()
 
 # PySpark's parameters, and the functions that have them. A string is a column's name, except for a parameter marked
 # `!`, where it is a literal. `?` marks an optional parameter, `=` one with a default, and `*` any number of columns.
@@ -117,9 +126,7 @@ def on_either_engine(embedded: Callable[..., Any], name: str = "") -> Callable[.
 
 def _argument(value: Any, is_literal: bool = False) -> Column:
     if inspect.isfunction(value):
-        names = [f"x_{next(_variables)}" for _ in inspect.signature(value).parameters]
-        body = as_value(value(*map(Column, names)))
-        return Column(f"{names[0] if len(names) == 1 else '(' + ', '.join(names) + ')'} -> {body._sql}", body._origins)
+        return as_lambda(value)
     return as_column(value) if isinstance(value, str) and not is_literal else as_value(value)
 
 
@@ -148,7 +155,7 @@ def _from_signature(name: str, signature: str) -> Callable[..., Column]:
 def _skipping_nulls(name: str) -> Callable[..., Column]:
     def apply(col: Any, ignorenulls: bool = False) -> Column:
         value = called(name, [as_column(col)])
-        return Column(f"{value._sql} IGNORE NULLS", value._origins, 0) if ignorenulls else value
+        return ignoring_nulls(value) if ignorenulls else value
 
     return apply
 
@@ -169,7 +176,7 @@ def _trimming(name: str) -> Callable[..., Column]:
 
 
 def _distinct(name: str) -> Callable[..., Column]:
-    return lambda col, *cols: called(name, map(as_column, (col, *cols)), "DISTINCT ")
+    return lambda col, *cols: called(name, map(as_column, (col, *cols)), distinct=True)
 
 
 def _ordering(name: str) -> Callable[..., Column]:
@@ -215,18 +222,17 @@ def broadcast(df: Any) -> Any:
 
 @on_either_engine
 def when(condition: Column, value: Any) -> Column:
-    return Column("CASE END", is_open_case=True).when(condition, value)
+    return case_when(condition, value)
 
 
 @on_either_engine
 def struct(*cols: Any) -> Column:
-    columns = list(map(as_column, flattened(cols)))
-    return Column(f"struct({', '.join(each._item() for each in columns)})", origins_of(columns))
+    return called("struct", as_columns(cols))
 
 
 @on_either_engine
 def monotonically_increasing_id() -> Column:
-    return composed("(CAST(row_number() OVER () AS BIGINT) - 1)").alias("monotonically_increasing_id()")
+    return called("monotonically_increasing_id", []).alias("monotonically_increasing_id()")
 
 
 @on_either_engine

@@ -57,7 +57,7 @@ WRITTEN = Fact[str]("written")  # the text of a literal or an operator, where th
 SOURCE: "Fact[Source]" = Fact("source")  # on a Table: the stored rows that it reads
 BROADCAST = Fact[bool]("broadcast")  # on a SELECT: it has a broadcast hint
 HIDDEN_COLUMNS = Fact[list[tuple[str, int]]]("hidden columns")  # on a SELECT: names, and positions in the query below
-ATTRIBUTE: "Fact[Attribute]" = Fact("attribute")  # on a column that a star stood for
+ATTRIBUTE: "Fact[Attribute]" = Fact("attribute")  # on a column from a star, or from a DataFrame
 OWN_STEP = Fact[bool]("own step")  # on a WITH RECURSIVE or a FROM item: it has been set apart for Spark to resolve
 
 # From the resolver, on calls.

@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from coconino import maps
 from coconino.api.frames import results
-from coconino.api.frames.rows import Rows
+from coconino.api.frames.resolved import ResolvedFrame
 from coconino.api.interop import as_pandas, common_srid, to_geopandas, with_crs
 from coconino.api.statements.views import Entry
 from coconino.config.parameters import BOOLEAN, EAGER_EVAL, EAGER_ROWS, EAGER_WIDTH
@@ -31,16 +31,16 @@ _NOT_RUN = f"Call show() for rows, or set {EAGER_EVAL} to true."
 
 
 class Actions:
-    def __init__(self, session: "Session", rows: Relation | Rows) -> None:
+    def __init__(self, session: "Session", rows: Relation | ResolvedFrame) -> None:
         """A whole query is checked at once. A step's names are too, but its types only when they are needed."""
         self.sparkSession, self.is_cached = session, False
-        self._planned = Rows.of(session.views, rows) if isinstance(rows, Relation) else rows
-        self._stored: Rows | None = None
+        self._planned = ResolvedFrame.of(session.views, rows) if isinstance(rows, Relation) else rows
+        self._stored: ResolvedFrame | None = None
         if isinstance(rows, Relation):
             self.schema = session.schema_of(rows)
 
     @property
-    def _rows(self) -> Rows:
+    def _rows(self) -> ResolvedFrame:
         if self.is_cached and self._stored is None:
             self._stored = self._planned.reading(self.sparkSession.tables.cached(self._planned.query))
         return self._stored or self._planned

@@ -9,56 +9,88 @@ from typing import Any
 from sqlglot import exp
 
 from coconino.api.frames.column import as_column, as_value
-from coconino.api.frames.rows import Rows
-from coconino.api.statements.queries import SessionResolver
+from coconino.api.frames.lineage import Lineage
+from coconino.api.frames.resolved import ResolvedFrame, locator
+from coconino.api.frames.step_resolver import StepResolver
+from coconino.api.frames.steps import Join, SetOperation, Step
+from coconino.api.frames.terms import Locate, tree_of
 from coconino.errors import AnalysisException
-from coconino.sql.dialect.names import quoted
-from coconino.sql.relations import Relation
-from coconino.sql.trees import outputs, rename
+from coconino.sql.dialect.limits import within_depth
+from coconino.sql.trees import aliased, fresh, identifier
+
+# PySpark's names for the types of join, and the `side` and `kind` of the `exp.Join` for each.
+_JOIN_TYPES: dict[str, tuple[str | None, str | None]] = {
+    **dict.fromkeys(("inner", "cross"), (None, "INNER")),
+    **dict.fromkeys(("outer", "full", "fullouter"), ("FULL", None)),
+    **dict.fromkeys(("left", "leftouter"), ("LEFT", None)),
+    **dict.fromkeys(("right", "rightouter"), ("RIGHT", None)),
+    **dict.fromkeys(("semi", "leftsemi"), ("LEFT", "SEMI")),
+    **dict.fromkeys(("anti", "leftanti"), ("LEFT", "ANTI")),
+}
 
 
-def joined(left: Rows, right: Rows, kind: str, terms: Sequence[Any]) -> Rows:
-    """`terms` are all names, or all conditions."""
-    if not terms:
-        return left.join(right, "CROSS" if kind == "INNER" else kind, "", [])
-    if all(isinstance(term, str) for term in terms):
-        return left.join(right, kind, f"USING ({', '.join(map(quoted, terms))})", [])
-    condition = functools.reduce(operator.and_, map(as_column, terms))
-    return left.join(right, kind, f"ON {condition._sql}", [condition])
+def _join_clause(how: str, on: Sequence[Any], locate: Locate) -> exp.Join:
+    if (join_type := _JOIN_TYPES.get(how.lower().replace("_", ""))) is None:
+        raise AnalysisException(f"There is no join type '{how}'. Use one of {', '.join(_JOIN_TYPES)}.")
+    clause = exp.Join(side=join_type[0], kind=join_type[1])
+    if not on:
+        if clause.kind == "INNER":
+            clause.set("kind", "CROSS")
+    elif all(isinstance(each, str) for each in on):
+        clause.set("using", list(map(identifier, on)))
+    else:
+        condition = functools.reduce(operator.and_, map(as_column, on))
+        clause.set("on", tree_of(condition._term, locate))
+    return clause
 
 
-def set_operation(operation: str, left: Rows, right: Rows) -> Rows:
-    is_concatenation = operation == "UNION ALL"
-    branches = [part for side in (left, right) for part in (is_concatenation and side.branches) or [side.relation]]
-
-    def balanced(start: int, stop: int) -> str:
-        """A union of hundreds of frames would be too deep as a chain."""
-        if stop - start == 1:
-            return f"SELECT * FROM t{start}"
-        middle = (start + stop) // 2
-        return f"({balanced(start, middle)}) {operation} ({balanced(middle, stop)})"
-
-    tables = {f"t{place}": each for place, each in enumerate(branches)}
-    resolver = SessionResolver(balanced(0, len(branches)), left.names, tables)
-    query: exp.Select = resolver.relation().query
-    rename([query], {new: old.unique for new, old in zip(outputs(query), left.visible)})
-    kept: Sequence[Relation] = branches if is_concatenation else ()
-    return replace(left.then(query, left.visible), branches=kept)
+@within_depth()
+def joined(left: ResolvedFrame, right: ResolvedFrame, how: str, on: Sequence[Any]) -> ResolvedFrame:
+    """`on` holds the names of keys that both sides have, or else conditions."""
+    left_names = {unique: unique for unique in left.step.outputs}
+    right_names = {unique: fresh(unique) if unique in left_names else unique for unique in right.step.outputs}
+    added = [replace(each, unique=right_names[each.unique]) for each in right.attributes]
+    lineage = Lineage((left.lineage, left_names), (right.lineage, right_names))
+    clause = _join_clause(how, on, locator(lineage, [*left.attributes, *added]))
+    attributes = StepResolver("", left.views, source=left.step, attributes=left.attributes, joined=added).join(clause)
+    merged_keys = {each.unique: aliased(each.value(), each.unique) for each in attributes if each.merged is not None}
+    attributes = [each if each.merged is None else replace(each, merged=None) for each in attributes]
+    uniques = list(dict.fromkeys(each.unique for each in attributes))
+    step = Join(left.step, right.step, right_names, clause, uniques, merged_keys)
+    return ResolvedFrame(left.views, step, attributes, lineage)
 
 
-def aligned(left: Rows, right: Rows, allow_missing: bool) -> list[Rows]:
-    """Both sides with the same columns in the same order."""
-    own = [{each.name.lower(): each for each in side.visible} for side in (left, right)]
-    if len(own[0]) + len(own[1]) < len(left.visible) + len(right.visible):
-        raise AnalysisException("unionByName needs each side's columns to have different names.")
-    if (lacking := own[0].keys() ^ own[1].keys()) and not allow_missing:
-        raise AnalysisException(f"Only one side has {', '.join(sorted(lacking))}. Pass allowMissingColumns=True.")
-    names = own[0] | {key: each for key, each in own[1].items() if key not in own[0]}
-    return [
-        side
-        if list(has) == list(names)
-        else side.select(
-            [side.reference(has[key]) if key in has else as_value(None).alias(each.name) for key, each in names.items()]
+def _visible_step(frame: ResolvedFrame) -> Step:
+    """A step that gives the frame's visible columns in their order, and no others."""
+    is_exact = list(frame.step.outputs) == [each.unique for each in frame.visible]
+    return frame.step if is_exact else frame.keep(frame.visible).step
+
+
+def set_operation(
+    operation: type[exp.SetOperation], left: ResolvedFrame, right: ResolvedFrame, *, distinct: bool
+) -> ResolvedFrame:
+    if len(left.visible) != len(right.visible):
+        raise AnalysisException(
+            f"The sides of {operation.key.upper()} have {len(left.visible)} and {len(right.visible)} columns."
         )
-        for side, has in zip((left, right), own)
-    ]
+    first = _visible_step(left)
+    return left.then(SetOperation(operation, distinct, first, _visible_step(right), first.outputs), left.visible)
+
+
+def aligned(left: ResolvedFrame, right: ResolvedFrame, allow_missing: bool) -> tuple[ResolvedFrame, ResolvedFrame]:
+    """Both sides with the same columns in the same order. A column that one side lacks is NULL there."""
+    left_names, right_names = ({each.name.lower(): each.name for each in side.visible} for side in (left, right))
+    if len(left_names) < len(left.visible) or len(right_names) < len(right.visible):
+        raise AnalysisException("unionByName needs each side's columns to have different names.")
+    lacking = left_names.keys() ^ right_names.keys()
+    if lacking and not allow_missing:
+        raise AnalysisException(f"Only one side has {', '.join(sorted(lacking))}. Pass allowMissingColumns=True.")
+    names = [*left_names.values(), *(name for key, name in right_names.items() if key not in left_names)]
+    return _with_names(left, names), _with_names(right, names)
+
+
+def _with_names(frame: ResolvedFrame, names: Sequence[str]) -> ResolvedFrame:
+    own = {each.name.lower(): frame.reference(each) for each in frame.visible}
+    if list(own) == [name.lower() for name in names]:
+        return frame
+    return frame.select([own[name.lower()] if name.lower() in own else as_value(None).alias(name) for name in names])

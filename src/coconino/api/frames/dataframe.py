@@ -4,31 +4,31 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from sqlglot import exp
+
 from coconino.api.frames import combining
 from coconino.api.frames.actions import Actions
-from coconino.api.frames.column import Column, MissingAttribute, as_column, as_value, called, flattened, from_sql
+from coconino.api.frames.column import (
+    Column,
+    MissingAttribute,
+    as_column,
+    as_columns,
+    as_value,
+    before_star,
+    called,
+    flattened,
+    from_sql,
+    sql_text,
+)
 from coconino.api.frames.grouping import GroupedData
 from coconino.api.frames.missing import NaFunctions
-from coconino.api.frames.rows import Rows
+from coconino.api.frames.resolved import ResolvedFrame
 from coconino.api.frames.window import WindowSpec
 from coconino.errors import AnalysisException
-from coconino.sql import facts
 from coconino.sql.dialect.names import name_parts, quoted, unquoted
+from coconino.sql.resolving.resolver import BROADCAST_HINTS
 from coconino.sql.resolving.scope import Attribute, Scope
 from coconino.types import StructType
-
-_JOIN_KINDS = {
-    **dict.fromkeys(("inner", "cross"), "INNER"),
-    **dict.fromkeys(("outer", "full", "fullouter"), "FULL"),
-    **dict.fromkeys(("left", "leftouter"), "LEFT"),
-    **dict.fromkeys(("right", "rightouter"), "RIGHT"),
-    **dict.fromkeys(("semi", "leftsemi"), "LEFT SEMI"),
-    **dict.fromkeys(("anti", "leftanti"), "LEFT ANTI"),
-}
-
-
-def _columns(cols: Sequence[Any]) -> list[Column]:
-    return list(map(as_column, flattened(cols)))
 
 
 def _count(number: int) -> int:
@@ -38,7 +38,7 @@ def _count(number: int) -> int:
 
 
 class DataFrame(Actions):
-    def _then(self, rows: Rows) -> "DataFrame":
+    def _then(self, rows: ResolvedFrame) -> "DataFrame":
         return DataFrame(self.sparkSession, rows)
 
     def __getattr__(self, name: str) -> Column:
@@ -68,24 +68,27 @@ class DataFrame(Actions):
         return (self[place] for place in range(len(self.columns)))
 
     def select(self, *cols: Any) -> "DataFrame":
-        return self._then(self._rows.select([part for each in _columns(cols) for part in self._fields(each)]))
+        return self._then(self._rows.select([part for each in as_columns(cols) for part in self._fields(each)]))
 
     def _fields(self, column: Column) -> list[Column]:
         """A struct's fields for `name.*`, unless that names an input."""
-        prefix = column._sql.removesuffix(".*")
-        if prefix == column._sql or any(each.qualifier == unquoted(prefix).lower() for each in self._rows.attributes):
+        if (found := before_star(column)) is None:
             return [column]
-        struct = Column(prefix, column._origins)
-        if not isinstance(kind := self.select(struct).schema[0].dataType, StructType):
-            raise AnalysisException(f"Only a struct has fields, and {prefix} is {kind.simpleString()}.")
-        return list(map(struct.getField, kind.names))
+        struct, node = found
+        is_bare_name = isinstance(node, exp.Column) and not node.table
+        if is_bare_name and any(each.qualifier == node.name.lower() for each in self._rows.attributes):
+            return [column]
+        data_type = self.select(struct).schema[0].dataType
+        if not isinstance(data_type, StructType):
+            raise AnalysisException(f"Only a struct has fields, and {sql_text(struct)} is {data_type.simpleString()}.")
+        return list(map(struct.getField, data_type.names))
 
     def selectExpr(self, *expr: Any) -> "DataFrame":
         return self.select(*map(from_sql, flattened(expr)))
 
     def filter(self, condition: Column | str) -> "DataFrame":
         test = from_sql(condition) if isinstance(condition, str) else as_column(condition)
-        return self._then(self._rows.with_clause(f"WHERE {test._sql}", [test]))
+        return self._then(self._rows.filter(test))
 
     where = filter
 
@@ -118,32 +121,28 @@ class DataFrame(Actions):
         dropped = {rows.unique_of(as_column(each)) for each in cols if not isinstance(each, str)}
         offered = [*rows.visible, *rows.hidden]
         kept = [each for each in offered if each.name.lower() not in names and each.unique not in dropped]
-        return self._then(replace(rows.keep(kept), widened=rows.widened or (lambda: rows)))
+        return self._then(rows.narrowed(kept))
 
     def alias(self, alias: str) -> "DataFrame":
         rows, qualifier = self._rows, unquoted(alias).lower()
         return self._then(rows.keep([replace(each, qualifier=qualifier) for each in (*rows.visible, *rows.hidden)]))
 
     def join(self, other: "DataFrame", on: Any = None, how: str | None = None) -> "DataFrame":
-        if (kind := _JOIN_KINDS.get((how or "inner").lower().replace("_", ""))) is None:
-            raise AnalysisException(f"There is no join type '{how}'. Use one of {', '.join(_JOIN_KINDS)}.")
-        terms = [] if on is None else flattened([on])
-        return self._then(combining.joined(self._rows, self._beside(other), kind, terms))
+        keys_or_conditions = [] if on is None else flattened([on])
+        return self._then(combining.joined(self._rows, self._beside(other), how or "inner", keys_or_conditions))
 
     def crossJoin(self, other: "DataFrame") -> "DataFrame":
         return self.join(other)
 
-    def _beside(self, other: "DataFrame") -> Rows:
+    def _beside(self, other: "DataFrame") -> ResolvedFrame:
         if not isinstance(other, DataFrame) or other.sparkSession is not self.sparkSession:
             raise AnalysisException("Only DataFrames of the same session can be combined.")
         return other._rows
 
     def hint(self, name: str, *parameters: Any) -> "DataFrame":
         """Only `broadcast` has an effect."""
-        rows = self._rows.keep(self._rows.attributes)
-        if name.lower() in ("broadcast", "broadcastjoin", "mapjoin"):
-            facts.BROADCAST.set(rows.query, True)
-        return self._then(rows)
+        is_broadcast = name.upper() in BROADCAST_HINTS
+        return self._then(self._rows.broadcast() if is_broadcast else self._rows.keep(self._rows.attributes))
 
     def groupBy(self, *cols: Any) -> GroupedData:
         return GroupedData(self, self._keys(cols))
@@ -151,14 +150,14 @@ class DataFrame(Actions):
     groupby = groupBy
 
     def rollup(self, *cols: Any) -> GroupedData:
-        return GroupedData(self, self._keys(cols), "ROLLUP")
+        return GroupedData(self, self._keys(cols), exp.Rollup)
 
     def cube(self, *cols: Any) -> GroupedData:
-        return GroupedData(self, self._keys(cols), "CUBE")
+        return GroupedData(self, self._keys(cols), exp.Cube)
 
     def _keys(self, cols: Sequence[Any]) -> list[Column]:
         """An integer is a position, from 1."""
-        return _columns([self[each - 1] if isinstance(each, int) and each > 0 else each for each in flattened(cols)])
+        return as_columns([self[each - 1] if isinstance(each, int) and each > 0 else each for each in flattened(cols)])
 
     def agg(self, *exprs: Any) -> "DataFrame":
         return self.groupBy().agg(*exprs)
@@ -169,7 +168,7 @@ class DataFrame(Actions):
         if not keys or len(rising) != len(keys):
             raise ValueError("orderBy needs at least one column, and as many values of ascending as columns.")
         keys = [key if rises else key.desc() for key, rises in zip(keys, rising)]
-        return self._then(self._rows.with_clause(f"ORDER BY {', '.join(key._key() for key in keys)}", keys))
+        return self._then(self._rows.sort(keys))
 
     sort = sortWithinPartitions = orderBy
 
@@ -177,10 +176,10 @@ class DataFrame(Actions):
         return self._then(self._rows.limit(_count(num)))
 
     def offset(self, num: int) -> "DataFrame":
-        return self._then(self._rows.with_clause(f"OFFSET {_count(num)}", []))
+        return self._then(self._rows.offset(_count(num)))
 
     def distinct(self) -> "DataFrame":
-        return self._then(self._rows.sql("SELECT DISTINCT *"))
+        return self._then(self._rows.distinct())
 
     def dropDuplicates(self, subset: Sequence[str] | None = None) -> "DataFrame":
         if not subset:
@@ -191,30 +190,30 @@ class DataFrame(Actions):
 
     drop_duplicates = dropDuplicates
 
-    def _set_operation(self, operator: str, other: "DataFrame") -> "DataFrame":
-        return self._then(combining.set_operation(operator, self._rows, self._beside(other)))
+    def _set_operation(self, operation: type[exp.SetOperation], other: "DataFrame", *, distinct: bool) -> "DataFrame":
+        return self._then(combining.set_operation(operation, self._rows, self._beside(other), distinct=distinct))
 
     def union(self, other: "DataFrame") -> "DataFrame":
         """By position, keeping duplicates."""
-        return self._set_operation("UNION ALL", other)
+        return self._set_operation(exp.Union, other, distinct=False)
 
     unionAll = union
 
     def unionByName(self, other: "DataFrame", allowMissingColumns: bool = False) -> "DataFrame":
         sides = combining.aligned(self._rows, self._beside(other), allowMissingColumns)
-        return self._then(combining.set_operation("UNION ALL", *sides))
+        return self._then(combining.set_operation(exp.Union, *sides, distinct=False))
 
     def intersect(self, other: "DataFrame") -> "DataFrame":
-        return self._set_operation("INTERSECT", other)
+        return self._set_operation(exp.Intersect, other, distinct=True)
 
     def intersectAll(self, other: "DataFrame") -> "DataFrame":
-        return self._set_operation("INTERSECT ALL", other)
+        return self._set_operation(exp.Intersect, other, distinct=False)
 
     def subtract(self, other: "DataFrame") -> "DataFrame":
-        return self._set_operation("EXCEPT", other)
+        return self._set_operation(exp.Except, other, distinct=True)
 
     def exceptAll(self, other: "DataFrame") -> "DataFrame":
-        return self._set_operation("EXCEPT ALL", other)
+        return self._set_operation(exp.Except, other, distinct=False)
 
     def sample(self, withReplacement: Any = None, fraction: Any = None, seed: int | None = None) -> "DataFrame":
         """Every use of the result has the same rows. A seed repeats them on this engine; Spark draws others."""

@@ -4,8 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from sqlglot import exp
+
 from coconino.api.frames.column import Column, MissingAttribute, as_column, called
+from coconino.api.frames.resolved import ResolvedFrame
 from coconino.sql.dialect.names import quoted
+from coconino.sql.trees import integer
 from coconino.types import NumericType
 
 if TYPE_CHECKING:
@@ -24,7 +28,7 @@ def _of_numbers(name: str) -> Callable[..., "DataFrame"]:
 class GroupedData:
     _frame: "DataFrame"
     _keys: Sequence[Column]
-    _kind: str = ""
+    _subtotals: type[exp.Rollup | exp.Cube] | None = None
 
     def __getattr__(self, name: str) -> Any:
         raise MissingAttribute("GroupedData", name)
@@ -35,16 +39,18 @@ class GroupedData:
             exprs = tuple(called("avg" if f == "mean" else f, [as_column(name)]) for name, f in exprs[0].items())
         if not exprs:
             raise ValueError("agg needs at least one aggregate.")
-        values = [*self._keys, *map(as_column, exprs)]
-        if self._kind:
-            keys = f"{self._kind} ({', '.join(key._sql for key in self._keys)})"
-        else:
-            keys = ", ".join(str(place + 1) for place in range(len(self._keys)))
-        text = f"SELECT {', '.join(each._item() for each in values)}" + (f" GROUP BY {keys}" if self._keys else "")
-        return self._frame._then(self._frame._rows.sql(text, values))
+        rows = self._frame._rows
+        return self._frame._then(rows.aggregate([*self._keys, *map(as_column, exprs)], self._group_by(rows)))
+
+    def _group_by(self, rows: ResolvedFrame) -> exp.Group | None:
+        if not self._keys:
+            return None
+        if self._subtotals:
+            return exp.Group(expressions=[self._subtotals(expressions=rows.trees(key._term for key in self._keys))])
+        return exp.Group(expressions=[integer(position) for position in range(1, len(self._keys) + 1)])
 
     def count(self) -> "DataFrame":
-        return self.agg(Column("count(*)").alias("count"))
+        return self.agg(called("count", [as_column("*")]).alias("count"))
 
     sum, min, max = _of_numbers("sum"), _of_numbers("min"), _of_numbers("max")
     avg = mean = _of_numbers("avg")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from coconino import types
-from coconino.api.frames.column import Column, MissingAttribute, as_value, composed, flattened
+from coconino.api.frames.column import Column, MissingAttribute, as_value, case_when, flattened
 
 if TYPE_CHECKING:
     from coconino.api.frames.dataframe import DataFrame
@@ -54,6 +54,6 @@ class NaFunctions:
         columns = list(frame)
         for place, fill in fills.items():
             own, field = columns[place], frame.schema[place]
-            operands = _is_missing(own, field.dataType), as_value(fill).cast(field.dataType), own
-            columns[place] = composed("CASE WHEN {} THEN {} ELSE {} END", *operands).alias(field.name)
+            filled = case_when(_is_missing(own, field.dataType), as_value(fill).cast(field.dataType)).otherwise(own)
+            columns[place] = filled.alias(field.name)
         return frame.select(columns)

@@ -2,42 +2,66 @@
 
 import importlib
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
+
+from sqlglot import exp
 
 from coconino.api.active import spark_columns
-from coconino.api.frames.column import Column, as_column, flattened, origins_of
+from coconino.api.frames.column import Column, as_columns
+from coconino.api.frames.terms import Term
+from coconino.sql.trees import integer
 
 _UNBOUNDED = (1 << 63) - 1
 
 
-def _bound(offset: int) -> str:
-    distance = "UNBOUNDED" if abs(offset) >= _UNBOUNDED else abs(int(offset))
-    return f"{distance} {'PRECEDING' if offset < 0 else 'FOLLOWING'}" if offset else "CURRENT ROW"
+class _Frame(NamedTuple):
+    """The rows of a window, as offsets from the current row. A negative one precedes it."""
+
+    unit: str  # ROWS or RANGE
+    start: int
+    end: int
+
+
+def _bound(key: str, offset: int) -> dict[str, Any]:
+    """The arguments of an `exp.WindowSpec` for its `start` or its `end`."""
+    if offset == 0:
+        return {key: "CURRENT ROW"}
+    distance = "UNBOUNDED" if abs(offset) >= _UNBOUNDED else integer(abs(int(offset)))
+    return {key: distance, f"{key}_side": "PRECEDING" if offset < 0 else "FOLLOWING"}
+
+
+def _window_node(frame: _Frame | None, partition_count: int, *keys: exp.Expr) -> exp.Expr:
+    """`keys` are those of PARTITION BY, and then those of ORDER BY."""
+    window = exp.Window(partition_by=list(keys[:partition_count]))
+    if order := list(keys[partition_count:]):
+        window.set("order", exp.Order(expressions=order))
+    if frame:
+        window.set("spec", exp.WindowSpec(kind=frame.unit, **_bound("start", frame.start), **_bound("end", frame.end)))
+    window.set("over", "OVER")
+    return window
 
 
 @dataclass(frozen=True, eq=False)
 class WindowSpec:
     _partition: tuple[Column, ...] = ()
     _order: tuple[Column, ...] = ()
-    _frame: str = ""
+    _frame: _Frame | None = None
 
     def partitionBy(self, *cols: Any) -> "WindowSpec":
-        return replace(self, _partition=tuple(map(as_column, flattened(cols))))
+        return replace(self, _partition=tuple(as_columns(cols)))
 
     def orderBy(self, *cols: Any) -> "WindowSpec":
-        return replace(self, _order=tuple(map(as_column, flattened(cols))))
+        return replace(self, _order=tuple(as_columns(cols)))
 
     def rowsBetween(self, start: int, end: int) -> "WindowSpec":
-        return replace(self, _frame=f"ROWS BETWEEN {_bound(start)} AND {_bound(end)}")
+        return replace(self, _frame=_Frame("ROWS", start, end))
 
     def rangeBetween(self, start: int, end: int) -> "WindowSpec":
-        return replace(self, _frame=f"RANGE BETWEEN {_bound(start)} AND {_bound(end)}")
+        return replace(self, _frame=_Frame("RANGE", start, end))
 
-    def _clause(self) -> Column:
-        partition = ", ".join(each._sql for each in self._partition)
-        order = ", ".join(each._key() for each in self._order)
-        parts = [partition and f"PARTITION BY {partition}", order and f"ORDER BY {order}", self._frame]
-        return Column(" ".join(parts), origins_of([*self._partition, *self._order]))
+    def _clause(self) -> Term:
+        keys = [*(each._term for each in self._partition), *(each._key() for each in self._order)]
+        return Term(_window_node, (self._frame, len(self._partition), *keys))
 
 
 def _start() -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from coconino.api.frames.column import Column, literal_text
+from coconino.api.frames.column import Column, sql_text
 from coconino.api.statements.type_names import with_spatial_casts
 from coconino.api.statements.views import Views
 from coconino.planner.draws import seeded, spell_out_sample
@@ -51,9 +51,7 @@ class Fields(string.Formatter):
         self.tables: dict[str, Relation] = {}
 
     def format_field(self, value: Any, format_spec: str) -> str:
-        if isinstance(value, Column):
-            return value._operand()
-        if not hasattr(value, "sparkSession"):
-            return literal_text(value)
+        if isinstance(value, Column) or not hasattr(value, "sparkSession"):
+            return sql_text(value)
         self.tables[name := f"frame {len(self.tables)}"] = value._relation
         return quoted(name)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from sqlglot import exp
 
 from coconino import types
-from coconino.api.frames.rows import Rows
+from coconino.api.frames.resolved import ResolvedFrame
 from coconino.api.statements.queries import SessionResolver
 from coconino.api.statements.views import Entry, Views
 from coconino.errors import AnalysisException
@@ -55,10 +55,10 @@ class SqlView:
         schema = self._schema if is_same else catalog.schema_of(relation)
         self._schema, self.lookups = schema, catalog.lookups
         if schema != self._declared:
-            relation = self._as_declared(Rows.of(views, relation), schema).relation
+            relation = self._as_declared(ResolvedFrame.of(views, relation), schema).relation
         return Relation(relation.query, self.first.names)
 
-    def _as_declared(self, rows: Rows, schema: types.StructType) -> Rows:
+    def _as_declared(self, rows: ResolvedFrame, schema: types.StructType) -> ResolvedFrame:
         values, taken = [], Counter[str]()
         for field in self._declared:
             found = [place for place, name in enumerate(schema.names) if name.lower() == field.name.lower()]

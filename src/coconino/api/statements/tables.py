@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from coconino import types
 from coconino.api.frames.column import as_value
-from coconino.api.frames.rows import Rows
+from coconino.api.frames.resolved import ResolvedFrame
 from coconino.api.statements.commands import LEADING_COMMENTS
 from coconino.api.statements.queries import SessionResolver
 from coconino.api.statements.sql_views import sql_view
@@ -113,7 +113,7 @@ class Statements:
             raise AnalysisException(
                 f"INSERT has {len(relation.names)} values for ({', '.join(given)}). The table has {', '.join(names)}."
             )
-        rows, schema, values = Rows.of(self._views, relation), self._session.schema_of(relation), []
+        rows, schema, values = ResolvedFrame.of(self._views, relation), self._session.schema_of(relation), []
         for name, kind in zip(names, table.declared):
             if (place := places.get(name.lower())) is None:
                 values.append(as_value(None))
@@ -128,7 +128,9 @@ class Statements:
 
     def truncate(self, name: str) -> None:
         table, _ = self._writable(name_parts(name))
-        self._session.tables.insert(table, Rows.of(self._views, table.relation()).limit(0).query, overwrite=True)
+        self._session.tables.insert(
+            table, ResolvedFrame.of(self._views, table.relation()).limit(0).query, overwrite=True
+        )
 
     def drop(self, kind: str, if_exists: str | None, name: str) -> None:
         entries, key = self._views.place(name_parts(name))

@@ -97,15 +97,15 @@ def parse(sql: str, arguments: Arguments = None, quoting: Quoting = DEFAULT_QUOT
         elif isinstance(node, exp.Limit) and node.expression == exp.var("ALL"):
             node.pop()
         elif isinstance(node, exp.Struct):
-            _name_fields(node)
+            name_fields(node)
         elif isinstance(node, exp.Tuple) and not isinstance(node.parent, _HOLD_LISTS):
-            _name_fields(row := node.replace(exp.Struct(expressions=node.expressions)))
+            name_fields(row := node.replace(exp.Struct(expressions=node.expressions)))
             facts.WRITTEN.set(row, "()")
     _fill_markers(markers, arguments)
     return statement
 
 
-def _name_fields(struct: exp.Expr) -> None:
+def name_fields(struct: exp.Expr) -> None:
     """Give each field of a struct the name that Spark would, before its columns are renamed."""
     fields = []
     for place, value in enumerate(struct.expressions):

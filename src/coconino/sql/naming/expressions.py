@@ -65,7 +65,7 @@ def default_name(value: exp.Expr, known: Facts | None = None) -> str:
     value, known = unwrapped(value), known or Facts()
     inner = unwrapped(value.this) if isinstance(value, exp.Cast) else value
     if isinstance(inner, exp.Column):
-        shown = facts.column(inner)
+        shown = known.column(inner)
         if shown.endswith("()") and shown != inner.name:  # a function without brackets
             return _Name(value, known).text(value)
         if inner is value or shown == inner.name:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from sqlglot import exp
 
 from coconino import types
+from coconino.sql import facts
 from coconino.sql.builtin_calls import spelled
 from coconino.sql.function_names import GENERATORS
 from coconino.sql.naming.expressions import Facts, declared_name, default_name
@@ -40,7 +41,8 @@ class UnnamedItem(Facts):
         while isinstance(value, exp.Dot):
             value, used = value.this, used + 1
         aliases = {each.unique for each in self._scope.fallback.attributes} if self._scope.fallback else set()
-        if value.name in aliases and Scope(self._scope.attributes).find(parts) is None:
+        is_bound = facts.ATTRIBUTE.get(node) is not None
+        if value.name in aliases and not is_bound and Scope(self._scope.attributes).find(parts) is None:
             return f"lateralAliasReference({'.'.join(parts)})"
         return ".".join(parts[-used:])
 

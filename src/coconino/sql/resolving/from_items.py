@@ -70,4 +70,4 @@ def merge_keys(join: exp.Join, left: list[Attribute], right: list[Attribute]) ->
     join.set("using", None)
     join.set("method", None)
     join.set("on", all_of(terms))
-    return [*keys, *(replace(each, qualified_only=True) if each.unique in hidden else each for each in (*left, *right))]
+    return [*keys, *(each.only_qualified() if each.unique in hidden else each for each in (*left, *right))]

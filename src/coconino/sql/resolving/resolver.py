@@ -44,7 +44,7 @@ _FROM_CLAUSES = ("from_", "joins", "laterals")
 # A bare name that is no column's calls one of these.
 _WITHOUT_BRACKETS = dict.fromkeys(("user", "current_user", "session_user"), "current_user")
 _WITHOUT_BRACKETS |= {"current_time": "current_time", "grouping__id": "grouping_id"}
-_BROADCAST_HINTS = ("BROADCAST", "BROADCASTJOIN", "MAPJOIN")
+BROADCAST_HINTS = ("BROADCAST", "BROADCASTJOIN", "MAPJOIN")
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Resolver:
             names = {
                 table.name.lower()
                 for each in hints
-                if each.name.upper() in _BROADCAST_HINTS
+                if each.name.upper() in BROADCAST_HINTS
                 for table in each.expressions
             }
             resolver = replace(resolver, broadcast=resolver.broadcast | names)
@@ -235,14 +235,16 @@ class Resolver:
     def _select_list(self, node: exp.Select, attributes: list[Attribute], outer: Scope | None) -> list[Attribute]:
         values: list[exp.Expr] = []
         results: list[Attribute] = []
-        own, unused = Scope(attributes, Scope(results, outer)), {each.unique for each in attributes}
+        scope = Scope(attributes, Scope(results, outer))
+        unused = {each.unique for each in attributes}
+        listed: set[tuple[str, str]] = set()  # the name and the unique name of each result
         for item in node.expressions:
             if (members := self._members(node, item, attributes)) is not None:
                 named = members
             elif isinstance(item, exp.Star) or (isinstance(item, exp.Column) and item.is_star):
                 named = [(each.name, each.value()) for each in expand_star(item, attributes)]
             else:
-                names, value = self._named(item, node, own)
+                names, value = self._named(item, node, scope)
                 if len(names) > 1 or isinstance(item, exp.Aliases):
                     added = [Attribute(name, fresh(name)) for name in names]
                     values.append(exp.Aliases(this=value, expressions=[identifier(each.unique) for each in added]))
@@ -250,11 +252,14 @@ class Resolver:
                     continue
                 named = [(names[0], value)]
             for name, value in named:
-                passes = isinstance(value, exp.Column) and value.name in unused
-                unused.discard(value.name if passes else "")
-                twin = isinstance(value, exp.Column) and any((name, value.name) == (r.name, r.unique) for r in results)
-                results.append(Attribute(name, value.name if passes else fresh(name), qualified_only=twin))
-                values.append(value if passes else aliased(value, results[-1].unique))
+                source = value.name if isinstance(value, exp.Column) else ""
+                # A column keeps its unique name the first time that it is selected.
+                unique = source if source in unused else fresh(name)
+                unused.discard(source)
+                # A column that is selected twice under one name does not make that name ambiguous.
+                results.append(Attribute(name, unique, qualified_only=(name, source) in listed))
+                listed.add((name, unique))
+                values.append(value if unique == source else aliased(value, unique))
         if not values:
             raise AnalysisException("A SELECT needs at least one column.")
         node.set("expressions", values)
@@ -407,8 +412,9 @@ class Resolver:
         return value
 
     def _where(self, node: exp.Expr) -> str:
+        """The node's position in the SQL text, for an error. A DataFrame step has no text."""
         start = node.meta_get("start")
-        return "" if start is None else f" ({position(self.sql, start)})"
+        return "" if start is None or not self.sql else f" ({position(self.sql, start)})"
 
 
 def ordinal(key: exp.Expr) -> int | None:

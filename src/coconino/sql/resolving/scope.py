@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
 
@@ -21,6 +21,14 @@ class Attribute:
 
     def value(self) -> exp.Expr:
         return column(self.unique) if self.merged is None else self.merged.copy()
+
+    def only_qualified(self) -> "Attribute":
+        """The same column, once another has taken its bare name."""
+        return self if self.qualified_only else replace(self, qualified_only=True)
+
+    def __deepcopy__(self, memo: object) -> "Attribute":
+        """sqlglot copies the `meta` of a node deeply, and an attribute never changes."""
+        return self
 
     def __str__(self) -> str:
         return f"{self.qualifier}.{self.name}" if self.qualifier else self.name

@@ -11,6 +11,13 @@ from coconino.sql.trees import identifier, own_nodes
 _WINDOW_PARTS = ("partition_by", "order", "spec")
 
 
+def standing_for(attribute: Attribute) -> exp.Expr:
+    """An unresolved column that will resolve to this very attribute, whatever else has its name."""
+    column = exp.Column(this=identifier(attribute.name))
+    facts.ATTRIBUTE.set(column, attribute)
+    return column
+
+
 def write_out(query: exp.Select, attributes: list[Attribute]) -> None:
     """`attributes` are the columns of the query's FROM."""
     definitions = query.args.pop("windows", None) or []
@@ -51,8 +58,7 @@ def _expand(star: exp.Expr, attributes: list[Attribute]) -> None:
         raise AnalysisException("A star can only be an item of a select list, or stand for a function's arguments.")
     columns: list[exp.Expr] = []
     for attribute in expand_star(star, attributes):
-        column = exp.Column(this=identifier(attribute.name))
-        facts.ATTRIBUTE.set(column, attribute)
+        column = standing_for(attribute)
         is_field = isinstance(call, exp.Struct)
         columns.append(exp.PropertyEQ(this=identifier(attribute.name), expression=column) if is_field else column)
     star.replace(columns)
