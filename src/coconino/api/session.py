@@ -37,8 +37,9 @@ from coconino.engines.duckdb.scans import read
 from coconino.engines.duckdb.sources import arrow_source
 from coconino.engines.duckdb.tables import Tables
 from coconino.errors import CoconinoError, TooManyMatches
-from coconino.execution.executor import Grid, grids_of, run_steps
-from coconino.execution.explain import Explanation, warn_of_slow_joins
+from coconino.execution.executor import Grid
+from coconino.execution.explain import explain, explain_analyze, warn_of_slow_joins
+from coconino.execution.run import Run
 from coconino.planner.plan import Plan
 from coconino.planner.planning import make_plan
 from coconino.planner.statistics import for_types
@@ -143,10 +144,10 @@ class Session:
         table = pa.table({name: to_arrow(values, StringType()) for name, values in columns.items()})
         return DataFrame(self, arrow_source(table).relation())
 
-    def _plan(self, query: exp.Select) -> tuple[Plan, SedonaConf]:
+    def _plan(self, query: exp.Select) -> Plan:
         conf = SedonaConf(self.conf.snapshot())  # another thread's change must not reach a running action
         with within_depth():
-            return make_plan(query, conf, self._result_types, is_embedded=True), conf
+            return make_plan(query, conf, self._result_types, is_embedded=True)
 
     def _result_types(self, query: exp.Select) -> list[DataType]:
         return self.engine.result_types(for_types(query, SedonaConf(self.conf), self.tables.empty_like))
@@ -162,25 +163,22 @@ class Session:
             raise
         return StructType(fields)
 
-    def _run(
-        self, query: exp.Select, finish: Callable[[DuckDBExecution, exp.Select], T], may_broadcast: bool = True
-    ) -> T:
-        plan, conf = self._plan(query)
+    def _run_within_memory(self, query: exp.Select, finish: Callable[[DuckDBExecution, exp.Select], T]) -> T:
+        """`finish` must leave nothing behind if it fails, since the plan may be run again."""
+        plan = self._plan(query)
         warn_of_slow_joins(plan)
 
-        def action(execution: DuckDBExecution) -> T:
-            run_steps(plan, execution, conf, may_broadcast)
-            return finish(execution, plan.query)
+        def attempt(may_broadcast: bool) -> T:
+            def action(execution: DuckDBExecution) -> T:
+                return finish(execution, Run(plan, execution).run_steps(may_broadcast))
 
-        with within_depth():
-            return run_action(self.engine, query, action)
+            with within_depth():
+                return run_action(self.engine, query, action)
 
-    def _run_within_memory(self, query: exp.Select, finish: Callable[[DuckDBExecution, exp.Select], T]) -> T:
-        """`finish` must leave nothing behind if it fails, since the query may be run again."""
         try:
-            return self._run(query, finish)
+            return attempt(may_broadcast=True)
         except TooManyMatches:
-            return self._run(query, finish, may_broadcast=False)
+            return attempt(may_broadcast=False)
 
     def run(self, query: exp.Select) -> pa.Table:
         return self._run_within_memory(query, DuckDBExecution.to_arrow)
@@ -192,25 +190,30 @@ class Session:
 
     def stream(self, query: exp.Select) -> Iterator[pa.Table]:
         """The result in pieces, of which the first has no rows. What the joins made lasts until the last is read."""
-        plan, conf = self._plan(query)
+        plan = self._plan(query)
         warn_of_slow_joins(plan)
         with DuckDBExecution(self.engine, query) as execution, within_depth():
-            execution.run(lambda: execution.same_files()(run_steps)(plan, execution, conf))
-            tables = execution.streams.enter_context(closing(execution.tables(plan.query)))
+            rows = execution.run(execution.same_files()(lambda: Run(plan, execution).run_steps()))
+            tables = execution.streams.enter_context(closing(execution.tables(rows)))
             while (table := execution.run(lambda: next(tables, None))) is not None:
                 yield table
 
     def grids(self, query: exp.Select) -> list[Grid]:
         """Run the query's joins, to learn how they were partitioned."""
-        plan, conf = self._plan(query)
-        return run_action(self.engine, query, lambda execution: grids_of(run_steps(plan, execution, conf)))
+        plan = self._plan(query)
+
+        def action(execution: DuckDBExecution) -> list[Grid]:
+            run = Run(plan, execution)
+            run.run_steps()
+            return run.grids
+
+        return run_action(self.engine, query, action)
 
     @within_depth()
     def explain(self, query: exp.Select, analyze: bool) -> str:
-        plan, conf = self._plan(query)
+        plan = self._plan(query)
 
         def action(execution: DuckDBExecution) -> str:
-            explanation = Explanation(plan, execution, conf)
-            return explanation.analysed(execution.count) if analyze else explanation.text({})
+            return explain_analyze(plan, execution, execution.count) if analyze else explain(plan, execution)
 
         return run_action(self.engine, query, action)

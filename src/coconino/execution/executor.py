@@ -1,4 +1,8 @@
-"""Run a Plan's steps on any engine. This is the one place where joins are orchestrated."""
+"""Run one spatial join on any engine, and give ordinary SQL for its rows.
+
+A *broadcast* join collects one input and indexes it, and the SQL probes that index with each row of the other. If no
+input is small enough to collect, a *partitioned* join cuts space into cells by a sample, and each cell is joined.
+"""
 
 import time
 from dataclasses import dataclass, field
@@ -16,18 +20,18 @@ from coconino.config.parameters import (
     USE_INDEX,
 )
 from coconino.config.settings import SedonaConf
-from coconino.execution.protocol import Execution, Tally
+from coconino.execution.protocol import Collected, Execution, Tally
 from coconino.index.partitioning import Sample, grid_cells
 from coconino.join.cells import ROW_OVERHEAD, CellJoin
 from coconino.join.index import Index, Keys, compute_boxes, known_srids
 from coconino.native.arrow import to_numpy
 from coconino.planner.joins import join_sql
 from coconino.planner.joins.strategy import Broadcast, cell_target, choose, is_worth_prefiltering, is_worth_sorting
-from coconino.planner.plan import SIDES, Input, Key, Plan, SpatialJoin, Store
-from coconino.planner.scans.skipping import skip_by_conditions, skip_by_join
-from coconino.planner.scans.splitting import has_costly_call
+from coconino.planner.plan import SIDES, Input, Key, SpatialJoin
+from coconino.planner.scans.skipping import skip_by_join
 from coconino.spatial.topics.internal import BYTE_SIZE, FIRST_VERTEX
-from coconino.sql.trees import aliased, call, column, fresh, outputs, select
+from coconino.sql import facts
+from coconino.sql.trees import aliased, call, column, every, fresh, select
 
 _SAMPLE_ROWS = (20_000, 1_000_000)
 _SAMPLED_PER_CELL = 50
@@ -57,12 +61,10 @@ class Outcome:
     seconds: float = 0.0
 
 
-def grids_of(outcomes: dict[str, Outcome]) -> list[Grid]:
-    return [grid for outcome in outcomes.values() for grid in outcome.grids]
-
-
 def index_type(step: SpatialJoin, conf: SedonaConf) -> str:
-    return "rtree" if step.objects is not None else conf[INDEX_TYPE] if conf[USE_INDEX] else "none"
+    if step.objects is not None:
+        return "rtree"
+    return conf[INDEX_TYPE] if conf[USE_INDEX] else "none"
 
 
 def partition_roles(step: SpatialJoin, conf: SedonaConf) -> tuple[int, int]:
@@ -72,42 +74,32 @@ def partition_roles(step: SpatialJoin, conf: SedonaConf) -> tuple[int, int]:
     return SIDES.index(conf[PARTITION_SIDE]), SIDES.index(conf[INDEX_BUILD_SIDE])
 
 
-def skip_row_groups(plan: Plan, execution: Execution, conf: SedonaConf) -> None:
-    """Narrow the scans of files by the plan's conditions, unless that is done."""
-    while plan.skippable:
-        plan.readings.append(skip_by_conditions(plan.skippable.pop(0), execution.to_arrow, conf[FILTER_PUSH_DOWN]))
-
-
-def run_steps(plan: Plan, execution: Execution, conf: SedonaConf, may_broadcast: bool = True) -> dict[str, Outcome]:
-    """Afterwards `plan.query` gives the rows, for as long as the execution lasts."""
-    skip_row_groups(plan, execution, conf)
-    joined = [side.query for step in plan.steps if isinstance(step, SpatialJoin) for side in step.inputs]
-    for query in filter(has_costly_call, joined or [plan.query]):
-        execution.spread(query)
-    outcomes = {}
-    for step in plan.steps:
-        if isinstance(step, Store):
-            stored = execution.store(step.query)
-            names = dict(zip(outputs(step.query), outputs(stored)))
-            for place in step.places:  # each reads, by name, the columns that pruning has left it
-                for read in list(place.find_all(exp.Column)):
-                    read.replace(column(names[read.name]))
-                place.set("from_", exp.From(this=exp.Subquery(this=stored.copy())))
-            continue
-        outcome, start = Outcome(), time.perf_counter()
-        chosen = choose(step, conf).attempts if may_broadcast else []
-        attempts = (_broadcast(step, attempt, execution, conf, outcome) for attempt in chosen)
-        step.place.replace(next(filter(None, attempts), None) or _partition(step, execution, conf, outcome))
-        outcome.seconds, outcomes[step.name] = time.perf_counter() - start, outcome
-    return outcomes
+def run_join(
+    step: SpatialJoin, execution: Execution, conf: SedonaConf, may_broadcast: bool
+) -> tuple[exp.Select, Outcome]:
+    """Return a query for the join's rows, and what happened. The step's trees are used up, so pass no plan's own."""
+    outcome, start = Outcome(), time.perf_counter()
+    attempts = choose(step, conf).attempts if may_broadcast else []
+    for attempt in attempts:
+        step = step.with_input(attempt.side, execution.before_collecting(step.inputs[attempt.side].query))
+        if collected := execution.collect(step, attempt.side, attempt.limit):
+            rows = _broadcast(step, attempt, collected, execution, conf, outcome)
+            break
+    else:
+        rows = _partition(step, execution, conf, outcome)
+    outcome.seconds = time.perf_counter() - start
+    return rows, outcome
 
 
 def _broadcast(
-    step: SpatialJoin, attempt: Broadcast, execution: Execution, conf: SedonaConf, outcome: Outcome
-) -> exp.Select | None:
+    step: SpatialJoin,
+    attempt: Broadcast,
+    collected: Collected,
+    execution: Execution,
+    conf: SedonaConf,
+    outcome: Outcome,
+) -> exp.Select:
     side, streamed = step.inputs[attempt.side], 1 - attempt.side
-    if (collected := execution.collect(step, attempt.side, attempt.limit)) is None:
-        return None
     outcome.broadcast, outcome.collected = attempt, (len(collected.table), collected.table.nbytes)
     for lookup, key in zip(step.lookups, side.keys):
         batches = [key.of(batch) for batch in collected.table.to_batches()]
@@ -121,19 +113,21 @@ def _broadcast(
         outcome.indexes.append(index)
     if conf[FILTER_PUSH_DOWN]:
         skip_by_join(step, attempt.side, collected.table, execution.to_arrow)
-    execution.spread(step.inputs[streamed].query)
+    if split := execution.split_scan(step.inputs[streamed].query):
+        facts.SOURCE.set(every(step.inputs[streamed].query, exp.Table)[0], split)
     handles = list(map(execution.publish, outcome.indexes))
     if execution.calls_natively and is_worth_prefiltering(step, streamed):
-        step.inputs[streamed].query = join_sql.prefiltered(step.inputs[streamed], handles[0])
+        step = step.with_input(streamed, join_sql.prefiltered(step.inputs[streamed], handles[0]))
     if is_worth_sorting(step, streamed, outcome.indexes[0], execution.sort_bytes):
-        step.inputs[streamed].query = join_sql.in_spatial_order(step.inputs[streamed])
+        step = step.with_input(streamed, join_sql.in_spatial_order(step.inputs[streamed]))
     return join_sql.broadcast_join(step, attempt.side, collected.payload, handles)
 
 
 def _partition(step: SpatialJoin, execution: Execution, conf: SedonaConf, outcome: Outcome) -> exp.Select:
     if step.objects is not None:  # their sample bounds the search, so it must be of the very rows that are joined
         objects = step.inputs[step.objects]
-        objects.query = execution.store(objects.query) if objects.may_vary else execution.hold(objects.query)
+        keep = execution.store if objects.may_vary else execution.hold
+        step = step.with_input(step.objects, keep(objects.query))
     joins = [_plan_cells(step, number, execution, conf, outcome) for number in range(len(step.lookups))]
     rows, outcome.tally = execution.join_by_cells(step, joins)
     if outcome.tally:

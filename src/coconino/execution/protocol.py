@@ -10,6 +10,7 @@ from coconino.join.cells import CellJoin
 from coconino.join.index import Index
 from coconino.planner.joins.join_sql import Numbered
 from coconino.planner.plan import SpatialJoin
+from coconino.sql.relations import Source
 
 
 class Collected(NamedTuple):
@@ -24,7 +25,10 @@ class Tally(NamedTuple):
 
 
 class Execution(Protocol):
-    """The running of one action. All that it makes lasts until it ends, and no longer."""
+    """An engine's side of one run of a Plan. All that it makes lasts until it ends, and no longer.
+
+    Only `sample` may change the query that it is given.
+    """
 
     @property
     def parallelism(self) -> int: ...
@@ -52,11 +56,14 @@ class Execution(Protocol):
     def hold(self, query: exp.Select) -> exp.Select:
         """Like `store`, but an engine that loses the rows may compute them again."""
 
+    def before_collecting(self, query: exp.Select) -> exp.Select:
+        """The query of an input that `collect` is about to try, or one for the same rows that is cheaper to repeat."""
+
     def collect(self, step: SpatialJoin, built: int, limit: float) -> Collected | None:
         """Gather an input, unless it exceeds `limit` bytes."""
 
-    def spread(self, query: exp.Select) -> None:
-        """Make a query over one small input keep all threads busy."""
+    def split_scan(self, query: exp.Select) -> Source | None:
+        """A source to put in place of the query's only one, if that is small and all threads should share it."""
 
     def publish(self, index: Index) -> int:
         """The id by which probe calls in queries can name the index."""

@@ -79,9 +79,14 @@ def spell_out_sample(sample: exp.Expr, seeds: random.Random) -> None:
 
 def bind_to_rows(root: exp.Expr) -> None:
     """Give each random call its row's key, and make row ids follow an order that repeats."""
-    found = [node for node in nodes(root) if _is_unbound(node) or is_row_id(node) or _is_unseeded(node)]
+    found = [node for node in nodes(root) if depends_on_row(node)]
     for query in {id(each): each for node in found[::-1] if (each := node.parent_select)}.values():
         _bind(query)
+
+
+def depends_on_row(node: exp.Expr) -> bool:
+    """Whether the node is a random call, a row id, or another call whose result may differ for equal rows."""
+    return _is_unbound(node) or is_row_id(node) or _is_unseeded(node)
 
 
 def _is_unbound(node: exp.Expr) -> bool:
@@ -119,7 +124,7 @@ def _bind(query: exp.Select) -> None:
 
 def _split(query: exp.Select) -> exp.Select | None:
     """Move generators into a SELECT beneath, if something is drawn for each row that they make."""
-    found = [node for node in own_nodes(query) if _is_unbound(node) or is_row_id(node) or _is_unseeded(node)]
+    found = [node for node in own_nodes(query) if depends_on_row(node)]
     clauses = [_path(node)[-1] for node in found]
     later = [each for each in clauses if each.arg_key not in ("from_", "joins", "laterals", "where")]
     generators = [each for each in query.expressions if generates(each)]

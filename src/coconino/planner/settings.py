@@ -10,12 +10,16 @@ from coconino.sql.resolving.crs_arguments import learn_definitions, new_systems
 from coconino.sql.trees import call_name, every
 
 
+def takes_settings(node: exp.Expr) -> bool:
+    return call_name(node) in ("ST_Transform", "ST_SetCRS")
+
+
 def bind_settings(tree: exp.Expr, conf: SedonaConf) -> None:
     """Give each ST_Transform the CRS settings as a last argument, unless they are the defaults.
 
     The systems that literals name are looked up now, so that Spark's driver knows them as well as its executors.
     """
-    calls = [node for node in every(tree, exp.Anonymous) if call_name(node) in ("ST_Transform", "ST_SetCRS")]
+    calls = [node for node in every(tree, exp.Anonymous) if takes_settings(node)]
     if not calls:
         return
     if (options := crs_options(conf)).provider:

@@ -76,4 +76,3 @@ HAS_TOTAL_ORDER = Fact[bool]("has total order")  # on a SELECT whose ORDER BY ha
 ROW_KEY = Fact[int]("row key")  # on a FROM item: the position of its key among its columns
 READING: "Fact[Reading]" = Fact("reading")  # on a Table: the row groups that it has been narrowed to
 JOINED = Fact[bool]("joined")  # on a SELECT: its rows come from a spatial join that has run
-CRS_LEARNED = Fact[bool]("crs learned")  # on a CRS argument whose values have been looked up

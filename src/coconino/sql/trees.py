@@ -248,6 +248,10 @@ def is_volatile(node: exp.Expr) -> bool:
     return any(varies(each) for each in nodes(node) if isinstance(each, (exp.Func, *_VOLATILE)))
 
 
+def has_barrier(condition: exp.Expr) -> bool:
+    return any(call_name(node) == BARRIER for node in nodes(condition))
+
+
 def is_aggregate(node: exp.Expr) -> bool:
     if not isinstance(node, exp.AggFunc) and role_of(node) is not Role.AGGREGATE:
         return False

@@ -25,9 +25,10 @@ from coconino.engines.spark.engine import SparkEngine
 from coconino.engines.spark.execution import SparkExecution
 from coconino.engines.spark.sources import SparkSource
 from coconino.errors import AnalysisException
-from coconino.execution.executor import grids_of, run_steps
-from coconino.execution.explain import Explanation, warn_of_slow_joins
+from coconino.execution.explain import explain, explain_analyze, warn_of_slow_joins
+from coconino.execution.run import Run
 from coconino.planner.clock import clock_name
+from coconino.planner.plan import Plan
 from coconino.planner.planning import make_plan
 from coconino.sql.dialect.limits import within_depth
 from coconino.sql.dialect.parsing import SPARK, Arguments, literal, parse
@@ -170,15 +171,18 @@ class SpatialSession:
 
     @within_depth()
     def frame(self, query: exp.Select) -> Any:
-        conf, execution = SedonaConf(self.engine.spark.conf), SparkExecution(self.engine)
-        plan = make_plan(query, conf, self.engine.result_types)
+        plan, execution = self._plan(query), SparkExecution(self.engine)
         warn_of_slow_joins(plan)
-        outcomes = run_steps(plan, execution, conf)
-        frame = execution.frame(plan.query)
-        vars(frame)[GRIDS] = grids_of(outcomes)
+        run = Run(plan, execution)
+        frame = execution.frame(run.run_steps())
+        vars(frame)[GRIDS] = run.grids
         return frame
 
     def explain(self, query: exp.Select, analyze: bool) -> str:
-        conf, execution = SedonaConf(self.engine.spark.conf), SparkExecution(self.engine)
-        explanation = Explanation(make_plan(query, conf, self.engine.result_types), execution, conf)
-        return explanation.analysed(lambda rows: execution.frame(rows).count()) if analyze else explanation.text({})
+        plan, execution = self._plan(query), SparkExecution(self.engine)
+        if analyze:
+            return explain_analyze(plan, execution, lambda rows: execution.frame(rows).count())
+        return explain(plan, execution)
+
+    def _plan(self, query: exp.Select) -> Plan:
+        return make_plan(query, SedonaConf(self.engine.spark.conf), self.engine.result_types)

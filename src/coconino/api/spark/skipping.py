@@ -11,7 +11,7 @@ from coconino.config.parameters import FILTER_PUSH_DOWN
 from coconino.config.settings import SedonaConf
 from coconino.engines.spark import internals
 from coconino.engines.spark.execution import SparkExecution
-from coconino.planner.scans.skipping import kept_by_conditions
+from coconino.planner.scans.skipping import reading_by_conditions
 from coconino.sql import facts
 from coconino.sql.dialect.names import quoted
 from coconino.sql.trees import column, outputs, select
@@ -45,7 +45,7 @@ def rows_to_filter(session: SpatialSession, frame: Any, condition: Any) -> Any:
             return frame
     leaf = select(outputs(scan), scan, where=[tree]).args["from_"].find(exp.Table)
     is_spatial = SedonaConf(session.engine.spark.conf)[FILTER_PUSH_DOWN]
-    kept = kept_by_conditions(leaf, SparkExecution(session.engine).to_arrow, is_spatial)
+    kept = reading_by_conditions(leaf, SparkExecution(session.engine).to_arrow, is_spatial).kept
     if kept.mean() > 0.5:  # every column of what is kept goes through Python
         return frame
     part: Any = source.skippable.read(kept, frame.columns)

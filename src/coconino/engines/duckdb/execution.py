@@ -49,7 +49,7 @@ _CHUNK_ROWS = 2048
 _BATCH_ROWS = 60 * _CHUNK_ROWS
 _TABLE_ROWS = 8 * _CHUNK_ROWS  # a batch is copied as it grows: larger ones take a fifth longer for polygons
 _MOST_AHEAD = 512 << 20
-_WORTH_SPREADING = 128 << 10  # bytes
+_WORTH_SPLITTING = 128 << 10  # bytes
 _NEGLIGIBLE = 16 << 20  # bytes that are not worth a change of the memory limit
 
 
@@ -200,6 +200,9 @@ class DuckDBExecution(Activity):
         table = self.to_arrow(query)
         return table.select(names), 1.0 if len(table) < wanted else 1 / table[draw][-1].as_py()
 
+    def before_collecting(self, query: exp.Select) -> exp.Select:
+        return query
+
     def collect(self, step: SpatialJoin, built: int, limit: float) -> Collected | None:
         side, batches, size, rows = step.inputs[built], [], 0, 0
         room = math.inf if side.hinted else self.engine.memory_limit // 3  # for the rows and the index
@@ -211,7 +214,7 @@ class DuckDBExecution(Activity):
                     return None
             table = pa.Table.from_batches(batches, reader.schema)
         self._hold(size)
-        payload = self._numbered(table.select(side.payload), [kinds[name] for name in side.payload], side)
+        payload = self._numbered(table.select(list(side.payload)), [kinds[name] for name in side.payload], side)
         return Collected(table, payload)
 
     def _payload_types(self, side: Input, kinds: Iterable[Any]) -> list[DataType]:
@@ -248,13 +251,14 @@ class DuckDBExecution(Activity):
             self._published.append(owner)
             return self._handles.enter_context(handle)
 
-    def spread(self, query: exp.Select) -> None:
+    def split_scan(self, query: exp.Select) -> DuckSource | None:
         tables = every(query, exp.Table)
         source = facts.SOURCE.get(tables[0]) if len(tables) == 1 else None
         if self.parallelism == 1 or not isinstance(source, DuckSource) or not source.rows:
-            return
-        if estimate(tables[0]).bytes > _WORTH_SPREADING and not depends_on_threads(query):
-            facts.SOURCE.set(tables[0], source.in_shares(self.parallelism))
+            return None
+        if estimate(tables[0]).bytes <= _WORTH_SPLITTING or depends_on_threads(query):
+            return None
+        return source.in_shares(self.parallelism)
 
     def publish(self, index: Index) -> int:
         self._hold(index.nbytes)
@@ -291,7 +295,7 @@ class DuckDBExecution(Activity):
         table, names, count, lock = self._new_table(), [*side.payload, fresh("id")], 0, threading.Lock()
 
         def payload(columns: pa.RecordBatch | pa.Table, ids: np.ndarray) -> pa.Table:
-            return pa.table([*columns.select(side.payload).columns, from_numpy(ids)], names)
+            return pa.table([*columns.select(list(side.payload)).columns, from_numpy(ids)], names)
 
         def work(writers: Sequence[Writer]) -> None:
             nonlocal count

@@ -12,7 +12,6 @@ from sqlglot import exp
 
 from coconino.config.settings import SedonaConf
 from coconino.planner.settings import crs_options
-from coconino.sql import facts
 from coconino.sql.resolving.crs_arguments import learn_definitions, varying_systems
 from coconino.sql.trees import aliased, fresh, outputs, references, select, sources
 
@@ -27,10 +26,11 @@ def learn_from_column(frame: Callable[[], Any]) -> None:
             learn_definitions((row[0] for row in rows), crs_options(SedonaConf(distinct.sparkSession.conf)).provider)
 
 
-def learn_from_query(query: exp.Select, to_frame: Callable[[exp.Select], Any]) -> None:
+def learn_from_query(query: exp.Select, to_frame: Callable[[exp.Select], Any], learned: set[exp.Expr]) -> None:
+    """`learned` has the CRS arguments whose values have been looked up in this run, and gets the query's."""
     for text in reversed(varying_systems(query)):  # the innermost first
-        if not facts.CRS_LEARNED.get(text):
-            facts.CRS_LEARNED.set(text, True)  # copies of the tree keep it
+        if text not in learned:
+            learned.add(text.copy())
             if (values := _values_of(text)) is not None:
                 learn_from_column(lambda: to_frame(values))
 

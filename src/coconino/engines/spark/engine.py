@@ -15,7 +15,6 @@ from sqlglot import exp
 
 from coconino.config.settings import SedonaConf
 from coconino.engines.spark import program
-from coconino.engines.spark.crs_columns import learn_from_query
 from coconino.engines.spark.dialect import adapt, spark_text
 from coconino.engines.spark.fusion import Fused, Fuser, is_fusable, known_value
 from coconino.engines.spark.shipping import OnExecutor, Parcel
@@ -124,7 +123,6 @@ class SparkEngine:
                 node.replace(known_value(frame.collect()[0][0], from_spark(frame.schema[0].dataType)) or node)
 
     def frame(self, query: exp.Select, indexes: Mapping[int, Parcel]) -> Any:
-        learn_from_query(query, lambda values: self.frame(values, indexes))
         query = query.copy()
         self._fold_subqueries(query, indexes)
         return self._analysed(query, indexes)

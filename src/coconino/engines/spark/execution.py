@@ -12,6 +12,7 @@ from pyspark.sql import types as spark_types
 from sqlglot import exp
 
 from coconino.engines.spark import cogroup
+from coconino.engines.spark.crs_columns import learn_from_query
 from coconino.engines.spark.dialect import content_hashes, shuffled_before_sorting
 from coconino.engines.spark.engine import SparkEngine, arrow_function
 from coconino.engines.spark.fusion import Fuser, is_fusable
@@ -63,6 +64,7 @@ class SparkExecution:
     def __init__(self, engine: SparkEngine) -> None:
         self._engine = engine
         self._indexes: dict[int, Parcel] = {}
+        self._learned_crs: set[exp.Expr] = set()
 
     @functools.cached_property
     def parallelism(self) -> int:
@@ -73,6 +75,7 @@ class SparkExecution:
             for item in _read_twice(query := query.copy())[::-1]:
                 if may_vary_anywhere(item) and not references(item):
                     item.set("this", self.store(item.this))
+        learn_from_query(query, self.frame, self._learned_crs)
         return self._engine.frame(shuffled_before_sorting(query) if self._indexes else query, self._indexes)
 
     def to_arrow(self, query: exp.Select) -> pa.Table:
@@ -118,10 +121,12 @@ class SparkExecution:
         enough = min(int(limit // _LEAST_ROW_BYTES) + 1, 2**31 - 1)
         return (frame.select(size).limit(enough).agg(functions.sum("size")).collect()[0][0] or 0) <= limit
 
+    def before_collecting(self, query: exp.Select) -> exp.Select:
+        """The rows of an earlier join are cached, since the input is about to be read up to three times."""
+        return self.hold(query) if any(map(facts.JOINED.get, every(query, exp.Select))) else query
+
     def collect(self, step: SpatialJoin, built: int, limit: float) -> Collected | None:
         side = step.inputs[built]
-        if any(facts.JOINED.get(source) for source in side.query.find_all(exp.Select)):
-            side.query = self.hold(side.query)  # it is about to be read up to three times
         if (
             limit < math.inf
             and not (side.size.measured and 2 * side.size.bytes <= limit)
@@ -137,13 +142,13 @@ class SparkExecution:
         table = frame.toArrow()
         # The rows go back from the driver: ids given out by Spark could change if it had to compute them again.
         schema = spark_types.StructType([frame.schema[name] for name in side.payload]).add(row, "long")
-        numbered = table.select(side.payload).append_column(row, from_numpy(np.arange(len(table))))
+        numbered = table.select(list(side.payload)).append_column(row, from_numpy(np.arange(len(table))))
         payload = self._scan(self._engine.spark.createDataFrame(numbered, schema))
         facts.BROADCAST.set(payload, True)
         facts.JOINED.set(payload, True)
         return Collected(table, Numbered(payload, row))
 
-    def spread(self, query: exp.Select) -> None:
+    def split_scan(self, query: exp.Select) -> None:
         """Spark splits files itself, and anything more would take a shuffle."""
 
     def publish(self, index: Index) -> int:
@@ -151,9 +156,9 @@ class SparkExecution:
         return len(self._indexes)
 
     def join_by_cells(self, step: SpatialJoin, joins: Sequence[CellJoin]) -> tuple[exp.Select, None]:
-        for side in step.inputs:
-            if side.may_vary and len(joins) > 1:  # each lookup reads it
-                side.query = self.store(side.query)
+        for side in (0, 1):
+            if step.inputs[side].may_vary and len(joins) > 1:  # each lookup reads it
+                step = step.with_input(side, self.store(step.inputs[side].query))
         ids, distance = [fresh("left"), fresh("right")], fresh("distance")
         slices = [np.ceil(join.sizes / self.cell_bytes).clip(1).astype(np.int64) for join in joins]
         needs_ids = len(joins) > 1 or step.objects is not None

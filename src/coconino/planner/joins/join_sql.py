@@ -56,8 +56,8 @@ def one_match_is_enough(step: SpatialJoin, streamed: int) -> bool:
     return step.join_type in ("semi", "anti") and streamed == 0 and not step.residual and step.objects is None
 
 
-def _compare(join_type: type[exp.Expr], name: str, value: int) -> exp.Expr:
-    return join_type(this=column(name), expression=integer(value))
+def _compare(operator: type[exp.Expr], name: str, value: int) -> exp.Expr:
+    return operator(this=column(name), expression=integer(value))
 
 
 def in_spatial_order(side: Input) -> exp.Select:
@@ -83,7 +83,7 @@ def broadcast_join(step: SpatialJoin, built: int, indexed: Numbered, handles: Se
         for lookup, key, handle in zip(step.lookups, streamed.keys, handles)
     ]
     matches = probes[0] if len(probes) == 1 else exp.ArrayDistinct(this=exp.Flatten(this=exp.Array(expressions=probes)))
-    source, carried = streamed.query, streamed.payload
+    source, carried = streamed.query, list(streamed.payload)
     if padding == Padding.ALWAYS:
         source, carried = select([*outputs(source), aliased(call(ROW_ID), row)], source), [*carried, row]
     # In the select list, because DuckDB runs a LATERAL VIEW 20 times slower.

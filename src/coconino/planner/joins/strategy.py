@@ -84,7 +84,9 @@ def is_worth_sorting(join: SpatialJoin, streamed: int, index: Index, sort_bytes:
     if size.rows < _MANY_ROWS or size.bytes > min(sort_bytes, _NARROW_ROW * size.rows):
         return False
     is_pipelined = not preserves(join.join_type, 1 - streamed) and padding_for(join, streamed) != Padding.ALWAYS
-    if is_pipelined and rows_wanted(join.place) < _MANY_ROWS:  # a sort would read every row before the first is shown
+    if (
+        is_pipelined and rows_wanted(join.placeholder) < _MANY_ROWS
+    ):  # a sort would read every row before the first is shown
         return False
     if join.objects is not None:  # a search also starts from what the one before it found
         return index.tree.size >= _MANY_OBJECTS

@@ -4,9 +4,9 @@ from sqlglot import exp
 
 from coconino.planner.joins.predicates import mentions_spatial
 from coconino.sql.trees import (
-    BARRIER,
     call_name,
     grouped,
+    has_barrier,
     is_reference,
     is_row_by_row,
     is_volatile,
@@ -56,7 +56,7 @@ def _is_plain_input(source: exp.Expr) -> bool:
 
 
 def _is_movable(term: exp.Expr) -> bool:
-    return not is_volatile(term) and not any(call_name(node) == BARRIER for node in nodes(term))
+    return not is_volatile(term) and not has_barrier(term)
 
 
 def _avoid_cross_products(query: exp.Select) -> None:

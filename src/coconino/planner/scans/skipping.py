@@ -23,6 +23,7 @@ from coconino.planner.scans.query_boxes import within_reach
 from coconino.spatial.topics.internal import ANCHOR
 from coconino.sql import facts
 from coconino.sql.dialect.parsing import literal
+from coconino.sql.relations import Source
 from coconino.sql.row_groups import Reading, RowGroups
 from coconino.sql.trees import (
     aliased,
@@ -223,32 +224,24 @@ def _in_partitions(term: exp.Expr, names: Names, groups: RowGroups, evaluate: Ev
     return np.array([value in wanted for value in values])[groups.group_files]
 
 
-def _narrow(leaf: exp.Table, reading: Reading, kept: np.ndarray) -> None:
-    assert leaf.parent_select is not None
-    reading.kept = kept
-    facts.SOURCE.set(
-        leaf, reading.skippable.read(kept, {each.name for each in leaf.parent_select.find_all(exp.Column)})
-    )
+def narrowed_source(table: exp.Table, reading: Reading) -> Source:
+    """A source of only the row groups that the reading keeps, with at least the columns that the scan takes."""
+    assert table.parent_select is not None
+    return reading.skippable.read(reading.kept, {each.name for each in table.parent_select.find_all(exp.Column)})
 
 
-def kept_by_conditions(leaf: exp.Table, evaluate: Evaluate, is_spatial: bool) -> np.ndarray:
-    """The row groups that the scan must read. `is_spatial` says whether boxes may be used."""
-    groups = facts.SOURCE.of(leaf).skippable.groups
+def reading_by_conditions(table: exp.Table, evaluate: Evaluate, is_spatial: bool) -> Reading:
+    """The row groups that a scan must read. `is_spatial` says whether boxes may be used. The tree is not changed."""
+    source = facts.SOURCE.of(table)
+    assert source.skippable is not None
+    groups = source.skippable.groups
     kept = np.ones(len(groups.group_files), bool)
-    for term, names in _lineage(leaf, groups).conditions:
+    for term, names in _lineage(table, groups).conditions:
         if not mentions_spatial(term):
             kept &= _in_partitions(term, names, groups, evaluate)
         elif is_spatial:
             kept &= _may_meet(term, names, groups, evaluate)
-    return kept
-
-
-def skip_by_conditions(leaf: exp.Table, evaluate: Evaluate, is_spatial: bool) -> Reading:
-    source, kept = facts.SOURCE.of(leaf), kept_by_conditions(leaf, evaluate, is_spatial)
-    reading = Reading(source.label, source.skippable, kept)
-    facts.READING.set(leaf, reading)
-    _narrow(leaf, reading, kept)
-    return reading
+    return Reading(source.label, source.skippable, kept)
 
 
 def _near_rows(
@@ -283,4 +276,5 @@ def skip_by_join(step: SpatialJoin, built: int, rows: pa.Table, evaluate: Evalua
             met |= _near_rows(boxes, row_boxes.items, keys, radius, lookup.condition.on_sphere)
         else:
             if (reading.kept & ~met).any():
-                _narrow(leaf, reading, reading.kept & met)
+                reading.kept = reading.kept & met
+                facts.SOURCE.set(leaf, narrowed_source(leaf, reading))
