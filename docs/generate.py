@@ -1,14 +1,18 @@
-"""Write the reference pages from the parameter table and the function catalog."""
+"""Write the reference pages from the parameter table and the declarations of functions."""
 
 import inspect
 import itertools
 import re
+import textwrap
 from pathlib import Path
 
 from coconino.config.parameters import FILTER_PUSH_DOWN, INCLUDE_OUTLIERS, PARAMETERS
 from coconino.spatial import FUNCTIONS, Function
 from coconino.spatial.declaration import type_name
+from coconino.sql.builtins.declaration import AGGREGATE, BUILTINS, GENERATOR, SCALAR, WINDOW
 
+LIST_START = "<!-- docs/generate.py writes this list from the declarations in sql/builtins. -->"
+LIST_END = "<!-- End of the list. -->"
 NOTICE = "<!-- Written by docs/generate.py. Edit the source, then run it. -->"
 PARAMETER_RULES = """\
 Set a parameter with the builder's `.config(key, value)`, with `sedona.conf.set`, with SQL `SET key=value`, or in
@@ -80,8 +84,24 @@ def functions_page() -> str:
     return f"{NOTICE}\n# Functions\n\n{FUNCTION_RULES}\n" + "\n\n".join(parts) + "\n"
 
 
+def builtins_list() -> str:
+    headings = {"Scalar": [SCALAR], "Aggregate and window": [AGGREGATE, WINDOW], "Generators": [GENERATOR]}
+    paragraphs = []
+    for heading, roles in headings.items():
+        names = ", ".join(f"`{name}`" for name in sorted(BUILTINS) if BUILTINS[name].role in roles)
+        paragraphs.append(textwrap.fill(f"**{heading}:** {names}.", 120))
+    return "\n\n".join(paragraphs)
+
+
+def sql_page() -> str:
+    """The page is written by hand, but for its list of functions."""
+    page = Path(__file__).with_name("sql.md").read_text(encoding="utf-8")
+    before, after = page[: page.index(LIST_START)], page[page.index(LIST_END) :]
+    return f"{before}{LIST_START}\n{builtins_list()}\n{after}"
+
+
 def pages() -> dict[str, str]:
-    return {"parameters.md": parameters_page(), "functions.md": functions_page()}
+    return {"parameters.md": parameters_page(), "functions.md": functions_page(), "sql.md": sql_page()}
 
 
 if __name__ == "__main__":

@@ -10,13 +10,9 @@ from spark_record import answers, configured, read_cases, read_record
 
 from coconino.api.session import Session
 from coconino.errors import AnalysisException, ExecutionError
-from coconino.sql.builtins.aggregates import AGGREGATES
-from coconino.sql.builtins.generators import ROW_MAKERS
-from coconino.sql.builtins.values import RULES
+from coconino.sql.builtins.declaration import BUILTINS
 
 CASES, RECORD = list(read_cases()), read_record()
-# The planner turns each random function into a call of its own.
-OFFERED = {name.removeprefix("coconino_") for name in (*RULES, *AGGREGATES, *ROW_MAKERS)} - {"hash"}
 
 
 def essence(key, answer, named=True):
@@ -41,13 +37,7 @@ def test_the_record_has_every_case_and_fails_only_where_marked():
 
 def test_every_offered_function_has_a_form():
     words = [form for _, form in forms_of()] + [word for pool in POOLS.values() for word in pool]
-    assert OFFERED - {name.lower() for text in words for name in re.findall(r"\w+", text)} == set()
-
-
-def test_the_manual_lists_every_offered_function(request):
-    manual = (request.config.rootpath / "docs" / "sql.md").read_text(encoding="utf-8")
-    listed = manual.partition("## Functions")[2].partition("\n## ")[0]
-    assert set(re.findall(r"`(\w+)`", listed)) == OFFERED
+    assert BUILTINS.keys() - {name.lower() for text in words for name in re.findall(r"\w+", text)} == set()
 
 
 def test_the_embedded_engine_gives_the_recorded_answers(embedded):

@@ -24,7 +24,7 @@ from coconino.errors import AnalysisException, ExecutionError
 from coconino.formats.python_rows import to_column
 from coconino.native.stopping import Pace, run_aside
 from coconino.sql import facts
-from coconino.sql.builtins.values import RULES
+from coconino.sql.builtins.declaration import BUILTINS, PLANNER_CALLS
 from coconino.sql.dialect.names import quoted
 from coconino.sql.dialect.parsing import parse
 from coconino.sql.resolving.spatial_calls import is_spatial_name
@@ -152,7 +152,7 @@ class UDFRegistration:
 
 
 def _is_free(name: str) -> bool:
-    if name.lower() in RULES:
+    if name.lower() in BUILTINS or name.lower() in PLANNER_CALLS:
         return False
     try:
         return isinstance(

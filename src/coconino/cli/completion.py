@@ -12,8 +12,7 @@ from coconino.cli.arguments import FORMATS
 from coconino.config.parameters import BY_KEY, SPARK_SETTINGS
 from coconino.display.tables import printable
 from coconino.spatial import FUNCTIONS
-from coconino.sql.builtins.aggregates import AGGREGATES
-from coconino.sql.builtins.values import RULES
+from coconino.sql.builtins.declaration import BUILTINS
 from coconino.sql.dialect.names import quoted
 from coconino.sql.resolving.spatial_calls import is_spatial_name
 
@@ -72,8 +71,7 @@ class SqlCompleter(Completer):
         mentioned = [name for name in tables if re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", whole)]
         keywords = [(each.lower() if word.islower() else each, "keyword") for each in _KEYWORDS]
         spatial = [(each.name, each.usage) for name, each in sorted(FUNCTIONS.items()) if is_spatial_name(name)]
-        offered = {name.removeprefix("coconino_") for name in (*RULES, *AGGREGATES)} - {"hash"}
-        standard = [(name, "function") for name in sorted(offered) if name.isidentifier()]
+        standard = [(name, "function") for name in sorted(BUILTINS)]
         return word, [*self._columns_of(mentioned or tables), *keywords, *named, *spatial, *standard]
 
     def _tables(self) -> list[str]:

@@ -14,12 +14,10 @@ from coconino.planner.rules.decorrelate import read_from, rows_of
 from coconino.spatial.declaration import Role
 from coconino.sql import facts
 from coconino.sql.builtin_calls import spelled
+from coconino.sql.builtins.declaration import SEEDED_CALLS
 from coconino.sql.dialect.refusals import unsupported
 from coconino.sql.repeatable import is_grouped, is_row_id, is_volatile_call
 from coconino.sql.trees import (
-    RAND,
-    RANDN,
-    UUID,
     call,
     call_name,
     cast,
@@ -41,23 +39,21 @@ from coconino.sql.trees import (
     when,
 )
 
-_SEEDED = {"rand": RAND, "random": RAND, "randn": RANDN, "uuid": UUID}
-
 
 def seeded(node: exp.Expr, seeds: random.Random) -> exp.Expr:
     """A resolved node, with a seed if it is a random call that has none."""
-    if not is_volatile_call(node) and not (isinstance(node, exp.Anonymous) and node.name.lower() in _SEEDED):
+    if not is_volatile_call(node) and not (isinstance(node, exp.Anonymous) and node.name.lower() in SEEDED_CALLS):
         return node
     name, arguments = spelled(node)
     if name == "monotonically_increasing_id" and not arguments:
         number = cast(exp.Window(this=exp.RowNumber(), over="OVER"), exp.DType.BIGINT)
         return grouped(exp.Sub(this=number, expression=integer(1)))
-    if name not in _SEEDED:  # such as a UDF, which cannot be seeded
+    if name not in SEEDED_CALLS:  # such as a UDF, which cannot be seeded
         facts.CALL_ID.set(node, seeds.getrandbits(63))
         return node
     if len(arguments) > 1 or references(*arguments) or any(each.find(exp.Select) for each in arguments):
         raise AnalysisException(f"{name} takes at most a seed, which must be a constant.")
-    return call(_SEEDED[name], arguments[0] if arguments else integer(seeds.getrandbits(63)))
+    return call(SEEDED_CALLS[name], arguments[0] if arguments else integer(seeds.getrandbits(63)))
 
 
 def spell_out_sample(sample: exp.Expr, seeds: random.Random) -> None:
@@ -73,7 +69,7 @@ def spell_out_sample(sample: exp.Expr, seeds: random.Random) -> None:
     part, whole = float(amounts[0].to_py()), float(amounts[1].to_py()) if amounts[1:] else 100.0
     if not 0 <= part <= whole or whole == 0:
         raise AnalysisException("TABLESAMPLE must take from 0 to 100 percent of the rows.")
-    draw = call(RAND, args.get("seed") or integer(seeds.getrandbits(63)))
+    draw = call(SEEDED_CALLS["rand"], args.get("seed") or integer(seeds.getrandbits(63)))
     set_where(query, [exp.LT(this=draw, expression=double(part / whole))])
 
 
@@ -90,7 +86,7 @@ def depends_on_row(node: exp.Expr) -> bool:
 
 
 def _is_unbound(node: exp.Expr) -> bool:
-    return call_name(node) in _SEEDED.values() and len(node.expressions) == 1
+    return call_name(node) in SEEDED_CALLS.values() and len(node.expressions) == 1
 
 
 def _is_unseeded(node: exp.Expr) -> bool:

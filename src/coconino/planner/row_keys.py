@@ -6,9 +6,9 @@ Stored rows are numbered in their order. A pair has the keys of its two rows, an
 from sqlglot import exp
 
 from coconino.sql import facts
+from coconino.sql.builtins.randomness import HASH
 from coconino.sql.repeatable import Shared, is_grouped, is_in_stored_order, order_origin, scanned
 from coconino.sql.trees import (
-    HASH,
     ROW_ID,
     aliased,
     call,

@@ -22,8 +22,7 @@ from coconino.engines.spark.engine import SparkCatalog, SparkEngine
 from coconino.errors import AnalysisException, ConfigurationError, warn
 from coconino.sql import facts
 from coconino.sql.builtin_calls import spelled
-from coconino.sql.builtins.aggregates import AGGREGATES
-from coconino.sql.builtins.values import RULES
+from coconino.sql.builtins.declaration import BUILTINS, GENERATOR
 from coconino.sql.dialect.refusals import Unsupported
 from coconino.sql.dialect.text_settings import is_on
 from coconino.sql.function_names import BUILT_IN
@@ -107,7 +106,8 @@ def _is_named_by_spark(node: exp.Expr) -> bool:
     if not isinstance(node, (exp.Anonymous, exp.AnonymousAggFunc)):
         return isinstance(node, exp.Collate)
     name = node.name.lower()
-    return not (name in RULES or name in AGGREGATES or name == "arrays_zip" or facts.WRITTEN.get(node))
+    is_known = name in BUILTINS and BUILTINS[name].role is not GENERATOR
+    return not (is_known or name == "arrays_zip" or facts.WRITTEN.get(node))
 
 
 def _table(name: str) -> exp.Select:

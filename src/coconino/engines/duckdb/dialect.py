@@ -21,13 +21,13 @@ from coconino.spatial.declaration import Role
 from coconino.sql import facts
 from coconino.sql.builtins.aggregates import Use
 from coconino.sql.builtins.casts.cast import cast
+from coconino.sql.builtins.declaration import PLANNER_CALLS
 from coconino.sql.builtins.values import (
     BOOLEAN,
     DOUBLE,
     INTEGERS,
     LONG,
     MODE,
-    RULES,
     STRING,
     VOID,
     Mode,
@@ -95,8 +95,8 @@ class _Writer(Queries):
         values = self.values(arguments)
         if name == BARRIER:
             return values[0]
-        if name.startswith("coconino_") and name in RULES:  # the planner's own calls
-            return RULES[name](*values)
+        if name in PLANNER_CALLS:
+            return PLANNER_CALLS[name](*values)
         if name.startswith(PYTHON_CALL):
             return Value(f"{name}({listed(values)})", facts.RESULT_TYPE.of(node))
         if name == ROW_ID:

@@ -1,7 +1,7 @@
 """Aggregate and window functions. Each rule's first parameter is how the function was called."""
 
-import functools
 from decimal import Decimal
+from functools import partial
 from typing import NamedTuple
 
 from coconino.errors import AnalysisException
@@ -9,6 +9,7 @@ from coconino.sql.builtins.casts.cast import cast
 from coconino.sql.builtins.casts.coercion import as_decimal, coerced, integer, number, uncast
 from coconino.sql.builtins.casts.numbers import saturated, wrapped
 from coconino.sql.builtins.decimals import MOST_DIGITS, exact_template
+from coconino.sql.builtins.declaration import AGGREGATE, WINDOW, Nulls, builtin, declare
 from coconino.sql.builtins.ordering import is_nested, normalised, require_order, sort_key
 from coconino.sql.builtins.times import intervals
 from coconino.sql.builtins.values import (
@@ -27,13 +28,11 @@ from coconino.sql.builtins.values import (
     MONTHS,
     NULL,
     TIMESTAMP,
-    Rule,
     Value,
     each_of,
     fill,
     listed,
     members,
-    rule,
     struct,
     type_sql,
     whole,
@@ -41,7 +40,7 @@ from coconino.sql.builtins.values import (
 )
 from coconino.types import ArrayType, DataType, DecimalType, GeometryType
 
-AGGREGATES: dict[str, Rule] = {}
+_WITHOUT_FLAG = {2: "{name}({0})"}  # a column's name does not show the choice to ignore NULLs
 _MOST_VALUES = 100_000  # that max_by and min_by give, as on Spark
 
 
@@ -66,7 +65,7 @@ def _present(*values: Value) -> str:
     return " AND ".join(f"{value.sql} IS NOT NULL" for value in values)
 
 
-@rule("count", AGGREGATES)
+@builtin("count(col)", role=AGGREGATE, nulls=Nulls.NEVER)
 def count(use: Use, *values: Value) -> Value:
     if len(values) > 1:
         return Value(use.call("count", f"row({listed(values)})", _present(*values)), LONG)
@@ -78,7 +77,7 @@ def _summed(value: Value) -> Value:
     return cast(value, DOUBLE) if value.type == TIMESTAMP else number(value)
 
 
-@rule("sum", AGGREGATES)
+@builtin("sum(col)", role=AGGREGATE)
 def total(use: Use, value: Value) -> Value:
     if value.type in INTERVALS:
         return intervals.total(use.call, value)
@@ -92,7 +91,7 @@ def total(use: Use, value: Value) -> Value:
     return Value(use.call("sum", cast(value, DOUBLE).sql), DOUBLE)
 
 
-@rule("avg mean", AGGREGATES)
+@builtin("avg|mean(col)", role=AGGREGATE, python_calls="avg")
 def average(use: Use, value: Value) -> Value:
     if value.type in INTERVALS:
         return intervals.mean(use.call, value)
@@ -126,7 +125,7 @@ def _bitwise(function: str, use: Use, value: Value) -> Value:
     return Value(use.call(function, integer(value).sql), integer(value).type)
 
 
-@rule("mode", AGGREGATES)
+@builtin("mode(col, deterministic: lit = False)", role=AGGREGATE)
 def most_common(use: Use, value: Value) -> Value:
     return Value(use.call("mode", normalised(value).sql), value.type)
 
@@ -172,24 +171,24 @@ def _positive(value: Value, what: str) -> Value:
     return value
 
 
-@rule("nth_value", AGGREGATES)
+@builtin("nth_value(col, offset: lit, ignoreNulls=False)", role=WINDOW)
 def nth_value(use: Use, value: Value, place: Value) -> Value:
     arguments = listed([value, _positive(place, "the position")])
     return Value(use.call("nth_value", arguments + " IGNORE NULLS" * use.ignore_nulls), value.type)
 
 
-@rule("ntile", AGGREGATES)
+@builtin("ntile(n: lit)", role=WINDOW, nulls=Nulls.NEVER)
 def tile(use: Use, buckets: Value) -> Value:
     return _typed(use.call("ntile", uncast(_positive(buckets, "the number of buckets"), INT).sql), INT)
 
 
-@rule("collect_set", AGGREGATES)
+@builtin("collect_set(col)", role=AGGREGATE, nulls=Nulls.NEVER)
 def collect_set(use: Use, value: Value) -> Value:
     require_order(value.type)
     return collect(use._replace(distinct=True), normalised(value))
 
 
-@rule("collect_list array_agg", AGGREGATES)
+@builtin("collect_list|array_agg(col)", role=AGGREGATE, nulls=Nulls.NEVER, shown={1: "collect_list({0})"})
 def collect(use: Use, value: Value) -> Value:
     if value.type == GeometryType() and not (use.distinct or use.window):
         function, pool = MODE.get().gatherer()
@@ -207,7 +206,7 @@ def _shares(shares: Value, kind: DataType) -> tuple[Value, DataType]:
     return coerced(shares, DOUBLE), kind
 
 
-@rule("percentile", AGGREGATES)
+@builtin("percentile(col, percentage: lit, frequency=1)", role=AGGREGATE, defaults={2: "1"})
 def percentile(use: Use, value: Value, shares: Value) -> Value:
     shares, kind = _shares(shares, DOUBLE)
     numbers = cast(intervals.units(value), DOUBLE) if value.type in INTERVALS else coerced(value, DOUBLE)
@@ -223,7 +222,11 @@ def percentile(use: Use, value: Value, shares: Value) -> Value:
     return finished(found) if kind == DOUBLE else each_of(found, finished)
 
 
-@rule("percentile_approx approx_percentile", AGGREGATES)
+@builtin(
+    "percentile_approx|approx_percentile(col, percentage: lit, accuracy: lit = 10000)",
+    role=AGGREGATE,
+    defaults={2: "10000"},
+)
 def nearest_percentile(use: Use, value: Value, shares: Value, _accuracy: Value = NULL) -> Value:
     """It is exact, which is within any accuracy. As on Spark, the value has only the digits of a double."""
     value = value if value.type in (*MOMENTS, *INTERVALS) else number(value)
@@ -241,30 +244,61 @@ def _through_double(value: Value) -> Value:
     return cast(cast(value, DOUBLE), value.type, attempt=True) if isinstance(value.type, DecimalType) else value
 
 
-@rule("corr", AGGREGATES)
+@builtin("corr(col1, col2)", role=AGGREGATE)
 def correlation(use: Use, a: Value, b: Value) -> Value:
     both = listed([coerced(a, DOUBLE), coerced(b, DOUBLE)])
     sums = (Value(use.call(f"regr_{name}", both), DOUBLE) for name in ("count", "sxy", "sxx", "syy"))
     return fill("CASE WHEN $0 > 1 AND $2 <> 0 AND $3 <> 0 THEN $1 / sqrt($2 * $3) END", DOUBLE, *sums)
 
 
-def _register(shape: Rule, names: str, *fixed: object) -> None:
-    """`names` are Spark's. Where DuckDB's differs, it follows a colon."""
-    for name in names.split():
-        AGGREGATES[name.partition(":")[0]] = functools.partial(shape, name.rpartition(":")[2], *fixed)
+def _count_true(use: Use, value: Value) -> Value:
+    return count(use, fill("nullif($0, false)", BOOLEAN, coerced(value, BOOLEAN)))
 
 
-_register(_extreme, "min max")
-_register(_at_extreme, "max_by:max min_by:min")
-_register(_bitwise, "bit_and bit_or bit_xor")
-_register(_at_end, "first last first_value:first last_value:last any_value:first")
-_register(_offset, "lag lead")
-_register(_spread, "stddev stddev_samp stddev_pop std:stddev variance var_samp var_pop covar_pop covar_samp")
-_register(_fixed, "bool_and bool_or every:bool_and some:bool_or", (BOOLEAN,), BOOLEAN)
-_register(_fixed, "row_number rank dense_rank", (), INT)
-_register(_fixed, "percent_rank cume_dist", (), DOUBLE)
-AGGREGATES.update(
-    count_if=lambda use, value: count(use, fill("nullif($0, false)", BOOLEAN, coerced(value, BOOLEAN))),
-    median=lambda use, value: percentile(use, value, Value("0.5", DOUBLE)),
-    grouping=lambda _, value: _typed(f"grouping({value.sql})", BYTE),
+declare("min(col)", partial(_extreme, "min"), role=AGGREGATE)
+declare("max(col)", partial(_extreme, "max"), role=AGGREGATE)
+declare("min_by(col, ord, k: lit = None)", partial(_at_extreme, "min"), role=AGGREGATE)
+declare("max_by(col, ord, k: lit = None)", partial(_at_extreme, "max"), role=AGGREGATE)
+declare("bit_and(col)", partial(_bitwise, "bit_and"), role=AGGREGATE)
+declare("bit_or(col)", partial(_bitwise, "bit_or"), role=AGGREGATE)
+declare("bit_xor(col)", partial(_bitwise, "bit_xor"), role=AGGREGATE)
+declare("bool_and|every(col)", partial(_fixed, "bool_and", (BOOLEAN,), BOOLEAN), role=AGGREGATE)
+declare("bool_or|some(col)", partial(_fixed, "bool_or", (BOOLEAN,), BOOLEAN), role=AGGREGATE)
+declare(
+    "first(col, ignorenulls=False) first_value|any_value(col, ignoreNulls=None)",
+    partial(_at_end, "first"),
+    role=AGGREGATE,
+    shown=_WITHOUT_FLAG,
 )
+declare(
+    "last(col, ignorenulls=False) last_value(col, ignoreNulls=None)",
+    partial(_at_end, "last"),
+    role=AGGREGATE,
+    shown=_WITHOUT_FLAG,
+)
+declare("stddev|std(col)", partial(_spread, "stddev"), role=AGGREGATE)
+declare("stddev_samp(col)", partial(_spread, "stddev_samp"), role=AGGREGATE)
+declare("stddev_pop(col)", partial(_spread, "stddev_pop"), role=AGGREGATE)
+declare("variance(col)", partial(_spread, "variance"), role=AGGREGATE)
+declare("var_samp(col)", partial(_spread, "var_samp"), role=AGGREGATE)
+declare("var_pop(col)", partial(_spread, "var_pop"), role=AGGREGATE)
+declare("covar_pop(col1, col2)", partial(_spread, "covar_pop"), role=AGGREGATE)
+declare("covar_samp(col1, col2)", partial(_spread, "covar_samp"), role=AGGREGATE)
+declare("count_if(col)", _count_true, role=AGGREGATE, nulls=Nulls.NEVER)
+declare("median(col)", lambda use, value: percentile(use, value, Value("0.5", DOUBLE)), role=AGGREGATE)
+declare("grouping(col)", lambda _, value: _typed(f"grouping({value.sql})", BYTE), role=AGGREGATE, nulls=Nulls.NEVER)
+
+declare(
+    "lag(col, offset: lit = 1, default: lit = None)", partial(_offset, "lag"), role=WINDOW, defaults={1: "1", 2: "NULL"}
+)
+declare(
+    "lead(col, offset: lit = 1, default: lit = None)",
+    partial(_offset, "lead"),
+    role=WINDOW,
+    defaults={1: "1", 2: "NULL"},
+)
+declare("row_number()", partial(_fixed, "row_number", (), INT), role=WINDOW, nulls=Nulls.NEVER)
+declare("RANK()", partial(_fixed, "rank", (), INT), role=WINDOW, nulls=Nulls.NEVER)
+declare("DENSE_RANK()", partial(_fixed, "dense_rank", (), INT), role=WINDOW, nulls=Nulls.NEVER)
+declare("PERCENT_RANK()", partial(_fixed, "percent_rank", (), DOUBLE), role=WINDOW, nulls=Nulls.NEVER)
+declare("cume_dist()", partial(_fixed, "cume_dist", (), DOUBLE), role=WINDOW, nulls=Nulls.NEVER)

@@ -1,12 +1,13 @@
 """The operators on numbers. `attempt` marks the try_ forms, which give NULL where ANSI mode raises."""
 
-import functools
+from functools import partial
 
 from coconino.errors import AnalysisException
 from coconino.sql.builtins import decimals
 from coconino.sql.builtins.casts.cast import cast
 from coconino.sql.builtins.casts.coercion import beside_decimal, coerced, integer, number, wider
 from coconino.sql.builtins.casts.numbers import EXACT, wrapped
+from coconino.sql.builtins.declaration import Nulls, builtin, declare
 from coconino.sql.builtins.times import intervals
 from coconino.sql.builtins.times.arithmetic import temporal_arithmetic
 from coconino.sql.builtins.values import (
@@ -18,13 +19,11 @@ from coconino.sql.builtins.values import (
     INTERVALS,
     LONG,
     MODE,
-    RULES,
     STRING,
     VOID,
     Value,
     fill,
     on_failure,
-    rule,
     strictly,
     type_sql,
 )
@@ -99,7 +98,7 @@ def _binary(operator: str, attempt: bool, a: Value, b: Value) -> Value:
     return operation(operator, a, b, attempt)
 
 
-@rule("negative")
+@builtin("negative(col)", nulls=Nulls.IF_ANY)
 def negate(value: Value) -> Value:
     if value.type in INTERVALS:
         return intervals.negated(value)
@@ -116,12 +115,12 @@ def negate(value: Value) -> Value:
     return Value(f"(- {value.sql})", kind, EXACT.minus(literal) if isinstance(kind, DecimalType) else -literal)
 
 
-@rule("positive")
+@builtin("positive(col)", shown={1: "(+ {0})"})
 def positive(value: Value) -> Value:
     return (value if value.type in INTERVALS else number(value))._replace(is_bare=False)
 
 
-@rule("abs")
+@builtin("abs(col)", nulls=Nulls.IF_ANY)
 def absolute(value: Value) -> Value:
     if value.type in INTERVALS:
         return intervals.absolute(value)
@@ -139,7 +138,7 @@ def complement(value: Value) -> Value:
     return fill("~ $0", integer(value).type, integer(value))
 
 
-@rule("bit_count")
+@builtin("bit_count(col)", nulls=Nulls.IF_ANY)
 def bit_count(value: Value) -> Value:
     return fill("CAST(bit_count($0) AS INTEGER)", INT, cast(value if value.type == BOOLEAN else integer(value), LONG))
 
@@ -151,13 +150,13 @@ def _shift(direction: str, value: Value, count: Value) -> Value:
     return strictly(template, kind, coerced(value, kind), coerced(count, INT))
 
 
-RULES.update(
-    {name: functools.partial(_binary, sign, False) for name, sign in (("mod", "%"), ("div", "div"), ("pmod", "pmod"))},
-    try_add=functools.partial(_binary, "+", True),
-    try_subtract=functools.partial(_binary, "-", True),
-    try_multiply=functools.partial(_binary, "*", True),
-    try_divide=functools.partial(_binary, "/", True),
-    try_mod=functools.partial(_binary, "%", True),
-    shiftleft=functools.partial(_shift, "left"),
-    shiftright=functools.partial(_shift, "right"),
-)
+declare("mod", partial(_binary, "%", False))
+declare("div", partial(_binary, "div", False))
+declare("pmod(dividend, divisor)", partial(_binary, "pmod", False))
+declare("try_add(left, right)", partial(_binary, "+", True))
+declare("try_subtract(left, right)", partial(_binary, "-", True))
+declare("try_multiply(left, right)", partial(_binary, "*", True))
+declare("try_divide(left, right)", partial(_binary, "/", True))
+declare("try_mod(left, right)", partial(_binary, "%", True))
+declare("shiftleft(col, numBits: lit)", partial(_shift, "left"), nulls=Nulls.IF_ANY)
+declare("shiftright(col, numBits: lit)", partial(_shift, "right"), nulls=Nulls.IF_ANY)

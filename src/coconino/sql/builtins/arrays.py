@@ -1,11 +1,12 @@
 """Functions that search, sort, combine and cut arrays."""
 
-import functools
+from functools import partial
 
 from coconino.errors import AnalysisException
 from coconino.sql.builtins.casts.cast import cast
 from coconino.sql.builtins.casts.coercion import Widening, coerced, uncast, unified, wider
 from coconino.sql.builtins.collections import HAS_NULL, as_array
+from coconino.sql.builtins.declaration import LAMBDA_VARIABLE, Nulls, builtin, declare
 from coconino.sql.builtins.ordering import is_nested, normalised, require_order, sort_key
 from coconino.sql.builtins.times.arithmetic import temporal_sequence
 from coconino.sql.builtins.values import (
@@ -14,14 +15,12 @@ from coconino.sql.builtins.values import (
     INT,
     INTEGERS,
     LONG,
-    RULES,
     STRING,
     VOID,
     Value,
     each_of,
     element_type,
     fill,
-    rule,
     strictly,
     type_sql,
     using,
@@ -44,7 +43,7 @@ def _searched(value: Value, member: Value, reach: Widening = Widening.TIGHTEST) 
     return value, member
 
 
-@rule("array_contains")
+@builtin("array_contains(col, value: lit)")
 def contains(value: Value, member: Value) -> Value:
     if member.type == VOID:
         raise AnalysisException("It cannot look for a NULL that has no type.")
@@ -53,13 +52,13 @@ def contains(value: Value, member: Value) -> Value:
     return strictly(template, BOOLEAN, *_searched(value, member, Widening.DECIMALS))
 
 
-@rule("array_position")
+@builtin("array_position(col, value: lit)")
 def position(value: Value, member: Value) -> Value:
     template = "CASE WHEN $0 IS NOT NULL AND $1 IS NOT NULL THEN CAST(coalesce(list_position($0, $1), 0) AS BIGINT) END"
     return strictly(template, LONG, *_searched(value, member))
 
 
-@rule("array_remove")
+@builtin("array_remove(col, element: lit)")
 def remove(value: Value, member: Value) -> Value:
     value, member = _searched(value, member)
     template = "CASE WHEN $1 IS NOT NULL THEN list_filter($0, lambda member: member IS DISTINCT FROM $1) END"
@@ -71,7 +70,7 @@ def _extended(extension: str, value: Value, member: Value) -> Value:
     return strictly(f"CASE WHEN $0 IS NOT NULL THEN {extension} END", value.type, value, member)
 
 
-@rule("array_distinct")
+@builtin("array_distinct(col)", nulls=Nulls.IF_ANY)
 def distinct(value: Value) -> Value:
     require_order((value := as_array(value)).type)
     return fill(_DISTINCT.format("$0"), value.type, normalised(value))
@@ -84,14 +83,14 @@ def _as_sets(template: str, a: Value, b: Value, is_test: bool = False) -> Value:
     return strictly(f"CASE WHEN len($0) + len($1) >= 0 THEN {template} END", BOOLEAN if is_test else kind, *sets)
 
 
-@rule("arrays_overlap")
+@builtin("arrays_overlap(a1, a2)")
 def overlap(a: Value, b: Value) -> Value:
     template = f"""CASE WHEN list_has_any($0, $1) THEN true
         WHEN len($0) = 0 OR len($1) = 0 OR NOT ({HAS_NULL.format("$0")} OR {HAS_NULL.format("$1")}) THEN false END"""
     return _as_sets(template, a, b, is_test=True)
 
 
-@rule("array_compact")
+@builtin("array_compact(col)", nulls=Nulls.IF_ANY)
 def compact(value: Value) -> Value:
     return fill("list_filter($0, lambda member: member IS NOT NULL)", as_array(value).type, as_array(value))
 
@@ -108,7 +107,7 @@ def _sorted(value: Value, direction: str, nulls: str) -> Value:
     return using(value, by_keys, "unsorted")
 
 
-@rule("sort_array")
+@builtin("sort_array(col, asc: lit = True)", nulls=Nulls.IF_ANY, defaults={1: "true"})
 def sort_array(value: Value, ascending: Value | None = None) -> Value:
     if ascending is None or written_out(ascending, "the order", bool):
         return _sorted(as_array(value), "ASC", "FIRST")
@@ -123,14 +122,14 @@ def _extreme(function: str, direction: str, value: Value) -> Value:
     return fill(f"$0[list_position($0, {function}($0))]" if member in FLOATS else f"{function}($0)", member, value)
 
 
-@rule("flatten")
+@builtin("flatten(col)")
 def flatten(value: Value) -> Value:
     if not isinstance(member := element_type(value), ArrayType):
         raise AnalysisException("It takes an array of arrays.")
     return fill(f"CASE WHEN NOT {HAS_NULL.format('$0')} THEN flatten($0) END", member, value)
 
 
-@rule("array_join")
+@builtin("array_join(col, delimiter: lit, null_replacement: lit = None)", nulls=Nulls.IF_ANY)
 def array_join(value: Value, separator: Value, for_null: Value | None = None) -> Value:
     texts = each_of(as_array(value), lambda member: coerced(member, STRING))
     if for_null:
@@ -141,7 +140,7 @@ def array_join(value: Value, separator: Value, for_null: Value | None = None) ->
     return strictly(template, STRING, compact(texts), uncast(separator, STRING))
 
 
-@rule("slice")
+@builtin("slice(x, start, length)", nulls=Nulls.IF_ANY)
 def sliced(value: Value, start: Value, count: Value) -> Value:
     first = "if($1 < 0, len($0) + $1 + 1, $1)"
     template = f"""CASE WHEN len($0) + $1 + $2 IS NULL THEN NULL
@@ -151,13 +150,13 @@ def sliced(value: Value, start: Value, count: Value) -> Value:
     return strictly(template, as_array(value).type, as_array(value), start, count)
 
 
-@rule("array_repeat")
+@builtin("array_repeat(col, count)", nulls=Nulls.IF_ANY)
 def repeat(value: Value, count: Value) -> Value:
     times = uncast(count, INT)
     return fill("list_transform(range($1), lambda k: $0)", ArrayType(value.type), value, times, isolate=True)
 
 
-@rule("sequence")
+@builtin("sequence(start, stop, step=None)", nulls=Nulls.IF_ANY)
 def sequence(start: Value, stop: Value, step: Value | None = None) -> Value:
     if moments := temporal_sequence(start, stop, step):
         return moments
@@ -173,13 +172,24 @@ def sequence(start: Value, stop: Value, step: Value | None = None) -> Value:
 
 
 _OF_FIRST = f"list_filter({_DISTINCT.format('$0')}, lambda member: list_position($1, member) IS {{}})"
-RULES.update(
-    array_append=functools.partial(_extended, "list_append($0, $1)"),
-    array_prepend=functools.partial(_extended, "list_prepend($1, $0)"),
-    array_union=lambda a, b: _as_sets(_DISTINCT.format("list_concat($0, $1)"), a, b),
-    array_intersect=lambda a, b: _as_sets(_OF_FIRST.format("NOT NULL"), a, b),
-    array_except=lambda a, b: _as_sets(_OF_FIRST.format("NULL"), a, b),
-    array_sort=lambda value: _sorted(value, "ASC", "LAST"),
-    array_max=functools.partial(_extreme, "list_max", "DESC"),
-    array_min=functools.partial(_extreme, "list_min", "ASC"),
+# The lambda that Spark shows in the name of a column of array_sort.
+_DEFAULT_COMPARATOR = (
+    "lambdafunction((IF(((x IS NULL) AND (x IS NULL)), 0, (IF((x IS NULL), 1, (IF((x IS NULL), -1, "
+    "(IF((x < x), -1, (IF((x > x), 1, 0)))))))))), x, x)"
+).replace("x", LAMBDA_VARIABLE)
+
+declare("array_append(col, value: lit)", partial(_extended, "list_append($0, $1)"), nulls=Nulls.IF_ANY)
+declare("array_prepend(col, value: lit)", partial(_extended, "list_prepend($1, $0)"), nulls=Nulls.IF_ANY)
+declare(
+    "array_union(col1, col2)", lambda a, b: _as_sets(_DISTINCT.format("list_concat($0, $1)"), a, b), nulls=Nulls.IF_ANY
 )
+declare("array_intersect(col1, col2)", lambda a, b: _as_sets(_OF_FIRST.format("NOT NULL"), a, b), nulls=Nulls.IF_ANY)
+declare("array_except(col1, col2)", lambda a, b: _as_sets(_OF_FIRST.format("NULL"), a, b), nulls=Nulls.IF_ANY)
+declare(
+    "array_sort(col, comparator=None)",
+    lambda value: _sorted(value, "ASC", "LAST"),
+    nulls=Nulls.IF_ANY,
+    shown={1: f"array_sort({{0}}, {_DEFAULT_COMPARATOR})"},
+)
+declare("array_max(col)", partial(_extreme, "list_max", "DESC"))
+declare("array_min(col)", partial(_extreme, "list_min", "ASC"))

@@ -1,12 +1,13 @@
 """Making arrays, maps and structs, and reading their members."""
 
-import functools
 from collections.abc import Sequence
+from functools import partial
 
 from coconino.errors import AnalysisException
 from coconino.sql.builtins.casts.cast import cast, entries
 from coconino.sql.builtins.casts.coercion import Widening, coerced, integer, unified, wider
 from coconino.sql.builtins.casts.numbers import wrapped
+from coconino.sql.builtins.declaration import BUILTINS, Nulls, builtin, declare
 from coconino.sql.builtins.ordering import normalised, require_order
 from coconino.sql.builtins.values import (
     FLOATS,
@@ -14,7 +15,6 @@ from coconino.sql.builtins.values import (
     LONG,
     MODE,
     NULL,
-    RULES,
     STRING,
     VOID,
     Value,
@@ -24,7 +24,6 @@ from coconino.sql.builtins.values import (
     listed,
     map_type,
     members,
-    rule,
     strictly,
     struct,
     written_out,
@@ -51,13 +50,13 @@ def _small_integer(value: Value) -> Value:
     return cast(integer(value), INT)
 
 
-@rule("array")
+@builtin("array(*cols)", nulls=Nulls.NEVER)
 def array(*values: Value) -> Value:
     same = unified(values)
     return Value(f"[{listed(same)}]", ArrayType(same[0].type if same else VOID))
 
 
-@rule("named_struct")
+@builtin("named_struct(*cols)", nulls=Nulls.NEVER)
 def named_struct(*values: Value) -> Value:
     return named([written_out(name, "a field's name", str) for name in values[::2]], values[1::2])
 
@@ -73,21 +72,21 @@ def _new_map(key: DataType, value: DataType) -> MapType:
     return MapType(key, value)
 
 
-@rule("map_from_arrays")
+@builtin("map_from_arrays(col1, col2)")
 def map_from_arrays(keys: Value, values: Value) -> Value:
     keys, values = as_array(keys), as_array(values)
     kind = _new_map(element_type(keys), element_type(values))
     return strictly("map($0, $1)", kind, normalised(keys) if kind.keyType in FLOATS else keys, values)
 
 
-@rule("map")
+@builtin("map", nulls=Nulls.NEVER)
 def map_of(*values: Value) -> Value:
     if len(values) % 2:
         raise AnalysisException("It takes a value after each key.")
     return map_from_arrays(array(*values[::2]), array(*values[1::2]))
 
 
-@rule("map_from_entries")
+@builtin("map_from_entries(col)")
 def map_from_entries(pairs: Value) -> Value:
     if not isinstance(entry := element_type(pairs), StructType) or len(entry) != 2:
         raise AnalysisException("It takes an array of structs with two fields.")
@@ -95,10 +94,10 @@ def map_from_entries(pairs: Value) -> Value:
     return fill(template, _new_map(entry[0].dataType, entry[1].dataType), pairs)
 
 
-@rule("map_concat")
+@builtin("map_concat(*cols)", nulls=Nulls.IF_ANY)
 def map_concat(first: Value, *others: Value) -> Value:
     maps = unified([cast(each, map_type(each)) for each in (first, *others)])
-    return map_from_entries(RULES["concat"](*map(entries, maps)))
+    return map_from_entries(BUILTINS["concat"].rule(*map(entries, maps)))
 
 
 def subscript(value: Value, key: Value) -> Value:
@@ -131,36 +130,38 @@ def _element_at(missing: str, value: Value, key: Value) -> Value:
     return strictly(template, element_type(value), value, cast(_small_integer(key), LONG))
 
 
-@rule("get")
+@builtin("get(col, index)")
 def get(value: Value, index: Value) -> Value:
     template = "CASE WHEN $1 >= 0 THEN $0[$1 + 1] END"
     return strictly(template, element_type(value), value, cast(coerced(index, INT), LONG))
 
 
-@rule("array_size")
+@builtin("array_size(col)", nulls=Nulls.IF_ANY)
 def array_size(value: Value) -> Value:
     return fill("CAST(len($0) AS INTEGER)", INT, as_array(value))
 
 
-@rule("size cardinality")
+@builtin("size|cardinality(col)", nulls=Nulls.IF_ANY)
 def size(value: Value) -> Value:
     count = array_size(entries(value) if isinstance(value.type, MapType) else value)
     return count if MODE.get().ansi else fill("coalesce($0, -1)", INT, count)
 
 
-@rule("map_keys")
+@builtin("map_keys(col)", nulls=Nulls.IF_ANY)
 def map_keys(value: Value) -> Value:
     return fill("map_keys($0)", ArrayType(map_type(as_map(value)).keyType), as_map(value))
 
 
-@rule("map_values")
+@builtin("map_values(col)", nulls=Nulls.IF_ANY)
 def map_values(value: Value) -> Value:
     return fill("map_values($0)", ArrayType(map_type(as_map(value)).valueType), as_map(value))
 
 
-RULES.update(
-    element_at=functools.partial(_element_at, _OUT_OF_RANGE),
-    try_element_at=functools.partial(_element_at, "NULL"),
-    map_entries=lambda value: entries(as_map(value)),
-    map_contains_key=lambda value, key: RULES["array_contains"](map_keys(cast(value, map_type(value))), key),
-)
+@builtin("map_contains_key(col, value: lit)")
+def map_contains_key(value: Value, key: Value) -> Value:
+    return BUILTINS["array_contains"].rule(map_keys(cast(value, map_type(value))), key)
+
+
+declare("element_at(col, extraction: lit)", partial(_element_at, _OUT_OF_RANGE))
+declare("try_element_at(col, extraction)", partial(_element_at, "NULL"))
+declare("map_entries(col)", lambda value: entries(as_map(value)), nulls=Nulls.IF_ANY)

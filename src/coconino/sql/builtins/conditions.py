@@ -3,10 +3,13 @@
 import functools
 import re
 from collections.abc import Sequence
+from functools import partial
 
 from coconino.sql.builtins.casts.cast import cast
-from coconino.sql.builtins.casts.coercion import Widening, coerced, comparable, compared, templates, truth, unified
+from coconino.sql.builtins.casts.coercion import Widening, coerced, comparable, compared, truth, unified
+from coconino.sql.builtins.declaration import BUILTINS, Nulls, builtin, declare
 from coconino.sql.builtins.ordering import is_nested, require_order, sort_key
+from coconino.sql.builtins.templates import Template
 from coconino.sql.builtins.times import intervals
 from coconino.sql.builtins.values import (
     BINARY,
@@ -19,7 +22,6 @@ from coconino.sql.builtins.values import (
     INTERVALS,
     LONG,
     NULL,
-    RULES,
     SHORT,
     STRING,
     TIMESTAMP,
@@ -30,15 +32,12 @@ from coconino.sql.builtins.values import (
     is_costly,
     listed,
     may_raise,
-    rule,
     text,
     using,
     whole,
 )
 from coconino.sql.duckdb_text import QUOTED
 from coconino.types import DataType, DecimalType
-
-templates({"isnull(any) -> boolean": "$0 IS NULL", "isnotnull(any) -> boolean": "$0 IS NOT NULL"})
 
 _LONGEST_CHAIN = 32  # each term nests one deeper, so more are taken in groups
 _LONGEST_REPEATED = 4000
@@ -64,7 +63,7 @@ def short_circuited(operator: str, terms: Sequence[Value], may_repeat: bool) -> 
         return Value(f"(CASE {decided} ELSE {connected(operator, terms).sql} END)", BOOLEAN)
     step = -(-len(terms) // _LONGEST_CHAIN)
     parts = [short_circuited(operator, terms[at : at + step], may_repeat) for at in range(0, len(terms), step)]
-    return functools.reduce(functools.partial(_shielded, operator, may_repeat), parts)
+    return functools.reduce(partial(_shielded, operator, may_repeat), parts)
 
 
 def _deciding(operator: str, term: Value) -> str:
@@ -121,7 +120,7 @@ def case(conditions: Sequence[Value], results: Sequence[Value], otherwise: Value
     return Value(f"(CASE {branches} ELSE {otherwise.sql} END)", otherwise.type)
 
 
-@rule("coalesce")
+@builtin("coalesce(*cols)", nulls=Nulls.IF_ALL)
 def coalesce(first: Value, *others: Value) -> Value:
     values = unified([first, *others])
     return Value(f"coalesce({listed(values)})", values[0].type)
@@ -131,11 +130,11 @@ def _extreme(function: str, first: Value, second: Value, *others: Value) -> Valu
     values = unified([first, second, *others], Widening.DECIMALS)
     require_order(kind := values[0].type)
     if is_nested(kind):
-        return RULES["array_max" if function == "greatest" else "array_min"](RULES["array"](*values))
+        return BUILTINS["array_max" if function == "greatest" else "array_min"].rule(BUILTINS["array"].rule(*values))
     return Value(f"{function}({listed(values)})", kind)
 
 
-@rule("nullif")
+@builtin("nullif(col1, col2)")
 def null_if(a: Value, b: Value) -> Value:
     left, right = compared(a, b)
     if left == a:
@@ -145,12 +144,12 @@ def null_if(a: Value, b: Value) -> Value:
     return case([compare("=", a, b)], [NULL], a)
 
 
-@rule("raise_error")
+@builtin("raise_error(errMsg: lit)", shown={1: "raise_error(USER_RAISED_EXCEPTION, map(errorMessage, {0}))"})
 def raise_error(message: Value) -> Value:
     return fill("error(coalesce($0, 'null'))", VOID, coerced(message, STRING))
 
 
-@rule("assert_true")
+@builtin("assert_true(col, errMsg: lit = None)", shown={1: "assert_true({0}, '{0}' is not true!)"})
 def assert_true(condition: Value, message: Value | None = None) -> Value:
     return case([condition], [NULL], raise_error(message or text("The condition of assert_true is not true.")))
 
@@ -159,19 +158,21 @@ def _cast_to(kind: DataType, value: Value) -> Value:
     return cast(value, kind)
 
 
-RULES.update(
-    {
-        kind.typeName() if isinstance(kind, DecimalType) else kind.simpleString(): functools.partial(_cast_to, kind)
-        for kind in (BINARY, BOOLEAN, BYTE, SHORT, INT, LONG, FLOAT, DOUBLE, STRING, DATE, TIMESTAMP, DecimalType())
-    },
-    nvl=lambda a, b: coalesce(a, b),
-    ifnull=lambda a, b: coalesce(a, b),
-    nvl2=lambda a, b, c: case([RULES["isnotnull"](a)], [b], c),
-    zeroifnull=lambda a: coalesce(a, whole(0)),
-    nullifzero=lambda a: null_if(a, whole(0)),
-    greatest=functools.partial(_extreme, "greatest"),
-    least=functools.partial(_extreme, "least"),
-    equal_null=lambda a, b: compare("IS NOT DISTINCT FROM", a, b),
-    typeof=lambda a: text(a.type.simpleString()),
+_is_not_null = Template("any -> boolean", "$0 IS NOT NULL")
+
+declare("isnull(col)", Template("any -> boolean", "$0 IS NULL"), nulls=Nulls.NEVER, shown={1: "({0} IS NULL)"})
+declare("isnotnull(col)", _is_not_null, nulls=Nulls.NEVER, shown={1: "({0} IS NOT NULL)"})
+declare(
+    "if", lambda condition, a, b: case([condition], [a], b), nulls=Nulls.IF_A_BRANCH, shown={3: "(IF({0}, {1}, {2}))"}
 )
-RULES["if"] = lambda condition, a, b: case([condition], [a], b)
+declare("nvl|ifnull(col1, col2)", lambda a, b: coalesce(a, b), nulls=Nulls.IF_ALL)
+declare("nvl2(col1, col2, col3)", lambda a, b, c: case([_is_not_null(a)], [b], c), nulls=Nulls.IF_A_BRANCH)
+declare("zeroifnull(col)", lambda a: coalesce(a, whole(0)), nulls=Nulls.NEVER)
+declare("nullifzero(col)", lambda a: null_if(a, whole(0)))
+declare("greatest(*cols)", partial(_extreme, "greatest"), nulls=Nulls.IF_ALL)
+declare("least(*cols)", partial(_extreme, "least"), nulls=Nulls.IF_ALL)
+declare("equal_null(col1, col2)", lambda a, b: compare("IS NOT DISTINCT FROM", a, b), nulls=Nulls.NEVER)
+declare("typeof(col)", lambda a: text(a.type.simpleString()), nulls=Nulls.NEVER)
+
+for _type in (BINARY, BOOLEAN, BYTE, SHORT, INT, LONG, FLOAT, DOUBLE, STRING, DATE, TIMESTAMP, DecimalType()):
+    declare(_type.simpleString().partition("(")[0], partial(_cast_to, _type), shown={1: "{0}"})

@@ -1,11 +1,16 @@
 """Generators, such as explode, which make rows. Each is an array first, and DuckDB's `unnest` makes its rows."""
 
+import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
+
+from sqlglot import exp
 
 from coconino.errors import AnalysisException
 from coconino.sql.builtins.casts.cast import entries
 from coconino.sql.builtins.collections import array
+from coconino.sql.builtins.declaration import GENERATOR, TypeOf, builtin, declare
 from coconino.sql.builtins.lambdas import mapped
 from coconino.sql.builtins.values import (
     NULL,
@@ -15,54 +20,82 @@ from coconino.sql.builtins.values import (
     element_type,
     fill,
     members,
-    rule,
     struct,
     using,
     written_out,
 )
-from coconino.types import MapType, StructType
+from coconino.types import ArrayType, MapType, StructType
 
 
-class Rows(NamedTuple):
+class GeneratedRows(NamedTuple):
     array: Value
     is_one_column: bool = False  # or else each member is a struct, whose fields are the columns
 
-    def or_null_row(self) -> "Rows":
+    def or_null_row(self) -> "GeneratedRows":
         return self._replace(array=fill("CASE WHEN len($0) > 0 THEN $0 ELSE [NULL] END", self.array.type, self.array))
 
 
-ROW_MAKERS: dict[str, Callable[..., Rows]] = {}
+def _exploded_names(arguments: Sequence[exp.Expr], type_of: TypeOf) -> list[str]:
+    return ["key", "value"] if isinstance(type_of(arguments[0]), MapType) else ["col"]
 
 
-@rule("explode", ROW_MAKERS)
-def _exploded(value: Value) -> Rows:
-    return Rows(entries(value)) if isinstance(value.type, MapType) else Rows(value, is_one_column=True)
+def _numbered_names(arguments: Sequence[exp.Expr], type_of: TypeOf) -> list[str]:
+    return ["pos", *_exploded_names(arguments, type_of)]
 
 
-@rule("inline", ROW_MAKERS)
-def _inlined(value: Value) -> Rows:
+def _field_names(arguments: Sequence[exp.Expr], type_of: TypeOf) -> list[str]:
+    array_type = type_of(arguments[0])
+    has_structs = isinstance(array_type, ArrayType) and isinstance(array_type.elementType, StructType)
+    return list(array_type.elementType.names) if has_structs else []  # type: ignore[union-attr]
+
+
+def _stacked_names(arguments: Sequence[exp.Expr], _: TypeOf) -> list[str]:
+    height, *cells = arguments
+    if not height.is_int or int(height.to_py()) < 1:
+        return []
+    return [f"col{index}" for index in range(math.ceil(len(cells) / int(height.to_py())))]
+
+
+@builtin("explode(col)", role=GENERATOR, columns=_exploded_names)
+def _exploded(value: Value) -> GeneratedRows:
+    return (
+        GeneratedRows(entries(value)) if isinstance(value.type, MapType) else GeneratedRows(value, is_one_column=True)
+    )
+
+
+@builtin("inline(col)", role=GENERATOR, columns=_field_names)
+def _inlined(value: Value) -> GeneratedRows:
     if not isinstance(element_type(value), StructType):
         raise AnalysisException("It takes an array of structs.")
-    return Rows(value)
+    return GeneratedRows(value)
 
 
-@rule("posexplode", ROW_MAKERS)
-def _numbered(value: Value) -> Rows:
+@builtin("posexplode(col)", role=GENERATOR, columns=_numbered_names)
+def _numbered(value: Value) -> GeneratedRows:
     if isinstance(value.type, MapType):
-        return Rows(mapped(entries(value), value, lambda pair, place: struct({"pos": place, **members(pair)})))
-    return Rows(mapped(value, value, lambda member, place: struct({"pos": place, "col": member})))
+        return GeneratedRows(mapped(entries(value), value, lambda pair, place: struct({"pos": place, **members(pair)})))
+    return GeneratedRows(mapped(value, value, lambda member, place: struct({"pos": place, "col": member})))
 
 
-@rule("stack", ROW_MAKERS)
-def _stacked(count: Value, first: Value, *others: Value) -> Rows:
+@builtin("stack(*cols)", role=GENERATOR, columns=_stacked_names)
+def _stacked(count: Value, first: Value, *others: Value) -> GeneratedRows:
     if (height := written_out(count, "the number of rows", int)) < 1:
         raise AnalysisException("It makes at least one row.")
-    width = -(-(1 + len(others)) // height)
+    width = math.ceil((1 + len(others)) / height)
     cells = [first, *others, *[NULL] * (height * width - 1 - len(others))]
     if any(len({cell.type for cell in cells[column::width]} - {VOID}) > 1 for column in range(width)):
         raise AnalysisException("The values of each column must have one type. Cast them.")
     rows = (struct({f"col{k}": cells[row * width + k] for k in range(width)}) for row in range(height))
-    return Rows(array(*rows))
+    return GeneratedRows(array(*rows))
+
+
+def _outer(rule: Callable[[Value], GeneratedRows], value: Value) -> GeneratedRows:
+    return rule(value).or_null_row()
+
+
+declare("explode_outer(col)", partial(_outer, _exploded), role=GENERATOR, columns=_exploded_names)
+declare("inline_outer(col)", partial(_outer, _inlined), role=GENERATOR, columns=_field_names)
+declare("posexplode_outer(col)", partial(_outer, _numbered), role=GENERATOR, columns=_numbered_names)
 
 
 def _paired(left: Value, right: Value) -> Value:
@@ -76,7 +109,7 @@ def _paired(left: Value, right: Value) -> Value:
     return using(struct({"a": left, "b": right}), with_both)
 
 
-def generated(generators: Sequence[Rows]) -> list[list[Value]]:
+def generated(generators: Sequence[GeneratedRows]) -> list[list[Value]]:
     """The columns of each generator in one select list. Their rows are crossed, where DuckDB would zip them."""
     crossed = generators[0].array
     for each in generators[1:]:

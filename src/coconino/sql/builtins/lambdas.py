@@ -4,20 +4,20 @@ import zlib
 from collections.abc import Callable
 
 from coconino.errors import AnalysisException
+from coconino.sql.builtins.arrays import contains
 from coconino.sql.builtins.casts.cast import cast, entries
 from coconino.sql.builtins.casts.coercion import truth
-from coconino.sql.builtins.collections import array, map_from_arrays, map_from_entries
+from coconino.sql.builtins.collections import array, map_from_arrays, map_from_entries, map_keys, map_values
+from coconino.sql.builtins.declaration import LAMBDA_VARIABLE, builtin
 from coconino.sql.builtins.values import (
     BOOLEAN,
     INT,
     NULL,
-    RULES,
     VOID,
     Value,
     element_type,
     fill,
     members,
-    rule,
     struct,
     variable,
 )
@@ -46,12 +46,12 @@ def mapped(value: Value, function: Value, body: Callable[[Value, Value], Value])
     return Value(sql, ArrayType(kind))
 
 
-@rule("transform")
+@builtin("transform(col, f)")
 def transform(value: Value, function: Value) -> Value:
     return mapped(value, function, lambda member, place: _apply(function, member, place))
 
 
-@rule("filter")
+@builtin("filter(col, f)")
 def kept(value: Value, function: Value) -> Value:
     return Value(_over("list_filter", value, function, lambda *both: truth(_apply(function, *both)))[0], value.type)
 
@@ -59,20 +59,23 @@ def kept(value: Value, function: Value) -> Value:
 def _some(value: Value, function: Value, outcome: bool) -> Value:
     """Whether the test has this outcome for any element; NULL if it may have."""
     outcomes = mapped(value, function, lambda member, _: truth(_apply(function, member)))
-    return RULES["array_contains"](outcomes, Value(str(outcome).lower(), BOOLEAN, outcome))
+    return contains(outcomes, Value(str(outcome).lower(), BOOLEAN, outcome))
 
 
-@rule("exists")
+@builtin("exists(col, f)")
 def exists(value: Value, function: Value) -> Value:
     return _some(value, function, outcome=True)
 
 
-@rule("forall")
+@builtin("forall(col, f)")
 def for_all(value: Value, function: Value) -> Value:
     return fill("NOT $0", BOOLEAN, _some(value, function, outcome=False))
 
 
-@rule("aggregate reduce")
+@builtin(
+    "aggregate|reduce(col, initialValue, merge, finish=None)",
+    defaults={3: f"lambdafunction({LAMBDA_VARIABLE}, {LAMBDA_VARIABLE})"},
+)
 def fold(value: Value, start: Value, merge: Value, finish: Value | None = None) -> Value:
     """DuckDB wants the total and the elements in one type, so each is carried in a struct with room for the other."""
     first = struct({"total": start, "element": cast(NULL, element_type(value))})
@@ -93,7 +96,7 @@ def fold(value: Value, start: Value, merge: Value, finish: Value | None = None) 
     return fill("CASE WHEN $0 IS NOT NULL THEN $1[1] END", element_type(finished), value, finished)
 
 
-@rule("zip_with")
+@builtin("zip_with(left, right, f)")
 def zip_with(a: Value, b: Value, function: Value) -> Value:
     template = (
         "CASE WHEN len($0) + len($1) >= 0 THEN list_transform(list_zip($0, $1), lambda z: {'a': z[1], 'b': z[2]}) END"
@@ -106,17 +109,17 @@ def _spread(function: Value) -> Callable[[Value, Value], Value]:
     return lambda pair, _: _apply(function, *members(pair).values())
 
 
-@rule("map_filter")
+@builtin("map_filter(col, f)")
 def map_filter(value: Value, function: Value) -> Value:
     pairs = _over("list_filter", entries(value), function, lambda *both: truth(_spread(function)(*both)))[0]
     return map_from_entries(Value(pairs, entries(value).type))
 
 
-@rule("transform_keys")
+@builtin("transform_keys(col, f)")
 def transform_keys(value: Value, function: Value) -> Value:
-    return map_from_arrays(mapped(entries(value), function, _spread(function)), RULES["map_values"](value))
+    return map_from_arrays(mapped(entries(value), function, _spread(function)), map_values(value))
 
 
-@rule("transform_values")
+@builtin("transform_values(col, f)")
 def transform_values(value: Value, function: Value) -> Value:
-    return map_from_arrays(RULES["map_keys"](value), mapped(entries(value), function, _spread(function)))
+    return map_from_arrays(map_keys(value), mapped(entries(value), function, _spread(function)))

@@ -2,9 +2,11 @@
 
 import re
 from contextlib import suppress
+from functools import partial
 
 from coconino.errors import AnalysisException, ExecutionError, shorten
 from coconino.sql.builtins.casts.coercion import coerced
+from coconino.sql.builtins.declaration import declare
 from coconino.sql.builtins.in_python import in_python
 from coconino.sql.builtins.strings.letter_case import lower
 from coconino.sql.builtins.values import BOOLEAN, STRING, Value, fill, text, written_out
@@ -43,3 +45,7 @@ def like(operator: str, value: Value, pattern: Value, escape: Value | None = Non
     template = rf"""CASE WHEN $0 IS NOT NULL AND contains($1, $2)
         THEN $0 {operator} {_with_backslashes.sql}($1, $2) ESCAPE '\' ELSE $0 {operator} $1 END"""
     return fill(template, BOOLEAN, value, pattern, escape)
+
+
+declare("like(str, pattern, escapeChar=None)", partial(like, "LIKE"))
+declare("ilike(str, pattern, escapeChar=None)", partial(like, "ILIKE"))

@@ -1,12 +1,13 @@
 """round, bround, floor and ceil. The modes are those of Python's `decimal`."""
 
-import functools
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
+from functools import partial
 
 from coconino.sql.builtins.casts.cast import cast
 from coconino.sql.builtins.casts.coercion import as_decimal, coerced, number
 from coconino.sql.builtins.casts.numbers import EXACT, saturated
 from coconino.sql.builtins.decimals import MOST_DIGITS
+from coconino.sql.builtins.declaration import declare
 from coconino.sql.builtins.in_python import in_python
 from coconino.sql.builtins.values import (
     DOUBLE,
@@ -15,7 +16,6 @@ from coconino.sql.builtins.values import (
     INTEGERS,
     LONG,
     MODE,
-    RULES,
     STRING,
     VOID,
     Value,
@@ -109,10 +109,8 @@ def _to_whole(mode: str, value: Value, places: Value | None = None) -> Value:
     return fill(template, LONG, coerced(value, DOUBLE))
 
 
-RULES.update(
-    floor=functools.partial(_to_whole, ROUND_FLOOR),
-    ceil=functools.partial(_to_whole, ROUND_CEILING),
-    ceiling=functools.partial(_to_whole, ROUND_CEILING),
-    round=functools.partial(_round, ROUND_HALF_UP),
-    bround=functools.partial(_round, ROUND_HALF_EVEN),
-)
+declare("FLOOR(col, scale=None)", partial(_to_whole, ROUND_FLOOR), shown={2: "floor({0}, {1})"})
+declare("CEIL(col, scale=None)", partial(_to_whole, ROUND_CEILING), shown={2: "ceil({0}, {1})"})
+declare("ceiling(col, scale=None)", partial(_to_whole, ROUND_CEILING))
+declare("round(col, scale=None)", partial(_round, ROUND_HALF_UP), defaults={1: "0"})
+declare("bround(col, scale=None)", partial(_round, ROUND_HALF_EVEN), defaults={1: "0"})

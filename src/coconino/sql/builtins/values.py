@@ -228,15 +228,3 @@ def on_failure(attempt: bool) -> str:
 
 
 Rule = Callable[..., Value]
-RULES: dict[str, Rule] = {}
-R = TypeVar("R", bound=Callable[..., Any])
-
-
-def rule(names: str, table: dict[str, Any] = RULES) -> Callable[[R], R]:
-    """Offer a function under these names. It takes the arguments' values, and its signature gives their number."""
-
-    def register(function: R) -> R:
-        table.update(dict.fromkeys(names.split(), function))
-        return function
-
-    return register

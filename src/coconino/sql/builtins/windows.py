@@ -10,19 +10,8 @@ from coconino.sql.builtins.aggregates import Use
 from coconino.sql.builtins.arithmetic import negate
 from coconino.sql.builtins.casts.cast import cast
 from coconino.sql.builtins.casts.coercion import integer
+from coconino.sql.builtins.declaration import BUILTINS, WINDOW
 from coconino.sql.builtins.values import DATE, INTEGERS, INTERVALS, MOMENTS, Value, is_number
-
-_OF_ORDERED_ROWS = {
-    "row_number",
-    "rank",
-    "dense_rank",
-    "percent_rank",
-    "cume_dist",
-    "ntile",
-    "lag",
-    "lead",
-    "nth_value",
-}
 
 
 def _is_running(frame: exp.WindowSpec) -> bool:
@@ -31,18 +20,20 @@ def _is_running(frame: exp.WindowSpec) -> bool:
 
 
 def check_window(name: str, use: Use, window: exp.Window | None) -> None:
+    needs_order = BUILTINS[name].role is WINDOW
     if window is None:
-        if name in _OF_ORDERED_ROWS:
+        if needs_order:
             raise AnalysisException(f"{name} is a window function, and needs OVER.")
         return
     if use.distinct:
         raise AnalysisException(
             f"{name}(DISTINCT ...) cannot be used over a window. Try size(collect_set(...) OVER ...)."
         )
-    if name in _OF_ORDERED_ROWS - {"nth_value"} and (frame := window.args.get("spec")) and not _is_running(frame):
+    frame = window.args.get("spec")
+    if needs_order and name != "nth_value" and frame and not _is_running(frame):
         raise AnalysisException(f"{name} takes no frame in its window.")
     is_counter = name == "row_number" and not window.args.get("partition_by")  # as monotonically_increasing_id is
-    if name in _OF_ORDERED_ROWS and not (window.args.get("order") or window.alias or is_counter):
+    if needs_order and not (window.args.get("order") or window.alias or is_counter):
         raise AnalysisException(f"{name} needs an ORDER BY in its window.")
 
 

@@ -15,8 +15,8 @@ from coconino.geometry.codecs.number_text import double_text
 from coconino.spatial import FUNCTIONS
 from coconino.sql import facts
 from coconino.sql.builtin_calls import spelled
+from coconino.sql.builtins.declaration import BUILTINS, LAMBDA_VARIABLE
 from coconino.sql.dialect.parsing import SPARK
-from coconino.sql.naming import calls
 from coconino.sql.trees import call_name, own_nodes, unwrapped
 from coconino.temporal import intervals, moments
 from coconino.types import DataType
@@ -43,6 +43,8 @@ _FORMS: dict[type, str] = {
     exp.Star: "1",
 }
 _ARITHMETIC: dict[type, str] = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*"}
+# Calls that give their column one name, whatever their arguments.
+_WHOLE_NAMES = {"explode": "col", "explode_outer": "col", "window": "window", "session_window": "session_window"}
 _BY_ROWS = ("row_number", "rank", "dense_rank", "percent_rank", "ntile")
 _TIMESTAMPS = (types.TimestampType, types.TimestampNTZType)
 
@@ -74,8 +76,8 @@ def default_name(value: exp.Expr, known: Facts | None = None) -> str:
         return facts.NAME.of(inner.expression)
     if isinstance(value, exp.Dot) and _is_path(value):
         return value.name
-    if isinstance(value, exp.Func) and spelled(value)[0] in calls.COLUMNS:
-        return calls.COLUMNS[spelled(value)[0]]
+    if isinstance(value, exp.Func) and spelled(value)[0] in _WHOLE_NAMES:
+        return _WHOLE_NAMES[spelled(value)[0]]
     return declared_name(value) or _Name(value, known).text(value)
 
 
@@ -236,7 +238,7 @@ class _Name:
         return " ".join([*parts, "END"])
 
     def _lambda(self, node: exp.Expr) -> str:
-        return f"lambdafunction({', '.join([self.text(node.this), *[calls.VARIABLE] * len(node.expressions)])})"
+        return f"lambdafunction({', '.join([self.text(node.this), *[LAMBDA_VARIABLE] * len(node.expressions)])})"
 
     def _subquery(self, node: exp.Expr) -> str:
         if isinstance(node, exp.Exists) and node.expression:
@@ -311,13 +313,13 @@ class _Name:
             return f"({texts[0]} {sign} {texts[1]})"
         if is_distinct:
             texts[0] = f"DISTINCT {texts[0]}"
-        return calls.call_text(name, texts)
+        return BUILTINS[name].column_name(texts) if name in BUILTINS else f"{name}({', '.join(texts)})"
 
     _WRITERS: ClassVar[dict[type, Callable[[Any, Any], str]]] = {
         exp.Literal: lambda _, node: node.name if node.is_string else _number_text(node.name),
         exp.HexString: lambda _, node: f"X'{'0' * (len(node.name) % 2)}{node.name.upper()}'",
         exp.Boolean: lambda _, node: str(node.this).lower(),
-        exp.Identifier: lambda _, node: calls.VARIABLE,
+        exp.Identifier: lambda _, node: LAMBDA_VARIABLE,
         exp.Var: lambda _, node: facts.NAME.get(node) or node.name,
         exp.Tuple: _tuple,
         exp.Bracket: _subscript,

@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 
 from sqlglot import exp
 
-from coconino import types
 from coconino.sql import facts
 from coconino.sql.builtin_calls import spelled
-from coconino.sql.function_names import GENERATORS
+from coconino.sql.builtins.declaration import BUILTINS
 from coconino.sql.naming.expressions import Facts, declared_name, default_name
 from coconino.sql.resolving.scope import Scope
 from coconino.sql.trees import is_reference, own_nodes, references
@@ -58,19 +57,10 @@ class UnnamedItem(Facts):
         if not isinstance(call, exp.Func) or declared_name(call):
             return []
         name, arguments = spelled(call)
-        if name not in GENERATORS or not arguments:
+        if not arguments:
             return []
-        name = name.removesuffix("_outer")
-        if name == "stack" and arguments[0].is_int and (rows := int(arguments[0].to_py())) > 0:
-            return [f"col{place}" for place in range(-(-len(arguments[1:]) // rows))]
+        if name in BUILTINS and (columns := BUILTINS[name].columns):
+            return columns(arguments, lambda argument: self.types([argument])[0])
         if name == "json_tuple":
-            return [f"c{place}" for place in range(len(arguments) - 1)]
-        if name == "variant_explode":
-            return ["pos", "key", "value"]
-        if name not in ("explode", "posexplode", "inline"):
-            return []
-        (kind,) = self.types(arguments[:1])
-        if name == "inline":
-            return list(getattr(getattr(kind, "elementType", None), "names", ()))
-        members = ["key", "value"] if isinstance(kind, types.MapType) else ["col"]
-        return ["pos", *members] if name == "posexplode" else members
+            return [f"c{index}" for index in range(len(arguments) - 1)]
+        return ["pos", "key", "value"] if name in ("variant_explode", "variant_explode_outer") else []

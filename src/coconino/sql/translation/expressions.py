@@ -12,11 +12,12 @@ from coconino.errors import AnalysisException, ParseException
 from coconino.sql import facts
 from coconino.sql.builtin_calls import spelled
 from coconino.sql.builtins import arithmetic, conditions
-from coconino.sql.builtins.aggregates import AGGREGATES, Use
+from coconino.sql.builtins.aggregates import Use
 from coconino.sql.builtins.casts.cast import cast
 from coconino.sql.builtins.casts.coercion import coerced, comparable, truth
 from coconino.sql.builtins.casts.time_text import moment_literal
 from coconino.sql.builtins.collections import named, subscript
+from coconino.sql.builtins.declaration import AGGREGATE, BUILTINS, SCALAR, WINDOW
 from coconino.sql.builtins.ordering import require_order, sort_key
 from coconino.sql.builtins.patterns import like
 from coconino.sql.builtins.times import intervals
@@ -27,7 +28,6 @@ from coconino.sql.builtins.values import (
     INTEGERS,
     MOMENTS,
     NULL,
-    RULES,
     Rule,
     Value,
     fill,
@@ -61,10 +61,10 @@ _BINARY: dict[type, Rule] = {
     exp.BitwiseAnd: functools.partial(arithmetic.bitwise, "$0 & $1"),
     exp.BitwiseOr: functools.partial(arithmetic.bitwise, "$0 | $1"),
     exp.BitwiseXor: functools.partial(arithmetic.bitwise, "xor($0, $1)"),
-    exp.BitwiseLeftShift: RULES["shiftleft"],
-    exp.BitwiseRightShift: RULES["shiftright"],
-    exp.DPipe: RULES["concat"],
-    exp.RegexpLike: RULES["rlike"],
+    exp.BitwiseLeftShift: BUILTINS["shiftleft"].rule,
+    exp.BitwiseRightShift: BUILTINS["shiftright"].rule,
+    exp.DPipe: BUILTINS["concat"].rule,
+    exp.RegexpLike: BUILTINS["rlike"].rule,
 }
 _UNARY: dict[type, Rule] = {
     exp.Paren: lambda value: value,
@@ -199,18 +199,19 @@ class Expressions:
         if call_name(node):
             return self.catalog_call(node, use)
         name, arguments = spelled(node)
-        if name in AGGREGATES:
+        role = BUILTINS[name].role if name in BUILTINS else None
+        if role in (AGGREGATE, WINDOW):
             use, arguments = distinct(use, arguments)
             check_window(name, use, window)
             arguments = [each for each in arguments if not isinstance(each, exp.Star)]
             values = [self._filtered(each, use.condition) if shields else self.value(each) for each in arguments]
-            return applied(name, AGGREGATES[name], use, *values)
-        if name not in RULES or use != Use():
+            return applied(name, BUILTINS[name].rule, use, *values)
+        if role is not SCALAR or use != Use():
             raise AnalysisException(
-                f"There is no function {name}{' for windows' * (name in RULES)} on the embedded engine. "
+                f"There is no function {name}{' for windows' if role is SCALAR else ''} on the embedded engine. "
                 "If Spark has it, use the Spark engine."
             )
-        return applied(name, RULES[name], *self.values(arguments))
+        return applied(name, BUILTINS[name].rule, *self.values(arguments))
 
     def _filtered(self, argument: exp.Expr, condition: str) -> Value:
         """An aggregate's argument, computed only for the rows that pass FILTER. DuckDB would compute it for all."""

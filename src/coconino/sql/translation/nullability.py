@@ -7,6 +7,7 @@ from sqlglot import exp
 from coconino.sql import facts
 from coconino.sql.builtin_calls import spelled
 from coconino.sql.builtins.casts.coercion import as_decimal
+from coconino.sql.builtins.declaration import BUILTINS, Nulls
 from coconino.sql.builtins.values import (
     BINARY,
     DATE,
@@ -22,37 +23,6 @@ from coconino.sql.builtins.values import (
 from coconino.sql.trees import call_name, join_type_of, names_of, outputs, own_nodes, references, unwrapped
 from coconino.types import ArrayType, DataType, DecimalType
 
-
-def _names(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_NEVER = _names("""array array_agg collect_list collect_set count count_if cume_dist current_date current_timestamp
-    current_timezone dense_rank e equal_null grouping isnan isnotnull isnull localtimestamp map named_struct now ntile
-    percent_rank pi rand randn random rank row_number struct typeof uuid zeroifnull""")
-_IF_ALL = _names("coalesce greatest ifnull least nvl")
-# NULL only for a NULL argument, or for one that has to be cast first.
-_IF_ANY = _names("""abs add_months array_append array_compact array_distinct array_except array_intersect array_join
-    array_prepend array_repeat array_size array_sort array_union atan2 bin bit_count cardinality char chr date_add
-    date_diff date_from_unix_date date_sub dateadd datediff day dayname dayofmonth dayofweek dayofyear hour last_day
-    map_concat map_entries map_keys map_values minute month monthname months_between negative quarter second sequence
-    shiftleft shiftright size slice sort_array space timestamp_micros timestamp_millis timestamp_seconds unix_date
-    unix_micros unix_millis unix_seconds weekday weekofyear year""")
-# The same for functions of text, with the positions of their other arguments.
-_ONLY_OF_TEXT = _names("""ascii base64 bit_length btrim char_length character_length concat contains endswith
-    find_in_set hex initcap instr lcase len length lower ltrim md5 octet_length regexp regexp_count regexp_like replace
-    reverse rlike rtrim sha sha1 startswith translate trim ucase unbase64 upper""")
-_OF_TEXT: dict[str, tuple[int, ...]] = {
-    **dict.fromkeys(_ONLY_OF_TEXT, ()),
-    **dict.fromkeys(_names("left lpad repeat rpad"), (1,)),
-    **dict.fromkeys(_names("substr substring"), (1, 2)),
-    **dict.fromkeys(
-        _names("levenshtein locate position regexp_extract regexp_extract_all split substring_index"), (2,)
-    ),
-    "date_format": (0,),
-    "overlay": (2, 3),
-    "regexp_replace": (3,),
-}
 _NEVER_NULL = (exp.Literal, exp.Boolean, exp.HexString, exp.Interval, exp.Is, exp.Struct, exp.Tuple, exp.Exists)
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.Between, exp.In)
 _ON_NUMBERS = (exp.Add, exp.Sub, exp.Mul, exp.Neg, exp.BitwiseAnd, exp.BitwiseOr, exp.BitwiseXor, exp.BitwiseNot)
@@ -178,18 +148,20 @@ class Nullability:
 
     def _of_call(self, node: exp.Expr) -> list[exp.Expr] | None:
         name, arguments = spelled(node)
-        if name in _NEVER:
+        nulls = BUILTINS[name].nulls if name in BUILTINS else Nulls.ALWAYS
+        if nulls is Nulls.NEVER:
             return []
-        if name in _IF_ALL:
+        if nulls is Nulls.IF_ALL:
             usable = (each for each in arguments if not self._casts_to_null([each], node))
             return None if all(map(self._of_value, usable)) else []
-        if name in ("if", "nvl2"):
+        if nulls is Nulls.IF_A_BRANCH:
             return None if self._casts_to_null(arguments[1:], node) else arguments[1:]
-        if name in ("concat_ws", "format_string", "printf"):
+        if nulls is Nulls.IF_FIRST:
             return arguments[:1]
-        if name not in _IF_ANY and name not in _OF_TEXT:
+        if nulls is Nulls.ALWAYS:
             return None
-        others = (each for place, each in enumerate(arguments) if name in _IF_ANY or place in _OF_TEXT[name])
+        not_text = BUILTINS[name].not_text
+        others = (each for position, each in enumerate(arguments) if nulls is Nulls.IF_ANY or position in not_text)
         is_cast = (_is_cast_to_null(self._types.get(id(each)), name) for each in others)
         return None if any(is_cast) else arguments
 

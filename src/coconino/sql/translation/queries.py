@@ -9,7 +9,8 @@ from coconino.sql import facts
 from coconino.sql.builtin_calls import spelled
 from coconino.sql.builtins.casts.cast import cast
 from coconino.sql.builtins.casts.coercion import Widening, coerced, unified, wider
-from coconino.sql.builtins.generators import ROW_MAKERS, Rows, generated
+from coconino.sql.builtins.declaration import BUILTINS, GENERATOR
+from coconino.sql.builtins.generators import GeneratedRows, generated
 from coconino.sql.builtins.ordering import has_map, needs_normalising, normalised
 from coconino.sql.builtins.values import INTEGERS, LONG, Value, listed
 from coconino.sql.dialect.refusals import unsupported
@@ -210,15 +211,15 @@ class Queries(Expressions):
         self.columns.update({name: Value(quote_name(name), value.type) for name, value in zip(names, values)})
         return [self.columns[name] for name in names]
 
-    def _rows(self, node: exp.Expr, outer: bool = False) -> Rows | None:
+    def _rows(self, node: exp.Expr, outer: bool = False) -> GeneratedRows | None:
         """What a generator makes. Any other node makes none."""
         if not isinstance(node, (exp.Explode, exp.Inline, exp.Stack, exp.Anonymous)):
             return None
         name, arguments = spelled(node)
-        if (plain := name.removesuffix("_outer")) not in ROW_MAKERS:
+        if (function := BUILTINS.get(name)) is None or function.role is not GENERATOR:
             return None
-        rows = applied(name, ROW_MAKERS[plain], *self.values(arguments))
-        return rows.or_null_row() if outer or plain != name else rows
+        rows = applied(name, function.rule, *self.values(arguments))
+        return rows.or_null_row() if outer else rows
 
     def _set_operation(self, node: exp.SetOperation) -> tuple[str, list[Value]]:
         sides = [self.query(node.this), self.query(node.expression)]

@@ -51,9 +51,11 @@ _SHAPES = (
     "SELECT <=explode>(array(min(id), count(*))) FROM u",
     "SELECT DISTINCT <=explode>(list) FROM u",
     "SELECT id, posexplode(list) FROM u",
+    "SELECT id, posexplode_outer(list) FROM u",
     "SELECT id, k, v FROM u LATERAL VIEW <=outer> posexplode(list) e AS k, v",
     "SELECT id, v, w FROM u LATERAL VIEW <=outer> explode(list) AS v LATERAL VIEW explode(array(v, v)) AS w",
     "SELECT id, inline(array(struct(a, n), struct(a, n))) AS (p, q) FROM u",
+    "SELECT id, inline_outer(if(id = 0, NULL, array(struct(a, n)))) AS (p, q) FROM u",
     "SELECT id, stack(2, id, n, 7) AS (p, q) FROM u",
 )
 WEIGHTS = {}

@@ -1,8 +1,7 @@
-"""The casts that Spark adds by itself, and tables of functions that need nothing else."""
+"""The casts that Spark adds by itself."""
 
 import enum
 import functools
-import re
 from collections.abc import Iterable, Sequence
 
 from coconino.errors import AnalysisException
@@ -13,9 +12,7 @@ from coconino.sql.builtins.values import (
     BINARY,
     BOOLEAN,
     BYTE,
-    DATE,
     DOUBLE,
-    DURATION,
     DURATIONS,
     FLOAT,
     FLOATS,
@@ -26,14 +23,11 @@ from coconino.sql.builtins.values import (
     LONG,
     MODE,
     MOMENTS,
-    RULES,
     STRING,
     TIMESTAMP,
     VOID,
     Value,
     is_number,
-    strictly,
-    type_sql,
 )
 from coconino.types import (
     AnsiIntervalType,
@@ -47,10 +41,6 @@ from coconino.types import (
 )
 
 _DIGITS = dict(zip(INTEGERS, (3, 5, 10, 20)))
-_WORDS: dict[str, DataType] = {
-    each.simpleString(): each
-    for each in (BINARY, BOOLEAN, DATE, DOUBLE, INT, LOCAL, LONG, STRING, TIMESTAMP, ArrayType(STRING))
-} | {"interval": DURATION}
 
 
 def as_decimal(kind: DataType) -> DecimalType:
@@ -200,25 +190,3 @@ def coerced(value: Value, kind: DataType) -> Value:
     ):
         return cast(value, kind)
     raise AnalysisException(f"{kind.simpleString()} is needed, not {source.simpleString()}.")
-
-
-_TEMPLATES: dict[str, dict[int, tuple[list[str], str, str]]] = {}
-_SIGNATURE = re.compile(r"(.*)\((.*)\) -> (.*)")
-
-
-def _templated(name: str, *values: Value) -> Value:
-    if len(values) not in _TEMPLATES[name]:
-        raise AnalysisException(f"It cannot take {len(values)} arguments.")
-    parameters, result, template = _TEMPLATES[name][len(values)]
-    arguments = [value if word == "any" else coerced(value, _WORDS[word]) for value, word in zip(values, parameters)]
-    return strictly(f"CAST({template} AS {type_sql(_WORDS[result])})", _WORDS[result], *arguments)
-
-
-def templates(table: dict[str, str]) -> None:
-    """Offer functions from rows such as `"upper ucase(string) -> string": "upper($0)"`."""
-    for signature, template in table.items():
-        names, parameters, result = _SIGNATURE.findall(signature)[0]
-        words = parameters.replace(",", " ").split()
-        for name in names.split():
-            _TEMPLATES.setdefault(name, {})[len(words)] = (words, result, template)
-            RULES[name] = functools.partial(_templated, name)

@@ -1,6 +1,6 @@
 """Spark's functions of text and bytes."""
 
-from coconino.sql.builtins.strings import (  # noqa: F401  (importing them fills RULES)
+from coconino.sql.builtins.strings import (  # noqa: F401  (importing them fills BUILTINS)
     building,
     encodings,
     format_number,

@@ -1,16 +1,23 @@
 """Text and bytes made by joining, repeating, padding and choosing."""
 
-import functools
+from functools import partial
 from typing import AnyStr
 
 from coconino.errors import AnalysisException
+from coconino.sql.builtins.arrays import array_join, flatten
 from coconino.sql.builtins.casts.cast import cast
-from coconino.sql.builtins.casts.coercion import coerced, templates, unified
+from coconino.sql.builtins.casts.coercion import coerced, unified
+from coconino.sql.builtins.declaration import Nulls, builtin, declare
 from coconino.sql.builtins.in_python import LONGEST_IN_SQL, check_size, in_python
-from coconino.sql.builtins.values import BINARY, INT, RULES, STRING, Value, fill, listed, rule, strictly, text
+from coconino.sql.builtins.templates import Template
+from coconino.sql.builtins.values import BINARY, INT, STRING, Value, fill, listed, strictly, text
 from coconino.types import ArrayType, MapType, StructType
 
-templates({"chr char(bigint) -> string": "CASE WHEN $0 < 0 THEN '' ELSE chr(CAST($0 % 256 AS INTEGER)) END"})
+declare(
+    "chr(n) char(col)",
+    Template("bigint -> string", "CASE WHEN $0 < 0 THEN '' ELSE chr(CAST($0 % 256 AS INTEGER)) END"),
+    nulls=Nulls.IF_ANY,
+)
 
 
 def _alike(values: tuple[Value, ...]) -> list[Value]:
@@ -19,13 +26,13 @@ def _alike(values: tuple[Value, ...]) -> list[Value]:
     return [coerced(each, kind) for each in values]
 
 
-@rule("concat")
+@builtin("concat(*cols)", nulls=Nulls.OF_TEXT)
 def concat(*values: Value) -> Value:
     if any(isinstance(each.type, ArrayType) for each in values):
         if not all(isinstance(each.type, ArrayType) for each in values):
             raise AnalysisException("An array can be joined only with other arrays.")
         arrays = unified(values)
-        return RULES["flatten"](Value(f"[{listed(arrays)}]", ArrayType(arrays[0].type)))
+        return flatten(Value(f"[{listed(arrays)}]", ArrayType(arrays[0].type)))
     parts = _alike(values or (text(""),))
     return Value(f"({' || '.join(each.sql for each in parts)})", parts[0].type)
 
@@ -38,16 +45,16 @@ def _as_texts(value: Value) -> str:
     return cast(value, ArrayType(STRING)).sql
 
 
-@rule("concat_ws")
+@builtin("concat_ws(sep: lit, *cols)", nulls=Nulls.IF_FIRST)
 def concat_with(separator: Value, *values: Value) -> Value:
     separator = coerced(separator, STRING)
     if values and not any(isinstance(each.type, ArrayType) for each in values):
         return Value(f"concat_ws({separator.sql}, {listed(coerced(each, STRING) for each in values)})", STRING)
     lists = ", ".join(map(_as_texts, values)) or "CAST([] AS VARCHAR[])"
-    return RULES["array_join"](Value(f"flatten([{lists}])", ArrayType(STRING)), separator)
+    return array_join(Value(f"flatten([{lists}])", ArrayType(STRING)), separator)
 
 
-@rule("elt")
+@builtin("elt(*inputs)")
 def nth(place: Value, first: Value, *others: Value) -> Value:
     options = _alike((first, *others))
     kind = options[0].type
@@ -61,14 +68,14 @@ def _long_repetition(value: str, count: int) -> str:
     return value * count
 
 
-@rule("repeat")
+@builtin("repeat(col, n)", nulls=Nulls.OF_TEXT, not_text=(1,))
 def repeat(value: Value, count: Value) -> Value:
     template = f"""CASE WHEN strlen($0) * $1 > {LONGEST_IN_SQL} THEN {_long_repetition.sql}($0, $1)
         WHEN $0 = '' THEN repeat($0, sign($1)) ELSE repeat($0, $1) END"""
     return strictly(template, STRING, coerced(value, STRING), coerced(count, INT))
 
 
-@rule("space")
+@builtin("space", nulls=Nulls.IF_ANY)
 def space(count: Value) -> Value:
     return repeat(text(" "), count)
 
@@ -103,4 +110,5 @@ def _pad(side: str, value: Value, length: Value, padding: Value | None = None) -
     return strictly(template, STRING, value, length, padding)
 
 
-RULES.update(lpad=functools.partial(_pad, "lpad"), rpad=functools.partial(_pad, "rpad"))
+declare("lpad(col, len: lit, pad: lit)", partial(_pad, "lpad"), nulls=Nulls.OF_TEXT, not_text=(1,), defaults={2: " "})
+declare("rpad(col, len: lit, pad: lit)", partial(_pad, "rpad"), nulls=Nulls.OF_TEXT, not_text=(1,), defaults={2: " "})

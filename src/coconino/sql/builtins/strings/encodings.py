@@ -7,10 +7,12 @@ import re
 
 from coconino.errors import ExecutionError, shorten
 from coconino.sql.builtins import conditions
-from coconino.sql.builtins.casts.coercion import coerced, templates
+from coconino.sql.builtins.casts.coercion import coerced
+from coconino.sql.builtins.declaration import Nulls, builtin, declare
 from coconino.sql.builtins.in_python import in_python
 from coconino.sql.builtins.strings.slicing import text_or_bytes
-from coconino.sql.builtins.values import BINARY, INT, LONG, NULL, STRING, Value, fill, is_number, rule
+from coconino.sql.builtins.templates import Template
+from coconino.sql.builtins.values import BINARY, INT, LONG, NULL, STRING, Value, fill, is_number
 
 _CHARSETS = ("US-ASCII", "ISO-8859-1", "UTF-8", "UTF-16", "UTF-16BE", "UTF-16LE", "UTF-32")
 _BYTE_ORDER_MARKS = {
@@ -19,18 +21,18 @@ _BYTE_ORDER_MARKS = {
 }
 _NOT_BASE64 = re.compile("[^A-Za-z0-9+/]+")
 
-templates(
-    {
-        "md5(binary) -> string": "md5($0)",
-        "sha1 sha(binary) -> string": "sha1($0)",
-        "base64(binary) -> string": r"""rtrim(regexp_replace(to_base64($0), '.{76}', '\0' || chr(13) || chr(10), 'g'),
-            chr(13) || chr(10))""",
-        "unhex(string) -> binary": "unhex(CASE WHEN regexp_full_match($0, '[0-9a-fA-F]*') THEN $0 END)",
-    }
+# As in MIME, a line has 76 characters at most.
+_BASE64 = r"rtrim(regexp_replace(to_base64($0), '.{76}', '\0' || chr(13) || chr(10), 'g'), chr(13) || chr(10))"
+
+declare("md5(col)", Template("binary -> string", "md5($0)"), nulls=Nulls.OF_TEXT)
+declare("sha1|sha(col)", Template("binary -> string", "sha1($0)"), nulls=Nulls.OF_TEXT)
+declare("base64(col)", Template("binary -> string", _BASE64), nulls=Nulls.OF_TEXT)
+declare(
+    "unhex(col)", Template("string -> binary", "unhex(CASE WHEN regexp_full_match($0, '[0-9a-fA-F]*') THEN $0 END)")
 )
 
 
-@rule("hex")
+@builtin("hex(col)", nulls=Nulls.OF_TEXT)
 def hexadecimal(value: Value) -> Value:
     return fill("hex($0)", STRING, coerced(value, LONG) if is_number(value.type) else text_or_bytes(value))
 
@@ -40,7 +42,7 @@ def _other_sha2(value: bytes, bits: int) -> str:
     return hashlib.new(f"sha{bits}", value).hexdigest()
 
 
-@rule("sha2")
+@builtin("sha2(col, numBits)")
 def sha2(value: Value, bits: Value) -> Value:
     template = f"CASE WHEN $1 IN (0, 256) THEN sha256($0) WHEN $1 IN (224, 384, 512) THEN {_other_sha2.sql}($0, $1) END"
     return fill(template, STRING, coerced(value, BINARY), coerced(bits, INT))
@@ -58,7 +60,7 @@ def _from_mime_base64(value: str) -> bytes:
     return base64.b64decode(digits + "=" * (-left_over % 4))
 
 
-@rule("unbase64")
+@builtin("unbase64(col)", nulls=Nulls.OF_TEXT)
 def from_base64(value: Value) -> Value:
     template = f"""CASE WHEN strlen($0) % 4 = 0 AND regexp_full_match($0, '([A-Za-z0-9+/]+={{0,2}})?')
         THEN from_base64($0) ELSE {_from_mime_base64.sql}($0) END"""
@@ -96,14 +98,14 @@ def _is_utf8(charset: Value) -> bool:
     return isinstance(charset.literal, str) and charset.literal.upper() == "UTF-8"
 
 
-@rule("encode")
+@builtin("encode(col, charset: lit)")
 def encode(value: Value, charset: Value) -> Value:
     if _is_utf8(charset):
         return fill("encode($0)", BINARY, coerced(value, STRING))
     return _encoded(coerced(value, STRING), coerced(charset, STRING))
 
 
-@rule("decode")
+@builtin("decode(col, charset: lit)")
 def decode(value: Value, charset: Value, *more: Value) -> Value:
     if more:
         return _looked_up(value, [charset, *more])

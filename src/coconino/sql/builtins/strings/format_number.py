@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from coconino.errors import AnalysisException, ExecutionError, shorten
 from coconino.sql.builtins.casts.coercion import coerced
+from coconino.sql.builtins.declaration import BUILTINS, builtin
 from coconino.sql.builtins.in_python import check_size, in_python
 from coconino.sql.builtins.strings.digits import grouped, grouped_sql, plain_sql
 from coconino.sql.builtins.values import (
@@ -15,13 +16,11 @@ from coconino.sql.builtins.values import (
     FLOATS,
     INT,
     INTEGERS,
-    RULES,
     STRING,
     VOID,
     Value,
     fill,
     is_number,
-    rule,
     text,
 )
 from coconino.types import DecimalType
@@ -108,11 +107,11 @@ def _exact_with_places(value: Value, places: Value) -> Value:
     if places.literal >= scale:
         point = "." if places.literal and not scale else ""
         return fill("$0 || $1", STRING, grouped_sql(plain_sql(value)), text(point + "0" * (places.literal - scale)))
-    rounded = grouped_sql(plain_sql(RULES["bround"](fill("abs($0)", value.type, value), places)))
+    rounded = grouped_sql(plain_sql(BUILTINS["bround"].rule(fill("abs($0)", value.type, value), places)))
     return fill("if($0 < 0, '-', '') || $1", STRING, value, rounded)  # what rounds to zero keeps its sign
 
 
-@rule("format_number")
+@builtin("format_number(col, d: lit)")
 def format_number(value: Value, places: Value) -> Value:
     if not (is_number(value.type) or value.type == VOID) or places.type not in (INT, STRING, VOID):
         raise AnalysisException("It takes a number, and an int or a string.")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from coconino.errors import AnalysisException, ExecutionError
 from coconino.sql.builtins.casts.cast import cast
 from coconino.sql.builtins.casts.coercion import coerced
+from coconino.sql.builtins.declaration import Nulls, builtin
 from coconino.sql.builtins.strings.digits import grouped_sql, plain_sql, scientific_sql
 from coconino.sql.builtins.strings.java_formatter import Field, java_formatted, parts_of
 from coconino.sql.builtins.strings.utf16 import RE2_ASTRAL
@@ -27,7 +28,6 @@ from coconino.sql.builtins.values import (
     is_costly,
     listed,
     members,
-    rule,
     struct,
     text,
     using,
@@ -119,7 +119,7 @@ def _once_each(values: list[Value], change: Callable[[list[Value]], Value]) -> V
     return using(row, lambda given: change(list(members(given).values())))
 
 
-@rule("format_string printf")
+@builtin("format_string(format: lit, *cols) printf(format, *cols)", nulls=Nulls.IF_FIRST)
 def format_string(pattern: Value, *arguments: Value) -> Value:
     pattern, values = coerced(pattern, STRING), [internal(each) for each in arguments]
     if isinstance(pattern.literal, str):

@@ -6,10 +6,11 @@ goes to Python.
 
 from coconino.errors import AnalysisException
 from coconino.sql.builtins.casts.coercion import coerced
+from coconino.sql.builtins.declaration import builtin
 from coconino.sql.builtins.in_python import PythonFunction
 from coconino.sql.builtins.strings.json_paths import json_at_path, json_length, json_names, steps_of
 from coconino.sql.builtins.strings.utf16 import RE2_ASTRAL
-from coconino.sql.builtins.values import STRING, VOID, Value, fill, rule, text
+from coconino.sql.builtins.values import STRING, VOID, Value, fill, text
 
 # DuckDB also takes a trailing comma, NaN and Infinity, and has no limit on depth or digits.
 _IS_BEYOND_SPARK = r"""(regexp_matches($0, ',\s*[\]}]|(?:^|[:,\[])\s*-?(?i:nan|inf)')
@@ -31,17 +32,17 @@ def _of_document(document: Value, kind: str, template: str, slowly: PythonFuncti
     return fill(template, slowly.result, _string(document))
 
 
-@rule("json_array_length")
+@builtin("json_array_length(col)")
 def array_length(document: Value) -> Value:
     return _of_document(document, "ARRAY", "CAST(json_array_length($0) AS INTEGER)", json_length)
 
 
-@rule("json_object_keys")
+@builtin("json_object_keys(col)")
 def object_keys(document: Value) -> Value:
     return _of_document(document, "OBJECT", "json_keys($0)", json_names)
 
 
-@rule("get_json_object")
+@builtin("get_json_object(col, path: lit)")
 def at_path(document: Value, path: Value) -> Value:
     document, path = _string(document), _string(path)
     steps = steps_of(path.literal) if isinstance(path.literal, str) else None

@@ -4,6 +4,7 @@ import json
 
 from coconino.errors import AnalysisException
 from coconino.sql.builtins.casts.cast import cast, entries, joined
+from coconino.sql.builtins.declaration import BUILTINS, builtin
 from coconino.sql.builtins.strings.format_string import internal, java_text
 from coconino.sql.builtins.values import (
     BINARY,
@@ -13,7 +14,6 @@ from coconino.sql.builtins.values import (
     INTERVALS,
     LOCAL,
     LONG,
-    RULES,
     STRING,
     TIMESTAMP,
     VOID,
@@ -22,7 +22,6 @@ from coconino.sql.builtins.values import (
     fill,
     is_number,
     members,
-    rule,
     text,
     using,
 )
@@ -78,12 +77,12 @@ def _json(value: Value) -> Value:
     if kind == BINARY:
         return fill("""'"' || to_base64($0) || '"'""", STRING, value)
     if kind in (TIMESTAMP, LOCAL):
-        written = RULES["date_format"](value, text("yyyy-MM-dd'T'HH:mm:ss.SSS"))
+        written = BUILTINS["date_format"].rule(value, text("yyyy-MM-dd'T'HH:mm:ss.SSS"))
         return fill("""'"' || $0 || $1 || '"'""", STRING, written, _offset(value) if kind == TIMESTAMP else text(""))
     raise AnalysisException(f"The embedded engine cannot write {kind.simpleString()} as JSON. Cast it to a string.")
 
 
-@rule("to_json")
+@builtin("to_json(col, options=None)")
 def to_json(value: Value) -> Value:
     if value.type != VOID and not isinstance(value.type, (ArrayType, MapType, StructType)):
         raise AnalysisException("It takes an array, a map or a struct.")

@@ -5,8 +5,9 @@ goes to Python.
 """
 
 from coconino.sql.builtins.casts.coercion import coerced
+from coconino.sql.builtins.declaration import Nulls, builtin
 from coconino.sql.builtins.in_python import PythonFunction, in_python
-from coconino.sql.builtins.values import STRING, Value, fill, rule, text
+from coconino.sql.builtins.values import STRING, Value, fill, text
 
 # Ranges that hold the letters of Unicode's SpecialCasing.txt, apart from the sharp s.
 _SPECIAL_IN_UPPER = r"\x{149}\x{1f0}\x{390}\x{3b0}\x{587}\x{1e96}-\x{1e9a}\x{1f50}-\x{1ffc}\x{fb00}-\x{fb17}"
@@ -52,17 +53,17 @@ def _changed(value: Value, of_ascii: str, template: str, special: str, slowly: P
     return fill(choice, STRING, value)
 
 
-@rule("upper ucase")
+@builtin("upper(col) ucase(str)", nulls=Nulls.OF_TEXT)
 def upper(value: Value) -> Value:
     return _changed(value, "upper($0)", "upper(replace($0, 'ß', 'SS'))", f"[{_SPECIAL_IN_UPPER}{_NEW}]", _full_upper)
 
 
-@rule("lower lcase")
+@builtin("lower(col) lcase(str)", nulls=Nulls.OF_TEXT)
 def lower(value: Value) -> Value:
     return _changed(value, "lower($0)", "lower($0)", f"[{_SPECIAL_IN_LOWER}{_NEW}]", _full_lower)
 
 
-@rule("initcap")
+@builtin("initcap(col)", nulls=Nulls.OF_TEXT)
 def initcap(value: Value) -> Value:
     words = "list_aggr(list_transform(string_split({}, ' '), lambda word: upper(word[1]) || {}), 'string_agg', ' ')"
     of_ascii, template = words.format("lower($0)", "word[2:]"), words.format("$0", "lower(word[2:])")

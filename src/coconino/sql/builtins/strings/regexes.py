@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from coconino.errors import AnalysisException, ExecutionError
 from coconino.sql.builtins.casts.coercion import coerced
+from coconino.sql.builtins.declaration import Nulls, builtin
 from coconino.sql.builtins.in_python import LONGEST_IN_SQL, SHORT_REPLACEMENT, PythonFunction
 from coconino.sql.builtins.strings import regex_matching as matching
 from coconino.sql.builtins.strings.regex_syntax import Dialect, Trait, Translation, translated
@@ -23,7 +24,6 @@ from coconino.sql.builtins.values import (
     STRING,
     Value,
     fill,
-    rule,
     strictly,
     text,
     whole,
@@ -92,7 +92,7 @@ def _texts(*values: Value) -> list[Value]:
     return [coerced(each, STRING) for each in values]
 
 
-@rule("rlike regexp regexp_like")
+@builtin("RLIKE|REGEXP|REGEXP_LIKE(str, regexp)", nulls=Nulls.OF_TEXT)
 def finds(subject: Value, pattern: Value) -> Value:
     values = _texts(subject, pattern)
     if plain := _plain_text(values[1]):
@@ -102,7 +102,7 @@ def finds(subject: Value, pattern: Value) -> Value:
     return matching.regex_finds(*values)
 
 
-@rule("regexp_extract")
+@builtin("regexp_extract(str, pattern: lit, idx: lit)", nulls=Nulls.OF_TEXT, not_text=(2,), defaults={2: "1"})
 def extract(subject: Value, pattern: Value, group: Value | None = None) -> Value:
     values = [*_texts(subject, pattern), coerced(group or whole(1), INT)]
     if (found := _for_re2(values[1])) and _has_group(found, values[2].literal):
@@ -110,12 +110,12 @@ def extract(subject: Value, pattern: Value, group: Value | None = None) -> Value
     return matching.regex_first(*values)
 
 
-@rule("regexp_substr")
+@builtin("regexp_substr(str, regexp)")
 def first_match(subject: Value, pattern: Value) -> Value:
     return fill("nullif($0, '')", STRING, extract(subject, pattern, whole(0)))
 
 
-@rule("regexp_extract_all")
+@builtin("regexp_extract_all(str, regexp, idx: lit = None)", nulls=Nulls.OF_TEXT, not_text=(2,), defaults={2: "1"})
 def extract_all(subject: Value, pattern: Value, group: Value | None = None) -> Value:
     values = [*_texts(subject, pattern), coerced(group or whole(1), INT)]
     if (found := _for_re2(values[1])) and not found.can_be_empty and _has_group(found, values[2].literal):
@@ -126,7 +126,7 @@ def extract_all(subject: Value, pattern: Value, group: Value | None = None) -> V
     return matching.regex_all(*values)
 
 
-@rule("regexp_count")
+@builtin("regexp_count(str, regexp)", nulls=Nulls.OF_TEXT)
 def count(subject: Value, pattern: Value) -> Value:
     return fill("CAST(len($0) AS INTEGER)", INT, extract_all(subject, pattern, whole(0)))
 
@@ -146,7 +146,12 @@ def _re2_replacement(replacement: Value, pattern: Translation) -> str | None:
     return "".join(each.replace("\\", "\\\\") if isinstance(each, str) else f"\\{each}" for each in parts)
 
 
-@rule("regexp_replace")
+@builtin(
+    "regexp_replace(string, pattern: lit, replacement: lit, position: lit = None)",
+    nulls=Nulls.OF_TEXT,
+    not_text=(3,),
+    defaults={3: "1"},
+)
 def replace(subject: Value, pattern: Value, replacement: Value, position: Value | None = None) -> Value:
     values = [*_texts(subject, pattern, replacement), coerced(position or whole(1), INT)]
     if position != NULL and written_out(values[3], "the position", int) < 1:
@@ -163,7 +168,7 @@ def replace(subject: Value, pattern: Value, replacement: Value, position: Value 
     return _on_re2(template, found, matching.regex_replaced, values, text(rewritten), unless=" OR ".join(tests))
 
 
-@rule("split")
+@builtin("split(str, pattern: lit, limit=-1)", nulls=Nulls.OF_TEXT, not_text=(2,), defaults={2: "-1"})
 def split(subject: Value, pattern: Value, limit: Value | None = None) -> Value:
     values = [*_texts(subject, pattern), coerced(limit or whole(-1), INT)]
     separator, most, kind = values[1].literal, values[2].literal, matching.regex_split.result

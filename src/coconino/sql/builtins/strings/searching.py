@@ -1,25 +1,38 @@
 """Finding, replacing and comparing plain text."""
 
-import functools
+from functools import partial
 
-from coconino.sql.builtins.casts.coercion import coerced, templates
+from coconino.sql.builtins.casts.coercion import coerced
+from coconino.sql.builtins.declaration import Nulls, builtin, declare
 from coconino.sql.builtins.in_python import LONGEST_IN_SQL, SHORT_REPLACEMENT, check_size, in_python
-from coconino.sql.builtins.values import BINARY, BOOLEAN, INT, RULES, STRING, Value, fill, rule, strictly, text
+from coconino.sql.builtins.templates import Template
+from coconino.sql.builtins.values import BINARY, BOOLEAN, INT, STRING, Value, fill, strictly, text
 
-templates(
-    {
-        "instr(string, string) -> int": "instr($0, $1)",
-        "translate(string, string, string) -> string": "translate($0, $1, $2)",
-        "find_in_set(string, string) -> int": """CASE WHEN $0 || $1 IS NOT NULL
-            THEN coalesce(list_position(string_split($1, ','), $0), 0) END""",
-        "split_part(string, string, int) -> string": """CASE WHEN strlen($0) + strlen($1) + $2 IS NULL THEN NULL
-            WHEN $2 = 0 THEN error('The parts of split_part count from 1.')
-            WHEN $1 = '' THEN if($2 IN (1, -1), $0, '') ELSE split_part($0, $1, $2) END""",
-    }
+_FIND_IN_SET = "CASE WHEN $0 || $1 IS NOT NULL THEN coalesce(list_position(string_split($1, ','), $0), 0) END"
+_SPLIT_PART = """CASE WHEN strlen($0) + strlen($1) + $2 IS NULL THEN NULL
+    WHEN $2 = 0 THEN error('The parts of split_part count from 1.')
+    WHEN $1 = '' THEN if($2 IN (1, -1), $0, '') ELSE split_part($0, $1, $2) END"""
+
+declare(
+    "instr(str, substr: lit, start: lit = None, occurrence: lit = None)",
+    Template("string, string -> int", "instr($0, $1)"),
+    nulls=Nulls.OF_TEXT,
 )
+declare(
+    "translate(srcCol, matching: lit, replace: lit)",
+    Template("string, string, string -> string", "translate($0, $1, $2)"),
+    nulls=Nulls.OF_TEXT,
+)
+declare("find_in_set(str, str_array)", Template("string, string -> int", _FIND_IN_SET), nulls=Nulls.OF_TEXT)
+declare("split_part(src, delimiter, partNum)", Template("string, string, int -> string", _SPLIT_PART))
 
 
-@rule("locate position")
+@builtin(
+    "locate(substr: lit, str, pos: lit = 1) position(substr, str, start=None)",
+    nulls=Nulls.OF_TEXT,
+    not_text=(2,),
+    defaults={2: "1"},
+)
 def locate(part: Value, value: Value, start: Value | None = None) -> Value:
     texts = coerced(part, STRING), coerced(value, STRING)
     if start is None:
@@ -45,11 +58,9 @@ def _has(test: str, value: Value, part: Value) -> Value:
     return fill(f"{test}($0, $1)", BOOLEAN, coerced(value, STRING), coerced(part, STRING))
 
 
-RULES.update(
-    contains=functools.partial(_has, "contains"),
-    startswith=functools.partial(_has, "starts_with"),
-    endswith=functools.partial(_has, "ends_with"),
-)
+declare("contains(left, right)", partial(_has, "contains"), nulls=Nulls.OF_TEXT)
+declare("startswith(str, prefix)", partial(_has, "starts_with"), nulls=Nulls.OF_TEXT)
+declare("endswith(str, suffix)", partial(_has, "ends_with"), nulls=Nulls.OF_TEXT)
 
 
 @in_python(STRING)
@@ -60,7 +71,7 @@ def _long_replacement(value: str, old: str, new: str) -> str:
     return value.replace(old, new)
 
 
-@rule("replace")
+@builtin("replace(src, search, replace=None)", nulls=Nulls.OF_TEXT, defaults={2: ""})
 def replace(value: Value, old: Value, new: Value | None = None) -> Value:
     values = [coerced(each, STRING) for each in (value, old, new or text(""))]
     template = "replace($0, $1, $2)"
@@ -84,7 +95,7 @@ def _up_to_delimiter(value: str, delimiter: str, count: int) -> str:
     return value[:at]
 
 
-@rule("substring_index")
+@builtin("substring_index(str, delim: lit, count: lit)", nulls=Nulls.OF_TEXT, not_text=(2,))
 def substring_index(value: Value, delimiter: Value, count: Value) -> Value:
     def rejoined(part: str) -> str:
         return f"list_reduce(string_split($0, $1)[{part}], lambda a, b: a || $1 || b)"
@@ -113,7 +124,7 @@ def _edit_distance(a: str, b: str) -> int:
     return len(b) + rises.bit_count() - falls.bit_count()
 
 
-@rule("levenshtein")
+@builtin("levenshtein(left, right, threshold: lit = None)", nulls=Nulls.OF_TEXT, not_text=(2,))
 def levenshtein(a: Value, b: Value, threshold: Value | None = None) -> Value:
     # DuckDB counts bytes, not characters.
     template = f"""CASE WHEN strlen($0) = length($0) AND strlen($1) = length($1)

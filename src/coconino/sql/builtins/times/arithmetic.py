@@ -9,6 +9,7 @@ from coconino.errors import AnalysisException
 from coconino.sql.builtins.casts.cast import cast
 from coconino.sql.builtins.casts.coercion import coerced, unified, wider
 from coconino.sql.builtins.composition import composed
+from coconino.sql.builtins.declaration import Nulls, builtin
 from coconino.sql.builtins.times.intervals import from_units, known_interval, negated, scaled, units, with_all_fields
 from coconino.sql.builtins.times.zones import clocks_change, converted, instant, local_time, wall_clock
 from coconino.sql.builtins.values import (
@@ -36,7 +37,6 @@ from coconino.sql.builtins.values import (
     each_of,
     fill,
     is_number,
-    rule,
     written_out,
 )
 from coconino.temporal.calendar import DAY
@@ -164,7 +164,7 @@ def _unit(word: Value) -> tuple[DataType, int]:
     return MONTHS if field in ("year", "month") else DURATION, size
 
 
-@rule("timestampadd")
+@builtin("timestampadd")
 def add_units(unit: Value, count: Value, value: Value) -> Value:
     family, size = (DURATION, DAY) if str(unit.literal).lower() == "dayofyear" else _unit(unit)
     amount = fill(f"$0 * {size}", LONG, coerced(count, LONG))
@@ -179,7 +179,7 @@ def as_moment(value: Value) -> Value:
     return value if value.type in MOMENTS else coerced(value, TIMESTAMP)
 
 
-@rule("timestampdiff")
+@builtin("timestampdiff")
 def count_units(unit: Value, start: Value, end: Value) -> Value:
     family, size = _unit(unit)
     start, end = wall_clock(as_moment(start)), wall_clock(as_moment(end))
@@ -196,7 +196,7 @@ def count_units(unit: Value, start: Value, end: Value) -> Value:
     return composed(months, end, start)
 
 
-@rule("months_between")
+@builtin("months_between(date1, date2, roundOff: lit = True)", nulls=Nulls.IF_ANY, defaults={2: "true"})
 def months_between(end: Value, start: Value, rounds: Value | None = None) -> Value:
     exact = f"{_MONTHS_APART} + ((day($0) - day($1)) * 86400 + $2 - $3) / 2678400"
     template = f"""CASE WHEN $4 IS NULL THEN NULL

@@ -1,8 +1,8 @@
 """Functions that write and read dates by a format. The usual cases stay in SQL, and Python has the rest."""
 
-import functools
 import itertools
 import re
+from functools import partial
 
 from coconino.errors import AnalysisException, ExecutionError
 from coconino.sql.builtins.casts.cast import cast
@@ -10,6 +10,7 @@ from coconino.sql.builtins.casts.coercion import coerced
 from coconino.sql.builtins.casts.numbers import wrapped
 from coconino.sql.builtins.casts.time_text import by_form, in_usual_years, or_failure
 from coconino.sql.builtins.composition import composed
+from coconino.sql.builtins.declaration import Nulls, builtin, declare
 from coconino.sql.builtins.in_python import in_python
 from coconino.sql.builtins.times.arithmetic import as_moment
 from coconino.sql.builtins.times.zones import converted, from_micros, known_moment, wall_clock
@@ -19,7 +20,6 @@ from coconino.sql.builtins.values import (
     LONG,
     MODE,
     MOMENTS,
-    RULES,
     STRING,
     TIMESTAMP,
     VOID,
@@ -27,7 +27,6 @@ from coconino.sql.builtins.values import (
     fill,
     is_number,
     on_failure,
-    rule,
     text,
 )
 from coconino.temporal import formats
@@ -111,7 +110,7 @@ def _read_by_format(written: str, pattern: str, zone: str) -> int | None:
     return micros
 
 
-@rule("date_format")
+@builtin("date_format(date, format: lit)", nulls=Nulls.OF_TEXT, not_text=(0,))
 def formatted(value: Value, pattern: Value) -> Value:
     def written(moment: Value, pattern: Value) -> Value:
         micros = fill("epoch_us($0)", LONG, coerced(moment, TIMESTAMP))
@@ -126,7 +125,7 @@ def formatted(value: Value, pattern: Value) -> Value:
     return composed(written, as_moment(value), coerced(pattern, STRING))
 
 
-@rule("from_unixtime")
+@builtin("from_unixtime(timestamp, format: lit = 'yyyy-MM-dd HH:mm:ss')", defaults={1: "yyyy-MM-dd HH:mm:ss"})
 def from_unix_time(seconds: Value, pattern: Value = _DEFAULT_FORMAT) -> Value:
     too_large = wrapped("CAST($0 AS HUGEINT) * 1000000", LONG)  # Spark lets the product overflow
     template = f"CASE WHEN $0 BETWEEN {-(10**12)} AND {10**12} THEN $0 * 1000000 ELSE {too_large} END"
@@ -167,19 +166,27 @@ def _convert(kind: DataType, attempt: bool, value: Value, pattern: Value | None 
     return converted(_by_format(LOCAL if kind == LOCAL else TIMESTAMP, attempt, value, coerced(pattern, STRING)), kind)
 
 
-@rule("unix_timestamp")
+@builtin(
+    "unix_timestamp(timestamp=None, format: lit = 'yyyy-MM-dd HH:mm:ss')",
+    defaults={0: "current_timestamp()", 1: "yyyy-MM-dd HH:mm:ss"},
+    to_sql=lambda moment, pattern: [] if moment is None else [moment, pattern],
+)
 def unix_timestamp(value: Value = _NOW, pattern: Value = _DEFAULT_FORMAT) -> Value:
     if value.type not in (*MOMENTS, STRING, VOID) or pattern.type not in (STRING, VOID):
         raise AnalysisException("It takes a date, a timestamp or text, and a format as text.")
     return fill("epoch_us($0) // 1000000", LONG, _by_format(TIMESTAMP, False, value, cast(pattern, STRING)))
 
 
-RULES.update(
-    to_unix_timestamp=lambda value, pattern=_DEFAULT_FORMAT: unix_timestamp(value, pattern),
-    to_date=functools.partial(_convert, DATE, False),
-    try_to_date=functools.partial(_convert, DATE, True),
-    to_timestamp=functools.partial(_convert, TIMESTAMP, False),
-    to_timestamp_ltz=functools.partial(_convert, TIMESTAMP, False),
-    to_timestamp_ntz=functools.partial(_convert, LOCAL, False),
-    try_to_timestamp=functools.partial(_convert, TIMESTAMP, True),
+declare(
+    "to_unix_timestamp(timestamp, format=None)",
+    lambda value, pattern=_DEFAULT_FORMAT: unix_timestamp(value, pattern),
+    defaults={1: "yyyy-MM-dd HH:mm:ss"},
 )
+declare("to_date(col, format: lit = None)", partial(_convert, DATE, False))
+declare("try_to_date(col, format: lit = None)", partial(_convert, DATE, True))
+declare(
+    "to_timestamp(col, format: lit = None) to_timestamp_ltz(timestamp, format=None)",
+    partial(_convert, TIMESTAMP, False),
+)
+declare("to_timestamp_ntz(timestamp, format=None)", partial(_convert, LOCAL, False))
+declare("try_to_timestamp(col, format=None)", partial(_convert, TIMESTAMP, True))

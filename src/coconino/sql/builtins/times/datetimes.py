@@ -1,13 +1,16 @@
 """Functions that build dates and timestamps, take their fields, and truncate them."""
 
-import functools
 import re
+from functools import partial
+from typing import Any
 
 from coconino.errors import AnalysisException
 from coconino.sql.builtins.casts.cast import cast
-from coconino.sql.builtins.casts.coercion import coerced, templates
+from coconino.sql.builtins.casts.coercion import coerced
 from coconino.sql.builtins.casts.times import micros_in, whole_units
 from coconino.sql.builtins.composition import composed
+from coconino.sql.builtins.declaration import Nulls, builtin, declare
+from coconino.sql.builtins.templates import Template
 from coconino.sql.builtins.times.arithmetic import as_moment
 from coconino.sql.builtins.times.intervals import from_units, units
 from coconino.sql.builtins.times.zones import checked_zone, converted, instant, local_time, wall_clock
@@ -24,7 +27,6 @@ from coconino.sql.builtins.values import (
     MODE,
     MONTHS,
     NULL,
-    RULES,
     SHORT,
     STRING,
     TIMESTAMP,
@@ -34,7 +36,6 @@ from coconino.sql.builtins.values import (
     fill,
     is_number,
     on_failure,
-    rule,
     strictly,
     text,
     type_sql,
@@ -75,24 +76,33 @@ _OF_AN_INTERVAL: dict[str, tuple[str, DataType]] = {
 _WEEKDAYS = ("MONDAY", "TUESDAY", "WEDNESDAY", "THURSDAY", "FRIDAY", "SATURDAY", "SUNDAY")
 _WEEKDAY_NAMES = [name[:length] for length in (2, 3, None) for name in _WEEKDAYS]
 
-templates(
-    {
-        **{f"{name}(date) -> int": _OF_A_DATE[name] for name in ("year", "quarter", "month", "dayofweek")},
-        "day dayofmonth(date) -> int": "day($0)",
-        "dayofyear(date) -> int": "dayofyear($0)",
-        "weekofyear(date) -> int": "week($0)",
-        "weekday(date) -> int": "isodow($0) - 1",
-        "dayname(date) -> string": "strftime($0, '%a')",
-        "monthname(date) -> string": "strftime($0, '%b')",
-        "datediff date_diff(date, date) -> int": "$0 - $1",
-        "add_months(date, int) -> date": "$0 + to_months($1)",
-        "last_day(date) -> date": "last_day($0)",
-        "next_day(date, string) -> date": f"""CASE WHEN $0 IS NOT NULL THEN $0 + CAST(coalesce(
-            (list_position({_WEEKDAY_NAMES}, upper($1)) - isodow($0) + 6) % 7 + 1,
-            ansi_error('next_day takes the name of a weekday, not ' || $1 || '.')) AS INTEGER) END""",
-        "date_from_unix_date(int) -> date": "DATE '1970-01-01' + $0",
-    }
-)
+_NEXT_DAY = f"""CASE WHEN $0 IS NOT NULL THEN $0 + CAST(coalesce(
+    (list_position({_WEEKDAY_NAMES}, upper($1)) - isodow($0) + 6) % 7 + 1,
+    ansi_error('next_day takes the name of a weekday, not ' || $1 || '.')) AS INTEGER) END"""
+
+declare("year(col)", Template("date -> int", "year($0)"), nulls=Nulls.IF_ANY)
+declare("quarter(col)", Template("date -> int", "quarter($0)"), nulls=Nulls.IF_ANY)
+declare("month(col)", Template("date -> int", "month($0)"), nulls=Nulls.IF_ANY)
+declare("day|dayofmonth(col)", Template("date -> int", "day($0)"), nulls=Nulls.IF_ANY)
+declare("dayofweek(col)", Template("date -> int", "dayofweek($0) + 1"), nulls=Nulls.IF_ANY)
+declare("dayofyear(col)", Template("date -> int", "dayofyear($0)"), nulls=Nulls.IF_ANY)
+declare("weekofyear(col)", Template("date -> int", "week($0)"), nulls=Nulls.IF_ANY)
+declare("weekday(col)", Template("date -> int", "isodow($0) - 1"), nulls=Nulls.IF_ANY)
+declare("dayname(col)", Template("date -> string", "strftime($0, '%a')"), nulls=Nulls.IF_ANY)
+declare("monthname(col)", Template("date -> string", "strftime($0, '%b')"), nulls=Nulls.IF_ANY)
+declare("datediff|date_diff(end, start)", Template("date, date -> int", "$0 - $1"), nulls=Nulls.IF_ANY)
+declare("add_months(start, months)", Template("date, int -> date", "$0 + to_months($1)"), nulls=Nulls.IF_ANY)
+declare("last_day(date)", Template("date -> date", "last_day($0)"), nulls=Nulls.IF_ANY)
+declare("next_day(date, dayOfWeek: lit)", Template("date, string -> date", _NEXT_DAY))
+declare("date_from_unix_date(days)", Template("int -> date", "DATE '1970-01-01' + $0"), nulls=Nulls.IF_ANY)
+
+
+def _zero_for_none(*arguments: Any) -> list[Any]:
+    return [0 if each is None else each for each in arguments]
+
+
+def _without_none(*arguments: Any) -> list[Any]:
+    return [each for each in arguments if each is not None]
 
 
 def _exactly(value: Value, *kinds: DataType) -> Value:
@@ -122,7 +132,8 @@ def _of_the_clock(field: str, value: Value) -> Value:
     return fill(f"CAST({field}($0) AS INTEGER)", INT, _clock_time(value))
 
 
-@rule("date_part datepart extract")
+@builtin("date_part(field, source)")
+@builtin("datepart|extract(field, source)", shown={2: "{name}({0} FROM {1})"})
 def part(field: Value, value: Value) -> Value:
     if field.type == VOID:
         return cast(field, DOUBLE)
@@ -157,7 +168,7 @@ def _at_level(levels: dict[str, str], level: Value, value: Value, truncated: Rul
     return composed(chosen, coerced(level, STRING), value)
 
 
-@rule("trunc")
+@builtin("trunc(date, format: lit)")
 def truncate_date(value: Value, level: Value) -> Value:
     def truncated(name: str, day: Value) -> Value:
         return fill(f"CAST(date_trunc('{name}', $0) AS DATE)", DATE, day)
@@ -165,7 +176,7 @@ def truncate_date(value: Value, level: Value) -> Value:
     return _at_level(_DATE_LEVELS, level, coerced(value, DATE), truncated)
 
 
-@rule("date_trunc")
+@builtin("date_trunc(format: lit, timestamp)")
 def truncate(level: Value, value: Value) -> Value:
     return _at_level(_LEVELS, level, as_moment(value), _truncated)
 
@@ -178,7 +189,7 @@ def _truncated(level: str, value: Value) -> Value:
     return composed(start, value)
 
 
-@rule("make_date")
+@builtin("make_date(year, month, day)")
 def make_date(year: Value, month: Value, day: Value) -> Value:
     template = """coalesce(TRY(make_date($0, $1, $2)), CASE WHEN abs(CAST($0 AS BIGINT)) BETWEEN 5877000 AND 999999999
         AND $1 + $2 IS NOT NULL THEN error('The year ' || $0 || ' is out of range.')
@@ -207,19 +218,23 @@ def _make_timestamp(attempt: bool, kind: DataType, *parts: Value) -> Value:
     return composed(instant, local, checked_zone(coerced(parts[6], STRING)), isolate=True)
 
 
-@rule("make_dt_interval")
+@builtin(
+    "make_dt_interval(days=None, hours=None, mins=None, secs=None)",
+    defaults={0: "0", 1: "0", 2: "0", 3: "0.000000"},
+    to_sql=_zero_for_none,
+)
 def make_duration(days: Value = _ZERO, hours: Value = _ZERO, minutes: Value = _ZERO, seconds: Value = _ZERO) -> Value:
     counts = [fill("CAST($0 AS HUGEINT)", LONG, coerced(each, INT)) for each in (days, hours, minutes)]
     micros = micros_in(coerced(seconds, DecimalType(18, 6)))
     return from_units(strictly(f"$0 * {DAY} + $1 * {HOUR} + $2 * {MINUTE} + $3", LONG, *counts, micros), DURATION)
 
 
-@rule("make_ym_interval")
+@builtin("make_ym_interval(years=None, months=None)", to_sql=_zero_for_none)
 def make_period(years: Value = _ZERO, months: Value = _ZERO) -> Value:
     return from_units(strictly("$0 * 12 + $1", LONG, coerced(years, INT), coerced(months, INT)), MONTHS)
 
 
-@rule("timestamp_seconds")
+@builtin("timestamp_seconds(col)", nulls=Nulls.IF_ANY)
 def timestamp_seconds(seconds: Value) -> Value:
     seconds = seconds if is_number(seconds.type) else _exactly(seconds, DOUBLE)
     if seconds.type in FLOATS:
@@ -238,19 +253,23 @@ def _count_of(size: int, value: Value) -> Value:
     return whole_units(value if value.type == LOCAL else _exactly(value, TIMESTAMP), size)
 
 
-@rule("from_utc_timestamp")
+@builtin("from_utc_timestamp(timestamp, tz: lit)")
 def from_utc(value: Value, zone: Value) -> Value:
     local = composed(local_time, coerced(value, TIMESTAMP), coerced(zone, STRING))
     return fill("make_timestamptz(epoch_us($0))", TIMESTAMP, local)
 
 
-@rule("to_utc_timestamp")
+@builtin("to_utc_timestamp(timestamp, tz: lit)")
 def to_utc(value: Value, zone: Value) -> Value:
     local = fill("make_timestamp(epoch_us($0))", LOCAL, coerced(value, TIMESTAMP))
     return composed(instant, local, coerced(zone, STRING))
 
 
-@rule("convert_timezone")
+@builtin(
+    "convert_timezone(sourceTz, targetTz, sourceTs)",
+    shown={2: "convert_timezone(current_timezone(), {0}, {1})"},
+    to_sql=_without_none,
+)
 def convert_zone(first: Value, second: Value, third: Value | None = None) -> Value:
     source, target, value = (first, second, third) if third else (text(MODE.get().zone), first, second)
     return composed(
@@ -265,25 +284,40 @@ def _as_local(value: Value) -> Value:
     return cast(value, LOCAL) if value.type == STRING else coerced(value, LOCAL)
 
 
-RULES.update(
-    {name: functools.partial(_of_the_clock, name) for name in ("hour", "minute", "second")},
-    date_add=functools.partial(_add_days, "+"),
-    dateadd=functools.partial(_add_days, "+"),
-    date_sub=functools.partial(_add_days, "-"),
-    make_timestamp=functools.partial(_make_timestamp, False, TIMESTAMP),
-    make_timestamp_ltz=functools.partial(_make_timestamp, False, TIMESTAMP),
-    make_timestamp_ntz=functools.partial(_make_timestamp, False, LOCAL),
-    try_make_timestamp=functools.partial(_make_timestamp, True, TIMESTAMP),
-    timestamp_millis=functools.partial(_from_count, 1000),
-    timestamp_micros=functools.partial(_from_count, 1),
-    unix_seconds=functools.partial(_count_of, SECOND),
-    unix_millis=functools.partial(_count_of, 1000),
-    unix_micros=functools.partial(_count_of, 1),
-    unix_date=lambda day: fill("CAST($0 - DATE '1970-01-01' AS INTEGER)", INT, _exactly(day, DATE)),
-    now=lambda: _NOW,
-    current_timestamp=lambda: _NOW,
-    localtimestamp=lambda: converted(_NOW, LOCAL),
-    current_date=lambda: converted(_NOW, DATE),
-    curdate=lambda: converted(_NOW, DATE),
-    current_timezone=lambda: Value(text(MODE.get().zone).sql, STRING),
+declare("hour(col)", partial(_of_the_clock, "hour"), nulls=Nulls.IF_ANY)
+declare("minute(col)", partial(_of_the_clock, "minute"), nulls=Nulls.IF_ANY)
+declare("second(col)", partial(_of_the_clock, "second"), nulls=Nulls.IF_ANY)
+declare("date_add|dateadd(start, days)", partial(_add_days, "+"), nulls=Nulls.IF_ANY, shown={2: "date_add({0}, {1})"})
+declare("date_sub(start, days)", partial(_add_days, "-"), nulls=Nulls.IF_ANY)
+declare(
+    "make_timestamp(years=None, months=None, days=None, hours=None, mins=None, secs=None, timezone=None, "
+    "date=None, time=None) make_timestamp_ltz(years, months, days, hours, mins, secs, timezone=None)",
+    partial(_make_timestamp, False, TIMESTAMP),
+    to_sql=_without_none,
 )
+declare(
+    "make_timestamp_ntz(years=None, months=None, days=None, hours=None, mins=None, secs=None, date=None, time=None)",
+    partial(_make_timestamp, False, LOCAL),
+    to_sql=_without_none,
+)
+declare(
+    "try_make_timestamp(years=None, months=None, days=None, hours=None, mins=None, secs=None, "
+    "timezone=None, date=None, time=None)",
+    partial(_make_timestamp, True, TIMESTAMP),
+    shown={7: "try_make_timestamp({0}, {1}, {2}, {3}, {4}, {5})"},
+    to_sql=_without_none,
+)
+declare("timestamp_millis(col)", partial(_from_count, 1000), nulls=Nulls.IF_ANY)
+declare("timestamp_micros(col)", partial(_from_count, 1), nulls=Nulls.IF_ANY)
+declare("unix_seconds(col)", partial(_count_of, SECOND), nulls=Nulls.IF_ANY)
+declare("unix_millis(col)", partial(_count_of, 1000), nulls=Nulls.IF_ANY)
+declare("unix_micros(col)", partial(_count_of, 1), nulls=Nulls.IF_ANY)
+declare(
+    "unix_date(col)",
+    lambda day: fill("CAST($0 - DATE '1970-01-01' AS INTEGER)", INT, _exactly(day, DATE)),
+    nulls=Nulls.IF_ANY,
+)
+declare("now|current_timestamp()", lambda: _NOW, nulls=Nulls.NEVER)
+declare("localtimestamp()", lambda: converted(_NOW, LOCAL), nulls=Nulls.NEVER)
+declare("current_date|curdate()", lambda: converted(_NOW, DATE), nulls=Nulls.NEVER, shown={0: "current_date()"})
+declare("current_timezone()", lambda: Value(text(MODE.get().zone).sql, STRING), nulls=Nulls.NEVER)
