@@ -10,7 +10,8 @@ from coconino.functions.spatial import SPATIAL
 from coconino.functions.standard import STANDARD
 
 globals().update(STANDARD | SPATIAL)
-__all__ = ["Column", "udf", *STANDARD, *SPATIAL]
+# As in PySpark, `import *` must not hide Python's own `chr` and `random`.
+__all__ = ["Column", "udf", *(name for name in STANDARD if name not in ("chr", "random")), *SPATIAL]
 
 
 def __getattr__(name: str) -> Any:
