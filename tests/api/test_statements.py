@@ -81,3 +81,45 @@ def test_geometry_is_a_type_only_with_the_parser_extension(embedded, run):
         with pytest.raises(ParseException, match="Unsupported data type GEOMETRY"):
             run(sql)
     assert run("SELECT ST_X(ST_Point(1, 2)) AS geometry") == [(1.0,)]
+
+
+@pytest.mark.parametrize(
+    "sql, expected",
+    [
+        ("/* a /* nested */ comment */ desc table `v` -- why\n;", [("a", "int", None)]),
+        ("DESCRIBE QUERY WITH c AS (SELECT 1L AS b) SELECT * FROM c", [("b", "bigint", None)]),
+        ("DESC VALUES ('x')", [("col1", "string", None)]),
+        ("SHOW /* which */ COLUMNS FROM v", [("a",)]),
+        ('SHOW VIEWS IN default "v*"', [("", "v", True)]),
+        ("SHOW TABLES LIKE ''", []),
+        ("SHOW ALL FUNCTIONS LIKE 'st_area'", [("st_area",)]),
+        ("CACHE LAZY TABLE v OPTIONS ('storageLevel' 'DISK_ONLY', 'note' = ')')", []),
+        ("CACHE TABLE t (SELECT 1) UNION (SELECT 2)", []),
+        ("UNCACHE TABLE IF EXISTS default.nothing", []),
+        ("CLEAR CACHE", []),
+        ("DROP /* all of */ VIEW IF EXISTS v PURGE", []),
+    ],
+)
+def test_each_form_of_a_statement_is_read(run, sql, expected):
+    run("CREATE TEMP VIEW v AS SELECT 1 AS a")
+    assert run(sql) == expected
+
+
+@pytest.mark.parametrize("name", ["select", "table", "query", "function", "2nd"])
+def test_a_keyword_can_name_a_view(embedded, run, name):
+    embedded.range(1).createTempView(name)
+    assert run(f"DESCRIBE {name}") == [("id", "bigint", None)]
+    run(f"DROP VIEW {name}")
+    assert not embedded.catalog.tableExists(name)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    ["DROP VIEW v, w", "DROP VIEW v CASCADE", "DROP FUNCTION v", "DESCRIBE EXTENDED v", "TRUNCATE DATABASE v"]
+    + ["SHOW TABLES IN other", "SHOW", "CLEAR v", "CACHE TABLE t AS", "CACHE TABLE t DROP VIEW v", "DROP VIEW v v"],
+)
+def test_other_forms_are_refused_and_change_nothing(embedded, run, sql):
+    run("CREATE TEMP VIEW v AS SELECT 1 AS a")
+    with pytest.raises(AnalysisException):
+        run(sql)
+    assert embedded.catalog.tableExists("v") and not embedded.catalog.tableExists("t")

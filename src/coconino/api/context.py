@@ -7,15 +7,13 @@ import threading
 from collections.abc import Mapping
 from typing import Any, Self, TypeVar
 
+from coconino.api.active import embedded_session, set_embedded_session
 from coconino.api.session import Session
 from coconino.config.settings import as_text, check, spark_defaults
 from coconino.errors import ConfigurationError
 
 S = TypeVar("S")
 _lock = threading.Lock()
-_active: dict[int, Session] = {}  # by process, because a forked child cannot use its parent's
-
-
 LOCAL_MASTER = re.compile(r"\s*local(?:\[(\*|[1-9][0-9]*)(?:\s*,\s*[0-9]+)?\])?\s*")
 # Settings that list Sedona's jars or classes, which would stop a Spark without them from starting.
 _JAR_SETTINGS = ("spark.jars", "spark.jars.packages", "spark.sql.extensions", "spark.kryo.registrator")
@@ -39,10 +37,6 @@ def _spark_session(options: dict[str, str], defaults: dict[str, str]) -> Any:
             value = ",".join(each for each in value.split(",") if not re.search("sedona|geotools", each, re.IGNORECASE))
         builder = builder.config(key, value)
     return builder.getOrCreate()
-
-
-def active_session() -> Session | None:
-    return _active.get(os.getpid())
 
 
 class Builder:
@@ -74,14 +68,14 @@ class Builder:
         if local is None or "spark.remote" in settings or _is_launched_for_spark():
             return _spark_session(self._options, defaults)
         with _lock:
-            session = active_session()
+            session = embedded_session()
             if session is None or not session.engine.close.alive:
                 for key, value in defaults.items():
                     check(key, value)
                 session = Session(None if local[1] == "*" else int(local[1] or 1))
                 session.conf.start_with(defaults, "spark-defaults.conf")
             session.conf.start_with(self._options, "builder")
-            _active[os.getpid()] = session
+            set_embedded_session(session)
             return session
 
 

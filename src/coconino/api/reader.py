@@ -2,19 +2,18 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
-from coconino.api.frames.column import MissingAttribute
 from coconino.api.frames.dataframe import DataFrame
+from coconino.api.frames.resolved import ResolvedFrame
+from coconino.api.missing_attribute import MissingAttribute
+from coconino.api.runner import QueryRunner
 from coconino.api.schemas import as_type
 from coconino.config.options import Choices, Options
 from coconino.engines.duckdb.scans import read
 from coconino.errors import AnalysisException
 from coconino.formats.registry import format_by_extension, request
 from coconino.types import StructType
-
-if TYPE_CHECKING:
-    from coconino.api.session import Session
 
 Path = str | os.PathLike[str]
 Paths = Path | Sequence[Path]
@@ -33,7 +32,7 @@ def as_schema(schema: Any) -> StructType:
 class Reader(Choices):
     """PySpark's DataFrameReader. Paths are files, folders or globs."""
 
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: QueryRunner) -> None:
         self._session = session
         self._schema: StructType | None = None
 
@@ -68,4 +67,4 @@ class Reader(Choices):
         return self.load(path, "json", schema, **options)
 
     def table(self, tableName: str) -> DataFrame:
-        return self._session.table(tableName)
+        return DataFrame(self._session, ResolvedFrame.of_table(self._session.views, tableName))

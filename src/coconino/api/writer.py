@@ -11,7 +11,8 @@ import pyarrow as pa
 from sqlglot import exp
 
 from coconino.api.frames import results
-from coconino.api.frames.column import MissingAttribute, flattened, sql_text
+from coconino.api.frames.column import flattened, sql_text
+from coconino.api.missing_attribute import MissingAttribute
 from coconino.config.options import Choices, Options
 from coconino.config.settings import SedonaConf
 from coconino.engines.duckdb.execution import DuckDBExecution

@@ -3,16 +3,17 @@
 import sys
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import pyarrow as pa
 from sqlglot import exp
 
 from coconino import maps
+from coconino.api.catalog.views import Entry
 from coconino.api.frames import results
 from coconino.api.frames.resolved import ResolvedFrame
 from coconino.api.interop import as_pandas, common_srid, to_geopandas, with_crs
-from coconino.api.statements.views import Entry
+from coconino.api.runner import QueryRunner
 from coconino.config.parameters import BOOLEAN, EAGER_EVAL, EAGER_ROWS, EAGER_WIDTH
 from coconino.display.notebook import display, html_table, is_notebook
 from coconino.display.tables import as_text, shown
@@ -24,14 +25,13 @@ from coconino.sql.trees import aliased, fresh, select
 from coconino.types import GeometryType, Row, StructType
 
 if TYPE_CHECKING:
-    from coconino.api.session import Session
     from coconino.api.writer import EmbeddedWriter
 
 _NOT_RUN = f"Call show() for rows, or set {EAGER_EVAL} to true."
 
 
 class Actions:
-    def __init__(self, session: "Session", rows: Relation | ResolvedFrame) -> None:
+    def __init__(self, session: QueryRunner, rows: Relation | ResolvedFrame) -> None:
         """A whole query is checked at once. A step's names are too, but its types only when they are needed."""
         self.sparkSession, self.is_cached = session, False
         self._planned = ResolvedFrame.of(session.views, rows) if isinstance(rows, Relation) else rows
@@ -48,6 +48,9 @@ class Actions:
     @property
     def _relation(self) -> Relation:
         return self._rows.relation
+
+    def _then(self, rows: ResolvedFrame) -> Self:
+        return type(self)(self.sparkSession, rows)
 
     def __repr__(self) -> str:
         if size := self._eager_size():
@@ -103,7 +106,7 @@ class Actions:
 
     def localCheckpoint(self, eager: bool = True) -> Self:
         """The same rows, computed now and stored."""
-        return type(self)(self.sparkSession, self._rows.reading(self.sparkSession.tables.stored(self._rows.query)))
+        return self._then(self._rows.reading(self.sparkSession.tables.stored(self._rows.query)))
 
     checkpoint = localCheckpoint
 
@@ -174,7 +177,7 @@ class Actions:
 
     @property
     def write(self) -> "EmbeddedWriter":
-        from coconino.api.writer import EmbeddedWriter
+        from coconino.api.writer import EmbeddedWriter  # it imports pyarrow.parquet, which is slow to load
 
         return EmbeddedWriter(self)
 
@@ -197,3 +200,6 @@ class Actions:
             cells = [[shown(value, limit) for value in row] for row in rows[:n]]
             tables["text/html"] = html_table(self.dtypes, cells, note)
         return tables
+
+
+Frame = TypeVar("Frame", bound=Actions)  # `DataFrame`, for the classes that it imports

@@ -16,6 +16,7 @@ from sqlglot import exp
 from coconino.api.active import embedded_conf
 from coconino.api.frames import terms
 from coconino.api.frames.terms import Term, tree_of
+from coconino.api.missing_attribute import MissingAttribute
 from coconino.api.schemas import as_type, type_text
 from coconino.errors import AnalysisException, ParseException
 from coconino.sql.dialect.limits import within_depth
@@ -26,14 +27,6 @@ from coconino.sql.trees import names_of
 from coconino.types import DataType
 
 _variable_numbers = itertools.count()
-
-
-class MissingAttribute(AttributeError):
-    def __init__(self, owner: str, name: str) -> None:
-        super().__init__(
-            f"{owner} has no '{name}' on the embedded engine. If PySpark has it, use the Spark engine: "
-            "pass a SparkSession to SedonaContext.create."
-        )
 
 
 class SortOrder(NamedTuple):

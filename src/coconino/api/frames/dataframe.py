@@ -10,7 +10,6 @@ from coconino.api.frames import combining
 from coconino.api.frames.actions import Actions
 from coconino.api.frames.column import (
     Column,
-    MissingAttribute,
     as_column,
     as_columns,
     as_value,
@@ -24,6 +23,7 @@ from coconino.api.frames.grouping import GroupedData
 from coconino.api.frames.missing import NaFunctions
 from coconino.api.frames.resolved import ResolvedFrame
 from coconino.api.frames.window import WindowSpec
+from coconino.api.missing_attribute import MissingAttribute
 from coconino.errors import AnalysisException
 from coconino.sql.dialect.names import name_parts, quoted, unquoted
 from coconino.sql.resolving.resolver import BROADCAST_HINTS
@@ -38,9 +38,6 @@ def _count(number: int) -> int:
 
 
 class DataFrame(Actions):
-    def _then(self, rows: ResolvedFrame) -> "DataFrame":
-        return DataFrame(self.sparkSession, rows)
-
     def __getattr__(self, name: str) -> Column:
         if name.startswith("_") or name not in self.columns:
             raise MissingAttribute("DataFrame", name)
@@ -144,15 +141,15 @@ class DataFrame(Actions):
         is_broadcast = name.upper() in BROADCAST_HINTS
         return self._then(self._rows.broadcast() if is_broadcast else self._rows.keep(self._rows.attributes))
 
-    def groupBy(self, *cols: Any) -> GroupedData:
+    def groupBy(self, *cols: Any) -> "GroupedData[DataFrame]":
         return GroupedData(self, self._keys(cols))
 
     groupby = groupBy
 
-    def rollup(self, *cols: Any) -> GroupedData:
+    def rollup(self, *cols: Any) -> "GroupedData[DataFrame]":
         return GroupedData(self, self._keys(cols), exp.Rollup)
 
-    def cube(self, *cols: Any) -> GroupedData:
+    def cube(self, *cols: Any) -> "GroupedData[DataFrame]":
         return GroupedData(self, self._keys(cols), exp.Cube)
 
     def _keys(self, cols: Sequence[Any]) -> list[Column]:
@@ -236,7 +233,7 @@ class DataFrame(Actions):
         return func(self, *args, **kwargs)
 
     @property
-    def na(self) -> NaFunctions:
+    def na(self) -> "NaFunctions[DataFrame]":
         return NaFunctions(self)
 
     def dropna(self, how: str = "any", thresh: int | None = None, subset: Any = None) -> "DataFrame":

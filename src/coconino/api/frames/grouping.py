@@ -1,42 +1,37 @@
 """What `groupBy`, `rollup` and `cube` return."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Generic
 
 from sqlglot import exp
 
-from coconino.api.frames.column import Column, MissingAttribute, as_column, called
+from coconino.api.frames.actions import Frame
+from coconino.api.frames.column import Column, as_column, called
 from coconino.api.frames.resolved import ResolvedFrame
+from coconino.api.missing_attribute import MissingAttribute
 from coconino.sql.dialect.names import quoted
 from coconino.sql.trees import integer
 from coconino.types import NumericType
 
-if TYPE_CHECKING:
-    from coconino.api.frames.dataframe import DataFrame
-
-
-def _of_numbers(name: str) -> Callable[..., "DataFrame"]:
-    def apply(self: "GroupedData", *cols: str) -> "DataFrame":
-        names = cols or [quoted(each.name) for each in self._frame.schema if isinstance(each.dataType, NumericType)]
-        return self.agg(*(called(name, [as_column(each)]) for each in names))
-
-    return apply
+_SYNONYMS = {"mean": "avg"}
 
 
 @dataclass(frozen=True, eq=False)
-class GroupedData:
-    _frame: "DataFrame"
+class GroupedData(Generic[Frame]):
+    _frame: Frame
     _keys: Sequence[Column]
     _subtotals: type[exp.Rollup | exp.Cube] | None = None
 
     def __getattr__(self, name: str) -> Any:
         raise MissingAttribute("GroupedData", name)
 
-    def agg(self, *exprs: Any) -> "DataFrame":
-        """Takes Columns, or one dict from a column's name to an aggregate's."""
+    def agg(self, *exprs: Any) -> Frame:
+        """The keys and the aggregates, which are Columns or one dict from a column's name to a function's."""
         if len(exprs) == 1 and isinstance(exprs[0], Mapping):
-            exprs = tuple(called("avg" if f == "mean" else f, [as_column(name)]) for name, f in exprs[0].items())
+            exprs = tuple(
+                called(_SYNONYMS.get(function, function), [as_column(name)]) for name, function in exprs[0].items()
+            )
         if not exprs:
             raise ValueError("agg needs at least one aggregate.")
         rows = self._frame._rows
@@ -49,8 +44,24 @@ class GroupedData:
             return exp.Group(expressions=[self._subtotals(expressions=rows.trees(key._term for key in self._keys))])
         return exp.Group(expressions=[integer(position) for position in range(1, len(self._keys) + 1)])
 
-    def count(self) -> "DataFrame":
+    def count(self) -> Frame:
         return self.agg(called("count", [as_column("*")]).alias("count"))
 
-    sum, min, max = _of_numbers("sum"), _of_numbers("min"), _of_numbers("max")
-    avg = mean = _of_numbers("avg")
+    def _of_numbers(self, function: str, cols: Sequence[str]) -> Frame:
+        """Aggregate the named columns, or with none each numeric column."""
+        names = cols or [quoted(each.name) for each in self._frame.schema if isinstance(each.dataType, NumericType)]
+        return self.agg(*(called(function, [as_column(name)]) for name in names))
+
+    def sum(self, *cols: str) -> Frame:
+        return self._of_numbers("sum", cols)
+
+    def min(self, *cols: str) -> Frame:
+        return self._of_numbers("min", cols)
+
+    def max(self, *cols: str) -> Frame:
+        return self._of_numbers("max", cols)
+
+    def avg(self, *cols: str) -> Frame:
+        return self._of_numbers("avg", cols)
+
+    mean = avg

@@ -11,6 +11,7 @@ from functools import cache, cached_property
 
 from sqlglot import exp
 
+from coconino.api.catalog.views import Views
 from coconino.api.frames import terms
 from coconino.api.frames.column import Column, spread
 from coconino.api.frames.lineage import Lineage
@@ -18,10 +19,9 @@ from coconino.api.frames.merging import Items, any_varies, projection
 from coconino.api.frames.step_resolver import StepResolver
 from coconino.api.frames.steps import Limit, Selection, Start, Step, inlined
 from coconino.api.frames.terms import Origin, Term, tree_of
-from coconino.api.statements.views import Views
 from coconino.errors import AnalysisException
 from coconino.sql.dialect.limits import within_depth
-from coconino.sql.dialect.names import quoted
+from coconino.sql.dialect.names import name_parts, quoted
 from coconino.sql.relations import Relation
 from coconino.sql.resolving.checks import check_select
 from coconino.sql.resolving.hidden import relation_of, with_hidden
@@ -74,6 +74,12 @@ class ResolvedFrame:
     def of(views: Views, relation: Relation, qualifier: str = "") -> "ResolvedFrame":
         query, attributes = with_hidden(relation, qualifier.lower())
         return ResolvedFrame(views, Start(query), attributes)
+
+    @staticmethod
+    def of_table(views: Views, name: str) -> "ResolvedFrame":
+        """The rows of a view or a table. A temporary view's name may have dots without backticks."""
+        parts = [name] if name.lower() in views.temporary else name_parts(name)
+        return ResolvedFrame.of(views, views.table(parts), parts[-1])
 
     def then(self, step: Step, attributes: Sequence[Attribute]) -> "ResolvedFrame":
         return ResolvedFrame(self.views, step, attributes, self.lineage.child())

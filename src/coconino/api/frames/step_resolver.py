@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
+from coconino.api.catalog.resolver import SessionResolver
+from coconino.api.catalog.type_names import with_spatial_casts
 from coconino.api.frames.steps import Naming, Step
-from coconino.api.statements.queries import SessionResolver
-from coconino.api.statements.type_names import with_spatial_casts
 from coconino.sql.resolving.from_items import Item
 from coconino.sql.resolving.scope import Attribute, Scope
 from coconino.sql.resolving.shorthands import write_out

@@ -6,6 +6,7 @@ from typing import Any
 
 from pyspark.sql import Column, SparkSession, functions
 
+from coconino.api.active import follow_spark_sessions
 from coconino.api.interop import dataframe_to_arrow, to_geopandas, with_crs
 from coconino.api.spark import arguments, maps, reading, recipes
 from coconino.api.spark.crs_columns import learn_from_arguments
@@ -37,6 +38,7 @@ def active_session() -> SpatialSession | None:
 
 def install(spark: Any) -> None:
     internals.check_version()
+    follow_spark_sessions(active_session)
     if spatial_session(spark) is not None:
         return
     setattr(spark, _ATTRIBUTE, session := SpatialSession(spark))

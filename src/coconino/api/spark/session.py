@@ -10,13 +10,13 @@ from sqlglot import exp
 from sqlglot.errors import TokenError
 from sqlglot.tokens import TokenType
 
+from coconino.api.catalog.type_names import with_spatial_casts
 from coconino.api.spark import reading
 from coconino.api.spark.recipes import with_recipe
 from coconino.api.spark.replanning import LiveViews, Planned
 from coconino.api.spark.resolving import Services, resolve
 from coconino.api.spark.tables import create_table, naming_spatial_types
 from coconino.api.statements import commands
-from coconino.api.statements.type_names import with_spatial_casts
 from coconino.config.parameters import PARSER_EXTENSION
 from coconino.config.settings import SedonaConf
 from coconino.engines.spark.columns import Columns

@@ -5,9 +5,9 @@ from typing import Any
 
 from sqlglot import exp
 
+from coconino.api.catalog.type_names import with_spatial_casts
 from coconino.api.schemas import may_name_spatial_type
 from coconino.api.statements.tables import check_properties, declared_columns
-from coconino.api.statements.type_names import with_spatial_casts
 from coconino.engines.spark.types import to_spark
 from coconino.errors import AnalysisException
 from coconino.sql.dialect.declared_types import spatial_type

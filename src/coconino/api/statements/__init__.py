@@ -1,1 +1,1 @@
-"""An embedded session's views and tables, and the statements that change them."""
+"""The SQL statements that are not queries: settings, EXPLAIN, and those that make and change views and tables."""

@@ -7,9 +7,9 @@ from dataclasses import replace
 from sqlglot import exp
 
 from coconino import types
+from coconino.api.catalog.resolver import SessionResolver
+from coconino.api.catalog.views import Entry, Views
 from coconino.api.frames.resolved import ResolvedFrame
-from coconino.api.statements.queries import SessionResolver
-from coconino.api.statements.views import Entry, Views
 from coconino.errors import AnalysisException
 from coconino.sql.relations import Relation
 from coconino.types import DataType

@@ -61,9 +61,9 @@ def tokenize(sql: str, quoting: Quoting = DEFAULT_QUOTING) -> list[Token]:
         raise ParseException(f"The SQL has an unclosed quote or comment, or a bad literal{cause}.") from None
 
 
-def _statement(sql: str, quoting: Quoting) -> exp.Expr:
+def _statement(sql: str, quoting: Quoting, parser_class: type[grammar.Parser]) -> exp.Expr:
     check_nesting(tokens := tokenize(sql, quoting))
-    parser = grammar.Parser(error_level=ErrorLevel.IMMEDIATE, dialect=SPARK)
+    parser = parser_class(error_level=ErrorLevel.IMMEDIATE, dialect=SPARK)
     parser.escapes_strings = quoting.escapes_strings
     try:
         parsed = parser.parse(tokens, sql)
@@ -84,9 +84,14 @@ def _statement(sql: str, quoting: Quoting) -> exp.Expr:
 
 
 @within_depth()
-def parse(sql: str, arguments: Arguments = None, quoting: Quoting = DEFAULT_QUOTING) -> exp.Expr:
+def parse(
+    sql: str,
+    arguments: Arguments = None,
+    quoting: Quoting = DEFAULT_QUOTING,
+    parser_class: type[grammar.Parser] = grammar.Parser,
+) -> exp.Expr:
     """One statement, with its parameter markers replaced by literals."""
-    statement, markers = _statement(sql, quoting), []
+    statement, markers = _statement(sql, quoting, parser_class), []
     for node in list(statement.walk()):
         if isinstance(node, exp.Placeholder):
             markers.append(node)

@@ -1,13 +1,13 @@
-"""`session.catalog`."""
+"""`session.catalog` on the embedded engine: the part of PySpark's Catalog that lists, drops and caches."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
-from coconino.api.frames.column import MissingAttribute
+from coconino.api.catalog.views import Entry, Views
+from coconino.api.missing_attribute import MissingAttribute
+from coconino.engines.duckdb.tables import Tables
 from coconino.sql.dialect.names import name_parts, unquoted
 from coconino.sql.resolving.spatial_calls import is_spatial_name
-
-if TYPE_CHECKING:
-    from coconino.api.session import Session
 
 
 class Listed(NamedTuple):
@@ -16,9 +16,16 @@ class Listed(NamedTuple):
     isTemporary: bool
 
 
+def _table_type(entry: Entry) -> str:
+    if entry.table:
+        return "MANAGED"
+    return "TEMPORARY" if entry.is_temporary else "VIEW"
+
+
 class SessionCatalog:
-    def __init__(self, session: "Session") -> None:
-        self._session, self._views = session, session.views
+    def __init__(self, views: Views, tables: Tables, udf_names: Collection[str]) -> None:
+        self._views, self._tables = views, tables
+        self.udf_names = udf_names  # in lower case; the session adds to it
 
     def __getattr__(self, name: str) -> Any:
         raise MissingAttribute("The catalog", name)
@@ -28,27 +35,27 @@ class SessionCatalog:
 
     def listTables(self) -> list[Listed]:
         return [
-            Listed(
-                name, "MANAGED" if entry.table else "TEMPORARY" if entry.is_temporary else "VIEW", entry.is_temporary
-            )
+            Listed(name, _table_type(entry), entry.is_temporary)
             for entries in (self._views.lasting, self._views.temporary)
             for name, entry in sorted(entries.items())
         ]
 
     def tableExists(self, tableName: str) -> bool:
-        entries, key = self._views.place(name_parts(tableName))
+        entries, key = self._views.locate(name_parts(tableName))
         return key in entries
 
     def functionExists(self, functionName: str) -> bool:
-        """Of spatial functions and registered UDFs."""
-        return is_spatial_name(functionName) or functionName.lower() in self._session.udf.registered
+        """Whether a spatial function or a registered UDF has this name."""
+        return is_spatial_name(functionName) or functionName.lower() in self.udf_names
 
     def dropTempView(self, viewName: str) -> bool:
         return self._views.temporary.pop(unquoted(viewName).lower(), None) is not None
 
     def cacheTable(self, tableName: str, storageLevel: Any = None) -> None:
-        relation, entry = self._views.table(name := name_parts(tableName)), self._views.entry(name)
-        entry.cached = entry.cached or relation._replace(query=self._session.tables.cached(relation.query))
+        name = name_parts(tableName)
+        relation, entry = self._views.table(name), self._views.entry(name)
+        if entry.cached is None:
+            entry.cached = relation._replace(query=self._tables.cached(relation.query))
 
     def uncacheTable(self, tableName: str) -> None:
         self._views.entry(name_parts(tableName)).cached = None

@@ -84,15 +84,16 @@ class Views:
             raise AnalysisException(f"The temporary view {name} already exists. Drop it, or replace it.")
         self.temporary[key] = entry
 
-    def place(self, name: Sequence[str]) -> tuple[dict[str, Entry], str]:
-        """Where a name is kept, or would be if it were not temporary."""
+    def locate(self, name: Sequence[str]) -> tuple[dict[str, Entry], str]:
+        """The dictionary that holds a name, and its key there. A name that is not in use would be a lasting one."""
         parts = [part.lower() for part in name]
         if parts[:-1] not in ([], ["default"], ["spark_catalog", "default"]):
             return {}, ".".join(parts)
-        return self.temporary if len(parts) == 1 and parts[0] in self.temporary else self.lasting, parts[-1]
+        is_temporary = len(parts) == 1 and parts[0] in self.temporary
+        return (self.temporary if is_temporary else self.lasting), parts[-1]
 
     def entry(self, name: Sequence[str]) -> Entry:
-        entries, key = self.place(name)
+        entries, key = self.locate(name)
         if key not in entries:
             nearest = difflib.get_close_matches(key, [*self.temporary, *self.lasting], n=3, cutoff=0.5)
             hint = f"The nearest are {', '.join(nearest)}." if nearest else "Make one with createOrReplaceTempView."
