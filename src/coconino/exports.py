@@ -1,9 +1,9 @@
 """The names of the package itself, which it loads when the first of them is used."""
 
+from coconino.api.columns.column import Column
+from coconino.api.columns.window import Window
 from coconino.api.context import KryoSerializer, SedonaContext, SedonaKryoRegistrator, SedonaRegistrator
-from coconino.api.frames.column import Column
 from coconino.api.frames.dataframe import DataFrame
-from coconino.api.frames.window import Window
 from coconino.api.interop import create_spatial_dataframe, dataframe_to_arrow
 from coconino.api.statistics import (
     add_binary_distance_band_column,

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from coconino import functions as f
-from coconino.api.frames.column import sql_text
+from coconino.api.columns.column import sql_text
 from coconino.errors import AnalysisException
 from coconino.functions.standard import STANDARD
 from coconino.sql.builtins.declaration import BUILTINS, declare

@@ -9,7 +9,7 @@ import pyarrow as pa
 import shapely
 
 from coconino import types
-from coconino.api.frames import results
+from coconino.api import results
 from coconino.config.settings import SedonaConf
 from coconino.errors import AnalysisException, ConfigurationError
 from coconino.formats.writing.job import named_column

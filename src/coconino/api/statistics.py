@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from coconino.api.frames.column import sql_text
+from coconino.api.columns.column import sql_text
 from coconino.config.parameters import INCLUDE_TIES
 from coconino.config.settings import SedonaConf
 from coconino.sql.dialect.names import quoted

@@ -14,9 +14,9 @@ from sqlglot import exp
 
 from coconino.api.active import spark_columns
 from coconino.api.catalog.views import Caller
-from coconino.api.frames.column import as_column, called
+from coconino.api.columns.column import as_column, called
 from coconino.api.frames.resolved import UDF_LABELS
-from coconino.api.frames.results import python_values
+from coconino.api.results import python_values
 from coconino.api.schemas import as_type
 from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.python import define_function

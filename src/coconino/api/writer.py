@@ -10,8 +10,8 @@ from typing import Any, Self
 import pyarrow as pa
 from sqlglot import exp
 
-from coconino.api.frames import results
-from coconino.api.frames.column import flattened, sql_text
+from coconino.api import results
+from coconino.api.columns.column import flattened, sql_text
 from coconino.api.missing_attribute import MissingAttribute
 from coconino.config.options import Choices, Options
 from coconino.config.settings import SedonaConf

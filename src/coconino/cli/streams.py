@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from coconino.api.frames.dataframe import DataFrame
-from coconino.api.frames.results import as_geoarrow
+from coconino.api.results import as_geoarrow
 from coconino.config.options import Options
 from coconino.scratch import scratch_folder
 

@@ -4,7 +4,7 @@ import importlib
 from typing import Any
 
 from coconino.api.active import spark_columns
-from coconino.api.frames.column import Column
+from coconino.api.columns.column import Column
 from coconino.api.missing_attribute import MissingAttribute
 from coconino.api.udfs import udf
 from coconino.functions.spatial import SPATIAL

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from inspect import Parameter
 from typing import Any
 
-from coconino.api.frames.column import Column, as_column, as_lambda, as_value, called, flattened, ignoring_nulls
+from coconino.api.columns.column import Column, as_column, as_lambda, as_value, called, flattened, ignoring_nulls
 
 _LITERAL = "lit"  # the annotation of a parameter whose strings are not names of columns
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from coconino import types
 from coconino.api.active import spark_columns
-from coconino.api.frames.column import Column, called
+from coconino.api.columns.column import Column, called
 from coconino.functions.standard import STANDARD
 from coconino.spatial import FUNCTIONS, Function
 from coconino.spatial.declaration import REQUIRED, Parameter

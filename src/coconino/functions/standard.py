@@ -9,15 +9,7 @@ from typing import Any
 import shapely
 
 from coconino.api.active import spark_columns
-from coconino.api.frames.column import (
-    Column,
-    as_column,
-    as_columns,
-    as_value,
-    called,
-    case_when,
-    from_sql,
-)
+from coconino.api.columns.column import Column, as_column, as_columns, as_value, called, case_when, from_sql
 from coconino.functions.from_declarations import column_function
 from coconino.spatial.values import from_python
 from coconino.sql.builtins.declaration import BUILTINS, read_signatures

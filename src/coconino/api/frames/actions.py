@@ -9,8 +9,8 @@ import pyarrow as pa
 from sqlglot import exp
 
 from coconino import maps
+from coconino.api import results
 from coconino.api.catalog.views import Entry
-from coconino.api.frames import results
 from coconino.api.frames.resolved import ResolvedFrame
 from coconino.api.interop import as_pandas, common_srid, to_geopandas, with_crs
 from coconino.api.runner import QueryRunner

@@ -8,12 +8,12 @@ from typing import Any
 
 from sqlglot import exp
 
-from coconino.api.frames.column import as_column, as_value
+from coconino.api.columns.column import as_column, as_value
+from coconino.api.columns.terms import Locate, tree_of
 from coconino.api.frames.lineage import Lineage
 from coconino.api.frames.resolved import ResolvedFrame, locator
 from coconino.api.frames.step_resolver import StepResolver
 from coconino.api.frames.steps import Join, SetOperation, Step
-from coconino.api.frames.terms import Locate, tree_of
 from coconino.errors import AnalysisException
 from coconino.sql.dialect.limits import within_depth
 from coconino.sql.trees import aliased, fresh, identifier

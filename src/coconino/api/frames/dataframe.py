@@ -6,9 +6,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from coconino.api.frames import combining
-from coconino.api.frames.actions import Actions
-from coconino.api.frames.column import (
+from coconino.api.columns.column import (
     Column,
     as_column,
     as_columns,
@@ -19,10 +17,12 @@ from coconino.api.frames.column import (
     from_sql,
     sql_text,
 )
+from coconino.api.columns.window import WindowSpec
+from coconino.api.frames import combining
+from coconino.api.frames.actions import Actions
 from coconino.api.frames.grouping import GroupedData
 from coconino.api.frames.missing import NaFunctions
 from coconino.api.frames.resolved import ResolvedFrame
-from coconino.api.frames.window import WindowSpec
 from coconino.api.missing_attribute import MissingAttribute
 from coconino.errors import AnalysisException
 from coconino.sql.dialect.names import name_parts, quoted, unquoted

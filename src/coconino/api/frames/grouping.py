@@ -6,8 +6,8 @@ from typing import Any, Generic
 
 from sqlglot import exp
 
+from coconino.api.columns.column import Column, as_column, called
 from coconino.api.frames.actions import Frame
-from coconino.api.frames.column import Column, as_column, called
 from coconino.api.frames.resolved import ResolvedFrame
 from coconino.api.missing_attribute import MissingAttribute
 from coconino.sql.dialect.names import quoted

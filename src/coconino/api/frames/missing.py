@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any, Generic
 
 from coconino import types
+from coconino.api.columns.column import Column, as_value, case_when, flattened
 from coconino.api.frames.actions import Frame
-from coconino.api.frames.column import Column, as_value, case_when, flattened
 from coconino.api.missing_attribute import MissingAttribute
 
 # The columns that a Python value of each class fills. A bool is a Real too, so it comes first.

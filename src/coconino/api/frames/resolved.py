@@ -12,13 +12,13 @@ from functools import cache, cached_property
 from sqlglot import exp
 
 from coconino.api.catalog.views import Views
-from coconino.api.frames import terms
-from coconino.api.frames.column import Column, spread
+from coconino.api.columns import terms
+from coconino.api.columns.column import Column, spread
+from coconino.api.columns.terms import Origin, Term, tree_of
 from coconino.api.frames.lineage import Lineage
 from coconino.api.frames.merging import Items, any_varies, projection
 from coconino.api.frames.step_resolver import StepResolver
 from coconino.api.frames.steps import Limit, Selection, Start, Step, inlined
-from coconino.api.frames.terms import Origin, Term, tree_of
 from coconino.errors import AnalysisException
 from coconino.sql.dialect.limits import within_depth
 from coconino.sql.dialect.names import name_parts, quoted

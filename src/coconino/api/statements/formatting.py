@@ -3,7 +3,7 @@
 import string
 from typing import Any
 
-from coconino.api.frames.column import sql_text
+from coconino.api.columns.column import sql_text
 from coconino.api.frames.dataframe import DataFrame
 from coconino.sql.dialect.names import quoted
 from coconino.sql.relations import Relation

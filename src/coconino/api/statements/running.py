@@ -11,7 +11,7 @@ from coconino import types
 from coconino.api.catalog.listing import SessionCatalog
 from coconino.api.catalog.resolver import SessionResolver
 from coconino.api.catalog.views import Entry, Views
-from coconino.api.frames.column import Column, as_value
+from coconino.api.columns.column import Column, as_value
 from coconino.api.frames.resolved import ResolvedFrame
 from coconino.api.statements.sql_views import sql_view
 from coconino.api.statements.tables import declared_columns, file_request, name_of, target_of, warn_of_short_life

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from sqlglot import exp
 
 from coconino.api.active import spark_columns
-from coconino.api.frames.column import Column, as_columns
-from coconino.api.frames.terms import Term
+from coconino.api.columns.column import Column, as_columns
+from coconino.api.columns.terms import Term
 from coconino.sql.trees import integer
 
 _UNBOUNDED = (1 << 63) - 1

@@ -14,8 +14,8 @@ import numpy as np
 from sqlglot import exp
 
 from coconino.api.active import embedded_conf
-from coconino.api.frames import terms
-from coconino.api.frames.terms import Term, tree_of
+from coconino.api.columns import terms
+from coconino.api.columns.terms import Term, tree_of
 from coconino.api.missing_attribute import MissingAttribute
 from coconino.api.schemas import as_type, type_text
 from coconino.errors import AnalysisException, ParseException
