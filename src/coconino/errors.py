@@ -86,8 +86,8 @@ def decode(text: str) -> CoconinoError | None:
     found = _ENCODED.search(text)
     if found is None:
         return None
-    kinds = {kind.__name__: kind for kind in (ConfigurationError, AnalysisException, GeometryError, TooManyMatches)}
-    return kinds.get(found[1], ExecutionError)(bytes.fromhex(found[2]).decode(errors="replace"))
+    classes = {each.__name__: each for each in (ConfigurationError, AnalysisException, GeometryError, TooManyMatches)}
+    return classes.get(found[1], ExecutionError)(bytes.fromhex(found[2]).decode(errors="replace"))
 
 
 SETTINGS_MARK = "coconino-settings:"  # starts the argument in which the planner hands settings to a function

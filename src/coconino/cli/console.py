@@ -22,18 +22,18 @@ _PROSE = (["plan"], ["function_desc"])  # the columns of results that are lines 
 
 
 @contextmanager
-def at(place: str | None) -> Iterator[None]:
-    """An error inside is reported with this before it."""
+def at(location: str | None) -> Iterator[None]:
+    """Note where in a script we are on any error that the block raises."""
     try:
         yield
     except Exception as error:
-        if place:
-            error.add_note(place)
+        if location:
+            error.add_note(location)
         raise
 
 
 def _harmless(piece: bytes) -> bytes:
-    """For a terminal. The escapes are JSON's, so JSON keeps its meaning."""
+    """Escape control characters for a terminal. The escapes are JSON's, so JSON keeps its meaning."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", piece.decode()).encode()
 
 
@@ -43,20 +43,21 @@ class Console:
         self.hints = Hints("--max-rows 0", "--format")
         self._last: Any = None
         # Spark's own progress bar stays on the cursor's line after its job has ended.
-        self._erase = "\x1b[K" * (not isinstance(session, Session) and sys.stdout.isatty() and sys.stderr.isatty())
+        shares_terminal_with_spark = not isinstance(session, Session) and sys.stdout.isatty() and sys.stderr.isatty()
+        self._erase = "\x1b[K" if shares_terminal_with_spark else ""
 
     def _print(self, lines: Iterable[str]) -> None:
         sys.stdout.writelines(f"{self._erase}{line}\n" for line in lines)
 
     def run(self, text: str, name: str | None = None, destination: Destination | None = None) -> None:
-        """Stop at the first error. `name` is the script's. The last result goes to `destination`, if there is one."""
+        """Run a script up to its first error. `name` is the script's. The last result goes to `destination`, if there is one."""
         with at(name):
             statements = script.split(text)
         if destination and not (statements and statements[-1].has_result):
             raise AnalysisException("To save a result, the last statement must be a query.")
         for statement in statements:
-            place = f"{name}:{statement.line}" if name else f"statement at line {statement.line}"
-            with at(place if name or (len(statements) > 1 and "\n" in text.strip()) else None), self._cancelling():
+            location = f"{name}:{statement.line}" if name else f"statement at line {statement.line}"
+            with at(location if name or (len(statements) > 1 and "\n" in text.strip()) else None), self._cancelling():
                 frame = self.session.sql(statement.sql)
                 if not (statement.has_result and frame.columns):
                     continue
@@ -74,7 +75,7 @@ class Console:
 
     @contextmanager
     def _cancelling(self) -> Iterator[None]:
-        """Spark would go on with a query that nobody waits for any longer."""
+        """On Ctrl-C, cancel the running query. Spark would go on with it."""
         try:
             yield
         except KeyboardInterrupt:

@@ -26,7 +26,7 @@ def _from_spark(error: BaseException) -> str:
 
 
 def explanation(error: BaseException) -> str | None:
-    """None if the error is not the user's: a fault of ours, whose traceback is worth seeing, or a closed pipe."""
+    """The message for a user's error. None for a fault of ours, whose traceback is worth seeing, or a closed pipe."""
     if type(error).__module__.startswith(("pyspark.", "py4j.")):
         return _from_spark(error)
     if isinstance(error, BrokenPipeError):
@@ -41,7 +41,7 @@ def explanation(error: BaseException) -> str | None:
 
 
 def tell(message: str) -> None:
-    """A message may quote data, and so is made harmless too."""
+    """Print to standard error. A message may quote data, so its control characters are escaped."""
     print(*map(printable, without_url_secrets(message).split("\n")), sep="\n", file=sys.stderr)
 
 
@@ -50,7 +50,7 @@ def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def report(error: Exception) -> None:
-    """Print a user's error, with the places noted on it. Any other is raised again."""
+    """Print a user's error, with the locations noted on it. Any other is raised again."""
     if (message := explanation(error)) is None:
         raise error
     with suppress(OSError):  # which may be this very error

@@ -39,9 +39,9 @@ def _tokens(script: str) -> list[Token]:
 
 
 def split(script: str) -> list[Statement]:
-    """Semicolons in quotes and comments end nothing, and the last may be left out."""
+    """A script's statements. Semicolons in quotes and comments end nothing, and the last may be left out."""
     tokens, statements, line, counted = _tokens(script), [], 1, 0
-    ends = [place for place, token in enumerate(tokens) if token.token_type == TokenType.SEMICOLON]
+    ends = [index for index, token in enumerate(tokens) if token.token_type == TokenType.SEMICOLON]
     for before, after in itertools.pairwise([-1, *ends, len(tokens)]):
         if after > before + 1:
             first, end = tokens[before + 1], tokens[after].start if after < len(tokens) else len(script)
@@ -52,7 +52,7 @@ def split(script: str) -> list[Statement]:
 
 
 def is_complete(script: str) -> bool:
-    """Whether it ends with a semicolon, or holds nothing but comments."""
+    """Whether the text ends with a semicolon, or holds nothing but comments."""
     try:
         tokens = _tokens(script)
     except ParseException:

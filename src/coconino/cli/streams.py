@@ -23,17 +23,17 @@ FORMATS: dict[str, tuple[str, dict[str, bool]]] = {
 
 
 def rows(frame: Any) -> Generator[Sequence[Any], None, None]:
-    """Python would give a timestamp in this computer's zone, not the session's, and a float with a double's digits."""
-    as_text = [kind in ("timestamp", "float") for _, kind in frame.dtypes]
+    """Rows to print. Timestamps and floats come as text: Python would change their zone, or add digits."""
+    as_text = [type_name in ("timestamp", "float") for _, type_name in frame.dtypes]
     if any(as_text):
-        names = [f"c{place}" for place in range(len(as_text))]
+        names = [f"c{position}" for position in range(len(as_text))]
         values = (f"CAST({name} AS STRING)" if is_text else name for name, is_text in zip(names, as_text))
         frame = frame.toDF(*names).selectExpr(*values)
     yield from frame.toLocalIterator()
 
 
 def _tables(frame: Any) -> Generator[pa.Table, None, None]:
-    """The first has no rows."""
+    """The result as Arrow tables. The first has no rows, and only gives the schema."""
     if isinstance(frame, DataFrame):
         yield from (as_geoarrow(table, frame.schema, {}) for table in frame.sparkSession.stream(frame._relation.query))
     else:
@@ -41,7 +41,7 @@ def _tables(frame: Any) -> Generator[pa.Table, None, None]:
 
 
 def text_pieces(frame: Any, format: str) -> Generator[bytes, None, None]:
-    """Each batch goes through the writer of such files, so that what is printed is what `-o` would save."""
+    """The result as text. Each batch goes through that format's writer, so that it is what `-o` would save."""
     from coconino.formats.writing.job import plan
     from coconino.formats.writing.parts import Rows
 

@@ -59,7 +59,7 @@ def _fitted(wanted: Sequence[int], least: Sequence[int], width: int) -> list[int
 
 
 def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 class _Table:
@@ -79,10 +79,10 @@ class _Table:
         return short
 
     def across(self) -> Iterator[str]:
-        cells, numbers = self._cells(), [kind.partition("(")[0] in _NUMBERS for kind in self._types]
+        cells, numbers = self._cells(), [type_name.partition("(")[0] in _NUMBERS for type_name in self._types]
         first = list(itertools.islice(cells, _MEASURED_ROWS))
         values = [max(map(_width, texts)) for texts in zip(self._names, *first)]
-        wanted = [max(width, min(_width(kind), 2 * _NARROWEST)) for width, kind in zip(values, self._types)]
+        wanted = [max(width, min(_width(type_name), 2 * _NARROWEST)) for width, type_name in zip(values, self._types)]
         if self._room.width is None:
             widths = [min(width, _MOST_PADDING) for width in wanted]
         else:  # a number is never cut for the sake of another column
@@ -117,7 +117,7 @@ class _Table:
 def table_lines(
     columns: Columns, rows: Iterable[Sequence[Any]], room: Room, hints: Hints, vertical: bool = False
 ) -> Iterator[str]:
-    """It reads one row more than it has room for, to learn whether there are more."""
+    """The lines of a printed result. One more row is read than there is room for, to learn whether there are more."""
     table = _Table(columns, rows, room)
     yield from table.down() if vertical else table.across()
     yield from table.summary(hints)

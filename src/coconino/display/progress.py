@@ -66,7 +66,8 @@ def watch(ends_within: Callable[[float], bool], measure: Callable[[], tuple[int,
         while not ends_within(0):
             step, share = measure()
             percent = "" if share is None else f"{share:4.0%}  "
-            bar.draw(share, f"{percent}{f'step {step}  ' * (step > 1)}{time.monotonic() - start:.0f} s", tick)
+            step_text = f"step {step}  " if step > 1 else ""
+            bar.draw(share, f"{percent}{step_text}{time.monotonic() - start:.0f} s", tick)
             ends_within(_INTERVAL)
             tick += 1
     finally:

@@ -46,7 +46,9 @@ def printable(text: str) -> str:
 def shown(value: Any, limit: int) -> str:
     """A value as in a table, cut to `limit` characters unless that is 0."""
     text = printable(cell_text(value))
-    return text if not 0 < limit < len(text) else text[:limit] if limit < 4 else f"{text[: limit - 3]}..."
+    if not 0 < limit < len(text):
+        return text
+    return text[:limit] if limit < 4 else f"{text[: limit - 3]}..."
 
 
 def as_text(names: list[str], rows: list[Row], limit: int, vertical: bool) -> str:

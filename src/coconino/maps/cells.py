@@ -27,7 +27,7 @@ def chosen(grids: Sequence[Grid], number: int) -> Grid:
 
 
 def _window(cells: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """It shows every cut, but not a few far rows that would squeeze the rest into a corner."""
+    """The corners of a view that shows every cut, but not a few far rows that would squeeze the rest into a corner."""
     usual = np.quantile(points, [0.005, 0.995], axis=0)
     axes = [np.append(usual[:, i], cells[end][np.isfinite(cells[end])]) for i, end in enumerate(("xmax", "ymax"))]
     low, high = np.array([(each.min(), each.max()) for each in axes]).T
@@ -54,4 +54,4 @@ def draw(ax: Axes, grid: Grid) -> str:
     figures.add_legend(ax, legend)
     skew = loads.max() / loads.mean() if loads.any() else 1
     title = f"{len(loads):,} cells; the fullest has {skew:.1f} times the mean load"
-    return title + "\non the folded sinusoidal map that joins on the globe use" * grid.on_sphere
+    return f"{title}\non the folded sinusoidal map that joins on the globe use" if grid.on_sphere else title

@@ -33,8 +33,8 @@ class Colouring(NamedTuple):
     legend: Legend | None
 
 
-def is_numeric(kind: pa.DataType) -> bool:
-    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+def is_numeric(arrow_type: pa.DataType) -> bool:
+    return pa.types.is_integer(arrow_type) or pa.types.is_floating(arrow_type) or pa.types.is_decimal(arrow_type)
 
 
 def choose(
@@ -97,7 +97,8 @@ def _by_category(name: str, values: pa.ChunkedArray, cmap: Any) -> Colouring:
     labels = categories[: min(_LISTED, len(palette))].to_pylist()
     entries = [(shorten(cell_text(label), 40), colour) for label, colour in zip(labels, palette)]
     if unlisted := len(categories) - len(labels):
-        entries.append((f"and {unlisted:,} more" + ", in the same colours" * (len(categories) > len(palette)), None))
+        repeats = ", in the same colours" if len(categories) > len(palette) else ""
+        entries.append((f"and {unlisted:,} more{repeats}", None))
     if values.null_count:
         entries.append(("no value", to_rgba(_MISSING)))
     return Colouring(rgba, Legend(name, entries))

@@ -84,7 +84,7 @@ def off_the_globe(xy: np.ndarray) -> np.ndarray:
 
 
 def _with_column(df: Any, name: str) -> tuple[Any, int]:
-    """The place of a column. A member of a struct becomes a new last column."""
+    """The position of a column. A member of a struct becomes a new last column."""
     for names, wanted in ((df.columns, name), ([each.lower() for each in df.columns], name.lower())):
         if names.count(wanted) == 1:
             return df, names.index(wanted)
@@ -93,15 +93,15 @@ def _with_column(df: Any, name: str) -> tuple[Any, int]:
     return df.select("*", df[name].alias(name)), len(df.columns)
 
 
-def _geometry_place(df: Any, name: str | None) -> tuple[Any, int]:
+def _geometry_position(df: Any, name: str | None) -> tuple[Any, int]:
     if name is not None:
-        df, place = _with_column(df, name)
-        if not _DRAWABLE.fullmatch(kind := df.dtypes[place][1]):
-            raise AnalysisException(f"The column {name} holds {kind}, so it cannot be drawn as a geometry.")
-        return df, place
-    for place, (_, kind) in enumerate(df.dtypes):
-        if _DRAWABLE.fullmatch(kind):
-            return df, place
+        df, position = _with_column(df, name)
+        if not _DRAWABLE.fullmatch(type_name := df.dtypes[position][1]):
+            raise AnalysisException(f"The column {name} holds {type_name}, so it cannot be drawn as a geometry.")
+        return df, position
+    for position, (_, type_name) in enumerate(df.dtypes):
+        if _DRAWABLE.fullmatch(type_name):
+            return df, position
     raise AnalysisException(
         f"A map needs a geometry column, and there is none among: {', '.join(df.columns)}. "
         "Make one with a function such as ST_Point or ST_GeomFromWKT."
@@ -109,37 +109,37 @@ def _geometry_place(df: Any, name: str | None) -> tuple[Any, int]:
 
 
 def has_geometry(df: Any) -> bool:
-    return any(_DRAWABLE.fullmatch(kind) for _, kind in df.dtypes)
+    return any(_DRAWABLE.fullmatch(type_name) for _, type_name in df.dtypes)
 
 
-def _selected(place: int, kind: str) -> str:
+def _selected(position: int, type_name: str) -> str:
     """SQL for a column, in a form that both engines give to Arrow alike."""
-    if kind.startswith("geography"):
-        return f"ST_GeogToGeometry(c{place})"
-    if kind.startswith("geometry("):
-        return f"ST_AsEWKB(c{place})"
+    if type_name.startswith("geography"):
+        return f"ST_GeogToGeometry(c{position})"
+    if type_name.startswith("geometry("):
+        return f"ST_AsEWKB(c{position})"
     # Spark gives instants in UTC, whatever the session's time zone.
-    return f"CAST(c{place} AS STRING)" if kind == "timestamp" else f"c{place}"
+    return f"CAST(c{position} AS STRING)" if type_name == "timestamp" else f"c{position}"
 
 
 def collect(df: Any, geometry: str | None, names: Sequence[str], max_rows: int, and_the_rest: bool = False) -> Features:
     """The rows that have a shape. Their attributes are the named columns, in order, and then perhaps the rest."""
-    width, places = len(df.columns), []
-    df, drawn = _geometry_place(df, geometry)
+    width, positions = len(df.columns), []
+    df, drawn = _geometry_position(df, geometry)
     for name in names:
-        df, place = _with_column(df, name)
-        places.append(place)
-        if _DRAWABLE.fullmatch(df.dtypes[place][1]):
+        df, position = _with_column(df, name)
+        positions.append(position)
+        if _DRAWABLE.fullmatch(df.dtypes[position][1]):
             raise AnalysisException(f"The column {name} holds geometries. To draw it, pass geometry={name!r}.")
     columns = df.dtypes
     if and_the_rest:
-        places += [
-            place
-            for place, (_, kind) in enumerate(columns[:width])
-            if place not in places and not (_DRAWABLE.fullmatch(kind) or _OPAQUE.fullmatch(kind))
+        positions += [
+            position
+            for position, (_, type_name) in enumerate(columns[:width])
+            if position not in positions and not (_DRAWABLE.fullmatch(type_name) or _OPAQUE.fullmatch(type_name))
         ]
     # By position, because a join's columns may share a name, and a name may hold any character.
-    values = [f"{_selected(place, columns[place][1])} AS v{i}" for i, place in enumerate([drawn, *places])]
+    values = [f"{_selected(position, columns[position][1])} AS v{i}" for i, position in enumerate([drawn, *positions])]
     rows = df.toDF(*map("c{}".format, range(len(columns)))).selectExpr(*values)
     table = rows.limit(min(max_rows + 1, 2**31 - 1)).toArrow()
     if len(table) > max_rows:
@@ -152,6 +152,6 @@ def collect(df: Any, geometry: str | None, names: Sequence[str], max_rows: int, 
         table, geometries = table.filter(pc.invert(empty)), geometries.filter(pc.invert(empty))  # NULLs go too
     if columns[drawn][1].startswith("geography"):
         geometries = flattened(geometries)
-    attributes = table.remove_column(0).rename_columns([columns[place][0] for place in places])
+    attributes = table.remove_column(0).rename_columns([columns[position][0] for position in positions])
     options = crs_options(SedonaConf(df.sparkSession.conf))
     return Features(geometries, attributes, options)

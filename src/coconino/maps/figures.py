@@ -59,8 +59,8 @@ def add_legend(ax: Axes, legend: Legend) -> None:
 
 
 def _add_ramp(ax: Axes, title: str, ramp: Ramp, earlier: int) -> None:
-    def place(*_: object) -> Bbox:
-        """Its size is in inches, because the map may have any shape."""
+    def locate(*_: object) -> Bbox:
+        """Where the ramp goes. Its size is in inches, because the map may have any shape."""
         figure = ax.get_figure()
         assert figure is not None
         inch, middle = figure.dpi, (ax.bbox.x0 + ax.bbox.x1) / 2
@@ -69,7 +69,7 @@ def _add_ramp(ax: Axes, title: str, ramp: Ramp, earlier: int) -> None:
         return box.transformed(figure.transSubfigure.inverted())
 
     inset = ax.inset_axes((0, 0, 1, 1))
-    inset.set_axes_locator(place)
+    inset.set_axes_locator(locate)
     bar = Colorbar(inset, ScalarMappable(ramp.scale, ramp.colours), orientation="horizontal")
     bar.set_ticks(MaxNLocator(5, steps=[1, 2, 5, 10]))
     bar.formatter = FuncFormatter(number_text)
@@ -92,10 +92,10 @@ def finish(ax: Axes, title: str | None, path: str | PathLike[str] | None) -> Axe
     if title is not None:
         ax.set_title(title, loc="left", fontsize=11, color=_INK, **_AS_TEXT)
     if path is not None:
-        kind, content, figure = Path(path).suffix[1:].lower(), io.BytesIO(), ax.get_figure(root=True)
-        if kind not in FigureCanvasAgg.get_supported_filetypes():
+        file_type, content, figure = Path(path).suffix[1:].lower(), io.BytesIO(), ax.get_figure(root=True)
+        if file_type not in FigureCanvasAgg.get_supported_filetypes():
             raise AnalysisException(f"Cannot save a picture as {path}. End its name with .png, .jpg, .svg or .pdf.")
         assert figure is not None
-        figure.savefig(content, format=kind, dpi=_DPI, bbox_inches="tight")
+        figure.savefig(content, format=file_type, dpi=_DPI, bbox_inches="tight")
         save(path, content.getvalue())
     return ax

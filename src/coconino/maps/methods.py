@@ -82,7 +82,8 @@ def explore(
     require("matplotlib", "pydeck")
     from coconino.maps import colours, features, page
 
-    shown = [tooltip] if isinstance(tooltip, str) else [] if isinstance(tooltip, bool) else list(tooltip)
+    named = [tooltip] if isinstance(tooltip, str) else tooltip
+    shown = [] if isinstance(named, bool) else list(named)
     coloured = [] if column is None else [column]
     found = features.collect(df, geometry, coloured + shown, max_rows, and_the_rest=tooltip is True)
     colouring = colours.choose(found, column is not None, color, cmap, categorical, vmin, vmax)

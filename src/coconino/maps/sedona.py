@@ -48,7 +48,9 @@ class _Data:
             for record, value in zip(self.records, column.take(self.rows).to_pylist()):
                 record.setdefault(name, _json_value(value))
 
-    def on_map(self, kind: str, view: Any, style: Any, provider: str | None, keys: Any, **properties: Any) -> "Map":
+    def on_map(
+        self, layer_type: str, view: Any, style: Any, provider: str | None, keys: Any, **properties: Any
+    ) -> "Map":
         import pydeck
 
         from coconino.maps.page import Map
@@ -56,7 +58,7 @@ class _Data:
         if style == "satellite" and provider != "google_maps":  # CARTO has no such map
             provider = "mapbox"
         deck = Map(map_style=style or "dark", map_provider=provider or "carto", api_keys=keys)
-        layer = pydeck.Layer(kind, self.records, pickable=kind != "HeatmapLayer", **properties)
+        layer = pydeck.Layer(layer_type, self.records, pickable=layer_type != "HeatmapLayer", **properties)
         deck.add(layer, self.parts, self.attributes, self.rows)
         if view is not None:
             deck.initial_view_state = view
