@@ -18,11 +18,11 @@ __all__ = ["GeometryUDT", "from_spark_geometry", "to_spark_geometry"]
 
 def from_spark_geometry(column: Any) -> Any:
     """Spark's GEOMETRY as ours, with its SRID. The ST_ functions also take Spark's type as it is."""
-    return arrow_function(OnExecutor(run_program, program.Input(0, None), GeometryType()), GeometryUDT())(column)
+    return arrow_function(OnExecutor(run_program, program.Input(0), GeometryType()), GeometryUDT())(column)
 
 
 def _as_spark_geometry(column: pa.Array) -> pa.Array:
-    values = program.result_of(program.Input(0, None), GeometryType(), [column], len(column))
+    values = program.result_of(program.Input(0), GeometryType(), [column], len(column))
     shapes = from_arrow(values, GeometryType())
     wkb = to_arrow(shapely.to_wkb(shapes, flavor="iso"), BinaryType()).cast(pa.binary()).fill_null(b"")
     return pa.StructArray.from_arrays([shapely.get_srid(shapes).clip(0), wkb], ["srid", "wkb"], mask=values.is_null())

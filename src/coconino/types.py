@@ -114,7 +114,7 @@ def interval_type(first: str, last: str) -> AnsiIntervalType | None:
 
 
 class SpatialType(DataType):
-    """A type of our own, which engines hold as bytes."""
+    """A type of our own, which engines hold as bytes. Each has a declaration (`spatial/spatial_types.py`)."""
 
 
 class GeometryType(SpatialType):
@@ -131,9 +131,6 @@ class Box2DType(SpatialType):
 
 class Box3DType(SpatialType):
     """Held as the doubles of a `Box3D`."""
-
-
-SPATIAL_TYPES = (GeometryType(), GeographyType(), Box2DType(), Box3DType())
 
 
 @dataclass(frozen=True)

@@ -68,6 +68,21 @@ def test_conversion_to_and_from_sparks_own_type(sedona, F):
     assert rows == [(4326, shapely.Point(1, 2, 3), "SRID=4326;POINT Z(1 2 3)"), (None, None, None)]
 
 
+def test_a_geography_is_known_through_what_only_spark_has(sedona, F):
+    rows = "(SELECT named_struct('v', parse_json('1'), 'g', ST_GeomToGeography(ST_Point(id, 0))) AS s FROM range(1))"
+    assert sedona.sql(f"SELECT ST_Centroid(s.g) AS c FROM {rows}").schema["c"].dataType.typeName() == "geography"
+    chosen = F.expr("ST_Centroid(IF(id = 0, ST_GeogFromWKT('POINT (0 0)'), NULL))")
+    assert sedona.range(1).select(chosen).first()[0].geometry.wkt == "POINT (0 0)"
+
+
+def test_the_udts_keep_the_names_that_stored_files_use(sedona):
+    box = "ST_Point(1, 2), ST_GeogFromWKT('POINT (1 2)'), ST_Box2D(ST_Point(1, 2)), ST_Box3D(ST_Point(1, 2))"
+    classes = [field.dataType.jsonValue()["pyClass"] for field in sedona.sql(f"SELECT {box}").schema]
+    assert classes == [
+        f"coconino.engines.spark.types.{name}UDT" for name in ("Geometry", "Geography", "Box2D", "Box3D")
+    ]
+
+
 def test_statements_can_hold_spatial_queries(sedona):
     sedona.sql("CREATE OR REPLACE TEMP VIEW spots (place) AS SELECT ST_Point(id, 0) FROM range(2)")
     assert sedona.sql("SELECT sum(ST_X(place)) FROM spots").collect() == [(1.0,)]

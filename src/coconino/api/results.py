@@ -12,7 +12,8 @@ import pyarrow as pa
 from coconino.crs.srids import crs_text
 from coconino.errors import ExecutionError
 from coconino.native.arrow import from_numpy
-from coconino.spatial.values import from_arrow, present, to_python
+from coconino.spatial.spatial_types import SPATIAL_TYPES
+from coconino.spatial.values import from_arrow, present
 from coconino.temporal.calendar import DAY, SECOND
 from coconino.temporal.intervals import interval_text
 from coconino.temporal.moments import date_text, timestamp_text
@@ -145,7 +146,7 @@ def _converter(kind: DataType, for_plain_type: Callable[[DataType], Converter | 
         return lambda value: value if value is None or convert is None else convert(value)
 
     if isinstance(kind, SpatialType):
-        return functools.partial(to_python, kind)
+        return SPATIAL_TYPES[kind].from_bytes
     if isinstance(kind, ArrayType):
         element = of(kind.elementType)
         return lambda values: [element(value) for value in values]

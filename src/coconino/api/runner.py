@@ -60,7 +60,7 @@ class QueryRunner:
     def _plan(self, query: exp.Select) -> Plan:
         conf = SedonaConf(self.conf.snapshot())  # another thread's change must not reach a running action
         with within_depth():
-            return make_plan(query, conf, self._result_types, is_embedded=True)
+            return make_plan(query, conf, self.engine.type_inference(), is_embedded=True)
 
     def _result_types(self, query: exp.Select) -> list[DataType]:
         return self.engine.result_types(for_types(query, SedonaConf(self.conf), self.tables.empty_like))

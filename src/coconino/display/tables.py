@@ -5,11 +5,9 @@ import decimal
 import unicodedata
 from typing import Any
 
-import shapely
-
 from coconino.geometry.codecs.number_text import double_text
-from coconino.spatial.values import spatial_text
-from coconino.types import Box2D, Box3D, Geography, Row
+from coconino.spatial.spatial_types import declaration_for
+from coconino.types import Row
 
 
 def cell_text(value: Any) -> str:
@@ -23,8 +21,8 @@ def cell_text(value: Any) -> str:
         return f"{value:f}"
     if isinstance(value, bytes):
         return f"[{value.hex(' ').upper()}]"
-    if isinstance(value, (shapely.Geometry, Geography, Box2D, Box3D)):
-        return spatial_text(value)
+    if declaration := declaration_for(value):
+        return declaration.to_text(value)
     if isinstance(value, datetime.datetime):
         return f"{value.replace(tzinfo=None).isoformat(' ', 'microseconds').rstrip('0').rstrip('.')}"
     if isinstance(value, (tuple, list)):

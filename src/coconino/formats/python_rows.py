@@ -8,11 +8,9 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import shapely
 
 from coconino import types
-from coconino.spatial.kernel_calls import kernel_of
-from coconino.spatial.values import SHAPES, from_python
+from coconino.spatial.spatial_types import SPATIAL_TYPES
 from coconino.temporal.zones import in_utc
 
 # For each type: its Arrow type, and the Python values that it takes. The first match is inferred.
@@ -32,10 +30,7 @@ _SIMPLE: dict[types.DataType, tuple[pa.DataType, tuple[type, ...]]] = {
     types.TimeType(): (pa.time64("us"), (datetime.time,)),
     types.DayTimeIntervalType(): (pa.duration("us"), (datetime.timedelta,)),
     types.NullType(): (pa.null(), ()),
-    **{
-        kind: (pa.large_binary(), (values,))
-        for kind, values in zip(types.SPATIAL_TYPES, (shapely.Geometry, types.Geography, types.Box2D, types.Box3D))
-    },
+    **{data_type: (pa.large_binary(), (each.python_class,)) for data_type, each in SPATIAL_TYPES.items()},
 }
 
 
@@ -122,7 +117,7 @@ def _storer(kind: types.DataType) -> Callable[[Any], Any]:
     else:
         accepted = _simple(kind)[1]
         if isinstance(kind, types.SpatialType):
-            store = from_python
+            store = SPATIAL_TYPES[kind].to_bytes
         elif isinstance(kind, types.TimestampType):
             store = in_utc
         elif isinstance(kind, types.DayTimeIntervalType):
@@ -142,9 +137,9 @@ def to_column(values: Sequence[Any], kind: types.DataType) -> pa.Array:
 
 
 def _checked(array: pa.Array, kind: types.DataType) -> pa.Array:
-    """Shapely can hold what a geometry value cannot, such as an empty ring, or collections nested without limit."""
-    if kind in SHAPES:
-        return kernel_of("ST_GeomFromWKB")(array)
+    """The array, once each spatial type in it has checked its values."""
+    if kind in SPATIAL_TYPES:
+        return SPATIAL_TYPES[kind].checked(array)
     if not types.has_spatial(kind):
         return array
     if isinstance(kind, types.StructType):

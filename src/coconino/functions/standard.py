@@ -11,8 +11,9 @@ import shapely
 from coconino.api.active import spark_columns
 from coconino.api.columns.column import Column, as_column, as_columns, as_value, called, case_when, from_sql
 from coconino.functions.from_declarations import column_function
-from coconino.spatial.values import from_python
+from coconino.spatial.spatial_types import SPATIAL_TYPES
 from coconino.sql.builtins.declaration import BUILTINS, read_signatures
+from coconino.types import GeometryType
 
 STANDARD: dict[str, Callable[..., Any]] = {}
 
@@ -96,7 +97,7 @@ def lit(col: Any) -> Any:
         return as_value(col)
     functions = importlib.import_module("pyspark.sql.functions")
     if isinstance(col, shapely.Geometry):
-        return spark.call("ST_GeomFromWKB", [functions.lit(from_python(col))])
+        return spark.call("ST_GeomFromWKB", [functions.lit(SPATIAL_TYPES[GeometryType()].to_bytes(col))])
     return functions.lit(col)
 
 

@@ -17,14 +17,14 @@ from coconino.planner.sharing import drop_unread_columns, share_repeated
 from coconino.planner.sizes import estimate
 from coconino.planner.statistics import expand_statistics
 from coconino.spatial.declaration import Role
+from coconino.spatial.join_roles import JoinRole
 from coconino.sql import facts
-from coconino.sql.engine_types import TypesOf, learn_join_types
-from coconino.sql.inference import Kinds, output_kinds
+from coconino.sql.inference import TypeInference
 from coconino.sql.relations import Source
 from coconino.sql.trees import (
-    call_name,
     every,
     fresh,
+    join_role,
     nodes,
     operands,
     outputs,
@@ -34,17 +34,17 @@ from coconino.sql.trees import (
 )
 
 
-def make_plan(resolved: exp.Select, conf: SedonaConf, types_of: TypesOf, *, is_embedded: bool = False) -> Plan:
+def make_plan(resolved: exp.Select, conf: SedonaConf, types: TypeInference, *, is_embedded: bool = False) -> Plan:
     """Plan a query. Its tree is not changed, and must not be changed later, since the plan may share it."""
     found = nodes(resolved)
     if _needs_rewriting(resolved, found):
         planner = _Planner(conf)
-        query = planner.plan_root(resolved.copy(), types_of, is_embedded)
+        query = planner.plan_root(resolved.copy(), types, is_embedded)
         steps, unindexed = tuple(planner.steps), tuple(planner.unindexed)
         found = [node for tree in (query, *(tree for step in steps for tree in step.trees)) for node in nodes(tree)]
     else:
         query, steps, unindexed = resolved, (), ()
-    if any(call_name(node) == "ST_KNN" for node in found if isinstance(node, exp.Anonymous)):
+    if any(join_role(node) is JoinRole.NEAREST for node in found if isinstance(node, exp.Anonymous)):
         raise AnalysisException(
             "ST_KNN can only be a join condition: once in a join, alone or under AND, "
             "with one geometry from each of the join's inputs."
@@ -78,10 +78,10 @@ class _Planner:
         self.steps: list[Step] = []
         self.unindexed: list[UnindexedJoin] = []
 
-    def plan_root(self, query: exp.Select, types_of: TypesOf, is_embedded: bool) -> exp.Select:
+    def plan_root(self, query: exp.Select, types: TypeInference, is_embedded: bool) -> exp.Select:
         bind_settings(query, self._conf)
-        learn_join_types(query, types_of)
-        shared = share_repeated(query, types_of, keeps_order=is_embedded)
+        types.note_key_types(query)
+        shared = share_repeated(query, types, keeps_order=is_embedded)
         if is_embedded:  # Spark seeds random calls itself
             for tree in (*(relation.definition for relation in reversed(shared)), query):
                 bind_to_rows(tree)
@@ -101,10 +101,9 @@ class _Planner:
             return
         for rule in RULES:
             rule(query)
-        kinds = Kinds(query)
         for node in reversed(every(query, exp.Select)):  # inner joins first
             if node.args.get("joins"):
-                planned = plan_last_join(node, self._conf, kinds, f"join {len(self.steps) + 1}")
+                planned = plan_last_join(node, self._conf, f"join {len(self.steps) + 1}")
                 if isinstance(planned, SpatialJoin):
                     self.steps.append(planned)
                 elif planned:
@@ -115,7 +114,7 @@ class _Planner:
     def _stored(self, query: exp.Select) -> exp.Select:
         """Make the query a step, and return a placeholder for its rows."""
         size, names = estimate(query), outputs(query)
-        rows = Source(fresh("rows"), names, size.rows, size.widths, size.measured, data_types=output_kinds(query))
+        rows = Source(fresh("rows"), names, size.rows, size.widths, size.measured)
         self._store(rows, query)
         return rows.scan(names)
 

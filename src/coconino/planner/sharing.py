@@ -6,15 +6,13 @@ of their columns.
 
 from collections import defaultdict
 from collections.abc import Hashable
-from copy import deepcopy
 
 from sqlglot import exp
 
 from coconino.planner.rules.prune import prune_columns
 from coconino.planner.sizes import estimate, is_hinted
 from coconino.sql import facts
-from coconino.sql.engine_types import TypesOf
-from coconino.sql.inference import output_kinds
+from coconino.sql.inference import TypeInference
 from coconino.sql.repeatable import (
     Shared,
     is_in_stored_order,
@@ -25,8 +23,6 @@ from coconino.sql.repeatable import (
     scanned,
 )
 from coconino.sql.trees import (
-    aggregates,
-    aliased,
     definitions,
     every,
     fresh,
@@ -42,7 +38,7 @@ from coconino.sql.trees import (
 from coconino.types import DoubleType, FloatType, NumericType
 
 
-def share_repeated(query: exp.Select, types_of: TypesOf, keeps_order: bool) -> list[Shared]:
+def share_repeated(query: exp.Select, types: TypeInference, keeps_order: bool) -> list[Shared]:
     """Put a scan in the place of each use. A relation comes before those that it reads.
 
     `keeps_order` says that the engine reads stored rows in one order, so that row ids over them repeat.
@@ -54,7 +50,7 @@ def share_repeated(query: exp.Select, types_of: TypesOf, keeps_order: bool) -> l
     for copies in sorted(filter(None, groups), key=lambda each: -len(nodes(each[0]))):
         roots = [query, *(each.definition for each in shared)]
         remaining = [each for each in copies if any(each.root() is root for root in roots)]
-        if len(remaining) > 1 and _needs_storing(remaining[0], types_of, keeps_order):
+        if len(remaining) > 1 and _needs_storing(remaining[0], types, keeps_order):
             shared.append(_share(remaining))
     return shared
 
@@ -127,26 +123,20 @@ def _widest(copies: list[exp.Select]) -> list[exp.Select]:
         copies = readers  # type: ignore[assignment]
 
 
-def _needs_storing(query: exp.Select, types_of: TypesOf, keeps_order: bool) -> bool:
+def _needs_storing(query: exp.Select, types: TypeInference, keeps_order: bool) -> bool:
     if keeps_order and is_in_stored_order(query) and not is_volatile(query) and not query.find(exp.Limit, exp.Offset):
         return False
 
     def is_exact(value: exp.Expr) -> bool:
-        owner = value.parent_select
-        inputs = {key: deepcopy(owner.args.get(key)) for key in ("from_", "joins", "laterals")} if owner else {}
-        probe = exp.Select(expressions=[aliased(value.copy(), fresh("term"))], **inputs)
-        if references(probe) or aggregates(value):
-            return False
-        return isinstance(kind := types_of(probe)[0], NumericType) and kind not in (FloatType(), DoubleType())
+        data_type = types.insist_on(value)
+        return isinstance(data_type, NumericType) and data_type not in (FloatType(), DoubleType())
 
     return may_vary_anywhere(query) or any(may_vary(each, is_exact) for each in every(query, exp.Select))
 
 
 def _share(copies: list[exp.Select]) -> Shared:
     first, size = copies[0], estimate(copies[0])
-    shared = Shared(
-        fresh("relation"), outputs(first), size.rows, size.widths, size.measured, data_types=output_kinds(first)
-    )
+    shared = Shared(fresh("relation"), outputs(first), size.rows, size.widths, size.measured)
     is_sorted = isinstance(order_origin(first), exp.Select)
     for copy in copies:
         scan = shared.scan(outputs(copy))

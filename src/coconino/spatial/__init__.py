@@ -3,7 +3,7 @@
 import importlib
 import pkgutil
 
-from coconino.spatial import topics
+from coconino.spatial import standard_types, topics  # noqa: F401  (importing the first declares the types)
 from coconino.spatial.declaration import FUNCTIONS, Function, Overload
 
 __all__ = ["FUNCTIONS", "Function", "Overload"]

@@ -7,17 +7,16 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, TypeVar
 
-from coconino.errors import AnalysisException
 from coconino.geometry.predicates.fallback import resolve_deferred_rows
 from coconino.native.call import Call
 from coconino.native.kernel import Finish, Kernel, no_finish, row_kernel
+from coconino.spatial.join_roles import JoinRole, Related
 from coconino.spatial.signatures import PLAIN, STORED, accepted_type, sql_type, without_none
 from coconino.spatial.systems import meeting_arguments
-from coconino.types import SPATIAL_TYPES, BooleanType, DataType, LongType
+from coconino.types import BooleanType, DataType, GeometryType, LongType, SpatialType
 
 F = TypeVar("F", bound=Callable[..., Any])
 REQUIRED = inspect.Parameter.empty
-_ADVICE = {"binary": " Read WKB with ST_GeomFromWKB.", "string": " Read WKT with ST_GeomFromWKT."}
 
 
 class Role(Enum):
@@ -63,7 +62,7 @@ class Overload:
     omitted: tuple[Parameter, ...] = ()  # the parameters after `parameters`, which take their defaults
     fold: "Overload | None" = None  # for an aggregate, the function of a list that computes it
 
-    @property
+    @cached_property
     def types(self) -> tuple[DataType, ...]:
         return tuple(parameter.type for parameter in self.parameters)
 
@@ -92,6 +91,7 @@ class Function:
     variadic: bool = False  # several arguments stand for an array of them
     role: Role = Role.SCALAR
     column: str | None = None  # the name of a generator's result
+    join: JoinRole | Related | None = None  # how it can drive an indexed join
 
     @cached_property
     def forms(self) -> list[Overload]:
@@ -106,13 +106,6 @@ class Function:
     @property
     def usage(self) -> str:
         return " or ".join(map(str, self.overloads))
-
-
-def wrong_types(function: Function, given: str) -> AnalysisException:
-    if public := FUNCTIONS.get(function.name.lower().partition("coconino_")[2]):  # it was given settings
-        function, given = public, given.rpartition(", ")[0]
-    advice = [text for kind, text in _ADVICE.items() if kind in given and kind not in function.usage]
-    return AnalysisException(f"{function.name} cannot take ({given}). Use {function.usage}.{''.join(advice)}")
 
 
 FUNCTIONS: dict[str, Function] = {}  # by lower-case name or alias
@@ -138,11 +131,15 @@ def overload_of(name: str, body: Callable[..., Any]) -> Overload:
     return Overload(name, body, parameters, sql_type(signature.return_annotation), is_native)
 
 
+def _takes_another_spatial_type(overload: Overload) -> bool:
+    return any(isinstance(each, SpatialType) and each != GeometryType() for each in overload.types)
+
+
 def add_overload(overload: Overload, aliases: tuple[str, ...], variadic: bool = False) -> Function:
     function = FUNCTIONS.setdefault(overload.name.lower(), Function(overload.name))
     function.overloads.append(overload)
     # Geometry first, whichever module was loaded first: it is what an argument of unknown type is taken for.
-    function.overloads.sort(key=lambda each: any(kind in SPATIAL_TYPES[1:] for kind in each.types))
+    function.overloads.sort(key=_takes_another_spatial_type)
     function.aliases += aliases
     function.variadic |= variadic
     FUNCTIONS.update({alias.lower(): function for alias in aliases})
@@ -159,6 +156,7 @@ def st_function(
     costly: bool = False,
     on_globe: bool = False,
     finish: Finish | None = None,
+    join: JoinRole | Related | None = None,
 ) -> Callable[[F], F]:
     """Declare a SQL function, or one more overload of it. With `try_form`, `try_<name>` gives NULL on bad input.
 
@@ -175,7 +173,8 @@ def st_function(
             on_globe=on_globe,
             finish=finish,
         )
-        add_overload(overload, aliases, variadic)
+        function = add_overload(overload, aliases, variadic)
+        function.join = join or function.join
         if try_form:
             lenient = replace(overload, name=f"try_{name}", null_on_error=True)
             add_overload(lenient, tuple(f"try_{alias}" for alias in aliases), variadic)

@@ -3,34 +3,23 @@
 | Type | A batch of it | NULL |
 | number, boolean | a NumPy array | masked |
 | string, binary | an object array | None |
-| geometry, geography | an object array of Shapely objects | None |
-| box | doubles, with 4 or 6 in each row | a row of NaN |
+| a spatial type | what its declaration says: for geometry and geography, an object array of Shapely objects | None |
 | array | an object array (as a result, any sequence) with a batch of members for each row | None |
 | struct, as a result only | a sequence with a batch for each field | never |
 """
 
-import dataclasses
-import struct
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import shapely
 
-from coconino.geometry.codecs.number_text import box_text
 from coconino.native.arrow import NUMBERS, from_numpy, layout, storage_type, to_numpy
 from coconino.native.kernel import Kernel
-from coconino.spatial.kernel_calls import kernel_of
+from coconino.spatial.spatial_types import SPATIAL_TYPES
 from coconino.types import (
     ArrayType,
-    BinaryType,
     BooleanType,
-    Box2D,
-    Box2DType,
-    Box3D,
-    Box3DType,
     DataType,
-    Geography,
     GeographyType,
     GeometryType,
     StringType,
@@ -38,7 +27,6 @@ from coconino.types import (
 )
 
 SHAPES = (GeometryType(), GeographyType())
-_BOX_ORDINATES: dict[DataType, int] = {Box2DType(): 4, Box3DType(): 6}
 
 
 def present(array: pa.Array) -> np.ndarray:
@@ -82,13 +70,7 @@ def from_arrow(array: pa.Array, kind: DataType) -> np.ndarray:
             members = np.ma.array(members, mask=~present(own))
         return objects([members[a:b] if there else None for a, b, there in zip(offsets, offsets[1:], present(array))])
     values = objects(array.to_pylist())
-    if kind in _BOX_ORDINATES:
-        missing = np.full(_BOX_ORDINATES[kind], np.nan).tobytes()
-        return np.frombuffer(b"".join(value or missing for value in values)).reshape(len(values), _BOX_ORDINATES[kind])
-    if kind in SHAPES:
-        with np.errstate(invalid="ignore"):
-            return shapely.from_wkb(values)
-    return values
+    return SPATIAL_TYPES[kind].batch_from_bytes(values) if kind in SPATIAL_TYPES else values
 
 
 def _offsets(sized: list[Any]) -> pa.Buffer:
@@ -109,10 +91,8 @@ def to_arrow(values: Any, kind: DataType) -> pa.Array:
         return pa.StructArray.from_arrays(
             [to_arrow(*each) for each in zip(values, (f.dataType for f in kind))], kind.names
         )
-    if kind in _BOX_ORDINATES:
-        values = [None if np.isnan(row).all() else row.tobytes() for row in np.asarray(values, np.float64)]
-    elif kind in SHAPES:
-        values = shapely.to_wkb(objects(values), byte_order=1, include_srid=True, flavor="extended")
+    if kind in SPATIAL_TYPES:
+        values = SPATIAL_TYPES[kind].batch_to_bytes(values)
     validity = bitmap([value is not None for value in values])
     if isinstance(kind, ArrayType):
         lists = [() if value is None else value for value in values]
@@ -130,23 +110,3 @@ def via_arrow(kernel: Kernel, *batches: Any) -> np.ndarray:
     if not len(batches[0]):
         return from_arrow(to_arrow([], kernel.result), kernel.result)
     return from_arrow(kernel(*map(to_arrow, batches, kernel.parameters)), kernel.result)
-
-
-def to_python(kind: DataType, stored: bytes) -> Any:
-    """A value of a spatial type, as users get it."""
-    if kind in _BOX_ORDINATES:
-        return (Box2D if kind == Box2DType() else Box3D)(*struct.unpack(f"<{_BOX_ORDINATES[kind]}d", stored))
-    with np.errstate(invalid="ignore"):
-        return shapely.from_wkb(stored) if kind == GeometryType() else Geography(shapely.from_wkb(stored))
-
-
-def from_python(value: Any) -> bytes:
-    if isinstance(value, (Box2D, Box3D)):
-        return np.array(dataclasses.astuple(value), np.float64).tobytes()
-    return shapely.to_wkb(value.geometry if isinstance(value, Geography) else value, byte_order=1, include_srid=True)
-
-
-def spatial_text(value: Any) -> str:
-    if isinstance(value, (Box2D, Box3D)):
-        return box_text(dataclasses.astuple(value))
-    return str(kernel_of("ST_AsText")(to_arrow([from_python(value)], BinaryType()))[0].as_py())

@@ -1,7 +1,8 @@
 """Names, strings and our own types as DuckDB's SQL spells them. Users' text reaches that SQL only through here."""
 
 from coconino.errors import AnalysisException
-from coconino.types import SPATIAL_TYPES, DataType
+from coconino.spatial.spatial_types import SPATIAL_TYPES
+from coconino.types import DataType
 
 QUOTED = "'[^']*'|\"[^\"]*\""  # a quote that is doubled reads as two strings or names in a row
 ALIASES: dict[DataType, str] = {kind: f"COCONINO_{kind.typeName().upper()}" for kind in SPATIAL_TYPES}

@@ -64,15 +64,17 @@ OWN_STEP = Fact[bool]("own step")  # on a WITH RECURSIVE or a FROM item: it has 
 INTERNAL = Fact[bool]("internal")  # on a call of one of our own functions that an expansion made, not the user
 ARGUMENT = Fact[bool]("argument")  # on what the user passed to a function that has been expanded into SQL
 COLUMN_NAMES = Fact[dict[str, str]]("column names")  # on a statistic: what the user called its arguments
-RESULT_TYPE = Fact[DataType]("result type")  # on a call that no declaration describes, such as a UDF's
+RESULT_TYPE = Fact[DataType]("result type")  # on a UDF's call or a constant, or a spatial call once it is settled
 FROM_FILE = Fact[bool]("from file")  # on the call of ST_SetSRID that a reader made
 MAY_VARY = Fact[bool]("may vary")  # on a call of a function that Spark does not know to be deterministic
 CALL_ID = Fact[int]("call id")  # on a volatile call: its copies have the same, and other calls have another
 HELD_COLUMN = Fact[Any]("held column")  # on a node that stands for a PySpark Column
 
 # From the planner and the engines.
+KEY_TYPE = Fact[DataType]("key type")  # on a predicate or a distance that may drive a join: of its first two arguments
 IS_SORTED = Fact[bool]("is sorted")  # on a scan of stored rows whose order matters
 HAS_TOTAL_ORDER = Fact[bool]("has total order")  # on a SELECT whose ORDER BY has been extended to break all ties
 ROW_KEY = Fact[int]("row key")  # on a FROM item: the position of its key among its columns
 READING: "Fact[Reading]" = Fact("reading")  # on a Table: the row groups that it has been narrowed to
+CONSTANT = Fact[Any]("constant")  # on a Placeholder: the value of a subquery that Spark has run
 JOINED = Fact[bool]("joined")  # on a SELECT: its rows come from a spatial join that has run

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
+from coconino.spatial.join_roles import JoinRole
 from coconino.sql import facts
 from coconino.sql.relations import Source
-from coconino.sql.trees import aggregates, call_name, every, is_unknown_call, own_nodes, sources, varies
+from coconino.sql.trees import aggregates, every, is_unknown_call, join_role, own_nodes, sources, varies
 
 # Aggregates whose result does not depend on the order of their rows, and window functions that treat ties alike.
 _ORDERLESS = (exp.Count, exp.CountIf, exp.Min, exp.Max, exp.LogicalAnd, exp.LogicalOr)
@@ -65,7 +66,9 @@ def may_vary(query: exp.Select, is_exact: Callable[[exp.Expr], bool] = lambda _:
         elif isinstance(node, (exp.AggFunc, exp.RowNumber)):
             if not isinstance(node, (*_ORDERLESS, *_RANKS)):
                 return True
-        elif is_volatile_call(node) or is_unknown_call(node) or call_name(node) == "ST_KNN":  # KNN cuts ties off
+        elif (
+            is_volatile_call(node) or is_unknown_call(node) or join_role(node) is JoinRole.NEAREST
+        ):  # KNN cuts ties off
             return True
     return False
 

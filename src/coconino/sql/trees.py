@@ -10,6 +10,7 @@ from sqlglot import exp
 from coconino.errors import without_settings
 from coconino.spatial import FUNCTIONS
 from coconino.spatial.declaration import Role
+from coconino.spatial.join_roles import JoinRole, Related
 from coconino.sql import facts
 from coconino.sql.function_names import SCALARS, VOLATILE
 
@@ -80,6 +81,12 @@ def call_name(node: exp.Expr) -> str:
 def role_of(node: exp.Expr) -> Role | None:
     function = FUNCTIONS.get(call_name(node).lower()) if isinstance(node, exp.Anonymous) else None
     return function.role if function else None
+
+
+def join_role(node: exp.Expr) -> JoinRole | Related | None:
+    """How the node can drive an indexed join, if it calls a spatial predicate or a distance."""
+    function = FUNCTIONS.get(call_name(node).lower())
+    return function.join if function else None
 
 
 def integer(value: int) -> exp.Expr:

@@ -7,7 +7,7 @@ import numpy as np
 from coconino.join.condition import Condition, Test
 from coconino.join.index import TREES, Index, Keys
 from coconino.spatial import FUNCTIONS
-from coconino.spatial.topics.predicates import RELATIONS
+from coconino.spatial.join_roles import Related
 from coconino.types import DoubleType, GeometryType
 from fuzz.guards import checking_bounds, guarded, is_error, note, outcomes, shown
 from fuzz.values import EXTREMES, odd_shape, wkb
@@ -16,6 +16,9 @@ from fuzz.values import EXTREMES, odd_shape, wkb
 def _side(rng, count):
     kind, extremes = rng.choice([1, 3, None, None]), rng.random() < 0.7
     return [wkb(odd_shape(rng, extremes, kind=kind), rng.choice([0, 0, 4326])) for _ in range(count)]
+
+
+RELATIONS = {each.name: each.join.relation for each in FUNCTIONS.values() if isinstance(each.join, Related)}
 
 
 def _pairwise(name, pairs):

@@ -185,4 +185,4 @@ class SpatialSession:
         return explain(plan, execution)
 
     def _plan(self, query: exp.Select) -> Plan:
-        return make_plan(query, SedonaConf(self.engine.spark.conf), self.engine.result_types)
+        return make_plan(query, SedonaConf(self.engine.spark.conf), self.engine.type_inference())

@@ -1,4 +1,4 @@
-"""Write a resolved tree as DuckDB's SQL: our own functions and sources here, and Spark's in `semantics`."""
+"""Write a resolved tree as DuckDB's SQL: spatial calls and sources here, and the rest in `sql/translation`."""
 
 import functools
 import re
@@ -16,23 +16,18 @@ from coconino.join.index import PROBES
 from coconino.join.prefilter import PREFILTER
 from coconino.planner.joins.join_sql import PREFILTER_NAME, probe_name
 from coconino.planner.rules.prune import prune_columns
-from coconino.spatial import FUNCTIONS, Function, Overload
+from coconino.spatial import FUNCTIONS
 from coconino.spatial.declaration import Role
+from coconino.spatial.overloads import choose
 from coconino.sql import facts
 from coconino.sql.builtins.aggregates import Use
 from coconino.sql.builtins.casts.cast import cast
-from coconino.sql.builtins.declaration import PLANNER_CALLS
 from coconino.sql.builtins.values import (
-    BOOLEAN,
-    DOUBLE,
     INTEGERS,
     LONG,
     MODE,
-    STRING,
-    VOID,
     Mode,
     Value,
-    is_number,
     listed,
 )
 from coconino.sql.duckdb_text import quote_name
@@ -40,7 +35,7 @@ from coconino.sql.relations import sources_of
 from coconino.sql.translation.expressions import distinct
 from coconino.sql.translation.nullability import Nullability
 from coconino.sql.translation.queries import Queries
-from coconino.sql.trees import BARRIER, PYTHON_CALL, ROW_ID, every
+from coconino.sql.trees import every
 from coconino.types import ArrayType, DataType
 
 _PROBES = {probe_name(test): Probe(kernel) for test, kernel in PROBES.items()} | {PREFILTER_NAME: Probe(PREFILTER)}
@@ -51,7 +46,7 @@ Describe = Callable[[DuckSource], Mapping[str, Any]]  # DuckDB's type for each c
 
 class Translation(NamedTuple):
     sql: str
-    functions: dict[str, list[Implementation]]  # to register before it can run
+    functions: dict[str, Implementation]  # to register before it can run
     sources: list[DuckSource]
     types: list[DataType]  # of its columns
     nullable: Callable[[], list[bool]]  # whether each can hold NULL, which only a schema needs
@@ -72,7 +67,7 @@ def translate(query: exp.Select, describe: Describe, mode: Mode) -> Translation:
 class _Writer(Queries):
     def __init__(self, describe: Describe) -> None:
         super().__init__()
-        self.functions: dict[str, list[Implementation]] = {}
+        self.functions: dict[str, Implementation] = {}
         self.sources: list[DuckSource] = []
         self._describe = describe
 
@@ -82,64 +77,41 @@ class _Writer(Queries):
         return f"{self.sources[-1].sql} AS t{len(self.sources)}"
 
     def stored_column(self, node: exp.Expr) -> Value:
-        """It stands only in the select list directly above its table."""
-        kind = self._describe(self.sources[-1])[node.name.lower()]
+        source = self.sources[-1]
+        duckdb_type = self._describe(source)[node.name.lower()]
         sql = f"t{len(self.sources)}.{quote_name(node.name)}"
-        return Value(
-            f"CAST({sql} AS {stand_in(kind)})" if stand_in(kind) else sql,
-            stored_type(self.sources[-1], node.name, kind),
-        )
+        if replacement := stand_in(duckdb_type):
+            sql = f"CAST({sql} AS {replacement})"
+        return Value(sql, stored_type(source, node.name, duckdb_type))
 
-    def catalog_call(self, node: exp.Expr, use: Use) -> Value:
-        name, (use, arguments) = node.name.lower(), distinct(use, node.expressions)
-        values = self.values(arguments)
-        if name == BARRIER:
-            return values[0]
-        if name in PLANNER_CALLS:
-            return PLANNER_CALLS[name](*values)
-        if name.startswith(PYTHON_CALL):
-            return Value(f"{name}({listed(values)})", facts.RESULT_TYPE.of(node))
-        if name == ROW_ID:
-            return Value("(row_number() OVER ())", LONG)
+    def spatial_call(self, node: exp.Expr, use: Use) -> Value:
+        use, arguments = distinct(use, node.expressions)
+        name, values = node.name.lower(), self.values(arguments)
         if name in _PROBES:
-            self.functions[name] = [_PROBES[name]]
-            return Value(f"{name}({listed(values)})", _PROBES[name].result)
+            return self._probe(name, _PROBES[name], values)
         if name == TAKE:
-            name += "_" + re.sub(r"\W", "_", facts.RESULT_TYPE.of(node).simpleString())
-            self.functions[name] = [Probe(take_kernel(facts.RESULT_TYPE.of(node)), fills_vector=True)]
-            return Value(f"{name}({listed(values)})", facts.RESULT_TYPE.of(node))
+            result = facts.RESULT_TYPE.of(node)
+            name += "_" + re.sub(r"\W", "_", result.simpleString())
+            return self._probe(name, Probe(take_kernel(result), fills_vector=True), values)
         function = FUNCTIONS[name]
-        self.functions[FUNCTION_PREFIX + name] = list(function.forms)
-        form = _best_form(function, values)
-        given = listed(map(_argument, values, form.types))
-        sql = (
-            use.call(FUNCTION_PREFIX + name, given)
-            if function.role is Role.AGGREGATE
-            else f"{FUNCTION_PREFIX}{name}({given})"
-        )
-        return Value(sql, form.result)
+        overload = choose(function, [value.type for value in values])
+        # Each overload has its own name, so DuckDB's binder has no choice to make, and no other is compiled.
+        name = f"{FUNCTION_PREFIX}{name}_{function.forms.index(overload)}"
+        self.functions[name] = overload
+        given = listed(map(_argument, values, overload.types))
+        return Value(use.call(name, given) if function.role is Role.AGGREGATE else f"{name}({given})", overload.result)
 
-
-def _misfit(given: DataType, wanted: DataType) -> int:
-    if isinstance(given, ArrayType) and isinstance(wanted, ArrayType):
-        return _misfit(given.elementType, wanted.elementType)
-    if given in (wanted, VOID):
-        return 0
-    if is_number(wanted) and (is_number(given) or given == STRING):
-        return 3 if given == STRING else 1 if (given in INTEGERS) == (wanted in INTEGERS) else 2
-    return 100
-
-
-def _best_form(function: Function, values: list[Value]) -> Overload:
-    """If none fits, DuckDB's binder says so."""
-    fitting = [form for form in function.forms if len(form.parameters) == len(values)]
-    return min(fitting, key=lambda form: sum(map(_misfit, (value.type for value in values), form.types)))
+    def _probe(self, name: str, probe: Probe, values: list[Value]) -> Value:
+        self.functions[name] = probe
+        return Value(f"{name}({listed(values)})", probe.result)
 
 
 def _argument(value: Value, wanted: DataType) -> Value:
-    """Spark casts a string to a number or a flag. A NULL gets a type so that DuckDB can choose a form."""
-    is_scalar = (wanted in (DOUBLE, LONG, BOOLEAN) and value.type == STRING) or (
-        wanted == DOUBLE and is_number(value.type)
-    )
-    is_untyped = value.type == VOID or (value.type == ArrayType(VOID) and isinstance(wanted, ArrayType))
-    return cast(value, wanted) if is_scalar or is_untyped else value
+    """A value in its parameter's type, with Spark's meaning of the cast."""
+    return value if _fits_as_it_is(value.type, wanted) else cast(value, wanted)
+
+
+def _fits_as_it_is(given: DataType, wanted: DataType) -> bool:
+    if isinstance(given, ArrayType) and isinstance(wanted, ArrayType):
+        return _fits_as_it_is(given.elementType, wanted.elementType)
+    return given == wanted or (given in INTEGERS and wanted == LONG)  # DuckDB widens whole numbers itself

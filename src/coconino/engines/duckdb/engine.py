@@ -24,6 +24,7 @@ from coconino.sql.builtins.in_python import PythonFunction
 from coconino.sql.builtins.times.zones import duckdb_name, not_a_zone
 from coconino.sql.builtins.values import MACROS, Mode, type_sql
 from coconino.sql.duckdb_text import quote_text
+from coconino.sql.inference import TypeInference
 from coconino.temporal.zones import time_zone
 from coconino.types import DataType
 
@@ -103,12 +104,19 @@ class DuckDBEngine:
             return require_gathering(self._registry), pool() if pool else 0
 
         translation = translate(query, self._describe, Mode(self.ansi, self._time_zone, gatherer, self._define))
-        for name, implementations in translation.functions.items():
-            self._registry.require(name, implementations)
+        for name, implementation in translation.functions.items():
+            self._registry.require(name, implementation)
         for source in translation.sources:
             if source.arrow:
                 cursor.register(*source.arrow)
         return translation
+
+    def type_inference(self) -> TypeInference:
+        """A new one, for one query."""
+        return TypeInference(self.ansi, describe=self._column_type)
+
+    def _column_type(self, source: DuckSource, name: str) -> DataType:
+        return stored_type(source, name, self._describe(source)[name.lower()])
 
     def result_types(self, query: exp.Select) -> list[DataType]:
         return self.result_columns(query)[0]

@@ -12,22 +12,12 @@ import pyarrow as pa
 from coconino import errors
 from coconino.engines.duckdb.dialect import FUNCTION_PREFIX
 from coconino.formats.csv.errors import csv_error
-from coconino.join.condition import Test
-from coconino.planner.joins.join_sql import PREFILTER_NAME, probe_name
-from coconino.spatial import FUNCTIONS
-from coconino.spatial.declaration import wrong_types
-from coconino.spatial.topics.internal import BYTE_SIZE, FIRST_VERTEX, Z_ORDER
 from coconino.sql.builtins.values import FAILURE_MARK
 from coconino.sql.dialect.limits import TOO_DEEP
 from coconino.sql.duckdb_text import ALIASES
 from coconino.sql.trees import without_numbers
-from coconino.types import GeographyType
 
 _SPATIAL_NAMES = {alias: kind.typeName() for kind, alias in ALIASES.items()}
-_TYPE_NAMES = {**_SPATIAL_NAMES, "VARCHAR": "string", "BLOB": "binary", "INTEGER": "int", '"NULL"': "void"}
-_WRONG_TYPES = re.compile(rf"No function matches .* '\"?{FUNCTION_PREFIX}(\w+)\"?\((.*)\)'")
-_JOIN_CALLS = "|".join((PREFILTER_NAME, FIRST_VERTEX, BYTE_SIZE, Z_ORDER, *map(probe_name, Test)))
-_JOINED_GEOGRAPHY = re.compile(rf"No function matches .*(?:{_JOIN_CALLS}).*{ALIASES[GeographyType()]}")
 _FAILURE = re.compile(rf"{FAILURE_MARK}((?:[0-9A-F]{{2}})*)")
 UNEXPECTED = "The embedded engine could not run this query: "  # before a message of DuckDB's that we do not know
 _NO_FUNCTION = re.compile(r"Function with name \"?(.*?)\"? does not exist")
@@ -76,14 +66,7 @@ def _renamed(text: str, names: dict[str, str]) -> str:
     return text
 
 
-def _wrong_call(text: str) -> errors.CoconinoError | None:
-    if _JOINED_GEOGRAPHY.search(text):
-        return errors.AnalysisException(
-            "This join was planned for geometries, and its columns are geographies. ST_KNN takes only geometries. "
-            "In another condition, write ST_GeomToGeography(ST_GeogToGeometry(column)) to make the type known."
-        )
-    if (found := _WRONG_TYPES.search(text)) and found[1] in FUNCTIONS:
-        return wrong_types(FUNCTIONS[found[1]], _renamed(found[2].replace("_LITERAL", ""), _TYPE_NAMES).lower())
+def _missing_function(text: str) -> errors.CoconinoError | None:
     found = _NO_FUNCTION.search(text)
     return errors.AnalysisException(f"There is no function {found[1]}.") if found else None
 
@@ -92,7 +75,7 @@ def _translated(error: Exception) -> errors.CoconinoError:
     text = str(error)
     is_static = isinstance(error, (duckdb.BinderException, duckdb.CatalogException, duckdb.ParserException))
     kind = errors.AnalysisException if is_static else errors.ExecutionError
-    if (ours := errors.decode(text) or csv_error(text) or (_wrong_call(text) if is_static else None)) is not None:
+    if (ours := errors.decode(text) or csv_error(text) or (_missing_function(text) if is_static else None)) is not None:
         return ours
     if failure := _FAILURE.search(text):
         return errors.ExecutionError(bytes.fromhex(failure[1]).decode())

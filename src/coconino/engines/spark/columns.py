@@ -19,6 +19,7 @@ from coconino.spatial import FUNCTIONS
 from coconino.sql import facts
 from coconino.sql.dialect.parsing import SPARK, literal, parse
 from coconino.sql.dialect.text_settings import quoting_of, with_variables
+from coconino.sql.inference import TypeInference
 from coconino.sql.naming.expressions import default_name
 from coconino.sql.resolving.crs_arguments import varying_systems
 from coconino.sql.resolving.spatial_calls import BINDABLE, bind_call
@@ -80,7 +81,7 @@ class Columns:
         def udf_call(fused: Fused, node: exp.Expr) -> exp.Expr:
             name = self._engine.udf_name(fused, is_volatile_call(node))
             inputs: list[exp.Expr] = []
-            Fuser(node, {}).fuse(node, inputs)
+            Fuser({}).fuse(node, inputs)
             meaning = exp.Paren(this=node.copy())
             for each in list(meaning.walk(prune=lambda each: each in inputs)):
                 if each in inputs:
@@ -93,7 +94,9 @@ class Columns:
         holder = exp.Paren(this=tree)
         for node in [each for each in holder.walk() if call_name(each) == BARRIER][::-1]:
             node.replace(exp.Coalesce(this=node.expressions[0], expressions=[_BARRIER_MARK.copy()]))
-        return Fuser(holder, {}).replace_calls(holder.this, udf_call)
+        # Columns are not resolved yet, so their types are unknown, and executors make the choices that depend on them.
+        TypeInference(ansi=True).note_result_types(holder)
+        return Fuser({}).replace_calls(holder.this, udf_call)
 
     def rewrite(self, text: str) -> str:
         """A SQL expression with spatial calls in it, as Spark can run it, under the name that it would have had."""

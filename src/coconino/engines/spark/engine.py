@@ -19,11 +19,13 @@ from coconino.engines.spark.dialect import adapt, spark_text
 from coconino.engines.spark.fusion import Fused, Fuser, is_fusable, known_value
 from coconino.engines.spark.shipping import OnExecutor, Parcel
 from coconino.engines.spark.sources import SparkSource, measure, source_of
+from coconino.engines.spark.type_probe import probed_type
 from coconino.engines.spark.types import as_stored, from_spark, to_spark
 from coconino.planner.statistics import for_types
 from coconino.sql import facts
 from coconino.sql.dialect.parsing import SPARK
-from coconino.sql.engine_types import learn_result_types
+from coconino.sql.dialect.text_settings import is_on
+from coconino.sql.inference import TypeInference
 from coconino.sql.relations import Relation
 from coconino.sql.trees import aliased, call, fresh, identifier, is_volatile, references, unwrapped
 from coconino.types import DataType
@@ -127,8 +129,10 @@ class SparkEngine:
         self._fold_subqueries(query, indexes)
         return self._analysed(query, indexes)
 
-    def result_types(self, query: exp.Select, indexes: Mapping[int, Parcel] | None = None) -> list[DataType | None]:
-        return [from_spark(each.dataType) for each in self.schema(query, indexes)]
+    def type_inference(self, indexes: Mapping[int, Parcel] | None = None) -> TypeInference:
+        """A new one, for one query."""
+        ansi = is_on(self.spark.conf, "spark.sql.ansi.enabled", True)
+        return TypeInference(ansi, ask=lambda node: probed_type(node, lambda probe: self.schema(probe, indexes)))
 
     def schema(self, query: exp.Select, indexes: Mapping[int, Parcel] | None = None) -> Any:
         """The names and types of a query's columns. It runs nothing."""
@@ -137,9 +141,9 @@ class SparkEngine:
 
     def _analysed(self, query: exp.Select, indexes: Mapping[int, Parcel]) -> Any:
         """The DataFrame for a query, whose tree is used up."""
-        learn_result_types(query, lambda probe: self.result_types(probe, indexes))
+        self.type_inference(indexes).note_result_types(query)
         query = adapt(query)
-        fuser = Fuser(query, indexes)
+        fuser = Fuser(indexes)
         tree = fuser.replace_calls(
             query, lambda fused, node: call(self.udf_name(fused, is_volatile_call(node)), *fused.inputs)
         )

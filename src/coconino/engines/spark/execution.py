@@ -99,7 +99,7 @@ class SparkExecution:
 
     def _ingredients(self, side: Input) -> _Ingredients:
         query, inputs = side.query.copy(), list[exp.Expr](map(column, side.payload))
-        values, fuser = {each.alias_or_name: each.unalias() for each in query.expressions}, Fuser(query, self._indexes)
+        values, fuser = {each.alias_or_name: each.unalias() for each in query.expressions}, Fuser(self._indexes)
         is_stored = isinstance(sources(query)[0], exp.Table)
         names = [name for key in side.keys for name in key]
         programs = [name and fuser.fuse(column(name) if is_stored else values[name], inputs) for name in names]

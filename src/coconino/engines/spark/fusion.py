@@ -1,6 +1,5 @@
 """Cut each largest spatial expression out of a tree, as a program and the ordinary expressions that feed it."""
 
-import dataclasses
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -11,12 +10,21 @@ from coconino.engines.spark import program
 from coconino.engines.spark.shipping import Parcel
 from coconino.planner.joins.radius import constant
 from coconino.spatial import FUNCTIONS
-from coconino.spatial.overloads import choose
-from coconino.sql.inference import Kinds, literal_kind
+from coconino.spatial.overloads import choose, widest
+from coconino.spatial.spatial_types import SPATIAL_TYPES
+from coconino.sql import facts
 from coconino.sql.trees import call_name, fresh, grouped, is_null, is_volatile, unwrapped
 from coconino.types import DataType
 
 _ARITHMETIC: dict[type, str] = {exp.Add: "add", exp.Sub: "subtract", exp.Mul: "multiply", exp.Div: "divide"}
+_CONSTANT_TYPES = (
+    types.NullType,
+    types.BooleanType,
+    types.NumericType,
+    types.StringType,
+    types.BinaryType,
+    types.SpatialType,
+)
 
 
 def is_fusable(node: exp.Expr) -> bool:
@@ -30,16 +38,30 @@ class Fused(NamedTuple):
     inputs: list[exp.Expr]
 
 
-class Fuser:
-    def __init__(self, root: exp.Expr, indexes: Mapping[int, Parcel]) -> None:
-        self._indexes, self._kinds = indexes, Kinds(root)
-        self._kinds.settle()
+def _result_type(node: exp.Expr) -> DataType:
+    """The type of a fusable call, which Spark must be told in advance. An argument of unknown type is a geometry."""
+    if (function := FUNCTIONS.get(call_name(node).lower())) is None:
+        return program.PROBE_RESULT
+    noted = facts.RESULT_TYPE.get(node)
+    return choose(function, [None] * len(node.expressions)).result if noted is None else noted
 
-    def _result(self, node: exp.Expr) -> DataType:
-        """A UDF's result type, which is all that must be known in advance. Known wrong arguments are refused."""
-        if (function := FUNCTIONS.get(call_name(node).lower())) is None:
-            return program.PROBE_RESULT
-        return choose(function, [self._kinds.of(each) for each in node.expressions]).result
+
+def _is_spatial_double(node: exp.Expr) -> bool:
+    """Whether the node is arithmetic on a spatial function's double, in which Spark would raise no error of its own."""
+    node = unwrapped(node)
+    if type(node) not in _ARITHMETIC or (isinstance(node, exp.Div) and not constant(node.expression)):
+        return False
+    return any(
+        _is_spatial_double(side) or (is_fusable(side) and _result_type(side) == types.DoubleType())
+        for side in (unwrapped(node.this), unwrapped(node.expression))
+    )
+
+
+class Fuser:
+    """Makes programs from a tree on which `TypeInference.note_result_types` has run. `indexes` are by their handles."""
+
+    def __init__(self, indexes: Mapping[int, Parcel]) -> None:
+        self._indexes = indexes
 
     def fuse(self, node: exp.Expr, inputs: list[exp.Expr]) -> program.Node:
         """The program for `node`. What it needs from Spark is added to `inputs`."""
@@ -53,30 +75,15 @@ class Fuser:
             )
         if is_fusable(node):
             return program.Apply(call_name(node), tuple(self.fuse(each, inputs) for each in node.expressions))
-        if (
-            isinstance(node, exp.Array)
-            and node.expressions
-            and any(is_fusable(unwrapped(each)) for each in node.expressions)
-        ):
+        if isinstance(node, exp.Array) and any(is_fusable(unwrapped(each)) for each in node.expressions):
             return program.MakeArray(tuple(self.fuse(each, inputs) for each in node.expressions))
-        if self._is_spatial_double(node):
+        if _is_spatial_double(node):
             operands = self.fuse(node.this, inputs), self.fuse(node.expression, inputs)
             return program.Arithmetic(_ARITHMETIC[type(node)], operands)
         if node not in inputs or is_volatile(node):
             inputs.append(node.copy())
-            return program.Input(len(inputs) - 1, self._kinds.of(node))
-        return program.Input(inputs.index(node), self._kinds.of(node))
-
-    def _is_spatial_double(self, node: exp.Expr) -> bool:
-        """Arithmetic on a spatial function's double, in which Spark would raise no error of its own."""
-        node = unwrapped(node)
-        if type(node) not in _ARITHMETIC or (isinstance(node, exp.Div) and not constant(node.expression)):
-            return False
-        sides = [unwrapped(node.this), unwrapped(node.expression)]
-        return any(
-            self._is_spatial_double(each) or (is_fusable(each) and self._kinds.of(each) == types.DoubleType())
-            for each in sides
-        )
+            return program.Input(len(inputs) - 1)
+        return program.Input(inputs.index(node))
 
     def replace_calls(self, root: exp.Expr, udf_call: Callable[[Fused, exp.Expr], exp.Expr]) -> exp.Expr:
         """Put `udf_call(fused, original)` in the place of each largest spatial expression."""
@@ -85,9 +92,9 @@ class Fuser:
         guards = [_guard(node) for node in pending]
         for node, guard in zip(pending, guards):
             inputs: list[exp.Expr] = []
-            body, result = self.fuse(node, inputs), self._result(node)
+            body, result = self.fuse(node, inputs), _result_type(node)
             if guard is not None:
-                body = program.Guarded(program.Input(len(inputs), None), body)
+                body = program.Guarded(program.Input(len(inputs)), body)
                 inputs.append(guard)
             # A call with no argument would not learn how many rows there are.
             inputs = [self.replace_calls(each, udf_call) for each in inputs] or [exp.true()]
@@ -99,25 +106,38 @@ def _outermost(root: exp.Expr) -> Iterator[exp.Expr]:
     return filter(is_fusable, root.walk(prune=is_fusable))
 
 
-def known_value(value: Any, kind: DataType | None) -> exp.Expr | None:
+def known_value(value: Any, data_type: DataType | None) -> exp.Expr | None:
     """An argument that stands for a value from Spark, if a program can hold one of its type."""
-    if kind is None or isinstance(kind, (types.ArrayType, types.StructType)):
+    if data_type is None or not isinstance(data_type, _CONSTANT_TYPES):
         return None
-    if isinstance(value, (types.Box2D, types.Box3D)):
-        value = dataclasses.astuple(value)
+    if isinstance(data_type, types.SpatialType) and value is not None:
+        if not isinstance(value, SPATIAL_TYPES[data_type].python_class):  # it is of Spark's own GEOMETRY
+            return None
+        value = SPATIAL_TYPES[data_type].to_bytes(value)
     node = exp.Placeholder(this=fresh("constant"))
-    node.meta.update(kind=kind, value=value.geometry if isinstance(value, types.Geography) else value)
+    facts.RESULT_TYPE.set(node, data_type)
+    facts.CONSTANT.set(node, value)
     return node
 
 
 def _literal(node: exp.Expr) -> program.Constant | None:
-    if (kind := literal_kind(node)) is None:
-        return None
+    """The constant that a node spells out, if it does. Any whole number is a bigint, and any other a double."""
+    if isinstance(node, exp.Placeholder) and (data_type := facts.RESULT_TYPE.get(node)) is not None:
+        return program.Constant(facts.CONSTANT.get(node), widest(data_type))
+    if isinstance(node, exp.Null):
+        return program.Constant(None, types.NullType())
+    if isinstance(node, exp.Boolean):
+        return program.Constant(node.this, types.BooleanType())
     if isinstance(node, exp.HexString):
-        return program.Constant(bytes.fromhex("0" * (len(node.name) % 2) + node.name), kind)
-    if isinstance(node, exp.Placeholder):
-        return program.Constant(node.meta["value"], kind)
-    return program.Constant(constant(node) if kind == types.DoubleType() else node.to_py(), kind)
+        return program.Constant(bytes.fromhex("0" * (len(node.name) % 2) + node.name), types.BinaryType())
+    if node.is_string:
+        return program.Constant(node.name, types.StringType())
+    if node.is_int and abs(int(node.to_py())) < 1 << 63:
+        return program.Constant(node.to_py(), types.LongType())
+    if isinstance(node, exp.Cast) and not node.is_type(exp.DType.DOUBLE):
+        return None
+    number = constant(node)
+    return None if number is None else program.Constant(number, types.DoubleType())
 
 
 def _is_not_true(condition: exp.Expr) -> exp.Expr:

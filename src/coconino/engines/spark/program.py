@@ -15,11 +15,12 @@ from coconino.join.index import Keys
 from coconino.native.arrow import from_numpy
 from coconino.spatial import FUNCTIONS
 from coconino.spatial.evaluation import evaluate
-from coconino.spatial.overloads import NUMBER_TYPES, UntypedBytes, accepts, choose
+from coconino.spatial.overloads import UntypedBytes, accepts, choose
+from coconino.spatial.spatial_types import SPATIAL_TYPES
 from coconino.spatial.values import arrow_type, bitmap, to_arrow
 from coconino.types import DataType
 
-_SPATIAL_FIELDS = {kind.typeName(): kind for kind in types.SPATIAL_TYPES[1:]}
+_SPATIAL_FIELDS = {data_type.typeName(): data_type for data_type in SPATIAL_TYPES if data_type != types.GeometryType()}
 
 
 class Value(NamedTuple):
@@ -49,7 +50,7 @@ def converted(value: Value, wanted: DataType) -> pa.Array:
         return _call("ST_GeomFromWKB", Value(array, types.BinaryType()), rows=len(array)).array
     if array.type == arrow_type(wanted):
         return array
-    if wanted not in NUMBER_TYPES:
+    if not isinstance(wanted, (types.NumericType, types.BooleanType)):
         return array.cast(arrow_type(wanted))
     try:
         # Decimals go through text, because Arrow's own cast is not correctly rounded.
@@ -67,18 +68,18 @@ def _from_spark_geometry(array: pa.Array) -> Value:
     return labelled._replace(kind=types.GeographyType()) if is_geography else labelled
 
 
-def _received(array: pa.Array, hint: DataType | None) -> Value:
+def _received(array: pa.Array) -> Value:
     kind = array.type
     if pa.types.is_list(kind) or pa.types.is_large_list(kind):
         array = pa.concat_arrays([array]) if array.offset else array
-        members = _received(array.values, getattr(hint, "elementType", None))
+        members = _received(array.values)
         return Value(_with_members(array, members.array), types.ArrayType(members.kind))
     if pa.types.is_struct(kind) and kind.names == ["srid", "wkb"]:
         return _from_spark_geometry(array)
     if pa.types.is_struct(kind) and len(kind) == 1 and kind.names[0] in _SPATIAL_FIELDS:
         return Value(array.flatten()[0], _SPATIAL_FIELDS[kind.names[0]])
     if pa.types.is_binary(kind) or pa.types.is_large_binary(kind):
-        return Value(array, types.BinaryType() if hint == types.BinaryType() else UntypedBytes())
+        return Value(array, UntypedBytes())
     for test, ours in (
         (pa.types.is_null, types.NullType),
         (pa.types.is_boolean, types.BooleanType),
@@ -97,11 +98,10 @@ def repeated(array: pa.Array, rows: int) -> pa.Array:
 
 @dataclass(frozen=True)
 class Input:
-    place: int
-    hint: DataType | None
+    position: int
 
     def run(self, batch: Sequence[pa.Array], rows: int) -> Value:
-        return _received(batch[self.place], self.hint)
+        return _received(batch[self.position])
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,8 @@ class Constant:
     def run(self, batch: Sequence[pa.Array], rows: int) -> Value:
         if self.value is None:
             return Value(pa.nulls(1, arrow_type(self.kind)), self.kind)
-        return Value(to_arrow([self.value], self.kind), self.kind)
+        stored_as = types.BinaryType() if isinstance(self.kind, types.SpatialType) else self.kind
+        return Value(to_arrow([self.value], stored_as), self.kind)
 
 
 @dataclass(frozen=True)
@@ -160,7 +161,7 @@ class Guarded:
     body: "Node"
 
     def run(self, batch: Sequence[pa.Array], rows: int) -> Value:
-        taken = pc.fill_null(batch[self.guard.place].cast(pa.bool_()), False)
+        taken = pc.fill_null(batch[self.guard.position].cast(pa.bool_()), False)
         flags = taken.to_numpy(zero_copy_only=False)
         if not flags.any():
             return Value(pa.nulls(rows), types.NullType())
@@ -201,6 +202,6 @@ def keys_of(geometry: Node, radius: Node | None, batch: Sequence[pa.Array], rows
 
 def places_read(node: object) -> set[int]:
     if isinstance(node, Input):
-        return {node.place}
+        return {node.position}
     parts = node if isinstance(node, tuple) else vars(node).values() if isinstance(node, Node) else ()
     return {place for part in parts for place in places_read(part)}

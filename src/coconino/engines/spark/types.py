@@ -1,36 +1,25 @@
-"""Our types as Spark's. A spatial type is a Python UDT over its bytes."""
+"""Convert between our types and Spark's. Each declared spatial type is a Python UDT over its bytes."""
 
 from typing import Any, ClassVar
 
 import pyarrow as pa
-import shapely
 from pyspark.sql import types as spark
 
 from coconino import types
 from coconino.crs.srids import register_definitions
 from coconino.formats.parquet.notes import DEFINITIONS_KEY
 from coconino.native.arrow import storage_type
-from coconino.spatial.kernel_calls import kernel_of
-from coconino.spatial.values import from_python, to_arrow, to_python
-
-
-def _checked_bytes(value: Any) -> bytes:
-    """Shapely can hold an empty ring, or collections nested without limit, and a geometry value cannot."""
-    shape, stored = getattr(value, "geometry", value), from_python(value)
-    has_holes = isinstance(shape, shapely.Polygon) and len(shape.interiors)
-    if has_holes or isinstance(shape, (shapely.MultiPolygon, shapely.GeometryCollection)):
-        return kernel_of("ST_GeomFromWKB")(to_arrow([stored], types.BinaryType()))[0].as_py()
-    return stored
+from coconino.spatial.spatial_types import SPATIAL_TYPES
 
 
 class SpatialUDT(spark.UserDefinedType):
     """A UDF sees only the storage of a UDT, so all but geometry are a struct whose one field names the type."""
 
-    kind: ClassVar[types.DataType]
+    data_type: ClassVar[types.DataType]
 
     @classmethod
     def sqlType(cls) -> Any:
-        return spark.StructType().add(cls.kind.typeName(), spark.BinaryType())
+        return spark.StructType().add(cls.typeName(), spark.BinaryType())
 
     @classmethod
     def module(cls) -> str:
@@ -38,52 +27,49 @@ class SpatialUDT(spark.UserDefinedType):
 
     @classmethod
     def typeName(cls) -> str:
-        return cls.kind.typeName()
+        return cls.data_type.typeName()
 
     def simpleString(self) -> str:
         return self.typeName()
 
     def serialize(self, value: Any) -> Any:
-        return (_checked_bytes(value),)
+        return (SPATIAL_TYPES[self.data_type].to_checked_bytes(value),)
 
     def deserialize(self, stored: Any) -> Any:
-        return to_python(self.kind, bytes(stored[0]))
+        return SPATIAL_TYPES[self.data_type].from_bytes(bytes(stored[0]))
 
 
 class GeometryUDT(SpatialUDT):
-    kind = types.GeometryType()
+    """A geometry is bare bytes, as in GeoParquet."""
+
+    data_type = types.GeometryType()
 
     @classmethod
     def sqlType(cls) -> Any:
         return spark.BinaryType()
 
     def serialize(self, value: Any) -> Any:
-        return _checked_bytes(value)
+        return super().serialize(value)[0]
 
     def deserialize(self, stored: Any) -> Any:
-        return to_python(self.kind, bytes(stored))
+        return super().deserialize((stored,))
 
 
-class GeographyUDT(SpatialUDT):
-    kind = types.GeographyType()
+def _udt_class(data_type: types.DataType) -> type[SpatialUDT]:
+    if data_type == GeometryUDT.data_type:
+        return GeometryUDT
+    name = f"{type(data_type).__name__.removesuffix('Type')}UDT"
+    return type(name, (SpatialUDT,), {"data_type": data_type, "__module__": __name__})
 
 
-class Box2DUDT(SpatialUDT):
-    kind = types.Box2DType()
-
-
-class Box3DUDT(SpatialUDT):
-    kind = types.Box3DType()
-
-
-_UDTS = {udt.kind: udt for udt in (GeometryUDT, GeographyUDT, Box2DUDT, Box3DUDT)}
-_PLAIN = ("NullType", "BooleanType", "LongType", "DoubleType", "StringType", "BinaryType")
+_UDTS = {data_type: _udt_class(data_type) for data_type in SPATIAL_TYPES}
+# Users' Parquet files name these classes, such as GeographyUDT and Box2DUDT, and Spark looks for them in this module.
+globals().update({udt.__name__: udt for udt in _UDTS.values()})
 
 
 def let_spark_infer_spatial_types() -> None:
-    classes = shapely.geometry.base.BaseGeometry, types.Geography, types.Box2D, types.Box3D
-    for values, udt in zip(classes, _UDTS.values()):
-        values.__UDT__ = udt()  # type: ignore[union-attr]
+    for data_type, declaration in SPATIAL_TYPES.items():
+        declaration.python_class.__UDT__ = _UDTS[data_type]()  # type: ignore[attr-defined]
 
 
 def to_spark(kind: types.DataType) -> Any:
@@ -98,20 +84,29 @@ def to_spark(kind: types.DataType) -> Any:
     return getattr(spark, type(kind).__name__)(**vars(kind))
 
 
-def from_spark(kind: Any) -> types.DataType | None:
-    """As much of a type as choosing an overload needs. None stands for any that does not matter to it."""
-    if isinstance(kind, SpatialUDT):
-        return kind.kind
-    if isinstance(kind, (spark.GeometryType, spark.GeographyType)):
-        return getattr(types, type(kind).__name__)()
-    if isinstance(kind, spark.ArrayType):
-        return (member := from_spark(kind.elementType)) and types.ArrayType(member)
-    if isinstance(kind, spark.StructType):
-        known = [(each.name, from_spark(each.dataType)) for each in kind]
-        return types.StructType([types.StructField(name, member) for name, member in known if member is not None])
-    if isinstance(kind, spark.NumericType):
-        return types.LongType() if isinstance(kind, spark.IntegralType) else types.DoubleType()
-    return getattr(types, type(kind).__name__)() if type(kind).__name__ in _PLAIN else None
+def from_spark(spark_type: Any) -> types.DataType | None:
+    """Our type for one of Spark's. None if it is, or holds, a type that only Spark has."""
+    if isinstance(spark_type, SpatialUDT):
+        return spark_type.data_type
+    if isinstance(spark_type, spark.ArrayType):
+        member = from_spark(spark_type.elementType)
+        return None if member is None else types.ArrayType(member)
+    if isinstance(spark_type, spark.MapType):
+        key, value = from_spark(spark_type.keyType), from_spark(spark_type.valueType)
+        return None if key is None or value is None else types.MapType(key, value)
+    if isinstance(spark_type, spark.StructType):
+        struct = types.StructType()
+        for field in spark_type:
+            if (member := from_spark(field.dataType)) is None:
+                return None
+            struct.add(field.name, member)
+        return struct
+    if isinstance(spark_type, spark.DecimalType):
+        return types.DecimalType(spark_type.precision, spark_type.scale)
+    ours = getattr(types, type(spark_type).__name__, None)
+    if ours is None or isinstance(spark_type, spark.UserDefinedType):
+        return None
+    return ours(spark_type.startField, spark_type.endField) if issubclass(ours, types.AnsiIntervalType) else ours()
 
 
 def has_spatial(kind: Any) -> bool:

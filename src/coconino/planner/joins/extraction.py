@@ -16,7 +16,6 @@ from coconino.planner.joins.stand_ins import with_stand_ins
 from coconino.planner.plan import Input, Key, Lookup, SpatialJoin, UnindexedJoin, preserves
 from coconino.planner.rules.prune import columns_used
 from coconino.planner.sizes import estimate, is_hinted, joined_rows
-from coconino.sql.inference import Kinds
 from coconino.sql.relations import Source
 from coconino.sql.repeatable import may_vary_anywhere
 from coconino.sql.trees import (
@@ -37,7 +36,7 @@ from coconino.sql.trees import (
 )
 
 
-def plan_last_join(query: exp.Select, conf: SedonaConf, kinds: Kinds, name: str) -> SpatialJoin | UnindexedJoin | None:
+def plan_last_join(query: exp.Select, conf: SedonaConf, name: str) -> SpatialJoin | UnindexedJoin | None:
     """Cut out the SELECT's last join as a step of that name, or say why not. None if the join is not a spatial one."""
     node, inputs = query.args["joins"][-1], sources(query)
     owned = {column for source in inputs[:-1] for column in outputs(source)}, set(outputs(inputs[-1]))
@@ -52,7 +51,7 @@ def plan_last_join(query: exp.Select, conf: SedonaConf, kinds: Kinds, name: str)
     is_wanted = is_knn or mode == "all" or (mode == "nonequi" and not has_equality)
     if found and is_alone and is_wanted and references(*terms) <= owned[0] | owned[1]:
         predicate, match = found
-        return _cut_out(query, terms, predicate, with_stand_ins(match, kinds), owned, conf, name)
+        return _cut_out(query, terms, predicate, with_stand_ins(match), owned, conf, name)
     if not is_wanted:
         reason = f"sedona.join.optimizationmode is {mode}" + (" and there is an equality" if mode == "nonequi" else "")
     elif found:

@@ -1,4 +1,8 @@
-"""Recognise the terms of a join condition that an index can search for."""
+"""Recognise the terms of a join condition that an index can search for.
+
+A term becomes one or more searches, which find every pair of rows for which it holds and perhaps others. What a call
+means is in its function's declaration (`spatial/join_roles.py`). A term that is not recognised is left to the engine.
+"""
 
 import math
 import re
@@ -12,25 +16,15 @@ from coconino.geometry.predicates.relations import INTERSECTS
 from coconino.geometry.sphere.great_circle import LEAST_SPHEROID_RADIUS
 from coconino.join.condition import Condition, Test
 from coconino.planner.joins.radius import Bound, constant, radii, upper_bound
+from coconino.spatial.join_roles import JoinRole, Related
 from coconino.spatial.topics.internal import ANCHOR
-from coconino.spatial.topics.predicates import RELATIONS
-from coconino.sql.trees import call, call_name, double, is_volatile, nodes, operands, references, unwrapped
+from coconino.sql import facts
+from coconino.sql.trees import call, double, is_volatile, join_role, nodes, operands, references, unwrapped
+from coconino.types import DataType, GeometryType
 
-# Measures that are never less than the least planar distance, and those that are distances on the globe.
-_PLANAR = {"ST_Distance", "ST_HausdorffDistance", "ST_FrechetDistance", "ST_3DDistance", "ST_MaxDistance"}
-_GEODESIC = {"ST_DistanceSphere", "ST_DistanceSpheroid"}
-_VERTEXWISE = {"ST_OrderingEquals", "ST_EqualsExact"}
-_SPATIAL = {
-    *RELATIONS,
-    *_PLANAR,
-    *_GEODESIC,
-    *_VERTEXWISE,
-    "ST_Disjoint",
-    "ST_DWithin",
-    "ST_3DDWithin",
-    "ST_Relate",
-    "ST_KNN",
-}
+_PLANAR_MEASURES = (JoinRole.DISTANCE, JoinRole.LONGER_DISTANCE)
+_MEASURES = (*_PLANAR_MEASURES, JoinRole.SPHERE_DISTANCE, JoinRole.SPHEROID_DISTANCE)
+_INTERSECTING = Condition(Test.RELATED, INTERSECTS)
 # A DE-9IM pattern in which an interior or a boundary must meet an interior or a boundary.
 _MEETING = re.compile(r"(|.|...|....)[T012]", re.IGNORECASE)
 Owned = tuple[set[str], set[str]]  # the columns of the left and of the right input
@@ -44,6 +38,7 @@ class Search:
     geometries: tuple[exp.Expr, exp.Expr]
     radii: tuple[exp.Expr | None, exp.Expr | None]
     first: int  # the input that supplies the function's first argument
+    key_type: DataType  # of both `geometries`, which `stand_ins` replaces if they are of another type
 
 
 class Match(NamedTuple):
@@ -53,13 +48,9 @@ class Match(NamedTuple):
     exact: bool
 
 
-def is_spatial_test(node: exp.Expr) -> bool:
-    """Whether the node calls a predicate or a distance that an index can search by."""
-    return call_name(node) in _SPATIAL
-
-
 def mentions_spatial(node: exp.Expr | None) -> bool:
-    return node is not None and any(map(is_spatial_test, nodes(node)))
+    """Whether the tree calls a predicate or a distance that an index can search by."""
+    return node is not None and any(map(join_role, nodes(node)))
 
 
 def side_of(value: exp.Expr, owned: Owned) -> int | None:
@@ -69,57 +60,75 @@ def side_of(value: exp.Expr, owned: Owned) -> int | None:
 
 
 def is_equality(term: exp.Expr, owned: Owned) -> bool:
-    return isinstance(term, (exp.EQ, exp.NullSafeEQ)) and {
-        side_of(term.this, owned),
-        side_of(term.expression, owned),
-    } == {0, 1}
+    """Whether the term equates a value of one input with a value of the other, so that a hash join could use it."""
+    if not isinstance(term, (exp.EQ, exp.NullSafeEQ)):
+        return False
+    return {side_of(term.this, owned), side_of(term.expression, owned)} == {0, 1}
 
 
 def best_match(terms: list[exp.Expr], owned: Owned) -> tuple[exp.Expr, Match] | None:
-    """KNN must drive its join. Otherwise fewer searches, and then a predicate, leave the fewest candidates."""
+    """The term that should drive the join, with its searches.
+
+    KNN must drive its join. Otherwise fewer searches, and then a predicate, leave the fewest candidates.
+    """
 
     def cost(entry: tuple[exp.Expr, Match]) -> tuple[bool, int, int, bool]:
         searches, exact = entry[1]
         return searches[0].condition.test != Test.NEAREST, len(searches), searches[0].condition.test, not exact
 
-    found = [(term, match) for term in terms if (match := _nearest(term, owned) or recognise(term, owned))]
+    found = []
+    for term in terms:
+        match = _nearest(term, owned) if join_role(term) is JoinRole.NEAREST else recognise(term, owned)
+        if match:
+            found.append((term, match))
     return min(found, key=cost, default=None)
 
 
 def recognise(term: exp.Expr, owned: Owned) -> Match | None:
+    """The searches for any term but KNN, which cannot stand under another operator."""
     term = unwrapped(term)
     if isinstance(term, (exp.EQ, exp.Is, exp.NullSafeEQ)) and unwrapped(term.expression) == exp.true():
         return recognise(term.this, owned)
     if isinstance(term, exp.Or):
         return _any_of(operands(term, exp.Or), owned)
-    if isinstance(term, exp.Not) and call_name(unwrapped(term.this)) == "ST_Disjoint":
-        return _search(unwrapped(term.this), Condition(Test.RELATED, INTERSECTS), owned)
-    if call_name(term) in RELATIONS:
-        return _search(term, Condition(Test.RELATED, RELATIONS[call_name(term)]), owned)
-    if call_name(term) == "ST_DWithin":
-        return _within_distance(term, owned)
-    if call_name(term) == "ST_3DDWithin":
-        return _near(term, Bound.of(term.expressions[2]), owned, None)
-    if call_name(term) in _VERTEXWISE:
-        return _same_vertices(term, owned)
-    if call_name(term) == "ST_Relate" and len(term.expressions) == 3:
-        pattern = unwrapped(term.expressions[2])
-        meets = pattern.is_string and _MEETING.match(pattern.name)
-        return _search(term, Condition(Test.RELATED, INTERSECTS), owned, exact=False) if meets else None
+    if isinstance(term, exp.Not) and join_role(unwrapped(term.this)) is JoinRole.DISJOINT:
+        return _search(unwrapped(term.this), _INTERSECTING, owned)
     if isinstance(term, exp.Between):
         return None if term.args.get("symmetric") else _at_most(term.this, term.args["high"], owned)
-    if isinstance(term, (exp.LT, exp.LTE, exp.GT, exp.GTE, exp.EQ)):
-        small, large = (
-            (term.expression, term.this) if isinstance(term, (exp.GT, exp.GTE)) else (term.this, term.expression)
-        )
-        if isinstance(term, exp.EQ):
-            return _at_most(small, large, owned) or _at_most(large, small, owned)
-        limit = constant(large)
-        if call_name(unwrapped(small)) == "ST_Distance" and limit is not None and math.isfinite(limit):
-            limit = math.nextafter(limit, -math.inf) if isinstance(term, (exp.LT, exp.GT)) else limit
-            return _search(unwrapped(small), Condition(Test.NEAR), owned, (double(limit), None))
-        return _at_most(small, large, owned)
+    if isinstance(term, exp.EQ):
+        return _at_most(term.this, term.expression, owned) or _at_most(term.expression, term.this, owned)
+    if isinstance(term, (exp.LT, exp.LTE)):
+        return _less(term.this, term.expression, isinstance(term, exp.LT), owned)
+    if isinstance(term, (exp.GT, exp.GTE)):
+        return _less(term.expression, term.this, isinstance(term, exp.GT), owned)
+    return _predicate(term, owned)
+
+
+def _predicate(term: exp.Expr, owned: Owned) -> Match | None:
+    role = join_role(term)
+    if isinstance(role, Related):
+        return _search(term, Condition(Test.RELATED, role.relation), owned)
+    if role is JoinRole.WITHIN_DISTANCE:
+        return _within_distance(term, owned)
+    if role is JoinRole.WITHIN_LONGER_DISTANCE:
+        return _near(term, Bound.of(term.expressions[2]), owned, None)
+    if role is JoinRole.SAME_VERTICES:
+        return _same_vertices(term, owned)
+    if role is JoinRole.DE9IM_PATTERN and len(term.expressions) == 3:
+        pattern = unwrapped(term.expressions[2])
+        if pattern.is_string and _MEETING.match(pattern.name):
+            return _search(term, _INTERSECTING, owned, exact=False)
     return None
+
+
+def _less(small: exp.Expr, large: exp.Expr, is_strict: bool, owned: Owned) -> Match | None:
+    """For `small < large` or `small <= large`. The index itself decides a constant limit on the least distance."""
+    limit = constant(large)
+    if join_role(unwrapped(small)) is not JoinRole.DISTANCE or limit is None or not math.isfinite(limit):
+        return _at_most(small, large, owned)
+    if is_strict:
+        limit = math.nextafter(limit, -math.inf)
+    return _search(unwrapped(small), Condition(Test.NEAR), owned, (double(limit), None))
 
 
 def _search(
@@ -129,13 +138,15 @@ def _search(
     reach: tuple[exp.Expr | None, exp.Expr | None] | None = (None, None),
     exact: bool = True,
 ) -> Match | None:
+    """A search by the first two arguments of a call, if they come from different inputs and there is a `reach`."""
     a, b = (argument.copy() for argument in node.expressions[:2])
     first = side_of(a, owned)
     if reach is None or first is None or side_of(b, owned) != 1 - first:
         return None
     if condition.on_sphere:
         a, b = call("ST_Centroid", a), call("ST_Centroid", b)
-    return Match([Search(condition, (b, a) if first else (a, b), reach, first)], exact)
+    key_type = facts.KEY_TYPE.get(node) or GeometryType()
+    return Match([Search(condition, (b, a) if first else (a, b), reach, first, key_type)], exact)
 
 
 def _any_of(alternatives: list[exp.Expr], owned: Owned) -> Match | None:
@@ -159,7 +170,8 @@ def _near(node: exp.Expr, bound: Bound, owned: Owned, sphere_radius: float | Non
 def _same_vertices(term: exp.Expr, owned: Owned) -> Match | None:
     """Search by first vertices. They leave fewer candidates than whole shapes, and let empty geometries meet too."""
     anchors = call(term.name, *(call(ANCHOR, each.copy()) for each in term.expressions[:2]))
-    return _near(anchors, Bound.of(term.expressions[2] if term.expressions[2:] else double(0.0)), owned, None)
+    tolerance = term.expressions[2] if len(term.expressions) > 2 else double(0.0)
+    return _near(anchors, Bound.of(tolerance), owned, None)
 
 
 def _within_distance(term: exp.Expr, owned: Owned) -> Match | None:
@@ -168,7 +180,11 @@ def _within_distance(term: exp.Expr, owned: Owned) -> Match | None:
     if not flag and (side is not None or not (references(limit) or is_volatile(limit))):
         radius = exp.Cast(this=limit.copy(), to=exp.DataType(this=exp.DType.DOUBLE))
         return _search(term, Condition(Test.NEAR), owned, (None, radius) if side else (radius, None))
-    spheres = [None] if not flag else [LEAST_SPHEROID_RADIUS] if flag == [exp.true()] else [None, LEAST_SPHEROID_RADIUS]
+    spheres: list[float | None] = []  # a flag that varies by row needs a search in the plane and one on the globe
+    if flag != [exp.true()]:
+        spheres.append(None)
+    if flag:
+        spheres.append(LEAST_SPHEROID_RADIUS)
     matches = [_near(term, Bound.of(limit), owned, sphere) for sphere in spheres]
     searches = [match.searches[0] for match in matches if match]
     if len(spheres) > 1:
@@ -177,21 +193,21 @@ def _within_distance(term: exp.Expr, owned: Owned) -> Match | None:
 
 
 def _at_most(small: exp.Expr, large: exp.Expr, owned: Owned) -> Match | None:
+    """For a comparison that holds only if `small <= large`, where `small` grows with a distance between the inputs."""
+
     def is_measure(node: exp.Expr) -> bool:
-        return call_name(node) in _PLANAR | _GEODESIC and side_of(node, owned) is None and bool(references(node))
+        return join_role(node) in _MEASURES and side_of(node, owned) is None and bool(references(node))
 
     if (found := upper_bound(small, Bound.of(large), is_measure)) is None:
         return None
     node, bound = found
-    if call_name(node) in _PLANAR:
+    if join_role(node) in _PLANAR_MEASURES:
         return _near(node, bound, owned, None)
-    radius = constant(node.expressions[2]) if call_name(node) == "ST_DistanceSphere" else LEAST_SPHEROID_RADIUS
+    radius = constant(node.expressions[2]) if join_role(node) is JoinRole.SPHERE_DISTANCE else LEAST_SPHEROID_RADIUS
     return _near(node, bound, owned, radius) if radius is not None and radius > 0 else None
 
 
 def _nearest(term: exp.Expr, owned: Owned) -> Match | None:
-    if call_name(term) != "ST_KNN":
-        return None
     k, flag = constant(term.expressions[2]), unwrapped(term.expressions[3])
     if k is None or not k >= 1 or not k.is_integer():
         raise AnalysisException(f"ST_KNN: k must be a constant whole number of at least 1, not {term.expressions[2]}.")

@@ -1,4 +1,7 @@
-"""Joins on geography and boxes. An index holds geometries, so it searches for one that stands in for each value."""
+"""Joins on other types than geometry. An index holds geometries, so it searches for one that stands in for each value.
+
+A geography's stand-in is the spherical cap around it. Any other type's is its overload of the function `FOOTPRINT`.
+"""
 
 from dataclasses import replace
 
@@ -8,31 +11,26 @@ from coconino.join.condition import Condition, Test
 from coconino.planner.joins.predicates import Match, Search
 from coconino.spatial.topics.box_predicates import FOOTPRINT
 from coconino.spatial.topics.geography_measures import CAP_ANGLE, CAP_CENTRE
-from coconino.sql.inference import Kinds
 from coconino.sql.trees import call, double
-from coconino.types import Box2DType, Box3DType, GeographyType
+from coconino.types import GeographyType, GeometryType
 
 
-def with_stand_ins(match: Match, kinds: Kinds) -> Match:
-    searches = [_stand_in(search, kinds) for search in match.searches]
+def with_stand_ins(match: Match) -> Match:
+    searches = [_stand_in(search) for search in match.searches]
     return Match(searches, match.exact and all(new is old for new, old in zip(searches, match.searches)))
 
 
-def _stand_in(search: Search, kinds: Kinds) -> Search:
+def _stand_in(search: Search) -> Search:
     left, right = search.geometries
-    found = {kinds.of(left), kinds.of(right)}
-    if search.condition.test == Test.NEAREST:
+    if search.key_type == GeometryType():
         return search
-    if GeographyType() in found:
+    if search.key_type == GeographyType():
         # Two shapes are within some metres only if the caps around them are.
         radii = _cap_radius(left, search.radii[0]), _cap_radius(right, search.radii[1])
         centres = call(CAP_CENTRE, left), call(CAP_CENTRE, right)
         return replace(search, condition=Condition(Test.NEAR, on_sphere=True), geometries=centres, radii=radii)
-    if found & {Box2DType(), Box3DType()}:
-        return replace(
-            search, condition=Condition(Test.BOXES), geometries=(call(FOOTPRINT, left), call(FOOTPRINT, right))
-        )
-    return search
+    footprints = call(FOOTPRINT, left), call(FOOTPRINT, right)
+    return replace(search, condition=Condition(Test.BOXES), geometries=footprints)
 
 
 def _cap_radius(value: exp.Expr, metres: exp.Expr | None) -> exp.Expr:

@@ -3,14 +3,15 @@
 from sqlglot import exp
 
 from coconino.planner.joins.predicates import mentions_spatial
+from coconino.spatial.join_roles import JoinRole
 from coconino.sql.trees import (
-    call_name,
     grouped,
     has_barrier,
     is_reference,
     is_row_by_row,
     is_volatile,
     join,
+    join_role,
     join_type_of,
     nodes,
     operands,
@@ -28,7 +29,7 @@ _FROM_ON = ({"inner", "right", "semi"}, {"inner", "left", "semi", "anti"})
 
 
 def place_conditions(query: exp.Select) -> exp.Select:
-    searching = {id(node.parent_select) for node in nodes(query) if call_name(node) == "ST_KNN"}
+    searching = {id(node.parent_select) for node in nodes(query) if join_role(node) is JoinRole.NEAREST}
     for node in query.bfs():  # a node's children are read after it is yielded, so new ones are visited too
         if isinstance(node, exp.Select) and _is_worth_rewriting(node):
             if len(sources(node)) > 2:
@@ -146,7 +147,7 @@ def _sink(query: exp.Select, searching: set[int]) -> None:
 
 def _query_columns(query: exp.Select) -> set[str]:
     """The columns of the input for whose rows a join of two inputs finds neighbours."""
-    searches = [node for node in own_nodes(query) if call_name(node) == "ST_KNN"]
+    searches = [node for node in own_nodes(query) if join_role(node) is JoinRole.NEAREST]
     owned = [set(outputs(source)) for source in sources(query)]
     if len(searches) != 1 or len(owned) != 2:
         return set()

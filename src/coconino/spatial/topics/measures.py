@@ -24,6 +24,7 @@ from coconino.geometry.wkb import LINE, count_vertices, dimensions_within, srid_
 from coconino.native.call import Call, emit, fail, problem
 from coconino.spatial.constructions import constructed
 from coconino.spatial.declaration import st_function
+from coconino.spatial.join_roles import JoinRole
 from coconino.spatial.signatures import Doubles, Geometries, Geometry
 from coconino.spatial.systems import POLE, on_globe
 
@@ -81,7 +82,7 @@ def area(call: Call, geometry: Geometry) -> float:
     return planar.area(call, geometry)
 
 
-@st_function("ST_Distance")
+@st_function("ST_Distance", join=JoinRole.DISTANCE)
 def distance(call: Call, a: Geometry, b: Geometry) -> float | None:
     """The least planar distance, in coordinate units. NULL if either geometry is empty.
 
@@ -92,7 +93,7 @@ def distance(call: Call, a: Geometry, b: Geometry) -> float | None:
     return least_distance(first, second) if first.run_count and second.run_count else None
 
 
-@st_function("ST_DistanceSphere")
+@st_function("ST_DistanceSphere", join=JoinRole.SPHERE_DISTANCE)
 def distance_sphere(call: Call, a: Geometry, b: Geometry, radius: float = EARTH_RADIUS) -> float | None:
     """The great-circle distance between the centroids, in metres or else in the unit of `radius`.
 
@@ -109,7 +110,7 @@ def distance_sphere(call: Call, a: Geometry, b: Geometry, radius: float = EARTH_
     return None if math.isnan(angle) else radius * angle
 
 
-@st_function("ST_DistanceSpheroid", on_globe=True)
+@st_function("ST_DistanceSpheroid", on_globe=True, join=JoinRole.SPHEROID_DISTANCE)
 def distance_spheroid(a: Geometries, b: Geometries) -> Doubles:
     """The geodesic distance between the centroids, in metres on WGS 84.
 
@@ -123,7 +124,7 @@ def distance_spheroid(a: Geometries, b: Geometries) -> Doubles:
     return null_if_either_is_empty(metres, a, b)
 
 
-@st_function("ST_HausdorffDistance")
+@st_function("ST_HausdorffDistance", join=JoinRole.LONGER_DISTANCE)
 def hausdorff_distance(a: Geometries, b: Geometries, densityFrac: float = -1.0) -> Doubles:
     """The greatest distance from a vertex of either geometry to the other. NULL if either is empty.
 
@@ -140,7 +141,7 @@ def hausdorff_distance(a: Geometries, b: Geometries, densityFrac: float = -1.0) 
     return _measured(shapely.hausdorff_distance, a, b, densify=None if densityFrac == -1 else densityFrac)
 
 
-@st_function("ST_FrechetDistance")
+@st_function("ST_FrechetDistance", join=JoinRole.LONGER_DISTANCE)
 def frechet_distance(a: Geometries, b: Geometries) -> Doubles:
     """The discrete Frechet distance, over the vertices in their order. NULL if either geometry is empty.
 
@@ -150,7 +151,7 @@ def frechet_distance(a: Geometries, b: Geometries) -> Doubles:
     return _measured(shapely.frechet_distance, a, b)
 
 
-@st_function("ST_3DDistance")
+@st_function("ST_3DDistance", join=JoinRole.LONGER_DISTANCE)
 def distance_3d(call: Call, a: Geometry, b: Geometry) -> float | None:
     """The least distance in X, Y and Z, or the planar distance if either geometry has no Z. NULL if either is empty.
 
@@ -163,7 +164,7 @@ def distance_3d(call: Call, a: Geometry, b: Geometry) -> float | None:
     return None if math.isnan(least) else least
 
 
-@st_function("ST_MaxDistance")
+@st_function("ST_MaxDistance", join=JoinRole.LONGER_DISTANCE)
 def max_distance(call: Call, a: Geometry, b: Geometry) -> float | None:
     """The greatest planar distance from a vertex of one geometry to a vertex of the other. NULL if either is empty.
 

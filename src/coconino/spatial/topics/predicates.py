@@ -1,4 +1,4 @@
-"""Predicates: the standard ones, and the table that tells the join planner what each means."""
+"""Predicates: the standard ones, each with the way in which it drives a join."""
 
 import re
 
@@ -14,29 +14,17 @@ from coconino.geometry.predicates.fallback import holds
 from coconino.geometry.shape import is_point_beyond, prepare_pair
 from coconino.native.call import Call, fail, problem
 from coconino.spatial.declaration import st_function
+from coconino.spatial.join_roles import JoinRole, Related
 from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.signatures import Booleans, Doubles, Geometries, Geometry, StoredGeometries, Text, Texts
 from coconino.spatial.topics.measures import check_degrees, distance_spheroid
 from coconino.spatial.values import from_arrow, to_arrow
 from coconino.types import BooleanType, GeometryType, StringType
 
-# The predicates that can only hold if the boxes overlap.
-RELATIONS = {
-    "ST_Intersects": relations.INTERSECTS,
-    "ST_Contains": relations.CONTAINS,
-    "ST_Within": relations.WITHIN,
-    "ST_Covers": relations.COVERS,
-    "ST_CoveredBy": relations.COVERED_BY,
-    "ST_Touches": relations.TOUCHES,
-    "ST_Crosses": relations.CROSSES,
-    "ST_Overlaps": relations.OVERLAPS,
-    "ST_Equals": relations.EQUALS,
-}
-
 KNN_OUTSIDE_JOIN = problem("it is a join condition, and has no value for a single row.", AnalysisException)
 
 
-@st_function("ST_Intersects")
+@st_function("ST_Intersects", join=Related(relations.INTERSECTS))
 def intersects(call: Call, a: Geometry, b: Geometry) -> bool:
     """Whether the geometries share a point.
 
@@ -46,7 +34,7 @@ def intersects(call: Call, a: Geometry, b: Geometry) -> bool:
     return holds(call, relations.INTERSECTS, a, b)
 
 
-@st_function("ST_Contains")
+@st_function("ST_Contains", join=Related(relations.CONTAINS))
 def contains(call: Call, a: Geometry, b: Geometry) -> bool:
     """Whether no point of `b` is outside `a`, and `b` does not lie wholly on the boundary of `a`.
 
@@ -56,7 +44,7 @@ def contains(call: Call, a: Geometry, b: Geometry) -> bool:
     return holds(call, relations.CONTAINS, a, b)
 
 
-@st_function("ST_Within")
+@st_function("ST_Within", join=Related(relations.WITHIN))
 def within(call: Call, a: Geometry, b: Geometry) -> bool:
     """Whether `b` contains `a`.
 
@@ -66,7 +54,7 @@ def within(call: Call, a: Geometry, b: Geometry) -> bool:
     return holds(call, relations.WITHIN, a, b)
 
 
-@st_function("ST_Covers")
+@st_function("ST_Covers", join=Related(relations.COVERS))
 def covers(call: Call, a: Geometry, b: Geometry) -> bool:
     """Whether no point of `b` is outside `a`. False if either is empty.
 
@@ -76,7 +64,7 @@ def covers(call: Call, a: Geometry, b: Geometry) -> bool:
     return holds(call, relations.COVERS, a, b)
 
 
-@st_function("ST_CoveredBy")
+@st_function("ST_CoveredBy", join=Related(relations.COVERED_BY))
 def covered_by(call: Call, a: Geometry, b: Geometry) -> bool:
     """Whether `b` covers `a`.
 
@@ -86,7 +74,7 @@ def covered_by(call: Call, a: Geometry, b: Geometry) -> bool:
     return holds(call, relations.COVERED_BY, a, b)
 
 
-@st_function("ST_Touches")
+@st_function("ST_Touches", join=Related(relations.TOUCHES))
 def touches(call: Call, a: Geometry, b: Geometry) -> bool:
     """Whether the geometries meet, but their interiors do not.
 
@@ -96,7 +84,7 @@ def touches(call: Call, a: Geometry, b: Geometry) -> bool:
     return holds(call, relations.TOUCHES, a, b)
 
 
-@st_function("ST_Crosses")
+@st_function("ST_Crosses", join=Related(relations.CROSSES))
 def crosses(call: Call, a: Geometry, b: Geometry) -> bool:
     """Whether the interiors meet in something of lower dimension than the larger, and neither covers the other.
 
@@ -106,7 +94,7 @@ def crosses(call: Call, a: Geometry, b: Geometry) -> bool:
     return holds(call, relations.CROSSES, a, b)
 
 
-@st_function("ST_Overlaps")
+@st_function("ST_Overlaps", join=Related(relations.OVERLAPS))
 def overlaps(call: Call, a: Geometry, b: Geometry) -> bool:
     """Whether the geometries and their shared interior have one dimension, and neither covers the other.
 
@@ -116,7 +104,7 @@ def overlaps(call: Call, a: Geometry, b: Geometry) -> bool:
     return holds(call, relations.OVERLAPS, a, b)
 
 
-@st_function("ST_Equals")
+@st_function("ST_Equals", join=Related(relations.EQUALS))
 def equals(call: Call, a: Geometry, b: Geometry) -> bool:
     """Whether the geometries are the same set of points, whatever their vertices.
 
@@ -126,7 +114,7 @@ def equals(call: Call, a: Geometry, b: Geometry) -> bool:
     return holds(call, relations.EQUALS, a, b)
 
 
-@st_function("ST_Disjoint")
+@st_function("ST_Disjoint", join=JoinRole.DISJOINT)
 def disjoint(call: Call, a: Geometry, b: Geometry) -> bool:
     """Whether the geometries share no point.
 
@@ -136,7 +124,7 @@ def disjoint(call: Call, a: Geometry, b: Geometry) -> bool:
     return not holds(call, relations.INTERSECTS, a, b)
 
 
-@st_function("ST_DWithin")
+@st_function("ST_DWithin", join=JoinRole.WITHIN_DISTANCE)
 def within_distance(call: Call, a: Geometry, b: Geometry, distance: float) -> bool:
     """Whether the least planar distance is at most `distance`. False if either geometry is empty.
 
@@ -163,7 +151,7 @@ def within_metres(a: Geometries, b: Geometries, distance: Doubles, useSpheroid: 
     return from_arrow(kernel_of("ST_DWithin")(*stored, distance), BooleanType())
 
 
-@st_function("ST_KNN")
+@st_function("ST_KNN", join=JoinRole.NEAREST)
 def knn(call: Call, query: Geometry, object: Geometry, k: int, useSpheroid: bool = False) -> bool:
     """A join condition that pairs each query row with its `k` nearest object rows. See [Joins](joins.md).
 
@@ -174,7 +162,7 @@ def knn(call: Call, query: Geometry, object: Geometry, k: int, useSpheroid: bool
     return False
 
 
-@st_function("ST_3DDWithin")
+@st_function("ST_3DDWithin", join=JoinRole.WITHIN_LONGER_DISTANCE)
 def within_distance_3d(call: Call, a: Geometry, b: Geometry, distance: float) -> bool:
     """Whether the least distance in X, Y and Z is at most `distance`. A missing Z is 0. False if either is empty.
 
@@ -184,7 +172,7 @@ def within_distance_3d(call: Call, a: Geometry, b: Geometry, distance: float) ->
     return distance_in_space(call, a, b, distance, False) <= distance
 
 
-@st_function("ST_OrderingEquals")
+@st_function("ST_OrderingEquals", join=JoinRole.SAME_VERTICES)
 def ordering_equals(a: Geometries, b: Geometries) -> Booleans:
     """Whether the geometries have the same type, the same structure, and the same X and Y in the same order.
 
@@ -194,7 +182,7 @@ def ordering_equals(a: Geometries, b: Geometries) -> Booleans:
     return shapely.equals_exact(a, b)
 
 
-@st_function("ST_EqualsExact")
+@st_function("ST_EqualsExact", join=JoinRole.SAME_VERTICES)
 def equals_exact(a: Geometries, b: Geometries, tolerance: Doubles) -> Booleans:
     """Like ST_OrderingEquals, but matching vertices may be up to `tolerance` apart.
 
@@ -210,7 +198,7 @@ def _cells(text: str) -> str:
     return cells
 
 
-@st_function("ST_Relate")
+@st_function("ST_Relate", join=JoinRole.DE9IM_PATTERN)
 def relate(call: Call, a: Geometry, b: Geometry) -> Text:
     """The DE-9IM matrix: the dimensions in which the interior, boundary and exterior of `a` meet those of `b`.
 

@@ -6,9 +6,10 @@ from sqlglot import exp
 
 from coconino import types
 from coconino.errors import ParseException
+from coconino.spatial.spatial_types import SPATIAL_TYPES
 from coconino.sql.dialect.parsing import SPARK
 
-SPATIAL_NAMES = {kind.typeName(): kind for kind in types.SPATIAL_TYPES}
+SPATIAL_NAMES = {kind.typeName(): kind for kind in SPATIAL_TYPES}
 _T = exp.DType
 _SIMPLE: dict[exp.DType, types.DataType] = {
     _T.NULL: types.NullType(),

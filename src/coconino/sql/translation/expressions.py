@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, TypeVar
@@ -17,7 +18,8 @@ from coconino.sql.builtins.casts.cast import cast
 from coconino.sql.builtins.casts.coercion import coerced, comparable, truth
 from coconino.sql.builtins.casts.time_text import moment_literal
 from coconino.sql.builtins.collections import named, subscript
-from coconino.sql.builtins.declaration import AGGREGATE, BUILTINS, SCALAR, WINDOW
+from coconino.sql.builtins.declaration import AGGREGATE, BUILTINS, GENERATOR, PLANNER_CALLS, SCALAR, WINDOW
+from coconino.sql.builtins.generators import GeneratedRows
 from coconino.sql.builtins.ordering import require_order, sort_key
 from coconino.sql.builtins.patterns import like
 from coconino.sql.builtins.times import intervals
@@ -26,6 +28,7 @@ from coconino.sql.builtins.values import (
     BOOLEAN,
     DOUBLE,
     INTEGERS,
+    LONG,
     MOMENTS,
     NULL,
     Rule,
@@ -40,7 +43,7 @@ from coconino.sql.builtins.windows import check_window, frame_sql
 from coconino.sql.dialect.declared_types import declared_type
 from coconino.sql.dialect.refusals import unsupported
 from coconino.sql.duckdb_text import quote_name
-from coconino.sql.trees import call_name, is_volatile, operands, unwrapped
+from coconino.sql.trees import BARRIER, PYTHON_CALL, ROW_ID, call_name, is_volatile, operands, unwrapped
 from coconino.types import DataType, DecimalType
 
 T = TypeVar("T")
@@ -99,30 +102,32 @@ def applied(name: str, function: Callable[..., T], *arguments: Any) -> T:
         raise
 
 
-class Expressions:
-    """A subclass supplies what needs more than the expression: subqueries, and the catalog's functions."""
+class Expressions(ABC):
+    """Gives each node of an expression its `Value`. A subclass supplies what needs more than the expression itself."""
 
     def __init__(self) -> None:
-        self.columns: dict[str, Value] = {}  # by unique name
         self.group_keys: dict[int, Value] = {}  # by the id of a node that repeats a key which had to be normalised
         self.types: dict[int, DataType] = {}  # of each expression so far, by the id of its node
-        self._variables: dict[str, Value] = {}
+        self.variables: dict[str, Value] = {}  # of the lambdas that are being applied
 
+    @abstractmethod
     def query(self, node: exp.Expr) -> tuple[str, list[Value]]:
-        raise NotImplementedError
+        """A query's SQL, and its columns."""
 
-    def catalog_call(self, node: exp.Expr, use: Use) -> Value:
-        raise NotImplementedError
+    @abstractmethod
+    def column(self, node: exp.Expr) -> Value:
+        """A column under its unique name, or a stored one under its table's alias."""
 
-    def stored_column(self, node: exp.Expr) -> Value:
-        raise NotImplementedError
+    @abstractmethod
+    def spatial_call(self, node: exp.Expr, use: Use) -> Value:
+        """A call of a spatial function, or of one through which a join reads its index."""
 
     def value(self, node: Any) -> Value:
         kind = type(node)
         if id(node) in self.group_keys:
             result = self.group_keys[id(node)]
         elif kind is exp.Column:
-            result = self.stored_column(node) if node.table else self.columns[node.name]
+            result = self.column(node)
         elif kind in _BINARY:
             chain = [node]  # a sum of a thousand columns must not recurse
             while type(chain[-1].this) in _BINARY and id(chain[-1].this) not in self.group_keys:
@@ -197,7 +202,7 @@ class Expressions:
                 use = use._replace(ignore_nulls=isinstance(node, exp.IgnoreNulls))
             node = node.this
         if call_name(node):
-            return self.catalog_call(node, use)
+            return self._own_call(node, use)
         name, arguments = spelled(node)
         role = BUILTINS[name].role if name in BUILTINS else None
         if role in (AGGREGATE, WINDOW):
@@ -212,6 +217,30 @@ class Expressions:
                 "If Spark has it, use the Spark engine."
             )
         return applied(name, BUILTINS[name].rule, *self.values(arguments))
+
+    def _own_call(self, node: exp.Expr, use: Use) -> Value:
+        """A call of a spatial function, of a Python UDF, or of a function that the planner put in."""
+        name = node.name.lower()
+        if name == BARRIER:
+            return self.value(node.expressions[0])
+        if name == ROW_ID:
+            return Value("(row_number() OVER ())", LONG)
+        if name in PLANNER_CALLS:
+            return PLANNER_CALLS[name](*self.values(node.expressions))
+        if name.startswith(PYTHON_CALL):
+            arguments = self.values(distinct(use, node.expressions)[1])
+            return Value(f"{name}({listed(arguments)})", facts.RESULT_TYPE.of(node))
+        return self.spatial_call(node, use)
+
+    def generator_rows(self, node: exp.Expr, outer: bool = False) -> GeneratedRows | None:
+        """The rows that a generator such as `explode` makes, or None if the node is not one."""
+        if not isinstance(node, (exp.Explode, exp.Inline, exp.Stack, exp.Anonymous)):
+            return None
+        name, arguments = spelled(node)
+        if (function := BUILTINS.get(name)) is None or function.role is not GENERATOR:
+            return None
+        rows = applied(name, function.rule, *self.values(arguments))
+        return rows.or_null_row() if outer else rows
 
     def _filtered(self, argument: exp.Expr, condition: str) -> Value:
         """An aggregate's argument, computed only for the rows that pass FILTER. DuckDB would compute it for all."""
@@ -291,23 +320,23 @@ class Expressions:
         return subscript(self.value(node.this), text(node.name))
 
     def _lambda(self, node: exp.Lambda) -> Value:
-        names, outer = [each.name.lower() for each in node.expressions], self._variables
+        names, outer = [each.name.lower() for each in node.expressions], self.variables
 
         def body(*given: Value) -> Value:
             if len(names) > len(given):
                 raise AnalysisException(f"Its lambda takes at most {len(given)} variables.")
-            before, self._variables = self._variables, {**outer, **dict(zip(names, given))}
+            before, self.variables = self.variables, {**outer, **dict(zip(names, given))}
             try:
                 return self.value(node.this)
             finally:
-                self._variables = before
+                self.variables = before
 
         return Value(" ".join([*outer, "/", *(each.sql for each in outer.values()), *names]), NULL.type, body=body)
 
     def _variable(self, node: exp.Identifier) -> Value:
-        if node.name.lower() not in self._variables:
+        if node.name.lower() not in self.variables:
             raise unsupported(node)
-        return self._variables[node.name.lower()]
+        return self.variables[node.name.lower()]
 
 
 def distinct(use: Use, arguments: list[exp.Expr]) -> tuple[Use, list[exp.Expr]]:

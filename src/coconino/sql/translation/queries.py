@@ -1,21 +1,20 @@
 """Write the clauses of a resolved query, noting each column's type on the way."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 
 from sqlglot import exp
 
 from coconino.errors import AnalysisException
 from coconino.sql import facts
-from coconino.sql.builtin_calls import spelled
 from coconino.sql.builtins.casts.cast import cast
 from coconino.sql.builtins.casts.coercion import Widening, coerced, unified, wider
-from coconino.sql.builtins.declaration import BUILTINS, GENERATOR
-from coconino.sql.builtins.generators import GeneratedRows, generated
+from coconino.sql.builtins.generators import generated
 from coconino.sql.builtins.ordering import has_map, needs_normalising, normalised
 from coconino.sql.builtins.values import INTEGERS, LONG, Value, listed
 from coconino.sql.dialect.refusals import unsupported
 from coconino.sql.duckdb_text import quote_name
-from coconino.sql.translation.expressions import Expressions, applied
+from coconino.sql.translation.expressions import Expressions
 from coconino.sql.trees import (
     call_name,
     every,
@@ -131,11 +130,24 @@ def _as_set_member(value: Value) -> Value:
 
 
 class Queries(Expressions):
+    """Writes whole queries. A subclass supplies the stored tables, and the calls of spatial functions."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.columns: dict[str, Value] = {}  # those defined so far, by unique name
+
+    @abstractmethod
     def stored_table(self, node: exp.Expr) -> str:
-        raise NotImplementedError
+        """The FROM item for a table that has a `Source`."""
+
+    @abstractmethod
+    def stored_column(self, node: exp.Expr) -> Value:
+        """A column of the latest stored table. One stands only in the select list directly above its table."""
+
+    def column(self, node: exp.Expr) -> Value:
+        return self.columns[node.name] if is_reference(node) else self.stored_column(node)
 
     def query(self, node: exp.Expr) -> tuple[str, list[Value]]:
-        """Its SQL, and its columns."""
         if isinstance(node, exp.Subquery):
             return self.query(node.this)
         if isinstance(node, exp.SetOperation):
@@ -171,7 +183,7 @@ class Queries(Expressions):
 
     def _select_list(self, query: exp.Select, from_clauses: list[str]) -> tuple[list[str], list[Value]]:
         written = [item.this if isinstance(item, (exp.Alias, exp.Aliases)) else item for item in query.expressions]
-        generators = {place: rows for place, each in enumerate(written) if (rows := self._rows(each))}
+        generators = {place: rows for place, each in enumerate(written) if (rows := self.generator_rows(each))}
         made = dict(zip(generators, generated(list(generators.values())))) if generators else {}
         if generators and _windows_follow_generators(query):
             names = {at: self._define(names_of(query.expressions[at]), values) for at, values in made.items()}
@@ -211,16 +223,6 @@ class Queries(Expressions):
         self.columns.update({name: Value(quote_name(name), value.type) for name, value in zip(names, values)})
         return [self.columns[name] for name in names]
 
-    def _rows(self, node: exp.Expr, outer: bool = False) -> GeneratedRows | None:
-        """What a generator makes. Any other node makes none."""
-        if not isinstance(node, (exp.Explode, exp.Inline, exp.Stack, exp.Anonymous)):
-            return None
-        name, arguments = spelled(node)
-        if (function := BUILTINS.get(name)) is None or function.role is not GENERATOR:
-            return None
-        rows = applied(name, function.rule, *self.values(arguments))
-        return rows.or_null_row() if outer else rows
-
     def _set_operation(self, node: exp.SetOperation) -> tuple[str, list[Value]]:
         sides = [self.query(node.this), self.query(node.expression)]
         kinds = [wider(a.type, b.type) for a, b in zip(sides[0][1], sides[1][1])]
@@ -257,7 +259,7 @@ class Queries(Expressions):
                 else f"CROSS JOIN {item}"
             )
         for view in node.args.get("laterals") or ():
-            if not (rows := self._rows(view.this, bool(view.args.get("outer")))):
+            if not (rows := self.generator_rows(view.this, bool(view.args.get("outer")))):
                 raise unsupported(view.this)
             (values,) = generated([rows])
             clauses.append(f"CROSS JOIN LATERAL (SELECT {_as(values, self._define(view.alias_column_names, values))})")

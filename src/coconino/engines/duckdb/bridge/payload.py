@@ -16,6 +16,7 @@ from coconino.native.handles import Handle, run_pinned
 from coconino.native.kernel import Kernel
 from coconino.native.linking import inlined_kernel
 from coconino.native.memory import Pointer, Record, copy_bytes, integers, records
+from coconino.spatial.spatial_types import SPATIAL_TYPES
 
 _BLOCK_BITS = 10
 _TEXT = 0
@@ -25,7 +26,7 @@ _WIDTHS: dict[types.DataType, int] = {
     types.ShortType(): 2,
     **dict.fromkeys((types.IntegerType(), types.FloatType(), types.DateType()), 4),
     **dict.fromkeys((types.LongType(), types.DoubleType(), types.TimestampType(), types.TimestampNTZType()), 8),
-    **dict.fromkeys((types.StringType(), types.BinaryType(), *types.SPATIAL_TYPES), _TEXT),
+    **dict.fromkeys((types.StringType(), types.BinaryType(), *SPATIAL_TYPES), _TEXT),
 }
 
 

@@ -1,4 +1,4 @@
-"""Register the geometry type, and each function when a query first names it, in one database."""
+"""Register the spatial types, and each overload when a query first calls it, in one database."""
 
 import ctypes
 import threading
@@ -23,10 +23,10 @@ from coconino.native.kernel import Kernel
 from coconino.native.stopping import STOPS_ADDRESS
 from coconino.spatial import Overload
 from coconino.spatial.evaluation import explained
+from coconino.spatial.spatial_types import SPATIAL_TYPES
 from coconino.spatial.values import SHAPES
 from coconino.sql.duckdb_text import ALIASES, TRUSTED_ALIAS
 from coconino.types import (
-    SPATIAL_TYPES,
     ArrayType,
     BinaryType,
     BooleanType,
@@ -36,7 +36,6 @@ from coconino.types import (
     DecimalType,
     DoubleType,
     FloatType,
-    GeometryType,
     IntegerType,
     LongType,
     NullType,
@@ -51,6 +50,7 @@ from coconino.types import (
 _TYPE_IDS = {BooleanType: 1, IntegerType: 4, LongType: 5, DoubleType: 11, StringType: 17, BinaryType: 18}
 _TYPE_IDS |= {ByteType: 2, ShortType: 3, FloatType: 10, TimestampNTZType: 12, DateType: 13, TimestampType: 31}
 _TYPE_IDS[NullType] = 36
+_NEVER_IMPLICIT = -1  # as the cost of a cast
 
 
 class _TrustedType(DataType): ...
@@ -161,12 +161,6 @@ def _refuse_text(info: int, rows: int, source: int, target: int) -> int:
     return not any(present)
 
 
-@c_callback
-def _to_nulls(info: int, rows: int, source: int, target: int) -> int:
-    write_vector(target, BinaryType(), pa.nulls(rows, pa.large_binary()))
-    return 1
-
-
 def _is_native(implementation: Implementation) -> bool:
     return isinstance(implementation, Probe) or (implementation.is_native and not implementation.null_on_error)
 
@@ -202,10 +196,8 @@ class Registry:
         for kind in SPATIAL_TYPES:
             self._add_cast(_TrustedType(), kind, _relabel)
             self._add_cast(StringType(), kind, _refuse_text)  # or a string literal would pass for a geometry
-        # An untyped NULL fits a function's geometry, geography and box forms alike, and DuckDB refuses a tie.
-        self._add_cast(NullType(), GeometryType(), _to_nulls, implicit_cost=1)
 
-    def _add_cast(self, source: DataType, target: DataType, callback: int, implicit_cost: int = -1) -> None:
+    def _add_cast(self, source: DataType, target: DataType, callback: int) -> None:
         with (
             owned("cast_function", api("create_cast_function")) as cast,
             _logical_type(source) as given,
@@ -213,24 +205,22 @@ class Registry:
         ):
             api("cast_function_set_source_type", cast, given)
             api("cast_function_set_target_type", cast, wanted)
-            api("cast_function_set_implicit_cast_cost", cast, implicit_cost)
+            api("cast_function_set_implicit_cast_cost", cast, _NEVER_IMPLICIT)
             api("cast_function_set_function", cast, callback)
             checked("register_cast_function", self._connection, cast)
 
-    def require(self, name: str, implementations: Sequence[Implementation]) -> None:
+    def require(self, name: str, implementation: Implementation) -> None:
+        """Make one overload or probe callable, under a name of its own. Its kernel is compiled now."""
         if name in self._registered:
             return
-        if isinstance(first := implementations[0], Overload) and (fold := first.fold):
+        if isinstance(implementation, Overload) and (fold := implementation.fold):
             return self.require_aggregate(
                 name, [fold.result], fold.result, lambda each: define_fold(each, fold, self._threads)
             )
-        with _lock, owned("scalar_function_set", api("create_scalar_function_set", name.encode())) as overloads:
+        with _lock, owned("scalar_function", api("create_scalar_function")) as function:
             if name not in self._registered:
-                for implementation in implementations:
-                    with owned("scalar_function", api("create_scalar_function")) as function:
-                        _define(function, name, implementation)
-                        checked("add_scalar_function_to_set", overloads, function)
-                checked("register_scalar_function_set", self._connection, overloads)
+                _define(function, name, implementation)
+                checked("register_scalar_function", self._connection, function)
                 self._registered.add(name)
 
     def require_aggregate(
