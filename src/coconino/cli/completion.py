@@ -39,7 +39,7 @@ class SqlCompleter(Completer):
         self._columns: dict[str, list[tuple[str, str]]] = {}
 
     def forget(self) -> None:
-        """A statement may have changed the tables."""
+        """Drop the tables and columns that are known, since a statement may have changed them."""
         self._columns.clear()
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
@@ -86,7 +86,7 @@ class SqlCompleter(Completer):
         for table in tables:
             with suppress(Exception):
                 self._columns[table] = self._columns[table] or self._session.table(quoted(table)).dtypes
-            yield from ((_identifier(name), f"{kind}, in {table}") for name, kind in self._columns[table])
+            yield from ((_identifier(name), f"{type_name}, in {table}") for name, type_name in self._columns[table])
 
 
 def _has_alias(table: str, alias: str, sql: str) -> bool:

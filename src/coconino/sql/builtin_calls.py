@@ -58,7 +58,7 @@ _CLASSES: dict[type[exp.Expr], tuple[str, int, tuple[str, ...]]] = {
     exp.Uuid: ("uuid", 0, ("this",)),
 }
 PLAIN_CALLS = frozenset(_CLASSES)
-_BY_NAME = {name: kind for kind, (names, _, _) in _CLASSES.items() for name in names.split()}
+_BY_NAME = {name: node_class for node_class, (names, _, _) in _CLASSES.items() for name in names.split()}
 _CASTS = {name: exp.DType[name.upper()] for name in ("bigint", "boolean", "date", "double", "float", "int")}
 _CASTS |= {"string": exp.DType.TEXT, "timestamp": exp.DType.TIMESTAMPTZ}
 _OPERATORS = {"and": exp.And, "or": exp.Or, "div": exp.IntDiv, "like": exp.Like, "ilike": exp.ILike}
@@ -83,16 +83,16 @@ def _with_class(name: str, arguments: list[exp.Expr]) -> exp.Expr | None:
             this=exp.Paren(this=arguments[0]), expression=exp.Paren(this=arguments[1])
         )
         return exp.Paren(this=exp.Escape(this=operation, expression=arguments[2]) if arguments[2:] else operation)
-    if (kind := _BY_NAME.get(name)) is None:
+    if (node_class := _BY_NAME.get(name)) is None:
         return None
-    _, fewest, keys = _CLASSES[kind]
+    _, fewest, keys = _CLASSES[node_class]
     if len(arguments) < fewest or (len(arguments) > len(keys) and _REST not in keys):
         return None
-    return kind(
+    return node_class(
         **{
-            key: arguments[place:] if key == _REST else arguments[place]
-            for place, key in enumerate(keys)
-            if key == _REST or place < len(arguments)
+            key: arguments[index:] if key == _REST else arguments[index]
+            for index, key in enumerate(keys)
+            if key == _REST or index < len(arguments)
         }
     )
 

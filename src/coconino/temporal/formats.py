@@ -58,6 +58,7 @@ def pieces_of(pattern: str, to_read: bool) -> tuple[Piece, ...]:
 
 
 def written(instant: int, pattern: str, zone_name: str) -> str:
+    """An instant as text, by a pattern and in a zone."""
     zone = time_zone(zone_name)
     assert zone is not None
     ahead = offset_at(instant, zone)
@@ -103,25 +104,29 @@ def _field_text(fields: datetime.datetime, letter: str, count: int) -> str:
 
 
 def _offset_text(ahead: int, letter: str, count: int) -> str:
-    sign, hours, minutes, seconds = (
-        "-" if ahead < 0 else "+",
-        abs(ahead) // 3600,
-        abs(ahead) // 60 % 60,
-        abs(ahead) % 60,
-    )
+    """An offset of so many seconds ahead of UTC, for a run of X, x, Z or O."""
+    sign = "-" if ahead < 0 else "+"
+    hours, rest = divmod(abs(ahead), 3600)
+    minutes, seconds = divmod(rest, 60)
     if letter == "O" or (letter, count) == ("Z", 4):
         clock = f"{sign}{hours:0{min(count, 2)}}" + (f":{minutes:02}" if count == 4 or minutes or seconds else "")
         return "GMT" + (clock if ahead else "") + (f":{seconds:02}" if seconds else "")
     letter, count = _as_x(letter, count)
     if letter == "X" and not ahead:
         return "Z"
-    parts = [hours, minutes, seconds][: 3 if count > 3 and seconds else 2 if count > 1 or minutes else 1]
+    parts = [hours]
+    if count > 1 or minutes:
+        parts.append(minutes)
+    if count > 3 and seconds:
+        parts.append(seconds)
     return sign + (":" if count in (3, 5) else "").join(f"{part:02}" for part in parts)
 
 
 def _as_x(letter: str, count: int) -> tuple[str, int]:
-    """Z is another spelling of some forms of X and x."""
-    return (letter, count) if letter != "Z" else ("X", 5) if count == 5 else ("x", 2)
+    """The form of X or x that a run of Z is another spelling of. Any other run stays."""
+    if letter != "Z":
+        return letter, count
+    return ("X", 5) if count == 5 else ("x", 2)
 
 
 def _fixed_width(piece: Piece) -> int:
@@ -158,9 +163,9 @@ def _form(piece: Piece, following: tuple[Piece, ...]) -> str:
 def _reader(pattern: str) -> tuple[re.Pattern[str], list[Piece]]:
     """A regular expression, and the piece for each of its groups."""
     pieces, forms = pieces_of(pattern, True), []
-    for place, piece in enumerate(pieces):
+    for index, piece in enumerate(pieces):
         if piece.letter.isalpha():
-            forms.append(f"({_form(piece, pieces[place + 1 :])})")
+            forms.append(f"({_form(piece, pieces[index + 1 :])})")
         else:
             forms.append({"[": "(?>(?:", "]": ")?)"}.get(piece.letter) or re.escape(piece.text))
     return re.compile("".join(forms), re.ASCII | re.IGNORECASE), [each for each in pieces if each.letter.isalpha()]
@@ -178,8 +183,10 @@ def read(text: str, pattern: str, zone: datetime.tzinfo | None) -> int | None:
         if piece.letter in "XxZO":
             if (own_zone := time_zone(word.upper())) is None:
                 return None
-            zone = zone and own_zone
-        elif fields.setdefault(piece.letter, number := _number(piece, word)) != number:
+            zone = own_zone if zone else None
+            continue
+        number = _number(piece, word)
+        if fields.setdefault(piece.letter, number) != number:  # a field that stands twice must agree
             return None
     days, hour = _days(fields), _hour(fields)
     if days is None or hour is None:
@@ -202,13 +209,14 @@ def _days(fields: dict[str, int]) -> int | None:
         return days_of(year, fields.get("M", 1), fields.get("d", 1))
     if (first := days_of(year, 1, 1)) is None or fields["D"] > 366:
         return None
-    found_year, day = split((days := first + fields["D"] - 1) * DAY)
+    days = first + fields["D"] - 1
+    found_year, day = split(days * DAY)
     agrees = (found_year, day.month, day.day) == (year, fields.get("M", day.month), fields.get("d", day.day))
     return days if agrees else None
 
 
 def _hour(fields: dict[str, int]) -> int | None:
-    """None if a field is out of range, or if two disagree."""
+    """The hour of the day from the fields H, k, K, h and a. None if one is out of range, or if two disagree."""
     ranges = {"H": range(24), "k": range(1, 25), "K": range(12), "h": range(1, 13)}
     if any(fields[letter] not in ranges[letter] for letter in fields.keys() & ranges):
         return None

@@ -17,35 +17,35 @@ UNITS |= {"week": ("day", 7 * DAY), "millisecond": ("second", 1000), "microsecon
 _AMOUNT_AND_UNIT = re.compile(r"\s*+([+-]?)\s*+(\d{1,19}(?:\.\d{0,9})?|\.\d{1,9})\s+([a-z]+?)s?(?:\s+|$)", re.ASCII)
 
 
-def smallest_field(kind: AnsiIntervalType) -> int:
+def smallest_field(data_type: AnsiIntervalType) -> int:
     """The months or microseconds in one of the type's last field."""
-    return _SIZES[kind.field_names[-1]]
+    return _SIZES[data_type.field_names[-1]]
 
 
-def _fits(amount: int, kind: AnsiIntervalType) -> bool:
-    bound = 2**31 if isinstance(kind, YearMonthIntervalType) else 2**63
+def _fits(amount: int, data_type: AnsiIntervalType) -> bool:
+    bound = 2**31 if isinstance(data_type, YearMonthIntervalType) else 2**63
     return -bound <= amount < bound
 
 
-def interval_text(amount: int, kind: AnsiIntervalType) -> str:
+def interval_text(amount: int, data_type: AnsiIntervalType) -> str:
     rest, written = abs(amount), ""
-    for name in kind.field_names:
+    for name in data_type.field_names:
         count, rest = divmod(rest, _SIZES[name])
         written += _MARKS[name] if written else ""
         written += f"{count:02}" if _SIZES[name] in (HOUR, MINUTE, SECOND) else str(count)
         if name == "second" and rest:
             written += f".{rest:06}".rstrip("0")
-    return f"INTERVAL '{'-' if amount < 0 else ''}{written}' {_span(kind).upper()}"
+    return f"INTERVAL '{'-' if amount < 0 else ''}{written}' {_span(data_type).upper()}"
 
 
-def _span(kind: AnsiIntervalType) -> str:
-    return kind.simpleString().removeprefix("interval ")
+def _span(data_type: AnsiIntervalType) -> str:
+    return data_type.simpleString().removeprefix("interval ")
 
 
-def read_interval(text: str, kind: AnsiIntervalType) -> int | None:
-    """From `1 12` or `INTERVAL '1 12' DAY TO HOUR`, which must have just the type's fields. None for other text."""
-    names, text, is_negative = kind.field_names, text.strip(BLANKS), False
-    span = _span(kind).replace(" ", r"\s+")
+def read_interval(text: str, data_type: AnsiIntervalType) -> int | None:
+    """The amount in `1 12` or `INTERVAL '1 12' DAY TO HOUR`. None unless the text has just the type's fields."""
+    names, text, is_negative = data_type.field_names, text.strip(BLANKS), False
+    span = _span(data_type).replace(" ", r"\s+")
     if whole := re.fullmatch(rf"interval\s+([+-]?)'([^']*)'\s+{span}", text, re.ASCII | re.IGNORECASE):
         text, is_negative = whole[2], whole[1] == "-"
     later = "".join(rf"{_MARKS[name]}(\d{{1,2}})" for name in names[1:])
@@ -58,7 +58,7 @@ def read_interval(text: str, kind: AnsiIntervalType) -> int | None:
         return None
     amount = sum(parts) + int((digits or "")[:6].ljust(6, "0"))
     amount = -amount if is_negative != (sign == "-") else amount
-    return amount if _fits(amount, kind) else None
+    return amount if _fits(amount, data_type) else None
 
 
 def read_literal(value: str, unit: str) -> tuple[int, AnsiIntervalType]:
@@ -66,28 +66,28 @@ def read_literal(value: str, unit: str) -> tuple[int, AnsiIntervalType]:
     text = f"{value} {unit}".strip()
     first, _, last = unit.lower().partition(" to ")
     if last:
-        kind = interval_type(first, last) if first != last else None
-        amount = read_interval(value, kind) if kind else None
+        data_type = interval_type(first, last) if first != last else None
+        amount = read_interval(value, data_type) if data_type else None
     else:
-        amount, kind = _sum_of_units(text.lower().removeprefix("interval "))
-    if kind is None or amount is None or not _fits(amount, kind):
+        amount, data_type = _sum_of_units(text.lower().removeprefix("interval "))
+    if data_type is None or amount is None or not _fits(amount, data_type):
         raise ParseException(
             f"INTERVAL {text:.80} is not valid. Write years and months, or else weeks to microseconds, "
             "as in INTERVAL 1 DAY 2.5 SECONDS or INTERVAL '1 12:30' DAY TO MINUTE."
         )
-    return amount, kind
+    return amount, data_type
 
 
 def _sum_of_units(text: str) -> tuple[int | None, AnsiIntervalType | None]:
-    amount, fields, place = 0, [], 0
-    while found := _AMOUNT_AND_UNIT.match(text, place):
+    amount, fields, position = 0, [], 0
+    while found := _AMOUNT_AND_UNIT.match(text, position):
         sign, number, unit = found.groups()
         if unit not in UNITS or ("." in number and unit != "second"):
             break
         amount += int(Fraction(sign + number) * UNITS[unit][1])
         fields.append(UNITS[unit][0])
-        place = found.end()
-    if not fields or place < len(text):
+        position = found.end()
+    if not fields or position < len(text):
         return None, None
     fields.sort(key=list(_SIZES).index)
     return amount, interval_type(fields[0], fields[-1])

@@ -17,13 +17,17 @@ _TIME = re.compile(rf"(?:T|(?=\d+:)){_CLOCK}", re.ASCII | re.DOTALL)
 
 
 def read_date(text: str) -> int | None:
+    """Days since 1970."""
     found = _DATE.fullmatch(text.strip(BLANKS))
     days = days_of(*(int(each or 1) for each in found.groups())) if found else None
     return days if days is not None and abs(days) < 2**31 - 1 else None
 
 
 def read_timestamp(text: str, zone: datetime.tzinfo | None) -> int | None:
-    """`zone` is for text that names none. Without it the result is a local time, and the text's zone is dropped."""
+    """Microseconds since 1970. `zone` is for text that names none.
+
+    Without `zone` the result is a local time, and the text's own zone is dropped.
+    """
     text = text.strip(BLANKS)
     if not (found := _TIMESTAMP.fullmatch(text) or (zone and _TIME.fullmatch(text))):
         return None
@@ -44,9 +48,10 @@ def read_timestamp(text: str, zone: datetime.tzinfo | None) -> int | None:
 
 
 def year_text(year: int, width: int = 4) -> str:
-    """Java marks a year that is wider than four or more letters with a plus."""
-    sign = "-" if year < 0 else "+" if width >= 4 and year >= 10**width else ""
-    return f"{sign}{abs(year):0{width}}"
+    """A year, padded to `width`. From a width of four on, Java marks a longer year with a plus."""
+    if year < 0:
+        return f"-{-year:0{width}}"
+    return f"+{year}" if width >= 4 and year >= 10**width else f"{year:0{width}}"
 
 
 def date_text(days: int) -> str:

@@ -46,7 +46,7 @@ def time_zone(name: str) -> datetime.tzinfo | None:
 
 
 def in_utc(moment: datetime.datetime) -> datetime.datetime:
-    """As in PySpark, a naive time is in this computer's zone."""
+    """A moment in UTC. As in PySpark, a naive one is in this computer's zone."""
     if moment.tzinfo is not None:
         return datetime.datetime.astimezone(moment, datetime.UTC)
     # Before Python 3.12, `astimezone` moves a time that the clocks skip back instead of forward.
@@ -67,7 +67,7 @@ def offset_at(instant: int, zone: datetime.tzinfo) -> int:
 
 
 def instant_of(local: int, zone: datetime.tzinfo) -> int:
-    """As in Java, a local time that is skipped or repeated has the offset from before the change."""
+    """The instant of a local time. As in Java, a skipped or repeated one has the offset from before the change."""
     return local - (zone.utcoffset(split(local)[1]) or datetime.timedelta()) // _MICROSECOND
 
 

@@ -12,6 +12,8 @@ def double_text(value: float) -> str:
         return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
     if value == 0 or 1e-3 <= abs(value) < 1e7:
         return repr(float(value))
+    if abs(value) == 5e-324:  # Java gives the least double two digits
+        return "4.9E-324" if value > 0 else "-4.9E-324"
     return np.format_float_scientific(value, trim="0", exp_digits=1).replace("e+", "e").upper()
 
 

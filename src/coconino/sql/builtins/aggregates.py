@@ -45,20 +45,27 @@ _MOST_VALUES = 100_000  # that max_by and min_by give, as on Spark
 
 
 class Use(NamedTuple):
+    """How an aggregate or a window function was called: the clauses around its arguments."""
+
     distinct: bool = False
     ignore_nulls: bool = False
     condition: str = ""  # of FILTER
-    window: str = ""
+    window: str = ""  # the OVER clause, with a space before it
 
     def call(self, function: str, arguments: str, only: str = "") -> str:
         """One of DuckDB's aggregates, called in this way, on the rows for which `only` holds."""
         condition = " AND ".join(filter(None, (self.condition, only)))
-        inside = f"{'DISTINCT ' * self.distinct}{arguments}"
-        return f"{function}({inside}){f' FILTER (WHERE {condition})' if condition else ''}{self.window}"
+        inside = f"DISTINCT {arguments}" if self.distinct else arguments
+        filter_clause = f" FILTER (WHERE {condition})" if condition else ""
+        return f"{function}({inside}){filter_clause}{self.window}"
 
 
-def _typed(sql: str, kind: DataType) -> Value:
-    return Value(f"CAST({sql} AS {type_sql(kind)})", kind)
+def _typed(sql: str, data_type: DataType) -> Value:
+    return Value(f"CAST({sql} AS {type_sql(data_type)})", data_type)
+
+
+def _nulls_clause(ignores_nulls: bool) -> str:
+    return " IGNORE NULLS" if ignores_nulls else ""
 
 
 def _present(*values: Value) -> str:
@@ -73,7 +80,7 @@ def count(use: Use, *values: Value) -> Value:
 
 
 def _summed(value: Value) -> Value:
-    """Spark adds up timestamps as their seconds."""
+    """An argument of sum or avg. Spark adds up timestamps as their seconds."""
     return cast(value, DOUBLE) if value.type == TIMESTAMP else number(value)
 
 
@@ -81,12 +88,14 @@ def _summed(value: Value) -> Value:
 def total(use: Use, value: Value) -> Value:
     if value.type in INTERVALS:
         return intervals.total(use.call, value)
-    if isinstance(kind := (value := _summed(value)).type, DecimalType):
-        exact = Value(use.call("sum", value.sql), DecimalType(MOST_DIGITS, kind.scale))
-        return cast(exact, DecimalType(min(kind.precision + 10, MOST_DIGITS), kind.scale))
-    if kind == LONG and not MODE.get().ansi:
+    value = _summed(value)
+    data_type = value.type
+    if isinstance(data_type, DecimalType):
+        exact = Value(use.call("sum", value.sql), DecimalType(MOST_DIGITS, data_type.scale))
+        return cast(exact, DecimalType(min(data_type.precision + 10, MOST_DIGITS), data_type.scale))
+    if data_type == LONG and not MODE.get().ansi:
         return Value(wrapped(use.call("sum", value.sql), LONG), LONG)
-    if kind in INTEGERS:
+    if data_type in INTEGERS:
         return _typed(use.call("sum", value.sql), LONG)
     return Value(use.call("sum", cast(value, DOUBLE).sql), DOUBLE)
 
@@ -95,9 +104,11 @@ def total(use: Use, value: Value) -> Value:
 def average(use: Use, value: Value) -> Value:
     if value.type in INTERVALS:
         return intervals.mean(use.call, value)
-    if isinstance(kind := (value := _summed(value)).type, DecimalType):
-        mean = DecimalType(min(kind.precision + 4, MOST_DIGITS), min(kind.scale + 4, MOST_DIGITS))
-        sum_type = DecimalType(min(kind.precision + 10, MOST_DIGITS), kind.scale)
+    value = _summed(value)
+    data_type = value.type
+    if isinstance(data_type, DecimalType):
+        mean = DecimalType(min(data_type.precision + 4, MOST_DIGITS), min(data_type.scale + 4, MOST_DIGITS))
+        sum_type = DecimalType(min(data_type.precision + 10, MOST_DIGITS), data_type.scale)
         template = f"CASE WHEN $1 > 0 THEN {exact_template('/', sum_type, as_decimal(LONG), mean)} END"
         return fill(template, mean, Value(use.call("sum", value.sql), sum_type), count(use, value))
     return Value(use.call("avg", (value if use.distinct else cast(value, DOUBLE)).sql), DOUBLE)
@@ -114,7 +125,8 @@ def _at_extreme(function: str, use: Use, value: Value, key: Value, most: Value |
     """The value at the greatest or least key, or an array of those at the `most` first keys."""
     if most is None:
         return Value(use.call(f"arg_{function}_null", listed([value, sort_key(key)]), _present(key)), value.type)
-    if not 1 <= (length := written_out(most, "the number of values", int)) <= _MOST_VALUES:
+    length = written_out(most, "the number of values", int)
+    if not 1 <= length <= _MOST_VALUES:
         raise AnalysisException(f"The number of values must be from 1 to {_MOST_VALUES:,}.")
     boxed = struct({"value": value})  # or DuckDB would leave out NULLs
     found = Value(use.call(f"arg_{function}", listed([boxed, sort_key(key), whole(length)])), ArrayType(boxed.type))
@@ -140,6 +152,7 @@ def _spread(function: str, use: Use, *values: Value) -> Value:
 
 
 def _fixed(function: str, parameters: tuple[DataType, ...], result: DataType, use: Use, *values: Value) -> Value:
+    """A call of DuckDB's `function`, with the arguments cast to `parameters` and the result to `result`."""
     if len(values) != len(parameters):
         raise AnalysisException(f"It cannot take {len(values)} arguments.")
     arguments = list(map(coerced, values, parameters))
@@ -147,22 +160,24 @@ def _fixed(function: str, parameters: tuple[DataType, ...], result: DataType, us
 
 
 def _at_end(function: str, use: Use, value: Value, ignore_nulls: Value | None = None) -> Value:
+    """The first or the last value."""
     ignores = use.ignore_nulls or (
         ignore_nulls is not None and written_out(ignore_nulls, "the choice to ignore NULLs", bool)
     )
     if use.window:
-        return Value(use.call(f"{function}_value", value.sql + " IGNORE NULLS" * ignores), value.type)
-    return Value(use.call(function, value.sql, _present(value) * ignores), value.type)
+        return Value(use.call(f"{function}_value", value.sql + _nulls_clause(ignores)), value.type)
+    return Value(use.call(function, value.sql, _present(value) if ignores else ""), value.type)
 
 
 def _offset(function: str, use: Use, value: Value, offset: Value | None = None, default: Value = NULL) -> Value:
-    places = written_out(offset or whole(1), "the offset", int)
-    arguments = [value, whole(places), coerced(default, value.type)]
-    if places == 0:
+    """lag or lead."""
+    rows = written_out(offset or whole(1), "the offset", int)
+    arguments = [value, whole(abs(rows)), coerced(default, value.type)]
+    if rows == 0:
         return value._replace(is_bare=False, literal=None)
-    if places < 0:
-        function, arguments[1] = "lag" if function == "lead" else "lead", whole(-places)
-    return Value(use.call(function, listed(arguments) + " IGNORE NULLS" * use.ignore_nulls), value.type)
+    if rows < 0:
+        function = "lag" if function == "lead" else "lead"
+    return Value(use.call(function, listed(arguments) + _nulls_clause(use.ignore_nulls)), value.type)
 
 
 def _positive(value: Value, what: str) -> Value:
@@ -172,9 +187,9 @@ def _positive(value: Value, what: str) -> Value:
 
 
 @builtin("nth_value(col, offset: lit, ignoreNulls=False)", role=WINDOW)
-def nth_value(use: Use, value: Value, place: Value) -> Value:
-    arguments = listed([value, _positive(place, "the position")])
-    return Value(use.call("nth_value", arguments + " IGNORE NULLS" * use.ignore_nulls), value.type)
+def nth_value(use: Use, value: Value, position: Value) -> Value:
+    arguments = listed([value, _positive(position, "the position")])
+    return Value(use.call("nth_value", arguments + _nulls_clause(use.ignore_nulls)), value.type)
 
 
 @builtin("ntile(n: lit)", role=WINDOW, nulls=Nulls.NEVER)
@@ -198,19 +213,20 @@ def collect(use: Use, value: Value) -> Value:
     return Value(f"coalesce({members}, [])", ArrayType(value.type))
 
 
-def _shares(shares: Value, kind: DataType) -> tuple[Value, DataType]:
+def _shares(shares: Value, data_type: DataType) -> tuple[Value, DataType]:
+    """The percentiles that are asked for, as doubles, and the type of the result: an array if they are one."""
     if isinstance(shares.type, ArrayType):
-        return cast(shares, ArrayType(DOUBLE)), ArrayType(kind)
+        return cast(shares, ArrayType(DOUBLE)), ArrayType(data_type)
     if isinstance(shares.literal, (int, float, Decimal)) and not 0 <= shares.literal <= 1:
         raise AnalysisException("A percentile is a share from 0 to 1.")
-    return coerced(shares, DOUBLE), kind
+    return coerced(shares, DOUBLE), data_type
 
 
 @builtin("percentile(col, percentage: lit, frequency=1)", role=AGGREGATE, defaults={2: "1"})
 def percentile(use: Use, value: Value, shares: Value) -> Value:
-    shares, kind = _shares(shares, DOUBLE)
+    shares, data_type = _shares(shares, DOUBLE)
     numbers = cast(intervals.units(value), DOUBLE) if value.type in INTERVALS else coerced(value, DOUBLE)
-    found = Value(use.call("quantile_cont", listed([numbers, shares])), kind)
+    found = Value(use.call("quantile_cont", listed([numbers, shares])), data_type)
 
     def finished(found: Value) -> Value:
         if value.type in INTERVALS:
@@ -219,7 +235,7 @@ def percentile(use: Use, value: Value, shares: Value) -> Value:
         template = "if($0 = '-inf', error('The embedded engine finds no percentile at minus infinity.'), $0)"
         return found if value.type in INTEGERS else fill(template, DOUBLE, found)
 
-    return finished(found) if kind == DOUBLE else each_of(found, finished)
+    return finished(found) if data_type == DOUBLE else each_of(found, finished)
 
 
 @builtin(
@@ -228,14 +244,15 @@ def percentile(use: Use, value: Value, shares: Value) -> Value:
     defaults={2: "10000"},
 )
 def nearest_percentile(use: Use, value: Value, shares: Value, _accuracy: Value = NULL) -> Value:
-    """It is exact, which is within any accuracy. As on Spark, the value has only the digits of a double."""
+    """The exact percentile, which is within any accuracy. As on Spark, it has only the digits of a double."""
     value = value if value.type in (*MOMENTS, *INTERVALS) else number(value)
-    shares, kind = _shares(shares, value.type)
-    found = Value(use.call("quantile_disc", listed([value, shares])), kind)
-    return _through_double(found) if kind == value.type else each_of(found, _through_double)
+    shares, data_type = _shares(shares, value.type)
+    found = Value(use.call("quantile_disc", listed([value, shares])), data_type)
+    return _through_double(found) if data_type == value.type else each_of(found, _through_double)
 
 
 def _through_double(value: Value) -> Value:
+    """A value rounded to the nearest double, in its own type."""
     if value.type in (LOCAL, TIMESTAMP):
         make = "make_timestamp" if value.type == LOCAL else "make_timestamptz"
         return fill(f"{make}(CAST(CAST(epoch_us($0) AS DOUBLE) AS BIGINT))", value.type, value)

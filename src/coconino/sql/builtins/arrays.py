@@ -28,13 +28,14 @@ from coconino.sql.builtins.values import (
 )
 from coconino.types import ArrayType
 
-_DISTINCT = "list_filter({0}, lambda member, place: list_position({0}, member) = place)"  # it keeps order, and one NULL
+_DISTINCT = "list_filter({0}, lambda member, nth: list_position({0}, member) = nth)"  # keeps the order, and one NULL
 _MOST_MEMBERS = 2_147_483_632  # Spark's limit
 
 
 def _with_member(value: Value, member: Value, reach: Widening = Widening.TIGHTEST) -> tuple[Value, Value]:
-    kind = wider(element_type(value), member.type, reach)
-    return cast(value, ArrayType(kind)), cast(member, kind)
+    """An array and a value, cast so that the value could be one of its members."""
+    data_type = wider(element_type(value), member.type, reach)
+    return cast(value, ArrayType(data_type)), cast(member, data_type)
 
 
 def _searched(value: Value, member: Value, reach: Widening = Widening.TIGHTEST) -> tuple[Value, Value]:
@@ -72,15 +73,17 @@ def _extended(extension: str, value: Value, member: Value) -> Value:
 
 @builtin("array_distinct(col)", nulls=Nulls.IF_ANY)
 def distinct(value: Value) -> Value:
-    require_order((value := as_array(value)).type)
+    value = as_array(value)
+    require_order(value.type)
     return fill(_DISTINCT.format("$0"), value.type, normalised(value))
 
 
 def _as_sets(template: str, a: Value, b: Value, is_test: bool = False) -> Value:
-    kind = ArrayType(wider(element_type(a), element_type(b), Widening.TIGHTEST))
-    require_order(kind)
-    sets = (normalised(cast(each, kind)) for each in (a, b))
-    return strictly(f"CASE WHEN len($0) + len($1) >= 0 THEN {template} END", BOOLEAN if is_test else kind, *sets)
+    """A set operation on two arrays, which is NULL if either is. With `is_test` the result is a boolean."""
+    data_type = ArrayType(wider(element_type(a), element_type(b), Widening.TIGHTEST))
+    require_order(data_type)
+    sets = (normalised(cast(each, data_type)) for each in (a, b))
+    return strictly(f"CASE WHEN len($0) + len($1) >= 0 THEN {template} END", BOOLEAN if is_test else data_type, *sets)
 
 
 @builtin("arrays_overlap(a1, a2)")
@@ -96,7 +99,8 @@ def compact(value: Value) -> Value:
 
 
 def _sorted(value: Value, direction: str, nulls: str) -> Value:
-    require_order(member := element_type(value))
+    member = element_type(value)
+    require_order(member)
     order = f"'{direction}', 'NULLS {nulls}'"
     if not is_nested(member):
         return fill(f"list_sort($0, {order})", value.type, value)
@@ -115,7 +119,9 @@ def sort_array(value: Value, ascending: Value | None = None) -> Value:
 
 
 def _extreme(function: str, direction: str, value: Value) -> Value:
-    require_order(member := element_type(value := as_array(value)))
+    value = as_array(value)
+    member = element_type(value)
+    require_order(member)
     if is_nested(member):
         return fill("$0[1]", member, _sorted(value, direction, "LAST"))
     # Of 0.0 and -0.0, Spark takes the first.
@@ -161,14 +167,14 @@ def sequence(start: Value, stop: Value, step: Value | None = None) -> Value:
     if moments := temporal_sequence(start, stop, step):
         return moments
     bounds = unified([start, stop, *([step] if step else [])])
-    if (kind := bounds[0].type) not in INTEGERS:
+    if (data_type := bounds[0].type) not in INTEGERS:
         raise AnalysisException("It takes whole numbers, dates or timestamps.")
     by, span = "$2" if step else "if($0 <= $1, 1, -1)", "(CAST($1 AS HUGEINT) - $0)"
     template = f"""CASE WHEN {span} + {by} IS NULL THEN NULL WHEN $0 = $1 THEN [$0]
         WHEN sign({span}) <> sign({by}) THEN error('The step of a sequence must lead to its end.')
         WHEN {span} // {by} >= {_MOST_MEMBERS} THEN error('An array can have {_MOST_MEMBERS:,} members at most.')
-        ELSE CAST(generate_series($0, $1, {by}) AS {type_sql(kind)}[]) END"""
-    return strictly(template, ArrayType(kind), *bounds)
+        ELSE CAST(generate_series($0, $1, {by}) AS {type_sql(data_type)}[]) END"""
+    return strictly(template, ArrayType(data_type), *bounds)
 
 
 _OF_FIRST = f"list_filter({_DISTINCT.format('$0')}, lambda member: list_position($1, member) IS {{}})"

@@ -75,8 +75,8 @@ def _new_map(key: DataType, value: DataType) -> MapType:
 @builtin("map_from_arrays(col1, col2)")
 def map_from_arrays(keys: Value, values: Value) -> Value:
     keys, values = as_array(keys), as_array(values)
-    kind = _new_map(element_type(keys), element_type(values))
-    return strictly("map($0, $1)", kind, normalised(keys) if kind.keyType in FLOATS else keys, values)
+    data_type = _new_map(element_type(keys), element_type(values))
+    return strictly("map($0, $1)", data_type, normalised(keys) if data_type.keyType in FLOATS else keys, values)
 
 
 @builtin("map", nulls=Nulls.NEVER)
@@ -111,20 +111,20 @@ def subscript(value: Value, key: Value) -> Value:
         if (name := written_out(key, "a field's name", str)).lower() not in found:
             raise AnalysisException(f"There is no field {name} in {value.type.simpleString()}.")
         return found[name.lower()]
-    if isinstance(kind := element_type(value), StructType) and key.type == STRING:
+    if isinstance(data_type := element_type(value), StructType) and key.type == STRING:
         return each_of(value, lambda member: subscript(member, key))
     if (key := integer(key)).type == LONG:  # Spark keeps the low bits
         key = fill(wrapped("$0", INT), INT, key)
     template = (
         f"CASE WHEN $1 >= 0 AND $1 < len($0) THEN $0[$1 + 1] WHEN len($0) + $1 IS NOT NULL THEN {_OUT_OF_RANGE} END"
     )
-    return strictly(template, kind, value, cast(key, LONG))
+    return strictly(template, data_type, value, cast(key, LONG))
 
 
 def _element_at(missing: str, value: Value, key: Value) -> Value:
-    if isinstance(kind := value.type, MapType):
-        key_type = wider(kind.keyType, key.type, Widening.TIGHTEST)
-        return subscript(cast(value, MapType(key_type, kind.valueType)), key)
+    if isinstance(data_type := value.type, MapType):
+        key_type = wider(data_type.keyType, key.type, Widening.TIGHTEST)
+        return subscript(cast(value, MapType(key_type, data_type.valueType)), key)
     template = "CASE WHEN $1 = 0 AND $0 IS NOT NULL THEN error('The elements of element_at count from 1.') "
     template += f"WHEN abs($1) > len($0) THEN {missing} ELSE $0[$1] END"
     return strictly(template, element_type(value), value, cast(_small_integer(key), LONG))

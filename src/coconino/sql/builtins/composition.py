@@ -6,15 +6,17 @@ from coconino.sql.builtins.values import NULL, Value, fill, strictly
 
 
 def composed(build: Callable[..., Value], *values: Value, attempt: bool = False, isolate: bool = False) -> Value:
-    """What `build` makes of the values. It is given slots in their place, so its result serves as a template.
-    That result must be NULL where the first value is.
+    """What `build` makes of the values.
+
+    `build` is given slots instead of the values, so its result serves as a template. That result must be NULL where
+    the first value is.
 
     With `attempt`, an error in what `build` adds gives NULL. An error in one of the values is still raised.
     `isolate` is for a result that uses the values inside a lambda, which would compute them again for each member.
     """
     slots = [
-        value if value.literal is not None or value == NULL else Value(f"${place}", value.type)
-        for place, value in enumerate(values)
+        value if value.literal is not None or value == NULL else Value(f"${index}", value.type)
+        for index, value in enumerate(values)
     ]
     result = build(*slots)
     if all(slot is value for slot, value in zip(slots, values)) and not attempt:

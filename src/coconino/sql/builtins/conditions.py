@@ -1,6 +1,7 @@
 """Choices between values, NULL handling, and the functions that are casts."""
 
 import functools
+import math
 import re
 from collections.abc import Sequence
 from functools import partial
@@ -51,26 +52,33 @@ def _may_fail(value: Value) -> bool:
 
 
 def connected(operator: str, terms: Sequence[Value]) -> Value:
+    """Terms joined by AND or OR."""
     return Value(f"({f' {operator} '.join(term.sql for term in terms)})", BOOLEAN)
 
 
 def short_circuited(operator: str, terms: Sequence[Value], may_repeat: bool) -> Value:
-    """AND or OR as a value, where DuckDB would compute every term for every row."""
+    """AND or OR as a value, so that a term which may fail runs only for the rows that those before it leave open.
+
+    DuckDB would compute every term for every row. `may_repeat` is false if a term must not be computed twice.
+    """
     if not any(map(_may_fail, terms[1:])):
         return connected(operator, terms)
     if may_repeat and any("SELECT " in term.sql for term in terms[1:]):  # DuckDB allows no subquery in a lambda
         decided = " ".join(f"WHEN {_deciding(operator, term)}" for term in terms[:-1])
         return Value(f"(CASE {decided} ELSE {connected(operator, terms).sql} END)", BOOLEAN)
-    step = -(-len(terms) // _LONGEST_CHAIN)
+    step = math.ceil(len(terms) / _LONGEST_CHAIN)
     parts = [short_circuited(operator, terms[at : at + step], may_repeat) for at in range(0, len(terms), step)]
     return functools.reduce(partial(_shielded, operator, may_repeat), parts)
 
 
 def _deciding(operator: str, term: Value) -> str:
+    """The branch of a CASE in which one term settles the result."""
     return f"{term.sql} THEN true" if operator == "OR" else f"NOT {term.sql} THEN false"
 
 
 def _shielded(operator: str, may_repeat: bool, left: Value, right: Value) -> Value:
+    """`left operator right`, where `right` is computed only if `left` does not settle the result."""
+
     def after(first: Value) -> Value:
         both = connected(operator, [first, right])
         return Value(f"(CASE WHEN {_deciding(operator, first)} ELSE {both.sql} END)", BOOLEAN)
@@ -91,7 +99,7 @@ def compare(operator: str, a: Value, b: Value) -> Value:
 
 
 def between(value: Value, low: Value, high: Value) -> Value:
-    """Each end is compared in a type of its own."""
+    """BETWEEN, which compares each end in a type of its own."""
     if is_costly(value) and fits_in_lambda(low) and fits_in_lambda(high):
         return using(value, lambda bound: between(bound, low, high), "tested")
     tests = [compare(">=", value, low), compare("<=", value, high)]
@@ -99,6 +107,7 @@ def between(value: Value, low: Value, high: Value) -> Value:
 
 
 def is_among(value: Value, *options: Value) -> Value:
+    """`value IN (options)`."""
     value, *others = comparable([value, *options])
     # Spark stops at the first match, so an option that can raise is shielded by those before it.
     if any(option.literal is None and may_raise(other) for option, other in zip(options, others)):
@@ -128,10 +137,11 @@ def coalesce(first: Value, *others: Value) -> Value:
 
 def _extreme(function: str, first: Value, second: Value, *others: Value) -> Value:
     values = unified([first, second, *others], Widening.DECIMALS)
-    require_order(kind := values[0].type)
-    if is_nested(kind):
+    data_type = values[0].type
+    require_order(data_type)
+    if is_nested(data_type):
         return BUILTINS["array_max" if function == "greatest" else "array_min"].rule(BUILTINS["array"].rule(*values))
-    return Value(f"{function}({listed(values)})", kind)
+    return Value(f"{function}({listed(values)})", data_type)
 
 
 @builtin("nullif(col1, col2)")
@@ -154,8 +164,8 @@ def assert_true(condition: Value, message: Value | None = None) -> Value:
     return case([condition], [NULL], raise_error(message or text("The condition of assert_true is not true.")))
 
 
-def _cast_to(kind: DataType, value: Value) -> Value:
-    return cast(value, kind)
+def _cast_to(data_type: DataType, value: Value) -> Value:
+    return cast(value, data_type)
 
 
 _is_not_null = Template("any -> boolean", "$0 IS NOT NULL")

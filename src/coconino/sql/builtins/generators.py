@@ -24,14 +24,17 @@ from coconino.sql.builtins.values import (
     using,
     written_out,
 )
-from coconino.types import ArrayType, MapType, StructType
+from coconino.types import MapType, StructType
 
 
 class GeneratedRows(NamedTuple):
+    """The rows that a generator makes of one input row, as an array."""
+
     array: Value
     is_one_column: bool = False  # or else each member is a struct, whose fields are the columns
 
     def or_null_row(self) -> "GeneratedRows":
+        """These rows, or one row of NULLs if there are none, as for OUTER."""
         return self._replace(array=fill("CASE WHEN len($0) > 0 THEN $0 ELSE [NULL] END", self.array.type, self.array))
 
 
@@ -44,9 +47,8 @@ def _numbered_names(arguments: Sequence[exp.Expr], type_of: TypeOf) -> list[str]
 
 
 def _field_names(arguments: Sequence[exp.Expr], type_of: TypeOf) -> list[str]:
-    array_type = type_of(arguments[0])
-    has_structs = isinstance(array_type, ArrayType) and isinstance(array_type.elementType, StructType)
-    return list(array_type.elementType.names) if has_structs else []  # type: ignore[union-attr]
+    member_type = getattr(type_of(arguments[0]), "elementType", None)
+    return list(member_type.names) if isinstance(member_type, StructType) else []
 
 
 def _stacked_names(arguments: Sequence[exp.Expr], _: TypeOf) -> list[str]:
@@ -73,8 +75,10 @@ def _inlined(value: Value) -> GeneratedRows:
 @builtin("posexplode(col)", role=GENERATOR, columns=_numbered_names)
 def _numbered(value: Value) -> GeneratedRows:
     if isinstance(value.type, MapType):
-        return GeneratedRows(mapped(entries(value), value, lambda pair, place: struct({"pos": place, **members(pair)})))
-    return GeneratedRows(mapped(value, value, lambda member, place: struct({"pos": place, "col": member})))
+        return GeneratedRows(
+            mapped(entries(value), value, lambda pair, position: struct({"pos": position, **members(pair)}))
+        )
+    return GeneratedRows(mapped(value, value, lambda member, position: struct({"pos": position, "col": member})))
 
 
 @builtin("stack(*cols)", role=GENERATOR, columns=_stacked_names)

@@ -33,13 +33,16 @@ def check_size(length: int, allowance: int = 0) -> None:
         )
 
 
-def _arrow_type(kind: DataType) -> pa.DataType:
-    return pa.list_(_arrow_type(kind.elementType)) if isinstance(kind, ArrayType) else _ARROW_TYPES[kind]
+def _arrow_type(data_type: DataType) -> pa.DataType:
+    return pa.list_(_arrow_type(data_type.elementType)) if isinstance(data_type, ArrayType) else _ARROW_TYPES[data_type]
 
 
 @dataclass(frozen=True)
 class PythonFunction:
-    """`body` takes one row's values, none of them NULL. It raises ExecutionError for a bad one."""
+    """A Python function that DuckDB calls for each row.
+
+    `body` takes one row's values, none of them NULL. It raises ExecutionError for a bad one.
+    """
 
     body: Callable[..., Any]
     result: DataType
@@ -50,23 +53,28 @@ class PythonFunction:
 
     @property
     def sql(self) -> str:
-        """Its name, for use in a template."""
+        """The function's name, for use in a template. Reading it makes the function known to DuckDB."""
         MODE.get().define(self)
         return self.name
 
     def __call__(self, *values: Value) -> Value:
-        slots = ", ".join(f"${place}" for place in range(len(values)))
+        slots = ", ".join(f"${slot}" for slot in range(len(values)))
         return strictly(f"{self.sql}({slots})", self.result, *values)
 
     def over_batches(self) -> Callable[..., pa.Array]:
+        """The function as DuckDB registers it: from Arrow columns to an Arrow array."""
+
         def results(columns: tuple[pa.ChunkedArray, ...]) -> list[Any]:
-            rows, found = list(zip(*(column.to_pylist() for column in columns))), []
+            rows = list(zip(*(column.to_pylist() for column in columns)))
+            found = []
             size, given = 0, sum(column.nbytes for column in columns)
             for start, stop in Pace().slices(len(rows)):
                 for row in rows[start:stop]:
-                    found.append(result := None if None in row else self.body(*row))
+                    result = None if None in row else self.body(*row)
+                    found.append(result)
                     if isinstance(result, (str, bytes)) and len(result) > LONGEST_IN_SQL:
-                        check_size(size := size + len(result), allowance=given)
+                        size += len(result)
+                        check_size(size, allowance=given)
             return found
 
         def run(*columns):  # type: ignore[no-untyped-def]  # DuckDB would read annotations as SQL types

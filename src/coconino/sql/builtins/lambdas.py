@@ -30,25 +30,30 @@ def _apply(function: Value, *arguments: Value) -> Value:
     return function.body(*arguments)
 
 
-def _variable(function: Value, name: str, kind: DataType) -> Value:
-    """Named after the lambda's place, so that it hides no other's, and a GROUP BY key reads the same each time."""
-    return variable(kind, f"{name}{zlib.crc32(function.sql.encode())}")
+def _variable(function: Value, name: str, data_type: DataType) -> Value:
+    """A variable for DuckDB's lambda, named after the nesting and the variables of Spark's lambda `function`.
+
+    So it hides no other variable, and a GROUP BY key reads the same each time that it is written.
+    """
+    return variable(data_type, f"{name}{zlib.crc32(function.sql.encode())}")
 
 
 def _over(name: str, value: Value, function: Value, body: Callable[[Value, Value], Value]) -> tuple[str, DataType]:
-    member, place = _variable(function, "element", element_type(value)), _variable(function, "place", INT)
-    result = body(member, Value(f"CAST({place.sql} - 1 AS INTEGER)", INT))
-    return f"{name}({value.sql}, lambda {member.sql}, {place.sql}: {result.sql})", result.type
+    """A call of DuckDB's list function `name`, and the type of its lambda. `body` takes a member and its position."""
+    member, position = _variable(function, "element", element_type(value)), _variable(function, "position", INT)
+    result = body(member, Value(f"CAST({position.sql} - 1 AS INTEGER)", INT))
+    return f"{name}({value.sql}, lambda {member.sql}, {position.sql}: {result.sql})", result.type
 
 
 def mapped(value: Value, function: Value, body: Callable[[Value, Value], Value]) -> Value:
-    sql, kind = _over("list_transform", value, function, body)
-    return Value(sql, ArrayType(kind))
+    """An array of what `body` makes of each member and its position from 0. `function` only names the variables."""
+    sql, data_type = _over("list_transform", value, function, body)
+    return Value(sql, ArrayType(data_type))
 
 
 @builtin("transform(col, f)")
 def transform(value: Value, function: Value) -> Value:
-    return mapped(value, function, lambda member, place: _apply(function, member, place))
+    return mapped(value, function, lambda member, position: _apply(function, member, position))
 
 
 @builtin("filter(col, f)")
@@ -77,7 +82,10 @@ def for_all(value: Value, function: Value) -> Value:
     defaults={3: f"lambdafunction({LAMBDA_VARIABLE}, {LAMBDA_VARIABLE})"},
 )
 def fold(value: Value, start: Value, merge: Value, finish: Value | None = None) -> Value:
-    """DuckDB wants the total and the elements in one type, so each is carried in a struct with room for the other."""
+    """Fold an array.
+
+    DuckDB wants the total and the elements in one type, so each is carried in a struct with room for the other.
+    """
     first = struct({"total": start, "element": cast(NULL, element_type(value))})
     rows = mapped(value, merge, lambda member, _: struct({"total": cast(NULL, start.type), "element": member}))
     before, row = _variable(merge, "before", first.type), _variable(merge, "row", first.type)
@@ -106,6 +114,7 @@ def zip_with(a: Value, b: Value, function: Value) -> Value:
 
 
 def _spread(function: Value) -> Callable[[Value, Value], Value]:
+    """A body for `mapped` that passes the fields of each member to the lambda."""
     return lambda pair, _: _apply(function, *members(pair).values())
 
 

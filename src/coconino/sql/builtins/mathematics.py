@@ -79,14 +79,14 @@ def sign(value: Value) -> Value:
 
 @builtin("nanvl(col1, col2)")
 def unless_nan(value: Value, otherwise: Value) -> Value:
-    kind = FLOAT if value.type == FLOAT and otherwise.type in (FLOAT, VOID) else DOUBLE
-    return fill("if(isnan($0), $1, $0)", kind, coerced(value, kind), coerced(otherwise, kind))
+    data_type = FLOAT if value.type == FLOAT and otherwise.type in (FLOAT, VOID) else DOUBLE
+    return fill("if(isnan($0), $1, $0)", data_type, coerced(value, data_type), coerced(otherwise, data_type))
 
 
 @builtin("width_bucket(v, min, max, numBucket)")
 def width_bucket(value: Value, start: Value, end: Value, count: Value) -> Value:
-    kinds = {value.type, start.type, end.type}
-    are_intervals = kinds <= {*DURATIONS} or kinds <= {*PERIODS}
+    data_types = {value.type, start.type, end.type}
+    are_intervals = data_types <= {*DURATIONS} or data_types <= {*PERIODS}
     numbers = [_as_double(each) if are_intervals else coerced(each, DOUBLE) for each in (value, start, end)]
     template = f"""CASE WHEN $3 > 0 AND $3 < {2**63 - 1} AND $1 <> $2
         AND isfinite($1) AND isfinite($2) AND NOT isnan($0)

@@ -29,7 +29,7 @@ def _with_backslashes(pattern: str, escape: str) -> str:
 
 
 def like(operator: str, value: Value, pattern: Value, escape: Value | None = None) -> Value:
-    """`operator` is LIKE or ILIKE, with or without NOT before it."""
+    """A match of a pattern. `operator` is LIKE or ILIKE, with or without NOT before it."""
     escape = escape or text("\\")
     if len(character := written_out(escape, "the escape of LIKE", str)) != 1 or character > "\uffff":
         raise AnalysisException("The escape of LIKE must be one character.")

@@ -16,7 +16,7 @@ def unseeded() -> Value:
 
 
 def hashed(*values: Value) -> Value:
-    """DuckDB combines the hashes of several values with little mixing, so its result is hashed again."""
+    """A bigint from any values. DuckDB combines their hashes with little mixing, so its result is hashed again."""
     return Value(f"CAST(hash(hash({listed([Value('1', LONG), *values])})) >> 1 AS BIGINT)", LONG)
 
 

@@ -41,7 +41,7 @@ def _rounded_digits(digits: str, places: int, mode: str) -> str:
 
 
 def _exactly(sql: str, places: int, mode: str) -> str:
-    """Of a decimal that has more than `places` digits in its fraction, and room for one more whole digit."""
+    """SQL that rounds a decimal. It must have over `places` digits in its fraction, and room for one more whole one."""
     step, cut = f"{Decimal(1).scaleb(-places):f}", f"trunc({sql}, {places})"
     return {
         ROUND_HALF_UP: f"round({sql}, {places})",
@@ -53,23 +53,23 @@ def _exactly(sql: str, places: int, mode: str) -> str:
 
 def _round_decimal(value: Value, source: DecimalType, places: int, mode: str) -> Value:
     digits, scale = source.precision - source.scale + 1, max(min(source.scale, places), 0)
-    kind = DecimalType(min(max(digits, 1 - places) + scale, MOST_DIGITS), scale)
+    data_type = DecimalType(min(max(digits, 1 - places) + scale, MOST_DIGITS), scale)
     if places >= source.scale:
-        return cast(value, kind)
-    if kind.precision + source.scale - scale < MOST_DIGITS:
-        wide = DecimalType(kind.precision + source.scale - scale, source.scale)
+        return cast(value, data_type)
+    if data_type.precision + source.scale - scale < MOST_DIGITS:
+        wide = DecimalType(data_type.precision + source.scale - scale, source.scale)
         rounded = _exactly(f"CAST($0 AS {type_sql(wide)})", places, mode)
-        return fill(f"CAST({rounded} AS {type_sql(kind)})", kind, value)
+        return fill(f"CAST({rounded} AS {type_sql(data_type)})", data_type, value)
     template = f"{_rounded_digits.sql}(CAST($0 AS VARCHAR), {places}, '{mode}')"
-    template = f"CAST({template} AS {type_sql(kind)})"
+    template = f"CAST({template} AS {type_sql(data_type)})"
     if (room := MOST_DIGITS - source.scale - 1) > max(-places, 0):
-        quickly = f"CAST({_exactly(f'CAST($0 AS DECIMAL(38, {source.scale}))', places, mode)} AS {type_sql(kind)})"
+        quickly = f"CAST({_exactly(f'CAST($0 AS DECIMAL(38, {source.scale}))', places, mode)} AS {type_sql(data_type)})"
         template = f"CASE WHEN abs(CAST($0 AS DOUBLE)) < 1e{room} THEN {quickly} ELSE {template} END"
-    return fill(template, kind, value)
+    return fill(template, data_type, value)
 
 
 def _round_double(value: Value, places: int, mode: str) -> Value:
-    """Spark rounds the digits that it would print, which matters only beside a half."""
+    """A rounded double. Spark rounds the digits that it would print, which matters only beside a half."""
     template = f"CAST({_rounded_digits.sql}(CAST($0 AS VARCHAR), {places}, '{mode}') AS DOUBLE)"
     if abs(places) <= _MOST_PLACES:
         moved = f"abs($0 * 1e{places})"
@@ -83,24 +83,24 @@ def _round_double(value: Value, places: int, mode: str) -> Value:
 
 def _round(mode: str, value: Value, places: Value | None = None) -> Value:
     value, digits = number(value), written_out(places or whole(0), "the number of places", int)
-    kind = value.type
-    if kind in FLOATS:
-        return cast(_round_double(cast(value, DOUBLE), digits, mode), kind)
-    if kind in INTEGERS and digits >= 0:
+    data_type = value.type
+    if data_type in FLOATS:
+        return cast(_round_double(cast(value, DOUBLE), digits, mode), data_type)
+    if data_type in INTEGERS and digits >= 0:
         return value._replace(is_bare=False)
-    exact = _round_decimal(cast(value, as_decimal(kind)), as_decimal(kind), digits, mode)
-    return cast(exact, kind) if kind in INTEGERS else exact
+    exact = _round_decimal(cast(value, as_decimal(data_type)), as_decimal(data_type), digits, mode)
+    return cast(exact, data_type) if data_type in INTEGERS else exact
 
 
 def _to_whole(mode: str, value: Value, places: Value | None = None) -> Value:
-    kind, function = value.type, "floor" if mode == ROUND_FLOOR else "ceil"
+    data_type, function = value.type, "floor" if mode == ROUND_FLOOR else "ceil"
     if places is not None:
-        exact = _AS_DECIMAL.get(kind) or as_decimal(number(value).type)
+        exact = _AS_DECIMAL.get(data_type) or as_decimal(number(value).type)
         return _round_decimal(cast(value, exact), exact, written_out(places, "the number of places", int), mode)
-    if isinstance(kind, DecimalType):
-        result = DecimalType(kind.precision - kind.scale + 1, 0) if kind.scale else kind
+    if isinstance(data_type, DecimalType):
+        result = DecimalType(data_type.precision - data_type.scale + 1, 0) if data_type.scale else data_type
         return fill(f"CAST({function}($0) AS {type_sql(result)})", result, value)
-    if kind in INTEGERS:
+    if data_type in INTEGERS:
         return cast(value, LONG)._replace(is_bare=False)
     template = saturated(f"{function}($0)", LONG)
     if MODE.get().ansi:

@@ -19,12 +19,8 @@ class Mode(NamedTuple):
 
     ansi: bool
     zone: str
-    gatherer: Callable[[], tuple[str, int]]  # our own `list` for geometries, and its first argument
+    gatherer: Callable[[], tuple[str, int]]  # gives the aggregate that lists geometries, and its first argument
     define: Callable[[Any], None]  # makes a function of `in_python.py` known to DuckDB
-
-    @property
-    def utc(self) -> bool:
-        return self.zone in ("UTC", "Etc/UTC")
 
 
 MODE: ContextVar[Mode] = ContextVar("mode")
@@ -56,27 +52,30 @@ _NAMES: dict[DataType, str] = {
 }
 
 
-def type_sql(kind: DataType) -> str:
-    if isinstance(kind, DecimalType):
-        return f"DECIMAL({kind.precision}, {kind.scale})"
-    if isinstance(kind, ArrayType):
-        return f"{type_sql(kind.elementType)}[]"
-    if isinstance(kind, MapType):
-        return f"MAP({type_sql(kind.keyType)}, {type_sql(kind.valueType)})"
-    if isinstance(kind, StructType):
-        return f"STRUCT({', '.join(f'{quote_name(each.name)} {type_sql(each.dataType)}' for each in kind)})"
-    return _NAMES[kind]
+def type_sql(data_type: DataType) -> str:
+    """The DuckDB type that holds a Spark type."""
+    if isinstance(data_type, DecimalType):
+        return f"DECIMAL({data_type.precision}, {data_type.scale})"
+    if isinstance(data_type, ArrayType):
+        return f"{type_sql(data_type.elementType)}[]"
+    if isinstance(data_type, MapType):
+        return f"MAP({type_sql(data_type.keyType)}, {type_sql(data_type.valueType)})"
+    if isinstance(data_type, StructType):
+        return f"STRUCT({', '.join(f'{quote_name(each.name)} {type_sql(each.dataType)}' for each in data_type)})"
+    return _NAMES[data_type]
 
 
-def is_number(kind: DataType) -> bool:
-    return kind in INTEGERS or kind in FLOATS or isinstance(kind, DecimalType)
+def is_number(data_type: DataType) -> bool:
+    return data_type in INTEGERS or data_type in FLOATS or isinstance(data_type, DecimalType)
 
 
 class Value(NamedTuple):
+    """An expression in DuckDB's SQL, with the type that Spark gives it."""
+
     sql: str  # safe as an operand
     type: DataType
-    literal: Any = None  # its Python value, if it is written out
-    body: Callable[..., "Value"] | None = None  # of a lambda: what it is for given variables
+    literal: Any = None  # the Python value, if the expression is a literal
+    body: Callable[..., "Value"] | None = None  # for a lambda: writes its body, given the values of its variables
     may_be_zero: bool = True
     is_bare: bool = False  # a whole number as it was written, which beside a decimal has only its own digits
 
@@ -85,16 +84,19 @@ NULL = Value("NULL", VOID)
 
 
 def text(value: str) -> Value:
+    """A string literal."""
     pieces = " || chr(0) || ".join(map(quote_text, value.split("\0")))  # DuckDB's parser would stop at a zero
     return Value(f"({pieces})" if "\0" in value else pieces, STRING, value)
 
 
 def whole(value: int) -> Value:
-    kind = INT if -(2**31) <= value < 2**31 else LONG
-    return Value(f"CAST({value} AS {type_sql(kind)})", kind, value, is_bare=True)
+    """An integer literal: an INT if it fits, and otherwise a BIGINT."""
+    data_type = INT if -(2**31) <= value < 2**31 else LONG
+    return Value(f"CAST({value} AS {type_sql(data_type)})", data_type, value, is_bare=True)
 
 
 def listed(values: Any) -> str:
+    """The SQL of the values, with commas between."""
     return ", ".join(value.sql for value in values)
 
 
@@ -104,6 +106,7 @@ def struct(members: dict[str, Value]) -> Value:
 
 
 def members(value: Value) -> dict[str, Value]:
+    """The fields of a struct, by name."""
     assert isinstance(value.type, StructType)
     return {f.name: Value(f"struct_extract({value.sql}, {quote_text(f.name)})", f.dataType) for f in value.type}
 
@@ -120,9 +123,10 @@ def map_type(value: Value) -> MapType:
     return value.type
 
 
-def written_out(value: Value, what: str, kind: type[T]) -> T:
-    if not isinstance(value.literal, kind):
-        word = {str: "string", int: "whole number", bool: "boolean"}[kind]
+def written_out(value: Value, what: str, python_type: type[T]) -> T:
+    """The Python value of an argument that must be a literal. `what` names the argument in the error."""
+    if not isinstance(value.literal, python_type):
+        word = {str: "string", int: "whole number", bool: "boolean"}[python_type]
         raise AnalysisException(f"On the embedded engine, {what} must be a literal {word}.")
     return value.literal
 
@@ -139,13 +143,16 @@ _SHORT = 160  # characters that may be repeated; more would make nested calls gr
 
 
 def is_costly(value: Value) -> bool:
-    """Whether it must not be written twice, because it is long, slow or random."""
+    """Whether a value must not be written twice, because it is long, slow or random."""
     return len(value.sql) > _SHORT or bool(_COSTLY.search(value.sql))
 
 
 @functools.lru_cache(maxsize=4096)
 def _parsed(template: str, ansi: bool) -> tuple[str, list[int]]:
-    """For `str.format`, and the slots that it uses. What stands in quotes may be the user's, such as a field's name."""
+    """A template as a pattern for `str.format`, and the slots that it uses.
+
+    Quoted text is left alone, since it may be the user's, such as a field's name.
+    """
     slots: list[int] = []
 
     def replaced(mark: re.Match[str]) -> str:
@@ -159,7 +166,7 @@ def _parsed(template: str, ansi: bool) -> tuple[str, list[int]]:
     return _MARK.sub(replaced, template.replace("{", "{{").replace("}", "}}")), slots
 
 
-def fill(template: str, kind: DataType, *values: Value, isolate: bool = False) -> Value:
+def fill(template: str, data_type: DataType, *values: Value, isolate: bool = False) -> Value:
     """Put values in the slots `$0`, `$1`, ...
 
     `error(message)` raises, and `ansi_error(message)` does so only in ANSI mode. Both are NULL if they do not raise,
@@ -167,21 +174,24 @@ def fill(template: str, kind: DataType, *values: Value, isolate: bool = False) -
     A costly or random value that is used twice is computed once, as is every value if `isolate` is set.
     """
     template, slots = _parsed(template, MODE.get().ansi)
-    if not isolate and not any(
-        (slots.count(place) > 1 and is_costly(value))
+    must_bind = isolate or any(
+        (slots.count(slot) > 1 and is_costly(value))
         or ("lambda" in template and "SELECT " in value.sql)  # DuckDB allows no subquery in a lambda
-        for place, value in enumerate(values)
-    ):
-        return Value(f"({template.format(*(value.sql for value in values))})", kind)
-    bound = {f"v{place}": value for place, value in enumerate(values) if value.literal is None and value != NULL}
-    names = [f"struct_extract(once, 'v{at}')" if f"v{at}" in bound else each.sql for at, each in enumerate(values)]
+        for slot, value in enumerate(values)
+    )
+    if not must_bind:
+        return Value(f"({template.format(*(value.sql for value in values))})", data_type)
+    bound = {f"v{slot}": value for slot, value in enumerate(values) if value.literal is None and value != NULL}
+    names = [
+        f"struct_extract(once, 'v{slot}')" if f"v{slot}" in bound else each.sql for slot, each in enumerate(values)
+    ]
     body = template.format(*names)
-    return Value(f"invoke(lambda once: {body}, {struct(bound).sql})" if bound else f"({body})", kind)
+    return Value(f"invoke(lambda once: {body}, {struct(bound).sql})" if bound else f"({body})", data_type)
 
 
-def variable(kind: DataType, name: str) -> Value:
-    """A lambda's variable. It is named by its type too, so that an inner one does not hide an outer one."""
-    return Value(quote_name(f"{name} {kind.simpleString()}"), kind)
+def variable(data_type: DataType, name: str) -> Value:
+    """A lambda's variable. Its name includes its type, so that an inner variable does not hide an outer one."""
+    return Value(quote_name(f"{name} {data_type.simpleString()}"), data_type)
 
 
 def using(value: Value, change: Callable[[Value], Value], name: str = "member") -> Value:
@@ -195,28 +205,33 @@ def may_raise(value: Value) -> bool:
 
 
 def fits_in_lambda(value: Value) -> bool:
-    """DuckDB allows no subquery in a lambda, and takes twice as long to bind each lambda within another."""
+    """Whether a value may go in a lambda, where DuckDB allows no subquery and each nesting doubles the time to bind."""
     return "SELECT " not in value.sql and value.sql.count("lambda") <= 3
 
 
-def strictly(template: str, kind: DataType, *values: Value) -> Value:
-    """`fill` for a function that is NULL if any argument is. As on Spark, a NULL first one shields the others."""
+def strictly(template: str, data_type: DataType, *values: Value) -> Value:
+    """`fill` for a function that is NULL if any argument is.
+
+    As on Spark, a NULL first argument keeps the others from raising.
+    """
     if len(values) < 2 or values[0].literal is not None or not any(map(may_raise, values[1:])):
-        return fill(template, kind, *values)
+        return fill(template, data_type, *values)
 
     def shielded(first: Value) -> Value:
         return Value(
-            f"(CASE WHEN {first.sql} IS NOT NULL THEN {fill(template, kind, first, *values[1:]).sql} END)", kind
+            f"(CASE WHEN {first.sql} IS NOT NULL THEN {fill(template, data_type, first, *values[1:]).sql} END)",
+            data_type,
         )
 
     if not is_costly(values[0]):
         return shielded(values[0])
-    return (
-        using(values[0], shielded, "first") if all(map(fits_in_lambda, values[1:])) else fill(template, kind, *values)
-    )
+    if all(map(fits_in_lambda, values[1:])):
+        return using(values[0], shielded, "first")
+    return fill(template, data_type, *values)
 
 
 def each_of(array: Value, change: Callable[[Value], Value]) -> Value:
+    """An array with `change` applied to each member."""
     member = variable(element_type(array), "member")
     result = change(member)
     return Value(f"list_transform({array.sql}, lambda {member.sql}: {result.sql})", ArrayType(result.type))

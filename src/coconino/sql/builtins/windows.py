@@ -20,6 +20,7 @@ def _is_running(frame: exp.WindowSpec) -> bool:
 
 
 def check_window(name: str, use: Use, window: exp.Window | None) -> None:
+    """Refuse a call whose OVER clause, or lack of one, Spark would refuse."""
     needs_order = BUILTINS[name].role is WINDOW
     if window is None:
         if needs_order:
@@ -38,7 +39,10 @@ def check_window(name: str, use: Use, window: exp.Window | None) -> None:
 
 
 def frame_sql(frame: exp.WindowSpec, keys: list[Value], value_of: Callable[[exp.Expr], Value]) -> str:
-    unit, bounds, offsets = frame.text("kind").upper(), [], list[float | None]()
+    """A window's frame in DuckDB's SQL. `keys` are those of its ORDER BY."""
+    unit = frame.text("kind").upper()
+    bounds = []
+    offsets: list[float | None] = []  # from the current row, where they are known
     for end in ("start", "end"):
         bound, side = frame.args.get(end) or "CURRENT ROW", frame.text(f"{end}_side").upper()
         if isinstance(bound, str):
@@ -48,9 +52,10 @@ def frame_sql(frame: exp.WindowSpec, keys: list[Value], value_of: Callable[[exp.
         distance = value_of(bound)
         size = distance.literal if is_number(distance.type) else None
         if size is not None and size < 0:  # Spark counts the other way
-            distance, size, side = negate(distance), -size, "FOLLOWING" if side == "PRECEDING" else "PRECEDING"
+            distance, size = negate(distance), -size
+            side = "FOLLOWING" if side == "PRECEDING" else "PRECEDING"
         bounds.append(f"{_distance(unit, distance, keys).sql} {side}")
-        offsets.append(None if size is None else -size if side == "PRECEDING" else size)
+        offsets.append(-size if size is not None and side == "PRECEDING" else size)
     start, stop = offsets
     if start == math.inf or stop == -math.inf or (start is not None and stop is not None and start > stop):
         raise AnalysisException("A window's frame cannot start after its end.")
@@ -63,11 +68,13 @@ def _distance(unit: str, distance: Value, keys: list[Value]) -> Value:
         return integer(distance)
     if len(keys) != 1:
         raise AnalysisException("A RANGE frame with a distance needs exactly one key in ORDER BY.")
-    kind = keys[0].type
-    if is_number(kind) and is_number(distance.type):
-        return cast(distance, kind)
-    if (kind in (*MOMENTS, *INTERVALS) and distance.type in INTERVALS) or (kind == DATE and distance.type in INTEGERS):
+    data_type = keys[0].type
+    if is_number(data_type) and is_number(distance.type):
+        return cast(distance, data_type)
+    if (data_type in (*MOMENTS, *INTERVALS) and distance.type in INTERVALS) or (
+        data_type == DATE and distance.type in INTEGERS
+    ):
         return distance
     raise AnalysisException(
-        f"A RANGE of {kind.simpleString()} cannot have a distance of {distance.type.simpleString()}."
+        f"A RANGE of {data_type.simpleString()} cannot have a distance of {distance.type.simpleString()}."
     )

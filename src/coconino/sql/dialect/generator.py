@@ -15,7 +15,7 @@ _UNTRANSLATED = {exp.Select, exp.From, exp.Table, exp.Pivot, exp.With, exp.Cast,
 
 
 def string_sql(text: str) -> str:
-    """A `${` is parted, so that it is not taken for a variable. Strings in a row are one."""
+    """A string literal. A `${` is split between two strings in a row, so that it is not taken for a variable."""
     return "'" + text.translate(_ESCAPES).replace("${", "$' '{") + "'"
 
 
@@ -29,7 +29,11 @@ class Generator(SparkGenerator):
     TABLESAMPLE_SEED_KEYWORD = "REPEATABLE"
     TYPE_PARAM_SETTINGS: ClassVar = {}
     TRANSFORMS: ClassVar[dict[Any, Any]] = {
-        **{kind: write for kind, write in SparkGenerator.TRANSFORMS.items() if kind not in _UNTRANSLATED},
+        **{
+            node_class: write
+            for node_class, write in SparkGenerator.TRANSFORMS.items()
+            if node_class not in _UNTRANSLATED
+        },
         **dict.fromkeys((*PLAIN_CALLS, exp.AnonymousAggFunc), _call_sql),
         exp.Exists: lambda self, node: _call_sql(self, node) if node.expression else self.exists_sql(node),
         exp.Extract: lambda self, node: f"EXTRACT({self.sql(node, 'this')} FROM {self.sql(node, 'expression')})",
@@ -40,7 +44,7 @@ class Generator(SparkGenerator):
     }
 
     def unsupported(self, message: str) -> None:
-        """sqlglot would log it, and leave that part out."""
+        """Refuse what sqlglot would only log, and leave out."""
         raise AnalysisException(f"This cannot be written as Spark SQL: {message}.")
 
     def literal_sql(self, expression: exp.Literal) -> str:

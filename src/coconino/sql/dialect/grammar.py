@@ -88,7 +88,7 @@ class Parser(SparkParser):
         return self._tokens[min(self._index + distance, len(self._tokens) - 1)]
 
     def _parse_csv(self, parse_method: Callable[[], Any], sep: TokenType = _T.COMMA) -> list[Any]:
-        """sqlglot passes over an empty item, which would shift the arguments after it."""
+        """A list with separators. sqlglot would pass over an empty item, and so shift the arguments after it."""
         if (first := parse_method()) is None:
             return []
         items = [first]
@@ -106,7 +106,7 @@ class Parser(SparkParser):
         return node
 
     def _joined_strings(self, token: Token) -> exp.Expr:
-        """Strings in a row are one."""
+        """One literal from all the strings in a row."""
         parts = [self._string(token)]
         while self._match_set(_STRINGS):
             parts.append(self._string(self._prev))
@@ -125,11 +125,11 @@ class Parser(SparkParser):
         signed = exp.Neg(this=number) if sign else number
         if len(digits) < _MAX_DIGITS and not suffix and "e" not in digits and "E" not in digits:
             return signed
-        kind = self._number_type(sign + digits, suffix, token)
+        data_type = self._number_type(sign + digits, suffix, token)
         if not suffix:
             return signed
         # Through text, a number is rounded only once.
-        node = exp.Cast(this=signed if suffix in _INTEGER_SUFFIXES else exp.Literal.string(sign + digits), to=kind)
+        node = exp.Cast(this=signed if suffix in _INTEGER_SUFFIXES else exp.Literal.string(sign + digits), to=data_type)
         facts.LITERAL.set(node, True)
         facts.WRITTEN.set(node, sign + digits + suffix)
         return node
@@ -138,11 +138,11 @@ class Parser(SparkParser):
         """The type of a numeric literal, which must be within its range."""
         suffix = suffix or ("D" if "E" in text.upper() else "BD")
         if suffix in _FLOAT_SUFFIXES:
-            kind, largest = _FLOAT_SUFFIXES[suffix]
-            fits, result = abs(float(text)) <= largest, exp.DataType(this=kind)
+            data_type, largest = _FLOAT_SUFFIXES[suffix]
+            fits, result = abs(float(text)) <= largest, exp.DataType(this=data_type)
         elif suffix in _INTEGER_SUFFIXES:
-            kind, bits = _INTEGER_SUFFIXES[suffix]
-            fits, result = -(2 ** (bits - 1)) <= Decimal(text) < 2 ** (bits - 1), exp.DataType(this=kind)
+            data_type, bits = _INTEGER_SUFFIXES[suffix]
+            fits, result = -(2 ** (bits - 1)) <= Decimal(text) < 2 ** (bits - 1), exp.DataType(this=data_type)
         else:
             mantissa, _, exponent = text.upper().partition("E")
             _, figures, own_exponent = Decimal(mantissa).as_tuple()
@@ -160,7 +160,7 @@ class Parser(SparkParser):
         return self._number(self._prev, sign) if self._match(_T.NUMBER) else None
 
     def _parse_negation(self) -> exp.Expr | None:
-        """A minus is part of the number after it, so -128Y is in range and -1::string is text."""
+        """What follows a minus. It is part of a number, so -128Y is in range and -1::string is text."""
         if number := self._parse_number_literal("-"):
             return self._parse_column_ops(number)
         return self.expression(exp.Neg(this=self._parse_unary()))
@@ -213,9 +213,9 @@ class Parser(SparkParser):
                 return self._parse_column_ops(interval)
             self._retreat(self._index - 1)
         elif self._curr.token_type in _LITERAL_TYPES and self._next.token_type in _STRINGS:
-            kind = exp.DataType(this=exp.DType[self._curr.token_type.name])
+            data_type = exp.DataType(this=exp.DType[self._curr.token_type.name])
             self._advance()
-            node = exp.Cast(this=self._parse_primary(), to=kind)
+            node = exp.Cast(this=self._parse_primary(), to=data_type)
             facts.LITERAL.set(node, True)
             return self._parse_column_ops(node)
         elif self._is_word({"X"}) and self._next.token_type == _T.STRING:
@@ -247,9 +247,10 @@ class Parser(SparkParser):
     def _parse_bitwise_level(self, level: int, first: exp.Expr) -> exp.Expr:
         if level == len(_BITWISE):
             return self._parse_shifts(first)
-        (token_type, kind), result = _BITWISE[level], self._parse_bitwise_level(level + 1, first)
+        token_type, operator = _BITWISE[level]
+        result = self._parse_bitwise_level(level + 1, first)
         while self._match(token_type):
-            result = kind(
+            result = operator(
                 this=result, expression=self._parse_bitwise_level(level + 1, self._required(self._parse_term()))
             )
         return result
@@ -267,9 +268,9 @@ class Parser(SparkParser):
         is_quantified = self._curr.token_type in (_T.ANY, _T.SOME, _T.ALL) and self._next.token_type == _T.L_PAREN
         if not is_quantified or self._prev.token_type == _T.RLIKE:
             return super()._parse_range_rhs()
-        kind = exp.All if self._curr.token_type == _T.ALL else exp.Any
+        quantifier = exp.All if self._curr.token_type == _T.ALL else exp.Any
         self._advance()
-        return kind(
+        return quantifier(
             this=exp.Tuple(expressions=self._required(self._parse_wrapped_csv(self._parse_disjunction) or None))
         )
 
@@ -293,7 +294,7 @@ class Parser(SparkParser):
         return this
 
     def _parse_column_ops(self, this: exp.Expr | None) -> exp.Expr | None:
-        """`value:a.b[0]` reads a variant. The path stays as it was written."""
+        """What follows a value, such as the path `:a.b[0]` into a variant, which stays as it was written."""
         this = super()._parse_column_ops(this)
         if this is None or not self._match(_T.COLON):
             return this
@@ -314,8 +315,8 @@ class Parser(SparkParser):
     def _parse_cast(self, strict: bool, safe: bool | None = None) -> exp.Expr:
         value = self._required(self._parse_disjunction())
         self._required(self._match(_T.ALIAS) or None, "AS")
-        kind = self._required(self._parse_types(with_collation=True), "a type")
-        return self.build_cast(strict, this=value, to=kind, safe=safe)
+        data_type = self._required(self._parse_types(with_collation=True), "a type")
+        return self.build_cast(strict, this=value, to=data_type, safe=safe)
 
     def build_cast(self, strict: bool, **arguments: Any) -> exp.Expr:
         if function := _BOX_CASTS.get(arguments["to"].text("kind").lower()):
@@ -398,7 +399,7 @@ class Parser(SparkParser):
         return self._peek(distance).token_type == _T.R_PAREN and self._peek(distance + 1).token_type == _T.ARROW
 
     def _lambda(self, variables: list[exp.Expr], body: exp.Expr) -> exp.Expr:
-        """In the body a variable is an Identifier, so that nothing takes it for a column."""
+        """A lambda. In its body a variable is an Identifier, so that nothing takes it for a column."""
         node, names = exp.Lambda(this=body, expressions=variables), {each.name.lower() for each in variables}
         if len(names) < len(variables):
             self.raise_error("The variables of a lambda need different names")

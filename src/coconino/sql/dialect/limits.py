@@ -25,7 +25,7 @@ _limits_before: list[int] = []  # one for each block under way, on any thread
 
 @contextmanager
 def within_depth() -> Iterator[None]:
-    """Trees are read and written recursively. Python's limit belongs to the process, so it is put back afterwards."""
+    """Raise Python's recursion limit while trees are read or written. It belongs to the process, so it is put back."""
     with _lock:
         _limits_before.append(sys.getrecursionlimit())
         sys.setrecursionlimit(max(_FRAMES, _limits_before[-1]))
@@ -45,7 +45,10 @@ def within_depth() -> Iterator[None]:
 def check_nesting(tokens: list[Token]) -> None:
     depth = 0
     for token in tokens:
-        depth += (token.token_type in _OPENERS) - (token.token_type in _CLOSERS)
+        if token.token_type in _OPENERS:
+            depth += 1
+        elif token.token_type in _CLOSERS:
+            depth -= 1
         if depth > MAX_NESTING:
             raise ParseException(
                 f"Brackets and CASE are nested more than {MAX_NESTING} deep at line {token.line}. "
@@ -54,7 +57,7 @@ def check_nesting(tokens: list[Token]) -> None:
 
 
 def check_cte_uses(clause: exp.With) -> None:
-    """Each use of a CTE is a copy of it, so forty that each use the one before twice would never end."""
+    """Refuse too many uses of CTEs. Each is a copy, so forty that each use the one before twice would never end."""
     uses: dict[str, int] = {}
     for cte in clause.expressions:
         uses[cte.alias.lower()] = 1 + sum(uses.get(table.name.lower(), 0) for table in cte.find_all(exp.Table))
@@ -83,4 +86,4 @@ def balance_unions(last: exp.Union) -> None:
         branches.append(node.expression)
         node = node.this
     if len(branches) >= _LONG_CHAIN:
-        last.set("this", joined([node, *branches[:0:-1]]))
+        last.set("this", joined([node, *reversed(branches[1:])]))

@@ -113,14 +113,14 @@ def parse(
 def name_fields(struct: exp.Expr) -> None:
     """Give each field of a struct the name that Spark would, before its columns are renamed."""
     fields = []
-    for place, value in enumerate(struct.expressions):
+    for index, value in enumerate(struct.expressions):
         inner = unwrapped(value)
         if isinstance(inner, (exp.Alias, exp.Column, exp.Dot, exp.Identifier)):
             name = inner.alias_or_name
         elif isinstance(inner, exp.Bracket) and inner.expressions[0].is_string:
             name = inner.expressions[0].name
         else:
-            name = f"col{place + 1}"
+            name = f"col{index + 1}"
         is_star = isinstance(value, (exp.Star, exp.Column)) and value.is_star
         fields.append(value if is_star else exp.PropertyEQ(this=identifier(name), expression=value.unalias()))
         if isinstance(value, exp.Alias):
@@ -161,10 +161,10 @@ def literal(value: Any) -> exp.Expr:
     if isinstance(value, shapely.Geometry):
         return call("ST_GeomFromWKB", literal(shapely.to_wkb(value, include_srid=True)))
     if isinstance(value, datetime.date):
-        kind = exp.DType.TIMESTAMPTZ if isinstance(value, datetime.datetime) else exp.DType.DATE
+        data_type = exp.DType.TIMESTAMPTZ if isinstance(value, datetime.datetime) else exp.DType.DATE
         moment = in_utc(value) if isinstance(value, datetime.datetime) else value  # naive is local, as in PySpark
-        node = cast(exp.Literal.string(moment.isoformat()), kind)
-        facts.LITERAL.set(node, kind == exp.DType.DATE)
+        node = cast(exp.Literal.string(moment.isoformat()), data_type)
+        facts.LITERAL.set(node, data_type == exp.DType.DATE)
         return node
     if isinstance(value, datetime.timedelta):
         return _interval(value)

@@ -39,7 +39,8 @@ def with_variables(sql: str, conf: Conf, outside: Outside = _in_this_process) ->
     known: dict[str, str] = {}
 
     def filled(text: str, within: tuple[str, ...]) -> str:
-        if len(result := _REFERENCE.sub(lambda found: value_of(found, within), text)) > max(_MAX_LENGTH, len(text)):
+        result = _REFERENCE.sub(lambda found: value_of(found, within), text)
+        if len(result) > max(_MAX_LENGTH, len(text)):
             raise AnalysisException(f"The variables of the query expand to more than {_MAX_LENGTH:,} characters.")
         return result
 
@@ -49,9 +50,12 @@ def with_variables(sql: str, conf: Conf, outside: Outside = _in_this_process) ->
         if (key := found["key"]) in within:
             raise AnalysisException(f"The variable {key} is defined in terms of itself.")
         if key not in known:
-            prefix, name = parts.groups() if (parts := _PREFIXED.fullmatch(key)) else ("", key)
-            value = _setting(conf, name) if prefix in _SETTING_PREFIXES else None
-            value = outside(prefix, name) if prefix in ("env", "system") else value
+            parts = _PREFIXED.fullmatch(key)
+            prefix, name = parts.groups() if parts else ("", key)
+            if prefix in ("env", "system"):
+                value = outside(prefix, name)
+            else:
+                value = _setting(conf, name) if prefix in _SETTING_PREFIXES else None
             known[key] = found[0] if value is None else filled(value, (*within, key))
         return known[key]
 
@@ -69,7 +73,7 @@ def _setting(conf: Conf, key: str) -> str:
 
 
 def quoting_of(sql: str, conf: Conf) -> Quoting:
-    """A setting is looked up only if the text could depend on it, since on Spark that takes a call."""
+    """How the settings have this text read. Only those that could matter are looked up: on Spark each takes a call."""
     has_escapes = "\\" in sql or "''" in sql or '""' in sql
     is_verbatim = has_escapes and is_on(conf, "spark.sql.parser.escapedStringLiterals")
     are_names = '"' in sql and is_on(conf, "spark.sql.ansi.doubleQuotedIdentifiers")

@@ -41,7 +41,9 @@ class _Scanner(TokenizerCore):
 
 
 class Tokenizer(Spark.Tokenizer):
-    KEYWORDS: ClassVar = {word: kind for word, kind in Spark.Tokenizer.KEYWORDS.items() if word not in _FOREIGN}
+    KEYWORDS: ClassVar = {
+        word: token_type for word, token_type in Spark.Tokenizer.KEYWORDS.items() if word not in _FOREIGN
+    }
     KEYWORDS.update({"!>": TokenType.LTE, "!<": TokenType.GTE, "VOID": TokenType.VOID})
     STRING_ESCAPES: ClassVar = ["\\", "'", '"']
     COMMENTS: ClassVar = ["--", ("/*", "*/")]
@@ -61,7 +63,7 @@ class Tokenizer(Spark.Tokenizer):
 
 
 class AnsiTokenizer(Tokenizer):
-    """Under `spark.sql.ansi.doubleQuotedIdentifiers`."""
+    """The tokenizer under `spark.sql.ansi.doubleQuotedIdentifiers`."""
 
     QUOTES: ClassVar = ["'"]
     IDENTIFIERS: ClassVar = ["`", '"']

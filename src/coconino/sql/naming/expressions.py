@@ -26,7 +26,7 @@ _SIGNS |= {exp.EQ: "=", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
 _SIGNS |= {exp.BitwiseAnd: "&", exp.BitwiseOr: "|", exp.BitwiseXor: "^"}
 # `{0}`, `{1}`, ... are the node's children.
 _FORMS: dict[type, str] = {
-    **{kind: f"({{0}} {sign} {{1}})" for kind, sign in _SIGNS.items()},
+    **{node_class: f"({{0}} {sign} {{1}})" for node_class, sign in _SIGNS.items()},
     **dict.fromkeys((exp.Paren, exp.IgnoreNulls, exp.RespectNulls), "{0}"),
     exp.NEQ: "(NOT ({0} = {1}))",
     exp.NullSafeNEQ: "(NOT ({0} <=> {1}))",
@@ -49,7 +49,7 @@ _BY_ROWS = ("row_number", "rank", "dense_rank", "percent_rank", "ntile")
 _TIMESTAMPS = (types.TimestampType, types.TimestampNTZType)
 
 
-class Facts:
+class ColumnKnowledge:
     """What a name needs to know of the columns. A subclass knows more than the text tells."""
 
     def column(self, node: exp.Column) -> str:
@@ -62,14 +62,14 @@ class Facts:
         return [None] * len(operands)
 
 
-def default_name(value: exp.Expr, known: Facts | None = None) -> str:
-    """`value` is as parsed, before names are resolved."""
-    value, known = unwrapped(value), known or Facts()
+def default_name(value: exp.Expr, known: ColumnKnowledge | None = None) -> str:
+    """The name of a column that holds `value`, which is as parsed, before names are resolved."""
+    value, known = unwrapped(value), known or ColumnKnowledge()
     inner = unwrapped(value.this) if isinstance(value, exp.Cast) else value
     if isinstance(inner, exp.Column):
         shown = known.column(inner)
         if shown.endswith("()") and shown != inner.name:  # a function without brackets
-            return _Name(value, known).text(value)
+            return _NameWriter(value, known).text(value)
         if inner is value or shown == inner.name:
             return inner.name
     if isinstance(inner, exp.JSONExtract):  # a path in a variant
@@ -78,7 +78,7 @@ def default_name(value: exp.Expr, known: Facts | None = None) -> str:
         return value.name
     if isinstance(value, exp.Func) and spelled(value)[0] in _WHOLE_NAMES:
         return _WHOLE_NAMES[spelled(value)[0]]
-    return declared_name(value) or _Name(value, known).text(value)
+    return declared_name(value) or _NameWriter(value, known).text(value)
 
 
 def _is_path(node: exp.Expr) -> bool:
@@ -103,22 +103,30 @@ def _number_text(written: str) -> str:
     return double_text(float(digits))
 
 
-def _moment_text(kind: str, written: str) -> str:
-    if kind == "DATE":
+def _bytes_text(digits: str) -> str:
+    padded = f"0{digits}" if len(digits) % 2 else digits
+    return f"X'{padded.upper()}'"
+
+
+def _moment_text(type_name: str, written: str) -> str:
+    if type_name == "DATE":
         days = moments.read_date(written)
         return written if days is None else moments.date_text(days)
-    if kind == "TIME":
+    if type_name == "TIME":
         clock = moments.read_timestamp(f"1970-01-01 {written}", None)
         return written if clock is None else moments.timestamp_text(clock).partition(" ")[2]
-    micros = moments.read_timestamp(written, None if kind == "TIMESTAMP_NTZ" else datetime.UTC)
+    micros = moments.read_timestamp(written, None if type_name == "TIMESTAMP_NTZ" else datetime.UTC)
     return written if micros is None else moments.timestamp_text(micros)
 
 
-def _type_text(kind: exp.Expr) -> str:
-    if kind.is_type(exp.DType.DECIMAL):
-        precision, scale = [*(each.name for each in kind.expressions), "0"][:2] if kind.expressions else ("10", "0")
+def _type_text(data_type: exp.Expr) -> str:
+    if data_type.is_type(exp.DType.DECIMAL):
+        precision, scale = (
+            [*(each.name for each in data_type.expressions), "0"][:2] if data_type.expressions else ("10", "0")
+        )
         return f"DECIMAL({precision},{scale})"
-    return {"TIMESTAMP_LTZ": "TIMESTAMP", "TIME": "TIME(6)"}.get(text := kind.sql(SPARK), text)
+    text = data_type.sql(SPARK)
+    return {"TIMESTAMP_LTZ": "TIMESTAMP", "TIME": "TIME(6)"}.get(text, text)
 
 
 def _typed_operands(node: exp.Expr) -> list[exp.Expr]:
@@ -134,9 +142,11 @@ def _typed_operands(node: exp.Expr) -> list[exp.Expr]:
     return [each for each in operands if type(each) not in _ARITHMETIC and not each.is_number]
 
 
-class _Name:
-    def __init__(self, value: exp.Expr, known: Facts) -> None:
-        self._facts = known
+class _NameWriter:
+    """Writes the parts of one expression as Spark's analyser shows them."""
+
+    def __init__(self, value: exp.Expr, known: ColumnKnowledge) -> None:
+        self._known = known
         asked = [each for node in own_nodes(value) for each in _typed_operands(node)]
         self._types = dict(zip(map(id, asked), known.types(asked))) if asked else {}
 
@@ -179,7 +189,7 @@ class _Name:
         if not (query := node.args.get("query")):
             return f"({self.text(node.this)} IN ({self._listed(node.expressions)}))"
         value = self._tuple(node.this, "'") if isinstance(node.this, exp.Tuple) else self.text(node.this)
-        return f"({value} IN (listquery({', '.join(self._facts.outer_columns(query))})))"
+        return f"({value} IN (listquery({', '.join(self._known.outer_columns(query))})))"
 
     def _like(self, node: exp.Expr) -> str:
         test, escape = (node.this, node.expression.name) if isinstance(node, exp.Escape) else (node, "\\")
@@ -222,11 +232,11 @@ class _Name:
             return _number_text(written)
         if facts.NAME.get(node) or node.args["to"].args.get("nested"):  # int(x), or a cast to an array or the like
             return self.text(node.this)
-        kind = _type_text(node.args["to"])
+        type_name = _type_text(node.args["to"])
         if facts.LITERAL.get(node):
-            kind = kind.partition("(")[0]
-            return f"{kind} '{_moment_text(kind, node.this.name)}'"
-        return f"{'TRY_' if node.args.get('safe') else ''}CAST({self.text(node.this)} AS {kind})"
+            type_name = type_name.partition("(")[0]
+            return f"{type_name} '{_moment_text(type_name, node.this.name)}'"
+        return f"{'TRY_' if node.args.get('safe') else ''}CAST({self.text(node.this)} AS {type_name})"
 
     def _case(self, node: exp.Expr) -> str:
         parts = ["CASE"]
@@ -244,7 +254,7 @@ class _Name:
         if isinstance(node, exp.Exists) and node.expression:
             return self._call(node)
         name = "exists" if isinstance(node, exp.Exists) else "scalarsubquery"
-        return f"{name}({', '.join(self._facts.outer_columns(node))})"
+        return f"{name}({', '.join(self._known.outer_columns(node))})"
 
     def _arithmetic(self, node: exp.Expr) -> str:
         chain = [node]  # a sum of a thousand columns must not recurse
@@ -253,8 +263,8 @@ class _Name:
         written = self.text(chain[-1].this)
         for link in reversed(chain):
             right = self.text(link.expression)
-            kinds = [self._types.get(id(unwrapped(each))) for each in (link.this, link.expression)]
-            form, self._types[id(link)] = _arithmetic_form(_ARITHMETIC[type(link)], *kinds)
+            operand_types = [self._types.get(id(unwrapped(each))) for each in (link.this, link.expression)]
+            form, self._types[id(link)] = _arithmetic_form(_ARITHMETIC[type(link)], *operand_types)
             written = form.format(written, right)
         return written
 
@@ -317,14 +327,14 @@ class _Name:
 
     _WRITERS: ClassVar[dict[type, Callable[[Any, Any], str]]] = {
         exp.Literal: lambda _, node: node.name if node.is_string else _number_text(node.name),
-        exp.HexString: lambda _, node: f"X'{'0' * (len(node.name) % 2)}{node.name.upper()}'",
+        exp.HexString: lambda _, node: _bytes_text(node.name),
         exp.Boolean: lambda _, node: str(node.this).lower(),
         exp.Identifier: lambda _, node: LAMBDA_VARIABLE,
         exp.Var: lambda _, node: facts.NAME.get(node) or node.name,
         exp.Tuple: _tuple,
         exp.Bracket: _subscript,
         exp.Case: _case,
-        exp.Column: lambda self, node: self._facts.column(node),
+        exp.Column: lambda self, node: self._known.column(node),
         exp.Dot: _member,
         exp.In: _in,
         exp.Interval: _interval,
@@ -344,7 +354,7 @@ class _Name:
 
 
 def _arithmetic_form(sign: str, left: DataType | None, right: DataType | None) -> tuple[str, DataType | None]:
-    """Spark has other operators for dates, timestamps and intervals. Also gives the type of such a result."""
+    """How `{0} sign {1}` is shown, and its type if that is temporal. Spark has other operators for such operands."""
     plain, swapped = f"({{0}} {sign} {{1}})", f"({{1}} {sign} {{0}})"
     is_interval = [isinstance(each, types.AnsiIntervalType) for each in (left, right)]
     if sign == "*":
@@ -364,9 +374,8 @@ def _arithmetic_form(sign: str, left: DataType | None, right: DataType | None) -
         return f"{{0}} {sign} {{1}}", types.TimestampType() if has_time else left
     is_difference = is_moment[1] or (is_moment[0] and (is_null[1] or isinstance(right, types.StringType)))
     if sign == "-" and is_difference:
-        return plain, types.DayTimeIntervalType(
-            -1 if any(isinstance(each, _TIMESTAMPS) for each in (left, right)) else 0
-        )
+        has_time = any(isinstance(each, _TIMESTAMPS) for each in (left, right))
+        return plain, types.DayTimeIntervalType(-1 if has_time else 0)
     if isinstance(left, types.DateType):
         return f"date_{'add' if sign == '+' else 'sub'}({{0}}, {{1}})", left
     return plain, None

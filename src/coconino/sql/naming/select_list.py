@@ -7,7 +7,7 @@ from sqlglot import exp
 from coconino.sql import facts
 from coconino.sql.builtin_calls import spelled
 from coconino.sql.builtins.declaration import BUILTINS
-from coconino.sql.naming.expressions import Facts, declared_name, default_name
+from coconino.sql.naming.expressions import ColumnKnowledge, declared_name, default_name
 from coconino.sql.resolving.scope import Scope
 from coconino.sql.trees import is_reference, own_nodes, references
 from coconino.types import DataType
@@ -15,8 +15,11 @@ from coconino.types import DataType
 TypesOf = Callable[[list[exp.Expr]], Sequence[DataType | None]]  # for resolved values
 
 
-class UnnamedItem(Facts):
-    """Make it before the item is resolved, which changes its nodes in place, and ask for its names afterwards."""
+class UnnamedItem(ColumnKnowledge):
+    """An item of a select list that has no alias.
+
+    Make it before the item is resolved, which changes its nodes in place, and ask for its names afterwards.
+    """
 
     def __init__(self, holder: exp.Expr, scope: Scope, types_of: TypesOf) -> None:
         """The item is `holder.this`. The scope's own attributes are those of FROM, and next come earlier aliases."""

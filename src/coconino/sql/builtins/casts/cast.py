@@ -33,7 +33,7 @@ _DECODED = """CASE WHEN encode(decode($0, 'replace')) <> $0
 
 
 def cast(value: Value, target: DataType, attempt: bool = False) -> Value:
-    """With `attempt` it is try_cast, which gives NULL for what does not fit."""
+    """A value as another type. With `attempt` this is try_cast, which gives NULL for what does not fit."""
     source = value.type
     if source == target:
         return value
@@ -58,8 +58,8 @@ def cast(value: Value, target: DataType, attempt: bool = False) -> Value:
     raise _no_cast(source, target)
 
 
-def _is_countable(kind: DataType) -> bool:
-    return is_number(kind) or kind == BOOLEAN
+def _is_countable(data_type: DataType) -> bool:
+    return is_number(data_type) or data_type == BOOLEAN
 
 
 def _no_cast(source: DataType, target: DataType) -> AnalysisException:
@@ -88,8 +88,9 @@ def _nested(value: Value, target: DataType, attempt: bool) -> Value:
 
 
 def entries(value: Value) -> Value:
-    kind = map_type(value)
-    entry = StructType([StructField("key", kind.keyType), StructField("value", kind.valueType)])
+    """A map as an array of structs with the fields `key` and `value`."""
+    data_type = map_type(value)
+    entry = StructType([StructField("key", data_type.keyType), StructField("value", data_type.valueType)])
     return fill("map_entries($0)", ArrayType(entry), value)
 
 
@@ -98,6 +99,7 @@ def or_null_text(value: Value) -> Value:
 
 
 def joined(texts: Value, separator: str, opening: str = "", closing: str = "") -> Value:
+    """An array of strings as one string."""
     inside = f"CASE WHEN len($0) = 0 THEN '' ELSE array_to_string($0, '{separator}') END"
     return fill(f"'{opening}' || {inside} || '{closing}'", STRING, texts)
 

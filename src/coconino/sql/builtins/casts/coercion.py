@@ -43,8 +43,8 @@ from coconino.types import (
 _DIGITS = dict(zip(INTEGERS, (3, 5, 10, 20)))
 
 
-def as_decimal(kind: DataType) -> DecimalType:
-    return kind if isinstance(kind, DecimalType) else DecimalType(_DIGITS[kind], 0)
+def as_decimal(data_type: DataType) -> DecimalType:
+    return data_type if isinstance(data_type, DecimalType) else DecimalType(_DIGITS[data_type], 0)
 
 
 def beside_decimal(value: Value) -> Value:
@@ -63,27 +63,30 @@ class Widening(enum.IntEnum):
 
 
 def _wider_number(a: DataType, b: DataType, reach: Widening) -> DataType | None:
-    kinds = {a, b}
-    if not any(isinstance(kind, DecimalType) for kind in kinds):
-        widest = max(kinds, key=(INTEGERS + FLOATS).index)
+    data_types = {a, b}
+    if not any(isinstance(data_type, DecimalType) for data_type in data_types):
+        widest = max(data_types, key=(INTEGERS + FLOATS).index)
         return DOUBLE if widest == FLOAT and MODE.get().ansi else widest
-    if kinds & {*FLOATS}:
+    if data_types & {*FLOATS}:
         return DOUBLE if reach >= Widening.DECIMALS else None
     x, y = as_decimal(a), as_decimal(b)
     digits = max(x.precision - x.scale, y.precision - y.scale)
     scale = min(max(x.scale, y.scale), 38 - digits)
     both = DecimalType(digits + scale, scale)
-    return both if reach >= Widening.DECIMALS or (both in kinds and kinds & {*INTEGERS}) else None
+    return both if reach >= Widening.DECIMALS or (both in data_types and data_types & {*INTEGERS}) else None
 
 
 def _beside_text(other: DataType) -> DataType | None:
+    """The type in which text meets a value of another type, if there is one."""
     if isinstance(other, (ArrayType, MapType, StructType)):
         return None
     if isinstance(other, SpatialType):
         return other  # the cast says how to read a geometry
     if not MODE.get().ansi:
         return None if other in (BOOLEAN, BINARY) else STRING
-    return LONG if other in INTEGERS else DOUBLE if is_number(other) else None if other in INTERVALS else other
+    if is_number(other):
+        return LONG if other in INTEGERS else DOUBLE
+    return None if other in INTERVALS else other
 
 
 def wider(a: DataType, b: DataType, reach: Widening = Widening.STRINGS) -> DataType:
@@ -112,15 +115,16 @@ def wider(a: DataType, b: DataType, reach: Widening = Widening.STRINGS) -> DataT
     return found
 
 
-def common_type(kinds: Iterable[DataType], reach: Widening = Widening.STRINGS) -> DataType:
+def common_type(data_types: Iterable[DataType], reach: Widening = Widening.STRINGS) -> DataType:
     if not MODE.get().ansi:  # text comes first, so that a date and a number can both become text
-        kinds = sorted(kinds, key=lambda kind: kind not in (STRING, ArrayType(STRING)))
-    return functools.reduce(lambda a, b: wider(a, b, reach), [VOID, *kinds])
+        data_types = sorted(data_types, key=lambda data_type: data_type not in (STRING, ArrayType(STRING)))
+    return functools.reduce(lambda a, b: wider(a, b, reach), [VOID, *data_types])
 
 
 def unified(values: Sequence[Value], reach: Widening = Widening.STRINGS) -> list[Value]:
-    kind = common_type([value.type for value in values], reach)
-    return [cast(value, kind) for value in values]
+    """The values, cast to their common type."""
+    data_type = common_type([value.type for value in values], reach)
+    return [cast(value, data_type) for value in values]
 
 
 def comparable(values: Sequence[Value], reach: Widening = Widening.STRINGS) -> list[Value]:
@@ -134,18 +138,18 @@ def comparable(values: Sequence[Value], reach: Widening = Widening.STRINGS) -> l
 
 def compared(a: Value, b: Value, is_equality: bool = True) -> list[Value]:
     """The two sides of a comparison, in one type."""
-    kinds = {a.type, b.type}
-    if any(map(is_nested, kinds)):
+    data_types = {a.type, b.type}
+    if any(map(is_nested, data_types)):
         return comparable([a, b], Widening.TIGHTEST)
-    if any(isinstance(kind, DecimalType) for kind in kinds) and kinds & {*INTEGERS}:
+    if any(isinstance(data_type, DecimalType) for data_type in data_types) and data_types & {*INTEGERS}:
         return unified([beside_decimal(a), beside_decimal(b)])
-    if not MODE.get().ansi and len(kinds) == 2:
-        if STRING in kinds and (other := b.type if a.type == STRING else a.type) != VOID:
+    if not MODE.get().ansi and len(data_types) == 2:
+        if STRING in data_types and (other := b.type if a.type == STRING else a.type) != VOID:
             if other in INTERVALS:
                 raise AnalysisException("An interval cannot be compared with text. Cast the text.")
             has_fraction = isinstance(other, DecimalType) and other.scale > 0
             return [cast(each, DOUBLE if has_fraction else other) for each in (a, b)]
-        if is_equality and BOOLEAN in kinds and any(map(is_number, kinds)):
+        if is_equality and BOOLEAN in data_types and any(map(is_number, data_types)):
             return [cast(each, b.type if a.type == BOOLEAN else a.type) for each in (a, b)]
     return comparable([a, b])
 
@@ -162,11 +166,11 @@ def integer(value: Value) -> Value:
     return cast(value, INT) if value.type == VOID else value
 
 
-def uncast(value: Value, kind: DataType) -> Value:
+def uncast(value: Value, data_type: DataType) -> Value:
     """An argument that must have this type already, unless it is a bare NULL."""
-    if value.type not in (kind, VOID):
-        raise AnalysisException(f"{kind.simpleString()} is needed, not {value.type.simpleString()}.")
-    return cast(value, kind)
+    if value.type not in (data_type, VOID):
+        raise AnalysisException(f"{data_type.simpleString()} is needed, not {value.type.simpleString()}.")
+    return cast(value, data_type)
 
 
 def truth(value: Value) -> Value:
@@ -176,17 +180,17 @@ def truth(value: Value) -> Value:
     return cast(value, BOOLEAN)
 
 
-def coerced(value: Value, kind: DataType) -> Value:
+def coerced(value: Value, data_type: DataType) -> Value:
     """An argument as the type that a function takes."""
     source = value.type
-    if kind == LOCAL and source == STRING:  # a zone in the text counts
+    if data_type == LOCAL and source == STRING:  # a zone in the text counts
         return cast(cast(value, TIMESTAMP), LOCAL)
     if (
-        source in (kind, VOID)
-        or (source == STRING and (kind != BOOLEAN or MODE.get().ansi))
-        or (is_number(source) and is_number(kind))
-        or any(source in family and kind in family for family in (MOMENTS, DURATIONS))
-        or (kind == STRING and not isinstance(source, (ArrayType, MapType, StructType)))
+        source in (data_type, VOID)
+        or (source == STRING and (data_type != BOOLEAN or MODE.get().ansi))
+        or (is_number(source) and is_number(data_type))
+        or any(source in family and data_type in family for family in (MOMENTS, DURATIONS))
+        or (data_type == STRING and not isinstance(source, (ArrayType, MapType, StructType)))
     ):
-        return cast(value, kind)
-    raise AnalysisException(f"{kind.simpleString()} is needed, not {source.simpleString()}.")
+        return cast(value, data_type)
+    raise AnalysisException(f"{data_type.simpleString()} is needed, not {source.simpleString()}.")

@@ -45,10 +45,10 @@ _FLOAT_TEXT = """CASE WHEN isnan($0) THEN 'NaN' WHEN isinf($0) THEN if($0 > 0, '
         - length(regexp_extract(replace(p[1], '.', ''), '^0*'))))[1] END"""
 
 
-def wrapped(sql: str, kind: DataType) -> str:
+def wrapped(sql: str, data_type: DataType) -> str:
     """The low bits of a whole number, as a signed one."""
-    half = 2 ** (BITS[kind] - 1)
-    return f"CAST((((CAST({sql} AS HUGEINT) & {2 * half - 1}) + {half}) & {2 * half - 1}) - {half} AS {type_sql(kind)})"
+    name, half = type_sql(data_type), 2 ** (BITS[data_type] - 1)
+    return f"CAST((((CAST({sql} AS HUGEINT) & {2 * half - 1}) + {half}) & {2 * half - 1}) - {half} AS {name})"
 
 
 def fitted(number: decimal.Decimal, precision: int, scale: int) -> str | None:
@@ -78,20 +78,20 @@ def _scientific_decimal(text: str) -> str:
 
 
 def _or_failure(template: str, target: DataType, attempt: bool, shown: str = "CAST($0 AS VARCHAR)") -> str:
-    """`template` is NULL for a value that cannot be cast."""
+    """A template that is NULL for a value that cannot be cast, made to raise there in ANSI mode."""
     if attempt or not MODE.get().ansi:
         return template
     message = f"'The value ' || {shown} || ' cannot be cast to {target.simpleString()}. Use try_cast to get NULL.'"
     return f"coalesce({template}, {on_failure(attempt)}({message}))"
 
 
-def _read_decimal(text: str, kind: DecimalType) -> str:
-    """DuckDB reads plain digits rightly. Exponents, long fractions and other scripts' digits go to Python."""
+def _read_decimal(text: str, data_type: DecimalType) -> str:
+    """SQL that reads a decimal. Exponents, long fractions and other scripts go to Python."""
     found = rf"regexp_extract({text}, '^{_BLANK}({_FRACTION}){_BLANK}$', 1)".replace(r"\d", r"\p{Nd}")
-    slowly = f"{_decimal_digits.sql}(nullif({found}, ''), {kind.precision}, {kind.scale})"
+    slowly = f"{_decimal_digits.sql}(nullif({found}, ''), {data_type.precision}, {data_type.scale})"
     is_plain = rf"regexp_full_match({text}, '-?\d{{1,17}}(\.\d{{1,21}})?')"
-    quickly = f"TRY_CAST(CAST({text} AS DECIMAL(38, 21)) AS {type_sql(kind)})"
-    return f"CASE WHEN {is_plain} THEN {quickly} ELSE CAST({slowly} AS {type_sql(kind)}) END"
+    quickly = f"TRY_CAST(CAST({text} AS DECIMAL(38, 21)) AS {type_sql(data_type)})"
+    return f"CASE WHEN {is_plain} THEN {quickly} ELSE CAST({slowly} AS {type_sql(data_type)}) END"
 
 
 def from_text(value: Value, target: DataType, attempt: bool) -> Value:
@@ -159,20 +159,19 @@ def _to_decimal(value: Value, target: DecimalType, attempt: bool) -> Value:
     if isinstance(source, DecimalType):
         needed = source.precision - source.scale + (source.scale > target.scale)  # rounding may carry
     else:
-        needed = len(
-            str(value.literal if isinstance(value.literal, int) else 2 ** (BITS.get(source, 1) - 1)).lstrip("-")
-        )
+        largest = value.literal if isinstance(value.literal, int) else 2 ** (BITS.get(source, 1) - 1)
+        needed = len(str(largest).lstrip("-"))
     if needed <= target.precision - target.scale:
         return fill(f"CAST($0 AS {name})", target, value)
     number = "CAST($0 AS INTEGER)" if source == BOOLEAN else "$0"
     return fill(_or_failure(f"TRY_CAST({number} AS {name})", target, attempt), target, value)
 
 
-def saturated(whole: str, kind: DataType) -> str:
+def saturated(whole: str, data_type: DataType) -> str:
     """A whole double as Java's int or long: it stops at their ends, and NaN is 0."""
-    most = 2 ** (BITS[kind] - 1)
+    most = 2 ** (BITS[data_type] - 1)
     ends = f"CASE WHEN isnan($0) THEN 0 WHEN $0 > 0 THEN {most - 1} WHEN $0 < 0 THEN {-most + 1} - 1 END"
-    return f"coalesce(TRY_CAST({whole} AS {type_sql(kind)}), CAST({ends} AS {type_sql(kind)}))"
+    return f"coalesce(TRY_CAST({whole} AS {type_sql(data_type)}), CAST({ends} AS {type_sql(data_type)}))"
 
 
 def _to_integer(value: Value, target: DataType, attempt: bool) -> Value:

@@ -30,7 +30,7 @@ _MINUTES = r"[ T](?:[01]\d|2[0-3]):[0-5]\d"
 _SECONDS = r":[0-5]\d(?:\.\d{1,9})?"
 _PLAIN = rf"{_DAY}(?:{_MINUTES}(?:{_SECONDS})?)?"
 _ZONED = rf"{_DAY}{_MINUTES}{_SECONDS}(?:Z|[+-](?:0\d|1[0-5])(?::?[0-5]\d)?)"
-_INTERVAL_TYPES: tuple[Any, ...] = INTERVALS  # Python is told a type by its place here
+_INTERVAL_TYPES: tuple[Any, ...] = INTERVALS  # Python is told a type by its index here
 _DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
 
 
@@ -50,8 +50,8 @@ def _read_timestamp(written: str, zone: str) -> int | None:
 
 
 @in_python(LONG)
-def _read_interval(written: str, kind: int) -> int | None:
-    return intervals.read_interval(written, _INTERVAL_TYPES[kind])
+def _read_interval(written: str, type_index: int) -> int | None:
+    return intervals.read_interval(written, _INTERVAL_TYPES[type_index])
 
 
 @in_python(STRING)
@@ -65,8 +65,8 @@ def _timestamp_text(local: int) -> str:
 
 
 @in_python(STRING)
-def _interval_text(amount: int, kind: int) -> str:
-    return intervals.interval_text(amount, _INTERVAL_TYPES[kind])
+def _interval_text(amount: int, type_index: int) -> str:
+    return intervals.interval_text(amount, _INTERVAL_TYPES[type_index])
 
 
 def to_text(value: Value) -> Value:
@@ -95,32 +95,34 @@ def from_text(value: Value, target: DataType, attempt: bool) -> Value:
     return composed(lambda written: or_failure(_read(written, target), written, what, function), value)
 
 
-def moment_literal(written: str, kind: DataType) -> Value | None:
-    """None if the text is no date or timestamp. A few words stand for one, but only in a literal."""
+def moment_literal(written: str, data_type: DataType) -> Value | None:
+    """The date or timestamp that a literal spells, or None. Words such as `today` stand for one only in a literal."""
     word = written.strip(moments.BLANKS).lower()
-    if kind not in (DATE, LOCAL, TIMESTAMP):
+    if data_type not in (DATE, LOCAL, TIMESTAMP):
         return None
     if word == "epoch":
-        return known_moment(0, kind)
+        return known_moment(0, data_type)
     if word == "now":
-        return converted(Value("now()", TIMESTAMP), kind)
+        return converted(Value("now()", TIMESTAMP), data_type)
     if word in _DAYS_FROM_TODAY:
         today = converted(Value("now()", TIMESTAMP), DATE)
-        return converted(fill(f"$0 + {_DAYS_FROM_TODAY[word]}", DATE, today), kind)
-    if kind == DATE:
+        return converted(fill(f"$0 + {_DAYS_FROM_TODAY[word]}", DATE, today), data_type)
+    if data_type == DATE:
         days = moments.read_date(written)
         return None if days is None else known_moment(days * DAY, DATE)
-    micros = moments.read_timestamp(written, session_zone() if kind == TIMESTAMP else None)
-    return None if micros is None else known_moment(micros, kind)
+    micros = moments.read_timestamp(written, session_zone() if data_type == TIMESTAMP else None)
+    return None if micros is None else known_moment(micros, data_type)
 
 
-def _read(written: Value, kind: DataType) -> Value:
-    if kind in INTERVALS:
-        return from_units(fill(f"{_read_interval.sql}($0, {_INTERVAL_TYPES.index(kind)})", LONG, written), kind)
-    if kind == DATE:
+def _read(written: Value, data_type: DataType) -> Value:
+    if data_type in INTERVALS:
+        return from_units(
+            fill(f"{_read_interval.sql}($0, {_INTERVAL_TYPES.index(data_type)})", LONG, written), data_type
+        )
+    if data_type == DATE:
         usual = {f"{_DAY}(?:[ T].*)?": fill("TRY_CAST($0[:10] AS DATE)", DATE, written)}
         rare = fill(f"DATE '1970-01-01' + {_read_date.sql}($0)", DATE, written)
-    elif kind == LOCAL:
+    elif data_type == LOCAL:
         usual = {
             _PLAIN: fill("TRY_CAST($0 AS TIMESTAMP)", LOCAL, written),
             _ZONED: fill("TRY_CAST(regexp_extract($0, '^.{19}[.0-9]*') AS TIMESTAMP)", LOCAL, written),

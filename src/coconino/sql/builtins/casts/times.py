@@ -28,7 +28,7 @@ from coconino.types import AnsiIntervalType, DataType, DecimalType, TimeType
 
 
 def temporal_cast(value: Value, target: DataType, attempt: bool) -> Value | None:
-    """None if there is no such cast. With `attempt` it is try_cast."""
+    """A cast to or from a temporal type, or None if there is no such cast. With `attempt` it is try_cast."""
     source, is_lenient = value.type, not attempt and not MODE.get().ansi
     if {source, target} == {STRING, TimeType()}:
         return fill(f"{'TRY_' if attempt or is_lenient else ''}CAST($0 AS {type_sql(target)})", target, value)
@@ -100,7 +100,7 @@ def _from_seconds(value: Value, attempt: bool) -> Value:
 
 
 def _interval_cast(value: Value, target: DataType, attempt: bool) -> Value | None:
-    """A number counts the interval's last field. What overflows raises even with ANSI mode off."""
+    """A cast to or from an interval, where a number counts its last field. Overflow raises even with ANSI mode off."""
     source = value.type
     if not isinstance(source, AnsiIntervalType):
         if not isinstance(target, AnsiIntervalType) or not _is_exact(source):
@@ -118,5 +118,5 @@ def _interval_cast(value: Value, target: DataType, attempt: bool) -> Value | Non
     return _fitted(fill(count, target, units(value)), target, "null_for" if attempt else "error")
 
 
-def _is_exact(kind: DataType) -> bool:
-    return is_number(kind) and kind not in FLOATS
+def _is_exact(data_type: DataType) -> bool:
+    return is_number(data_type) and data_type not in FLOATS

@@ -21,9 +21,9 @@ declare(
 
 
 def _alike(values: tuple[Value, ...]) -> list[Value]:
-    """Bytes if all of them are, and otherwise text."""
-    kind = BINARY if all(each.type == BINARY for each in values) else STRING
-    return [coerced(each, kind) for each in values]
+    """The values as bytes if all of them are bytes, and otherwise as text."""
+    data_type = BINARY if all(each.type == BINARY for each in values) else STRING
+    return [coerced(each, data_type) for each in values]
 
 
 @builtin("concat(*cols)", nulls=Nulls.OF_TEXT)
@@ -55,11 +55,11 @@ def concat_with(separator: Value, *values: Value) -> Value:
 
 
 @builtin("elt(*inputs)")
-def nth(place: Value, first: Value, *others: Value) -> Value:
+def nth(index: Value, first: Value, *others: Value) -> Value:
     options = _alike((first, *others))
-    kind = options[0].type
+    data_type = options[0].type
     template = "CASE WHEN $0 < 1 OR $0 > len($1) THEN ansi_error('The index of elt is out of range.') ELSE $1[$0] END"
-    return fill(template, kind, coerced(place, INT), Value(f"[{listed(options)}]", ArrayType(kind)))
+    return fill(template, data_type, coerced(index, INT), Value(f"[{listed(options)}]", ArrayType(data_type)))
 
 
 @in_python(STRING)

@@ -1,6 +1,5 @@
 """Numbers as Java writes them, in SQL and in Python."""
 
-import math
 from decimal import Decimal
 
 from coconino.sql.builtins.casts.cast import cast
@@ -8,19 +7,8 @@ from coconino.sql.builtins.in_python import in_python
 from coconino.sql.builtins.values import STRING, Value, fill
 
 
-def double_text(number: float) -> str:
-    """`Double.toString`: a number under 0.001, or from 10 million, has an exponent."""
-    if not math.isfinite(number):
-        return "NaN" if math.isnan(number) else "Infinity" if number > 0 else "-Infinity"
-    if number == 0 or 1e-3 <= abs(number) < 1e7:
-        return repr(number)
-    shortest = Decimal(repr(abs(number)) if abs(number) != 5e-324 else "4.9e-324")
-    digits = "".join(map(str, shortest.as_tuple().digits)).rstrip("0")
-    return f"{'-' if number < 0 else ''}{digits[0]}.{digits[1:] or '0'}E{shortest.adjusted()}"
-
-
 def grouped(digits: str, size: int = 3) -> str:
-    """With commas between the groups of digits."""
+    """Digits with commas between their groups."""
     first = len(digits) % size or size
     return ",".join([digits[:first], *(digits[at : at + size] for at in range(first, len(digits), size))])
 

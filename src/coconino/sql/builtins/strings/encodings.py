@@ -50,7 +50,7 @@ def sha2(value: Value, bits: Value) -> Value:
 
 @in_python(BINARY)
 def _from_mime_base64(value: str) -> bytes:
-    """As Java's MIME decoder, it passes over foreign characters, and padding may be missing but not wrong."""
+    """Decode as Java's MIME decoder does: foreign characters are skipped, and padding may be missing but not wrong."""
     data, padding, rest = value.partition("=")
     digits = _NOT_BASE64.sub("", data)
     left_over = len(digits) % 4
@@ -75,7 +75,7 @@ def _known(charset: str) -> str:
 
 @in_python(BINARY)
 def _encoded(value: str, charset: str) -> bytes:
-    """Java writes the high byte first, and a byte order mark only for UTF-16."""
+    """Text as bytes. Java writes the high byte first, and a byte order mark only for UTF-16."""
     charset = _known(charset)
     mark = codecs.BOM_UTF16_BE if value and charset == "UTF-16" else b""
     try:

@@ -23,7 +23,7 @@ from coconino.sql.builtins.values import (
     is_number,
     text,
 )
-from coconino.types import DecimalType
+from coconino.types import DataType, DecimalType
 
 _EXACT = decimal.Context(prec=decimal.MAX_PREC, rounding=decimal.ROUND_HALF_EVEN)
 _MOST_PLACES = 340  # that Java writes for anything but a decimal
@@ -32,7 +32,7 @@ _LITERAL = r"[^#0,.;'E\u2030\xa4-]*+"
 _PATTERN = re.compile(rf"({_LITERAL})([#,]*+[0,]*+)(?<!,)(\.(0*+)(#*+))?({_LITERAL})")
 
 
-class _Layout(NamedTuple):
+class _NumberFormat(NamedTuple):
     least_places: int
     most_places: int
     least_digits: int = 1  # before the point
@@ -42,7 +42,7 @@ class _Layout(NamedTuple):
     always_has_point: bool = False
 
 
-def _layout(pattern: str) -> _Layout:
+def _number_format(pattern: str) -> _NumberFormat:
     found = _PATTERN.fullmatch(pattern or "#,##0")
     if not found or not (found[2] or found[4] or found[5]) or pattern.count("%") > 1:
         raise ExecutionError(
@@ -54,7 +54,7 @@ def _layout(pattern: str) -> _Layout:
     if point and not least_digits and not zeros:  # Java reads #.## as 0.##, and .## as .0#
         least_digits, least_places = (1, 0) if whole else (0, 1)
     group = len(whole.rpartition(",")[2]) if "," in whole else 0
-    return _Layout(least_places, most_places, least_digits, group, prefix, suffix, point == ".")
+    return _NumberFormat(least_places, most_places, least_digits, group, prefix, suffix, point == ".")
 
 
 def _misjudged_tie(places: int) -> float:
@@ -63,7 +63,7 @@ def _misjudged_tie(places: int) -> float:
 
 
 def _rounded(number: float | Decimal, places: int) -> str:
-    """Java starts from a double's shortest digits, and looks at its exact value only to break a tie."""
+    """A number's digits. Java starts from a double's shortest digits, and uses its exact value only to break a tie."""
     shortest = Decimal(repr(number)) if isinstance(number, float) else number
     if isinstance(number, float) and places >= 3 and number == _misjudged_tie(places):
         return "0"
@@ -71,35 +71,40 @@ def _rounded(number: float | Decimal, places: int) -> str:
     return f"{_EXACT.quantize(Decimal(number) if is_rounded else shortest, Decimal(1).scaleb(-places, _EXACT)):f}"
 
 
-def _written(digits: str, kind: str, layout: _Layout) -> str:
-    number: float | Decimal = float(digits) if kind == "double" else Decimal(digits)
+def _written(digits: str, family: str, style: _NumberFormat) -> str:
+    """A number in a format, from its plain digits. `family` is double, integer or decimal."""
+    number: float | Decimal = float(digits) if family == "double" else Decimal(digits)
     if math.isnan(number):
         return "NaN"
-    sign, number = (
-        "-" if digits.startswith("-") else "",
-        number.copy_abs() if isinstance(number, Decimal) else abs(number),
-    )
-    if "%" in layout.prefix + layout.suffix:
+    sign = "-" if digits.startswith("-") else ""
+    number = number.copy_abs() if isinstance(number, Decimal) else abs(number)
+    if "%" in style.prefix + style.suffix:
         number = _EXACT.multiply(number, 100) if isinstance(number, Decimal) else number * 100
     if math.isinf(number):
-        return f"{sign}{layout.prefix}\u221e{layout.suffix}"
-    least_places = layout.least_places if kind == "decimal" else min(layout.least_places, _MOST_PLACES)
+        return f"{sign}{style.prefix}\u221e{style.suffix}"
+    least_places = style.least_places if family == "decimal" else min(style.least_places, _MOST_PLACES)
     check_size(least_places)
-    whole, _, fraction = _rounded(number, min(layout.most_places, _MOST_PLACES)).partition(".")
-    whole, fraction = whole.lstrip("0").zfill(layout.least_digits), fraction.rstrip("0").ljust(least_places, "0")
-    whole = grouped(whole, layout.group) if layout.group else whole
-    point = "." if fraction or layout.always_has_point else ""
-    return f"{sign}{layout.prefix}{whole if whole or fraction else '0'}{point}{fraction}{layout.suffix}"
+    whole, _, fraction = _rounded(number, min(style.most_places, _MOST_PLACES)).partition(".")
+    whole, fraction = whole.lstrip("0").zfill(style.least_digits), fraction.rstrip("0").ljust(least_places, "0")
+    whole = grouped(whole, style.group) if style.group else whole
+    point = "." if fraction or style.always_has_point else ""
+    return f"{sign}{style.prefix}{whole if whole or fraction else '0'}{point}{fraction}{style.suffix}"
 
 
 @in_python(STRING)
-def _number_with_places(digits: str, kind: str, places: int) -> str | None:
-    return None if places < 0 else _written(digits, kind, _Layout(places, places))
+def _number_with_places(digits: str, family: str, places: int) -> str | None:
+    return None if places < 0 else _written(digits, family, _NumberFormat(places, places))
 
 
 @in_python(STRING)
-def _number_in_pattern(digits: str, kind: str, pattern: str) -> str:
-    return _written(digits, kind, _layout(pattern))
+def _number_in_pattern(digits: str, family: str, pattern: str) -> str:
+    return _written(digits, family, _number_format(pattern))
+
+
+def _family(data_type: DataType) -> str:
+    if data_type in INTEGERS:
+        return "integer"
+    return "double" if data_type == DOUBLE else "decimal"
 
 
 def _exact_with_places(value: Value, places: Value) -> Value:
@@ -117,16 +122,16 @@ def format_number(value: Value, places: Value) -> Value:
         raise AnalysisException("It takes a number, and an int or a string.")
     if value.type in (*FLOATS, VOID):
         value = coerced(value, DOUBLE)
-    kind = text("double" if value.type == DOUBLE else "integer" if value.type in INTEGERS else "decimal")
+    family = text(_family(value.type))
     digits = fill("CAST($0 AS VARCHAR)", STRING, value)
     if places.type == STRING:
-        return _number_in_pattern(digits, kind, places)
+        return _number_in_pattern(digits, family, places)
     if not isinstance(places.literal, int) or not 0 <= places.literal < _DOUBLE_DIGITS:
-        return _number_with_places(digits, kind, coerced(places, INT))
+        return _number_with_places(digits, family, coerced(places, INT))
     if value.type != DOUBLE:
         return _exact_with_places(value, places)
     template = f"""CASE WHEN abs($0) < 1e{_DOUBLE_DIGITS - places.literal}
         AND abs($0) <> {_misjudged_tie(places.literal):e}
         THEN format('{{:,.{places.literal}f}}', $0)
         ELSE {_number_with_places.sql}(CAST($0 AS VARCHAR), $1, $2) END"""
-    return fill(template, STRING, value, kind, places)
+    return fill(template, STRING, value, family, places)

@@ -39,7 +39,7 @@ _MOST_PLACES_IN_SQL = 15
 
 
 def internal(value: Value) -> Value:
-    """Spark hands Java a date, a timestamp or an interval as its count of days, microseconds or months."""
+    """A value as Spark hands it to Java: a date, timestamp or interval is its count of days, microseconds or months."""
     if value.type == DATE:
         return fill("CAST($0 - DATE '1970-01-01' AS INTEGER)", INT, value)
     if value.type in (TIMESTAMP, LOCAL, *DURATIONS):
@@ -57,17 +57,17 @@ def java_text(value: Value) -> Value | None:
 
 
 def _in_python(pattern: Value, values: list[Value]) -> Value:
-    kinds, texts = [], []
+    type_names, texts = [], []
     for value in values:
         written = java_text(value)
-        kinds.append(text(value.type.simpleString() if written else "other"))
+        type_names.append(text(value.type.simpleString() if written else "other"))
         texts.append(written or fill("CASE WHEN $0 IS NOT NULL THEN '' END", STRING, value))
-    lists = (Value(f"CAST([{listed(each)}] AS VARCHAR[])", ArrayType(STRING)) for each in (kinds, texts))
+    lists = (Value(f"CAST([{listed(each)}] AS VARCHAR[])", ArrayType(STRING)) for each in (type_names, texts))
     return java_formatted(pattern, *lists)
 
 
 def _unpadded(field: Field, value: Value) -> Value | None:
-    """NULL for a value that is left to Python."""
+    """A field's text before padding. None if SQL cannot write it, and NULL for a value that is left to Python."""
     if field.letter == "s" and field.precision is None and (written := java_text(value)):
         if field.width and value.type == STRING:
             return fill(f"CASE WHEN NOT regexp_matches($0, '{RE2_ASTRAL}') THEN $0 END", STRING, value)
@@ -112,10 +112,10 @@ def _formatted(pattern: Value, parts: tuple[str | Field, ...], values: list[Valu
 
 
 def _once_each(values: list[Value], change: Callable[[list[Value]], Value]) -> Value:
-    """A field reads its value several times, so a slow or random one is computed first."""
+    """What `change` makes of the values. A field reads its value several times, so a costly one is computed first."""
     if not any(map(is_costly, values)):
         return change(values)
-    row = struct({f"v{place}": each for place, each in enumerate(values)})
+    row = struct({f"v{index}": each for index, each in enumerate(values)})
     return using(row, lambda given: change(list(members(given).values())))
 
 

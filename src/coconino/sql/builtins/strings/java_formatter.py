@@ -30,6 +30,8 @@ _FLAGS = {
 
 
 class Field(NamedTuple):
+    """A conversion in a format, such as `%-8.2f`."""
+
     argument: int  # counted from 0
     flags: str
     width: int
@@ -76,7 +78,7 @@ def parts_of(pattern: str) -> tuple[str | Field, ...]:
         if not _is_valid(field):
             raise ExecutionError(f"{shorten(found[0])} is not valid, in the format '{shorten(pattern)}'.")
         check_size(field.width + (0 if letter in "sSbB" else field.precision or 0))
-        parts.append(field if takes_value or field.width else "%" if letter == "%" else "\n")
+        parts.append(field if takes_value or field.width else {"%": "%", "n": "\n"}[letter])
     return tuple(parts)
 
 
@@ -95,7 +97,9 @@ def _signed(field: Field, magnitude: str, is_negative: bool, is_finite: bool = T
 def _integer(field: Field, number: int, bits: int) -> str:
     if field.letter == "d":
         return _signed(field, str(abs(number)), number < 0)
-    prefix = "" if "#" not in field.flags else "0" if field.letter == "o" else "0x"
+    prefix = ""
+    if "#" in field.flags:
+        prefix = "0" if field.letter == "o" else "0x"
     digits = format(number % 2**bits, field.letter)
     return prefix + (digits.zfill(field.width - len(prefix)) if "0" in field.flags else digits)
 
@@ -106,7 +110,7 @@ def _fixed(number: Decimal, places: int, has_point: bool = False) -> str:
 
 
 def _real(field: Field, value: float) -> str:
-    """Java rounds the shortest digits half up, not the exact value."""
+    """A double by %e, %f or %g. Java rounds its shortest digits half up, not its exact value."""
     is_negative = math.copysign(1, value) < 0
     if not math.isfinite(value):
         return "NaN" if math.isnan(value) else _signed(field, "Infinity", is_negative, is_finite=False)
@@ -123,29 +127,32 @@ def _real(field: Field, value: float) -> str:
     return _signed(field, f"{mantissa}e{exponent:+03d}", is_negative)
 
 
-def _converted(field: Field, kind: str, value: str | None) -> str:
-    """In UTF-16 code units, by which Java measures widths."""
+def _converted(field: Field, type_name: str, value: str | None) -> str:
+    """A field's text before padding, in UTF-16 code units, by which Java measures widths."""
     letter = field.letter.lower()
     if letter == "b":
-        return ("false" if value is None else value if kind == "boolean" else "true")[: field.precision]
+        is_false = value is None or (type_name == "boolean" and value == "false")
+        return ("false" if is_false else "true")[: field.precision]
     if value is None:
         return "null"[: field.precision]
-    if letter == "s" and kind != "other":
+    if letter == "s" and type_name != "other":
         return utf16.code_units(value)[: field.precision]
-    if letter in "dox" and kind in _BITS:
-        return _integer(field, int(value), _BITS[kind])
-    if letter == "c" and _BITS.get(kind, 64) < 64 and 0 <= int(value) <= sys.maxunicode:
+    if letter in "dox" and type_name in _BITS:
+        return _integer(field, int(value), _BITS[type_name])
+    if letter == "c" and _BITS.get(type_name, 64) < 64 and 0 <= int(value) <= sys.maxunicode:
         return utf16.code_units(chr(int(value)))
-    if letter in "efg" and kind in ("float", "double"):
-        return _real(field, struct.unpack("f", struct.pack("f", float(value)))[0] if kind == "float" else float(value))
-    if kind == "other":
+    if letter in "efg" and type_name in ("float", "double"):
+        return _real(
+            field, struct.unpack("f", struct.pack("f", float(value)))[0] if type_name == "float" else float(value)
+        )
+    if type_name == "other":
         raise ExecutionError("The embedded engine formats no bytes, array, map or struct. Cast it to a string.")
-    raise ExecutionError(f"%{field.letter} cannot format the {kind} {shorten(value)}. Cast it, or use %s.")
+    raise ExecutionError(f"%{field.letter} cannot format the {type_name} {shorten(value)}. Cast it, or use %s.")
 
 
 @in_python(STRING)
-def java_formatted(pattern: str, kinds: list[str], values: list[str | None]) -> str:
-    """Each value comes as Java's text of it, with the name of its type."""
+def java_formatted(pattern: str, type_names: list[str], values: list[str | None]) -> str:
+    """Java's `String.format`. Each value comes as Java's text of it, with the name of its type."""
     pieces, size = [], 0
     for part in parts_of(pattern):
         if isinstance(part, str):
@@ -153,9 +160,10 @@ def java_formatted(pattern: str, kinds: list[str], values: list[str | None]) -> 
             continue
         if part.letter != "%" and part.argument >= len(values):
             raise ExecutionError(f"The format '{shorten(pattern)}' has more fields than there are values.")
-        piece = "%" if part.letter == "%" else _converted(part, kinds[part.argument], values[part.argument])
+        piece = "%" if part.letter == "%" else _converted(part, type_names[part.argument], values[part.argument])
         if part.letter.isupper():
             piece = utf16.code_units(utf16.well_formed(piece).upper())
         pieces.append(piece.ljust(part.width) if "-" in part.flags else piece.rjust(part.width))
-        check_size(size := size + len(pieces[-1]))
+        size += len(pieces[-1])
+        check_size(size)
     return utf16.well_formed("".join(pieces))

@@ -13,9 +13,9 @@ import re
 from typing import Any, NoReturn
 
 from coconino.errors import ExecutionError
+from coconino.geometry.codecs.number_text import double_text
 from coconino.sql.builtins.in_python import in_python
 from coconino.sql.builtins.strings import utf16
-from coconino.sql.builtins.strings.digits import double_text
 from coconino.sql.builtins.values import INT, STRING
 from coconino.types import ArrayType
 
@@ -30,7 +30,7 @@ _INVALID = object()
 
 
 class _Object(tuple[tuple[str, Any], ...]):
-    """Its names and values, in order."""
+    """A JSON object, as its pairs of name and value in order."""
 
 
 class _Style(enum.Enum):
@@ -41,7 +41,7 @@ class _Style(enum.Enum):
 
 @functools.lru_cache(maxsize=256)
 def steps_of(path: str) -> tuple[Step, ...] | None:
-    """None for a path that matches nothing: one that is not valid, or has a wildcard for a name."""
+    """The steps of a JSON path. None if it matches nothing: it is not valid, or has a wildcard for a name."""
     steps: list[Step] = []
     at = 1
     while found := _STEP.match(path, at):
@@ -54,8 +54,8 @@ def _rejected(text: str) -> NoReturn:
     raise ValueError(text)
 
 
-def _number(kind: type, digits: str) -> Any:
-    return _rejected(digits) if len(digits) > _LIMIT and sum(map(str.isdigit, digits)) > _LIMIT else kind(digits)
+def _number(number_type: type, digits: str) -> Any:
+    return _rejected(digits) if len(digits) > _LIMIT and sum(map(str.isdigit, digits)) > _LIMIT else number_type(digits)
 
 
 _DECODER = json.JSONDecoder(

@@ -4,13 +4,12 @@ DuckDB reads standard JSON. A document that it may read otherwise than Spark, or
 goes to Python.
 """
 
-from coconino.errors import AnalysisException
-from coconino.sql.builtins.casts.coercion import coerced
+from coconino.sql.builtins.casts.coercion import uncast
 from coconino.sql.builtins.declaration import builtin
 from coconino.sql.builtins.in_python import PythonFunction
 from coconino.sql.builtins.strings.json_paths import json_at_path, json_length, json_names, steps_of
 from coconino.sql.builtins.strings.utf16 import RE2_ASTRAL
-from coconino.sql.builtins.values import STRING, VOID, Value, fill, text
+from coconino.sql.builtins.values import STRING, Value, fill, text
 
 # DuckDB also takes a trailing comma, NaN and Infinity, and has no limit on depth or digits.
 _IS_BEYOND_SPARK = r"""(regexp_matches($0, ',\s*[\]}]|(?:^|[:,\[])\s*-?(?i:nan|inf)')
@@ -20,16 +19,10 @@ _HAS_ESCAPED_NAME = r"""(contains($0, '\') AND regexp_matches($0, '\\[u/][^"]*"\
 _SPELLED_OTHERWISE = rf"\d[eE]|\d{{8}}\.|0\.000|{RE2_ASTRAL}"
 
 
-def _string(value: Value) -> Value:
-    if value.type not in (STRING, VOID):
-        raise AnalysisException(f"string is needed, not {value.type.simpleString()}.")
-    return coerced(value, STRING)
-
-
-def _of_document(document: Value, kind: str, template: str, slowly: PythonFunction) -> Value:
+def _of_document(document: Value, json_type: str, template: str, slowly: PythonFunction) -> Value:
     template = f"""CASE WHEN NOT json_valid($0) OR {_IS_BEYOND_SPARK} THEN {slowly.sql}($0)
-        WHEN json_type($0) = '{kind}' THEN {template} END"""
-    return fill(template, slowly.result, _string(document))
+        WHEN json_type($0) = '{json_type}' THEN {template} END"""
+    return fill(template, slowly.result, uncast(document, STRING))
 
 
 @builtin("json_array_length(col)")
@@ -44,7 +37,7 @@ def object_keys(document: Value) -> Value:
 
 @builtin("get_json_object(col, path: lit)")
 def at_path(document: Value, path: Value) -> Value:
-    document, path = _string(document), _string(path)
+    document, path = uncast(document, STRING), uncast(path, STRING)
     steps = steps_of(path.literal) if isinstance(path.literal, str) else None
     names = [each for each in steps or () if isinstance(each, str)]
     if not steps or None in steps or not all(name.isprintable() and not set(name) & set('"\\*') for name in names):

@@ -1,4 +1,4 @@
-"""to_json."""
+"""to_json, with Jackson's spelling of numbers and Spark's of timestamps."""
 
 import json
 
@@ -35,7 +35,7 @@ def _key(value: Value) -> Value:
 
 
 def _offset(moment: Value) -> Value:
-    """From UTC, as Z, -07:00 or -06:59:56."""
+    """The session zone's offset from UTC at a moment, as Z, -07:00 or -06:59:56."""
     seconds = fill("(epoch_us($0) - epoch_us($1)) // 1000000", LONG, cast(moment, LOCAL), moment)
     template = """CASE WHEN $0 = 0 THEN 'Z' ELSE if($0 < 0, '-', '+')
         || regexp_replace(CAST(TIME '00:00' + to_seconds(abs($0)) AS VARCHAR), ':00$', '') END"""
@@ -43,8 +43,8 @@ def _offset(moment: Value) -> Value:
 
 
 def _json(value: Value) -> Value:
-    """NULL for NULL."""
-    kind = value.type
+    """A value as JSON text, or NULL if it is NULL."""
+    data_type = value.type
 
     def present(member: Value) -> Value:
         return fill("coalesce($0, 'null')", STRING, _json(member))
@@ -62,24 +62,28 @@ def _json(value: Value) -> Value:
             f"(CASE WHEN {row.sql} IS NOT NULL THEN '{{' || concat_ws(',', {', '.join(pairs)}) || '}}' END)", STRING
         )
 
-    if isinstance(kind, ArrayType):
+    if isinstance(data_type, ArrayType):
         return joined(each_of(value, present), ",", "[", "]")
-    if isinstance(kind, MapType):
+    if isinstance(data_type, MapType):
         return joined(each_of(entries(value), pair), ",", "{", "}")
-    if isinstance(kind, StructType):
+    if isinstance(data_type, StructType):
         return using(value, record)
-    if kind in FLOATS:
+    if data_type in FLOATS:
         return fill("""regexp_replace($0, '^(NaN|-?Infinity)', '"\\0"')""", STRING, cast(value, STRING))
-    if written := (is_number(kind) or kind in (BOOLEAN, VOID)) and java_text(value):
+    if (is_number(data_type) or data_type in (BOOLEAN, VOID)) and (written := java_text(value)):
         return written
-    if kind in (STRING, DATE, *INTERVALS):
+    if data_type in (STRING, DATE, *INTERVALS):
         return fill("CAST(to_json($0) AS VARCHAR)", STRING, cast(value, STRING))
-    if kind == BINARY:
+    if data_type == BINARY:
         return fill("""'"' || to_base64($0) || '"'""", STRING, value)
-    if kind in (TIMESTAMP, LOCAL):
+    if data_type in (TIMESTAMP, LOCAL):
         written = BUILTINS["date_format"].rule(value, text("yyyy-MM-dd'T'HH:mm:ss.SSS"))
-        return fill("""'"' || $0 || $1 || '"'""", STRING, written, _offset(value) if kind == TIMESTAMP else text(""))
-    raise AnalysisException(f"The embedded engine cannot write {kind.simpleString()} as JSON. Cast it to a string.")
+        return fill(
+            """'"' || $0 || $1 || '"'""", STRING, written, _offset(value) if data_type == TIMESTAMP else text("")
+        )
+    raise AnalysisException(
+        f"The embedded engine cannot write {data_type.simpleString()} as JSON. Cast it to a string."
+    )
 
 
 @builtin("to_json(col, options=None)")

@@ -45,6 +45,7 @@ def _full_title(value: str) -> str:
 
 
 def _changed(value: Value, of_ascii: str, template: str, special: str, slowly: PythonFunction) -> Value:
+    """A change of case: by `of_ascii` for ASCII, `slowly` for text that matches `special`, and `template` otherwise."""
     value = coerced(value, STRING)
     if isinstance(value.literal, str) and value.literal.isascii():
         return text(slowly.body(value.literal))

@@ -14,6 +14,8 @@ SURROGATES = range(0xD800, 0xE000)
 
 
 class Members(NamedTuple):
+    """The characters of a class."""
+
     text: str
     suits_re2: bool = True
     is_wide: bool = False  # Java expects it to hold characters beyond U+FFFF
@@ -131,7 +133,7 @@ def shorthand(letter: str, flags: str) -> Members:
 
 
 def named(name: str, is_negated: bool, flags: str) -> Members | None:
-    r"""`\p{name}`, if we know it."""
+    """The class `\\p{name}`, or None if we do not know it."""
     if name in _POSIX and "U" not in flags:
         return _listed(_POSIX["Alpha" if "i" in flags and name in ("Lower", "Upper") else name], is_negated)
     if category := _CATEGORY.fullmatch(_CATEGORY_NAMES.get(name.upper(), name) if name.startswith("Is") else name):

@@ -59,7 +59,7 @@ class _Search:
             ) from None
 
     def group(self, found: Any, number: int) -> str:
-        """Empty if the group took no part in the match."""
+        """The text of a group, which is empty if the group took no part in the match."""
         if not 0 <= number <= self.translation.groups:
             raise ExecutionError(f"The regular expression '{shorten(self.pattern)}' has no group {number}.")
         start, end = found.span(number)
@@ -75,7 +75,7 @@ class _Search:
 
 
 def replacement_parts(replacement: str, pattern: Translation) -> list[str | int]:
-    """Its literal texts, and the numbers of the groups that it names."""
+    """A replacement as its literal texts, and the numbers of the groups that it names."""
     parts: list[str | int] = []
     for found in _REPLACEMENT_PART.finditer(replacement):
         escaped, digits, name, plain = found.groups()
@@ -117,7 +117,8 @@ def regex_all(subject: str, pattern: str, group: int) -> list[str]:
     search, texts, size = _Search(subject, pattern), [], 0
     for found in search:
         texts.append(search.finished(search.group(found, group)))
-        check_size(size := size + len(texts[-1]))  # groups in a look-ahead can overlap
+        size += len(texts[-1])
+        check_size(size)  # groups in a look-ahead can overlap
     return texts
 
 
@@ -135,7 +136,8 @@ def regex_replaced(subject: str, pattern: str, replacement: str, position: int) 
         pieces.append(search.units[at : found.start()])
         for part in parts:
             pieces.append(part if isinstance(part, str) else search.group(found, part))
-            check_size(size := size + len(pieces[-1]))
+            size += len(pieces[-1])
+            check_size(size)
         at = found.end()
     return utf16.well_formed(kept) + search.finished("".join(pieces) + search.units[at:])
 

@@ -24,6 +24,8 @@ class Dialect(enum.Enum):
 
 
 class Trait(enum.Flag):
+    """What a pattern has that some engine treats otherwise than Java."""
+
     NONE = 0
     BEYOND_RE2 = enum.auto()
     END = enum.auto()  # `$`, which in Java also matches before a final line break
@@ -35,6 +37,8 @@ class Trait(enum.Flag):
 
 
 class Piece(NamedTuple):
+    """A translated part of a pattern, with what is known of its matches."""
+
     text: str  # a quantifier can follow it, unless it is a sequence or has one
     shortest: int = 1  # of its matches
     longest: float = 1
@@ -81,7 +85,7 @@ def _assertion(text: str, is_anchored: bool = False) -> Piece:
     return Piece(f"(?:{text})", 0, 0, is_anchored=is_anchored)
 
 
-class _Reader:
+class _PatternReader:
     """A recursive descent that writes as it reads."""
 
     def __init__(self, pattern: str, dialect: Dialect) -> None:
@@ -151,7 +155,9 @@ class _Reader:
         if self.peek() == "{":
             counts = self.read(_COUNTS, "a repetition")
             sign, low = counts[0], int(counts[1])
-            high = int(counts[3]) if counts[3] else math.inf if counts[2] else low
+            high: float = low
+            if counts[2]:  # a comma
+                high = int(counts[3]) if counts[3] else math.inf
             if high < low:
                 raise self.invalid(f"the repetition {sign} is backwards")
             sign = f"{{{low},{'' if high == math.inf else high}}}"
@@ -186,7 +192,7 @@ class _Reader:
             raise self.unknown("a repeated choice in a look-behind")
 
     def atom(self) -> Piece | None:
-        """None for flags, which match nothing."""
+        """The next character, class, group or assertion. None for flags, which match nothing."""
         character = self.next_character()
         if character == "(":
             return self.group()
@@ -229,7 +235,7 @@ class _Reader:
         return "" if "d" in self.flags else r"(?!(?<=\r)\n)"
 
     def word_boundary(self, is_wanted: bool) -> Piece:
-        r"""Java 17 takes letters and digits of any script, and their accents, although its `\w` is ASCII."""
+        """A boundary of words. Java 17 takes letters, digits and accents of any script, not only ASCII."""
         self.traits |= Trait.WORD_BOUNDARY
         if self.dialect is Dialect.RE2:
             return _assertion(r"\b" if is_wanted else r"\B")
@@ -263,18 +269,18 @@ class _Reader:
         return self.one_of(classes.between(code, None, self.flags))
 
     def group(self) -> Piece | None:
-        outer, groups_before, kind = self.flags, self.groups, ""
+        outer, groups_before, opener = self.flags, self.groups, ""
         if not self.take("?"):
             piece = self.capture()
-        elif kind := self.take("=", "!", ">"):
+        elif opener := self.take("=", "!", ">"):
             self.traits |= Trait.BEYOND_RE2
-            self.choices += kind == ">"
-            inner = self.alternatives() if kind == ">" else self.looked_at(is_behind=False)
-            piece = inner._replace(text=f"(?{kind}{inner.text})")
-            if kind != ">":
+            self.choices += opener == ">"
+            inner = self.alternatives() if opener == ">" else self.looked_at(is_behind=False)
+            piece = inner._replace(text=f"(?{opener}{inner.text})")
+            if opener != ">":
                 piece = Piece(piece.text, 0, 0, inner.size)
-        elif kind := self.take("<=", "<!"):
-            piece = self.look_behind(kind)
+        elif opener := self.take("<=", "<!"):
+            piece = self.look_behind(opener)
         elif self.peek() == "<":
             name = self.read(_NAME, "the name of a group")[1]
             if name in self.names:
@@ -291,7 +297,7 @@ class _Reader:
             piece = inner._replace(text=f"(?:{inner.text})")
         if not self.take(")"):
             raise self.invalid("a group is not closed")
-        if kind:
+        if opener:
             self.keep_groups_after(groups_before)
         self.flags = outer
         return piece
@@ -313,7 +319,7 @@ class _Reader:
         self.is_behind, self.counts_units = outer
         return inner
 
-    def look_behind(self, kind: str) -> Piece:
+    def look_behind(self, opener: str) -> Piece:
         self.traits |= Trait.BEYOND_RE2
         choices, wide_sets = self.choices, self.wide_sets
         inner = self.looked_at(is_behind=True)
@@ -324,7 +330,7 @@ class _Reader:
         may_span_pair = inner.longest > max(inner.shortest, 1) and self.wide_sets > wide_sets
         if may_span_pair and self.dialect is Dialect.PYTHON_UTF16:
             raise self.unknown("a look-behind of several lengths on text with a character beyond U+FFFF")
-        return Piece(f"(?{kind}{inner.text})", 0, 0, inner.size)
+        return Piece(f"(?{opener}{inner.text})", 0, 0, inner.size)
 
     def reference(self, number: int) -> Piece:
         if number not in self.closed or number in self.unreliable:
@@ -433,8 +439,8 @@ class _Reader:
 
 
 def translated(pattern: str, dialect: Dialect) -> Translation:
-    """Raises ExecutionError for a pattern that is not valid, or that we cannot match as Java does."""
-    reader = _Reader(pattern, dialect)
+    """A pattern in a dialect. Raises ExecutionError if it is not valid, or if we cannot match it as Java does."""
+    reader = _PatternReader(pattern, dialect)
     try:
         whole = reader.alternatives()
     except RecursionError:

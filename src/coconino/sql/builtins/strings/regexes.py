@@ -53,7 +53,10 @@ def _translated_for_re2(pattern: str) -> Translation | None:
 
 
 def _for_re2(pattern: Value, needs_extent: bool = True) -> Translation | None:
-    """The engines leave a loop that matched nothing differently, which changes where a match ends."""
+    """A literal pattern for RE2, or None if RE2 differs from Java on it.
+
+    The two leave a loop that matched nothing differently, which matters only if the extent of a match is needed.
+    """
     found = _translated_for_re2(pattern.literal) if isinstance(pattern.literal, str) else None
     return None if found and needs_extent and Trait.EMPTY_LOOP in found.traits else found
 
@@ -63,7 +66,7 @@ def _has_group(pattern: Translation, number: object) -> bool:
 
 
 def _has_match(pattern: str) -> str:
-    """The group keeps DuckDB from rewriting the pattern as LIKE, which it gets wrong for one such as `a(?:)`."""
+    """A test of `$0`. The group keeps DuckDB from rewriting the pattern as LIKE, which it gets wrong for `a(?:)`."""
     return f"regexp_matches($0, {text(f'({pattern})').sql})"
 
 
@@ -77,13 +80,16 @@ def _plain_text(pattern: Value) -> Value | None:
 def _on_re2(
     template: str, pattern: Translation, slowly: PythonFunction, values: list[Value], *more: Value, unless: str = ""
 ) -> Value:
-    """`values` are the arguments of `slowly`, and take the first slots. Then come the pattern for RE2, and `more`."""
+    """A template that runs on RE2, with the subjects that do not suit RE2 sent to `slowly`.
+
+    `values` are the arguments of `slowly`, and take the first slots. Then come the pattern for RE2, and `more`.
+    """
     tests = [test for trait, test in _UNSUITED.items() if trait in pattern.traits] + ([unless] if unless else [])
     if Trait.WORD_BOUNDARY in pattern.traits:  # RE2 knows only ASCII words, which matters only if the rest matches
         rest = re.sub(r"\(\?:\\[bB]\)", "(?:)", pattern.text)
         tests.append(f"(strlen($0) <> length($0) AND {_has_match(rest)})")
     if tests:
-        slots = ", ".join(f"${place}" for place in range(len(values)))
+        slots = ", ".join(f"${slot}" for slot in range(len(values)))
         template = f"CASE WHEN {' OR '.join(tests)} THEN {slowly.sql}({slots}) ELSE {template} END"
     return strictly(template, slowly.result, *values, text(pattern.text), *more)
 
@@ -171,12 +177,12 @@ def replace(subject: Value, pattern: Value, replacement: Value, position: Value 
 @builtin("split(str, pattern: lit, limit=-1)", nulls=Nulls.OF_TEXT, not_text=(2,), defaults={2: "-1"})
 def split(subject: Value, pattern: Value, limit: Value | None = None) -> Value:
     values = [*_texts(subject, pattern), coerced(limit or whole(-1), INT)]
-    separator, most, kind = values[1].literal, values[2].literal, matching.regex_split.result
+    separator, most, result_type = values[1].literal, values[2].literal, matching.regex_split.result
     if isinstance(separator, str) and isinstance(most, int) and most <= 0:
         if not separator:
-            return fill("CASE WHEN $0 = '' THEN [''] ELSE string_split($0, '') END", kind, values[0])
+            return fill("CASE WHEN $0 = '' THEN [''] ELSE string_split($0, '') END", result_type, values[0])
         if plain := _plain_text(values[1]):
-            return fill("string_split($0, $1)", kind, values[0], plain)
+            return fill("string_split($0, $1)", result_type, values[0], plain)
     if not isinstance(most, int) or not (found := _for_re2(values[1])) or found.can_be_empty:
         return matching.regex_split(*values)
     template = pieces = "regexp_split_to_array($0, $3)"

@@ -83,7 +83,7 @@ def replace(value: Value, old: Value, new: Value | None = None) -> Value:
 
 @in_python(STRING)
 def _up_to_delimiter(value: str, delimiter: str, count: int) -> str:
-    """Occurrences of the delimiter may overlap."""
+    """substring_index, in which occurrences of the delimiter may overlap."""
     if not delimiter or not count:
         return ""
     if count < 0:
@@ -110,13 +110,13 @@ def substring_index(value: Value, delimiter: Value, count: Value) -> Value:
 @in_python(INT)
 def _edit_distance(a: str, b: str) -> int:
     """Myers' bit-parallel algorithm: bit i of `rises` and `falls` tells how the distance changes at a[i]."""
-    places: dict[str, int] = {}
-    for place, character in enumerate(a):
-        places[character] = places.get(character, 0) | 1 << place
+    occurrences: dict[str, int] = {}
+    for index, character in enumerate(a):
+        occurrences[character] = occurrences.get(character, 0) | 1 << index
     mask = (1 << len(a)) - 1
     rises, falls = mask, 0
     for character in b:
-        equal = places.get(character, 0)
+        equal = occurrences.get(character, 0)
         unchanged = (((equal & rises) + rises) ^ rises) | equal | falls
         rises_across = (falls | ~(unchanged | rises)) << 1 | 1
         falls_across = (rises & unchanged) << 1

@@ -76,7 +76,7 @@ def length(value: Value) -> Value:
 
 @in_python(BINARY)
 def _part_of_bytes(value: bytes, position: int, count: int) -> bytes:
-    start = position - 1 if position > 0 else len(value) + position if position < 0 else 0
+    start = len(value) + position if position < 0 else max(position - 1, 0)
     return value[max(start, 0) : max(start + count, 0)]
 
 

@@ -44,7 +44,7 @@ from coconino.temporal.intervals import UNITS
 from coconino.types import ArrayType, DataType
 
 _UNITS = UNITS | {"quarter": ("month", 3)}
-_BY_ZERO = "'Division by zero. Use try_divide or nullif to get NULL.'"
+BY_ZERO = "'Division by zero. Use try_divide or nullif to get NULL.'"
 _MONTHS_APART = "((year($0) - year($1)) * 12 + month($0) - month($1))"
 
 
@@ -76,8 +76,10 @@ def _of_one_family(a: Value, b: Value) -> bool:
 def _sum(operator: str, a: Value, b: Value) -> Value | None:
     """`a` moved forward or back by an interval, or by a number of days."""
     if _of_one_family(a, b):
-        kind = wider(a.type, b.type)
-        return from_units(fill(f"$0 {operator} $1", LONG, *(units(cast(each, kind)) for each in (a, b))), kind)
+        data_type = wider(a.type, b.type)
+        return from_units(
+            fill(f"$0 {operator} $1", LONG, *(units(cast(each, data_type)) for each in (a, b))), data_type
+        )
     if a.type == DATE and b.type in (BYTE, SHORT, INT):
         return fill(f"$0 {operator} $1", DATE, a, cast(b, INT))
     if a.type in MOMENTS and b.type == VOID and operator == "+":
@@ -122,20 +124,21 @@ def _by_days(start: Value, days: Value, micros: Value) -> Value:
 
 
 def _difference(end: Value, start: Value) -> Value | None:
-    """Between local times, so that a day across a change of the clocks is still one day."""
-    kinds = {end.type, start.type}
-    if not kinds <= {*MOMENTS, VOID, STRING}:
+    """The interval between two moments, by local time: a day across a change of the clocks is still one day."""
+    data_types = {end.type, start.type}
+    if not data_types <= {*MOMENTS, VOID, STRING}:
         return None
-    if STRING in kinds and not MODE.get().ansi and start.type != DATE:
+    if STRING in data_types and not MODE.get().ansi and start.type != DATE:
         return None
-    kind = next(each for each in (LOCAL, TIMESTAMP, DATE) if each in kinds)
-    end, start = cast(end, kind), cast(start, kind)
-    if kind == DATE:
+    data_type = next(each for each in (LOCAL, TIMESTAMP, DATE) if each in data_types)
+    end, start = cast(end, data_type), cast(start, data_type)
+    if data_type == DATE:
         return from_units(fill(f"($0 - $1) * {DAY}", LONG, end, start), DAYS)
     return fill("$0 - $1", DURATION, converted(end, LOCAL), converted(start, LOCAL))
 
 
 def _multiple(operator: str, interval: Value, number: Value) -> Value | None:
+    """An interval times, or divided by, a number. None for other types."""
     if interval.type not in INTERVALS or not (is_number(number.type) or number.type in (STRING, VOID)):
         return None
     number = number if is_number(number.type) else cast(number, DOUBLE)
@@ -144,6 +147,7 @@ def _multiple(operator: str, interval: Value, number: Value) -> Value | None:
 
 
 def _count_within(a: Value, b: Value) -> Value | None:
+    """`a div b`, of two intervals."""
     if not _of_one_family(a, b):
         return None
     a, b = map(units, unified([a, b]))
@@ -151,7 +155,7 @@ def _count_within(a: Value, b: Value) -> Value | None:
 
 
 def _unless_by_zero(result: Value, dividend: Value, divisor: Value, function: str) -> Value:
-    failure = fill(f"CASE WHEN $0 IS NOT NULL THEN {function}({_BY_ZERO}) END", result.type, dividend)
+    failure = fill(f"CASE WHEN $0 IS NOT NULL THEN {function}({BY_ZERO}) END", result.type, dividend)
     return fill("CASE WHEN $0 = 0 THEN $1 ELSE $2 END", result.type, divisor, failure, result)
 
 
@@ -233,11 +237,11 @@ def _sequence(start: Value, stop: Value, step: Value | None = None) -> Value:
     # So that there are enough members, a month counts as its shortest. Those past the end are dropped.
     micros = fill(f"$0 * {28 * DAY if step.type in PERIODS else 1}", LONG, units(step)).sql
     span = fill("epoch_us($1) - epoch_us($0)", LONG, start, stop).sql
-    places = Value(f"generate_series(0, {span} // {micros} + 1)", ArrayType(LONG))
+    indexes = Value(f"generate_series(0, {span} // {micros} + 1)", ArrayType(LONG))
 
-    def members(kind: DataType) -> str:
-        first, last = converted(start, kind), converted(stop, kind)
-        moments = each_of(places, lambda place: _member(first, step, place))
+    def members(data_type: DataType) -> str:
+        first, last = converted(start, data_type), converted(stop, data_type)
+        moments = each_of(indexes, lambda index: _member(first, step, index))
         is_within = f"CASE WHEN {micros} > 0 THEN moment <= {last.sql} ELSE moment >= {last.sql} END"
         kept = Value(f"list_filter({moments.sql}, lambda moment: {is_within})", moments.type)
         return each_of(kept, lambda moment: converted(moment, start.type)).sql
@@ -261,10 +265,13 @@ def _sequence(start: Value, stop: Value, step: Value | None = None) -> Value:
     )
 
 
-def _member(first: Value, step: Value, place: Value) -> Value:
-    """The step's days and the rest of it are multiplied apart, so hours never add up to a day of the calendar."""
+def _member(first: Value, step: Value, index: Value) -> Value:
+    """The member of a sequence at an index.
+
+    The step's days and the rest of it are multiplied apart, so hours never add up to a day of the calendar.
+    """
     amount = units(step)
     if step.type in PERIODS or first.type == LOCAL or not clocks_change():
-        return moved(first, from_units(fill("$0 * $1", LONG, amount, place), step.type))
-    days, rest = (fill(f"$0 {operator} {DAY} * $1", LONG, amount, place) for operator in ("//", "%"))
+        return moved(first, from_units(fill("$0 * $1", LONG, amount, index), step.type))
+    days, rest = (fill(f"$0 {operator} {DAY} * $1", LONG, amount, index) for operator in ("//", "%"))
     return _by_days(first, days, rest)

@@ -63,6 +63,7 @@ _CODES = {
 
 
 def _codes(pieces: tuple[formats.Piece, ...]) -> str | None:
+    """A format in the codes of DuckDB's strftime, or None if it has a letter that DuckDB lacks."""
     if any(piece.letter and piece.text not in _CODES for piece in pieces):
         return None
     return "".join(_CODES[each.text][0] if each.letter else each.text.replace("%", "%%") for each in pieces) or None
@@ -93,7 +94,7 @@ def _is_fixed(piece: formats.Piece) -> bool:
 
 
 def _pieces(pattern: Value, to_read: bool) -> tuple[formats.Piece, ...]:
-    """A format that is not a literal has none, and is left to Python."""
+    """The pieces of a literal format. Any other format has none, and is left to Python."""
     return formats.pieces_of(pattern.literal, to_read) if isinstance(pattern.literal, str) else ()
 
 
@@ -132,38 +133,40 @@ def from_unix_time(seconds: Value, pattern: Value = _DEFAULT_FORMAT) -> Value:
     return formatted(from_micros(fill(template, LONG, coerced(seconds, LONG)), TIMESTAMP), pattern)
 
 
-def _by_format(kind: DataType, attempt: bool, value: Value, pattern: Value) -> Value:
+def _by_format(data_type: DataType, attempt: bool, value: Value, pattern: Value) -> Value:
     """A timestamp, with or without a zone, from text. For a date or a timestamp, the format does not matter."""
     if value.type in MOMENTS:  # Spark keeps the microseconds, even between timestamps with and without a zone
         moment = converted(value, TIMESTAMP) if value.type == DATE else value
-        return from_micros(fill("if($1 IS NULL, NULL, epoch_us($0))", LONG, moment, pattern), kind)
+        return from_micros(fill("if($1 IS NULL, NULL, epoch_us($0))", LONG, moment, pattern), data_type)
 
-    zone = MODE.get().zone if kind == TIMESTAMP else ""
+    zone = MODE.get().zone if data_type == TIMESTAMP else ""
     if isinstance(value.literal, str) and isinstance(pattern.literal, str):
         known = formats.read(value.literal, pattern.literal, time_zone(zone))
         if known is not None and abs(known) < 2**63 - 1:
-            return known_moment(known, kind)
+            return known_moment(known, data_type)
 
     def read(written: Value, pattern: Value) -> Value:
         micros = _read_by_format(written, pattern, text(zone))
-        result = from_micros(micros, kind)
+        result = from_micros(micros, data_type)
         if form := _usual_form(pieces := _pieces(pattern, True)):
             local = fill("try_strptime($0, $1)", LOCAL, written, text(_codes(pieces) or ""))
-            result = by_form(written, {form: converted(local, kind)}, result)
+            result = by_form(written, {form: converted(local, data_type)}, result)
         wanted = fill("'in the format ' || $0 || '. Use try_to_timestamp to get NULL.'", STRING, pattern)
         return or_failure(result, written, wanted, on_failure(attempt))
 
     return composed(read, coerced(value, STRING), pattern)
 
 
-def _convert(kind: DataType, attempt: bool, value: Value, pattern: Value | None = None) -> Value:
-    is_seconds = kind == TIMESTAMP and is_number(value.type)
+def _convert(data_type: DataType, attempt: bool, value: Value, pattern: Value | None = None) -> Value:
+    is_seconds = data_type == TIMESTAMP and is_number(value.type)
     if is_seconds and pattern is not None:
         raise AnalysisException("A number of seconds takes no format. Cast it to STRING to read its digits.")
     value = value if is_seconds or value.type in MOMENTS else coerced(value, STRING)
     if pattern is None:
-        return cast(value, kind, attempt)
-    return converted(_by_format(LOCAL if kind == LOCAL else TIMESTAMP, attempt, value, coerced(pattern, STRING)), kind)
+        return cast(value, data_type, attempt)
+    return converted(
+        _by_format(LOCAL if data_type == LOCAL else TIMESTAMP, attempt, value, coerced(pattern, STRING)), data_type
+    )
 
 
 @builtin(

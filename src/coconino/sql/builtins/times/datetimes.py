@@ -50,7 +50,7 @@ _SECONDS = DecimalType(8, 6)
 
 
 def _by_spelling(rows: str) -> dict[str, str]:
-    """From rows of words, of which the first is what they all mean."""
+    """The meaning of each word, from rows of synonyms whose first word is their meaning."""
     return {word: row.split()[0] for row in rows.split(",") for word in row.split()}
 
 
@@ -105,11 +105,11 @@ def _without_none(*arguments: Any) -> list[Any]:
     return [each for each in arguments if each is not None]
 
 
-def _exactly(value: Value, *kinds: DataType) -> Value:
+def _exactly(value: Value, *accepted: DataType) -> Value:
     """An argument for which Spark makes no implicit cast. It gets the last of the types."""
-    if value.type not in (*kinds, VOID):
-        raise AnalysisException(f"{kinds[-1].simpleString()} is needed, not {value.type.simpleString()}.")
-    return cast(value, kinds[-1])
+    if value.type not in (*accepted, VOID):
+        raise AnalysisException(f"{accepted[-1].simpleString()} is needed, not {value.type.simpleString()}.")
+    return cast(value, accepted[-1])
 
 
 def _add_days(operator: str, day: Value, count: Value) -> Value:
@@ -118,7 +118,7 @@ def _add_days(operator: str, day: Value, count: Value) -> Value:
 
 
 def _text_as_days(count: Value) -> Value:
-    """With ANSI mode off, Spark takes only constant text, and reads it strictly."""
+    """A number of days from text. With ANSI mode off, Spark takes only constant text, and reads it strictly."""
     if not MODE.get().ansi and not re.fullmatch(r"\s*[+-]?[0-9]{1,9}\s*", count.literal or ""):
         raise AnalysisException("The number of days must be a whole number. Cast it to INT.")
     return cast(count, INT)
@@ -140,8 +140,8 @@ def part(field: Value, value: Value) -> Value:
     name = _FIELDS.get(written_out(field, "the field", str).lower(), "")
     if isinstance(value.type, AnsiIntervalType):
         if name in value.type.field_names:
-            template, kind = _OF_AN_INTERVAL[name]
-            return fill(f"CAST({template} AS {type_sql(kind)})", kind, units(value))
+            template, data_type = _OF_AN_INTERVAL[name]
+            return fill(f"CAST({template} AS {type_sql(data_type)})", data_type, units(value))
     elif name in _OF_A_DATE:
         return fill(f"CAST({_OF_A_DATE[name]} AS INTEGER)", INT, coerced(value, DATE))
     elif name == "second":
@@ -198,7 +198,7 @@ def make_date(year: Value, month: Value, day: Value) -> Value:
 
 
 def _make_local(attempt: bool, *parts: Value) -> Value:
-    """From the year, month, day, hour, minute and second. As in Spark, the second may be exactly 60."""
+    """A local time from the year, month, day, hour, minute and second. As in Spark, the second may be exactly 60."""
     template = f"""coalesce(
         CASE WHEN $3 BETWEEN 0 AND 23 AND $4 BETWEEN 0 AND 59 AND $5 BETWEEN 0 AND 60
             THEN TRY(make_date($0, $1, $2)) + to_microseconds($3 * {HOUR} + CAST($4 AS BIGINT) * {MINUTE}
@@ -209,12 +209,12 @@ def _make_local(attempt: bool, *parts: Value) -> Value:
     return fill(template, LOCAL, *whole_parts, coerced(parts[5], DecimalType(16, 6)), isolate=True)
 
 
-def _make_timestamp(attempt: bool, kind: DataType, *parts: Value) -> Value:
-    if len(parts) not in (6, 7 if kind == TIMESTAMP else 6):
+def _make_timestamp(attempt: bool, data_type: DataType, *parts: Value) -> Value:
+    if len(parts) not in (6, 7 if data_type == TIMESTAMP else 6):
         raise AnalysisException("On the embedded engine, it takes numbers from the year to the second.")
     local = _make_local(attempt, *parts[:6])
     if len(parts) == 6:
-        return converted(local, kind)
+        return converted(local, data_type)
     return composed(instant, local, checked_zone(coerced(parts[6], STRING)), isolate=True)
 
 

@@ -9,7 +9,7 @@ from sqlglot import exp
 from coconino.errors import ExecutionError, ParseException
 from coconino.sql.builtins.decimals import rounded_quotient, unscaled
 from coconino.sql.builtins.in_python import in_python
-from coconino.sql.builtins.values import DOUBLE, DURATION, FLOATS, INTEGERS, LONG, MONTHS, PERIODS, Value, fill
+from coconino.sql.builtins.values import DURATION, FLOATS, INTEGERS, LONG, MONTHS, PERIODS, Value, fill
 from coconino.temporal.calendar import DAY
 from coconino.temporal.intervals import read_literal
 from coconino.types import DataType, DecimalType
@@ -18,25 +18,27 @@ Call = Callable[[str, str], str]  # writes a call of one of DuckDB's aggregates,
 
 
 def units(interval: Value) -> Value:
+    """An interval's amount, in months or microseconds."""
     return fill("year($0) * 12 + month($0)" if interval.type in PERIODS else "epoch_us($0)", LONG, interval)
 
 
-def from_units(amount: Value, kind: DataType) -> Value:
-    if kind in PERIODS:
-        return fill("to_months(CAST($0 AS INTEGER))", kind, amount)
+def from_units(amount: Value, data_type: DataType) -> Value:
+    if data_type in PERIODS:
+        return fill("to_months(CAST($0 AS INTEGER))", data_type, amount)
     # This sets the days apart. Arrow counts the rest in nanoseconds, which overflow after 292 years.
-    return fill("make_timestamp(CAST($0 AS BIGINT)) - TIMESTAMP '1970-01-01'", kind, amount)
+    return fill("make_timestamp(CAST($0 AS BIGINT)) - TIMESTAMP '1970-01-01'", data_type, amount)
 
 
-def with_all_fields(kind: DataType) -> DataType:
-    return MONTHS if kind in PERIODS else DURATION
+def with_all_fields(data_type: DataType) -> DataType:
+    return MONTHS if data_type in PERIODS else DURATION
 
 
-def known_interval(amount: int, kind: DataType) -> Value:
-    if kind in PERIODS:
-        return Value(f"to_months({amount})", kind)
+def known_interval(amount: int, data_type: DataType) -> Value:
+    """An interval whose amount is a constant."""
+    if data_type in PERIODS:
+        return Value(f"to_months({amount})", data_type)
     days = math.trunc(Fraction(amount, DAY))
-    return Value(f"(to_days({days}) + to_microseconds({amount - days * DAY}))", kind)
+    return Value(f"(to_days({days}) + to_microseconds({amount - days * DAY}))", data_type)
 
 
 def interval_literal(node: exp.Interval) -> Value:
@@ -54,12 +56,8 @@ def absolute(interval: Value) -> Value:
     return from_units(fill("abs($0)", LONG, units(interval)), interval.type)
 
 
-def sign(interval: Value) -> Value:
-    return fill("CAST(sign($0) AS DOUBLE)", DOUBLE, units(interval))
-
-
 def _quotient(dividend: Value, divisor: Value) -> Value:
-    """Of whole numbers. Halves go away from zero."""
+    """The quotient of two whole numbers. Halves go away from zero."""
     return fill(rounded_quotient("CAST($0 AS HUGEINT)", "CAST($1 AS HUGEINT)"), LONG, dividend, divisor)
 
 

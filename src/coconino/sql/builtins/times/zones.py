@@ -32,14 +32,15 @@ _WITH_OFFSET_AT = "make_timestamptz(epoch_us($0) - (epoch_us(timezone($1, {0})) 
 _BOUND_OR_TEXT, _VARYING = re.compile(r"""'[^']*'|"v\d" :="""), re.compile(r'"|rand|SELECT ')
 
 
-def from_micros(micros: Value, kind: DataType) -> Value:
-    return fill("make_timestamptz($0)" if kind == TIMESTAMP else "make_timestamp($0)", kind, micros)
+def from_micros(micros: Value, data_type: DataType) -> Value:
+    return fill("make_timestamptz($0)" if data_type == TIMESTAMP else "make_timestamp($0)", data_type, micros)
 
 
-def known_moment(micros: int, kind: DataType) -> Value:
-    if kind == DATE:
+def known_moment(micros: int, data_type: DataType) -> Value:
+    """A constant date or timestamp, from its microseconds since 1970."""
+    if data_type == DATE:
         return Value(f"(DATE '1970-01-01' + {micros // DAY})", DATE)
-    return from_micros(whole(micros), kind)
+    return from_micros(whole(micros), data_type)
 
 
 def not_a_zone(name: str) -> str:
@@ -53,7 +54,7 @@ def session_zone() -> datetime.tzinfo:
 
 
 def duckdb_name(zone: datetime.tzinfo) -> str:
-    """DuckDB takes no bare offset, and drops the minutes of UTC+05:30."""
+    """A zone's name for DuckDB, which takes no bare offset, and drops the minutes of UTC+05:30."""
     if (ahead := fixed_offset(zone)) is None:
         return str(zone)
     clock = datetime.datetime.min + datetime.timedelta(microseconds=abs(ahead))
@@ -102,6 +103,7 @@ def _occurs_once(zone: datetime.tzinfo | None) -> str:
 
 
 def local_time(instant: Value, zone: Value | None = None) -> Value:
+    """What the clocks show at an instant, in a zone or else in the session's."""
     name, rules = _resolved(zone, instant)
     if rules is None or (ahead := fixed_offset(rules)) is None:
         return fill("timezone($1, $0)", LOCAL, instant, name)
