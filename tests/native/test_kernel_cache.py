@@ -165,7 +165,7 @@ def test_a_kernel_that_reaches_an_unknown_value_is_not_kept(root):
 
 ALL_FINGERPRINTS = """
 import gc, coconino.engines.duckdb.engine
-from coconino.catalog import FUNCTIONS
+from coconino.spatial import FUNCTIONS
 from coconino.native.compiler import EntryPoint
 from coconino.native.fingerprint import fingerprint
 kernels = [each.kernel for function in FUNCTIONS.values() for each in function.overloads if each.is_native]

@@ -20,19 +20,23 @@ _FIXED = {"EPSG:4326": 4326, "WGS84": 4326} | dict.fromkeys(_WEB_MERCATOR, 3857)
 
 
 def stated_srid(text: str) -> int | None:
+    """The SRID in text such as `4326` or `EPSG:4326`, or None for any other text."""
     found = re.fullmatch(r"(?i)(?:EPSG:)?([0-9]{1,10})", text.strip())
     return int(found[1]) if found and int(found[1]) < 1 << 31 else None
 
 
 @functools.lru_cache(1024)
 def definition(text: str, provider: Provider | None) -> pyproj.CRS:
+    """The CRS that a code, WKT, PROJ string or PROJJSON stands for. A provider is asked for a code before PROJ is."""
     if (srid := stated_srid(text)) is not None:
-        text, provider = srids.crs_text(srid), None if srids.is_derived(srid) else provider
+        text = srids.crs_text(srid)
+        provider = None if srids.is_derived(srid) else provider
     text = text.strip()
     if text.upper() in _FIXED:
         return pyproj.CRS.from_epsg(_FIXED[text.upper()])
     if code := _CODE.fullmatch(text):
-        return (provider and provided(provider, code[1], code[2])) or _built_in(code[1].upper(), code[2], provider)
+        served = provided(provider, code[1], code[2]) if provider else None
+        return served or _built_in(code[1].upper(), code[2], provider)
     # PROJ would take any other text for part of a name, and pick some CRS that has it.
     if _DEFINITION.match(text) and "\0" not in text:
         try:
@@ -59,6 +63,7 @@ def _built_in(authority: str, code: str, provider: Provider | None) -> pyproj.CR
 
 
 def reason(error: ProjError) -> str:
+    """PROJ's own words in an error, after a colon, or nothing."""
     found = re.search(r"Internal Proj Error: (?:proj_\w+: )?(.*)\)", str(error), re.S)
     return f": {shorten(found[1].rstrip('.'))}" if found else ""
 
@@ -75,7 +80,7 @@ def is_geocentric(text: str, provider: Provider | None) -> bool:
 
 @functools.lru_cache(1024)
 def projection(srid: int, wraps: bool = True) -> pyproj.Transformer:
-    """To an SRID's system from degrees on its own datum. Unless it `wraps`, longitudes may run beyond 180."""
+    """The transformer from degrees on an SRID's own datum to its system. Unless it `wraps`, longitudes may pass 180."""
     crs = definition(str(srid), None)
     base = crs.geodetic_crs
     if (

@@ -38,7 +38,7 @@ def is_in_degrees(crs: CRS) -> bool:
 
 def digest(crs: CRS) -> int:
     """A hash of what the definition means, so that its spellings in different formats mostly agree."""
-    return int.from_bytes(hashlib.sha256(_essence(crs).encode()).digest()[:8], "big")
+    return int.from_bytes(hashlib.sha256(_canonical_text(crs).encode()).digest()[:8], "big")
 
 
 @functools.lru_cache(1024)
@@ -48,7 +48,7 @@ def true_code(crs: CRS) -> tuple[str, int] | None:
         source = _unbound(crs)
         return true_code(source) if _has_named_datum(source) and _shift_adds_nothing(crs) else None
     name = crs.to_json_dict().get("id", {})
-    stated = _coded(name.get("authority"), name.get("code"))
+    stated = _look_up(name.get("authority"), name.get("code"))
     if stated and are_equal(crs, stated[1]):
         return stated[0]
     if not _has_named_datum(crs):
@@ -56,8 +56,10 @@ def true_code(crs: CRS) -> tuple[str, int] | None:
     if are_equal(crs, _WGS84):
         return "EPSG", 4326
     # A datum may have been renamed since the file was written. Its code then vouches for it, if all numbers agree.
-    is_vouched_for = stated and _essence(crs, with_datums=False) == _essence(stated[1], with_datums=False)
-    return _match(crs, "EPSG") or (stated[0] if stated and is_vouched_for else _match(crs, "ESRI"))
+    is_vouched_for = stated and _canonical_text(crs, with_datums=False) == _canonical_text(stated[1], with_datums=False)
+    if code := _match(crs, "EPSG"):
+        return code
+    return stated[0] if stated and is_vouched_for else _match(crs, "ESRI")
 
 
 def _shift_adds_nothing(bound: CRS) -> bool:
@@ -76,7 +78,7 @@ def _shift_adds_nothing(bound: CRS) -> bool:
     return any(math.dist(first, second) < 1e-6 for first in own for second in known)  # degrees, or about 10 cm
 
 
-def _coded(authority: str | None, code: Any) -> tuple[tuple[str, int], CRS] | None:
+def _look_up(authority: str | None, code: Any) -> tuple[tuple[str, int], CRS] | None:
     if authority not in ("EPSG", "ESRI") or not str(code).isdigit():
         return None
     try:
@@ -88,14 +90,15 @@ def _coded(authority: str | None, code: Any) -> tuple[tuple[str, int], CRS] | No
 def _match(crs: CRS, authority: str) -> tuple[str, int] | None:
     for spelling in (crs, _with_axes(crs, "north")):
         for match in spelling.list_authority(authority, min_confidence=70):
-            coded = _coded(authority, match.code)
+            coded = _look_up(authority, match.code)
             if coded and are_equal(crs, coded[1]):
                 return coded[0]
     return None
 
 
 def are_equal(first: CRS, second: CRS) -> bool:
-    if _essence(first) == _essence(second):
+    """Whether two definitions mean the same, apart from names, remarks and the order of the axes."""
+    if _canonical_text(first) == _canonical_text(second):
         return True
     # PROJ takes a datum without a name for any other on the same ellipsoid.
     if _has_named_datum(first) != _has_named_datum(second):
@@ -139,13 +142,13 @@ def needs_no_shift(first: CRS, second: CRS) -> bool:
 
 
 def _has_known_datum(crs: CRS) -> bool:
-    """A sphere, as world maps use, is tied to no place on the earth."""
+    """Whether a system is tied to the earth: by a shift to WGS 84, or by a named datum that is not a sphere."""
     is_sphere = crs.ellipsoid is not None and crs.ellipsoid.semi_minor_metre == crs.ellipsoid.semi_major_metre
     return crs.is_bound or (_has_named_datum(crs) and not is_sphere)
 
 
 def _height_datum(crs: CRS) -> str | None:
-    """None for heights above the ellipsoid."""
+    """The name of the vertical datum, or None for heights above the ellipsoid."""
     parts = _unbound(crs).sub_crs_list
     datum = _unbound(parts[-1]).datum if parts else None
     return datum.name if datum else None
@@ -188,6 +191,7 @@ def _geographic(crs: CRS) -> CRS | None:
 
 
 def _unbound(crs: CRS) -> CRS:
+    """The system without any shift to WGS 84 that is attached to it, which PROJ calls a BoundCRS."""
     return crs.source_crs if crs.is_bound and crs.source_crs else crs
 
 
@@ -200,7 +204,7 @@ def _horizontal(crs: CRS) -> CRS:
 def _height(crs: CRS) -> str | None:
     """What Z is measured from and in, if the system says so."""
     if parts := _unbound(crs).sub_crs_list:
-        return _essence(_unbound(parts[-1]))
+        return _canonical_text(_unbound(parts[-1]))
     return f"ellipsoid, {crs.axis_info[2].unit_name}" if len(crs.axis_info) == 3 else None
 
 
@@ -231,7 +235,7 @@ def _east_first(axes: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return axes
 
 
-def _essence(crs: CRS, with_datums: bool = True) -> str:
+def _canonical_text(crs: CRS, with_datums: bool = True) -> str:
     """The definition without what has no bearing on coordinates, as text."""
 
     def reduced(node: Any, key: str) -> Any:

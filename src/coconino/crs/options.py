@@ -22,7 +22,7 @@ class Options:
     provider: Provider | None = None
 
     def to_text(self) -> str:
-        """In hexadecimal digits, which no engine quotes or escapes, so that messages can be rid of it."""
+        """The options as hexadecimal digits, which no engine quotes or escapes, so that errors can strip them."""
         provider = self.provider and [self.provider.base, self.provider.template, self.provider.format]
         return SETTINGS_MARK + json.dumps([self.is_legacy, provider]).encode().hex()
 

@@ -16,7 +16,7 @@ def require_same_system(first: int, second: int) -> None:
 
 
 def require_degrees(srid: int) -> None:
-    """SRID 0 passes. One that is not known does not."""
+    """Raise unless an SRID is 0, or is known to be longitude and latitude."""
     if not srid or is_longitude_latitude(srid):
         return
     crs_of(srid)  # which raises if it is not known

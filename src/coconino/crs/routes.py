@@ -28,7 +28,10 @@ class Leg:
 
     @functools.cached_property
     def _without_ballpark(self) -> Transformer | None:
-        """It is no substitute for the default: beyond the areas of all operations, it takes any one of them."""
+        """A transformer that never omits a datum shift, to compare with the default, or None if PROJ has none.
+
+        It cannot replace the default: beyond the areas of all operations, it takes any one of them.
+        """
         try:
             return Transformer.from_crs(self.source, self.target, always_xy=True, allow_ballpark=False)
         except ProjError:
@@ -39,11 +42,12 @@ class Leg:
         """Whether the datums count as one, or one of them is not known, so that there is no shift to miss."""
         return identification.needs_no_shift(self.source, self.target)
 
-    def move(self, points: np.ndarray, insists: bool = False) -> tuple[np.ndarray, np.ndarray]:
-        """The moved points, and which of them lack a shift. With `insists`, an unknown datum needs one too."""
-        moved, none = _moved(self.default, points), np.zeros(points.shape[1], bool)
+    def move(self, points: np.ndarray, requires_shift: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """The moved points, and which of them lack a shift. With `requires_shift`, an unknown datum needs one too."""
+        moved = _moved(self.default, points)
+        none = np.zeros(points.shape[1], bool)
         is_real = self.default.accuracy >= 0  # it is unknown for a ballpark, and for a choice among several
-        if is_real or (self.may_omit_shift and not insists) or self._is_covered(points):
+        if is_real or (self.may_omit_shift and not requires_shift) or self._is_covered(points):
             return moved, none
         if self._without_ballpark is None:
             return moved, np.isfinite(moved[:2]).all(axis=0)
@@ -62,7 +66,10 @@ class Leg:
         return False
 
     def _has_one_operation_for(self, corners: np.ndarray) -> bool:
-        """To PROJ an operation's area is a box, so it holds all that lies between two of its points."""
+        """Whether PROJ uses one real operation for two corners.
+
+        Its area is a box, so it then holds all between them.
+        """
         used = set()
         for corner in corners.T:
             if not all(map(math.isfinite, self.default.transform(*corner))):
@@ -114,15 +121,15 @@ class Route:
         except ProjError:  # as on another planet
             return []
 
-    def move(self, points: np.ndarray, lenient: bool, insists: bool = False) -> np.ndarray:
+    def move(self, points: np.ndarray, lenient: bool, requires_shift: bool = False) -> np.ndarray:
         """The points in the target system. One that PROJ cannot transform is infinite. See `Leg.move`."""
-        moved, lacking = self._direct.move(points, insists)
+        moved, lacking = self._direct.move(points, requires_shift)
         if not lacking.any():
             return moved
         rows = np.flatnonzero(lacking)
         around, is_stuck = points[:, rows], np.full(len(rows), not self._detour)
         for leg in self._detour:
-            around, lacking = leg.move(around, insists)
+            around, lacking = leg.move(around, requires_shift)
             is_stuck |= lacking | ~np.isfinite(around).all(axis=0)
         if is_stuck.any() and not lenient:
             raise self._refusal(*points[:2, rows[is_stuck][0]])
@@ -130,8 +137,8 @@ class Route:
         return moved
 
     def _refusal(self, x: float, y: float) -> GeometryError:
-        heights = " or conversion of heights" * self._converts_heights
-        flatten = "drop the heights with ST_Force2D, " * self._converts_heights
+        heights = " or conversion of heights" if self._converts_heights else ""
+        flatten = "drop the heights with ST_Force2D, " if self._converts_heights else ""
         return GeometryError(
             f"no datum shift{heights} is known {self._names} for the point ({x:.10g} {y:.10g}), so the result could "
             f"be off by 100 m or more. Check that X is the longitude or easting. Then install PROJ's grid for that "
@@ -141,7 +148,8 @@ class Route:
 
 
 def _shown(text: str) -> str:
-    return srids.crs_name(srid) if (srid := definitions.stated_srid(text)) else f"'{shorten(text, 60)}'"
+    srid = definitions.stated_srid(text)
+    return srids.crs_name(srid) if srid else f"'{shorten(text, 60)}'"
 
 
 @functools.lru_cache(1024)

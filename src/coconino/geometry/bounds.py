@@ -1,13 +1,21 @@
-"""The bounds of a geometry, the geometries made from bounds, and box values."""
+"""The bounds of a geometry, the geometries made from bounds, and box values.
+
+Bounds skip NaN ordinates, and are NaN for an empty geometry. A box value is the doubles of its lower corner, and then
+those of its upper corner.
+"""
 
 import math
 
 from coconino.geometry.boxes import Node, set_box
 from coconino.geometry.wkb import (
+    COUNT_BYTES,
     HAS_M,
     HAS_Z,
     LINE,
     POLYGON,
+    SRID_PREFIX_BYTES,
+    XY_BYTES,
+    XYZ_BYTES,
     Walk,
     is_plain_point,
     make_point,
@@ -20,14 +28,15 @@ from coconino.geometry.wkb import (
     write_header,
     write_xy,
 )
-from coconino.native.call import Call, Span, emit, fail, problem
+from coconino.native.call import Call, Span, emit, error_code, fail
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import Pointer, doubles, greatest, least, local, widen_box
 
 Z, M = 2, 3  # axes, after X and Y
+_BEFORE_CORNERS = SRID_PREFIX_BYTES + COUNT_BYTES  # the bytes before a rectangle's five vertices
 
-NAN_BOUND = problem("a bound is NaN, so there is no rectangle. Filter out such rows with isnan.")
-NOT_A_BOX = problem("the bytes are not a box value. Make one with ST_Box2D or ST_Box3D.")
+NAN_BOUND = error_code("a bound is NaN, so there is no rectangle. Filter out such rows with isnan.")
+NOT_A_BOX = error_code("the bytes are not a box value. Make one with ST_Box2D or ST_Box3D.")
 
 
 @inlined_kernel
@@ -77,18 +86,18 @@ def _write_corner(address: int, x: float, y: float, z: float) -> int:
 
 @kernel
 def outline(
-    call: Call, kind: int, low: tuple[float, float, float], high: tuple[float, float, float], srid: int
+    call: Call, geometry_type: int, low: tuple[float, float, float], high: tuple[float, float, float], srid: int
 ) -> Span:
-    """The diagonal LINE or the clockwise POLYGON between two corners. It has Z unless one of theirs is NaN."""
+    """The diagonal LINE or the clockwise POLYGON between two corners. The result has Z if both corners have one."""
     (xmin, ymin, zmin), (xmax, ymax, zmax) = low, high
     if math.isnan(xmin) or math.isnan(ymin) or math.isnan(xmax) or math.isnan(ymax):
         fail(call, NAN_BOUND)
     has_z = zmin == zmin and zmax == zmax
     if not has_z:
         zmin = zmax = math.nan
-    room = emit(call, 137 if has_z else 97)
-    end = write_header(room.address, kind | HAS_Z * has_z, srid)
-    if kind == LINE:
+    room = emit(call, _BEFORE_CORNERS + 5 * (XYZ_BYTES if has_z else XY_BYTES))
+    end = write_header(room.address, geometry_type | HAS_Z if has_z else geometry_type, srid)
+    if geometry_type == LINE:
         end = _write_corner(write_count(end, 2), xmin, ymin, zmin)
         return up_to(room, _write_corner(end, xmax, ymax, zmax))
     end = write_count(write_count(end, 1), 5)
@@ -107,13 +116,13 @@ def envelope_of(call: Call, xmin: float, ymin: float, xmax: float, ymax: float, 
     """A rectangle, or the point or line that it collapses to."""
     if xmin == xmax and ymin == ymax:
         return make_point(call, xmin, ymin, srid)
-    kind = LINE if xmin == xmax or ymin == ymax else POLYGON
-    return outline(call, kind, (xmin, ymin, math.nan), (xmax, ymax, math.nan), srid)
+    geometry_type = LINE if xmin == xmax or ymin == ymax else POLYGON
+    return outline(call, geometry_type, (xmin, ymin, math.nan), (xmax, ymax, math.nan), srid)
 
 
 @inlined_kernel
 def box_ordinates(call: Call, box: Span, axes: int) -> Pointer[float]:
-    """The least ordinate on each axis, and then the greatest."""
+    """A box value's least ordinate on each axis, and then its greatest."""
     if box.length != 16 * axes:
         fail(call, NOT_A_BOX)
     return doubles(box.address)

@@ -1,4 +1,10 @@
-"""Trees of boxes in one flat array. A geometry's edges and a join's index are both held in one."""
+"""Trees of boxes in one flat array. A geometry's edges and a join's index are both held in one.
+
+Boxes are closed: two that share only an edge or a corner overlap. A box with a NaN overlaps nothing.
+
+Searches keep an explicit stack, and their inner loops push without a branch, which the CPU would often mispredict:
+`stack[top] = child` always writes, and `top += overlaps(...)` keeps the child only if the test is true.
+"""
 
 import math
 
@@ -7,11 +13,15 @@ from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import Pointer, Record, greatest, least
 
 FANOUT = 8
+_MOST_LEVELS = 24  # each level may end in a node that is not full
 STACK_DEPTH = 1024  # enough for a depth-first search of the deepest tree that we build, or of two at once
 
 
 class Node(Record):
-    """A box. It stands for item `first` if `count` is 0, and otherwise holds the `count` nodes from `first`."""
+    """A box.
+
+    If `count` is 0 it is a leaf, for item number `first`. Otherwise its children are `count` nodes from `first`.
+    """
 
     xmin: float
     ymin: float
@@ -43,7 +53,7 @@ def encloses(outer: Node, inner: Node) -> bool:
 
 @inlined_kernel
 def gap(a: Node, b: Node) -> float:
-    """The distance between two boxes. It never shrinks as a box does, rounding included."""
+    """The distance between two boxes. Even with rounding, it is never more than that between boxes inside them."""
     dx = greatest(greatest(a.xmin - b.xmax, b.xmin - a.xmax), 0.0)
     dy = greatest(greatest(a.ymin - b.ymax, b.ymin - a.ymax), 0.0)
     return hypotenuse(dx, dy)
@@ -51,7 +61,7 @@ def gap(a: Node, b: Node) -> float:
 
 @kernel
 def enclose(nodes: Pointer[Node], parent: Node, first: int, count: int) -> None:
-    """Make `parent` the holder of some nodes."""
+    """Make `count` nodes from `first` the children of `parent`, and set its box around theirs."""
     xmin, ymin, xmax, ymax = math.inf, math.inf, -math.inf, -math.inf
     for i in range(first, first + count):
         node = nodes[i]
@@ -63,13 +73,13 @@ def enclose(nodes: Pointer[Node], parent: Node, first: int, count: int) -> None:
 
 @inlined_kernel
 def packed_size(items: int) -> int:
-    """At least the number of nodes in a packed tree."""
-    return items + items // (FANOUT - 1) + 24
+    """An upper bound on the number of nodes in a packed tree."""
+    return items + items // (FANOUT - 1) + _MOST_LEVELS
 
 
 @kernel
 def pack(nodes: Pointer[Node], items: int) -> int:
-    """Stack levels of parents on the first `items` nodes, in their order, and return the root's place."""
+    """Build a packed R-tree bottom-up over the first `items` nodes, in their order, and return the root's index."""
     start, stop = 0, items
     while stop - start > 1:
         parent = stop

@@ -9,14 +9,16 @@ Vector = tuple[float, float, float]
 
 
 @inlined_kernel
-def safe_scale(size: float) -> float:
+def _scale_for_squaring(size: float) -> float:
     """A power of two that brings a number to where its square neither overflows nor vanishes."""
-    return 2.0**-600 if size > 2.0**400 else 2.0**600 if size < 2.0**-400 else 1.0
+    if size > 2.0**400:
+        return 2.0**-600
+    return 2.0**600 if size < 2.0**-400 else 1.0
 
 
 @kernel
 def _extreme_hypotenuse(dx: float, dy: float) -> float:
-    scale = safe_scale(greatest(abs(dx), abs(dy)))
+    scale = _scale_for_squaring(greatest(abs(dx), abs(dy)))
     return math.sqrt((dx * scale) * (dx * scale) + (dy * scale) * (dy * scale)) / scale
 
 
@@ -41,6 +43,7 @@ def cross(a: Vector, b: Vector) -> Vector:
 
 @inlined_kernel
 def plus(a: Vector, b: Vector, factor: float) -> Vector:
+    """`a + factor * b`"""
     return a[0] + factor * b[0], a[1] + factor * b[1], a[2] + factor * b[2]
 
 
@@ -56,5 +59,6 @@ def norm(a: Vector) -> float:
 
 @inlined_kernel
 def unit(a: Vector) -> Vector:
+    """The vector scaled to length 1. The zero vector stays as it is."""
     size = norm(a)
     return (a[0] / size, a[1] / size, a[2] / size) if size > 0 else a

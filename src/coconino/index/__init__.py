@@ -1,1 +1,4 @@
-"""Trees over boxes, and the grids of a partitioned join. Every tree has the layout of `geometry.boxes`."""
+"""Spatial indexes over boxes, and the cells of a partitioned join.
+
+An item is a box with a row number. Every tree is an array of `geometry.boxes.Node`, so one search serves them all.
+"""

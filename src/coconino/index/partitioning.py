@@ -1,4 +1,9 @@
-"""The cells of a partitioned join, cut from a sample. They cover the whole plane, and no point is in two."""
+"""The cells of a partitioned join, cut from a sample by a K-D-B-tree or a quadtree.
+
+The cells cover the whole plane, and no point is in two: a cut belongs to the lower cell, and the upper one starts at
+the next double. The fullest cell is split first. One whose sample points all coincide is never split, so an empty
+sample gives one cell.
+"""
 
 import heapq
 import itertools
@@ -17,7 +22,7 @@ class Sample(NamedTuple):
 
     points: np.ndarray  # one (x, y) for each
     sizes: np.ndarray  # how many bytes of its input each stands for
-    dominant: np.ndarray  # whether each is from the input that shapes the grid
+    dominant: np.ndarray  # whether each is from the input by which the cells are cut
 
 
 class _Cell(NamedTuple):
@@ -37,6 +42,7 @@ def _halves(cell: _Cell, points: np.ndarray, axis: int, cut: float) -> list[_Cel
 
 
 def _at_median(cell: _Cell, points: np.ndarray, guides: np.ndarray) -> list[_Cell]:
+    """Split a cell across the longer side of `guides`, the points that decide the cut, at their median."""
     low, high = guides.min(axis=0), guides.max(axis=0)
     axis = int(np.argmax(np.where(high > low, high / 2 - low / 2, -1)))  # halving may round a tiny spread to 0
     values = guides[:, axis]
@@ -45,23 +51,31 @@ def _at_median(cell: _Cell, points: np.ndarray, guides: np.ndarray) -> list[_Cel
 
 
 def _into_quarters(cell: _Cell, points: np.ndarray, guides: np.ndarray) -> list[_Cell]:
-    """Quarters, of the smallest nested quarter whose cuts part the guides. The outer cells take in the rest."""
+    """Split a cell in four, at the centre of the first nested quarter whose cuts separate the points in `guides`."""
     low, high = guides.min(axis=0), guides.max(axis=0)
-    start, stop = np.minimum(cell.square[:2], low), np.maximum(cell.square[2:], high)
-    while not ((low <= (cut := start / 2 + stop / 2)) & (cut < high)).any():
+    start = np.minimum(cell.square[:2], low)
+    stop = np.maximum(cell.square[2:], high)
+    cut = start / 2 + stop / 2
+    while not ((low <= cut) & (cut < high)).any():
         if ((cut == start) | (cut == stop)).all():  # only neighbouring doubles are left
             return _at_median(cell, points, guides)
         start, stop = np.where(cut < low, cut, start), np.where(cut < low, stop, cut)
+        cut = start / 2 + stop / 2
     cell = cell._replace(square=(start[0], start[1], stop[0], stop[1]))
     return [quarter for half in _halves(cell, points, 0, cut[0]) for quarter in _halves(half, points, 1, cut[1])]
 
 
-def grid_cells(kind: str, sample: Sample, target: int, most_bytes: float) -> tuple[np.ndarray, np.ndarray]:
+def _can_split(points: np.ndarray) -> bool:
+    return bool((points != points[:1]).any())
+
+
+def grid_cells(grid_type: str, sample: Sample, target: int, most_bytes: float) -> tuple[np.ndarray, np.ndarray]:
     """About `target` cells that share the dominant input evenly, and more where one would exceed `most_bytes`.
 
-    It also returns the bytes to expect in each, of the dominant input and of the other.
+    Returns the cells, and the bytes to expect in each from the dominant input and from the other.
     """
-    points, split = sample.points, _at_median if kind == "kdbtree" else _into_quarters
+    points = sample.points
+    split = _at_median if grid_type == "kdbtree" else _into_quarters
     extent = (*points.min(axis=0), *points.max(axis=0)) if len(points) else (0.0, 0.0, 0.0, 0.0)
     order = itertools.count()
     finished: list[_Cell] = []
@@ -70,9 +84,9 @@ def grid_cells(kind: str, sample: Sample, target: int, most_bytes: float) -> tup
         wanted = len(fullest) + len(finished) < target
         cell = heapq.heappop(fullest)[2]
         guides = points[cell.members[sample.dominant[cell.members]]] if wanted else points[:0]
-        if not (guides != guides[:1]).any() and sample.sizes[cell.members].sum() > most_bytes:
+        if not _can_split(guides) and sample.sizes[cell.members].sum() > most_bytes:
             guides = points[cell.members]
-        if (guides != guides[:1]).any():
+        if _can_split(guides):
             for part in split(cell, points, guides):
                 heapq.heappush(fullest, (-int(sample.dominant[part.members].sum()), next(order), part))
         else:

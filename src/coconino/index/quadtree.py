@@ -1,6 +1,8 @@
 """A loose, compressed quadtree: a square is cut into equal quarters, and each item goes where its centre is.
 
-A node's box is that of its items, so an item that straddles a cut need not stay near the root.
+A node's box is that of its items, so an item that straddles a cut need not stay near the root. A centre on a cut goes
+to the lower side. Quarters that would have one child are skipped. A leaf has up to 16 items, or any number if their
+centres cannot be told apart or it is 200 levels deep.
 """
 
 import numpy as np

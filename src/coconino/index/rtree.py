@@ -1,4 +1,9 @@
-"""A packed R-tree: items in the order of a Hilbert curve through their centres, under full levels of parents."""
+"""A packed Hilbert R-tree (Kamel and Faloutsos, 1993), as in Flatbush. It is built once, and never changed.
+
+Items are sorted along a Hilbert curve through their centres, and each 8 consecutive nodes get a parent. Items at one
+position on the curve keep their order. If very many share one, as when an outlier stretches the extent, they are sorted
+again within their own extent. No items give a tree with a childless root.
+"""
 
 import ctypes
 
@@ -11,7 +16,7 @@ from coconino.native.compiler import EntryPoint
 from coconino.native.memory import greatest, integers, records
 from coconino.native.threads import for_ranges, ranges
 
-_CROWD = 512  # this many items on one spot of the curve are sorted again, within their own extent
+_MAX_TIES = 512  # this many items at one position on the curve are sorted again, within their own extent
 
 
 def _hilbert_steps() -> np.ndarray:
@@ -36,9 +41,13 @@ def _measure(items: int, count: int, extent: int) -> int:
 
 
 @EntryPoint
-def _write_keys(items: int, start: int, stop: int, extent_address: int, steps: int, place_bits: int, keys: int) -> int:
-    """A key is a position on the curve followed by the item's place, so a plain sort of numbers orders the items."""
-    extent, digits = records(Node, extent_address)[0], min((63 - place_bits) // 8, 5)
+def _write_keys(items: int, start: int, stop: int, extent_address: int, steps: int, index_bits: int, keys: int) -> int:
+    """Write sort keys.
+
+    A key is a position on the curve followed by the item's index, so that sorting numbers orders the items.
+    """
+    extent = records(Node, extent_address)[0]
+    digits = min((63 - index_bits) // 8, 5)
     side = greatest(extent.xmax / 2 - extent.xmin / 2, extent.ymax / 2 - extent.ymin / 2)
     scale = ((1 << 4 * digits) - 1) / greatest(side, 1e-300)
     for i in range(start, stop):
@@ -48,14 +57,14 @@ def _write_keys(items: int, start: int, stop: int, extent_address: int, steps: i
         for shift in range(4 * digits - 4, -4, -4):
             step = integers(steps)[(step & 0x300) | ((column >> shift) & 15) << 4 | ((row >> shift) & 15)]
             key = key << 8 | (step & 255)
-        integers(keys)[i] = key << place_bits | i
+        integers(keys)[i] = key << index_bits | i
     return 0
 
 
 @EntryPoint
-def _gather(items: int, keys: int, start: int, stop: int, place_bits: int, target: int) -> int:
+def _gather(items: int, keys: int, start: int, stop: int, index_bits: int, target: int) -> int:
     for i in range(start, stop):
-        records(Node, target)[i] = records(Node, items)[integers(keys)[i] & ((1 << place_bits) - 1)]
+        records(Node, target)[i] = records(Node, items)[integers(keys)[i] & ((1 << index_bits) - 1)]
     return 0
 
 
@@ -64,20 +73,27 @@ def _pack(nodes: int, count: int) -> int:
     return pack(records(Node, nodes), count)
 
 
-def _split(keys: np.ndarray, places: list[int]) -> None:
-    """Leave no key beyond one of the places that belongs before it. NumPy is slow if it is given several at once."""
-    if places:
-        middle = places[half := len(places) // 2]
+def _split(keys: np.ndarray, boundaries: list[int]) -> None:
+    """Partition the keys at each boundary, so that threads can sort the ranges.
+
+    NumPy is slow if given several at once.
+    """
+    if boundaries:
+        half = len(boundaries) // 2
+        middle = boundaries[half]
         keys.partition(middle)
-        _split(keys[:middle], places[:half])
-        _split(keys[middle:], [place - middle for place in places[half + 1 :]])
+        _split(keys[:middle], boundaries[:half])
+        _split(keys[middle:], [boundary - middle for boundary in boundaries[half + 1 :]])
 
 
 def _sort(items: np.ndarray, target: np.ndarray, threads: int) -> list[slice]:
-    """Write the items to `target` along the curve. Returns the crowds that it could not tell apart."""
+    """Write the items to `target` along the curve. Returns the long ranges of them that tie, unless all of them do."""
     count, extent, bits = len(items), Node(), len(items).bit_length()
     keys = np.empty(count, np.int64)
-    source, box, steps, order = pointer_to(items), ctypes.addressof(extent), pointer_to(_STEPS), pointer_to(keys)
+    source = pointer_to(items)
+    box = ctypes.addressof(extent)
+    steps = pointer_to(_STEPS)
+    order = pointer_to(keys)
     _measure(source, count, box)
     for_ranges(lambda start, stop: _write_keys(source, start, stop, box, steps, bits, order), count, threads)
     _split(keys, [start for start, _ in ranges(count, threads)[1:]])
@@ -87,23 +103,24 @@ def _sort(items: np.ndarray, target: np.ndarray, threads: int) -> list[slice]:
         _gather(source, order, start, stop, bits, pointer_to(target))
 
     for_ranges(sort_share, count, threads)
-    spots = keys[::_CROWD] >> bits
-    crowded = sorted(set(spots[1:][spots[1:] == spots[:-1]].tolist()))
-    crowds = [slice(*np.searchsorted(keys, [spot << bits, (spot + 1 << bits) - 1])) for spot in crowded]
-    return [crowd for crowd in crowds if crowd.stop - crowd.start < count]
+    positions = keys[::_MAX_TIES] >> bits
+    tied = sorted(set(positions[1:][positions[1:] == positions[:-1]].tolist()))
+    ties = [slice(*np.searchsorted(keys, [position << bits, (position + 1 << bits) - 1])) for position in tied]
+    return [tie for tie in ties if tie.stop - tie.start < count]
 
 
 def sorted_along_curve(items: np.ndarray, threads: int) -> np.ndarray:
     """The items in the tree's order, with room for their parents after them. Equal boxes keep their order."""
     nodes = np.empty(packed_size(len(items)), NODE)
-    pending = [nodes[crowd] for crowd in _sort(items, nodes, threads)]
+    pending = [nodes[tie] for tie in _sort(items, nodes, threads)]
     while pending:
         part = pending.pop()
-        pending += [part[crowd] for crowd in _sort(part.copy(), part, threads)]
+        pending += [part[tie] for tie in _sort(part.copy(), part, threads)]
     return nodes
 
 
 def packed(nodes: np.ndarray, count: int) -> Tree:
+    """The tree over the first `count` nodes, which `sorted_along_curve` has put in order."""
     return Tree(nodes, count, _pack(pointer_to(nodes), count)) if count > 1 else single_leaf(nodes[:count])
 
 

@@ -15,7 +15,10 @@ NODE = np.dtype(Node)
 
 
 class Tree(NamedTuple):
-    """Its first `size` nodes are the items. The root is never an item, and holds nothing if there are none."""
+    """A flat tree, whose first `size` nodes are the items.
+
+    The root is never an item, and is childless if there are none.
+    """
 
     nodes: np.ndarray
     size: int
@@ -24,17 +27,21 @@ class Tree(NamedTuple):
 
 @inlined_kernel
 def centre(node: Node) -> tuple[float, float]:
-    """Always finite, so that unbounded boxes can be sorted too."""
+    """The centre of a box, with 0 for an ordinate that is not finite, so that unbounded boxes can be sorted too."""
     x, y = node.xmin / 2 + node.xmax / 2, node.ymin / 2 + node.ymax / 2
     return x if abs(x) < math.inf else 0.0, y if abs(y) < math.inf else 0.0
 
 
 @kernel
 def measure_centres(nodes: Pointer[Node], start: int, stop: int, extent: Node) -> None:
+    """Set `extent` to the box around the centres of some nodes."""
     xmin, ymin, xmax, ymax = math.inf, math.inf, -math.inf, -math.inf
     for i in range(start, stop):
         x, y = centre(nodes[i])
-        xmin, ymin, xmax, ymax = least(xmin, x), least(ymin, y), greatest(xmax, x), greatest(ymax, y)
+        xmin = least(xmin, x)
+        ymin = least(ymin, y)
+        xmax = greatest(xmax, x)
+        ymax = greatest(ymax, y)
     set_box(extent, xmin, ymin, xmax, ymax)
 
 
@@ -46,6 +53,7 @@ def _enclose_all(address: int, count: int) -> int:
 
 
 def with_room(items: np.ndarray, capacity: int) -> np.ndarray:
+    """A copy of the items, in an array with room for `capacity` nodes."""
     nodes = np.empty(capacity, NODE)
     nodes[: len(items)] = items
     return nodes

@@ -1,4 +1,9 @@
-"""A partitioned join: which cells a row goes to, and the join within one cell."""
+"""A partitioned join (partition-based spatial merge): which cells a row goes to, and the join within one cell.
+
+A row goes to every cell that its search box meets, so a NULL or empty one goes to none. Each pair is still reported
+once: see `overlap`. For KNN, a query's box reaches to its k-th nearest row in a sample of the indexed input, and a
+query that goes to several cells must have its matches ranked again afterwards.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -22,7 +27,7 @@ _MATCHES_AT_ONCE = 1 << 19
 
 
 class CellRows(NamedTuple):
-    """Some rows of one input."""
+    """Some rows of one input, in one cell."""
 
     ids: np.ndarray
     keys: Keys
@@ -31,6 +36,8 @@ class CellRows(NamedTuple):
 
 @dataclass
 class CellJoin:
+    """All that a task needs to route rows to cells and to join a cell. Inputs are numbered 0 (left) and 1 (right)."""
+
     condition: Condition
     first: int  # the input that supplies the first argument
     built: int  # the input that is indexed in each cell
@@ -38,11 +45,11 @@ class CellJoin:
     cells: np.ndarray  # of Node
     sizes: np.ndarray  # the bytes to expect in each cell, of the left and of the right input
     srids: Sequence[Sequence[int]]  # those other than 0 in a sample of the left and of the right input
-    knn_sample: pa.Array | None = None  # for KNN: a vertex of each of some objects
+    knn_sample: pa.Array | None = None  # for KNN: one vertex of each of some rows of the indexed input
 
     @cached_property
     def _grids(self) -> list[Index]:
-        """One for each input. It refuses a row that disagrees with the other's SRIDs, even if they share no cell."""
+        """An index of the cells for each input. It refuses a row that disagrees with the other input's SRIDs."""
         return [Index.of_boxes(self.cells, self.condition, self.srids[1 - side]) for side in (0, 1)]
 
     @cached_property
@@ -51,13 +58,13 @@ class CellJoin:
         return Index.of_rows([Keys(self.knn_sample)], condition, "rtree")
 
     def route(self, side: int, keys: Keys) -> tuple[np.ndarray, np.ndarray]:
-        """Each place in `keys`, in order, with each cell that must see that row."""
+        """Which rows go to which cells, as an array of indexes into `keys`, in order, and an array of cells."""
         if self.knn_sample is not None and side == self.first and len(self.cells) > 1:
             keys = Keys(keys.geometries, from_numpy(self._reach(keys)))
         return self._grids[side].pairs(keys)
 
     def _reach(self, queries: Keys) -> np.ndarray:
-        """A distance within which each query has k objects: that of its k-th nearest witness."""
+        """A distance within which each query has k neighbours: that to its k-th nearest in the sample, or infinity."""
         assert self.knn_sample is not None
         k, reach = self.condition.k, np.full(len(queries.geometries), math.inf)
         if len(self.knn_sample) >= k:
@@ -74,7 +81,7 @@ class CellJoin:
         return to_numpy(RANK_DISTANCE(*pairs, on_sphere), np.float64)
 
     def index(self, cell: int, built: CellRows) -> Index:
-        """`built` must be in the order of its ids, by which KNN breaks ties."""
+        """Index one cell's rows. `built` must be in the order of its ids, by which KNN breaks ties."""
         index = Index.of_rows([built.keys], self.condition, self.index_type, probes=2 * len(built.ids))
         index.configure(is_first=self.built == self.first)
         index.native.cell = Node(*self.cells[cell].tolist())
@@ -87,7 +94,9 @@ class CellJoin:
             rows, matches = index.pairs(streamed.keys.slice(start, length))
             rows += start
             distances, contested = np.zeros(len(rows)), np.zeros(len(rows), bool)
-            if streamed.contested is not None and (contested := streamed.contested[rows]).any():
+            if streamed.contested is not None:
+                contested = streamed.contested[rows]
+            if contested.any():
                 queries, objects = streamed.keys.geometries, built.keys.geometries
                 distances[contested] = self._distances(queries, rows[contested], objects, matches[contested])
             ids = [from_numpy(built.ids[matches]), from_numpy(streamed.ids[rows])]

@@ -24,7 +24,7 @@ class Padding(IntEnum):
 @dataclass(frozen=True)
 class Condition:
     test: Test
-    relation: int = 0  # a code from `geometry.relations`
+    relation: int = 0  # a code from `geometry.predicates.relations`
     on_sphere: bool = False  # both geometries are then points
     k: int = 0
     ties: bool = False

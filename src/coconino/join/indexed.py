@@ -1,10 +1,14 @@
-"""The indexed input as kernels see it, and the search box by which any row is filed or looked for."""
+"""The indexed input as kernels see it, and the search box by which a row is indexed or looked for.
+
+A search box is a geometry's bounds, grown by its radius and by a margin for rounding. On the sphere, the geometry is a
+point and the box is on the map of `great_circle.flatten`.
+"""
 
 import math
 
 from coconino.geometry.boxes import Node, set_box
-from coconino.geometry.shape import (
-    Shape,
+from coconino.geometry.prepared import (
+    PreparedGeometry,
     bounds,
     copied_size,
     copy_shape,
@@ -16,7 +20,7 @@ from coconino.geometry.shape import (
 )
 from coconino.geometry.sphere.great_circle import X_STRETCH, flatten
 from coconino.geometry.wkb import is_plain_point, plain_xy, srid_of
-from coconino.index.uniform_grid import Buckets
+from coconino.index.uniform_grid import UniformGrid
 from coconino.native.call import OUT_OF_MEMORY, Call, Span, fail, free, is_present, malloc, span_at
 from coconino.native.compiler import EntryPoint
 from coconino.native.linking import fails, inlined_kernel, kernel
@@ -37,10 +41,12 @@ _SEEN = 1  # in place of the address of a shape that has been needed once
 
 
 class Indexed(Record):
+    """The native half of an `Index`, which all probing threads share."""
+
     nodes: Pointer[Node]  # an item's `first` is its row
     size: int  # the number of items, which are the first nodes
     root: int
-    buckets: Buckets
+    grid: UniformGrid
     values: Pointer[int]  # an address and a length for each row
     radii: int  # the address of a double for each row, or 0
     shapes: int  # the address of a word for each row: its prepared shape, once it has been needed twice
@@ -53,22 +59,26 @@ class Indexed(Record):
     is_first: bool  # whether the indexed geometry is the predicate's first argument
     on_sphere: bool
     k: int
-    ties: bool
-    padding: int
-    one_is_enough: bool
+    ties: bool  # whether rows as far away as the k-th match too
+    padding: int  # a `Padding`
+    one_is_enough: bool  # a probe may stop at its first match, as in a semi join
     cell: Node  # a pair counts only if the lower left corner of its boxes' overlap is in here
-    candidates: int
+    candidates: int  # how many pairs have been tested, by all threads
     matches: int
 
 
 @inlined_kernel
-def given_shape(call: Call, value: Span) -> Shape:
+def given_shape(call: Call, value: Span) -> PreparedGeometry:
+    """The prepared form of the probing row's geometry."""
     return prepare(call, workspace(call).first, value)
 
 
 @inlined_kernel
 def check_probe(call: Call, index: Indexed, value: Span, accepted: int) -> int:
-    """Refuse a value that is not in the index's coordinate system. Its SRID is the next one's `accepted`."""
+    """Refuse a value that is not in the index's coordinate system, and return its SRID.
+
+    `accepted` is the SRID of the row before, which need not be checked again.
+    """
     srid = srid_of(call, value)
     if srid != accepted:
         for i in range(index.srid_count):
@@ -111,8 +121,8 @@ def _widened(xmin: float, ymin: float, xmax: float, ymax: float, radius: float, 
     return box.xmin <= box.xmax and box.ymin <= box.ymax
 
 
-class Filing(Record):
-    """Where to put the search boxes of a batch of geometries and radii, and what came of it."""
+class BoxOutput(Record):
+    """Where `write_boxes` puts the search boxes of a batch of geometries and radii, and what it finds out."""
 
     items: Pointer[Node]  # one for each row that can match
     values: Pointer[int]  # an address and a length for each row
@@ -125,26 +135,26 @@ class Filing(Record):
 
 
 @inlined_kernel
-def _file_rows(call: Call, filing: Filing) -> None:
+def _write_boxes(call: Call, output: BoxOutput) -> None:
     geometries, radii, count, all_points = call.columns[0], call.columns[1], 0, True
     last_srid, is_mixed = 0, False
     for row in range(call.rows):
         if is_present(geometries, row) and is_present(radii, row):
-            value, item = span_at(geometries, row), filing.items[count]
-            filing.values[2 * row], filing.values[2 * row + 1] = value
+            value, item = span_at(geometries, row), output.items[count]
+            output.values[2 * row], output.values[2 * row + 1] = value
             srid = srid_of(call, value)
             if srid != last_srid and srid != 0:
                 last_srid, is_mixed = srid, last_srid != 0
-            if search_box(call, value, doubles(radii.data)[row], filing.on_sphere, item):
-                item.first, item.count = filing.first_row + row, 0
+            if search_box(call, value, doubles(radii.data)[row], output.on_sphere, item):
+                item.first, item.count = output.first_row + row, 0
                 all_points &= is_plain_point(value) or is_point(workspace(call).first.shape)
                 count += 1
-    filing.count, filing.all_points, filing.srid, filing.is_mixed = count, all_points, last_srid, is_mixed
+    output.count, output.all_points, output.srid, output.is_mixed = count, all_points, last_srid, is_mixed
 
 
 @EntryPoint
-def file_rows(call: int, filing: int) -> int:
-    return fails(_file_rows, (records(Call, call)[0], records(Filing, filing)[0]))
+def write_boxes(call: int, output: int) -> int:
+    return fails(_write_boxes, (records(Call, call)[0], records(BoxOutput, output)[0]))
 
 
 @inlined_kernel
@@ -153,7 +163,8 @@ def value_of(index: Indexed, row: int) -> Span:
 
 
 @kernel
-def _prepare_row(call: Call, index: Indexed, row: int) -> Shape:
+def _prepare_row(call: Call, index: Indexed, row: int) -> PreparedGeometry:
+    """Prepare an indexed row. From the second time that it is needed, a copy is kept for all threads."""
     value = value_of(index, row)
     shape = prepare(call, workspace(call).second, value)
     is_worth_keeping = value.length >= index.keep_from and not is_point(shape)
@@ -168,11 +179,12 @@ def _prepare_row(call: Call, index: Indexed, row: int) -> Shape:
 
 
 @inlined_kernel
-def shape_of(call: Call, index: Indexed, item: Node) -> Shape:
+def shape_of(call: Call, index: Indexed, item: Node) -> PreparedGeometry:
+    """The prepared form of an indexed row's geometry."""
     if index.boxes_are_points:
         return prepare_point(workspace(call).second, Span(0, 0), address_of(item))
     kept = load_published(index.shapes + 8 * item.first)
-    return records(Shape, kept)[0] if kept > _SEEN else _prepare_row(call, index, item.first)
+    return records(PreparedGeometry, kept)[0] if kept > _SEEN else _prepare_row(call, index, item.first)
 
 
 @EntryPoint

@@ -1,6 +1,7 @@
-"""`screen(index id, geometry, radius)`: false for most points for which a probe would find nothing.
+"""The prefilter, `(index id, geometry, radius) -> boolean`, which drops most points that a probe would not match.
 
-It is cheap enough to run inside a scan, which then need not decode the other columns of those rows.
+It is false only for a NULL, or a plain point that is empty or whose search box misses the index or its occupied grid
+cells. It is cheap enough to run inside a scan, which then need not decode the other columns of those rows.
 """
 
 from coconino.geometry.boxes import Node, overlaps
@@ -19,7 +20,7 @@ from coconino.types import BooleanType, DoubleType, GeometryType, LongType
 
 @inlined_kernel
 def _is_acceptable(call: Call, index: Indexed, point: Span) -> bool:
-    """False if a probe may refuse the point. That is left to the probe, since another filter may yet drop the row."""
+    """False if a probe may refuse the point's SRID or latitude. The probe raises that error, if the row gets so far."""
     srid, agrees = srid_of(call, point), True
     for i in range(index.srid_count):
         agrees &= are_known_to_agree(index.srids[i], srid)
@@ -29,8 +30,11 @@ def _is_acceptable(call: Call, index: Indexed, point: Span) -> bool:
 
 
 @inlined_kernel
-def _screen_rows(call: Call, handle: Handle) -> None:
-    index, geometries, radii, box = records(Indexed, handle.address)[0], call.columns[1], call.columns[2], local(Node)
+def _prefilter_rows(call: Call, handle: Handle) -> None:
+    index = records(Indexed, handle.address)[0]
+    geometries = call.columns[1]
+    radii = call.columns[2]
+    box = local(Node)
     for row in range(call.rows):
         passes = is_present(geometries, row) and is_present(radii, row)
         if (
@@ -41,14 +45,14 @@ def _screen_rows(call: Call, handle: Handle) -> None:
             passes = (
                 point_search_box(span_at(geometries, row), doubles(radii.data)[row], index.on_sphere, box)
                 and overlaps(index.nodes[index.root], box)
-                and not is_vacant(index.buckets, box)
+                and not is_vacant(index.grid, box)
             )
         octets(call.results)[row] = passes
 
 
 @EntryPoint
-def _screen(call: int) -> int:
-    return run_pinned(_screen_rows, call, ())
+def _prefilter(call: int) -> int:
+    return run_pinned(_prefilter_rows, call, ())
 
 
-PREFILTER = Kernel(_screen, (LongType(), GeometryType(), DoubleType()), BooleanType())
+PREFILTER = Kernel(_prefilter, (LongType(), GeometryType(), DoubleType()), BooleanType())

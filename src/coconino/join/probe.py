@@ -1,10 +1,15 @@
-"""Probe kernels: `probe(index id, geometry, radius)` gives the list of indexed rows that match."""
+"""Probe kernels: `probe(index id, geometry, radius)` gives the list of indexed rows that match.
+
+This is the loop over a batch. `overlap` and `nearest` supply the search for one row. A NULL row gives an empty list,
+never NULL, and for an outer join NO_MATCH is appended as the index's `Padding` says.
+"""
 
 import math
 from collections.abc import Callable
 
-from coconino.geometry.predicates.fallback import answers
-from coconino.geometry.shape import workspace
+from coconino.geometry.predicates.fallback import resolve_deferred
+from coconino.geometry.prepared import workspace
+from coconino.geometry.wkb import PLAIN_POINT_BYTES
 from coconino.join.condition import Padding
 from coconino.join.indexed import Indexed, check_probe
 from coconino.native.call import Call, Span, emit, is_present, reserve, set_span, span_at
@@ -20,18 +25,19 @@ from coconino.native.memory import (
     integers,
     load_unordered,
     local,
+    offset_of,
     prefetch,
     records,
-    size_of,
 )
 from coconino.types import ArrayType, DoubleType, GeometryType, LongType
 
 NO_MATCH = -1
-_AHEAD = 8
+_AHEAD = 8  # rows, to prefetch
+_CANDIDATES, _MATCHES = offset_of(Indexed, "candidates"), offset_of(Indexed, "matches")
 _ALWAYS, _IF_UNMATCHED = int(Padding.ALWAYS), int(Padding.IF_UNMATCHED)
 
 
-class Found(Record):
+class Matches(Record):
     """The matches of a batch so far. They are in the workspace's scratch buffer."""
 
     count: int
@@ -43,46 +49,43 @@ class Found(Record):
 
 
 @inlined_kernel
-def add_match(call: Call, found: Found, row: int) -> None:
+def add_match(call: Call, found: Matches, row: int) -> None:
     integers(reserve(call, workspace(call).scratch, 8 * found.count + 8))[found.count] = row
     found.count += 1
 
 
 @kernel
-def _deliver(call: Call, index: Indexed, found: Found) -> None:
+def _deliver(call: Call, index: Indexed, found: Matches) -> None:
     """Turn the matches into one list for each row. Until now a row's result held where its matches end."""
     matches = integers(workspace(call).scratch.address)
-    questions, count = answers(call)
+    pairs, count = resolve_deferred(call)
     for i in range(count):
-        if not questions[i].answer:
-            matches[questions[i].place] = NO_MATCH
+        if not pairs[i].answer:
+            matches[pairs[i].match] = NO_MATCH
     lists = emit(call, 8 * (found.count + call.rows)).address
     written = stop = total = 0
     for row in range(call.rows):
         start, stop, first = stop, integers(call.results)[2 * row], written
         for i in range(start, stop):
             integers(lists)[written] = matches[i]
-            written += matches[i] != NO_MATCH
+            written += matches[i] != NO_MATCH  # without a branch, a rejected pair is overwritten by the next
         total += written - first
         if index.padding == _ALWAYS or (index.padding == _IF_UNMATCHED and written == first):
             integers(lists)[written] = NO_MATCH
             written += 1
         set_span(call, row, Span(lists + 8 * first, 8 * (written - first)))
-    counters = address_of(index) + size_of(Indexed) - 16
-    atomic_add(counters, found.candidates)
-    atomic_add(counters + 8, total)
+    atomic_add(address_of(index) + _CANDIDATES, found.candidates)
+    atomic_add(address_of(index) + _MATCHES, total)
 
 
 @inlined_kernel
 def _probe_rows(call: Call, handle: Handle, search: Callable[..., None], test: Callable[..., object]) -> None:
-    index, geometries, radii, found = (
-        records(Indexed, handle.address)[0],
-        call.columns[1],
-        call.columns[2],
-        local(Found),
-    )
+    index = records(Indexed, handle.address)[0]
+    geometries, radii, found = call.columns[1], call.columns[2], local(Matches)
     found.count, found.candidates, found.x, found.y, found.reach = 0, 0, 0.0, 0.0, math.inf
-    handle_id, stops, seen = integers(call.columns[0].data)[0], call.stops, call.stops_seen
+    handle_id = integers(call.columns[0].data)[0]
+    stops = call.stops
+    seen = call.stops_seen
     accepted = 0
     for row in range(call.rows):
         call.row = row
@@ -91,7 +94,7 @@ def _probe_rows(call: Call, handle: Handle, search: Callable[..., None], test: C
         if row + _AHEAD < call.rows:  # a sort leaves the bytes scattered: this makes such a probe five times as fast
             ahead = span_at(geometries, row + _AHEAD).address
             prefetch(ahead)
-            prefetch(ahead + 20)
+            prefetch(ahead + PLAIN_POINT_BYTES - 1)
         if is_present(geometries, row) and is_present(radii, row):
             value = span_at(geometries, row)
             accepted = check_probe(call, index, value, accepted)

@@ -17,10 +17,16 @@ if hasattr(os, "register_at_fork"):
 
 
 class Job(Generic[T]):
-    """It starts at once. Its thread is a daemon, so a job that nobody waits for does not keep the process alive."""
+    """Work that starts at once on another thread.
+
+    That is a daemon, so a job that nobody waits for does not keep the process alive.
+    """
 
     def __init__(self, work: Callable[[], T], announce: Callable[["Job[T]"], None] = lambda _: None) -> None:
-        """`announce` is called before the work. Ctrl-C may keep the caller from ever getting hold of the job."""
+        """`announce(job)` runs on the job's thread before the work.
+
+        That matters because Ctrl-C may keep the caller from getting the job.
+        """
         self._work, self._announce, self._context = work, announce, contextvars.copy_context()
         self._context.run(WAITING_THREAD.set, threading.get_ident())
         self._outcome: list[tuple[Any, BaseException | None]] = []
@@ -29,7 +35,8 @@ class Job(Generic[T]):
         try:
             inbox = _idle.pop()
         except IndexError:
-            threading.Thread(target=_serve, args=(inbox := queue.SimpleQueue(),), name="coconino", daemon=True).start()
+            inbox = queue.SimpleQueue()
+            threading.Thread(target=_serve, args=(inbox,), name="coconino", daemon=True).start()
         inbox.put(self)
 
     def _run(self) -> None:
@@ -41,13 +48,13 @@ class Job(Generic[T]):
         del self._work, self._announce
 
     def wait(self, seconds: float) -> bool:
-        """Whether it has ended."""
+        """Wait for at most this long, and return whether the job has ended."""
         if not self.is_done and self._running.acquire(timeout=seconds):
             self._running.release()
         return self.is_done
 
     def result(self) -> T:
-        """For one caller, once."""
+        """Wait for the job, and return its result or raise its error. Only one thread may call this, and only once."""
         while not self.wait(0.2):  # on Windows a wait does not end for Ctrl-C
             pass
         value, error = self._outcome.pop()
@@ -60,10 +67,13 @@ class Job(Generic[T]):
 
 
 def _serve(inbox: "queue.SimpleQueue[Job[Any]]") -> None:
+    """A thread's loop. After each job it waits for another, unless enough threads are idle already."""
     stays = True
     while stays:
-        (job := inbox.get())._run()
-        if stays := len(_idle) < _KEPT_THREADS:
+        job = inbox.get()
+        job._run()
+        stays = len(_idle) < _KEPT_THREADS
+        if stays:
             _idle.append(inbox)
         job.is_done = True
         job._running.release()

@@ -1,8 +1,9 @@
-"""What kernels need and Numba's integers lack: constant tables, wide products and the bits of a double."""
+"""Bit intrinsics and constant data for kernels: tables, C strings, wide products and the bits of a double."""
 
 from collections.abc import Callable
 from typing import Any
 
+import llvmlite.binding
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -20,6 +21,20 @@ def _embedded(builder: Any, data: bytes) -> Any:
 def table(make: Callable[[], bytes]) -> Callable[[], int]:
     """A function that gives a kernel the address of constant bytes, which are made only when it is compiled."""
     return intrinsic(lambda context: (_INT(), lambda context, builder, *_: _embedded(builder, make())))
+
+
+def external_words(name: str, address: int, count: int) -> Callable[[], int]:
+    """A function that gives a kernel the address of some words that Python owns and keeps alive.
+
+    They are linked by name, because an address in the code would defeat the kernel cache.
+    """
+    llvmlite.binding.add_symbol(name, address)
+
+    def generate(context: Any, builder: Any, *_: Any) -> Any:
+        words = builder.module.globals.get(name) or ir.GlobalVariable(builder.module, ir.ArrayType(_WORD, count), name)
+        return builder.ptrtoint(words, _WORD)
+
+    return intrinsic(lambda context: (_INT(), generate))
 
 
 @intrinsic(prefer_literal=True)

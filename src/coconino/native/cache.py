@@ -15,48 +15,45 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from numba.core.caching import IndexDataCacheFile
-from numba.core.compiler import CompileResult
-
 from coconino.native.fingerprint import fingerprint
+from coconino.native.numba_internals import CodeFiles, is_storable
 
 _UNUSED_SECONDS = 30 * 24 * 3600
-_ONLY_KEY = "code"
 
 
 class KernelCache:
-    """Takes the place of Numba's cache for one function. Numba's own notices only edits to that function's file."""
+    """The cache of one entry point. It replaces Numba's own, which notices only edits to that function's file."""
 
     def __init__(self, folder: Path, name: str) -> None:
         self._folder = folder
-        self._files = IndexDataCacheFile(str(folder), f"coconino.{name}", source_stamp=None)
+        self._files = CodeFiles(folder, f"coconino.{name}")
 
-    def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
+    def load_overload(self, signature: Any, context: Any) -> Any | None:
         context.refresh()  # it defines the symbols of Numba's runtime, which the code may use
         with suppress(OSError):
             os.utime(self._folder)
         try:
             # Numba would run machine code whatever had become of it.
-            if not all(_seal_of(code).exists() for code in self._folder.glob("*.nbc")):
+            if not all(_checksum_file(code).exists() for code in self._folder.glob("*.nbc")):
                 return None
-            stored = self._files.load(_ONLY_KEY)
-            return CompileResult._rebuild(context, *stored) if stored else None
+            return self._files.load(context)
         except Exception:  # a damaged index can fail in any way
             shutil.rmtree(self._folder, ignore_errors=True)
             return None
 
-    def save_overload(self, signature: Any, compiled: CompileResult) -> None:
-        if compiled.library.has_dynamic_globals:  # addresses that hold only in this process
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if not is_storable(compiled):
             return
         with suppress(OSError):
             self._folder.mkdir(parents=True, exist_ok=True)
-            self._files.save(_ONLY_KEY, compiled._reduce())
+            self._files.save(compiled)
             for code in self._folder.glob("*.nbc"):
-                _seal_of(code).touch()
+                _checksum_file(code).touch()
             _remove_unused(self._folder.parent)
 
 
 def cache_for(function: Callable[..., Any]) -> KernelCache | None:
+    """The cache for an entry point, or None if it has no fingerprint or there is nowhere to put it."""
     if (key := fingerprint(function)) is None:
         return None
     try:
@@ -81,6 +78,6 @@ def _remove_unused(root: Path) -> None:
                 shutil.rmtree(folder)
 
 
-def _seal_of(code: Path) -> Path:
+def _checksum_file(code: Path) -> Path:
     """An empty file whose name holds the checksum of some machine code."""
     return code.with_suffix(f".{zlib.crc32(code.read_bytes()):08x}")

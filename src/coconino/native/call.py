@@ -1,7 +1,10 @@
 """The calling convention of native kernels, which is the same on every engine.
 
-An engine points a `Call` at a batch of argument columns and at room for the results, and runs the kernel.
-Each thread keeps its own `Call` from batch to batch, and the `Call` owns all memory that the kernel takes.
+An engine points a `Call` at a batch of argument columns and at room for the results, and runs the kernel. Each thread
+keeps its own `Call` from batch to batch, and the `Call` owns all memory that the kernel takes.
+
+A kernel gets room for a result from `emit`, and scratch memory from `reserve`. It reports an error with `fail` and a
+code from `error_code`, and Python then builds the exception with `failure`.
 """
 
 import ctypes
@@ -25,6 +28,7 @@ from coconino.native.memory import (
     integers,
     load_unordered,
     octets,
+    offset_of,
     records,
     size_of,
     uint32s,
@@ -39,19 +43,26 @@ parse_double = external("coconino_strtod", function_address(_libc.strtod), 2, ty
 
 # DuckDB's string is a length, and then either this many bytes padded with zeros, or the first four and an address.
 INLINE_BYTES = 12
-PROBLEMS: dict[int, tuple[type[CoconinoError], str]] = {}
+STRING_BYTES, LENGTH_BYTES = 16, 4  # of such a string, and of the length at its start
+SPAN_BYTES = 16  # of a result's address and length, and likewise of DuckDB's offset and length of a list
+_BLOCK_HEADER = 16  # bytes at the start of an arena's block
+_DOUBLING_LIMIT, _SPARE_BYTES = 1 << 26, 4096  # a new block has twice the room of the last, up to a limit, and this too
+_ERRORS: dict[int, tuple[type[CoconinoError], str]] = {}
 
 
-def problem(message: str, kind: type[CoconinoError] = GeometryError) -> int:
-    """A code for `fail`. It depends on the message alone, so cached kernels keep their meaning."""
+def error_code(message: str, error_type: type[CoconinoError] = GeometryError) -> int:
+    """Register an error, and return its code for `fail`. The message may quote the Call's `{x}` and `{y}`.
+
+    The code depends on the message alone, so cached kernels keep their meaning.
+    """
     code = zlib.crc32(message.encode())
-    PROBLEMS[code] = kind, message
+    _ERRORS[code] = error_type, message
     return code
 
 
-OUT_OF_MEMORY = problem(errors.OUT_OF_MEMORY, ExecutionError)
-_STOPPED = problem(CANCELLED, ExecutionError)
-_OVER_LIMIT = problem(
+OUT_OF_MEMORY = error_code(errors.OUT_OF_MEMORY, ExecutionError)
+_STOPPED = error_code(CANCELLED, ExecutionError)
+_OVER_LIMIT = error_code(
     "one batch of rows has more matches than fit in memory. Raise spark.driver.memory, or partition the join: "
     "set sedona.join.autoBroadcastJoinThreshold to -1, and give no BROADCAST hint.",
     TooManyMatches,
@@ -90,35 +101,37 @@ class Buffer(Record):
 
 
 class Call(Record):
+    """The arguments, results and memory of one kernel on one thread."""
+
     rows: int
     columns: Pointer[Column]
     results: int  # a number for each row, or an address and a length
     validity: Buffer  # of the results
     has_nulls: bool
     changed: bool  # false while every result is the first argument itself, which then needs no copy
-    row: int
-    postponed: int  # how many results of this batch the kernel has still to fill in
-    problem: int
-    x: float  # a problem's message may quote these two
+    row: int  # the one being worked on, which an error is blamed on; -1 for none
+    deferred: int  # how many items of this batch are left for the kernel's `finish` step
+    error_code: int  # why the batch failed
+    x: float  # an error's message may quote these two
     y: float
     output: Arena  # lasts for one batch
-    lasting: Arena
+    lasting: Arena  # lasts as long as the Call
     handles: int  # the address of the table in `handles`
     state: int  # whatever the kernel keeps between batches, in `lasting`
     batch: int  # counts batches, because an address may hold other bytes in the next one
     stops: int  # the address of the counter in `stopping`, if the batch belongs to a query
-    stops_seen: int
+    stops_seen: int  # its value when the batch began
     most_bytes: int  # that a probe may take at once, or 0 for any number
     allocator: int  # 0, or a C function that gives each allocation its own guarded room, to check bounds
 
 
-_STOPS_SEEN = Call.stops_seen.offset  # type: ignore[attr-defined]
+_STOPS_SEEN = offset_of(Call, "stops_seen")
 
 
 @kernel
 def fail(call: Call, code: int) -> None:
-    """Stop the batch. The engine's adapter reports the problem, with the inputs of the current row."""
-    call.problem = code
+    """Stop the batch. The engine's adapter reports the error, with the inputs of the current row."""
+    call.error_code = code
     raise ValueError
 
 
@@ -128,22 +141,24 @@ def _allocate_anew(call: Call, arena: Arena, size: int) -> int:
         fail(call, _OVER_LIMIT)
     if call.allocator:
         return call_entry_point(call.allocator, size)
-    capacity = size + 16 + (2 * arena.capacity if arena.capacity < 1 << 25 else 1 << 26) + 4096
+    growth = 2 * arena.capacity if arena.capacity < _DOUBLING_LIMIT // 2 else _DOUBLING_LIMIT
+    capacity = size + _BLOCK_HEADER + growth + _SPARE_BYTES
     block = malloc(capacity)
     if block == 0:
         call.row = -1  # showing the row's inputs would take more memory
         fail(call, OUT_OF_MEMORY)
     integers(block)[0] = arena.block
-    arena.block, arena.used, arena.capacity = block, 16 + ((size + 7) & ~7), capacity
-    return block + 16
+    arena.block, arena.used, arena.capacity = block, _BLOCK_HEADER + ((size + 7) & ~7), capacity
+    return block + _BLOCK_HEADER
 
 
 @inlined_kernel
 def allocate(call: Call, arena: Arena, size: int) -> int:
+    """The address of `size` uninitialised bytes, which last as long as the arena's other contents."""
     if arena.used + size > arena.capacity:
         return _allocate_anew(call, arena, size)
     address = arena.block + arena.used
-    arena.used += (size + 7) & ~7
+    arena.used += (size + 7) & ~7  # the next piece starts on a whole word
     return address
 
 
@@ -180,23 +195,24 @@ def _free_blocks(block: int) -> None:
 
 @kernel
 def begin_batch(call: Call) -> None:
+    """Free the last batch's results, and mark every row as not NULL."""
     if call.output.block:
         _free_blocks(integers(call.output.block)[0])
         integers(call.output.block)[0] = 0
-        call.output.used = 16
+        call.output.used = _BLOCK_HEADER
     call.has_nulls = call.changed = False
-    call.problem = call.row = call.postponed = 0
+    call.error_code = call.row = call.deferred = 0
     call.batch += 1
     if call.stops == 0:
         call.stops = address_of(call) + _STOPS_SEEN  # which never differs from itself
     call.stops_seen = load_unordered(call.stops)
-    size = (call.rows + 63) // 64 * 8
+    size = (call.rows + 63) // 64 * 8  # a bit for each row, in whole words
     fill_bytes(reserve(call, call.validity, size), 255, size)
 
 
 @inlined_kernel
 def check_stopped(call: Call, stops: int, seen: int) -> None:
-    """The caller keeps the Call's two fields in registers."""
+    """Fail if the query was cancelled. `stops` and `seen` are the Call's fields, passed so as to stay in registers."""
     if load_unordered(stops) != seen:
         call.row = -1
         fail(call, _STOPPED)
@@ -221,12 +237,13 @@ def set_null(call: Call, row: int) -> None:
 
 @inlined_kernel
 def span_at(column: Column, row: int) -> Span:
+    """A row's bytes, in a column of strings, binaries or geometries."""
     if column.offsets:
         offsets = integers(column.offsets)
         return Span(column.data + offsets[row], offsets[row + 1] - offsets[row])
-    string = column.data + 16 * row
+    string = column.data + STRING_BYTES * row
     length = uint32s(string)[0] + 0
-    return Span(string + 4 if length <= INLINE_BYTES else integers(string)[1], length)
+    return Span(string + LENGTH_BYTES if length <= INLINE_BYTES else integers(string)[1], length)
 
 
 class Spans(NamedTuple):
@@ -261,17 +278,18 @@ def point_at(string: int, address: int, length: int) -> None:
     """Write a string in DuckDB's layout. Only a short one is copied."""
     integers(string)[0], integers(string)[1] = length, 0
     if length <= INLINE_BYTES:
-        copy_bytes(string + 4, address, length)
+        copy_bytes(string + LENGTH_BYTES, address, length)
     else:
         uint32s(string)[1], integers(string)[1] = uint32s(address)[0], address
 
 
 @inlined_kernel
 def as_list(room: SpanPair, first: Span, second: Span) -> Spans:
+    """Present two values as a list argument, without copying more than a short one."""
     column = room.column
     column.data, column.validity, column.offsets = address_of(room) + size_of(Column), 0, 0
     point_at(column.data, first.address, first.length)
-    point_at(column.data + 16, second.address, second.length)
+    point_at(column.data + STRING_BYTES, second.address, second.length)
     return Spans(column, 0, 2)
 
 
@@ -298,8 +316,8 @@ CALLBACK_ERRORS: dict[int, BaseException] = {}
 
 
 def failure(call: Call) -> BaseException:
-    """What went wrong in a batch that failed."""
+    """The exception for a batch that failed."""
     if (error := CALLBACK_ERRORS.pop(ctypes.addressof(call), None)) is not None:
         return error
-    kind, message = PROBLEMS.get(call.problem, (ExecutionError, "a native kernel failed."))
-    return kind(message.format(x=f"{call.x:.16g}", y=f"{call.y:.16g}"))
+    error_type, message = _ERRORS.get(call.error_code, (ExecutionError, "a native kernel failed."))
+    return error_type(message.format(x=f"{call.x:.16g}", y=f"{call.y:.16g}"))

@@ -10,7 +10,10 @@ DONE = 0x600D  # a callback that dies returns garbage, so success needs a value 
 
 
 def for_kernels(name: str, work: Callable[[int, int], None]) -> Any:
-    """`(call, address, count)` runs `work(address, count)`. Unless it gives DONE, the kernel must fail."""
+    """Wrap `work(a, b)` as a C function `(address of the Call, a, b)`, which kernels link to by `name`.
+
+    The C function returns DONE on success. Otherwise the kernel must `fail`, and the exception of `work` is raised.
+    """
 
     def guarded(call: int, address: int, count: int) -> int:
         try:

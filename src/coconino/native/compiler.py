@@ -9,10 +9,10 @@ from typing import Any
 
 import llvmlite.binding
 from numba import types
-from numba.core.ccallback import CFunc
 
 from coconino.native.background import Job
 from coconino.native.cache import cache_for
+from coconino.native.numba_internals import compile_c_function
 
 _COMPILING = threading.RLock()
 if hasattr(os, "register_at_fork"):  # a child would wait for ever for a thread that it does not have
@@ -42,9 +42,10 @@ _thread = threading.local()
 
 
 def keep_thread_state() -> None:
-    """Python discards a foreign thread's locals after each callback, unless it is entered once more than it is left.
+    """Keep Python's state for this thread between callbacks, if it is a thread that Python did not start.
 
-    pyproj would then free the thread's PROJ context, and use it again in the next batch.
+    Python would discard the thread's locals after each callback. pyproj would then free the thread's PROJ context, and
+    use it again in the next batch.
     """
     if not hasattr(_thread, "state"):
         _thread.state = ctypes.pythonapi.PyGILState_Ensure()
@@ -81,8 +82,11 @@ class EntryPoint:
 
     def _load(self) -> Any:
         if self._compiled is None:
-            # Ctrl-C would wait for LLVM, be swallowed by one of its callbacks, or leave Numba half way.
-            Job(self._build).result() if threading.current_thread() is threading.main_thread() else self._build()
+            if threading.current_thread() is threading.main_thread():
+                # Here Ctrl-C would wait for LLVM, be swallowed by one of its callbacks, or leave Numba half way.
+                Job(self._build).result()
+            else:
+                self._build()
         return self._compiled
 
     def _build(self) -> None:
@@ -91,10 +95,5 @@ class EntryPoint:
                 self._compiled = _prototype(self._function)(immortal(_compile(self._function)).address)
 
 
-def _compile(function: Callable[..., int]) -> CFunc:
-    signature = (types.int64,) * _arity(function), types.int64
-    compiled = CFunc(function, signature, locals={}, options={"error_model": "numpy"})
-    if cache := cache_for(function):
-        compiled._cache = cache
-    compiled.compile()
-    return compiled
+def _compile(function: Callable[..., int]) -> Any:
+    return compile_c_function(function, _arity(function), cache_for(function))

@@ -23,13 +23,17 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core.extending import _Intrinsic
-from numba.core.registry import cpu_target
 
 from coconino.native.linking import is_inlined
+from coconino.native.numba_internals import intrinsic_definition, target_cpu
 
 # These change how Numba compiles, without being named by a kernel. So their whole source counts for every kernel.
-COMPILER_MODULES = ("coconino.native.compiler", "coconino.native.linking", "coconino.native.memory")
+COMPILER_MODULES = (
+    "coconino.native.compiler",
+    "coconino.native.linking",
+    "coconino.native.memory",
+    "coconino.native.numba_internals",
+)
 # Read at import, because a file may be replaced while the process runs.
 _COMPILER_SOURCES = [pkgutil.get_data(__package__, f"{name.rpartition('.')[2]}.py") for name in COMPILER_MODULES]
 _VERSIONED_PACKAGES = {"numba", "llvmlite", *sys.stdlib_module_names}
@@ -53,7 +57,7 @@ def fingerprint(function: Callable[..., Any]) -> str | None:
 @functools.cache
 def _toolchain() -> bytes:
     versions = sys.version_info[:2], numba.__version__, llvmlite.__version__
-    cpu = cpu_target.target_context.codegen().magic_tuple()
+    cpu = target_cpu()
     options = numba.config.OPT, numba.config.BOUNDSCHECK, numba.config.DEBUGINFO_DEFAULT
     return hashlib.sha256(repr((versions, cpu, options, _COMPILER_SOURCES)).encode()).digest()
 
@@ -64,7 +68,7 @@ def _is_versioned(module: str | None) -> bool:
 
 
 class _Code(NamedTuple):
-    """What counts of some bytecode, with that of its inner functions."""
+    """The parts of a code object, and of its inner functions, that go into a fingerprint."""
 
     digest: str
     global_names: list[str]
@@ -73,7 +77,9 @@ class _Code(NamedTuple):
 
 @functools.cache
 def _read_code(code: CodeType) -> _Code:
-    global_names, all_names, constants = loaded_globals(code), list(code.co_names), []
+    global_names = loaded_globals(code)
+    all_names = list(code.co_names)
+    constants = []
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             inner = _read_code(constant)
@@ -127,8 +133,8 @@ class _Describer:
             return (type(value), *value) if hasattr(value, "_fields") else value
         if isinstance(value, FunctionType):
             return _function_parts(value)
-        if isinstance(value, _Intrinsic):
-            return value._defn, value._prefer_literal
+        if definition := intrinsic_definition(value):
+            return definition
         if isinstance(value, type):
             return _class_parts(value)
         if isinstance(value, types.ExternalFunction):

@@ -1,6 +1,7 @@
-"""Random ids by which SQL can name native memory, so that no address ever appears in a query.
+"""Random ids by which SQL can name native memory, such as a join's index, so that no address ever appears in a query.
 
-A kernel pins an id for one batch. Releasing it makes running kernels stop at their next row, and waits for them.
+An id's low bits are a slot in a table of addresses. A kernel pins the slot for one batch. Releasing the id makes
+running kernels stop at their next row, and waits until none has it pinned.
 """
 
 import ctypes
@@ -12,22 +13,32 @@ from contextlib import contextmanager
 from typing import Any
 
 from coconino.errors import ExecutionError
-from coconino.native.call import Call, begin_batch, check_stopped, fail, is_present, problem
+from coconino.native.call import Call, begin_batch, check_stopped, error_code, fail, is_present
 from coconino.native.compiler import EntryPoint, immortal
 from coconino.native.linking import fails, inlined_kernel
-from coconino.native.memory import Record, address_of, atomic_add, compare_and_swap, integers, load_published, records
+from coconino.native.memory import (
+    Record,
+    address_of,
+    atomic_add,
+    compare_and_swap,
+    integers,
+    load_published,
+    offset_of,
+    records,
+)
 
 _SLOTS = 1 << 14
-RELEASED = problem("the join's index is gone: its query was cancelled or has ended.", ExecutionError)
+RELEASED = error_code("the join's index is gone: its query was cancelled or has ended.", ExecutionError)
 
 
 class Handle(Record):
-    id: int
-    pins: int
+    id: int  # 0 once released. It comes first, so the record's address is also its own
+    pins: int  # how many batches are using it
     address: int
     most_bytes: int  # for each Call that pins it
 
 
+_PINS = offset_of(Handle, "pins")
 _table = immortal((Handle * _SLOTS)())
 _unused = list(range(_SLOTS))
 _lock = threading.Lock()
@@ -36,6 +47,7 @@ TABLE_ADDRESS = ctypes.addressof(_table)
 
 @inlined_kernel
 def check(call: Call, handle: Handle, handle_id: int) -> None:
+    """Fail if the query was cancelled, or the id has been released."""
     check_stopped(call, call.stops, call.stops_seen)
     if handle_id == 0 or load_published(address_of(handle)) != handle_id:
         fail(call, RELEASED)
@@ -43,7 +55,7 @@ def check(call: Call, handle: Handle, handle_id: int) -> None:
 
 @inlined_kernel
 def unpinned_address(table: int, handle_id: int) -> int:
-    """Without a pin, for memory that outlasts its query. It is 0 once the id is released."""
+    """The address for an id, or 0 once it is released. Nothing is pinned, so the memory must outlast its query."""
     handle = records(Handle, table)[handle_id & (_SLOTS - 1)]
     return handle.address if handle_id and load_published(address_of(handle)) == handle_id else 0
 
@@ -62,10 +74,10 @@ def run_pinned(body: Callable[..., None], address: int, more: tuple[Any, ...]) -
     call = records(Call, address)[0]
     handle_id = integers(call.columns[0].data)[0] if call.rows and is_present(call.columns[0], 0) else 0
     handle = records(Handle, call.handles)[handle_id & (_SLOTS - 1)]
-    atomic_add(address_of(handle) + 8, 1)
+    atomic_add(address_of(handle) + _PINS, 1)
     call.most_bytes = handle.most_bytes
     status = fails(_run_checked, (body, call, handle, handle_id, more))
-    atomic_add(address_of(handle) + 8, -1)
+    atomic_add(address_of(handle) + _PINS, -1)
     return status
 
 
@@ -73,10 +85,11 @@ def run_pinned(body: Callable[..., None], address: int, more: tuple[Any, ...]) -
 def _swap_id(slot: int, old: int, new: int) -> int:
     """Change a slot's id and return its pins, in an order that every thread agrees on."""
     compare_and_swap(slot, old, new)
-    return atomic_add(slot + 8, 0)
+    return atomic_add(slot + _PINS, 0)
 
 
 def limit_memory(handle_id: int, most_bytes: int) -> None:
+    """Make a kernel that pins this id fail if it allocates more than `most_bytes` at once."""
     _table[handle_id % _SLOTS].most_bytes = most_bytes
 
 

@@ -1,4 +1,4 @@
-"""Turn a function of one row into a kernel over a batch."""
+"""Turn a function of one row into a kernel over a batch, which an engine or Python can call."""
 
 import ctypes
 import operator
@@ -198,8 +198,12 @@ def _each_row(body: Callable[..., Any], write: Callable[..., None], finish: Fini
 def row_kernel(
     body: Callable[..., Any], parameters: Sequence[DataType], result: DataType, finish: Finish = no_finish
 ) -> Kernel:
-    """Run `body(call, *arguments)` on each row with no NULL argument, then `finish`. None is a NULL result."""
-    letters, write = "".join(map(layout, parameters)), _WRITERS[layout(result)]
+    """A kernel that runs `body(call, *arguments)` on each row, and then `finish(call)` once.
+
+    A row with a NULL argument is NULL, and `body` does not see it. `body` returns None for a NULL result.
+    """
+    letters = "".join(map(layout, parameters))
+    write = _WRITERS[layout(result)]
     inlined_kernel(body)
 
     def run(address: int) -> int:

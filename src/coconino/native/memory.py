@@ -1,6 +1,15 @@
 """Typed views of raw memory for Numba. All pointer arithmetic is generated here.
 
-Kernels use no Numba arrays, so they need no reference counts and leak nothing when they raise.
+Kernels use no Numba arrays, so they need no reference counts and leak nothing when they raise. Nothing checks bounds.
+
+| In a kernel | In C |
+| `doubles(address)[i]`, and likewise `integers`, `int32s`, `uint32s`, `octets` | `((double *) address)[i]` |
+| `records(Node, address)[i]` | `&((Node *) address)[i]` |
+| `local(Node)`, `stack_words(n)` | uninitialised memory on the stack |
+| `uint32s(address)[0] + 0` | `(int64_t) *(uint32_t *) address`: adding 0 widens a narrow integer |
+
+An address is a plain `int`, and a word is 8 bytes. Assigning a record to a variable shares it, and assigning it to an
+element of an array copies it.
 """
 
 import ctypes
@@ -52,13 +61,23 @@ class _RecordClass(_StructureClass):
         super().__init__(*args)
         if annotations := inspect.get_annotations(cls):
             cls._fields_ = [
-                (name, ctypes.c_int64 if get_origin(kind) else _C_TYPES.get(kind, kind))
-                for name, kind in annotations.items()
+                (name, ctypes.c_int64 if get_origin(annotation) else _C_TYPES.get(annotation, annotation))
+                for name, annotation in annotations.items()
             ]
 
 
 class Record(ctypes.Structure, metaclass=_RecordClass):
     """A C struct, laid out from its annotations, that both Python and kernels can read and write."""
+
+
+def offset_of(record: type[Record], field: str) -> int:
+    """A field's offset in bytes, as a constant for a kernel that needs the field's address."""
+    return getattr(record, field).offset
+
+
+def words_for(record: type[Record], count: int) -> int:
+    """How many 8-byte words `count` records take, as a constant for `stack_words`."""
+    return -(-count * ctypes.sizeof(record) // 8)
 
 
 class _PointerType(types.Type):
@@ -82,10 +101,10 @@ class _PointerType(types.Type):
         return self if self.to_records else self.target
 
     def field(self, name: str) -> Any:
-        kind = inspect.get_annotations(self.target)[name]
-        if get_origin(kind):
-            return _PointerType(_SCALARS.get(get_args(kind)[0], get_args(kind)[0]))
-        return _SCALARS.get(kind) or _PointerType(kind)
+        annotation = inspect.get_annotations(self.target)[name]
+        if get_origin(annotation):
+            return _PointerType(_SCALARS.get(get_args(annotation)[0], get_args(annotation)[0]))
+        return _SCALARS.get(annotation) or _PointerType(annotation)
 
     def embeds(self, name: str) -> bool:
         return isinstance(inspect.get_annotations(self.target)[name], _RecordClass)
@@ -110,13 +129,13 @@ def _advance(builder: Any, pointer: Any, size: int, count: Any = 1) -> Any:
     return builder.gep(pointer, [builder.mul(_WORD(size), _WORD(count) if isinstance(count, int) else count)])
 
 
-def _load(context: Any, builder: Any, kind: Any, pointer: Any) -> Any:
-    model = context.data_model_manager[kind]
+def _load(context: Any, builder: Any, value_type: Any, pointer: Any) -> Any:
+    model = context.data_model_manager[value_type]
     return model.from_data(builder, builder.load(builder.bitcast(pointer, model.get_data_type().as_pointer()), align=1))
 
 
-def _store(context: Any, builder: Any, kind: Any, pointer: Any, value: Any, given: Any) -> None:
-    data = context.data_model_manager[kind].as_data(builder, context.cast(builder, value, given, kind))
+def _store(context: Any, builder: Any, value_type: Any, pointer: Any, value: Any, given: Any) -> None:
+    data = context.data_model_manager[value_type].as_data(builder, context.cast(builder, value, given, value_type))
     builder.store(data, builder.bitcast(pointer, data.type.as_pointer()), align=1)
 
 
@@ -129,16 +148,16 @@ class _Fields(AttributeTemplate):
 
 
 @lower_getattr_generic(_PointerType)
-def _get_field(context: Any, builder: Any, kind: _PointerType, value: Any, name: str) -> Any:
-    place = _advance(builder, value, getattr(kind.target, name).offset)
-    return place if kind.embeds(name) else _load(context, builder, kind.field(name), place)
+def _get_field(context: Any, builder: Any, pointer_type: _PointerType, value: Any, name: str) -> Any:
+    location = _advance(builder, value, getattr(pointer_type.target, name).offset)
+    return location if pointer_type.embeds(name) else _load(context, builder, pointer_type.field(name), location)
 
 
 @lower_setattr_generic(_PointerType)
 def _set_field(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
-    kind, given = signature.args
-    place = _advance(builder, args[0], getattr(kind.target, name).offset)
-    _store(context, builder, kind.field(name), place, args[1], given)
+    pointer_type, given = signature.args
+    location = _advance(builder, args[0], getattr(pointer_type.target, name).offset)
+    _store(context, builder, pointer_type.field(name), location, args[1], given)
 
 
 @type_callable(operator.getitem)
@@ -152,24 +171,24 @@ def _type_set_item(context: Any) -> Any:
 
 
 def _item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    kind = signature.args[0]
-    size = ctypes.sizeof(kind.target) if kind.to_records else kind.target.bitwidth // 8
+    pointer_type = signature.args[0]
+    size = ctypes.sizeof(pointer_type.target) if pointer_type.to_records else pointer_type.target.bitwidth // 8
     return _advance(builder, args[0], size, context.cast(builder, args[1], signature.args[1], types.int64))
 
 
 @lower_builtin(operator.getitem, _PointerType, types.Integer)
 def _get_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    kind, place = signature.args[0], _item(context, builder, signature, args)
-    return place if kind.to_records else _load(context, builder, kind.target, place)
+    pointer_type, location = signature.args[0], _item(context, builder, signature, args)
+    return location if pointer_type.to_records else _load(context, builder, pointer_type.target, location)
 
 
 @lower_builtin(operator.setitem, _PointerType, types.Integer, types.Any)
 def _set_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    kind, place = signature.args[0], _item(context, builder, signature, args)
-    if kind.to_records:
-        cgutils.raw_memcpy(builder, place, args[2], _WORD(ctypes.sizeof(kind.target)), 1)
+    pointer_type, location = signature.args[0], _item(context, builder, signature, args)
+    if pointer_type.to_records:
+        cgutils.raw_memcpy(builder, location, args[2], _WORD(ctypes.sizeof(pointer_type.target)), 1)
     else:
-        _store(context, builder, kind.target, place, args[2], signature.args[2])
+        _store(context, builder, pointer_type.target, location, args[2], signature.args[2])
     return context.get_dummy_value()
 
 
@@ -177,8 +196,8 @@ def _to_pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.inttoptr(args[-1], cgutils.voidptr_t)
 
 
-def _numbers(kind: Any) -> Any:
-    return intrinsic(lambda context, address: (_PointerType(kind)(types.int64), _to_pointer))
+def _numbers(value_type: Any) -> Any:
+    return intrinsic(lambda context, address: (_PointerType(value_type)(types.int64), _to_pointer))
 
 
 doubles: Callable[[int], Pointer[float]] = _numbers(types.float64)
@@ -211,7 +230,7 @@ else:
     @intrinsic
     def local(context, record):
         """An uninitialised record that lives until the calling kernel returns."""
-        words = -(-ctypes.sizeof(record.record) // 8)
+        words = words_for(record.record, 1)
         return _PointerType(record.record)(record), lambda context, builder, *_: _stack(builder, words)
 
     @intrinsic
@@ -274,8 +293,8 @@ def prefetch(context: Any, address: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         flag = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        function_type = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
         builder.call(function, [builder.inttoptr(args[0], cgutils.voidptr_t), flag(0), flag(3), flag(1)])
 
     return types.void(types.int64), generate
@@ -300,8 +319,8 @@ def fill_bytes(context: Any, target: Any, value: Any, count: Any) -> Any:
 
 def _llvm_math(name: str, signature: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * len(args))
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.f64"), args)
+        function_type = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * len(args))
+        return builder.call(cgutils.get_or_insert_function(builder.module, function_type, f"llvm.{name}.f64"), args)
 
     return signature, generate
 
@@ -315,11 +334,12 @@ fused_multiply_add = intrinsic(lambda context, a, b, c: _llvm_math("fma", _REAL(
 
 @intrinsic
 def widen_box(context: Any, box: Any, xy: Any) -> Any:
-    """Make the xmin, ymin, xmax and ymax at one address hold the x and y at another, with both axes at once."""
+    """Grow a box (xmin, ymin, xmax, ymax) to hold the point at the address `xy`, with both axes in one instruction."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         pair = ir.VectorType(ir.DoubleType(), 2)
-        low, point = builder.bitcast(args[0], pair.as_pointer()), builder.inttoptr(args[1], pair.as_pointer())
+        low = builder.bitcast(args[0], pair.as_pointer())
+        point = builder.inttoptr(args[1], pair.as_pointer())
         given = builder.load(point, align=1)
         for name, corner in (("minnum", low), ("maxnum", builder.gep(low, [_WORD(1)]))):
             function = cgutils.get_or_insert_function(
@@ -332,6 +352,8 @@ def widen_box(context: Any, box: Any, xy: Any) -> Any:
 
 @intrinsic
 def call_entry_point(context: Any, address: Any, argument: Any) -> Any:
+    """Call the C function at `address`, which takes and returns one 64-bit integer."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.call(builder.inttoptr(args[0], ir.FunctionType(_WORD, [_WORD]).as_pointer()), [args[1]])
 

@@ -41,6 +41,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def enter(query: Query) -> None:
+    """Count a query as running, and not cancelled."""
     global _latest
     with _lock:
         _live.add(query)
@@ -48,6 +49,7 @@ def enter(query: Query) -> None:
 
 
 def leave(query: Query) -> None:
+    """Stop counting a query, because it has ended or been cancelled."""
     _live.discard(query)
 
 
@@ -64,7 +66,7 @@ def stop_batches() -> None:
 
 
 def run_aside(work: Callable[[], T]) -> T:
-    """For a call that may never return. It gets a thread of its own, so that a cancelled query can end without it."""
+    """Run a call that may never return on a thread of its own, so that a cancelled query can end without it."""
     seen, job = _stops.value, Job(work)
     while not job.wait(_SLICE_SECONDS):
         if _stops.value != seen:
@@ -79,14 +81,16 @@ class Pace:
         self._first, self._rows, self._query = first, first, 0
 
     def slices(self, rows: int) -> Iterator[tuple[int, int]]:
-        """Starts and stops. They are short at first in each query, and soon whole batches if the function is quick."""
+        """The start and stop of each slice. Slices begin short in each query, and grow if the function is quick."""
         if self._query != _latest:
             self._rows, self._query = self._first, _latest
         start, seen = 0, _stops.value
         while start < rows:
             if _stops.value != seen:
                 raise ExecutionError(CANCELLED)
-            stop, began = min(start + self._rows, rows), time.perf_counter()
+            stop = min(start + self._rows, rows)
+            began = time.perf_counter()
             yield start, stop
             fitting = (stop - start) * _SLICE_SECONDS / (time.perf_counter() - began + 1e-9)
-            start, self._rows = stop, int(max(1, min(fitting, max(self._rows, _GROWTH * (stop - start)))))
+            most = max(self._rows, _GROWTH * (stop - start))
+            start, self._rows = stop, int(max(1, min(fitting, most)))

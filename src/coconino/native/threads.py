@@ -12,7 +12,7 @@ _SMALLEST_SHARE = 50_000  # rows; below this a thread costs more than it saves
 
 
 def for_each(work: Callable[[T], object], items: Sequence[T], threads: int) -> None:
-    """Stops at the first error, once the calls under way have returned."""
+    """Call `work` on each item. The first error is raised once the calls under way have returned."""
 
     def checked(item: T) -> None:
         check_cancelled()
@@ -31,14 +31,17 @@ def for_each(work: Callable[[T], object], items: Sequence[T], threads: int) -> N
 
 
 def worthwhile(threads: int, rows: int) -> int:
+    """How many of the threads are worth starting for this many rows."""
     return max(1, min(threads, rows // _SMALLEST_SHARE))
 
 
 def ranges(rows: int, threads: int) -> list[tuple[int, int]]:
+    """Split rows into an even range for each thread that is worth starting."""
     shares = worthwhile(threads, rows)
     return [(rows * share // shares, rows * (share + 1) // shares) for share in range(shares)]
 
 
 def for_ranges(work: Callable[[int, int], object], rows: int, threads: int) -> None:
     """Call `work(start, stop)` on ranges that together cover the rows."""
-    for_each(lambda share: work(*share), shares := ranges(rows, threads), len(shares))
+    shares = ranges(rows, threads)
+    for_each(lambda share: work(*share), shares, len(shares))

@@ -1,5 +1,7 @@
 """Cut shapes in longitude and latitude at 180 degrees, so that they are right on the plane as well as on the globe."""
 
+import functools
+
 import numpy as np
 import shapely
 
@@ -16,11 +18,13 @@ def strips(shape: shapely.Geometry, width: int = 360) -> list[shapely.Geometry]:
     for start in range(int((west + 180) // width) * width - 180, int(np.floor(east)) + 1, width):
         parts = parts_of(shapely.intersection(shape, shapely.box(start, -91, start + width, 91)))
         parts = parts[shapely.get_dimensions(parts) == shapely.get_dimensions(shape)]
-        pieces.extend(shapely.transform(parts, np.array([(start + 180) // 360 * -360, 0]).__add__))
+        shift = np.array([(start + 180) // 360 * -360, 0])
+        pieces.extend(shapely.transform(parts, functools.partial(np.add, shift)))
     return pieces
 
 
 def _inside(ring: shapely.Geometry) -> shapely.Geometry:
+    """The area inside a ring whose edges take the short way round, cut at 180 degrees. It may hold a pole."""
     x, y = shapely.get_coordinates(ring).T
     x = x + 360 * np.round((np.unwrap(x, period=360) - x) / 360)
     if x[0] == x[-1]:

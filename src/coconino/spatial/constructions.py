@@ -16,7 +16,7 @@ from coconino.spatial.parts import with_ordinates
 
 
 def _fill_gaps(call: int, result: int, length: int, a: int, a_length: int, b: int, b_length: int) -> int:
-    """Rewrite a result in place, and give its new length. It already has room for every ordinate."""
+    """Fill in a result's missing Z and M from its sources, in place, and return its new length, or 0 after an error."""
     try:
         spans = (result, length), (a, a_length), (b, b_length)
         with np.errstate(all="ignore"):
@@ -35,16 +35,16 @@ _fill_gaps_in_python = external("coconino_fill_gaps", c_callback(_fill_gaps), 7)
 
 @kernel
 def constructed(call: Call, operation: int, a: Span, b: Span, number: float) -> Span:
-    """An operation of `geos` on two geometries, or on one and a number, and then `b` has no length."""
-    lender = b if operation <= capi.UNION else Span(0, 0)  # of ordinates, besides `a`
-    dimensions = dimensions_within(call, a) | (dimensions_within(call, lender) if lender.length else 0)
+    """The result of an operation of `geos.capi`, on two geometries, or on `a` and a number while `b` has no length."""
+    second_source = b if operation <= capi.UNION else Span(0, 0)  # of Z and M, besides `a`
+    dimensions = dimensions_within(call, a) | (dimensions_within(call, second_source) if second_source.length else 0)
     if operation in (capi.SHORTEST_LINE, capi.POINT_ON_SURFACE):
         dimensions = 0
     result, has_gaps = capi.construct(call, operation, a, b, number, dimensions, srid_of(call, a))
     length = result.length
     if has_gaps:
         length = _fill_gaps_in_python(
-            address_of(call), result.address, length, a.address, a.length, lender.address, lender.length
+            address_of(call), result.address, length, a.address, a.length, second_source.address, second_source.length
         )
         if not 0 < length <= result.length:  # a callback that dies returns garbage
             fail(call, 0)

@@ -1,4 +1,8 @@
-"""Cover geometries with the cells of a grid in which cell (x, y) has four children, from (2x, 2y) to (2x+1, 2y+1)."""
+"""Cover geometries with the cells of a quadtree-like grid, such as Bing's or S2's, by descending from the top level.
+
+Cell (x, y) has four children, from (2x, 2y) to (2x+1, 2y+1). Each grid supplies its cells' bounds, and its own test of
+whether a geometry meets a cell. More than MAX_CELLS for one row is an error.
+"""
 
 from collections.abc import Callable
 
@@ -34,7 +38,12 @@ def check_size(shapes: np.ndarray, owners: np.ndarray, area: float, side: float)
 
 
 def points_and_shapes(geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The XY of points and their rows; then lines and polygons, within [-180, 180] and not too wide, and theirs."""
+    """Split geometries into points and other parts.
+
+    Returns the points' XY, their rows, the other parts, and their rows.
+
+    A part that reaches beyond 180 degrees, or is 180 degrees wide, is cut into strips within [-180, 180].
+    """
     parts, rows = single_parts(geometries)
     west, south, east, north = bounds = shapely.bounds(parts).T
     check_finite(parts)
@@ -50,14 +59,19 @@ def points_and_shapes(geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray, n
 def descend(
     shapes: np.ndarray, columns: int, level: int, bounds: Bounds, meets: Meets
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The place in `shapes`, and the x and y, of each cell that one meets. Level 0 is a row of `columns` cells."""
+    """The cells that the shapes meet, as arrays of an index into `shapes`, x and y.
+
+    Level 0 is a row of `columns` cells.
+    """
     which = np.arange(len(shapes)).repeat(columns)
     x: np.ndarray = np.tile(np.arange(columns), len(shapes))
     y: np.ndarray = np.zeros_like(x)
     extents = shapely.bounds(shapes)
     shapely.prepare(shapes)
     for depth in range(1, level + 1 if len(shapes) else 0):
-        which, x, y = which.repeat(4), (2 * x[:, None] + [0, 0, 1, 1]).ravel(), (2 * y[:, None] + [0, 1, 0, 1]).ravel()
+        which = which.repeat(4)
+        x = (2 * x[:, None] + [0, 0, 1, 1]).ravel()
+        y = (2 * y[:, None] + [0, 1, 0, 1]).ravel()
         cells, own = bounds(x, y, depth), extents[which]
         kept = ((cells[:, :2] <= own[:, 2:]) & (own[:, :2] <= cells[:, 2:])).all(1)
         # While a shape has few cells, its bounds are a good enough test.

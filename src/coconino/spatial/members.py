@@ -4,24 +4,37 @@ import numpy as np
 import pyarrow as pa
 
 from coconino.geometry.editing.assembly import copy_with_srid
-from coconino.geometry.parts import kind_of, part_count, scan_geometries
-from coconino.geometry.wkb import POLYGON, TRUNCATED, header_size, srid_of, type_word, up_to
+from coconino.geometry.parts import geometry_type_of, part_count, scan_geometries
+from coconino.geometry.wkb import (
+    COUNT_BYTES,
+    POLYGON,
+    PREFIX_BYTES,
+    SRID_BYTES,
+    TRUNCATED,
+    header_size,
+    srid_of,
+    type_word,
+    up_to,
+)
 from coconino.native.arrow import storage_type, to_numpy
 from coconino.native.call import Call, Span, emit, fail
 from coconino.native.kernel import row_kernel
 from coconino.native.memory import integers
 from coconino.types import ArrayType, BinaryType, GeometryType, LongType
 
-_SMALLEST_MEMBER = 9  # bytes
+_SMALLEST_MEMBER = PREFIX_BYTES  # an empty line
 
 
 def _back_to_back(call: Call, value: Span) -> Span:
-    if kind_of(call, value) <= POLYGON:
+    """A collection's members, one after another, each with its SRID."""
+    if geometry_type_of(call, value) <= POLYGON:
         return value
-    count, srid, offset = part_count(call, value), srid_of(call, value), header_size(type_word(call, value)) + 4
+    count = part_count(call, value)
+    srid = srid_of(call, value)
+    offset = header_size(type_word(call, value)) + COUNT_BYTES
     if count * _SMALLEST_MEMBER > value.length:
         fail(call, TRUNCATED)
-    room = emit(call, value.length + 4 * count)
+    room = emit(call, value.length + SRID_BYTES * count)
     end = room.address
     for _ in range(count):
         start, offset = offset, scan_geometries(call, value, offset, 1)[0]
@@ -30,6 +43,7 @@ def _back_to_back(call: Call, value: Span) -> Span:
 
 
 def _lengths(call: Call, values: Span) -> Span:
+    """The length in bytes of each of some geometries that lie one after another."""
     room, offset, count = emit(call, 8 * (values.length // _SMALLEST_MEMBER)), 0, 0
     while offset < values.length:
         start, offset = offset, scan_geometries(call, values, offset, 1)[0]

@@ -8,9 +8,11 @@ from shapely import GeometryType
 
 from coconino.errors import GeometryError
 from coconino.geometry.geos.sanitising import MAX_ORDINATE, OUT_OF_RANGE, without_empty_members
-from coconino.geometry.wkb import HAS_M, HAS_Z
+from coconino.geometry.wkb import HAS_M, HAS_Z, LINE, POINT
 
 NOT_POLYGONAL = "it takes a polygon or a multipolygon. Pick those out with ST_CollectionExtract."
+# Where Shapely's type ids differ from WKB's.
+_WKB_TYPES: dict[int, int] = {GeometryType.POINT: POINT, GeometryType.LINESTRING: LINE, GeometryType.LINEARRING: LINE}
 NULL = np.array(None)  # for `np.where`
 
 
@@ -56,43 +58,47 @@ def _nearest_values(xy: np.ndarray, edges: np.ndarray, ordinate: int) -> np.ndar
 
 def _wkb(shape: shapely.Geometry, vertices: np.ndarray, flags: int) -> bytes:
     """The WKB of a geometry with the structure of `shape`, and these vertices."""
-    kind = int(shapely.get_type_id(shape))
-    header = struct.pack("<BI", 1, flags | (kind if kind >= GeometryType.POLYGON else min(kind + 1, 2)))
-    if kind == GeometryType.POINT:
+    type_id = int(shapely.get_type_id(shape))
+    header = struct.pack("<BI", 1, flags | _WKB_TYPES.get(type_id, type_id))
+    if type_id == GeometryType.POINT:
         return header + (vertices if len(vertices) else np.full(vertices.shape[1], np.nan)).tobytes()
-    if kind < GeometryType.POLYGON:
+    if type_id < GeometryType.POLYGON:
         return header + struct.pack("<I", len(vertices)) + vertices.tobytes()
-    is_polygon = kind == GeometryType.POLYGON
+    is_polygon = type_id == GeometryType.POLYGON
     members = shapely.get_rings(shape) if is_polygon else shapely.get_parts(shape)
     runs = np.split(vertices, np.cumsum(shapely.get_num_coordinates(members))[:-1])
-    bodies = [_wkb(member, run, flags)[len(header) * is_polygon :] for member, run in zip(members, runs)]
+    skipped = len(header) if is_polygon else 0  # a ring has no header
+    bodies = [_wkb(member, run, flags)[skipped:] for member, run in zip(members, runs)]
     return header + struct.pack("<I", len(members)) + b"".join(bodies)
 
 
 def with_ordinates(result: shapely.Geometry, sources: list[shapely.Geometry], z: bool, m: bool) -> shapely.Geometry:
+    """The result with any missing Z or M interpolated from the nearest edge of the sources."""
     vertices = shapely.get_coordinates(result, include_z=True, include_m=True)
-    extra = [2] * z + [3] * m
+    extra = [axis for axis, is_wanted in ((2, z), (3, m)) if is_wanted]
     if not np.isnan(vertices[:, extra]).any():
         return result
     edges = np.concatenate([_edges(source) for source in sources])
     for ordinate in extra:
-        missing, known = np.isnan(vertices[:, ordinate]), ~np.isnan(edges[:, :, ordinate]).any(1)
+        missing = np.isnan(vertices[:, ordinate])
+        known = ~np.isnan(edges[:, :, ordinate]).any(1)
         if missing.any() and known.any():
             vertices[missing, ordinate] = _nearest_values(vertices[missing, :2], edges[known], ordinate)
-    rebuilt = shapely.from_wkb(_wkb(result, vertices[:, [0, 1, *extra]], HAS_Z * z | HAS_M * m))
+    flags = (HAS_Z if z else 0) | (HAS_M if m else 0)
+    rebuilt = shapely.from_wkb(_wkb(result, vertices[:, [0, 1, *extra]], flags))
     return shapely.set_srid(rebuilt, shapely.get_srid(result))
 
 
 def carry_ordinates(results: np.ndarray, *sources: np.ndarray) -> np.ndarray:
-    """Where a vertex lacks a Z or M that its row's sources have, take it from the nearest place on their edges.
+    """Where a vertex lacks a Z or M that its row's sources have, take it from the nearest point on their edges.
 
     GEOS drops M in most operations, and leaves it NaN at some vertices of an overlay.
     """
     z, m = (np.any([has(source) for source in sources], axis=0) for has in (shapely.has_z, shapely.has_m))
     for row in np.flatnonzero(z | m):
-        lenders = without_empty_members(np.array([source[row] for source in sources]))  # they have nothing to lend
-        has_z, has_m = bool(shapely.has_z(lenders).any()), bool(shapely.has_m(lenders).any())
-        results[row] = with_ordinates(results[row], list(lenders), has_z, has_m)
+        non_empty = without_empty_members(np.array([source[row] for source in sources]))
+        has_z, has_m = bool(shapely.has_z(non_empty).any()), bool(shapely.has_m(non_empty).any())
+        results[row] = with_ordinates(results[row], list(non_empty), has_z, has_m)
     return results
 
 

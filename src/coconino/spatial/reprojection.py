@@ -1,4 +1,7 @@
-"""ST_Transform as a kernel. It copies each value and lists its vertices, and pyproj moves thousands at once."""
+"""ST_Transform as a kernel. It copies each value and lists its vertices, and pyproj then moves thousands at once.
+
+X and Y are moved, and Z where it is finite. M stays. A vertex that comes out infinite or NaN is an error.
+"""
 
 import ctypes
 import math
@@ -10,14 +13,14 @@ from coconino.crs.options import DEFAULT_OPTIONS, Options, options_from_text
 from coconino.errors import GeometryError
 from coconino.geometry.parts import with_srid
 from coconino.geometry.wkb import HAS_Z, Walk, next_path, srid_of, start_walk
-from coconino.native.call import Call, Span, allocate, compare_bytes, fail, problem
+from coconino.native.call import Call, Span, allocate, compare_bytes, error_code, fail
 from coconino.native.callbacks import DONE, for_kernels
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import Pointer, Record, address_of, doubles, local, records, size_of
 
 _AT_ONCE = 8192  # vertices, which still fit the CPU's cache
-_NEEDS_Z = problem("a geocentric CRS needs a Z. Add one with ST_Force3D.")
-_OUTSIDE = problem(
+_NEEDS_Z = error_code("a geocentric CRS needs a Z. Add one with ST_Force3D.")
+_OUTSIDE = error_code(
     "the point ({x} {y}) cannot be transformed. Check that X is the longitude or easting, that the "
     "point lies where both systems apply, and that any grid file exists and covers it."
 )
@@ -46,7 +49,7 @@ class _Vertex(Record):
     x: float
     y: float
     z: float
-    place: int  # the address of its ordinates in the result
+    ordinates: int  # the address of its ordinates in the result
     has_z: bool
     route: int
     row: int
@@ -55,7 +58,7 @@ class _Vertex(Record):
 class _State(Record):
     batch: int
     route: int  # the address of the latest of that batch
-    vertices: Pointer[_Vertex]  # as many as the call has postponed
+    vertices: Pointer[_Vertex]  # as many as the call has deferred
 
 
 def _arguments(route: _Route) -> tuple[str, str, Options]:
@@ -72,7 +75,8 @@ def _arguments(route: _Route) -> tuple[str, str, Options]:
 def _look_up(address: int, _: int) -> None:
     from coconino.crs import definitions, routes  # they import pyproj
 
-    source, target, options = _arguments(route := _Route.from_address(address))
+    route = _Route.from_address(address)
+    source, target, options = _arguments(route)
     route.srid = definitions.srid_for(target, options.provider)
     route.moves = not definitions.stated_srid(source) == definitions.stated_srid(target) == route.srid
     if route.moves:
@@ -91,8 +95,8 @@ def _move(address: int, count: int) -> None:
         source, target, options = _arguments(route)
         rows = slice(None) if is_one else groups == group
         points = np.array([vertices[axis][rows] for axis in "xyz"])
-        insists = options.is_legacy and not route.lenient
-        moved = routes.route(source, target, options.provider, has_z).move(points, route.lenient, insists)
+        requires_shift = options.is_legacy and not route.lenient
+        moved = routes.route(source, target, options.provider, has_z).move(points, route.lenient, requires_shift)
         for axis, values in zip("xyz", moved):
             vertices[axis][rows] = values
 
@@ -143,19 +147,20 @@ def _route_for(call: Call, own_srid: int, source: Span, target: Span, lenient: b
 
 @kernel
 def move_vertices(call: Call) -> None:
+    """Transform the listed vertices, and write them into their results. This is also the kernel's `finish` step."""
     vertices = _state(call).vertices
-    if call.postponed and _move_in_python(address_of(call), address_of(vertices), call.postponed) != DONE:
+    if call.deferred and _move_in_python(address_of(call), address_of(vertices), call.deferred) != DONE:
         call.row = -1
         fail(call, 0)
-    for i in range(call.postponed):
-        vertex, own = vertices[i], doubles(vertices[i].place)
+    for i in range(call.deferred):
+        vertex, own = vertices[i], doubles(vertices[i].ordinates)
         if not (math.isfinite(vertex.x) and math.isfinite(vertex.y)) or (vertex.has_z and not math.isfinite(vertex.z)):
             call.row, call.x, call.y = vertex.row, own[0], own[1]
             fail(call, _OUTSIDE)
         own[0], own[1] = vertex.x, vertex.y
         if vertex.has_z:
             own[2] = vertex.z
-    call.postponed = 0
+    call.deferred = 0
 
 
 @kernel
@@ -163,16 +168,18 @@ def reprojected(call: Call, value: Span, source: Span, target: Span, lenient: bo
     """A copy with the target's SRID, some of whose vertices `move_vertices` has still to move."""
     route = _route_for(call, srid_of(call, value), source, target, lenient, settings)
     result = with_srid(call, value, route.srid)
-    walk, vertices = start_walk(local(Walk), result), _state(call).vertices
+    walk = start_walk(local(Walk), result)
+    vertices = _state(call).vertices
     while route.moves and next_path(call, walk):
         if route.is_geocentric and not walk.word & HAS_Z:
             fail(call, _NEEDS_Z)
         for i in range(walk.count):
-            if call.postponed == _AT_ONCE:
+            if call.deferred == _AT_ONCE:
                 move_vertices(call)
-            vertex, own = vertices[call.postponed], doubles(walk.vertices + i * walk.stride)
+            vertex = vertices[call.deferred]
+            own = doubles(walk.vertices + i * walk.stride)
             vertex.has_z = walk.word & HAS_Z != 0 and math.isfinite(own[2])  # an unknown height must not spoil X and Y
             vertex.x, vertex.y, vertex.z = own[0], own[1], own[2] if vertex.has_z else 0.0
-            vertex.place, vertex.route, vertex.row = address_of(own), address_of(route), call.row
-            call.postponed += 1
+            vertex.ordinates, vertex.route, vertex.row = address_of(own), address_of(route), call.row
+            call.deferred += 1
     return result

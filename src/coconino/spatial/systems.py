@@ -1,19 +1,14 @@
-"""Check SRIDs in kernels: that geometries which meet share a coordinate system, and that degrees are degrees.
+"""Check SRIDs in kernels: that the geometries of one call share a coordinate system, and that degrees are degrees.
 
-SRID 0, equal SRIDs and 4326 are settled by comparing numbers. Any other case is put to `crs.refusals` once, and if it
-passes, is noted in a table that all threads read without the GIL.
+SRID 0, equal SRIDs and 4326 are decided by comparing numbers. Any other case goes to `crs.refusals` once. If it passes,
+it is noted in a table that all threads read without the GIL.
 """
 
 import ctypes
 from collections.abc import Sequence
-from typing import Any
 
-import llvmlite.binding
 import numpy as np
 import pyarrow as pa
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from coconino.crs import refusals
 from coconino.crs.srids import WGS84
@@ -21,7 +16,8 @@ from coconino.geometry.bounds import planar_bounds
 from coconino.geometry.parts import with_srid
 from coconino.geometry.wkb import srid_of
 from coconino.native.arrow import RowFailure, arrow_call, from_numpy, pointer_to
-from coconino.native.call import Call, Span, fail, failure, is_present, is_set, problem, set_span, span_at, spans_at
+from coconino.native.bits import external_words
+from coconino.native.call import Call, Span, error_code, fail, failure, is_present, is_set, set_span, span_at, spans_at
 from coconino.native.callbacks import DONE, for_kernels
 from coconino.native.compiler import EntryPoint, immortal
 from coconino.native.kernel import row_kernel
@@ -30,35 +26,23 @@ from coconino.native.memory import address_of, integers, load_unordered, records
 from coconino.types import ArrayType, DataType, GeographyType, GeometryType, LongType
 
 POLE = 90 + 1e-9  # files often overshoot it by a rounding error
-_BEYOND_POLE = problem(
+_BEYOND_POLE = error_code(
     "a latitude is beyond 90 degrees: {y}. X must be the longitude and Y the latitude. Swap them with "
     "ST_FlipCoordinates, or get degrees with ST_Transform."
 )
 _SHAPES = (GeometryType(), GeographyType())
-_SLOTS, _SYMBOL = 1021, "coconino_passed_srids"
+_SLOTS = 1021
 _passed = immortal((ctypes.c_int64 * _SLOTS)())  # a hash table of `_key`s, in which a new one may replace an old one
-llvmlite.binding.add_symbol(_SYMBOL, ctypes.addressof(_passed))
-
-
-@intrinsic
-def _passed_address(typing: Any) -> Any:
-    """The table is linked by name, because an address would defeat the kernel cache."""
-
-    def generate(context: Any, builder: Any, *_: Any) -> Any:
-        word, module = ir.IntType(64), builder.module
-        table = module.globals.get(_SYMBOL) or ir.GlobalVariable(module, ir.ArrayType(word, _SLOTS), _SYMBOL)
-        return builder.ptrtoint(table, word)
-
-    return types.int64(), generate
+_passed_address = external_words("coconino_passed_srids", ctypes.addressof(_passed), _SLOTS)
 
 
 @inlined_kernel
 def _key(first: int, second: int) -> int:
-    """A second SRID of 0 asks whether the first is in degrees."""
+    """The table's key for a check. A second SRID of 0 stands for the check that the first is in degrees."""
     return first << 32 | second & 0xFFFFFFFF
 
 
-def _judge(first: int, second: int) -> None:
+def _check_srids(first: int, second: int) -> None:
     if second:
         refusals.require_same_system(first, second)
     else:
@@ -66,7 +50,7 @@ def _judge(first: int, second: int) -> None:
     _passed[_key(first, second) % _SLOTS] = _key(first, second)
 
 
-_judge_in_python = for_kernels("coconino_judge_srids", _judge)
+_check_srids_in_python = for_kernels("coconino_check_srids", _check_srids)
 
 
 @inlined_kernel
@@ -77,7 +61,7 @@ def _has_passed(first: int, second: int) -> bool:
 
 @kernel
 def _require(call: Call, first: int, second: int) -> None:
-    if not _has_passed(first, second) and _judge_in_python(address_of(call), first, second) != DONE:
+    if not _has_passed(first, second) and _check_srids_in_python(address_of(call), first, second) != DONE:
         fail(call, 0)
 
 
@@ -126,16 +110,19 @@ def check_on_globe(values: pa.Array) -> pa.Array:
     return ON_GLOBE(values, blame_row=True)
 
 
-def meeting_arguments(kinds: Sequence[DataType]) -> tuple[int, int]:
-    """A bit for each argument that is a shape, and one for each that is a list of them; 0 and 0 if no two meet."""
-    singles = sum(1 << place for place, kind in enumerate(kinds) if kind in _SHAPES)
+def meeting_arguments(data_types: Sequence[DataType]) -> tuple[int, int]:
+    """The arguments that must share a coordinate system, as two bit masks: single geometries, and lists of them.
+
+    Geographies count too. Both masks are 0 if there is no list and at most one geometry, so nothing to compare.
+    """
+    singles = sum(1 << position for position, data_type in enumerate(data_types) if data_type in _SHAPES)
     list_types = [ArrayType(shape) for shape in _SHAPES]
-    lists = sum(1 << place for place, kind in enumerate(kinds) if kind in list_types)
+    lists = sum(1 << position for position, data_type in enumerate(data_types) if data_type in list_types)
     return (singles, lists) if lists or singles.bit_count() > 1 else (0, 0)
 
 
 @inlined_kernel
-def _joined(call: Call, common: int, value: Span) -> int:
+def _merge_srid(call: Call, common: int, value: Span) -> int:
     srid = srid_of(call, value)
     require_same_system(call, common, srid)
     return common or srid
@@ -144,17 +131,17 @@ def _joined(call: Call, common: int, value: Span) -> int:
 @inlined_kernel
 def _common_srid(call: Call, singles: int, lists: int, row: int) -> int:
     """The first SRID other than 0 among a row's arguments, once all the others are known to agree with it."""
-    common, place = 0, 0
-    while (singles | lists) >> place:
-        column = call.columns[place]
-        if singles >> place & 1 and is_present(column, row):
-            common = _joined(call, common, span_at(column, row))
-        elif lists >> place & 1 and is_present(column, row):
+    common, position = 0, 0
+    while (singles | lists) >> position:
+        column = call.columns[position]
+        if singles >> position & 1 and is_present(column, row):
+            common = _merge_srid(call, common, span_at(column, row))
+        elif lists >> position & 1 and is_present(column, row):
             members = spans_at(column, row)
             for i in range(members.start, members.stop):
                 if is_present(members.column, i):
-                    common = _joined(call, common, span_at(members.column, i))
-        place += 1
+                    common = _merge_srid(call, common, span_at(members.column, i))
+        position += 1
     return common
 
 
@@ -204,10 +191,11 @@ def _list_common_srids(call: int, singles: int, lists: int) -> int:
     return fails(_list_rows, (records(Call, call)[0], singles, lists))
 
 
-def common_srids(kinds: Sequence[DataType], arrays: Sequence[pa.Array], rows: int) -> np.ndarray:
+def common_srids(data_types: Sequence[DataType], arrays: Sequence[pa.Array], rows: int) -> np.ndarray:
     """`check_rows` for a batch, with the SRID that each row's arguments share. Raises RowFailure."""
-    srids, (singles, lists) = np.zeros(rows, np.int64), meeting_arguments(kinds)
-    with arrow_call(kinds, arrays, rows) as call:
+    srids = np.zeros(rows, np.int64)
+    (singles, lists) = meeting_arguments(data_types)
+    with arrow_call(data_types, arrays, rows) as call:
         call.results = pointer_to(srids)
         if _list_common_srids(ctypes.addressof(call), singles, lists):
             raise RowFailure(call.row, failure(call))

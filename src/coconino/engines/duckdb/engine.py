@@ -10,9 +10,9 @@ from typing import Any
 import duckdb
 from sqlglot import exp
 
-from coconino.engines.duckdb.bridge.capi import disconnect, open_database
 from coconino.engines.duckdb.bridge.gathering import require_gathering
 from coconino.engines.duckdb.bridge.registry import Registry
+from coconino.engines.duckdb.bridge.static_extension import disconnect, open_database
 from coconino.engines.duckdb.dialect import Translation, translate
 from coconino.engines.duckdb.errors import our_errors
 from coconino.engines.duckdb.interrupts import Activities

@@ -18,7 +18,7 @@ from coconino.formats.prefetch import one_ahead
 from coconino.formats.writing.job import Job, named_column
 from coconino.formats.writing.parts import Rows
 from coconino.formats.writing.statistics import Findings, Survey, crs_of
-from coconino.geometry.wkb import HAS_M, HAS_Z, KIND, TYPE_NAMES
+from coconino.geometry.wkb import HAS_M, HAS_Z, TYPE_MASK, TYPE_NAMES
 from coconino.native.arrow import from_numpy
 
 _CRS, _COVERING, _COVERING_MODE = "geoparquet.crs", "geoparquet.covering", "geoparquet.covering.mode"
@@ -108,7 +108,7 @@ class _Geometries(Survey):
         return wkb
 
     def description(self, job: Job) -> GeoColumn:
-        kinds = tuple(TYPE_NAMES[(word & KIND) - 1] + " Z" * bool(word & HAS_Z) for word in sorted(self.words))
+        kinds = tuple(TYPE_NAMES[(word & TYPE_MASK) - 1] + " Z" * bool(word & HAS_Z) for word in sorted(self.words))
         bounds, key = (*self._low, *self._high), _crs_key(job, self.name)
         return GeoColumn(
             # The list cannot name M. An empty one means that the types are not known.

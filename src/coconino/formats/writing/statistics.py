@@ -13,7 +13,7 @@ from coconino.crs.options import Provider
 from coconino.errors import ExecutionError, GeometryError
 from coconino.formats.nested import Place, converted_at, place_name
 from coconino.geometry.codecs.export import Export, export_rows
-from coconino.geometry.wkb import DIMENSIONS, KIND, TYPE_NAMES
+from coconino.geometry.wkb import DIMENSIONS, TYPE_MASK, TYPE_NAMES
 from coconino.native.arrow import arrow_call, pointer_to
 from coconino.native.call import failure
 from coconino.spatial.kernel_calls import kernel_of
@@ -60,7 +60,7 @@ class Survey:
 
     @property
     def kinds(self) -> list[str]:
-        return [TYPE_NAMES[kind - 1] for kind in sorted({word & KIND for word in self.words.copy()})]
+        return [TYPE_NAMES[kind - 1] for kind in sorted({word & TYPE_MASK for word in self.words.copy()})]
 
     @property
     def dimensions(self) -> set[int]:

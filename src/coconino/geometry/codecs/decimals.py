@@ -1,7 +1,11 @@
 """Doubles to decimal digits and back, exactly.
 
-The shortest digits come from Giulietti's Schubfach method, and the nearest double from Eisel and Lemire's.
-Both multiply by a power of ten that is rounded up to 128 bits.
+The shortest digits come from Giulietti's Schubfach method, and the nearest double from the Eisel-Lemire method. Both
+multiply by a power of ten that is rounded up to 128 bits. Subnormal numbers, and those too near to halfway between two
+doubles, are read by C's `strtod`.
+
+Each `write_` function takes a finite number and an address with room for LONGEST_NUMBER bytes, and returns the address
+after the text. These loops run for every ordinate, so they add comparisons to numbers where others would branch.
 """
 
 import math
@@ -89,7 +93,7 @@ def _digit_count(digits: int) -> int:
 
 @inlined_kernel
 def _write_last_digits(address: int, digits: int, count: int) -> int:
-    """Returns the digits before those."""
+    """Write the last `count` digits of a number, with leading zeros, and return the number without them."""
     while count > 1:
         rest, count = quotient(digits, 100), count - 2
         copy_bytes(address + count, _PAIRS() + 2 * (digits - 100 * rest), 2)
@@ -102,7 +106,7 @@ def _write_last_digits(address: int, digits: int, count: int) -> int:
 
 @kernel
 def write_decimal(address: int, digits: int, exponent: int) -> int:
-    """Write digits * 10 ** exponent in full. Here and below, the result is the address after the text."""
+    """Write `digits * 10 ** exponent` with no exponent."""
     octets(address)[0] = MINUS
     address, digits = address + (digits < 0), abs(digits)
     whole = _digit_count(digits)
@@ -110,7 +114,8 @@ def write_decimal(address: int, digits: int, exponent: int) -> int:
     if exponent < 0:
         whole = whole + exponent if whole + exponent > 0 else 1
         octets(address)[whole] = DOT
-        digits, end = _write_last_digits(address + whole + 1, digits, -exponent), address + whole + 1 - exponent
+        digits = _write_last_digits(address + whole + 1, digits, -exponent)
+        end = address + whole + 1 - exponent
     else:
         _write_last_digits(address + whole, 0, exponent)
     _write_last_digits(address, digits, whole)
@@ -119,6 +124,10 @@ def write_decimal(address: int, digits: int, exponent: int) -> int:
 
 @inlined_kernel
 def _write_sign(address: int, value: float) -> tuple[int, int, int]:
+    """Write a minus sign if one is needed.
+
+    Returns the address after it, and the shortest digits with their exponent.
+    """
     octets(address)[0] = MINUS
     digits, exponent = _shortest(bits_of(abs(value))) if value else (0, 0)
     return address + (bits_of(value) < 0), digits, exponent

@@ -1,9 +1,17 @@
-"""Read a GeoJSON geometry (RFC 7946), with M as a fourth number. Positions shorter than the longest end in NaN."""
+"""Read a GeoJSON geometry (RFC 7946), or that of one Feature, without recursion.
+
+An object's members may come in any order, and unknown ones are skipped. A third number is Z and a fourth is M, and
+positions shorter than the longest are filled with NaN. Empty coordinates give an empty geometry. The SRID is 0. A
+FeatureCollection, an unclosed ring and a line of one point are errors.
+"""
 
 import math
 
+from coconino.geometry.codecs.decimals import PLUS
 from coconino.geometry.codecs.lexer import (
     COMMA,
+    LOWER_CASE,
+    SPARE_BYTES,
     Cursor,
     accept,
     continues,
@@ -18,16 +26,16 @@ from coconino.geometry.codecs.lexer import (
 )
 from coconino.geometry.codecs.text_writer import JSON_NAMES, NAME_SIZE
 from coconino.geometry.codecs.wkb_reader import MAX_NESTING, TOO_DEEP
-from coconino.geometry.shape import workspace
+from coconino.geometry.prepared import workspace
 from coconino.geometry.wkb import (
     COLLECTION,
     DIMENSIONS,
     HAS_Z,
-    KIND,
     LINE,
     MULTIPOINT,
     POINT,
     POLYGON,
+    TYPE_MASK,
     TYPE_NAMES,
     emit_copy,
     vertex_size,
@@ -35,18 +43,25 @@ from coconino.geometry.wkb import (
     write_header,
 )
 from coconino.native.bits import c_string
-from coconino.native.call import Call, Span, fail, problem, reserve
+from coconino.native.call import Call, Span, error_code, fail, reserve
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import Record, doubles, integers, local, octets, stack_words, uint32s
 
 _OPEN_ARRAY, _CLOSE_ARRAY, _OPEN_OBJECT, _CLOSE_OBJECT, _QUOTE, _ESCAPE, _COLON = b'[]{}"\\:'
+_DIMENSIONS_BY_WIDTH = (0, 0, 0, HAS_Z, DIMENSIONS)
+_NINE, _A, _Z = b"9az"
+_TO_CLOSER = 2  # in ASCII, from "[" to "]" and from "{" to "}"
 _BYTES_PER_CHARACTER = 13  # at most: "[]," in a MultiPoint with Z and M takes 37 bytes
 _CLOSER_WORDS, _LEVEL_WORDS = 128, 2 * MAX_NESTING
-_NOT_JSON = problem("the text is not valid JSON: it goes wrong at byte {x}.")
-_NO_TYPE = problem(f'a GeoJSON geometry is an object whose "type" is one of {", ".join(TYPE_NAMES)}.')
-_MANY_FEATURES = problem("a FeatureCollection is not one geometry. Explode its features, and read each.")
-_NO_PARTS = problem('the GeoJSON "coordinates" or "geometries" are missing, or are not the arrays that the type needs.')
-_MISFIT = problem("the coordinates do not fit the type at byte {x}: each position must be two, three or four numbers.")
+_NOT_JSON = error_code("the text is not valid JSON: it goes wrong at byte {x}.")
+_NO_TYPE = error_code(f'a GeoJSON geometry is an object whose "type" is one of {", ".join(TYPE_NAMES)}.')
+_MANY_FEATURES = error_code("a FeatureCollection is not one geometry. Explode its features, and read each.")
+_NO_PARTS = error_code(
+    'the GeoJSON "coordinates" or "geometries" are missing, or are not the arrays that the type needs.'
+)
+_MISFIT = error_code(
+    "the coordinates do not fit the type at byte {x}: each position must be two, three or four numbers."
+)
 
 
 class _Members(Record):
@@ -88,7 +103,7 @@ def _skip_word(call: Call, cursor: Cursor) -> None:
     position = cursor.position
     while position < cursor.end:
         character = octets(position)[0] + 0
-        if not (((43 <= character <= 57) & (character != COMMA)) or 97 <= character | 32 <= 122):
+        if not (((PLUS <= character <= _NINE) & (character != COMMA)) or _A <= character | LOWER_CASE <= _Z):
             break
         position += 1
     if position == cursor.position:
@@ -108,8 +123,8 @@ def _skip_value(call: Call, cursor: Cursor) -> None:
         else:
             if depth == 8 * _CLOSER_WORDS:
                 fail(call, TOO_DEEP)
-            cursor.position, closers[depth] = cursor.position + 1, character + 2
-            if not accept(cursor, character + 2):
+            cursor.position, closers[depth] = cursor.position + 1, character + _TO_CLOSER
+            if not accept(cursor, character + _TO_CLOSER):
                 depth += 1
                 if character == _OPEN_OBJECT:
                     _skip_key(call, cursor)
@@ -161,7 +176,7 @@ def _find_members(call: Call, cursor: Cursor, members: _Members) -> None:
 
 @kernel
 def _opens(call: Call, cursor: Cursor) -> bool:
-    """Move into an array, or past it if it is empty, and say whether it was the first."""
+    """Move into an array and return true, or past an empty one and return false."""
     if not accept(cursor, _OPEN_ARRAY):
         refuse(call, cursor, _MISFIT)
     return not accept(cursor, _CLOSE_ARRAY)
@@ -192,9 +207,9 @@ def _read_position(call: Call, cursor: Cursor, size: int) -> None:
 @kernel
 def _read_single(call: Call, cursor: Cursor, word: int) -> None:
     cursor.output = write_header(cursor.output, word, 0)
-    if word & KIND == POLYGON:
+    if word & TYPE_MASK == POLYGON:
         read_rings(call, cursor, vertex_size(word), _opens, _read_position)
-    elif word & KIND == LINE:
+    elif word & TYPE_MASK == LINE:
         read_path(call, cursor, LINE, vertex_size(word), _opens, _read_position)
     elif _opens(call, cursor):
         _read_numbers(call, cursor, vertex_size(word))
@@ -204,16 +219,16 @@ def _read_single(call: Call, cursor: Cursor, word: int) -> None:
 
 @inlined_kernel
 def _go_to_parts(call: Call, cursor: Cursor, members: _Members) -> int:
-    """Returns the geometry's kind."""
-    kind = POINT
-    while not _is_string(members.type, JSON_NAMES() + NAME_SIZE * kind):
-        if kind == COLLECTION:
+    """Move to the array of a geometry's coordinates or members, and return its geometry type."""
+    geometry_type = POINT
+    while not _is_string(members.type, JSON_NAMES() + NAME_SIZE * geometry_type):
+        if geometry_type == COLLECTION:
             fail(call, _MANY_FEATURES if _is_string(members.type, c_string("FeatureCollection")) else _NO_TYPE)
-        kind += 1
-    cursor.position = members.geometries if kind == COLLECTION else members.coordinates
+        geometry_type += 1
+    cursor.position = members.geometries if geometry_type == COLLECTION else members.coordinates
     if cursor.position == 0 or peek(cursor) != _OPEN_ARRAY:
         fail(call, _NO_PARTS)
-    return kind
+    return geometry_type
 
 
 @kernel
@@ -221,21 +236,21 @@ def _read_geometry(call: Call, cursor: Cursor, outermost: _Members, dimensions: 
     # For each open collection, the address of its count and the end of its object.
     levels, top, members = integers(stack_words(_LEVEL_WORDS)), 0, outermost
     while True:
-        kind = _go_to_parts(call, cursor, members)
-        if kind <= POLYGON:
-            _read_single(call, cursor, kind | dimensions)
+        geometry_type = _go_to_parts(call, cursor, members)
+        if geometry_type <= POLYGON:
+            _read_single(call, cursor, geometry_type | dimensions)
         else:
             if top == _LEVEL_WORDS:
                 fail(call, TOO_DEEP)
             more = _opens(call, cursor)
-            count = write_header(cursor.output, kind | dimensions if more else kind, 0)
+            count = write_header(cursor.output, geometry_type | dimensions if more else geometry_type, 0)
             cursor.output = write_count(count, 0)
-            if more and kind == COLLECTION:
+            if more and geometry_type == COLLECTION:
                 levels[top], levels[top + 1], top, members = count, members.end, top + 2, local(_Members)
                 _find_members(call, cursor, members)
                 continue
             while more:
-                _read_single(call, cursor, (kind - MULTIPOINT + POINT) | dimensions)
+                _read_single(call, cursor, (geometry_type - MULTIPOINT + POINT) | dimensions)
                 uint32s(count)[0] += 1
                 more = continues(call, cursor)
         cursor.position = members.end
@@ -251,7 +266,7 @@ def _read_geometry(call: Call, cursor: Cursor, outermost: _Members, dimensions: 
 
 @inlined_kernel
 def read_geojson(call: Call, text: Span) -> Span | None:
-    """None for a Feature without a geometry."""
+    """The geometry, or None for a Feature without one."""
     cursor, members = start_cursor(local(Cursor), text), local(_Members)
     cursor.closer, cursor.no_closer = _CLOSE_ARRAY, _MISFIT
     _find_members(call, cursor, members)
@@ -262,9 +277,10 @@ def read_geojson(call: Call, text: Span) -> Span | None:
             return None
         cursor.position = members.geometry
         _find_members(call, cursor, members)
-    start, width = reserve(call, workspace(call).scratch, _BYTES_PER_CHARACTER * text.length + 64), 0
+    start = reserve(call, workspace(call).scratch, _BYTES_PER_CHARACTER * text.length + SPARE_BYTES)
+    width = 0
     cursor.widest = 2
     while width < cursor.widest:  # a second time if there turns out to be a Z
         cursor.output, width = start, cursor.widest
-        _read_geometry(call, cursor, members, 0 if width == 2 else HAS_Z if width == 3 else DIMENSIONS)
+        _read_geometry(call, cursor, members, _DIMENSIONS_BY_WIDTH[width])
     return emit_copy(call, start, cursor.output)

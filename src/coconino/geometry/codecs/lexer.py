@@ -5,13 +5,20 @@ from collections.abc import Callable
 
 from coconino.geometry.codecs.decimals import MINUS, PLUS, read_number
 from coconino.geometry.codecs.wkb_reader import HOLE_WITHOUT_SHELL, check_path
-from coconino.geometry.wkb import POLYGON, write_count
+from coconino.geometry.wkb import (
+    COUNT_BYTES,
+    POLYGON,
+    write_count,
+)
 from coconino.native.bits import c_string
 from coconino.native.call import Call, Span, fail
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import Record, doubles, octets
 
 END = -1
+_UPPER_CASE = 0xDF  # the mask that makes an ASCII letter a capital
+LOWER_CASE = 0x20  # the bit that makes it a small one
+SPARE_BYTES = 64  # of room for a result, beyond what the text's length calls for
 SPACE, COMMA = b" ,"
 _LEFT_OVERS = tuple(b",)]}")
 _BLANKS = sum(1 << blank for blank in b" \t\n\r")
@@ -23,7 +30,7 @@ class Cursor(Record):
     end: int
     output: int  # where the geometry being read continues
     closer: int  # the character that ends a list
-    no_closer: int  # the problem if a list neither ends nor goes on
+    no_closer: int  # the error code if a list neither ends nor goes on
     widest: int  # the most ordinates in a position so far
 
 
@@ -55,6 +62,7 @@ def peek(cursor: Cursor) -> int:
 
 @inlined_kernel
 def accept(cursor: Cursor, character: int) -> bool:
+    """Move past blanks and then `character`, if that comes next, and return whether it did."""
     found = peek(cursor) == character
     cursor.position += found
     return found
@@ -70,10 +78,10 @@ def is_exhausted(cursor: Cursor) -> bool:
 
 @kernel
 def accept_letters(cursor: Cursor, letters: int) -> bool:
-    """Move past a C string of capitals, if it is right here in either case."""
+    """Move past the C string `letters`, which is in capitals, if it is at the cursor in either case."""
     position = cursor.position
     while octets(letters)[0]:
-        if position == cursor.end or octets(position)[0] & 0xDF != octets(letters)[0]:
+        if position == cursor.end or octets(position)[0] & _UPPER_CASE != octets(letters)[0]:
             return False
         position, letters = position + 1, letters + 1
     cursor.position = position
@@ -82,14 +90,14 @@ def accept_letters(cursor: Cursor, letters: int) -> bool:
 
 @kernel
 def refuse(call: Call, cursor: Cursor, code: int) -> None:
-    """Fail with a problem whose {x} is the cursor's place, counted from 1."""
+    """Fail with an error whose {x} is the cursor's position, counted from 1."""
     call.x = cursor.position - cursor.start + 1.0
     fail(call, code)
 
 
 @inlined_kernel
 def continues(call: Call, cursor: Cursor) -> bool:
-    """Move past a comma or the end of a list, and say whether it was the first."""
+    """Move past a comma and return true, or past the end of a list and return false."""
     character = peek(cursor)
     if character != COMMA and character != cursor.closer:
         refuse(call, cursor, cursor.no_closer)
@@ -111,7 +119,7 @@ def _read_special(call: Call, cursor: Cursor, code: int) -> float:
 
 @inlined_kernel
 def read_ordinate(call: Call, cursor: Cursor, code: int) -> float:
-    """A number, NaN or infinity. Anything else is the problem `code`."""
+    """Read a number, NaN or infinity. Anything else is the error `code`."""
     peek(cursor)
     value, after = read_number(cursor.position, cursor.end)
     if after == 0:
@@ -128,27 +136,29 @@ def write_empty_point(cursor: Cursor, size: int) -> None:
 
 
 @kernel
-def read_path(call: Call, cursor: Cursor, kind: int, size: int, opens: Opens, read_position: ReadPosition) -> int:
-    """A line or, if `kind` is POLYGON, a ring. Returns how many vertices it has."""
+def read_path(
+    call: Call, cursor: Cursor, geometry_type: int, size: int, opens: Opens, read_position: ReadPosition
+) -> int:
+    """A line or, if `geometry_type` is POLYGON, a ring. Returns how many vertices it has."""
     start, count, more = cursor.output, 0, opens(call, cursor)
-    cursor.output += 4
+    cursor.output += COUNT_BYTES
     while more:
         read_position(call, cursor, size)
         count, more = count + 1, continues(call, cursor)
-    check_path(call, kind, write_count(start, count), count, size)
+    check_path(call, geometry_type, write_count(start, count), count, size)
     return count
 
 
 @inlined_kernel
 def read_rings(call: Call, cursor: Cursor, size: int, opens: Opens, read_position: ReadPosition) -> None:
     start, seen, kept, more = cursor.output, 0, 0, opens(call, cursor)
-    cursor.output += 4
+    cursor.output += COUNT_BYTES
     while more:
         if read_path(call, cursor, POLYGON, size, opens, read_position):
             if seen and not kept:
                 fail(call, HOLE_WITHOUT_SHELL)
             kept += 1
         else:
-            cursor.output -= 4  # as in WKB, an empty ring is dropped
+            cursor.output -= COUNT_BYTES  # as in WKB, an empty ring is dropped
         seen, more = seen + 1, continues(call, cursor)
     write_count(start, kept)

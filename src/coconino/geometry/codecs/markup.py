@@ -1,4 +1,7 @@
-"""Read and write the geometry elements of GML and KML, which share most of their names."""
+"""Read and write the geometry elements of GML and KML, which share most of their names.
+
+Namespaces are ignored, axes are never swapped, and a DOCTYPE is an error. The writers give Z, but not M or the SRID.
+"""
 
 import math
 import re
@@ -8,14 +11,14 @@ from typing import TYPE_CHECKING, NoReturn
 import shapely
 
 from coconino.errors import GeometryError, shorten
-from coconino.geometry.codecs.nested_lists import Outline, check_depth, numbers
+from coconino.geometry.codecs.nested_lists import NestedGeometry, check_depth, numbers
 from coconino.geometry.codecs.number_text import double_text
 from coconino.geometry.wkb import COLLECTION, LINE, MULTILINE, MULTIPOINT, MULTIPOLYGON, POINT, POLYGON
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
-_KINDS = {
+_GEOMETRY_TYPES = {
     "Point": POINT,
     "LineString": LINE,
     "LinearRing": LINE,
@@ -38,7 +41,7 @@ def _refuse_doctype(*_: object) -> NoReturn:
 
 
 def _parse(text: str) -> "Element":
-    """Prefixes are dropped, not resolved, because a fragment seldom declares them."""
+    """Parse XML. Namespace prefixes are dropped, not resolved, because a fragment seldom declares them."""
     from xml.etree.ElementTree import TreeBuilder
     from xml.parsers import expat
 
@@ -68,7 +71,8 @@ def _positions(element: "Element", width: str) -> Iterator[list[float]]:
         elif child.tag == "pos" and text:
             yield numbers(text.split())
         elif child.tag == "posList":
-            ordinates, step = numbers(text.split()), child.get("srsDimension", width)
+            ordinates = numbers(text.split())
+            step = child.get("srsDimension", width)
             if step not in ("2", "3") or len(ordinates) % int(step):
                 raise GeometryError("a posList must hold whole positions, and its srsDimension must be 2 or 3.")
             yield from (ordinates[start : start + int(step)] for start in range(0, len(ordinates), int(step)))
@@ -81,46 +85,49 @@ def _rings(polygon: "Element", tags: tuple[str, ...], width: str) -> list[list[l
     return [list(_positions(ring, ring.get("srsDimension", width))) for ring in rings]
 
 
-def _box(corners: list[list[float]]) -> Outline:
+def _box(corners: list[list[float]]) -> NestedGeometry:
     if [len(corner) for corner in corners] != [2, 2]:
         raise GeometryError("a Box needs two corners, of two numbers each.")
     (west, south), (east, north) = corners
-    return Outline(POLYGON, [[(west, south), (west, north), (east, north), (east, south), (west, south)]])
+    return NestedGeometry(POLYGON, [[(west, south), (west, north), (east, north), (east, south), (west, south)]])
 
 
-def _outline(element: "Element", depth: int, width: str, is_kml: bool) -> Outline:
+def _read_element(element: "Element", depth: int, width: str, is_kml: bool) -> NestedGeometry:
     check_depth(depth)
     if element.tag == "Box":
         return _box(list(_positions(element, width)))
-    kind, width = _KINDS.get(element.tag), element.get("srsDimension", width)
-    if kind is None:
-        raise GeometryError(f"<{shorten(element.tag, 40)}> is not a geometry. Pass one of {', '.join(_KINDS)}.")
-    if kind < POLYGON:
-        return Outline(kind, list(_positions(element, width)))
+    geometry_type = _GEOMETRY_TYPES.get(element.tag)
+    width = element.get("srsDimension", width)
+    if geometry_type is None:
+        raise GeometryError(
+            f"<{shorten(element.tag, 40)}> is not a geometry. Pass one of {', '.join(_GEOMETRY_TYPES)}."
+        )
+    if geometry_type < POLYGON:
+        return NestedGeometry(geometry_type, list(_positions(element, width)))
     children = [child for child in element if child.tag not in _NOT_MEMBERS]
-    if kind == POLYGON:
+    if geometry_type == POLYGON:
         shells = _rings(element, _SHELLS, width)
         if children and len(shells) != 1:
             raise GeometryError(f"a polygon needs one ring in <outerBoundaryIs>, and this has {len(shells)}.")
-        return Outline(kind, shells + _rings(element, _HOLES, width))
+        return NestedGeometry(geometry_type, shells + _rings(element, _HOLES, width))
     unwrapped = [each for child in children for each in (child if "Member" in child.tag else [child])]
-    members = [_outline(each, depth + 1, width, is_kml) for each in unwrapped]
+    members = [_read_element(each, depth + 1, width, is_kml) for each in unwrapped]
     if is_kml and len(members) == 1:
         return members[0]
-    if is_kml and len({each.kind for each in members}) == 1 and members[0].kind <= POLYGON:
-        kind = members[0].kind - POINT + MULTIPOINT  # KML has one name for every collection
-    return Outline(kind, members)
+    if is_kml and len({each.geometry_type for each in members}) == 1 and members[0].geometry_type <= POLYGON:
+        geometry_type = members[0].geometry_type - POINT + MULTIPOINT  # KML has one name for every collection
+    return NestedGeometry(geometry_type, members)
 
 
-def read_gml(text: str) -> tuple[Outline, int]:
+def read_gml(text: str) -> tuple[NestedGeometry, int]:
     """The geometry and its SRID."""
     root = _parse(text)
     code = _EPSG.fullmatch(root.get("srsName", "")[:200])
-    return _outline(root, 0, "2", is_kml=False), int(code[1]) if code else 0
+    return _read_element(root, 0, "2", is_kml=False), int(code[1]) if code else 0
 
 
-def read_kml(text: str) -> Outline:
-    return _outline(_parse(text), 0, "2", is_kml=True)
+def read_kml(text: str) -> NestedGeometry:
+    return _read_element(_parse(text), 0, "2", is_kml=True)
 
 
 def _element(tag: str, lines: list[str], is_kml: bool) -> list[str]:
@@ -133,15 +140,15 @@ def _lines(geometry: shapely.Geometry, is_kml: bool) -> list[str]:
     if tag == "Polygon":
         content = [
             line
-            for place, ring in enumerate(shapely.get_rings(geometry))
-            for line in _element((_HOLES if place else _SHELLS)[0], _lines(ring, is_kml), is_kml)
+            for number, ring in enumerate(shapely.get_rings(geometry))
+            for line in _element((_HOLES if number else _SHELLS)[0], _lines(ring, is_kml), is_kml)
         ]
-    elif _KINDS.get(tag, COLLECTION) > POLYGON:
+    elif _GEOMETRY_TYPES.get(tag, COLLECTION) > POLYGON:
         members = [_lines(member, is_kml) for member in geometry.geoms]
         if not is_kml:
             members = [_element(_GML_MEMBERS.get(tag, "geometryMember"), member, is_kml) for member in members]
         content = [line for member in members for line in member]
-        tag = "MultiGeometry" if is_kml or tag not in _KINDS else tag
+        tag = "MultiGeometry" if is_kml or tag not in _GEOMETRY_TYPES else tag
     else:
         vertices = shapely.get_coordinates(geometry, include_z=True).tolist()
         text = " ".join(",".join(map(double_text, each[:2] if math.isnan(each[2]) else each)) for each in vertices)

@@ -13,10 +13,10 @@ from coconino.geometry.wkb import DIMENSIONS, HAS_Z, POINT, POLYGON
 _FLAGS = {2: 0, 3: HAS_Z, 4: DIMENSIONS}
 
 
-class Outline(NamedTuple):
-    """A geometry before any checks. `parts` holds positions (one at most, for a point), rings or Outlines."""
+class NestedGeometry(NamedTuple):
+    """A geometry before any checks. `parts` holds positions (one at most, for a point), rings or member geometries."""
 
-    kind: int
+    geometry_type: int
     parts: Sequence[Any]
 
 
@@ -35,10 +35,10 @@ def numbers(fields: Iterable[str]) -> list[float]:
     return [number(field) for field in fields]
 
 
-def _paths(outline: Outline) -> Iterable[Sequence[Sequence[float]]]:
-    if outline.kind > POLYGON:
-        return chain.from_iterable(map(_paths, outline.parts))
-    return outline.parts if outline.kind == POLYGON else (outline.parts,)
+def _paths(geometry: NestedGeometry) -> Iterable[Sequence[Sequence[float]]]:
+    if geometry.geometry_type > POLYGON:
+        return chain.from_iterable(map(_paths, geometry.parts))
+    return geometry.parts if geometry.geometry_type == POLYGON else (geometry.parts,)
 
 
 def _ordinates(positions: Sequence[Sequence[float]], width: int) -> bytes:
@@ -48,27 +48,27 @@ def _ordinates(positions: Sequence[Sequence[float]], width: int) -> bytes:
     return struct.pack(f"<{len(flat)}d", *flat)
 
 
-def _encode(outline: Outline, width: int) -> bytes:
-    kind, parts = outline
-    header = struct.pack("<BI", 1, kind | _FLAGS[width])
-    if kind == POINT:
+def _encode(geometry: NestedGeometry, width: int) -> bytes:
+    geometry_type, parts = geometry
+    header = struct.pack("<BI", 1, geometry_type | _FLAGS[width])
+    if geometry_type == POINT:
         if len(parts) > 1:
             raise GeometryError(f"a point has {len(parts)} positions. It needs one.")
         return header + _ordinates(parts or [(math.nan,)], width)
     header += struct.pack("<I", len(parts))
-    if kind > POLYGON:
+    if geometry_type > POLYGON:
         return header + b"".join(_encode(member, width) for member in parts)
-    if kind == POLYGON:
+    if geometry_type == POLYGON:
         return header + b"".join(struct.pack("<I", len(ring)) + _ordinates(ring, width) for ring in parts)
     return header + _ordinates(parts, width)
 
 
-def encode(outline: Outline) -> bytes:
+def encode(geometry: NestedGeometry) -> bytes:
     """WKB that has still to be validated. Positions shorter than the longest are filled with NaN."""
     try:
-        widths = set(map(len, chain.from_iterable(_paths(outline))))
-        if widths <= _FLAGS.keys() and all(isinstance(path, list) for path in _paths(outline)):
-            return _encode(outline, max(widths, default=2))
+        widths = set(map(len, chain.from_iterable(_paths(geometry))))
+        if widths <= _FLAGS.keys() and all(isinstance(path, list) for path in _paths(geometry)):
+            return _encode(geometry, max(widths, default=2))
     except (TypeError, struct.error):
         pass
     raise GeometryError("the coordinates do not fit the type: each position must be two, three or four numbers.")

@@ -7,9 +7,11 @@ import numpy as np
 
 
 def double_text(value: float) -> str:
-    """As Java writes a double."""
-    if not math.isfinite(value):
-        return "NaN" if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+    """A double as Java's `Double.toString` writes it."""
+    if math.isnan(value):
+        return "NaN"
+    if math.isinf(value):
+        return "Infinity" if value > 0 else "-Infinity"
     if value == 0 or 1e-3 <= abs(value) < 1e7:
         return repr(float(value))
     if abs(value) == 5e-324:  # Java gives the least double two digits
@@ -18,5 +20,6 @@ def double_text(value: float) -> str:
 
 
 def box_text(ordinates: Sequence[float]) -> str:
-    half, numbers = len(ordinates) // 2, [double_text(each) for each in ordinates]
+    half = len(ordinates) // 2
+    numbers = [double_text(each) for each in ordinates]
     return f"{'BOX' if half == 2 else 'BOX3D'}({' '.join(numbers[:half])}, {' '.join(numbers[half:])})"

@@ -1,26 +1,33 @@
-"""Check WKB from outside, and bring it into the one form that kernels read.
+"""Validate WKB from outside, and bring it into the canonical form that kernels read.
 
-OGC, ISO and extended WKB are accepted in either byte order. Most values are already in our form and are not copied.
+OGC, ISO and extended WKB are accepted in either byte order. The canonical form is little-endian EWKB without empty
+rings. Most values are in that form already, and are not copied.
+
+Errors: bytes that are missing or left over, curves, a member of the wrong type, a line of one point, a ring that is
+open or has under 3 points, a hole without a shell, and collections nested over 100 deep. Topology is not checked.
 """
 
 from coconino.geometry.wkb import (
     COLLECTION,
+    COUNT_BYTES,
     HAS_M,
     HAS_SRID,
     HAS_Z,
-    KIND,
     LINE,
     MULTIPOINT,
     POINT,
     POLYGON,
+    PREFIX_BYTES,
     TRUNCATED,
+    TYPE_MASK,
+    XY_BYTES,
     is_plain_point,
     up_to,
     vertex_size,
     write_count,
     write_header,
 )
-from coconino.native.call import Call, Span, emit, fail, problem
+from coconino.native.call import Call, Span, emit, error_code, fail
 from coconino.native.kernel import row_kernel
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import Record, doubles, integers, local, octets, stack_words, uint32s
@@ -29,16 +36,17 @@ from coconino.types import BinaryType, GeometryType
 MAX_NESTING = 100  # GEOS recurses into collections, on the engine's stack
 
 _LEVELS = MAX_NESTING + 1
+_BEFORE_SHELL = PREFIX_BYTES + COUNT_BYTES  # the bytes before a polygon's first vertex
 
-BAD_BYTE_ORDER = problem("the bytes are not WKB: a geometry starts with byte 0 or 1, not {x}.")
-BAD_TYPE = problem("WKB type {x} is not a point, line, polygon or collection of them. Curves are not supported.")
-BAD_MEMBER = problem("a MULTI geometry of WKB type {x} holds a member of type {y}.")
-TOO_DEEP = problem(f"collections are nested more than {MAX_NESTING} deep.")
-LEFT_OVER = problem("the WKB is damaged: {x} bytes are left over after the geometry.")
-ONE_POINT_LINE = problem("a line has only one point. It needs two, or none.")
-SHORT_RING = problem("a ring has only {x} points. It needs at least 3, the last repeating the first.")
-OPEN_RING = problem("the ring that starts at ({x} {y}) is not closed. Repeat its first point as its last.")
-HOLE_WITHOUT_SHELL = problem("a polygon has a hole but an empty shell.")
+BAD_BYTE_ORDER = error_code("the bytes are not WKB: a geometry starts with byte 0 or 1, not {x}.")
+BAD_TYPE = error_code("WKB type {x} is not a point, line, polygon or collection of them. Curves are not supported.")
+BAD_MEMBER = error_code("a MULTI geometry of WKB type {x} holds a member of type {y}.")
+TOO_DEEP = error_code(f"collections are nested more than {MAX_NESTING} deep.")
+LEFT_OVER = error_code("the WKB is damaged: {x} bytes are left over after the geometry.")
+ONE_POINT_LINE = error_code("a line has only one point. It needs two, or none.")
+SHORT_RING = error_code("a ring has only {x} points. It needs at least 3, the last repeating the first.")
+OPEN_RING = error_code("the ring that starts at ({x} {y}) is not closed. Repeat its first point as its last.")
+HOLE_WITHOUT_SHELL = error_code("a polygon has a hole but an empty shell.")
 
 
 class _Reader(Record):
@@ -56,12 +64,12 @@ def _refuse(call: Call, code: int, x: float, y: float) -> None:
 
 @kernel
 def _number(call: Call, reader: _Reader) -> int:
-    if reader.end - reader.position < 4:
+    if reader.end - reader.position < COUNT_BYTES:
         fail(call, TRUNCATED)
     value = uint32s(reader.position)[0] + 0
     if reader.swap:
         value = (value >> 24) | (value >> 8 & 0xFF00) | (value << 8 & 0xFF0000) | (value << 24 & 0xFF000000)
-    reader.position += 4
+    reader.position += COUNT_BYTES
     return value
 
 
@@ -74,8 +82,8 @@ def _count(call: Call, reader: _Reader) -> int:
 
 
 @kernel
-def _path(call: Call, reader: _Reader, kind: int, stride: int) -> int:
-    count = 1 if kind == POINT else _count(call, reader)
+def _path(call: Call, reader: _Reader, geometry_type: int, stride: int) -> int:
+    count = 1 if geometry_type == POINT else _count(call, reader)
     start, size = reader.position, count * stride
     if size > reader.end - start:
         fail(call, TRUNCATED)
@@ -87,16 +95,16 @@ def _path(call: Call, reader: _Reader, kind: int, stride: int) -> int:
         reader.output += size
     elif reader.swap:
         return count  # the coordinates are checked once they have been turned round
-    check_path(call, kind, start, count, stride)
+    check_path(call, geometry_type, start, count, stride)
     return count
 
 
 @inlined_kernel
-def check_path(call: Call, kind: int, start: int, count: int, stride: int) -> None:
-    """Refuse vertices that make no line or, if `kind` is POLYGON, no ring."""
-    if kind == LINE and count == 1:
+def check_path(call: Call, geometry_type: int, start: int, count: int, stride: int) -> None:
+    """Refuse vertices that make no line or, if `geometry_type` is POLYGON, no ring."""
+    if geometry_type == LINE and count == 1:
         fail(call, ONE_POINT_LINE)
-    if kind == POLYGON and count:
+    if geometry_type == POLYGON and count:
         first, last = doubles(start), doubles(start + (count - 1) * stride)
         if first[0] != last[0] or first[1] != last[1]:
             _refuse(call, OPEN_RING, first[0], first[1])
@@ -106,7 +114,7 @@ def check_path(call: Call, kind: int, start: int, count: int, stride: int) -> No
 
 @kernel
 def _read(call: Call, reader: _Reader) -> bool:
-    """Check one whole value, copying it if there is an output. Returns whether it is in our form already."""
+    """Check one whole value, copying it if the reader has an output. Returns whether it is canonical already."""
     members_left, parents = integers(stack_words(_LEVELS)), integers(stack_words(_LEVELS))
     depth, canonical = 0, True
     members_left[0], parents[0] = 1, COLLECTION
@@ -122,32 +130,35 @@ def _read(call: Call, reader: _Reader) -> bool:
             _refuse(call, BAD_BYTE_ORDER, float(order), 0.0)
         reader.position, reader.swap = reader.position + 1, order - 1
         word = _number(call, reader)
-        iso, kind = (word & KIND) // 1000, (word & KIND) % 1000
-        if iso > 3 or kind < POINT or kind > COLLECTION:
-            _refuse(call, BAD_TYPE, float(word & KIND), 0.0)
-        if parents[depth] != COLLECTION and kind != parents[depth] - MULTIPOINT + POINT:
-            _refuse(call, BAD_MEMBER, float(parents[depth]), float(kind))
+        iso, geometry_type = (word & TYPE_MASK) // 1000, (word & TYPE_MASK) % 1000
+        if iso > 3 or geometry_type < POINT or geometry_type > COLLECTION:
+            _refuse(call, BAD_TYPE, float(word & TYPE_MASK), 0.0)
+        if parents[depth] != COLLECTION and geometry_type != parents[depth] - MULTIPOINT + POINT:
+            _refuse(call, BAD_MEMBER, float(parents[depth]), float(geometry_type))
         srid = _number(call, reader) if word & HAS_SRID else 0
         if depth:
             srid = 0
         canonical &= order == 1 and iso == 0 and (srid != 0) == (word & HAS_SRID != 0)
-        word = (word & ~KIND) | kind | (HAS_Z * (iso & 1)) | (HAS_M * (iso >> 1))
+        # ISO adds 1000 to the type for Z and 2000 for M, so the two bits of `iso` are the two flags.
+        word = (word & ~TYPE_MASK) | geometry_type | (HAS_Z * (iso & 1)) | (HAS_M * (iso >> 1))
         if reader.output:
             reader.output = write_header(reader.output, word, srid)
-        if kind > POLYGON:
+        if geometry_type > POLYGON:
             if depth == MAX_NESTING:
                 fail(call, TOO_DEEP)
             depth += 1
-            members_left[depth], parents[depth] = _count(call, reader), kind
+            members_left[depth], parents[depth] = _count(call, reader), geometry_type
             continue
-        start, kept, paths = reader.output, 0, _count(call, reader) if kind == POLYGON else 1
+        start = reader.output
+        kept = 0
+        paths = _count(call, reader) if geometry_type == POLYGON else 1
         for ring in range(paths):
-            if _path(call, reader, kind, vertex_size(word)) or kind != POLYGON:
+            if _path(call, reader, geometry_type, vertex_size(word)) or geometry_type != POLYGON:
                 if ring and not kept:
                     fail(call, HOLE_WITHOUT_SHELL)
                 kept += 1
             elif start:
-                reader.output -= 4
+                reader.output -= COUNT_BYTES
         if kept < paths:  # an empty ring is dropped, because GEOS can crash on one
             canonical = False
             if start:
@@ -172,14 +183,16 @@ def _validate_any(call: Call, wkb: Span) -> Span:
 
 @inlined_kernel
 def _is_plain_path(wkb: Span) -> bool:
-    """Whether it is a sound XY line, or polygon without holes, in our form and with no SRID."""
-    if wkb.length < 41 or octets(wkb.address)[0] != 1:
+    """Whether some WKB is a canonical XY line, or polygon without holes, with no SRID."""
+    if wkb.length < PREFIX_BYTES + 2 * XY_BYTES or octets(wkb.address)[0] != 1:
         return False
     words = uint32s(wkb.address + 1)
     if words[0] == LINE:
-        return wkb.length == 9 + 16 * words[1]
-    first, last = doubles(wkb.address + 13), doubles(wkb.address + wkb.length - 16)
-    is_one_ring = words[0] == POLYGON and words[1] == 1 and words[2] > 2 and wkb.length == 13 + 16 * words[2]
+        return wkb.length == PREFIX_BYTES + XY_BYTES * words[1]
+    first, last = doubles(wkb.address + _BEFORE_SHELL), doubles(wkb.address + wkb.length - XY_BYTES)
+    is_one_ring = (
+        words[0] == POLYGON and words[1] == 1 and words[2] > 2 and wkb.length == _BEFORE_SHELL + XY_BYTES * words[2]
+    )
     return is_one_ring and first[0] == last[0] and first[1] == last[1]
 
 

@@ -1,17 +1,23 @@
-"""Build geometries out of others: lines, collections and convex hulls."""
+"""Build geometries out of others: lines, collections and convex hulls.
+
+A result has the SRID of its first input, and each of Z and M that any input has. The convex hull is by Andrew's
+monotone chain with exact orientations. It leaves out collinear vertices, and those with a NaN.
+"""
 
 from coconino.geometry.codecs.wkb_reader import validated
 from coconino.geometry.predicates.orientation import orientation
+from coconino.geometry.prepared import workspace
 from coconino.geometry.rewriting import write_xyzm, xyzm_at
-from coconino.geometry.shape import workspace
 from coconino.geometry.wkb import (
     COLLECTION,
+    COUNT_BYTES,
     DIMENSIONS,
-    KIND,
     LINE,
     MULTIPOINT,
     POINT,
     POLYGON,
+    SRID_PREFIX_BYTES,
+    TYPE_MASK,
     Walk,
     count_vertices,
     header_size,
@@ -25,12 +31,12 @@ from coconino.geometry.wkb import (
     write_count,
     write_header,
 )
-from coconino.native.call import Call, Span, Spans, emit, fail, is_present, problem, reserve, span_at
+from coconino.native.call import Call, Span, Spans, emit, error_code, fail, is_present, reserve, span_at
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import Pointer, Record, copy_bytes, local, records, size_of
 
-NOT_A_LINE_PART = problem("only points, multipoints and lines can be joined into a line.")
-LONE_VERTEX = problem("a line needs at least two points, and there is only one.")
+NOT_A_LINE_PART = error_code("only points, multipoints and lines can be joined into a line.")
+LONE_VERTEX = error_code("a line needs at least two points, and there is only one.")
 
 
 @kernel
@@ -46,14 +52,15 @@ def line_through(call: Call, parts: Spans) -> Span:
     for i in range(parts.start, parts.stop):
         if is_present(parts.column, i):
             part = span_at(parts.column, i)
-            if type_word(call, part) & KIND not in (POINT, LINE, MULTIPOINT):
+            if type_word(call, part) & TYPE_MASK not in (POINT, LINE, MULTIPOINT):
                 fail(call, NOT_A_LINE_PART)
             word |= type_word(call, part) & DIMENSIONS
             count += count_vertices(call, part)
             srid, seen = srid if seen else srid_of(call, part), True
     if count == 1:
         fail(call, LONE_VERTEX)
-    room, walk = emit(call, 13 + count * vertex_size(word)), local(Walk)
+    room = emit(call, SRID_PREFIX_BYTES + count * vertex_size(word))
+    walk = local(Walk)
     end = write_count(write_header(room.address, word, srid), count)
     for i in range(parts.start, parts.stop):
         if is_present(parts.column, i):
@@ -68,7 +75,8 @@ def line_through(call: Call, parts: Spans) -> Span:
 def copy_with_srid(call: Call, value: Span, srid: int, address: int) -> int:
     """Write the value at `address` under another SRID, and return the address after it."""
     word = type_word(call, value)
-    body, size = write_header(address, word, srid), value.length - header_size(word)
+    body = write_header(address, word, srid)
+    size = value.length - header_size(word)
     copy_bytes(body, value.address + header_size(word), size)
     return body + size
 
@@ -76,22 +84,23 @@ def copy_with_srid(call: Call, value: Span, srid: int, address: int) -> int:
 @kernel
 def collection_of(call: Call, members: Spans) -> Span:
     """The members that are not NULL, as a MULTI geometry if they are singles of one type."""
-    count, size, kind, dimensions, srid, nests = 0, 13, COLLECTION, 0, 0, False
+    count, size, geometry_type, dimensions, srid, nests = 0, SRID_PREFIX_BYTES, COLLECTION, 0, 0, False
     for i in range(members.start, members.stop):
         if is_present(members.column, i):
             member = span_at(members.column, i)
             word = type_word(call, member)
-            multi = (word & KIND) - POINT + MULTIPOINT if word & KIND <= POLYGON else COLLECTION
-            nests |= word & KIND == COLLECTION  # which could go on until GEOS overflowed its stack
+            multi = (word & TYPE_MASK) - POINT + MULTIPOINT if word & TYPE_MASK <= POLYGON else COLLECTION
+            nests |= word & TYPE_MASK == COLLECTION  # which could go on until GEOS overflowed its stack
             if count == 0:
-                kind, srid = multi, srid_of(call, member)
-            elif kind != multi:
-                kind = COLLECTION
+                geometry_type, srid = multi, srid_of(call, member)
+            elif geometry_type != multi:
+                geometry_type = COLLECTION
             count, size, dimensions = count + 1, size + member.length, dimensions | (word & DIMENSIONS)
     room = emit(call, size)
     end = room.address
-    if count > 1 or kind != COLLECTION or count == 0:  # a lone collection stays as it is
-        end, srid = write_count(write_header(end, kind | dimensions, srid), count), 0
+    if count > 1 or geometry_type != COLLECTION or count == 0:  # a lone collection stays as it is
+        end = write_count(write_header(end, geometry_type | dimensions, srid), count)
+        srid = 0
     for i in range(members.start, members.stop):
         if is_present(members.column, i):
             end = copy_with_srid(call, span_at(members.column, i), srid, end)
@@ -99,6 +108,8 @@ def collection_of(call: Call, members: Spans) -> Span:
 
 
 class Vertex(Record):
+    """A sort key, and the address and type word by which the whole vertex can be copied."""
+
     x: float
     y: float
     address: int
@@ -114,7 +125,7 @@ def _precedes(a: Vertex, b: Vertex) -> bool:
 def sort_vertices(
     source: Pointer[Vertex], spare: Pointer[Vertex], count: int
 ) -> tuple[Pointer[Vertex], Pointer[Vertex]]:
-    """Merge sort from the lowest vertex up. Returns the sorted array and the other one."""
+    """A stable merge sort by Y and then X. Returns the one of the two arrays that is sorted, and then the other."""
     width = 1
     while width < count:
         for start in range(0, count, 2 * width):
@@ -152,28 +163,30 @@ def convex_hull(call: Call, value: Span) -> Span:
     total, srid = count_vertices(call, value), srid_of(call, value)
     half = (2 * total + 1) * size_of(Vertex)
     scratch = reserve(call, workspace(call).scratch, 2 * half)
-    vertices, walk, count, dimensions = records(Vertex, scratch), start_walk(local(Walk), value), 0, 0
+    vertices = records(Vertex, scratch)
+    walk = start_walk(local(Walk), value)
+    count, dimensions = 0, 0
     while next_path(call, walk):
         dimensions |= walk.word & DIMENSIONS
         for i in range(walk.count):
             entry = vertices[count]
             entry.x, entry.y = vertex(walk, i)
             entry.address, entry.word = walk.vertices + i * walk.stride, walk.word
-            count += entry.x == entry.x and entry.y == entry.y  # a NaN has no place in any order
+            count += entry.x == entry.x and entry.y == entry.y  # a vertex with a NaN cannot be sorted
     vertices, hull = sort_vertices(vertices, records(Vertex, scratch + half), count)
     size = _chain(vertices, count, hull)
-    kind = POLYGON
+    geometry_type = POLYGON
     if count == 0:
-        kind = COLLECTION
+        geometry_type = COLLECTION
     elif _precedes(vertices[count - 1], vertices[0]):
-        kind, size = POINT, 1
+        geometry_type, size = POINT, 1
     elif size < 4:
-        kind, size = LINE, 2
-    room = emit(call, 17 + size * vertex_size(dimensions))
-    end = write_header(room.address, kind | dimensions, srid)
-    if kind == POLYGON:
+        geometry_type, size = LINE, 2
+    room = emit(call, SRID_PREFIX_BYTES + COUNT_BYTES + size * vertex_size(dimensions))
+    end = write_header(room.address, geometry_type | dimensions, srid)
+    if geometry_type == POLYGON:
         end = write_count(end, 1)
-    if kind != POINT:
+    if geometry_type != POINT:
         end = write_count(end, size)
     for i in range(size):
         end = write_vertex(end, dimensions, hull[i].address, hull[i].word)

@@ -1,4 +1,11 @@
-"""Add vertices to long edges, and remove those that repeat."""
+"""Add vertices to long edges (`densified`), and remove those that repeat (`without_repeats`).
+
+An edge longer than the limit is cut into the fewest equal pieces that are no longer than it, with Z and M interpolated.
+The limit must be above 0. Adding too many vertices, to one row or to one batch, is an error.
+
+A vertex repeats if it is within the tolerance, inclusive and in XY, of the last one kept. The ends of a path stay, and
+so do two vertices of a line and four of a ring. A MultiPoint loses repeats wherever they are.
+"""
 
 import math
 
@@ -6,13 +13,13 @@ import numpy as np
 
 from coconino.geometry.editing.assembly import Vertex, sort_vertices, write_vertex
 from coconino.geometry.measures.planar import edge_length
+from coconino.geometry.prepared import workspace
 from coconino.geometry.rewriting import between, rewrite_next, rewritten, unread, write_xyzm, xyzm
-from coconino.geometry.shape import workspace
 from coconino.geometry.wkb import (
-    KIND,
     LINE,
     MULTIPOINT,
     POINT,
+    TYPE_MASK,
     Walk,
     count_vertices,
     next_path,
@@ -24,17 +31,17 @@ from coconino.geometry.wkb import (
     write_count,
     write_header,
 )
-from coconino.native.call import Call, Span, emit, fail, is_present, problem, reserve, span_at
+from coconino.native.call import Call, Span, emit, error_code, fail, is_present, reserve, span_at
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import Pointer, doubles, greatest, local, records, size_of
 
 MOST_NEW_VERTICES = 20_000_000
 MOST_BATCH_GROWTH = 4 << 30  # bytes; each row may keep to its limit, and thousands of them still fill any memory
 BATCH_TOO_LARGE = f"one batch of rows would grow by more than {MOST_BATCH_GROWTH >> 30} GB. Ask for less from each row."
-_BATCH_TOO_LARGE = problem(BATCH_TOO_LARGE)
+_BATCH_TOO_LARGE = error_code(BATCH_TOO_LARGE)
 
-BAD_LENGTH = problem("the greatest length of a segment must be above 0.")
-TOO_MANY_PIECES = problem(f"it would add more than {MOST_NEW_VERTICES:,} vertices. Use a greater length.")
+BAD_LENGTH = error_code("the greatest length of a segment must be above 0.")
+TOO_MANY_PIECES = error_code(f"it would add more than {MOST_NEW_VERTICES:,} vertices. Use a greater length.")
 
 
 @inlined_kernel
@@ -69,7 +76,7 @@ def _growth(call: Call, value: Span, longest: float) -> int:
 
 @kernel
 def _check_batch(call: Call) -> None:
-    """Size up all rows before any memory is taken for them."""
+    """Fail if the whole batch would grow too much, before any memory is taken for it."""
     values, lengths, current, total = call.columns[0], call.columns[1], call.row, 0
     for row in range(call.rows):
         if is_present(values, row) and is_present(lengths, row):
@@ -82,7 +89,7 @@ def _check_batch(call: Call) -> None:
 
 @kernel
 def densified(call: Call, value: Span, longest: float) -> Span:
-    """The value and the length are the call's two arguments."""
+    """The value with no edge over `longest`. Those two must be the call's arguments, which `_check_batch` reads."""
     growth = _growth(call, value, longest)
     if growth * call.rows > MOST_BATCH_GROWTH and workspace(call).sized_batch != call.batch:
         _check_batch(call)
@@ -96,7 +103,7 @@ def _is_near(walk: Walk, i: int, j: int, tolerance: float) -> bool:
 
 
 @kernel
-def _write_thinned(walk: Walk, end: int, word: int, tolerance: float) -> int:
+def _write_without_repeats(walk: Walk, end: int, word: int, tolerance: float) -> int:
     spare, kept, last = walk.count - (2 if walk.role == LINE else 4), 0, walk.count - 1
     end = write_xyzm(end, word, xyzm(walk, 0))
     for i in range(1, walk.count):
@@ -131,7 +138,9 @@ def _write_distinct_points(call: Call, outer: Walk, end: int, tolerance: float) 
     value = unread(outer)
     half = (count_vertices(call, value) + 1) * size_of(Vertex)
     scratch = reserve(call, workspace(call).scratch, 2 * half)
-    points, walk, count = records(Vertex, scratch), start_walk(local(Walk), value), 0
+    points = records(Vertex, scratch)
+    walk = start_walk(local(Walk), value)
+    count = 0
     while next_path(call, walk):
         point = points[count]
         point.y, point.x = vertex(walk, 0)  # swapped, to sort by X first
@@ -146,18 +155,19 @@ def _write_distinct_points(call: Call, outer: Walk, end: int, tolerance: float) 
         points, spare = sort_vertices(points, spare, count)
     end = write_count(write_header(end, type_word(call, value), srid_of(call, value)), count)
     for i in range(count):
-        word = points[i].word & ~KIND | POINT
+        word = points[i].word & ~TYPE_MASK | POINT
         end = write_vertex(write_header(end, word, 0), word, points[i].address, word)
     return end
 
 
 @kernel
 def without_repeats(call: Call, value: Span, tolerance: float) -> Span:
-    room, walk = emit(call, value.length), start_walk(local(Walk), value)
+    room = emit(call, value.length)
+    walk = start_walk(local(Walk), value)
     end, tolerance = room.address, greatest(tolerance, 0.0)
     while walk.geometries_left:
-        if type_word(call, unread(walk)) & KIND == MULTIPOINT:
+        if type_word(call, unread(walk)) & TYPE_MASK == MULTIPOINT:
             end = _write_distinct_points(call, walk, end, tolerance)
         else:
-            end = rewrite_next(call, walk, end, 0, 0, _write_thinned, tolerance)
+            end = rewrite_next(call, walk, end, 0, 0, _write_without_repeats, tolerance)
     return up_to(room, end)

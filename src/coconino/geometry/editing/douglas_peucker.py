@@ -1,14 +1,21 @@
-"""Douglas and Peucker's simplification of a short open line, which takes no shortcut that would meet the line.
+"""Topology-preserving Douglas-Peucker simplification of one short open line.
 
-It keeps the vertices that GEOS keeps. On so few edges, trying each is many times quicker than building GEOS's indexes.
+A shortcut replaces the vertices between its ends if none of them is further from it than the tolerance, and if it meets
+the rest of the line only at shared ends. Otherwise it is split at the first of the farthest vertices. The line's ends
+stay.
+
+Only XY lines of up to 256 vertices and of ordinary magnitude are handled; the caller gives all else to GEOS. The same
+vertices are kept as by GEOS, but on so few edges, trying each is many times quicker than building GEOS's indexes.
 """
 
 import math
 
 from coconino.geometry.predicates.contact import edges_meet_inside
 from coconino.geometry.wkb import (
+    COUNT_BYTES,
     HAS_SRID,
     LINE,
+    XY_BYTES,
     Walk,
     next_path,
     srid_of,
@@ -29,7 +36,7 @@ _MOST_VERTICES = 256
 
 @kernel
 def enters_short_line(call: Call, walk: Walk, value: Span) -> bool:
-    """Whether it is such a line, in XY, whose products neither overflow nor vanish. The walk is then on it."""
+    """Whether `simplified_line` can take this value. If so, the walk is left on its line."""
     if type_word(call, value) & ~HAS_SRID != LINE or not next_path(call, start_walk(walk, value)):
         return False
     is_fit = walk.count <= _MOST_VERTICES and vertex(walk, 0) != vertex(walk, walk.count - 1)
@@ -42,7 +49,10 @@ def enters_short_line(call: Call, walk: Walk, value: Span) -> bool:
 @inlined_kernel
 def _farthest(walk: Walk, start: int, stop: int) -> tuple[int, float]:
     """The first of the vertices that are farthest from a shortcut, and its distance by GEOS's formula."""
-    (ax, ay), (bx, by), farthest, most = vertex(walk, start), vertex(walk, stop), start, -1.0
+    (ax, ay) = vertex(walk, start)
+    (bx, by) = vertex(walk, stop)
+    farthest = start
+    most = -1.0
     dx, dy = bx - ax, by - ay
     squared = dx * dx + dy * dy
     for i in range(start + 1, stop):
@@ -61,7 +71,9 @@ def _farthest(walk: Walk, start: int, stop: int) -> tuple[int, float]:
 @inlined_kernel
 def _is_blocked(walk: Walk, after: int, start: int, stop: int) -> bool:
     """Whether a shortcut meets the rest of the line as it now is, in which `after` gives each vertex's next."""
-    (ax, ay), (bx, by), i = vertex(walk, start), vertex(walk, stop), stop if start == 0 else 0
+    (ax, ay) = vertex(walk, start)
+    (bx, by) = vertex(walk, stop)
+    i = stop if start == 0 else 0
     while i < walk.count - 1:
         following = integers(after)[i]
         (cx, cy), (dx, dy) = vertex(walk, i), vertex(walk, following)
@@ -73,11 +85,15 @@ def _is_blocked(walk: Walk, after: int, start: int, stop: int) -> bool:
 
 @kernel
 def simplified_line(call: Call, walk: Walk, value: Span, tolerance: float) -> Span:
-    after, stops, room = stack_words(_MOST_VERTICES), integers(stack_words(_MOST_VERTICES)), emit(call, value.length)
+    """Simplify the line that `enters_short_line` left the walk on."""
+    after = stack_words(_MOST_VERTICES)
+    stops = integers(stack_words(_MOST_VERTICES))
+    room = emit(call, value.length)
     for i in range(walk.count):
         integers(after)[i] = i + 1
     count = write_header(room.address, LINE, srid_of(call, value))
-    end, start, top = write_xy(count + 4, vertex(walk, 0)[0], vertex(walk, 0)[1]), 0, 1
+    end = write_xy(count + COUNT_BYTES, vertex(walk, 0)[0], vertex(walk, 0)[1])
+    start, top = 0, 1
     stops[0] = walk.count - 1
     while top:
         stop = stops[top - 1]
@@ -86,6 +102,8 @@ def simplified_line(call: Call, walk: Walk, value: Span, tolerance: float) -> Sp
             stops[top], top = farthest, top + 1
         else:
             integers(after)[start] = stop
-            end, start, top = write_xy(end, vertex(walk, stop)[0], vertex(walk, stop)[1]), stop, top - 1
-    write_count(count, (end - count - 4) // 16)
+            end = write_xy(end, vertex(walk, stop)[0], vertex(walk, stop)[1])
+            start = stop
+            top = top - 1
+    write_count(count, (end - count - COUNT_BYTES) // XY_BYTES)
     return up_to(room, end)

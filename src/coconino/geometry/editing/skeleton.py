@@ -1,7 +1,10 @@
 """The straight skeleton: the paths of a polygon's vertices as its edges move inward at one speed.
 
-The moving front advances to the next time that it touches itself, and is then rebuilt from what touches what. That
-one step serves for every kind of event, however many coincide. The polygon is scaled to a unit square first.
+This simulates the wavefront. It advances to the next time that it touches itself, and is then rebuilt from what touches
+what. That one step serves for edge events and split events alike, however many coincide.
+
+The polygon must be valid, and may have holes. It is scaled into a unit square, in which points within 1e-9 count as
+one. The arithmetic is not exact: if rounding makes the wavefront inconsistent, that is an error.
 """
 
 import math
@@ -19,9 +22,12 @@ _LOST = "rounding made the skeleton inconsistent. Thin the polygon with maxVerti
 
 
 class _Front(NamedTuple):
-    """For each vertex. Points and vectors are complex numbers, and the inside is on the left of each edge."""
+    """The wavefront, as an array entry for each vertex.
 
-    place: np.ndarray
+    Points are complex numbers, and the inside is left of each edge.
+    """
+
+    position: np.ndarray
     origin: np.ndarray  # where its straight path began
     heading: np.ndarray  # the unit direction of the edge that leaves it
     after: np.ndarray
@@ -32,15 +38,16 @@ def _xy(points: np.ndarray) -> np.ndarray:
 
 
 def _advanced(front: _Front) -> _Front:
-    place, _, heading, after = front
+    """The wavefront at its next event."""
+    position, _, heading, after = front
     before = np.argsort(after)
     velocity = 2j / np.conj(heading + heading[before])
     # Multiplied by `frame`, a vector's real part is along an edge and its imaginary part is inward from it.
     frame = np.conj(heading)
-    length, growth = ((place[after] - place) * frame).real, ((velocity[after] - velocity) * frame).real
+    length, growth = ((position[after] - position) * frame).real, ((velocity[after] - velocity) * frame).real
     time = np.min(length[growth < 0] / -growth[growth < 0], initial=np.inf)
     reflex = np.flatnonzero((heading * frame[before]).imag < _NEAR)
-    offset = (place[reflex, None] - place) * frame
+    offset = (position[reflex, None] - position) * frame
     closing = 1 - (velocity[reflex, None] * frame).imag
     # Anything nearer was joined by the last rebuild, and is now moving apart.
     row, edge = np.nonzero((offset.imag > _NEAR / 2) & (offset.imag < closing * time) & (closing > 0))
@@ -50,29 +57,32 @@ def _advanced(front: _Front) -> _Front:
     time = np.min(times[hits & (edge != corner) & (edge != before[corner])], initial=time)
     if not -_NEAR < time < 1:
         raise GeometryError(_LOST)
-    return front._replace(place=place + velocity * time)
+    return front._replace(position=position + velocity * time)
 
 
 def _contacts(front: _Front) -> tuple[np.ndarray, dict[int, list[int]]]:
-    """For each vertex the first of those at the same place, and for each edge the others of these that lie on it."""
-    points = shapely.points(_xy(front.place))
+    """For each vertex, the first of those that coincide with it.
+
+    For each edge, the vertices that lie within it, in order.
+    """
+    points = shapely.points(_xy(front.position))
     tree, node = shapely.STRtree(points), np.arange(len(points))
     a, b = tree.query(points, "dwithin", _NEAR)
     while (node[a] != node[b]).any():
         np.minimum.at(node, a, node[b])
-    edges = shapely.linestrings(_xy(np.column_stack([front.place, front.place[front.after]])))
+    edges = shapely.linestrings(_xy(np.column_stack([front.position, front.position[front.after]])))
     edge, on = tree.query(edges, "dwithin", _NEAR)
     between = (node[on] != node[edge]) & (node[on] != node[front.after[edge]])
     edge, on = edge[between], node[on[between]]
     stops = defaultdict(list)
-    for i in np.argsort((front.place[on] * np.conj(front.heading[edge])).real):
+    for i in np.argsort((front.position[on] * np.conj(front.heading[edge])).real):
         stops[edge[i]].append(int(on[i]))
     return node, stops
 
 
 def _rebuilt(front: _Front, arcs: list[tuple[complex, complex]]) -> _Front:
     """Join vertices that meet, and cancel edges that lie on each other. Finished arcs are added to `arcs`."""
-    place, (node, stops) = front.place, _contacts(front)
+    position, (node, stops) = front.position, _contacts(front)
     nodes, headings = node.tolist(), front.heading.tolist()
     edges = []
     for i, j in enumerate(front.after.tolist()):
@@ -80,10 +90,10 @@ def _rebuilt(front: _Front, arcs: list[tuple[complex, complex]]) -> _Front:
         edges += [(a, b, headings[i]) for a, b in pairwise(chain) if a != b]
     pairs = {(a, b) for a, b, _ in edges}
     ridges = [(a, b) for a, b in pairs if (b, a) in pairs]
-    arcs += [(place[a], place[b]) for a, b in sorted(ridges) if a < b]
+    arcs += [(position[a], position[b]) for a, b in sorted(ridges) if a < b]
     events = [each for each, count in Counter(nodes).items() if count > 1]
     ended = np.isin(node, events + [a for a, _ in ridges] + [each for on in stops.values() for each in on])
-    arcs += zip(front.origin[ended], place[node[ended]])
+    arcs += zip(front.origin[ended], position[node[ended]])
     edges = [edge for edge in edges if (edge[1], edge[0]) not in pairs]
     leaving = defaultdict(list)
     for i, (start, _, _) in enumerate(edges):
@@ -99,25 +109,26 @@ def _rebuilt(front: _Front, arcs: list[tuple[complex, complex]]) -> _Front:
     if len(set(after)) < len(after):
         raise GeometryError(_LOST)
     starts = np.array([start for start, _, _ in edges], int)
-    origin = np.where(ended, place, front.origin)[starts]
-    return _Front(place[starts], origin, np.array([heading for _, _, heading in edges]), np.array(after))
+    origin = np.where(ended, position, front.origin)[starts]
+    return _Front(position[starts], origin, np.array([heading for _, _, heading in edges]), np.array(after))
 
 
 def skeleton_arcs(polygon: shapely.Polygon) -> np.ndarray:
     """The two ends of each arc of a valid polygon's skeleton."""
     west, south, east, north = polygon.bounds
-    corner, scale = complex(west, south), 2.0 ** math.ceil(math.log2(max(east - west, north - south)))
+    corner = complex(west, south)
+    scale = 2.0 ** math.ceil(math.log2(max(east - west, north - south)))
     rings = [
         shapely.get_coordinates(ring)[:-1] @ [1, 1j] for ring in shapely.get_rings(shapely.orient_polygons(polygon))
     ]
     firsts = np.cumsum([0, *map(len, rings)])
     after = np.concatenate([np.roll(np.arange(start, stop), -1) for start, stop in pairwise(firsts)])
-    place = (np.concatenate(rings) - corner) / scale
-    steps = place[after] - place
+    position = (np.concatenate(rings) - corner) / scale
+    steps = position[after] - position
     arcs: list[tuple[complex, complex]] = []
-    front = _rebuilt(_Front(place, place, steps / np.abs(steps), after), arcs)
-    for _ in range(10 * len(place)):
-        if not len(front.place):
+    front = _rebuilt(_Front(position, position, steps / np.abs(steps), after), arcs)
+    for _ in range(10 * len(position)):
+        if not len(front.position):
             ends = np.array(arcs).reshape(-1, 2)
             return _xy(ends[np.abs(ends[:, 0] - ends[:, 1]) > _NEAR] * scale + corner)
         front = _rebuilt(_advanced(front), arcs)

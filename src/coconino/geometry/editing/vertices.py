@@ -4,13 +4,16 @@ from coconino.geometry.editing.assembly import LONE_VERTEX, copy_with_srid
 from coconino.geometry.rewriting import write_xyzm, xyzm, xyzm_at
 from coconino.geometry.wkb import (
     COLLECTION,
+    COUNT_BYTES,
     DIMENSIONS,
     HOLE,
-    KIND,
     LINE,
     MULTIPOINT,
     POINT,
     POLYGON,
+    PREFIX_BYTES,
+    SRID_PREFIX_BYTES,
+    TYPE_MASK,
     Walk,
     count_vertices,
     next_path,
@@ -24,17 +27,17 @@ from coconino.geometry.wkb import (
     write_count,
     write_header,
 )
-from coconino.native.call import Call, Span, Spans, emit, fail, is_present, problem, span_at
+from coconino.native.call import Call, Span, Spans, emit, error_code, fail, is_present, span_at
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import local, octets, uint32s
 
-BAD_MEMBER_TYPE = problem("the type must be 1 for points, 2 for lines or 3 for polygons.")
+BAD_MEMBER_TYPE = error_code("the type must be 1 for points, 2 for lines or 3 for polygons.")
 
 
 @kernel
 def line_size(call: Call, value: Span) -> int:
     """How many vertices a LineString has, or -1 for another type."""
-    return count_vertices(call, value) if type_word(call, value) & KIND == LINE else -1
+    return count_vertices(call, value) if type_word(call, value) & TYPE_MASK == LINE else -1
 
 
 @kernel
@@ -50,12 +53,13 @@ def spliced(call: Call, line: Span, position: int, removed: int, point: Span) ->
 
     The caller has checked that those vertices exist.
     """
-    walk, ordinates = start_walk(local(Walk), line), point_ordinates(call, point)
+    walk = start_walk(local(Walk), line)
+    ordinates = point_ordinates(call, point)
     size = walk.count if next_path(call, walk) else 0
     count, word = size - removed + (ordinates != 0), type_word(call, line) | (type_word(call, point) & DIMENSIONS)
     if count == 1:
         fail(call, LONE_VERTEX)
-    room = emit(call, 13 + count * vertex_size(word))
+    room = emit(call, SRID_PREFIX_BYTES + count * vertex_size(word))
     end = write_count(write_header(room.address, word, srid_of(call, line)), count)
     end = _write_vertices(walk, 0, position, end, word)
     if ordinates:
@@ -66,7 +70,7 @@ def spliced(call: Call, line: Span, position: int, removed: int, point: Span) ->
 @kernel
 def _enters_ring(call: Call, walk: Walk, value: Span) -> bool:
     """Whether the value is a closed line. The walk is then on it."""
-    if type_word(call, value) & KIND != LINE or not next_path(call, start_walk(walk, value)):
+    if type_word(call, value) & TYPE_MASK != LINE or not next_path(call, start_walk(walk, value)):
         return False
     return walk.count >= 3 and vertex(walk, 0) == vertex(walk, walk.count - 1)
 
@@ -81,7 +85,7 @@ def polygon_of(call: Call, shell: Span, holes: Spans, srid: int) -> Span | None:
     for i in range(holes.start, holes.stop):
         if is_present(holes.column, i) and _enters_ring(call, inner, span_at(holes.column, i)):
             word, rings, count = word | (inner.word & DIMENSIONS), rings + 1, count + inner.count
-    room = emit(call, 13 + 4 * rings + count * vertex_size(word))
+    room = emit(call, SRID_PREFIX_BYTES + COUNT_BYTES * rings + count * vertex_size(word))
     end = write_count(write_header(room.address, word, srid), rings)
     end = _write_vertices(outer, 0, outer.count, write_count(end, outer.count), word)
     for i in range(holes.start, holes.stop):
@@ -92,8 +96,10 @@ def polygon_of(call: Call, shell: Span, holes: Spans, srid: int) -> Span | None:
 
 @kernel
 def as_collection(call: Call, value: Span) -> Span:
-    word, srid, room = type_word(call, value), srid_of(call, value), emit(call, value.length + 9)
-    if word & KIND <= POLYGON:
+    word = type_word(call, value)
+    srid = srid_of(call, value)
+    room = emit(call, value.length + PREFIX_BYTES)
+    if word & TYPE_MASK <= POLYGON:
         members = write_count(write_header(room.address, COLLECTION | (word & DIMENSIONS), srid), 1)
         return up_to(room, copy_with_srid(call, value, 0, members))
     end = copy_with_srid(call, value, srid, room.address)
@@ -107,33 +113,38 @@ def _count_one_more(address: int) -> None:
 
 
 @kernel
-def highest_kind(call: Call, value: Span) -> int:
+def highest_type(call: Call, value: Span) -> int:
     """POINT, LINE or POLYGON: the highest among the parts that are not empty, or else what the type says."""
-    walk, kind = start_walk(local(Walk), value), 0
+    walk, geometry_type = start_walk(local(Walk), value), 0
     while next_path(call, walk):
-        kind = max(kind, walk.word & KIND)
-    return kind if kind else ((type_word(call, value) & KIND) - POINT) % 3 + POINT
+        geometry_type = max(geometry_type, walk.word & TYPE_MASK)
+    return geometry_type if geometry_type else ((type_word(call, value) & TYPE_MASK) - POINT) % 3 + POINT
 
 
 @kernel
-def members_of_kind(call: Call, value: Span, kind: int) -> Span:
+def members_of_type(call: Call, value: Span, geometry_type: int) -> Span:
     """The points, lines or polygons that are not empty, from any depth, as a MULTI geometry."""
-    if kind < POINT or kind > POLYGON:
+    if geometry_type < POINT or geometry_type > POLYGON:
         fail(call, BAD_MEMBER_TYPE)
-    room, walk, srid = emit(call, value.length + 9), start_walk(local(Walk), value), srid_of(call, value)
-    multi, rings = kind - POINT + MULTIPOINT, 0
+    room = emit(call, value.length + PREFIX_BYTES)
+    walk = start_walk(local(Walk), value)
+    srid = srid_of(call, value)
+    multi, rings = geometry_type - POINT + MULTIPOINT, 0
     members = write_header(room.address, multi, srid)
     end = write_count(members, 0)
     while next_path(call, walk):
-        if walk.word & KIND != kind:
+        if walk.word & TYPE_MASK != geometry_type:
             continue
         if walk.role != HOLE:
             _count_one_more(members)
-            end, multi = write_header(end, walk.word, 0), multi | (walk.word & DIMENSIONS)
-            if kind == POLYGON:
+            end = write_header(end, walk.word, 0)
+            multi = multi | (walk.word & DIMENSIONS)
+            if geometry_type == POLYGON:
                 rings, end = end, write_count(end, 0)
         if rings:
             _count_one_more(rings)
-        end = _write_vertices(walk, 0, walk.count, end if kind == POINT else write_count(end, walk.count), walk.word)
+        end = _write_vertices(
+            walk, 0, walk.count, end if geometry_type == POINT else write_count(end, walk.count), walk.word
+        )
     write_header(room.address, multi, srid)
     return up_to(room, end)

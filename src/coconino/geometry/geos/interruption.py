@@ -1,21 +1,21 @@
-"""Break off a call into GEOS, ours or Shapely's, when its batch is stopped.
+"""Interrupt a call into GEOS, ours or Shapely's, when its query is cancelled.
 
 GEOS polls a callback that belongs to the calling thread, so nobody else's calls are touched. Its C API sets that only
-through a context, and Shapely's contexts are private. So this calls the C++ function behind it, which GEOS 3.14 added.
+through a context, and Shapely's contexts are private. So this calls the C++ function behind it: see `library`.
 """
 
 import ctypes
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from coconino.geometry.geos.capi import LIBRARY
-from coconino.native.compiler import EntryPoint, c_callback, external, function_address
+from coconino.geometry.geos.library import interrupt_registrar
+from coconino.native.compiler import EntryPoint, c_callback, external
 from coconino.native.linking import inlined_kernel
 from coconino.native.memory import Record, address_of, call_entry_point, load_unordered, local, records
 from coconino.native.stopping import STOPS_ADDRESS
 
-_FOUND = getattr(LIBRARY, "_ZN4geos4util22CurrentThreadInterrupt16registerCallbackEPFiPvES2_", None)
-_ADDRESS = function_address(_FOUND) if _FOUND else c_callback(lambda check, watch: 0)
+_REGISTRAR = interrupt_registrar()
+_ADDRESS = _REGISTRAR or c_callback(lambda check, watch: 0)
 _register = external("coconino_register_interrupt", _ADDRESS, 2)
 _register_from_python = ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)(_ADDRESS)
 
@@ -28,7 +28,10 @@ class _Watch(Record):
 
 @EntryPoint
 def _is_stopped(address: int) -> int:
-    """The first poll is let pass. It often follows a buffer's long noding, where GEOS would leak all the edges."""
+    """GEOS's callback: true from the second poll after a cancellation.
+
+    The first poll often follows a buffer's long noding, where an interrupt would make GEOS leak all the edges.
+    """
     watch = records(_Watch, address)[0]
     watch.polls += load_unordered(watch.stops) != watch.seen
     return watch.polls > 1
@@ -36,11 +39,12 @@ def _is_stopped(address: int) -> int:
 
 def stop_check() -> int:
     """The callback's address, or 0 if this GEOS takes none."""
-    return _is_stopped.address if _FOUND else 0
+    return _is_stopped.address if _REGISTRAR else 0
 
 
 @inlined_kernel
 def call_stoppably(entry_point: int, argument: int, check: int, stops: int) -> int:
+    """Call an entry point, with the callback `check` registered meanwhile unless it is 0."""
     if check == 0:
         return call_entry_point(entry_point, argument)
     watch = local(_Watch)
@@ -53,7 +57,7 @@ def call_stoppably(entry_point: int, argument: int, check: int, stops: int) -> i
 
 @contextmanager
 def stoppable() -> Iterator[None]:
-    """Within it, this thread's Shapely calls raise once the running batches have been stopped."""
+    """In this block, the thread's Shapely calls raise once the running batches have been stopped."""
     watch = _Watch(STOPS_ADDRESS, ctypes.c_int64.from_address(STOPS_ADDRESS).value)
     _register_from_python(stop_check(), ctypes.addressof(watch))
     try:

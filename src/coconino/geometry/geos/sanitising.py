@@ -1,4 +1,7 @@
-"""Make odd geometries safe for GEOS: its products overflow or vanish, and an empty member can mislead or crash it."""
+"""Sanitise Shapely geometries for GEOS.
+
+Its products overflow or vanish on huge or tiny ordinates, and an empty member can mislead or crash it.
+"""
 
 import numpy as np
 import shapely
@@ -11,10 +14,11 @@ _COLLECT = shapely.MultiPoint, shapely.MultiLineString, shapely.MultiPolygon, sh
 
 
 def _pruned(shape: shapely.Geometry) -> shapely.Geometry:
-    if (kind := shapely.get_type_id(shape)) < shapely.GeometryType.MULTIPOINT:
+    type_id = shapely.get_type_id(shape)
+    if type_id < shapely.GeometryType.MULTIPOINT:
         return shape
     members = [_pruned(member) for member in shape.geoms if not member.is_empty]
-    return shapely.set_srid(_COLLECT[kind - shapely.GeometryType.MULTIPOINT](members), shapely.get_srid(shape))
+    return shapely.set_srid(_COLLECT[type_id - shapely.GeometryType.MULTIPOINT](members), shapely.get_srid(shape))
 
 
 def without_empty_members(shapes: np.ndarray) -> np.ndarray:
@@ -28,15 +32,19 @@ def without_empty_members(shapes: np.ndarray) -> np.ndarray:
 
 
 def snapped(shapes: np.ndarray, references: np.ndarray, tolerances: np.ndarray) -> np.ndarray:
-    results, rows = without_empty_members(shapes), ~shapely.is_empty(shapes)
+    """`shapely.snap`, without empty members. An empty geometry stays as it is."""
+    results = without_empty_members(shapes)
+    rows = ~shapely.is_empty(shapes)
     results[rows] = shapely.snap(results[rows], references[rows], tolerances[rows])
     return results
 
 
 def is_extreme(shapes: np.ndarray) -> np.ndarray:
     """Whether some X or Y is NaN, infinite, huge or tiny."""
-    sizes, extreme = np.abs(shapely.get_coordinates(shapes)).ravel(), np.zeros(len(shapes), bool)
-    if len(found := np.flatnonzero(~(sizes < _LARGEST) | ((sizes < _SMALLEST) & (sizes != 0)))):
+    sizes = np.abs(shapely.get_coordinates(shapes)).ravel()
+    extreme = np.zeros(len(shapes), bool)
+    found = np.flatnonzero(~(sizes < _LARGEST) | ((sizes < _SMALLEST) & (sizes != 0)))
+    if len(found):
         extreme[np.searchsorted(np.cumsum(shapely.get_num_coordinates(shapes)), found // 2, "right")] = True
     return extreme
 
@@ -44,7 +52,8 @@ def is_extreme(shapes: np.ndarray) -> np.ndarray:
 def at_safe_scale(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """`_at_unit_scale` for the pairs that need it."""
     a, b, exponents = a.copy(), b.copy(), np.zeros(len(a), np.int32)
-    if (odd := is_extreme(a) | is_extreme(b)).any():
+    odd = is_extreme(a) | is_extreme(b)
+    if odd.any():
         a[odd], b[odd], exponents[odd] = _at_unit_scale(a[odd], b[odd])
     return a, b, exponents
 
@@ -56,7 +65,9 @@ def _at_unit_scale(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray
     """
     pairs = shapely.force_2d(np.concatenate([a, b]))
     xy, owners = shapely.get_coordinates(pairs, return_index=True)
-    rows, largest, is_lost = owners % len(a), np.zeros(len(a)), np.zeros(len(a), bool)
+    rows = owners % len(a)
+    largest = np.zeros(len(a))
+    is_lost = np.zeros(len(a), bool)
     np.maximum.at(largest, rows, np.where(np.isfinite(xy), np.abs(xy), 0).max(1))
     exponents = np.frexp(largest)[1]
     xy = np.ldexp(xy, -exponents[rows, None])

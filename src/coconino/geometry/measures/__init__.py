@@ -1,1 +1,1 @@
-"""Planar lengths, areas, centres, distances and places along lines."""
+"""Planar lengths, areas, centroids, distances and linear referencing."""

@@ -1,11 +1,18 @@
-"""The least planar distance between two shapes."""
+"""The least planar distance between two prepared geometries, by branch and bound on their two trees.
+
+The distance is 0 if they intersect, as when one lies inside a polygon of the other. Otherwise it is the least from a
+vertex of either to an edge of the other, by GEOS's formula, or by a slower one where squares would overflow or vanish.
+It is never less than the distance between their boxes, so an index that prunes by boxes changes no answer.
+
+Only `is_within_distance` takes an empty geometry, and gives false.
+"""
 
 import math
 
 from coconino.geometry.boxes import STACK_DEPTH, Node, gap, overlaps
 from coconino.geometry.predicates.contact import opens_first
 from coconino.geometry.predicates.relations import intersects
-from coconino.geometry.shape import Run, Shape, bounds, is_point, run_vertex
+from coconino.geometry.prepared import PreparedGeometry, Run, bounds, is_point, run_vertex
 from coconino.geometry.vectors import hypotenuse
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import greatest, integers, least, stack_words
@@ -15,12 +22,13 @@ _SLACK = 1 + 1e-9  # far more than rounding, so that comparing squares rules out
 
 @kernel
 def _quarter(ordinate: float) -> float:
-    """Differences of these are finite."""
+    """A quarter of an ordinate, with infinity made finite, so that the difference of two never overflows."""
     return math.copysign(2.0**1022, ordinate) if math.isinf(ordinate) else ordinate / 4
 
 
 @inlined_kernel
 def _outside(ordinate: float, start: float, end: float) -> float:
+    """How far an ordinate lies outside the range between two others."""
     return greatest(greatest(least(start, end) - ordinate, ordinate - greatest(start, end)), 0.0)
 
 
@@ -36,7 +44,9 @@ def _without_squares(points: Run, edges: Run) -> float:
             bx, by = run_vertex(edges, j)
             best = least(best, hypotenuse(x - bx if x != bx else 0.0, y - by if y != by else 0.0))
             dx, dy = _quarter(bx) - _quarter(ax), _quarter(by) - _quarter(ay)
-            px, py, length = _quarter(x) - _quarter(ax), _quarter(y) - _quarter(ay), hypotenuse(dx, dy)
+            px = _quarter(x) - _quarter(ax)
+            py = _quarter(y) - _quarter(ay)
+            length = hypotenuse(dx, dy)
             if 0 < px * (dx / length) + py * (dy / length) < length:
                 across = 4 * abs(px * (dy / length) - py * (dx / length))
                 best = least(best, greatest(across, hypotenuse(_outside(x, ax, bx), _outside(y, ay, by))))
@@ -49,7 +59,9 @@ def _vertices_to_edges(points: Run, edges: Run, box: Node, best: float, enough: 
     longest = 0.0
     for i in range(points.count):
         x, y = run_vertex(points, i)
-        gap_x, gap_y, to_beat = _outside(x, box.xmin, box.xmax), _outside(y, box.ymin, box.ymax), best * best * _SLACK
+        gap_x = _outside(x, box.xmin, box.xmax)
+        gap_y = _outside(y, box.ymin, box.ymax)
+        to_beat = best * best * _SLACK
         if gap_x * gap_x + gap_y * gap_y > to_beat:
             continue
         bx, by = run_vertex(edges, 0)
@@ -73,7 +85,7 @@ def _vertices_to_edges(points: Run, edges: Run, box: Node, best: float, enough: 
 
 
 @inlined_kernel
-def _between_runs(a: Shape, i: int, b: Shape, j: int, best: float, enough: float) -> float:
+def _between_runs(a: PreparedGeometry, i: int, b: PreparedGeometry, j: int, best: float, enough: float) -> float:
     first, second = a.runs[i], b.runs[j]
     if first.count > 1:
         best = least(best, _vertices_to_edges(second, first, a.nodes[i], best, enough))
@@ -83,7 +95,7 @@ def _between_runs(a: Shape, i: int, b: Shape, j: int, best: float, enough: float
 
 
 @kernel
-def _between_edges(a: Shape, b: Shape, limit: float, enough: float) -> float:
+def _between_edges(a: PreparedGeometry, b: PreparedGeometry, limit: float, enough: float) -> float:
     stack, top, best = integers(stack_words(STACK_DEPTH)), 2, math.inf
     stack[0], stack[1] = a.root, b.root
     while top and best > enough:
@@ -110,8 +122,12 @@ def _between_edges(a: Shape, b: Shape, limit: float, enough: float) -> float:
 
 
 @inlined_kernel
-def distance_up_to(a: Shape, b: Shape, limit: float, enough: float) -> float:
-    """The distance between shapes that are not empty. Beyond `limit` or within `enough`, only that much is exact."""
+def distance_up_to(a: PreparedGeometry, b: PreparedGeometry, limit: float, enough: float) -> float:
+    """The distance between geometries that are not empty, with two ways to stop early.
+
+    If the distance is above `limit`, the result is only some number above `limit`. If it is at most `enough`, the
+    result is only some number that is at most `enough`.
+    """
     if is_point(a) and is_point(b):
         return gap(bounds(a), bounds(b))
     are_short = a.run_count == 1 and b.run_count == 1
@@ -124,12 +140,12 @@ def distance_up_to(a: Shape, b: Shape, limit: float, enough: float) -> float:
 
 
 @inlined_kernel
-def distance(a: Shape, b: Shape) -> float:
+def distance(a: PreparedGeometry, b: PreparedGeometry) -> float:
     return distance_up_to(a, b, math.inf, 0.0)
 
 
 @inlined_kernel
-def is_within_distance(a: Shape, b: Shape, limit: float) -> bool:
+def is_within_distance(a: PreparedGeometry, b: PreparedGeometry, limit: float) -> bool:
     if a.run_count == 0 or b.run_count == 0 or not gap(bounds(a), bounds(b)) <= limit:
         return False
     return limit == math.inf or distance_up_to(a, b, limit, limit) <= limit

@@ -1,11 +1,15 @@
-"""The least distance in three dimensions. A missing Z is 0, and a polygon is a flat face in its shell's mean plane."""
+"""The least distance in three dimensions, by trying every pair of edges, and every vertex and edge against every face.
+
+A missing Z is 0. A polygon is a flat face in the mean plane of its shell, whose normal is Newell's. A polygon with no
+area is only its edges.
+"""
 
 import math
 
 from coconino.geometry.measures.distance import distance
+from coconino.geometry.prepared import prepare_pair
 from coconino.geometry.rewriting import xyzm
 from coconino.geometry.scaling import largest_ordinate, safe_scale, scaled_copy
-from coconino.geometry.shape import prepare_pair
 from coconino.geometry.vectors import Vector, cross, dot, minus, plus
 from coconino.geometry.wkb import HAS_Z, HOLE, POLYGON, Walk, next_path, start_walk, type_word
 from coconino.native.call import Call, Span
@@ -27,7 +31,7 @@ def _clamped(share: float) -> float:
 
 @kernel
 def _between_edges(p: Vector, p_end: Vector, q: Vector, q_end: Vector) -> float:
-    """The squared distance: the nearest place of the whole lines, clamped to each edge in turn."""
+    """The squared distance between two edges: the nearest points of their whole lines, clamped to each edge in turn."""
     u, v, w = minus(p_end, p), minus(q_end, q), minus(q, p)
     normal = cross(u, v)
     s = _clamped(dot(cross(w, v), normal) / dot(normal, normal))
@@ -48,14 +52,14 @@ def _between_paths(a: Walk, b: Walk) -> float:
 
 
 @kernel
-def _is_over_face(call: Call, shell: Walk, normal: Vector, place: Vector) -> bool:
-    """The even-odd rule on the polygon whose shell the walk is at, as seen along the normal."""
+def _is_over_face(call: Call, shell: Walk, normal: Vector, point: Vector) -> bool:
+    """Whether a point is inside the polygon whose shell the walk is at, seen along the normal, by the even-odd rule."""
     right = cross(normal, (1.0, 0.0, 0.0) if abs(normal[0]) < abs(normal[1]) else (0.0, 1.0, 0.0))
     up, ring, inside = cross(normal, right), local(Walk), False
     records(Walk, address_of(ring))[0] = shell
     while True:
         for i in range(1, ring.count):
-            a, b = minus(_xyz(ring, i - 1), place), minus(_xyz(ring, i), place)
+            a, b = minus(_xyz(ring, i - 1), point), minus(_xyz(ring, i), point)
             ax, ay, bx, by = dot(a, right), dot(a, up), dot(b, right), dot(b, up)
             if (ay > 0) != (by > 0) and ax - ay * (bx - ax) / (by - ay) > 0:
                 inside = not inside
@@ -69,24 +73,23 @@ def _to_face(call: Call, shell: Walk, other: Span, best: float) -> float:
     first, normal, offsets = _xyz(shell, 0), (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
     for i in range(1, shell.count):
         corner = minus(_xyz(shell, i), first)
-        normal, offsets = (
-            plus(normal, cross(minus(_xyz(shell, i - 1), first), corner), 1.0),
-            plus(offsets, corner, 1.0),
-        )
-    centre, size = plus(first, offsets, 1 / (shell.count - 1)), math.sqrt(dot(normal, normal))
+        normal = plus(normal, cross(minus(_xyz(shell, i - 1), first), corner), 1.0)
+        offsets = plus(offsets, corner, 1.0)
+    centre = plus(first, offsets, 1 / (shell.count - 1))
+    size = math.sqrt(dot(normal, normal))
     walk = start_walk(local(Walk), other)
     while size > 0 and next_path(call, walk):
-        previous, was = first, 0.0
+        previous, previous_height = first, 0.0
         for i in range(walk.count):
-            place = _xyz(walk, i)
-            height = dot(minus(place, centre), normal) / size
-            if abs(height) < best and _is_over_face(call, shell, normal, place):
+            point = _xyz(walk, i)
+            height = dot(minus(point, centre), normal) / size
+            if abs(height) < best and _is_over_face(call, shell, normal, point):
                 best = abs(height)
-            if height * was < 0:
-                crossing = plus(previous, minus(place, previous), was / (was - height))
+            if height * previous_height < 0:
+                crossing = plus(previous, minus(point, previous), previous_height / (previous_height - height))
                 if _is_over_face(call, shell, normal, crossing):
                     return 0.0
-            previous, was = place, height
+            previous, previous_height = point, height
     return best
 
 
@@ -100,14 +103,18 @@ def _to_faces(call: Call, faces: Span, other: Span, best: float) -> float:
 
 
 @kernel
-def distance_in_space(call: Call, a: Span, b: Span, limit: float, needs_both: bool) -> float:
-    """NaN if either is empty. Beyond `limit` only that much is exact. It is planar if neither has Z, or with
-    `needs_both` if either has none. Rounding never makes it less than the planar distance, which joins search by.
+def least_distance_3d(call: Call, a: Span, b: Span, limit: float, needs_both: bool) -> float:
+    """The distance, or NaN if either geometry is empty. Above `limit`, the result is only some number above `limit`.
+
+    The distance is planar if neither has Z or, with `needs_both`, if either has none. Rounding never makes it less than
+    the planar distance, which joins search by.
     """
     first, second = prepare_pair(call, a, b)
     if first.run_count == 0 or second.run_count == 0:
         return math.nan
-    planar, a_word, b_word = distance(first, second), type_word(call, a), type_word(call, b)
+    planar = distance(first, second)
+    a_word = type_word(call, a)
+    b_word = type_word(call, b)
     if planar > limit or not (a_word & b_word if needs_both else a_word | b_word) & HAS_Z:
         return planar
     scale = safe_scale(greatest(largest_ordinate(call, a, True), largest_ordinate(call, b, True)))

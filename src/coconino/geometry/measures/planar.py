@@ -1,4 +1,10 @@
-"""Length, area and centroid. Sums run in GEOS's order, so that they round alike."""
+"""Planar length, area and centroid. Sums run in GEOS's order, so that they round alike.
+
+Area is by the shoelace formula: shells count for it and holes against it, whichever way they wind. The centroid is that
+of the polygons; if they have no area, that of all edges; and if those have no length, that of the paths' first
+vertices. An empty geometry has length 0, area 0 and a centroid of NaNs. Where products would overflow, the work is done
+again on a scaled copy.
+"""
 
 import math
 
@@ -6,10 +12,10 @@ from coconino.geometry.scaling import is_ordinary, largest_ordinate, safe_scale,
 from coconino.geometry.vectors import hypotenuse
 from coconino.geometry.wkb import (
     HOLE,
-    KIND,
     LINE,
     POINT,
     POLYGON,
+    TYPE_MASK,
     Walk,
     is_plain_point,
     next_path,
@@ -97,7 +103,9 @@ def _weighted_centre(call: Call, value: Span, dimension: int) -> tuple[float, fl
 @kernel
 def _centroid_as_stored(call: Call, value: Span) -> tuple[float, float]:
     # Each call is compiled for its own dimension, and so has no choice to make at each edge.
-    sum_x, sum_y, total = (0.0, 0.0, 0.0) if type_word(call, value) & KIND == LINE else _weighted_centre(call, value, 2)
+    sum_x, sum_y, total = (
+        (0.0, 0.0, 0.0) if type_word(call, value) & TYPE_MASK == LINE else _weighted_centre(call, value, 2)
+    )
     if total == 0:
         sum_x, sum_y, total = _weighted_centre(call, value, 1)
     if total == 0:

@@ -1,42 +1,50 @@
-"""How the edges of two shapes meet, exactly. A lone point counts as an edge of no length."""
+"""How the edges of two prepared geometries meet: segment intersection by exact orientations, over their two trees.
 
-import ctypes
+Edges are closed, so sharing only an end counts as touching. A lone point counts as an edge of no length. Only edges are
+compared, so a geometry wholly inside a polygon has no contact with it. No intersection point is computed.
+"""
 
 from coconino.geometry.boxes import STACK_DEPTH, Node, overlaps, set_box
 from coconino.geometry.predicates.orientation import orientation
-from coconino.geometry.shape import RUN_EDGES, Run, Shape, run_vertex
+from coconino.geometry.prepared import RUN_EDGES, PreparedGeometry, Run, run_vertex
 from coconino.native.bits import leading_zeros
 from coconino.native.linking import inlined_kernel, kernel
-from coconino.native.memory import Pointer, greatest, integers, least, records, stack_words
+from coconino.native.memory import Pointer, greatest, integers, least, records, stack_words, words_for
 
 CROSSING, TOUCHING = 1, 2  # two edges cross inside both; or they meet in any other way
-ASKEW = 4  # they touch, but neither only at a vertex of both, nor by being the same edge
+UNALIGNED = 4  # they touch, but neither only at a vertex of both, nor by being the same edge
 SHARED_EDGE = 8  # not a flag: this much is added for each edge that both have
-_EDGE_WORDS = RUN_EDGES * ctypes.sizeof(Node) // 8
+_EDGE_WORDS = words_for(Node, RUN_EDGES)
 
 
 @inlined_kernel
 def edge_contact(ax: float, ay: float, bx: float, by: float, cx: float, cy: float, dx: float, dy: float) -> int:
-    """How two edges whose boxes overlap meet, or 0."""
+    """How the edges from a to b and from c to d meet: CROSSING, TOUCHING or 0. Their boxes must overlap."""
     across_first = orientation(ax, ay, bx, by, cx, cy) * orientation(ax, ay, bx, by, dx, dy)
     if across_first > 0:
         return 0
     across_second = orientation(cx, cy, dx, dy, ax, ay) * orientation(cx, cy, dx, dy, bx, by)
-    return 0 if across_second > 0 else CROSSING if across_first and across_second else TOUCHING
+    if across_second > 0:
+        return 0
+    return CROSSING if across_first and across_second else TOUCHING
 
 
 @inlined_kernel
 def _merged(a: int, b: int) -> int:
+    """Combine two results: the union of their flags, and the sum of their counts of shared edges."""
     return (a | b % SHARED_EDGE) + b // SHARED_EDGE * SHARED_EDGE
 
 
 @kernel
 def _touch(ax: float, ay: float, bx: float, by: float, cx: float, cy: float, dx: float, dy: float) -> int:
-    """How two edges that touch do so: ASKEW, SHARED_EDGE or 0."""
+    """Classify two edges that touch.
+
+    They are SHARED_EDGE if they are the same, 0 if they share only an end of both, else UNALIGNED.
+    """
     a_is_c, a_is_d = (ax == cx) & (ay == cy), (ax == dx) & (ay == dy)
     b_is_c, b_is_d = (bx == cx) & (by == cy), (bx == dx) & (by == dy)
     if not (a_is_c | a_is_d | b_is_c | b_is_d):
-        return ASKEW
+        return UNALIGNED
     at_one_x = least(greatest(ax, bx), greatest(cx, dx)) == greatest(least(ax, bx), least(cx, dx))
     at_one_y = least(greatest(ay, by), greatest(cy, dy)) == greatest(least(ay, by), least(cy, dy))
     if at_one_x and at_one_y:
@@ -44,7 +52,7 @@ def _touch(ax: float, ay: float, bx: float, by: float, cx: float, cy: float, dx:
     if (a_is_c & b_is_d) | (a_is_d & b_is_c):
         return SHARED_EDGE
     far_x, far_y = (dx, dy) if a_is_c | b_is_c else (cx, cy)
-    return 0 if orientation(ax, ay, bx, by, far_x, far_y) else ASKEW
+    return 0 if orientation(ax, ay, bx, by, far_x, far_y) else UNALIGNED
 
 
 @inlined_kernel
@@ -59,10 +67,15 @@ def edges_meet_inside(ax: float, ay: float, bx: float, by: float, cx: float, cy:
 
 @inlined_kernel
 def _edges_in(run: Run, box: Node, edges: Pointer[Node]) -> int:
-    """Note each edge whose box meets another, with its two vertices as `first` and `count`. Gives their number."""
+    """List the boxes of a run's edges that overlap `box`, and return how many.
+
+    `first` and `count` are an edge's vertices.
+    """
     found, step = 0, int(run.count > 1)
     for i in range(step, run.count):
-        (ax, ay), (bx, by), edge = run_vertex(run, i - step), run_vertex(run, i), edges[found]
+        (ax, ay) = run_vertex(run, i - step)
+        (bx, by) = run_vertex(run, i)
+        edge = edges[found]
         set_box(edge, least(ax, bx), least(ay, by), greatest(ax, bx), greatest(ay, by))
         edge.first, edge.count = i - step, i
         found += overlaps(edge, box)
@@ -71,7 +84,9 @@ def _edges_in(run: Run, box: Node, edges: Pointer[Node]) -> int:
 
 @kernel
 def _run_contacts(first: Run, first_box: Node, second: Run, second_box: Node, enough: int) -> int:
-    found, ours, theirs = 0, records(Node, stack_words(_EDGE_WORDS)), records(Node, stack_words(_EDGE_WORDS))
+    found = 0
+    ours = records(Node, stack_words(_EDGE_WORDS))
+    theirs = records(Node, stack_words(_EDGE_WORDS))
     our_count = _edges_in(first, second_box, ours)
     their_count = _edges_in(second, first_box, theirs) if our_count else 0
     for i in range(our_count):
@@ -97,8 +112,11 @@ def opens_first(a: Node, b: Node) -> bool:
 
 
 @kernel
-def contacts(a: Shape, b: Shape, enough: int) -> int:
-    """The kinds of contact between two shapes, as flags. The search ends once it finds one of `enough`."""
+def contacts(a: PreparedGeometry, b: PreparedGeometry, enough: int) -> int:
+    """The ways in which two geometries' edges meet, as flags.
+
+    The search ends once it finds one of the flags in `enough`.
+    """
     stack, top, found = integers(stack_words(STACK_DEPTH)), 2, 0
     stack[0], stack[1] = a.root, b.root
     while top and not found & enough:

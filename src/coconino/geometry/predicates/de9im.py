@@ -45,7 +45,7 @@ from coconino.geometry.predicates.relations import (
     WITHIN,
     intersects,
 )
-from coconino.geometry.shape import Run, Shape, bounds, run_vertex
+from coconino.geometry.prepared import PreparedGeometry, Run, bounds, run_vertex
 from coconino.geometry.wkb import COLLECTION, LINE, POINT
 from coconino.native.call import Call, Span, check_stopped, emit
 from coconino.native.linking import inlined_kernel, kernel
@@ -57,8 +57,8 @@ _SYMBOLS = ord("F"), ord("0"), ord("1"), ord("1"), ord("2"), ord("2"), ord("2"),
 class _Pass(Record):
     """A pass along the edges of one geometry."""
 
-    own: Reference[Shape]
-    other: Reference[Shape]
+    own: Reference[PreparedGeometry]
+    other: Reference[PreparedGeometry]
     is_swapped: bool  # whether `own` is the second geometry
     matrix: int
     probe: Probe
@@ -71,12 +71,13 @@ def _entry(matrix: int, in_a: int, in_b: int) -> int:
 
 @kernel
 def _note(state: _Pass, own: int, other: int, dimension: int) -> None:
+    """Record that a location in `own` meets a location in `other`, in a set of this dimension."""
     in_a, in_b = (other, own) if state.is_swapped else (own, other)
     state.matrix |= 1 << (3 * (3 * in_a + in_b) + dimension)
 
 
 @kernel
-def _is_covered(probe: Probe, shape: Shape, ax: float, ay: float, bx: float, by: float, side: int) -> bool:
+def _is_covered(probe: Probe, shape: PreparedGeometry, ax: float, ay: float, bx: float, by: float, side: int) -> bool:
     """Whether an area covers the face on one side of the edge from a to b, just after the probe's node."""
     move_along(probe, ax, ay, bx, by, side)
     is_covered = find(probe, shape) & IN_AREA != 0
@@ -85,9 +86,10 @@ def _is_covered(probe: Probe, shape: Shape, ax: float, ay: float, bx: float, by:
 
 
 @kernel
-def _is_surrounded(probe: Probe, shape: Shape) -> bool:
+def _is_surrounded(probe: Probe, shape: PreparedGeometry) -> bool:
     """Whether areas cover all faces around a node on a ring. Each face is left of some edge that leaves the node."""
-    edge, search = local(Edge), start_search(local(Search), shape, stack_words(STACK_DEPTH), probe.box)
+    edge = local(Edge)
+    search = start_search(local(Search), shape, stack_words(STACK_DEPTH), probe.box)
     has_faces = False
     while next_run(search, shape):
         for i in range(edge_count(search.run)):
@@ -101,17 +103,17 @@ def _is_surrounded(probe: Probe, shape: Shape) -> bool:
 
 
 @kernel
-def _locate_node(probe: Probe, shape: Shape) -> int:
+def _locate_node(probe: Probe, shape: PreparedGeometry) -> int:
     found = find(probe, shape)
     if found & ON_RING:
-        return INTERIOR if shape.kind == COLLECTION and _is_surrounded(probe, shape) else BOUNDARY
+        return INTERIOR if shape.geometry_type == COLLECTION and _is_surrounded(probe, shape) else BOUNDARY
     if found & AT_LINE_END and not found & IN_AREA:
         return BOUNDARY
     return INTERIOR if found else EXTERIOR
 
 
 @kernel
-def _locate_piece(probe: Probe, shape: Shape, edge: Edge) -> tuple[int, int, int]:
+def _locate_piece(probe: Probe, shape: PreparedGeometry, edge: Edge) -> tuple[int, int, int]:
     """The locations of the piece of an edge after the probe's node, and of the faces to its left and right."""
     move_along(probe, edge.ax, edge.ay, edge.bx, edge.by, 0)
     found = find(probe, shape)
@@ -142,11 +144,15 @@ def _note_vertex(state: _Pass, edge: Edge, x: float, y: float) -> None:
 
 
 @kernel
-def _note_meetings(state: _Pass, edge: Edge, shape: Shape) -> bool:
+def _note_meetings(state: _Pass, edge: Edge, shape: PreparedGeometry) -> bool:
     """Note each node that a shape makes between the ends of an edge. Returns whether the edge's start may be on it."""
-    box, met, met_box, probe = local(Node), local(Edge), local(Node), state.probe
+    box = local(Node)
+    met = local(Edge)
+    met_box = local(Node)
+    probe = state.probe
     set_box_around(box, edge)
-    search, may_start_on = start_search(local(Search), shape, stack_words(STACK_DEPTH), box), False
+    search = start_search(local(Search), shape, stack_words(STACK_DEPTH), box)
+    may_start_on = False
     while next_run(search, shape):
         for i in range(edge_count(search.run)):
             is_somewhere = read_edge(met, search.run, i)
@@ -174,7 +180,7 @@ def _note_near_run(state: _Pass, run: Run) -> None:
             is_known = False
             continue
         may_change = not has_length(edge) or _note_meetings(state, edge, state.other)
-        if has_length(edge) and state.own.kind == COLLECTION:  # only there can one member hide part of another
+        if has_length(edge) and state.own.geometry_type == COLLECTION:  # only there can one member hide part of another
             may_change |= _note_meetings(state, edge, state.own)
         if may_change or not is_known:
             _note_vertex(state, edge, edge.ax, edge.ay)
@@ -185,7 +191,10 @@ def _note_near_run(state: _Pass, run: Run) -> None:
 
 @kernel
 def _note_far_run(state: _Pass, run: Run) -> None:
-    """Note a run in the other geometry's exterior. Whatever may hide the run is there too, and counts for more."""
+    """Note a run that lies in the other geometry's exterior.
+
+    Another member of a collection may cover the run. But that is in the exterior too, with at least its dimension.
+    """
     _note(state, INTERIOR, EXTERIOR, min(run.role - POINT, 2))
     if run.role > LINE:
         _note(state, BOUNDARY, EXTERIOR, 1)
@@ -204,7 +213,7 @@ def _has_exterior_boundary(state: _Pass) -> bool:
 
 
 @kernel
-def relate_matrix(call: Call, a: Shape, b: Shape) -> int:
+def relate_matrix(call: Call, a: PreparedGeometry, b: PreparedGeometry) -> int:
     state = local(_Pass)
     state.matrix, state.is_swapped = 0, False
     _note(state, EXTERIOR, EXTERIOR, 2)
@@ -245,7 +254,11 @@ def matrix_shows(matrix: int, relation: int) -> bool:
     of_a = _dimension(shared | _entry(matrix, INTERIOR, BOUNDARY) | _entry(matrix, INTERIOR, EXTERIOR))
     of_b = _dimension(shared | _entry(matrix, BOUNDARY, INTERIOR) | _entry(matrix, EXTERIOR, INTERIOR))
     if relation == CROSSES:
-        return only_a != 0 if of_a < of_b else only_b != 0 if of_b < of_a else of_a == 1 and _dimension(shared) == 0
+        if of_a < of_b:
+            return only_a != 0
+        if of_b < of_a:
+            return only_b != 0
+        return of_a == 1 and _dimension(shared) == 0
     return of_a == of_b and only_a != 0 and only_b != 0 and (of_a != 1 or _dimension(shared) == 1)
 
 

@@ -1,12 +1,15 @@
-"""Where a point lies in a shape, exactly: by counting the edges that cross a ray from it towards +X.
+"""Where a point lies in a prepared geometry, exactly: by counting the edges that cross a ray from it towards +X.
 
-An edge counts if exactly one of its ends is above the ray. Each polygon keeps its own count, so the parts of a
-collection may overlap. The boundary of lines is the ends that occur an odd number of times.
+This is the ray-crossing (even-odd) rule, as in JTS's RayCrossingCounter. An edge counts if exactly one of its ends is
+above the ray. A point on a ring is on the BOUNDARY. Each polygon keeps its own count, so the parts of a collection may
+overlap. The boundary of lines is the ends that occur an odd number of times, and a point has no boundary.
+
+The geometry must not be empty.
 """
 
 from coconino.geometry.boxes import STACK_DEPTH, overlaps
 from coconino.geometry.predicates.orientation import orientation
-from coconino.geometry.shape import Run, Shape, bounds, run_vertex
+from coconino.geometry.prepared import PreparedGeometry, Run, bounds, run_vertex
 from coconino.geometry.wkb import LINE, POINT
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import integers, stack_words
@@ -17,6 +20,7 @@ _ON_EDGE = -1
 
 @inlined_kernel
 def ray_crossings(run: Run, x: float, y: float) -> int:
+    """How many of a run's edges cross the ray from (x, y), or -1 if the point is on one of them."""
     crossings = 0
     bx, by = run_vertex(run, 0)
     for i in range(1, run.count):
@@ -34,8 +38,8 @@ def ray_crossings(run: Run, x: float, y: float) -> int:
 
 
 @kernel
-def locate(shape: Shape, x: float, y: float) -> int:
-    """The point's location. For a collection, only whether it is EXTERIOR can be relied on."""
+def locate(shape: PreparedGeometry, x: float, y: float) -> int:
+    """EXTERIOR, BOUNDARY or INTERIOR. For a GeometryCollection, only whether it is EXTERIOR can be relied on."""
     nodes, stack, top = shape.nodes, integers(stack_words(STACK_DEPTH)), 1
     stack[0] = shape.root
     polygon, crossings, line_ends, on_line = 0, 0, 0, False
@@ -77,7 +81,7 @@ SOME_INSIDE, SOME_OUTSIDE = 1, 2
 
 
 @kernel
-def place_paths(shape: Shape, other: Shape) -> int:
+def locate_paths(shape: PreparedGeometry, other: PreparedGeometry) -> int:
     """Where the paths of `shape` start, relative to the areas of `other`, as SOME_INSIDE and SOME_OUTSIDE flags.
 
     A path with edges beyond the other's box also counts as outside, which saves a walk over all of a large shape.
@@ -100,10 +104,11 @@ def place_paths(shape: Shape, other: Shape) -> int:
 
 
 @kernel
-def place_rings(shape: Shape, other: Shape, shared_edges: int) -> int:
-    """Like `place_paths`, for areas whose borders meet only in common vertices and so many common edges.
+def locate_rings(shape: PreparedGeometry, other: PreparedGeometry, shared_edges: int) -> int:
+    """Like `locate_paths`, for areas whose rings meet only in common vertices and in `shared_edges` common edges.
 
-    It gives 0 if the vertices cannot tell: another edge has both ends on the border, or a ring has no vertex off it.
+    The result is 0 if the vertices cannot tell: some other edge has both ends on the boundary of `other`, or a ring has
+    no vertex off it.
     """
     found, ring, before = 0, 0, EXTERIOR
     for i in range(shape.run_count):

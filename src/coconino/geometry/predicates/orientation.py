@@ -1,4 +1,9 @@
-"""The exact side of a line on which a point lies: a float filter, then exact arithmetic (Shewchuk, 1997)."""
+"""The exact side of a line on which a point lies: a float filter, then exact arithmetic (Shewchuk, 1997).
+
+The result is exact for all finite doubles. It is 0 for a line of no length, and -1 if a NaN keeps it from being
+decided. The exact stage sums a floating-point expansion, or uses `wide_integers` where products would overflow or
+vanish.
+"""
 
 from coconino.geometry.predicates.wide_integers import DIGITS, set_to_products
 from coconino.native.linking import inlined_kernel, kernel
@@ -26,7 +31,7 @@ def _is_an_end(ax: float, ay: float, bx: float, by: float, px: float, py: float)
 def determinant_terms(
     ax: float, ay: float, bx: float, by: float, px: float, py: float
 ) -> tuple[tuple[float, ...], tuple[float, ...]]:
-    """The sum of each x times its y is twice the signed area of the triangle."""
+    """Six xs and six ys, such that the sum of their products is twice the signed area of the triangle."""
     return (ax, -ax, bx, -bx, px, -px), (by, py, py, ay, ay, by)
 
 

@@ -1,8 +1,9 @@
-"""Locate, exactly, places that doubles cannot hold: where two edges cross, and what lies just beside such a node.
+"""Locate, exactly, points that doubles cannot hold: where two edges cross, and what lies just beside such a node.
 
 A probe starts at a node, which is a vertex or a crossing. It may move an infinitely small step along an edge through
 that node, and then a still smaller step to one side. This is simulation of simplicity (Edelsbrunner and Mücke, 1990):
-each step only breaks the ties that those before it leave. No coordinate is ever computed, so nothing is rounded.
+each step only breaks the ties that those before it leave. No coordinate is ever computed, so nothing is rounded. An
+edge with a NaN is skipped.
 """
 
 import math
@@ -16,7 +17,7 @@ from coconino.geometry.predicates.wide_integers import (
     carry_digits,
     set_to_products,
 )
-from coconino.geometry.shape import Run, Shape, run_vertex
+from coconino.geometry.prepared import PreparedGeometry, Run, run_vertex
 from coconino.geometry.wkb import LINE, POINT
 from coconino.native.linking import inlined_kernel, kernel
 from coconino.native.memory import (
@@ -47,6 +48,8 @@ class Edge(Record):
 
 
 class Probe(Record):
+    """A symbolic point: a node, and up to two infinitely small steps from it."""
+
     box: Node  # around the node. For a vertex it is that point
     is_crossing: bool
     first: Edge  # of the two that cross there, in both their interiors
@@ -66,7 +69,7 @@ class Search(Record):
 
 
 @inlined_kernel
-def start_search(search: Search, shape: Shape, stack: int, box: Node) -> Search:
+def start_search(search: Search, shape: PreparedGeometry, stack: int, box: Node) -> Search:
     set_box(search.box, box.xmin, box.ymin, box.xmax, box.ymax)
     search.stack, search.top = integers(stack), 1 if shape.run_count else 0
     search.stack[0] = shape.root
@@ -74,7 +77,7 @@ def start_search(search: Search, shape: Shape, stack: int, box: Node) -> Search:
 
 
 @kernel
-def next_run(search: Search, shape: Shape) -> bool:
+def next_run(search: Search, shape: PreparedGeometry) -> bool:
     while search.top:
         search.top -= 1
         node = shape.nodes[search.stack[search.top]]
@@ -102,7 +105,7 @@ def edge_count(run: Run) -> int:
 
 @kernel
 def read_edge(edge: Edge, run: Run, i: int) -> bool:
-    """Read a run's i-th edge. False if it has a NaN, and so is nowhere."""
+    """Read a run's i-th edge. False if it has a NaN, and so must be skipped."""
     (ax, ay), (bx, by) = run_vertex(run, i), run_vertex(run, min(i + 1, run.count - 1))
     set_edge(edge, ax, ay, bx, by)
     return not (math.isnan(ax) | math.isnan(ay) | math.isnan(bx) | math.isnan(by))
@@ -193,13 +196,13 @@ def _crossing_side(first: Edge, second: Edge, line: Edge) -> int:
 
 @inlined_kernel
 def _sign(a: float, b: float) -> int:
-    """That of a - b."""
+    """The sign of `a - b`."""
     return int(a > b) - int(a < b)
 
 
 @inlined_kernel
 def _direction(edge: Edge) -> int:
-    """Edges on one line run the same way if they have the same direction."""
+    """1 or -1, such that two edges on one line have the same direction just if they run the same way."""
     return _sign(edge.bx, edge.ax) if edge.ax != edge.bx else _sign(edge.by, edge.ay)
 
 
@@ -220,7 +223,7 @@ def _side_of(probe: Probe, line: Edge) -> int:
 
 @kernel
 def _compare(probe: Probe, is_y: bool, value: float) -> int:
-    """The sign of the probe's X or Y, less a value."""
+    """The sign of the probe's X, or with `is_y` its Y, minus `value`."""
     box = probe.box
     if value < (box.ymin if is_y else box.xmin):
         return 1
@@ -260,8 +263,8 @@ def _crosses_ray(probe: Probe, edge: Edge) -> bool:
 
 
 @kernel
-def find(probe: Probe, shape: Shape) -> int:
-    """What of a shape is at the probe, as flags. With ON_RING, IN_AREA means nothing.
+def find(probe: Probe, shape: PreparedGeometry) -> int:
+    """Which parts of a geometry are at the probe, as flags. If ON_RING is set, IN_AREA means nothing.
 
     AT_LINE_END is set if an odd number of lines end there.
     """
@@ -273,7 +276,7 @@ def find(probe: Probe, shape: Shape) -> int:
     while next_run(search, shape):
         run = search.run
         if run.role > LINE and run.polygon != polygon:
-            found, polygon, is_inside = found | IN_AREA * is_inside, run.polygon, False
+            found, polygon, is_inside = found | (IN_AREA if is_inside else 0), run.polygon, False
         for i in range(edge_count(run)):
             if (
                 not read_edge(edge, run, i)
@@ -288,5 +291,5 @@ def find(probe: Probe, shape: Shape) -> int:
             else:
                 starts = run.starts_path and i == 0 and is_at(probe, edge.ax, edge.ay)
                 ends = run.ends_path and i == run.count - 2 and is_at(probe, edge.bx, edge.by)
-                found = (found | ON_LINE) ^ AT_LINE_END * (starts != ends)
-    return found | IN_AREA * is_inside
+                found = (found | ON_LINE) ^ (AT_LINE_END if starts != ends else 0)
+    return found | (IN_AREA if is_inside else 0)

@@ -22,17 +22,17 @@ class _Probe(Record):
 
 @kernel
 def _sort_by_y(probes: Pointer[_Probe], count: int) -> None:
-    """Shell's sort. The record after the last is spare room."""
+    """Shellsort. The array must have room for one more record."""
     gap = count
     while gap > 1:
         gap = gap // 3 + 1
         for start in range(gap, count):
             probes[count] = probes[start]
-            place = start
-            while place >= gap and probes[place - gap].y > probes[count].y:
-                probes[place] = probes[place - gap]
-                place -= gap
-            probes[place] = probes[count]
+            index = start
+            while index >= gap and probes[index - gap].y > probes[count].y:
+                probes[index] = probes[index - gap]
+                index -= gap
+            probes[index] = probes[count]
 
 
 @kernel
@@ -58,14 +58,18 @@ def _cross(probes: Pointer[_Probe], count: int, ring: Walk) -> None:
             below += 1
         while below > 0 and probes[below - 1].y >= by:
             below -= 1
-        for place in range(min(before, below), max(before, below)):
-            probe = probes[place]
+        for index in range(min(before, below), max(before, below)):
+            probe = probes[index]
             is_left = (bx - ax) * (probe.y - ay) > (probe.x - ax) * (by - ay)
             if probe.ring != ring.vertices and is_left == (by > ay):
                 probe.is_wrong = not probe.is_wrong
 
 
 def may_be_misnested(call: Call, value: Span) -> bool:
+    """Whether some ring seems to be a shell where it should be a hole, or the reverse.
+
+    False unless all paths are rings.
+    """
     walk, count = start_walk(local(Walk), value), 0
     while next_path(call, walk):
         if walk.role < POLYGON:
@@ -75,11 +79,11 @@ def may_be_misnested(call: Call, value: Span) -> bool:
         return False
     probes = records(_Probe, allocate(call, call.output, (count + 1) * size_of(_Probe)))
     start_walk(walk, value)
-    for place in range(count):
+    for index in range(count):
         next_path(call, walk)
         # Rings often touch at a vertex, but seldom along an edge.
         (ax, ay), (bx, by) = vertex(walk, 0), vertex(walk, min(1, walk.count - 1))
-        probe = probes[place]
+        probe = probes[index]
         probe.x, probe.y = ax + 0.618 * (bx - ax), ay + 0.618 * (by - ay)
         probe.ring, probe.is_wrong = walk.vertices, walk.role == HOLE
     _sort_by_y(probes, count)
@@ -87,8 +91,8 @@ def may_be_misnested(call: Call, value: Span) -> bool:
     while next_path(call, walk):
         _cross(probes, count, walk)
     is_wrong = False
-    for place in range(count):
-        is_wrong |= probes[place].is_wrong
+    for index in range(count):
+        is_wrong |= probes[index].is_wrong
     return is_wrong
 
 

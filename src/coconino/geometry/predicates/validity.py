@@ -1,18 +1,23 @@
-"""Whether a geometry is simple, and whether it is valid.
+"""Whether a geometry is simple, and whether it is valid, by the OGC rules.
 
-One whose edges never meet but at the ends of neighbours is decided here, and so is one with a clean crossing.
-GEOS decides the rest: those that touch themselves or repeat a vertex, and those that would take too long here.
+The geometry's tree of edges is searched against itself, with exact orientations. If edges meet only at the ends of
+neighbours, the geometry is simple, and it is valid if ray crossings show that its rings nest properly. A proper
+crossing makes a line not simple and a polygon invalid.
+
+GEOS decides the rest: geometries that touch themselves, repeat a vertex or are not finite, the validity of a
+GeometryCollection, the simplicity of a MultiPoint, and searches that would take too long here.
 """
 
 from coconino.geometry.boxes import STACK_DEPTH, Node, overlaps
 from coconino.geometry.geos import capi
-from coconino.geometry.parts import kind_of, scan_geometries
+from coconino.geometry.parts import geometry_type_of, scan_geometries
 from coconino.geometry.predicates.contact import CROSSING, TOUCHING, edge_contact, opens_first
 from coconino.geometry.predicates.location import ray_crossings
 from coconino.geometry.predicates.orientation import orientation
-from coconino.geometry.shape import RUN_EDGES, Run, Shape, prepare, run_vertex, workspace
+from coconino.geometry.prepared import RUN_EDGES, PreparedGeometry, Run, prepare, run_vertex, workspace
 from coconino.geometry.wkb import (
     COLLECTION,
+    COUNT_BYTES,
     HOLE,
     LINE,
     MULTIPOINT,
@@ -31,13 +36,17 @@ from coconino.native.memory import doubles, greatest, integers, least, local, st
 
 _LARGEST = 1e150  # beyond it, products overflow
 _STEPS_PER_RUN = 64  # parts whose boxes all overlap would take quadratic time
+_MOST_PUSHED = 80  # words that one step may put on the stack: each pair of a node's children, and some spare
 _IRREGULAR = -1
 _BOX_WORDS = 4 * RUN_EDGES
 
 
 @kernel
 def _count_closed(call: Call, value: Span) -> int:
-    """How many paths end where they start. _IRREGULAR if one stands still, turns straight back, or is not finite."""
+    """How many paths end where they start.
+
+    _IRREGULAR if one repeats a vertex, turns straight back, or is not finite.
+    """
     walk, closed = start_walk(local(Walk), value), 0
     while next_path(call, walk):
         ax, ay = bx, by = x, y = vertex(walk, 0)
@@ -80,7 +89,10 @@ def _count_touches(first: Run, second: Run, box: Node) -> int:
         boxes[2 * RUN_EDGES + j], boxes[3 * RUN_EDGES + j] = least(cy, dy), greatest(cy, dy)
     for i in range(first.count - 1):
         (ax, ay), (bx, by) = run_vertex(first, i), run_vertex(first, i + 1)
-        west, east, south, north = least(ax, bx), greatest(ax, bx), least(ay, by), greatest(ay, by)
+        west = least(ax, bx)
+        east = greatest(ax, bx)
+        south = least(ay, by)
+        north = greatest(ay, by)
         if (east < box.xmin) | (box.xmax < west) | (north < box.ymin) | (box.ymax < south):
             continue
         start = i + 2 if first.vertices == second.vertices else 0
@@ -97,9 +109,14 @@ def _count_touches(first: Run, second: Run, box: Node) -> int:
 
 
 @kernel
-def _self_contact(shape: Shape, closed: int) -> int:
-    """0, CROSSING, or TOUCHING if it is undecided. Each closed path touches itself once, where it starts."""
-    stack, top, steps = integers(stack_words(STACK_DEPTH)), 2 * (shape.dimension > 0), _STEPS_PER_RUN * shape.run_count
+def _self_contact(shape: PreparedGeometry, closed: int) -> int:
+    """0 if a geometry does not meet itself, CROSSING if it crosses itself, and TOUCHING if GEOS must decide.
+
+    `closed` is the number of closed paths, each of which rightly touches itself once, where it starts.
+    """
+    stack = integers(stack_words(STACK_DEPTH))
+    top = 2 * (shape.dimension > 0)
+    steps = _STEPS_PER_RUN * shape.run_count
     stack[0] = stack[1] = shape.root
     while top:
         top, steps = top - 2, steps - 1
@@ -111,12 +128,13 @@ def _self_contact(shape: Shape, closed: int) -> int:
                 return CROSSING
             closed -= touches
         into_a = i == j or opens_first(a, b)
-        if closed < 0 or steps < 0 or top + 80 > STACK_DEPTH:
+        if closed < 0 or steps < 0 or top + _MOST_PUSHED > STACK_DEPTH:
             return TOUCHING
         opened = a if into_a else b
         for child in range(opened.first, opened.first + opened.count):
             # Against itself, a node gives each pair of its children once.
-            start = child if i == j else j if into_a else i
+            unopened = j if into_a else i
+            start = child if i == j else unopened
             for other in range(start, a.first + a.count if i == j else start + 1):
                 stack[top], stack[top + 1] = child if into_a else other, other if into_a else child
                 top += 2 * overlaps(shape.nodes[child], shape.nodes[other])
@@ -124,9 +142,11 @@ def _self_contact(shape: Shape, closed: int) -> int:
 
 
 @kernel
-def _rings_nest(shape: Shape) -> bool:
+def _rings_nest(shape: PreparedGeometry) -> bool:
     """For rings that never meet, true only if each hole is in its own polygon, and no ring is in another."""
-    stack, steps, first = integers(stack_words(STACK_DEPTH)), _STEPS_PER_RUN * shape.run_count, 0
+    stack = integers(stack_words(STACK_DEPTH))
+    steps = _STEPS_PER_RUN * shape.run_count
+    first = 0
     for last in range(shape.run_count):
         ring = shape.runs[last]
         if not ring.ends_path:
@@ -152,7 +172,7 @@ def _rings_nest(shape: Shape) -> bool:
 @inlined_kernel
 def is_valid(call: Call, value: Span) -> bool:
     closed = _count_closed(call, value)
-    if closed != _IRREGULAR and kind_of(call, value) != COLLECTION:
+    if closed != _IRREGULAR and geometry_type_of(call, value) != COLLECTION:
         shape = prepare(call, workspace(call).first, value)
         if shape.dimension < 2:
             return True
@@ -167,7 +187,7 @@ def is_valid(call: Call, value: Span) -> bool:
 @inlined_kernel
 def _is_member_simple(call: Call, value: Span) -> bool:
     closed = _count_closed(call, value)
-    if closed != _IRREGULAR and kind_of(call, value) != MULTIPOINT:
+    if closed != _IRREGULAR and geometry_type_of(call, value) != MULTIPOINT:
         shape = prepare(call, workspace(call).first, value)
         contact = _self_contact(shape, closed)
         if contact == 0:
@@ -183,8 +203,8 @@ def is_simple(call: Call, value: Span) -> bool:
     offset = 0
     while offset < value.length:
         rest = Span(value.address + offset, value.length - offset)
-        if kind_of(call, rest) == COLLECTION:
-            offset += header_size(type_word(call, rest)) + 4
+        if geometry_type_of(call, rest) == COLLECTION:
+            offset += header_size(type_word(call, rest)) + COUNT_BYTES
             continue
         length = scan_geometries(call, rest, 0, 1)[0]
         if not _is_member_simple(call, Span(rest.address, length)):

@@ -1,4 +1,7 @@
-"""The ranges of longitude and latitude that the great-circle edges of a geography cover."""
+"""The ranges of longitude and latitude that the great-circle edges of a geography cover, in degrees.
+
+Only edges count: the caller deals with a polygon that holds a pole. The geography must not be empty.
+"""
 
 import numpy as np
 import shapely
@@ -17,6 +20,7 @@ def edges_of(geography: shapely.Geometry) -> tuple[np.ndarray, np.ndarray]:
 
 
 def latitude_range(starts: np.ndarray, ends: np.ndarray) -> tuple[float, float]:
+    """South and north, allowing for edges that bulge towards a pole between their ends."""
     a, b = vectors(starts), vectors(ends)
     poles = np.cross(a, b - a)
     rise_at_start, rise_at_end = np.cross(poles, a)[:, 2], np.cross(poles, b)[:, 2]

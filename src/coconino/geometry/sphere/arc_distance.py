@@ -1,10 +1,15 @@
-"""The least distance between two geographies, and whether one lies within the other."""
+"""The least distance between two geographies, and whether one lies within the other, by trying every pair of edges.
+
+The distance is an angle. It is 0 if edges cross, if they come within TOUCHING, or if a path starts inside a polygon of
+the other geography. The arithmetic is floating point, so containment is UNDECIDED wherever paths meet. An empty
+geography has a distance of NaN, and neither contains nor is contained.
+"""
 
 import math
 
-from coconino.geometry.sphere.arcs import TOUCHING, Knot, angle, at, load, pole_of
+from coconino.geometry.sphere.arcs import TOUCHING, SphereVertex, angle, at, load, pole_of
 from coconino.geometry.vectors import Vector, cross, dot, minus, norm
-from coconino.geometry.wkb import COLLECTION, HOLE, KIND, POINT, POLYGON, type_word
+from coconino.geometry.wkb import COLLECTION, HOLE, POINT, POLYGON, TYPE_MASK, type_word
 from coconino.native.call import Call, Span
 from coconino.native.linking import kernel
 from coconino.native.memory import Pointer
@@ -13,47 +18,52 @@ NO, YES, UNDECIDED = range(3)
 
 
 @kernel
-def _in_ring(knots: Pointer[Knot], start: int, point: Vector) -> bool:
-    """Triangles from the point's antipode add up to the region without the point. Is that the larger one?"""
+def _in_ring(vertices: Pointer[SphereVertex], start: int, point: Vector) -> bool:
+    """Whether a point is in the smaller region that a ring bounds.
+
+    Triangles from the point's antipode add up to the region without the point, so this tests if that is the larger.
+    """
     half_area = 0.0
-    for i in range(start, start + knots[start].edges_left):
-        a, b = minus(at(knots, i), point), minus(at(knots, i + 1), point)
+    for i in range(start, start + vertices[start].edges_left):
+        a, b = minus(at(vertices, i), point), minus(at(vertices, i + 1), point)
         half_area += math.atan2(dot(point, cross(a, b)), dot(a, b))
     return abs(half_area) > math.pi
 
 
 @kernel
-def _in_polygons(knots: Pointer[Knot], start: int, stop: int, point: Vector) -> bool:
+def _in_polygons(vertices: Pointer[SphereVertex], start: int, stop: int, point: Vector) -> bool:
     inside = False
     while start < stop:
-        if knots[start].role == POLYGON and inside:
+        if vertices[start].role == POLYGON and inside:
             break
-        if knots[start].role == POLYGON:
-            inside = _in_ring(knots, start, point)
-        elif knots[start].role == HOLE and inside:
-            inside = not _in_ring(knots, start, point)
-        start += knots[start].edges_left + 1
+        if vertices[start].role == POLYGON:
+            inside = _in_ring(vertices, start, point)
+        elif vertices[start].role == HOLE and inside:
+            inside = not _in_ring(vertices, start, point)
+        start += vertices[start].edges_left + 1
     return inside
 
 
 @kernel
-def _paths_inside(knots: Pointer[Knot], inner: tuple[int, int], outer: tuple[int, int], role: int) -> tuple[int, int]:
+def _paths_inside(
+    vertices: Pointer[SphereVertex], inner: tuple[int, int], outer: tuple[int, int], role: int
+) -> tuple[int, int]:
     """How many paths of at least this role start inside the outer value's polygons, and how many outside."""
     start, inside, outside = inner[0], 0, 0
     while start < inner[1]:
-        if knots[start].role >= role:
-            held = _in_polygons(knots, outer[0], outer[1], at(knots, start))
+        if vertices[start].role >= role:
+            held = _in_polygons(vertices, outer[0], outer[1], at(vertices, start))
             inside, outside = inside + held, outside + (not held)
-        start += knots[start].edges_left + 1
+        start += vertices[start].edges_left + 1
     return inside, outside
 
 
 @kernel
-def _to_edge(point: Vector, knots: Pointer[Knot], i: int) -> float:
-    """The angle to a knot's edge if that is nearest between its ends, and otherwise to the knot."""
-    a = at(knots, i)
-    if knots[i].chord > 0:
-        b = at(knots, i + 1)
+def _to_edge(point: Vector, vertices: Pointer[SphereVertex], i: int) -> float:
+    """The angle from a point to edge i if that is nearest between its ends, and otherwise to vertex i."""
+    a = at(vertices, i)
+    if vertices[i].chord > 0:
+        b = at(vertices, i + 1)
         pole = pole_of(a, b)
         if dot(cross(pole, a), minus(point, a)) > 0 and dot(cross(b, pole), minus(point, b)) > 0:
             return math.atan2(abs(dot(pole, minus(point, a))), norm(cross(pole, point)))
@@ -71,19 +81,19 @@ def _passage(a: Vector, b: Vector, c: Vector, d: Vector) -> int:
 
 
 @kernel
-def _between_paths(knots: Pointer[Knot], middle: int, stop: int) -> float:
+def _between_paths(vertices: Pointer[SphereVertex], middle: int, stop: int) -> float:
     """The least angle between the points and edges before `middle`, and those from there on."""
     least, chord = math.pi, 2.1
     for i in range(middle):
         for j in range(middle, stop):
-            a, c = at(knots, i), at(knots, j)
-            if norm(minus(a, c)) - knots[i].chord - knots[j].chord > chord:
+            a, c = at(vertices, i), at(vertices, j)
+            if norm(minus(a, c)) - vertices[i].chord - vertices[j].chord > chord:
                 continue
-            if knots[i].chord > 0 and knots[j].chord > 0:
-                b, d = at(knots, i + 1), at(knots, j + 1)
+            if vertices[i].chord > 0 and vertices[j].chord > 0:
+                b, d = at(vertices, i + 1), at(vertices, j + 1)
                 if _passage(a, b, c, d) * _passage(c, d, a, b) < 0:  # equal signs mean that they pass at antipodes
                     return 0.0
-            least = min(least, _to_edge(a, knots, j), _to_edge(c, knots, i))
+            least = min(least, _to_edge(a, vertices, j), _to_edge(c, vertices, i))
             if least <= TOUCHING:
                 return 0.0
             chord = 2 * math.sin(least / 2) + TOUCHING
@@ -92,29 +102,29 @@ def _between_paths(knots: Pointer[Knot], middle: int, stop: int) -> float:
 
 @kernel
 def least_angle(call: Call, a: Span, b: Span) -> float:
-    """NaN if either is empty."""
+    """The distance in radians, or NaN if either is empty."""
     middle = load(call, a, 0)[1]
-    knots, stop = load(call, b, middle)
+    vertices, stop = load(call, b, middle)
     if middle == 0 or stop == middle:
         return math.nan
     first, second = (0, middle), (middle, stop)
-    if _paths_inside(knots, first, second, POINT)[0] or _paths_inside(knots, second, first, POINT)[0]:
+    if _paths_inside(vertices, first, second, POINT)[0] or _paths_inside(vertices, second, first, POINT)[0]:
         return 0.0
-    return _between_paths(knots, middle, stop)
+    return _between_paths(vertices, middle, stop)
 
 
 @kernel
 def containment(call: Call, a: Span, b: Span) -> int:
-    """Whether `a` contains `b`. It is UNDECIDED if their paths meet, or the polygons of `a` may overlap."""
+    """Whether `a` contains `b`: NO, YES, or UNDECIDED if their paths meet or the polygons of `a` may overlap."""
     middle = load(call, a, 0)[1]
-    knots, stop = load(call, b, middle)
+    vertices, stop = load(call, b, middle)
     if middle == 0 or stop == middle:
         return NO
-    if _between_paths(knots, middle, stop) == 0:
+    if _between_paths(vertices, middle, stop) == 0:
         return UNDECIDED
     first, second = (0, middle), (middle, stop)
-    if _paths_inside(knots, second, first, POINT)[1]:
+    if _paths_inside(vertices, second, first, POINT)[1]:
         return NO
-    if _paths_inside(knots, first, second, POLYGON)[0] == 0:
+    if _paths_inside(vertices, first, second, POLYGON)[0] == 0:
         return YES
-    return UNDECIDED if type_word(call, a) & KIND == COLLECTION else NO
+    return UNDECIDED if type_word(call, a) & TYPE_MASK == COLLECTION else NO

@@ -14,7 +14,10 @@ X_STRETCH = 1.8621
 
 @inlined_kernel
 def _reduced(degrees: float) -> float:
-    """Turning a huge angle into radians would round whole turns away."""
+    """An angle without its whole turns, if it is huge.
+
+    Converting it to radians first would lose the rest to rounding.
+    """
     return degrees if abs(degrees) <= 720 else degrees % 360
 
 
@@ -29,11 +32,13 @@ def central_angle(lon1: float, lat1: float, lon2: float, lat2: float) -> float:
 
 @kernel
 def flatten(lon: float, lat: float) -> tuple[float, float]:
-    """A map with no seam, in radians: the sinusoidal projection, folded along the meridians 0 and 180.
+    """Project a point onto a map with no seam, in radians.
 
-    Points that are near on the sphere are near on this map, across the antimeridian and at the poles too.
-    Planar indexes and grids therefore serve unchanged. The price is that each place shares its spot with its mirror
-    image, which the exact test then rejects.
+    The map is the sinusoidal projection, folded along the meridians 0 and 180.
+
+    Points that are near on the sphere are near on this map, across the antimeridian and at the poles too. Planar
+    indexes and grids therefore serve unchanged. The price is that each point coincides with its mirror image, which the
+    exact test then rejects.
     """
     if abs(lon) <= 180 and abs(lat) < 90:
         return (abs(math.radians(lon)) - math.pi / 2) * math.cos(math.radians(lat)), math.radians(lat)

@@ -16,6 +16,7 @@ _STEPS, _TURNS = np.argsort(_QUADRANTS), np.array([1, 0, 0, 3])
 
 
 def cells_at(lon: np.ndarray, lat: np.ndarray, level: int) -> tuple[np.ndarray, np.ndarray]:
+    """The x and y of the cell that holds each point, by S2's quadratic projection."""
     lon, lat = np.radians(lon), np.radians(lat)
     xyz = np.column_stack([np.cos(lon) * np.cos(lat), np.sin(lon) * np.cos(lat), np.sin(lat)])
     axis = 2 - np.abs(xyz[:, ::-1]).argmax(1)  # of equals, S2 takes the last
@@ -28,6 +29,7 @@ def cells_at(lon: np.ndarray, lat: np.ndarray, level: int) -> tuple[np.ndarray, 
 
 
 def to_ids(x: np.ndarray, y: np.ndarray, level: int) -> np.ndarray:
+    """The 64-bit ids of cells. Those on faces 4 and 5 are negative."""
     ids = x >> level
     orientation = ids & 1
     for bit in reversed(range(level)):
@@ -37,7 +39,7 @@ def to_ids(x: np.ndarray, y: np.ndarray, level: int) -> np.ndarray:
 
 
 def levels_of(ids: np.ndarray) -> np.ndarray:
-    """-1 for a number that is no cell's."""
+    """The level of each id, or -1 for a number that is no cell's id."""
     zeros = np.bitwise_count(((ids & -ids) - 1).view(np.uint64)).astype(np.int64)
     return np.where((zeros % 2 == 0) & (zeros <= 60) & (ids >> 61 & 7 < 6), MAX_LEVEL - zeros // 2, -1)
 

@@ -7,7 +7,7 @@ import shapely
 
 from coconino.geometry.bounds import M, Z, ordinate
 from coconino.geometry.measures.planar import clockwise_area
-from coconino.geometry.parts import kind_of, part_count, scan_geometries
+from coconino.geometry.parts import geometry_type_of, part_count, scan_geometries
 from coconino.geometry.predicates import validity
 from coconino.geometry.wkb import (
     COLLECTION,
@@ -122,9 +122,9 @@ def srid(call: Call, geometry: Geometry) -> int:
 
 @inlined_kernel
 def _type_name(call: Call, geometry: Span, style: int) -> Span:
-    place = style * COLLECTION + kind_of(call, geometry) - POINT
-    start = _NAME_STARTS[place]
-    text = emit(call, _NAME_STARTS[place + 1] - start)
+    number = style * COLLECTION + geometry_type_of(call, geometry) - POINT
+    start = _NAME_STARTS[number]
+    text = emit(call, _NAME_STARTS[number + 1] - start)
     for i in range(text.length):
         octets(text.address)[i] = _NAME_BYTES[start + i]
     return text
@@ -203,8 +203,8 @@ def dimension(call: Call, geometry: Geometry) -> int:
     sql> SELECT ST_Dimension(ST_GeomFromWKT('GEOMETRYCOLLECTION (POINT (1 2), LINESTRING (0 0, 1 1))'))
     1
     """
-    kind = kind_of(call, geometry)
-    return kind - POINT if kind <= POLYGON else scan_geometries(call, geometry, 0, 1)[1]
+    geometry_type = geometry_type_of(call, geometry)
+    return geometry_type - POINT if geometry_type <= POLYGON else scan_geometries(call, geometry, 0, 1)[1]
 
 
 @st_function("ST_IsCollection")
@@ -214,7 +214,7 @@ def is_collection(call: Call, geometry: Geometry) -> bool:
     sql> SELECT ST_IsCollection(ST_GeomFromWKT('MULTIPOINT (1 2)')), ST_IsCollection(ST_Point(1, 2))
     true | false
     """
-    return kind_of(call, geometry) > POLYGON
+    return geometry_type_of(call, geometry) > POLYGON
 
 
 @inlined_kernel
@@ -234,11 +234,11 @@ def is_closed(call: Call, geometry: Geometry) -> bool:
     sql> SELECT ST_IsClosed(ST_GeomFromWKT('LINESTRING (0 0, 1 0, 1 1, 0 0)'))
     true
     """
-    kind = kind_of(call, geometry)
-    if kind != LINE and kind != MULTILINE:
-        return kind != COLLECTION
+    geometry_type = geometry_type_of(call, geometry)
+    if geometry_type != LINE and geometry_type != MULTILINE:
+        return geometry_type != COLLECTION
     closed = _closed_lines(call, geometry)
-    return closed > 0 and (kind == LINE or closed == part_count(call, geometry))
+    return closed > 0 and (geometry_type == LINE or closed == part_count(call, geometry))
 
 
 @st_function("ST_CrossesDateLine")
@@ -258,7 +258,7 @@ def crosses_date_line(call: Call, geometry: Geometry) -> bool:
 
 @kernel
 def _shells_wind(call: Call, geometry: Span, clockwise: bool) -> bool:
-    if kind_of(call, geometry) not in (POLYGON, MULTIPOLYGON):
+    if geometry_type_of(call, geometry) not in (POLYGON, MULTIPOLYGON):
         return False
     walk = start_walk(local(Walk), geometry)
     while next_path(call, walk):
@@ -304,7 +304,7 @@ def is_ring(call: Call, geometry: Geometry) -> bool | None:
     sql> SELECT ST_IsRing(ST_GeomFromWKT('LINESTRING (0 0, 1 0, 1 1, 0 0)')), ST_IsRing(ST_Point(1, 2))
     true | NULL
     """
-    if kind_of(call, geometry) != LINE:
+    if geometry_type_of(call, geometry) != LINE:
         return None
     return _closed_lines(call, geometry) == 1 and validity.is_simple(call, geometry)
 

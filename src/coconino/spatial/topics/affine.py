@@ -26,7 +26,7 @@ def affine(
 
 
 @st_function("ST_Affine")
-def affine_in_space(
+def affine_3d(
     call: Call,
     geometry: Geometry,
     a: float,

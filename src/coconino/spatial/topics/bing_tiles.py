@@ -7,8 +7,17 @@ import numpy as np
 import shapely
 
 from coconino.errors import GeometryError
-from coconino.geometry.wkb import POLYGON, write_count, write_header, write_xy
-from coconino.native.call import Call, Span, emit, fail, problem
+from coconino.geometry.codecs.decimals import ZERO
+from coconino.geometry.wkb import (
+    COUNT_BYTES,
+    POLYGON,
+    PREFIX_BYTES,
+    XY_BYTES,
+    write_count,
+    write_header,
+    write_xy,
+)
+from coconino.native.call import Call, Span, emit, error_code, fail
 from coconino.native.linking import kernel
 from coconino.native.memory import octets
 from coconino.spatial.covering import check_level, check_size, descend, distinct_by_row, map_members, points_and_shapes
@@ -22,10 +31,10 @@ _MAX_ZOOM = 23
 _MAX_LATITUDE = 85.05112878
 _OFF_THE_MAP = f"tiles reach to longitude 180 and latitude {_MAX_LATITUDE}. Put the longitude first, and clip to those."
 
-OFF_THE_MAP = problem(_OFF_THE_MAP)
-BAD_ZOOM = problem(f"the zoom level must be between 1 and {_MAX_ZOOM}.")
-BAD_TILE = problem("a tile's x and y must be at least 0, and less than 2 to the power of the zoom level.")
-BAD_QUADKEY = problem(f"a quadkey is 1 to {_MAX_ZOOM} of the digits 0 to 3. Make one with ST_BingTileAt.")
+OFF_THE_MAP = error_code(_OFF_THE_MAP)
+BAD_ZOOM = error_code(f"the zoom level must be between 1 and {_MAX_ZOOM}.")
+BAD_TILE = error_code("a tile's x and y must be at least 0, and less than 2 to the power of the zoom level.")
+BAD_QUADKEY = error_code(f"a quadkey is 1 to {_MAX_ZOOM} of the digits 0 to 3. Make one with ST_BingTileAt.")
 
 
 @kernel
@@ -37,7 +46,7 @@ def _side(call: Call, zoom: int) -> int:
 
 @kernel
 def _west(x: Any, zoom: int) -> Any:
-    """Of one column, or of an array of them."""
+    """The longitude of a column's west edge. Python also calls this on an array of columns."""
     return x * 360 / (1 << zoom) - 180
 
 
@@ -52,7 +61,7 @@ def _quadkey(call: Call, x: int, y: int, zoom: int) -> Span:
         fail(call, BAD_TILE)
     text = emit(call, zoom)
     for i in range(zoom):
-        octets(text.address)[zoom - 1 - i] = 48 + ((x >> i) & 1) + 2 * ((y >> i) & 1)
+        octets(text.address)[zoom - 1 - i] = ZERO + ((x >> i) & 1) + 2 * ((y >> i) & 1)
     return text
 
 
@@ -62,7 +71,7 @@ def _tile(call: Call, quadkey: Span) -> tuple[int, int, int]:
     if not 1 <= quadkey.length <= _MAX_ZOOM:
         fail(call, BAD_QUADKEY)
     for i in range(quadkey.length):
-        digit = octets(quadkey.address)[i] - 48
+        digit = octets(quadkey.address)[i] - ZERO
         if not 0 <= digit <= 3:
             fail(call, BAD_QUADKEY)
         x, y = 2 * x + (digit & 1), 2 * y + (digit >> 1)
@@ -135,8 +144,11 @@ def tile_polygon(call: Call, quad_key: Text) -> Geometry:
     POLYGON ((0 85.0511287798066, 0 0, 180 0, 180 85.0511287798066, 0 85.0511287798066))
     """
     x, y, zoom = _tile(call, quad_key)
-    west, east, north, south = _west(x, zoom), _west(x + 1, zoom), _north(y, zoom), _north(y + 1, zoom)
-    room = emit(call, 93)
+    west = _west(x, zoom)
+    east = _west(x + 1, zoom)
+    north = _north(y, zoom)
+    south = _north(y + 1, zoom)
+    room = emit(call, PREFIX_BYTES + COUNT_BYTES + 5 * XY_BYTES)
     end = write_xy(write_count(write_count(write_header(room.address, POLYGON, 0), 1), 5), west, north)
     write_xy(write_xy(write_xy(write_xy(end, west, south), east, south), east, north), west, north)
     return room
@@ -159,7 +171,8 @@ def tiles_around(longitude: Doubles, latitude: Doubles, zoom_level: Integers) ->
     sql> SELECT ST_BingTilesAround(-170, 80, 2)
     [00, 02, 01, 03]
     """
-    middle, steps = via_arrow(kernel_of(tile_at), longitude, latitude, zoom_level), np.mgrid[-1:2, -1:2].reshape(2, 9)
+    middle = via_arrow(kernel_of(tile_at), longitude, latitude, zoom_level)
+    steps = np.mgrid[-1:2, -1:2].reshape(2, 9)
     x, y = (via_arrow(kernel_of(axis), middle)[:, None] + step for axis, step in zip((tile_column, tile_row), steps))
     on_map = (np.minimum(x, y) >= 0) & (np.maximum(x, y) < 1 << zoom_level[:, None])
     rows = np.nonzero(on_map)[0]
@@ -168,7 +181,9 @@ def tiles_around(longitude: Doubles, latitude: Doubles, zoom_level: Integers) ->
 
 def _row_top(call: Call, y: int, zoom: int) -> float:
     """As `_north`, but the outer rows reach to the stated limit, which is rounded up."""
-    return _MAX_LATITUDE if y == 0 else -_MAX_LATITUDE if y == 1 << zoom else _north(y, zoom)
+    if y == 0:
+        return _MAX_LATITUDE
+    return -_MAX_LATITUDE if y == 1 << zoom else _north(y, zoom)
 
 
 def _bounds(x: np.ndarray, y: np.ndarray, zoom: int) -> np.ndarray:

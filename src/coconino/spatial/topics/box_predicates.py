@@ -3,7 +3,7 @@
 import math
 
 from coconino.geometry.bounds import box_ordinates, envelope_of
-from coconino.native.call import Call, Span, fail, problem
+from coconino.native.call import Call, Span, error_code, fail
 from coconino.native.linking import inlined_kernel
 from coconino.native.memory import Pointer, greatest
 from coconino.spatial.declaration import st_function
@@ -11,7 +11,9 @@ from coconino.spatial.signatures import Geometry
 from coconino.spatial.topics.boxes import Box2D, Box3D
 
 FOOTPRINT = "coconino_footprint"
-INVERTED = problem("a box is inverted: its first corner has {x} where its second has {y}. Give the lower corner first.")
+INVERTED = error_code(
+    "a box is inverted: its first corner has {x} where its second has {y}. Give the lower corner first."
+)
 
 
 @inlined_kernel
@@ -26,7 +28,9 @@ def _ordered(call: Call, box: Span, axes: int) -> Pointer[float]:
 
 @inlined_kernel
 def _meet(call: Call, a: Span, b: Span, axes: int) -> bool:
-    first, second, meet = _ordered(call, a, axes), _ordered(call, b, axes), True
+    first = _ordered(call, a, axes)
+    second = _ordered(call, b, axes)
+    meet = True
     for axis in range(axes):
         meet &= first[axis] <= second[axes + axis] and second[axis] <= first[axes + axis]
     return meet
@@ -34,7 +38,9 @@ def _meet(call: Call, a: Span, b: Span, axes: int) -> bool:
 
 @inlined_kernel
 def _covers(call: Call, a: Span, b: Span, axes: int) -> bool:
-    outer, inner, covers = _ordered(call, a, axes), _ordered(call, b, axes), True
+    outer = _ordered(call, a, axes)
+    inner = _ordered(call, b, axes)
+    covers = True
     for axis in range(axes):
         covers &= outer[axis] <= inner[axis] and inner[axes + axis] <= outer[axes + axis]
     return covers
@@ -42,7 +48,9 @@ def _covers(call: Call, a: Span, b: Span, axes: int) -> bool:
 
 @inlined_kernel
 def _distance(call: Call, a: Span, b: Span, axes: int) -> float:
-    first, second, total = _ordered(call, a, axes), _ordered(call, b, axes), 0.0
+    first = _ordered(call, a, axes)
+    second = _ordered(call, b, axes)
+    total = 0.0
     for axis in range(axes):
         gap = greatest(greatest(first[axis] - second[axes + axis], second[axis] - first[axes + axis]), 0.0)
         total += gap * gap

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from coconino.geometry.bounds import Z, box_ordinates, envelope_of, make_box, ordinate, ordinate_range, planar_bounds
 from coconino.geometry.codecs.number_text import box_text
-from coconino.geometry.wkb import KIND, POINT, point_ordinates, type_word
-from coconino.native.call import Call, Span, fail, problem
+from coconino.geometry.wkb import POINT, TYPE_MASK, point_ordinates, type_word
+from coconino.native.call import Call, Span, error_code, fail
 from coconino.native.linking import inlined_kernel
 from coconino.native.memory import doubles
 from coconino.spatial.declaration import st_function
@@ -17,7 +17,7 @@ from coconino.types import Box2DType, Box3DType
 Box2D = Annotated[Span, Box2DType()]
 Box3D = Annotated[Span, Box3DType()]
 
-NOT_A_CORNER = problem("a corner must be a point. For the bounds of another geometry, use ST_Box2D or ST_Box3D.")
+NOT_A_CORNER = error_code("a corner must be a point. For the bounds of another geometry, use ST_Box2D or ST_Box3D.")
 
 
 @st_function("ST_Box2D")
@@ -49,7 +49,7 @@ def box_3d(call: Call, geometry: Geometry) -> Box3D | None:
 def _corner(call: Call, point: Span) -> tuple[bool, float, float, float]:
     """Whether the point has a position, and its X, Y and Z."""
     word, address = type_word(call, point), point_ordinates(call, point)
-    if word & KIND != POINT:
+    if word & TYPE_MASK != POINT:
         fail(call, NOT_A_CORNER)
     if not address:
         return False, 0.0, 0.0, 0.0

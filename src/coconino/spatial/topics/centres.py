@@ -74,7 +74,8 @@ def label_point(geometry: Geometries, gridResolution: int = 16, goodnessThreshol
         raise GeometryError(f"gridResolution must be between 1 and {_MAX_GRID}.")
     parts, rows = single_parts(geometry)
     polygons = parts[np.lexsort([-shapely.area(parts), rows])[np.flatnonzero(np.diff(rows, prepend=-1))]]
-    labels, corners = shapely.centroid(polygons), shapely.extract_unique_points(polygons)
+    labels = shapely.centroid(polygons)
+    corners = shapely.extract_unique_points(polygons)
     clear = _clearances(polygons, corners, labels)
     for row in np.flatnonzero(clear < goodnessThreshold * np.sqrt(shapely.area(polygons) / np.pi)):
         low, high = shapely.bounds(polygons[row]).reshape(2, 2)
@@ -114,10 +115,15 @@ def minimum_bounding_circle(geometry: Geometries, quadrant_segments: int = 48) -
 
 
 def _largest_empty_circle(obstacles: shapely.Geometry, tolerance: float) -> shapely.Geometry:
-    """Its radius, as a line from the centre. Squares are quartered for as long as they may hold a better centre."""
+    """The radius of the largest circle that avoids the obstacles, as a line from its centre, which is in their hull.
+
+    Squares are quartered for as long as they may hold a better centre.
+    """
     hull, (low, high) = obstacles.convex_hull, shapely.bounds(obstacles).reshape(2, 2)
     best, radius = shapely.points(shapely.get_coordinates(obstacles)[0]), 0.0
-    centres, half, most = ((low + high) / 2)[None], (high - low).max() / 2, _MAX_CANDIDATES
+    centres = ((low + high) / 2)[None]
+    half = (high - low).max() / 2
+    most = _MAX_CANDIDATES
     for _ in range(50 if hull.area else 0):
         points, reach = shapely.points(centres), half * np.sqrt(2)
         moves = shapely.shortest_line(hull, points)
@@ -149,7 +155,8 @@ def maximum_inscribed_circle(geometry: Geometries, tolerance: Doubles = 0.0) -> 
     size = np.maximum(east - west, north - south)
     check_finite(geometry)
     tolerance = np.where(checked_tolerance(tolerance) > 0, tolerance, size / 1000)
-    radii, areas = np.full(len(geometry), None), is_polygonal(geometry) & (shapely.area(geometry) > 0)
+    radii = np.full(len(geometry), None)
+    areas = is_polygonal(geometry) & (shapely.area(geometry) > 0)
     radii[areas] = shapely.maximum_inscribed_circle(geometry[areas], tolerance[areas])
     for row in np.flatnonzero(~areas & ~shapely.is_empty(geometry)):
         radii[row] = _largest_empty_circle(geometry[row], tolerance[row])
@@ -170,8 +177,10 @@ def _java_doubles(seed: int, count: int) -> Iterator[np.ndarray]:
 
 
 def _points_in_triangles(area: shapely.Geometry, count: int, seed: int) -> np.ndarray:
-    triangles, rng = shapely.get_parts(shapely.constrained_delaunay_triangles(area)), np.random.default_rng(seed)
-    sizes, corners = shapely.area(triangles), shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3]
+    triangles = shapely.get_parts(shapely.constrained_delaunay_triangles(area))
+    rng = np.random.default_rng(seed)
+    sizes = shapely.area(triangles)
+    corners = shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3]
     chosen = corners[rng.choice(len(sizes), count, p=sizes / sizes.sum())]
     return (chosen * rng.dirichlet([1, 1, 1], count)[:, :, None]).sum(1)
 
@@ -180,18 +189,22 @@ def _random_points(area: shapely.Geometry, count: int, seed: int) -> shapely.Geo
     if area.is_empty or count == 0:
         return shapely.MultiPoint()
     low, high = shapely.bounds(area).reshape(2, 2)
-    share, seed = area.area / np.prod(high - low), seed if seed > 0 else secrets.randbits(48)
+    share = area.area / np.prod(high - low)
+    seed = seed if seed > 0 else secrets.randbits(48)
     if not share > 0:
         raise GeometryError("the polygon has no area to put points in. Check it with ST_IsValid.")
     draws = (count + 10) / share
     if draws > 10 * _MAX_POINTS:  # too thin to hit by chance
         return shapely.multipoints(_points_in_triangles(area, count, seed))
     shapely.prepare(area)
-    found, missing, doubles = [], count, _java_doubles(seed, 2 * min(int(1.2 * draws), 1 << 18))
+    found = []
+    missing = count
+    doubles = _java_doubles(seed, 2 * min(int(1.2 * draws), 1 << 18))
     for _ in range(1000):
         xy = low + (high - low) * next(doubles).reshape(-1, 2)
         found.append(xy[shapely.intersects_xy(area, *xy.T)][:missing])
-        if not (missing := missing - len(found[-1])):
+        missing -= len(found[-1])
+        if not missing:
             return shapely.multipoints(np.concatenate(found))
     raise GeometryError("the polygon has far less inside it than its area says. Repair it with ST_MakeValid.")
 

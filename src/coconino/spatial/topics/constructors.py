@@ -4,16 +4,18 @@ import numpy as np
 import pyarrow as pa
 
 from coconino.geometry.bounds import rectangle
-from coconino.geometry.codecs.lexer import Cursor, start_cursor
+from coconino.geometry.codecs.lexer import LOWER_CASE, Cursor, start_cursor
 from coconino.geometry.codecs.wkb_reader import validated
 from coconino.geometry.codecs.wkt_reader import read_ewkt, read_wkt
-from coconino.geometry.parts import kind_of, with_srid
+from coconino.geometry.parts import geometry_type_of, with_srid
 from coconino.geometry.wkb import (
     DIMENSIONS,
     HAS_M,
     HAS_Z,
     LINE,
     POINT,
+    SRID_BYTES,
+    SRID_HEADER_BYTES,
     TRUNCATED,
     checked_srid,
     make_point,
@@ -21,7 +23,7 @@ from coconino.geometry.wkb import (
     write_header,
 )
 from coconino.native.arrow import from_numpy
-from coconino.native.call import Call, Span, emit, fail, problem
+from coconino.native.call import Call, Span, emit, error_code, fail
 from coconino.native.linking import inlined_kernel
 from coconino.native.memory import doubles, local, octets, uint32s
 from coconino.spatial.declaration import st_function
@@ -29,7 +31,8 @@ from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.signatures import Binary, Doubles, Geometry, StoredGeometries, Text
 
 EMBEDDED_SRID = -1
-NOT_HEX = problem("the text is not WKB in hexadecimal digits. For WKT, use ST_GeomFromWKT.")
+_ZERO, _NINE, _A, _F = b"09af"
+NOT_HEX = error_code("the text is not WKB in hexadecimal digits. For WKT, use ST_GeomFromWKT.")
 
 
 @st_function("ST_Point")
@@ -44,7 +47,7 @@ def point(call: Call, x: float, y: float) -> Geometry:
 
 @inlined_kernel
 def _point_with(call: Call, dimensions: int, ordinates: tuple[float, ...], srid: int) -> Span:
-    room = emit(call, 9 + 8 * len(ordinates))
+    room = emit(call, SRID_HEADER_BYTES + 8 * len(ordinates))
     start = write_header(room.address, POINT | dimensions, checked_srid(call, srid))
     for i in range(len(ordinates)):
         doubles(start)[i] = ordinates[i]
@@ -111,7 +114,9 @@ def make_point_zm(x: Doubles, y: Doubles, z: Doubles | None, m: Doubles | None =
     heights: np.ma.MaskedArray = np.ma.asarray(z)
     measures: np.ma.MaskedArray = np.ma.asarray(m)
     forms = np.where(np.ma.getmaskarray(measures), 1 - np.ma.getmaskarray(heights), 2)
-    z, m, srids = heights.filled(0), measures.filled(0), np.zeros(len(x), np.int64)
+    z = heights.filled(0)
+    m = measures.filled(0)
+    srids = np.zeros(len(x), np.int64)
     points = [
         kernel_of("ST_Point")(x, y),
         kernel_of("ST_PointZ")(x, y, z, srids),
@@ -167,16 +172,16 @@ def _from_hex(call: Call, hex: Span) -> Span:
     wkb = emit(call, hex.length // 2)
     for i in range(hex.length):
         character = octets(hex.address)[i] + 0
-        if not (48 <= character <= 57 or 97 <= character | 32 <= 102):
+        if not (_ZERO <= character <= _NINE or _A <= character | LOWER_CASE <= _F):
             fail(call, NOT_HEX)
-        digit = (character & 15) + 9 * (character >> 6)
+        digit = (character & 15) + 9 * (character >> 6)  # letters have bit 6 set, and A to F end in 1 to 6
         octets(wkb.address)[i >> 1] = octets(wkb.address)[i >> 1] | digit if i & 1 else digit << 4
     return validated(call, wkb)
 
 
 @inlined_kernel
-def _if_of_kind(call: Call, geometry: Span, kind: int, srid: int) -> Span | None:
-    if kind_of(call, geometry) != kind:
+def _if_of_type(call: Call, geometry: Span, geometry_type: int, srid: int) -> Span | None:
+    if geometry_type_of(call, geometry) != geometry_type:
         return None
     return geometry if srid == EMBEDDED_SRID else with_srid(call, geometry, srid)
 
@@ -188,7 +193,7 @@ def point_from_wkb(call: Call, wkb: Binary, srid: int = EMBEDDED_SRID) -> Geomet
     sql> SELECT ST_AsEWKT(ST_PointFromWKB(X'0101000000000000000000F03F0000000000000040', 4326))
     SRID=4326;POINT (1 2)
     """
-    return _if_of_kind(call, validated(call, wkb), POINT, srid)
+    return _if_of_type(call, validated(call, wkb), POINT, srid)
 
 
 @st_function("ST_PointFromWKB", try_form=True)
@@ -198,7 +203,7 @@ def point_from_hex(call: Call, hex: Text, srid: int = EMBEDDED_SRID) -> Geometry
     sql> SELECT ST_PointFromWKB('0101000000000000000000F03F0000000000000040')
     POINT (1 2)
     """
-    return _if_of_kind(call, _from_hex(call, hex), POINT, srid)
+    return _if_of_type(call, _from_hex(call, hex), POINT, srid)
 
 
 @st_function("ST_LineFromWKB", "ST_LinestringFromWKB", try_form=True)
@@ -208,7 +213,7 @@ def line_from_wkb(call: Call, wkb: Binary, srid: int = EMBEDDED_SRID) -> Geometr
     sql> SELECT ST_AsEWKT(ST_LineFromWKB(X'010200000000000000', 4326))
     SRID=4326;LINESTRING EMPTY
     """
-    return _if_of_kind(call, validated(call, wkb), LINE, srid)
+    return _if_of_type(call, validated(call, wkb), LINE, srid)
 
 
 @st_function("ST_LineFromWKB", try_form=True)
@@ -218,7 +223,7 @@ def line_from_hex(call: Call, hex: Text, srid: int = EMBEDDED_SRID) -> Geometry 
     sql> SELECT ST_LineFromWKB('010200000000000000')
     LINESTRING EMPTY
     """
-    return _if_of_kind(call, _from_hex(call, hex), LINE, srid)
+    return _if_of_type(call, _from_hex(call, hex), LINE, srid)
 
 
 @st_function("ST_GeomFromMySQL", try_form=True)
@@ -228,9 +233,9 @@ def from_mysql(call: Call, binary: Binary) -> Geometry:
     sql> SELECT ST_AsEWKT(ST_GeomFromMySQL(X'E61000000101000000000000000000F03F0000000000000040'))
     SRID=4326;POINT (1 2)
     """
-    if binary.length < 4:
+    if binary.length < SRID_BYTES:
         fail(call, TRUNCATED)
-    geometry = validated(call, Span(binary.address + 4, binary.length - 4))
+    geometry = validated(call, Span(binary.address + SRID_BYTES, binary.length - SRID_BYTES))
     return with_srid(call, geometry, uint32s(binary.address)[0] + 0)
 
 

@@ -4,12 +4,14 @@ import numpy as np
 import shapely
 
 from coconino.geometry.editing.assembly import collection_of, line_through
-from coconino.geometry.editing.vertices import as_collection, highest_kind, members_of_kind, polygon_of
+from coconino.geometry.editing.vertices import as_collection, highest_type, members_of_type, polygon_of
 from coconino.geometry.parts import segments_of, with_srid
 from coconino.geometry.wkb import (
-    KIND,
+    COUNT_BYTES,
     LINE,
     MULTIPOINT,
+    TYPE_MASK,
+    XY_BYTES,
     checked_srid,
     is_plain_point,
     plain_xy,
@@ -55,10 +57,10 @@ def make_line(call: Call, a: Geometry, b: Geometry) -> Geometry:
     if is_plain_point(a) and is_plain_point(b):
         sum_of_x = doubles(plain_xy(a))[0] + doubles(plain_xy(b))[0]
         if sum_of_x == sum_of_x:  # neither is empty
-            line = emit(call, a.length + 20)
+            line = emit(call, a.length + COUNT_BYTES + XY_BYTES)
             vertices = write_count(write_header(line.address, LINE, srid_of(call, a)), 2)
-            copy_bytes(vertices, plain_xy(a), 16)
-            copy_bytes(vertices + 16, plain_xy(b), 16)
+            copy_bytes(vertices, plain_xy(a), XY_BYTES)
+            copy_bytes(vertices + XY_BYTES, plain_xy(b), XY_BYTES)
             return line
     return line_through(call, as_list(local(SpanPair), a, b))
 
@@ -132,11 +134,11 @@ def extract_highest(call: Call, collection: Geometry) -> Geometry:
     sql> SELECT ST_CollectionExtract(ST_GeomFromWKT('GEOMETRYCOLLECTION (POINT (1 2), LINESTRING (0 0, 1 1))'))
     MULTILINESTRING ((0 0, 1 1))
     """
-    return members_of_kind(call, collection, highest_kind(call, collection))
+    return members_of_type(call, collection, highest_type(call, collection))
 
 
-def _extract(call: Call, value: Span, kind: int, highest: int) -> Span:
-    return members_of_kind(call, value, highest_kind(call, value) if highest else kind)
+def _extract(call: Call, value: Span, geometry_type: int, highest: int) -> Span:
+    return members_of_type(call, value, highest_type(call, value) if highest else geometry_type)
 
 
 def _polygon_with_holes(call: Call, shell: Span, holes: Spans) -> Span | None:
@@ -155,8 +157,10 @@ def extract(collection: StoredGeometries, geom_type: Integers | None) -> StoredG
     sql> SELECT ST_CollectionExtract(ST_GeomFromWKT('GEOMETRYCOLLECTION (POINT (1 2), LINESTRING (0 0, 1 1))'), 1)
     MULTIPOINT ((1 2))
     """
-    kinds: np.ma.MaskedArray = np.ma.asarray(geom_type)
-    return _EXTRACT(collection, from_numpy(kinds.filled(0)), to_arrow(np.ma.getmaskarray(kinds), LongType()))
+    wanted_types: np.ma.MaskedArray = np.ma.asarray(geom_type)
+    return _EXTRACT(
+        collection, from_numpy(wanted_types.filled(0)), to_arrow(np.ma.getmaskarray(wanted_types), LongType())
+    )
 
 
 @st_function("ST_MakePolygon")
@@ -197,7 +201,7 @@ def line_from_multipoint(call: Call, geometry: Geometry) -> Geometry | None:
     sql> SELECT ST_LineFromMultiPoint(ST_GeomFromWKT('MULTIPOINT (1 2, 3 4)'))
     LINESTRING (1 2, 3 4)
     """
-    if type_word(call, geometry) & KIND != MULTIPOINT:
+    if type_word(call, geometry) & TYPE_MASK != MULTIPOINT:
         return None
     return line_through(call, _repeated(local(SpanPair), geometry, 1))
 
@@ -211,9 +215,9 @@ def line_merge(multi_line_string: Geometries) -> Geometries:
     sql> SELECT ST_LineMerge(ST_GeomFromWKT('MULTILINESTRING ((0 0, 1 1), (1 1, 2 0))'))
     LINESTRING (0 0, 1 1, 2 0)
     """
-    kinds = shapely.get_type_id(multi_line_string)
-    results = np.where(kinds == shapely.GeometryType.LINESTRING, multi_line_string, shapely.GeometryCollection())
-    rows = kinds == shapely.GeometryType.MULTILINESTRING
+    type_ids = shapely.get_type_id(multi_line_string)
+    results = np.where(type_ids == shapely.GeometryType.LINESTRING, multi_line_string, shapely.GeometryCollection())
+    rows = type_ids == shapely.GeometryType.MULTILINESTRING
     results[rows] = carry_ordinates(shapely.line_merge(multi_line_string[rows]), multi_line_string[rows])
     return results
 

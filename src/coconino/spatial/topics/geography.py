@@ -5,7 +5,11 @@ import shapely
 
 from coconino.geometry.codecs.wkb_reader import validated
 from coconino.geometry.editing.assembly import copy_with_srid
-from coconino.geometry.wkb import checked_srid, up_to
+from coconino.geometry.wkb import (
+    SRID_BYTES,
+    checked_srid,
+    up_to,
+)
 from coconino.native.call import Call, emit
 from coconino.spatial.declaration import st_function
 from coconino.spatial.kernel_calls import kernel_of
@@ -68,7 +72,7 @@ def geography_from_wkb(call: Call, wkb: Binary, srid: int = 0) -> Geography:
     POINT (1 2)
     """
     value = validated(call, wkb)
-    room = emit(call, value.length + 4)
+    room = emit(call, value.length + SRID_BYTES)
     return on_globe(call, up_to(room, copy_with_srid(call, value, checked_srid(call, srid), room.address)))
 
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from coconino.geometry.sphere import arcs
 from coconino.geometry.sphere.arc_distance import UNDECIDED, YES, containment, least_angle
-from coconino.geometry.sphere.gnomonic import Map
+from coconino.geometry.sphere.gnomonic import GnomonicProjection
 from coconino.geometry.sphere.great_circle import EARTH_RADIUS
 from coconino.geometry.wkb import make_point, srid_of
 from coconino.native.arrow import from_numpy, to_numpy
@@ -54,7 +54,7 @@ _CONTAINMENT = row_kernel(_containment, _TWO, LongType())
 
 
 def metres_between(a: pa.Array, b: pa.Array) -> np.ndarray:
-    """NaN where either is empty."""
+    """The distance between each pair of geographies, which is NaN where either is empty."""
     return to_numpy(_DISTANCE(a, b), np.float64)
 
 
@@ -62,15 +62,23 @@ def shapes_at(geographies: pa.Array, rows: np.ndarray) -> np.ndarray:
     return from_arrow(geographies.take(from_numpy(rows)), GeographyType())
 
 
-def _settle(answers: np.ndarray, rows: np.ndarray, test: Callable[..., Any], a: pa.Array, b: pa.Array) -> np.ndarray:
-    """Decide some rows on a map, by a planar predicate that holds only if all of `b` is in `a`."""
-    drawn = {}
+def _decide_on_plane(
+    answers: np.ndarray, rows: np.ndarray, test: Callable[..., Any], a: pa.Array, b: pa.Array
+) -> np.ndarray:
+    """Fill in some rows' answers by a planar predicate, in a gnomonic projection.
+
+    The predicate must be one that holds only if all of `b` is in `a`.
+    """
+    projected = {}
     for row, outer, inner in zip(rows, shapes_at(a, rows), shapes_at(b, rows)):
         answers[row] = outer == inner
-        if not answers[row] and (chart := Map(outer)).reaches(inner):
-            drawn[row] = chart.draw(outer, inner)
-    if drawn:
-        answers[list(drawn)] = via_arrow(kernel_of(test), *np.array(list(drawn.values())).T)
+        if answers[row]:
+            continue
+        projection = GnomonicProjection(outer)
+        if projection.reaches(inner):
+            projected[row] = projection.project_pair(outer, inner)
+    if projected:
+        answers[list(projected)] = via_arrow(kernel_of(test), *np.array(list(projected.values())).T)
     return answers
 
 
@@ -132,7 +140,7 @@ def contains(a: StoredGeographies, b: StoredGeographies) -> Booleans:
     true
     """
     answers = to_numpy(_CONTAINMENT(a, b), np.int64)
-    return _settle(answers == YES, np.flatnonzero(answers == UNDECIDED), predicates.contains, a, b)
+    return _decide_on_plane(answers == YES, np.flatnonzero(answers == UNDECIDED), predicates.contains, a, b)
 
 
 @st_function("ST_Within", on_globe=True)
@@ -153,7 +161,7 @@ def equals(a: StoredGeographies, b: StoredGeographies) -> Booleans:
     true
     """
     both_empty = np.isnan(metres_between(a, a)) & np.isnan(metres_between(b, b))
-    return _settle(both_empty, np.flatnonzero(intersects(a, b)), predicates.equals, a, b)
+    return _decide_on_plane(both_empty, np.flatnonzero(intersects(a, b)), predicates.equals, a, b)
 
 
 @st_function(CAP_CENTRE)

@@ -8,10 +8,11 @@ import shapely
 from coconino.geometry.editing.assembly import line_through
 from coconino.geometry.sphere import arcs
 from coconino.geometry.sphere.arc_bounds import edges_of, latitude_range, longitude_range
-from coconino.geometry.sphere.gnomonic import Map
+from coconino.geometry.sphere.gnomonic import GnomonicProjection
 from coconino.geometry.wkb import (
-    KIND,
+    COUNT_BYTES,
     LINE,
+    TYPE_MASK,
     count_vertices,
     header_size,
     make_point,
@@ -39,11 +40,12 @@ def _centroid(call: Call, value: Span) -> Span | None:
 
 
 def _joined(call: Call, a: Span, b: Span) -> Span:
-    line, before = line_through(call, as_list(local(SpanPair), a, b)), count_vertices(call, a)
+    line = line_through(call, as_list(local(SpanPair), a, b))
+    before = count_vertices(call, a)
     word, total = type_word(call, line), count_vertices(call, line)
     size = vertex_size(word)
-    seam = header_size(word) + 4 + before * size
-    if type_word(call, b) & KIND != LINE or not 0 < before < total:
+    seam = header_size(word) + COUNT_BYTES + before * size
+    if type_word(call, b) & TYPE_MASK != LINE or not 0 < before < total:
         return line
     if compare_bytes(line.address + seam - size, line.address + seam, size) != 0:
         return line
@@ -103,8 +105,8 @@ def intersection(a: Geographies, b: Geographies) -> Geographies:
     """
     results = _EMPTY[np.minimum(shapely.get_dimensions(a), shapely.get_dimensions(b))]
     for row in np.flatnonzero(_meet(a, b)):
-        chart = Map(a[row], b[row])
-        results[row] = chart.read(shapely.intersection(*chart.draw(a[row], b[row])))
+        projection = GnomonicProjection(a[row], b[row])
+        results[row] = projection.unproject_geometry(shapely.intersection(*projection.project_pair(a[row], b[row])))
     return results
 
 

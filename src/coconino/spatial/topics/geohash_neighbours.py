@@ -16,7 +16,8 @@ _MAX_LENGTH = 12
 
 def _moved(geohashes: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """A row for each geohash, and a column for each step."""
-    cells, lengths = via_arrow(kernel_of(from_geohash), geohashes), np.array(list(map(len, geohashes)))
+    cells = via_arrow(kernel_of(from_geohash), geohashes)
+    lengths = np.array(list(map(len, geohashes)))
     if shapely.is_missing(cells).any() or not 1 <= lengths.min() <= lengths.max() <= _MAX_LENGTH:
         raise GeometryError(f"the geohash must be 1 to {_MAX_LENGTH} of the characters {ALPHABET}.")
     west, south, east, north = shapely.bounds(cells).T[:, :, None]

@@ -157,8 +157,9 @@ def ring(cell: Longs, k: Integers, exact_ring: Booleans) -> LongLists:
     """
     if (k < 0).any() or 3 * int(k.max()) ** 2 > MAX_CELLS:
         raise GeometryError(f"k must be between 0 and {int((MAX_CELLS / 3) ** 0.5)}.")
-    finders = _h3().grid_disk, _h3().grid_ring
-    return objects([finders[exact](*each) for *each, exact in zip(_checked(cell), k.tolist(), exact_ring.tolist())])
+    h3 = _h3()
+    rows = zip(_checked(cell), k.tolist(), exact_ring.tolist())
+    return objects([h3.grid_ring(id, steps) if exact else h3.grid_disk(id, steps) for id, steps, exact in rows])
 
 
 @st_function("ST_H3ToGeom")

@@ -2,7 +2,7 @@
 
 import math
 
-from coconino.geometry.codecs.export import hilbert_place
+from coconino.geometry.codecs.export import hilbert_index
 from coconino.geometry.codecs.text_writer import write_wkt
 from coconino.geometry.wkb import Walk, make_point, next_path, srid_of, start_walk, vertex
 from coconino.native.call import Call
@@ -60,7 +60,7 @@ def z_order(call: Call, geometry: Geometry) -> Long:
 @st_function(HILBERT)
 def hilbert(call: Call, geometry: Geometry) -> Long:
     """The key of a file's spatial sort. It is slower than the Z-order, but any run of rows has tight bounds."""
-    return hilbert_place(call, geometry)
+    return hilbert_index(call, geometry)
 
 
 @st_function(EXACT_TEXT)

@@ -5,11 +5,11 @@ from coconino.geometry.measures.bearings import first_xy, point_xy
 from coconino.geometry.rewriting import xyzm
 from coconino.geometry.wkb import (
     HAS_M,
-    KIND,
     LINE,
     MULTILINE,
     MULTIPOINT,
     POINT,
+    TYPE_MASK,
     Walk,
     count_vertices,
     next_path,
@@ -17,14 +17,14 @@ from coconino.geometry.wkb import (
     start_walk,
     type_word,
 )
-from coconino.native.call import Call, fail, problem
+from coconino.native.call import Call, error_code, fail
 from coconino.native.memory import local
 from coconino.spatial.declaration import st_function
 from coconino.spatial.signatures import Geometry
 
-NOT_MEASURED = problem("the first geometry must be a LineString with M. ST_AddMeasure gives it one.")
-MIXED_SRIDS = problem("the line and the point have different SRIDs. Bring them together with ST_Transform.")
-NOT_LOCATABLE = problem("it takes points or lines, not polygons or collections. Use ST_CollectionExtract first.")
+NOT_MEASURED = error_code("the first geometry must be a LineString with M. ST_AddMeasure gives it one.")
+MIXED_SRIDS = error_code("the line and the point have different SRIDs. Bring them together with ST_Transform.")
+NOT_LOCATABLE = error_code("it takes points or lines, not polygons or collections. Use ST_CollectionExtract first.")
 
 
 @st_function("ST_LineInterpolatePoint")
@@ -62,7 +62,7 @@ def line_locate_point(call: Call, linestring: Geometry, point: Geometry) -> floa
     if count_vertices(call, linestring) == 0 or count_vertices(call, point) == 0:
         return None
     x, y = first_xy(call, point)
-    return linear_referencing.nearest_place(call, linestring, x, y)[0] / length
+    return linear_referencing.locate_nearest(call, linestring, x, y)[0] / length
 
 
 @st_function("ST_AddMeasure")
@@ -84,12 +84,12 @@ def interpolate_point(call: Call, line: Geometry, point: Geometry) -> float | No
     """
     if count_vertices(call, line) == 0 or count_vertices(call, point) == 0:
         return None
-    if type_word(call, line) & (KIND | HAS_M) != LINE | HAS_M:
+    if type_word(call, line) & (TYPE_MASK | HAS_M) != LINE | HAS_M:
         fail(call, NOT_MEASURED)
     if srid_of(call, line) != srid_of(call, point):
         fail(call, MIXED_SRIDS)
     x, y = point_xy(call, point)
-    return linear_referencing.nearest_place(call, line, x, y)[1]
+    return linear_referencing.locate_nearest(call, line, x, y)[1]
 
 
 @st_function("ST_IsValidTrajectory")
@@ -100,7 +100,7 @@ def is_valid_trajectory(call: Call, geometry: Geometry) -> bool:
     true
     """
     walk = start_walk(local(Walk), geometry)
-    if type_word(call, geometry) & KIND != LINE or not next_path(call, walk):
+    if type_word(call, geometry) & TYPE_MASK != LINE or not next_path(call, walk):
         return False
     rises = True
     for i in range(1, walk.count):
@@ -117,9 +117,10 @@ def locate_along(call: Call, geometry: Geometry, measure: float, offset: float =
     sql> SELECT ST_LocateAlong(ST_GeomFromWKT('LINESTRING M (0 0 0, 4 0 8, 4 4 0)'), 4)
     MULTIPOINT M((2 0 4), (4 2 4))
     """
-    kind, walk = type_word(call, geometry) & KIND, start_walk(local(Walk), geometry)
-    if kind == POINT:
+    geometry_type = type_word(call, geometry) & TYPE_MASK
+    walk = start_walk(local(Walk), geometry)
+    if geometry_type == POINT:
         return geometry if next_path(call, walk) and xyzm(walk, 0)[3] == measure else None
-    if kind not in (LINE, MULTIPOINT, MULTILINE):
+    if geometry_type not in (LINE, MULTIPOINT, MULTILINE):
         fail(call, NOT_LOCATABLE)
-    return linear_referencing.places_of_measure(call, geometry, measure, offset)
+    return linear_referencing.points_at_measure(call, geometry, measure, offset)

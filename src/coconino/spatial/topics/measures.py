@@ -16,19 +16,29 @@ from coconino.geometry.geos.sanitising import at_safe_scale, without_empty_membe
 from coconino.geometry.measures import planar
 from coconino.geometry.measures.bearings import farthest_pair
 from coconino.geometry.measures.distance import distance as least_distance
-from coconino.geometry.measures.distance_3d import distance_in_space
+from coconino.geometry.measures.distance_3d import least_distance_3d
+from coconino.geometry.prepared import prepare_pair
 from coconino.geometry.rewriting import write_xyzm
-from coconino.geometry.shape import prepare_pair
 from coconino.geometry.sphere.great_circle import EARTH_RADIUS, central_angle
-from coconino.geometry.wkb import LINE, count_vertices, dimensions_within, srid_of, up_to, write_count, write_header
-from coconino.native.call import Call, emit, fail, problem
+from coconino.geometry.wkb import (
+    LINE,
+    SRID_PREFIX_BYTES,
+    XYZM_BYTES,
+    count_vertices,
+    dimensions_within,
+    srid_of,
+    up_to,
+    write_count,
+    write_header,
+)
+from coconino.native.call import Call, emit, error_code, fail
 from coconino.spatial.constructions import constructed
 from coconino.spatial.declaration import st_function
 from coconino.spatial.join_roles import JoinRole
 from coconino.spatial.signatures import Doubles, Geometries, Geometry
 from coconino.spatial.systems import POLE, on_globe
 
-_NO_CLOSEST_POINT = problem("an empty geometry has no closest point. Leave such rows out with NOT ST_IsEmpty.")
+_NO_CLOSEST_POINT = error_code("an empty geometry has no closest point. Leave such rows out with NOT ST_IsEmpty.")
 
 
 @functools.cache
@@ -160,7 +170,7 @@ def distance_3d(call: Call, a: Geometry, b: Geometry) -> float | None:
     sql> SELECT ST_3DDistance(ST_GeomFromWKT('POINT Z (0 0 0)'), ST_GeomFromWKT('POINT Z (2 3 6)'))
     7.0
     """
-    least = distance_in_space(call, a, b, math.inf, True)
+    least = least_distance_3d(call, a, b, math.inf, True)
     return None if math.isnan(least) else least
 
 
@@ -185,7 +195,8 @@ def longest_line(call: Call, a: Geometry, b: Geometry) -> Geometry | None:
     farthest, start, end = farthest_pair(call, a, b)
     if farthest < 0:
         return None
-    word, room = LINE | dimensions_within(call, a) | dimensions_within(call, b), emit(call, 77)
+    word = LINE | dimensions_within(call, a) | dimensions_within(call, b)
+    room = emit(call, SRID_PREFIX_BYTES + 2 * XYZM_BYTES)
     vertices = write_count(write_header(room.address, word, srid_of(call, a)), 2)
     return up_to(room, write_xyzm(write_xyzm(vertices, word, start), word, end))
 

@@ -36,7 +36,7 @@ def _sort_key(shape: Any) -> tuple[int, list[Any]]:
     return _TYPE_ORDER.index(shape.geom_type), contents
 
 
-def _with_members_in_order(collections: np.ndarray, kind: str) -> np.ndarray:
+def _with_members_in_order(collections: np.ndarray, type_name: str) -> np.ndarray:
     """For collections of one type, none of them empty."""
     members, rows = shapely.get_parts(collections, return_index=True)
     members = normalize(members)
@@ -45,11 +45,11 @@ def _with_members_in_order(collections: np.ndarray, kind: str) -> np.ndarray:
     x, y = np.vstack([shapely.get_coordinates(members), [0, 0]])[np.cumsum(counts) - counts].T
     order = np.lexsort([y, x, rows])
     is_after = (np.diff(x[order]) > 0) | (np.diff(y[order]) > 0) | (np.diff(rows) > 0)
-    is_unsure = (counts == 0) | np.isnan(x + y) | np.r_[False, ~is_after] | (kind == "GeometryCollection")
+    is_unsure = (counts == 0) | np.isnan(x + y) | np.r_[False, ~is_after] | (type_name == "GeometryCollection")
     for row in np.unique(rows[is_unsure]):
         start, stop = np.searchsorted(rows, [row, row + 1])
-        order[start:stop] = sorted(range(start, stop), key=lambda place: _sort_key(members[place]))
-    return _COLLECT[kind](members[order], indices=rows)
+        order[start:stop] = sorted(range(start, stop), key=lambda member: _sort_key(members[member]))
+    return _COLLECT[type_name](members[order], indices=rows)
 
 
 @st_function("ST_Normalize")
@@ -63,9 +63,9 @@ def normalize(geometry: Geometries) -> Geometries:
     MULTILINESTRING ((1 1, 2 2, 3 3), (4 4, 5 5))
     """
     results, is_whole = geometry.copy(), ~shapely.is_empty(geometry)
-    kinds = np.where(is_whole, shapely.get_type_id(geometry), -1)
-    is_loop = (kinds == shapely.GeometryType.LINESTRING) & shapely.is_closed(geometry)
-    is_plain = is_whole & ~is_loop & (kinds < shapely.GeometryType.MULTIPOINT)
+    type_ids = np.where(is_whole, shapely.get_type_id(geometry), -1)
+    is_loop = (type_ids == shapely.GeometryType.LINESTRING) & shapely.is_closed(geometry)
+    is_plain = is_whole & ~is_loop & (type_ids < shapely.GeometryType.MULTIPOINT)
     results[is_plain] = shapely.normalize(geometry[is_plain])
     # GEOS drops a vertex from a ring that has collapsed to a point, which may leave too few.
     results = np.where(shapely.get_num_coordinates(results) < shapely.get_num_coordinates(geometry), geometry, results)
@@ -74,7 +74,7 @@ def normalize(geometry: Geometries) -> Geometries:
     for row in np.flatnonzero(shapely.get_num_interior_rings(results) > 1):
         shell, *holes = shapely.get_rings(results[row])
         results[row] = shapely.polygons(shell, sorted(holes, key=_sort_key))
-    for kind in _COLLECT:
-        if (rows := kinds == shapely.GeometryType[kind.upper()]).any():
-            results[rows] = _with_members_in_order(geometry[rows], kind)
+    for type_name in _COLLECT:
+        if (rows := type_ids == shapely.GeometryType[type_name.upper()]).any():
+            results[rows] = _with_members_in_order(geometry[rows], type_name)
     return results

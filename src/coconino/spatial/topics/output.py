@@ -10,7 +10,7 @@ from coconino.geometry.codecs.text_writer import write_geojson, write_wkt
 from coconino.geometry.parts import with_srid
 from coconino.geometry.wkb import srid_of
 from coconino.native.bits import c_string
-from coconino.native.call import Call, fail, problem
+from coconino.native.call import Call, error_code, fail
 from coconino.native.memory import local
 from coconino.spatial.declaration import st_function
 from coconino.spatial.signatures import Binary, Geometries, Geometry, Text, Texts
@@ -18,7 +18,7 @@ from coconino.spatial.systems import require_degrees
 from coconino.spatial.values import objects
 
 _BYTE_ORDERS = {"XDR": 0, "NDR": 1}
-_BAD_WRAPPER = problem("the type must be one of simple, feature, featurecollection.")
+_BAD_WRAPPER = error_code("the type must be one of simple, feature, featurecollection.")
 _FEATURE_START, _FEATURE_END = '{"type":"Feature","geometry":', ',"properties":{}}'
 _FEATURES_START, _FEATURES_END = '{"type":"FeatureCollection","features":[' + _FEATURE_START, _FEATURE_END + "]}"
 

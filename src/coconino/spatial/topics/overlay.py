@@ -10,7 +10,7 @@ from coconino.geometry.geos import capi
 from coconino.geometry.geos.sanitising import is_extreme, without_empty_members
 from coconino.geometry.parts import make_empty, with_srid
 from coconino.geometry.predicates.relations import CONTAINS, INTERSECTS, NO, UNDECIDED, relate
-from coconino.geometry.shape import Shape, prepare_pair
+from coconino.geometry.prepared import PreparedGeometry, prepare_pair
 from coconino.geometry.wkb import COLLECTION, POLYGON, srid_of
 from coconino.native.call import Call, Span
 from coconino.native.linking import kernel
@@ -32,8 +32,10 @@ def _overlay(operation: Callable[..., np.ndarray], *inputs: np.ndarray) -> np.nd
 
 
 @kernel
-def _contains(call: Call, outer: Shape, inner: Shape) -> bool:
-    if outer.kind == COLLECTION or inner.kind == COLLECTION:  # GEOS may misjudge them, and the overlay will do
+def _contains(call: Call, outer: PreparedGeometry, inner: PreparedGeometry) -> bool:
+    if (
+        outer.geometry_type == COLLECTION or inner.geometry_type == COLLECTION
+    ):  # GEOS may misjudge them, and the overlay will do
         return False
     verdict = relate(CONTAINS, outer, inner)
     if verdict == UNDECIDED:
@@ -128,7 +130,10 @@ def _dissolved(geometries: np.ndarray) -> np.ndarray:
 
 
 def _dissolved_by_clusters(parts: np.ndarray, srid: int) -> shapely.Geometry | None:
-    """Up to 50 times as fast where few polygons meet. None unless they are polygons, and the lone ones are valid."""
+    """The union of polygons, one cluster at a time, which is up to 50 times as fast where few of them meet.
+
+    None if some part is no polygon or has extreme ordinates, or if the result is not valid.
+    """
     if not is_polygonal(parts).all() or is_extreme(parts).any():
         return None
     result = shapely.disjoint_subset_union_all(parts)  # it passes a lone polygon through, unchecked and as it is wound
@@ -144,7 +149,7 @@ def _cut_at_points(line: shapely.Geometry, points: np.ndarray) -> list[shapely.G
     xy = shapely.get_coordinates(points[found])
     pieces, head, done = [], vertices[:0], 0
     for cut in np.lexsort([np.hypot(*(xy - vertices[edge, :2]).T), edge]):
-        at = np.append(xy[cut], [np.nan] * line.has_z)[None]
+        at = np.append(xy[cut], [np.nan] if line.has_z else [])[None]
         run = np.concatenate([head, vertices[done : edge[cut] + 1]])
         pieces.append(run if not len(run) or (run[-1, :2] == xy[cut]).all() else np.concatenate([run, at]))
         done = edge[cut] + 1
@@ -164,7 +169,7 @@ def _cut_polygon(polygon: shapely.Geometry, blade: shapely.Geometry) -> np.ndarr
 
 
 def _dimension(geometry: shapely.Geometry, parts: np.ndarray) -> int | None:
-    """None if the parts differ."""
+    """The dimension that all of a geometry's parts have, or None if they differ."""
     return None if len(set(shapely.get_dimensions(parts))) > 1 else max(shapely.get_dimensions([*parts] or [geometry]))
 
 
@@ -244,7 +249,7 @@ def subdivide(geometry: Geometries, maxVertices: int) -> GeometryLists:
             break
         halves = np.column_stack([pieces, np.full(len(pieces), None)])
         halves[large] = _halves(pieces[large])
-        children, places = _pieces(halves.ravel())
-        kept = shapely.get_dimensions(children) == shapely.get_dimensions(pieces)[places // 2]
-        pieces, rows = children[kept], rows[places[kept] // 2]
+        children, half_numbers = _pieces(halves.ravel())
+        kept = shapely.get_dimensions(children) == shapely.get_dimensions(pieces)[half_numbers // 2]
+        pieces, rows = children[kept], rows[half_numbers[kept] // 2]
     return objects(by_row(pieces, rows, len(geometry)))

@@ -1,9 +1,17 @@
 """Accessors: the vertices, rings and members of a geometry, and how many there are."""
 
 from coconino.geometry.editing.boundary import boundary_of
-from coconino.geometry.parts import all_vertices, kind_of, make_empty, nth_member, nth_ring, nth_vertex, part_count
+from coconino.geometry.parts import (
+    all_vertices,
+    geometry_type_of,
+    make_empty,
+    nth_member,
+    nth_ring,
+    nth_vertex,
+    part_count,
+)
 from coconino.geometry.wkb import LINE, MULTIPOLYGON, POLYGON, Walk, next_path, srid_of, start_walk
-from coconino.native.call import Call, Span, fail, problem
+from coconino.native.call import Call, Span, error_code, fail
 from coconino.native.linking import inlined_kernel
 from coconino.native.memory import local
 from coconino.spatial.declaration import st_function
@@ -11,14 +19,14 @@ from coconino.spatial.kernel_calls import kernel_of
 from coconino.spatial.members import members_of
 from coconino.spatial.signatures import Geometry, GeometryLists, StoredGeometries
 
-NEGATIVE_INDEX = problem("the index is negative. The first is 0.")
-NOT_A_LINE = problem("the geometry is not a LineString. To count the vertices of any type, use ST_NPoints.")
-NOT_POLYGONAL = problem("only a Polygon or MultiPolygon has rings. Filter on ST_GeometryType first.")
+NEGATIVE_INDEX = error_code("the index is negative. The first is 0.")
+NOT_A_LINE = error_code("the geometry is not a LineString. To count the vertices of any type, use ST_NPoints.")
+NOT_POLYGONAL = error_code("only a Polygon or MultiPolygon has rings. Filter on ST_GeometryType first.")
 
 
 @inlined_kernel
 def _line_vertex(call: Call, line: Span, n: int) -> Span | None:
-    count = part_count(call, line) if kind_of(call, line) == LINE else 0
+    count = part_count(call, line) if geometry_type_of(call, line) == LINE else 0
     if n == 0 or n > count or n < -count:
         return None
     return nth_vertex(call, line, n - 1 if n > 0 else count + n)
@@ -61,7 +69,7 @@ def exterior_ring(call: Call, geometry: Geometry) -> Geometry | None:
     sql> SELECT ST_ExteriorRing(ST_MakeEnvelope(0, 0, 1, 1))
     LINESTRING (0 0, 0 1, 1 1, 1 0, 0 0)
     """
-    if kind_of(call, geometry) != POLYGON:
+    if geometry_type_of(call, geometry) != POLYGON:
         return None
     if part_count(call, geometry) == 0:
         return make_empty(call, LINE, srid_of(call, geometry))
@@ -75,7 +83,7 @@ def interior_ring_n(call: Call, geometry: Geometry, n: int) -> Geometry | None:
     sql> SELECT ST_InteriorRingN(ST_GeomFromWKT('POLYGON ((0 0, 9 0, 9 9, 0 0), (5 1, 6 2, 6 1, 5 1))'), 0)
     LINESTRING (5 1, 6 2, 6 1, 5 1)
     """
-    if kind_of(call, geometry) != POLYGON:
+    if geometry_type_of(call, geometry) != POLYGON:
         return None
     if n < 0:
         fail(call, NEGATIVE_INDEX)
@@ -89,7 +97,7 @@ def geometry_n(call: Call, geometry: Geometry, n: int) -> Geometry | None:
     sql> SELECT ST_GeometryN(ST_GeomFromWKT('MULTIPOINT (1 2, 3 4)'), 1)
     POINT (3 4)
     """
-    if kind_of(call, geometry) <= POLYGON:
+    if geometry_type_of(call, geometry) <= POLYGON:
         return geometry if n <= 0 else None
     if n < 0:
         fail(call, NEGATIVE_INDEX)
@@ -103,7 +111,7 @@ def num_geometries(call: Call, geometry: Geometry) -> int:
     sql> SELECT ST_NumGeometries(ST_GeomFromWKT('MULTIPOINT (1 2, 3 4)'))
     2
     """
-    return part_count(call, geometry) if kind_of(call, geometry) > POLYGON else 1
+    return part_count(call, geometry) if geometry_type_of(call, geometry) > POLYGON else 1
 
 
 @st_function("ST_NumPoints")
@@ -113,7 +121,7 @@ def num_points(call: Call, geometry: Geometry) -> int:
     sql> SELECT ST_NumPoints(ST_GeomFromWKT('LINESTRING (1 2, 3 4)'))
     2
     """
-    if kind_of(call, geometry) != LINE:
+    if geometry_type_of(call, geometry) != LINE:
         fail(call, NOT_A_LINE)
     return part_count(call, geometry)
 
@@ -125,7 +133,7 @@ def num_interior_rings(call: Call, geometry: Geometry) -> int | None:
     sql> SELECT ST_NumInteriorRings(ST_GeomFromWKT('POLYGON ((0 0, 9 0, 9 9, 0 0), (5 1, 6 2, 6 1, 5 1))'))
     1
     """
-    return max(part_count(call, geometry) - 1, 0) if kind_of(call, geometry) == POLYGON else None
+    return max(part_count(call, geometry) - 1, 0) if geometry_type_of(call, geometry) == POLYGON else None
 
 
 @st_function("ST_NRings")
@@ -135,7 +143,7 @@ def n_rings(call: Call, geometry: Geometry) -> int:
     sql> SELECT ST_NRings(ST_GeomFromWKT('POLYGON ((0 0, 9 0, 9 9, 0 0), (5 1, 6 2, 6 1, 5 1))'))
     2
     """
-    if kind_of(call, geometry) not in (POLYGON, MULTIPOLYGON):
+    if geometry_type_of(call, geometry) not in (POLYGON, MULTIPOLYGON):
         fail(call, NOT_POLYGONAL)
     walk, rings = start_walk(local(Walk), geometry), 0
     while next_path(call, walk):

@@ -7,12 +7,12 @@ import shapely
 
 from coconino.errors import AnalysisException, GeometryError
 from coconino.geometry.measures.distance import is_within_distance
-from coconino.geometry.measures.distance_3d import distance_in_space
+from coconino.geometry.measures.distance_3d import least_distance_3d
 from coconino.geometry.predicates import relations
 from coconino.geometry.predicates.de9im import matrix_text, relate_matrix
 from coconino.geometry.predicates.fallback import holds
-from coconino.geometry.shape import is_point_beyond, prepare_pair
-from coconino.native.call import Call, fail, problem
+from coconino.geometry.prepared import is_point_beyond, prepare_pair
+from coconino.native.call import Call, error_code, fail
 from coconino.spatial.declaration import st_function
 from coconino.spatial.join_roles import JoinRole, Related
 from coconino.spatial.kernel_calls import kernel_of
@@ -21,7 +21,7 @@ from coconino.spatial.topics.measures import check_degrees, distance_spheroid
 from coconino.spatial.values import from_arrow, to_arrow
 from coconino.types import BooleanType, GeometryType, StringType
 
-KNN_OUTSIDE_JOIN = problem("it is a join condition, and has no value for a single row.", AnalysisException)
+KNN_OUTSIDE_JOIN = error_code("it is a join condition, and has no value for a single row.", AnalysisException)
 
 
 @st_function("ST_Intersects", join=Related(relations.INTERSECTS))
@@ -169,7 +169,7 @@ def within_distance_3d(call: Call, a: Geometry, b: Geometry, distance: float) ->
     sql> SELECT ST_3DDWithin(ST_Point(0, 0), ST_GeomFromWKT('POINT Z (2 3 6)'), 6.9)
     false
     """
-    return distance_in_space(call, a, b, distance, False) <= distance
+    return least_distance_3d(call, a, b, distance, False) <= distance
 
 
 @st_function("ST_OrderingEquals", join=JoinRole.SAME_VERTICES)
@@ -193,7 +193,8 @@ def equals_exact(a: Geometries, b: Geometries, tolerance: Doubles) -> Booleans:
 
 
 def _cells(text: str) -> str:
-    if not re.fullmatch(r"[TF*012]{9}", cells := text.upper()):
+    cells = text.upper()
+    if not re.fullmatch(r"[TF*012]{9}", cells):
         raise GeometryError("a DE-9IM matrix or pattern is nine characters out of T, F, *, 0, 1 and 2.")
     return cells
 

@@ -81,7 +81,10 @@ def centroid(call: Call, geometry: Geometry) -> Geometry:
 
 
 def checked_segments(count: int, around: np.ndarray) -> int:
-    """Each vertex may get half a circle. With few segments that is a small multiple of the input."""
+    """A number of segments for a quarter circle, at least 1.
+
+    Raises if half a circle at each vertex would be too many.
+    """
     if count > _MAX_SEGMENTS:
         raise GeometryError(f"a quarter circle can have at most {_MAX_SEGMENTS} segments. Ask for fewer.")
     if count > _FEW_SEGMENTS and 2 * count * int(shapely.get_num_coordinates(around).max()) > MOST_NEW_VERTICES:
@@ -113,10 +116,12 @@ def _project(geometries: np.ndarray, srid: int, direction: str = "FORWARD") -> n
 
 
 def _buffer_in_metres(geometries: np.ndarray, srid: int, metres: np.ndarray, options: dict[str, Any]) -> np.ndarray:
-    """For geometries that all have one SRID."""
+    """Buffer geometries that all have one SRID, each in the projection that ST_BestSRID picks for it."""
     is_projected = srid != 0 and not is_longitude_latitude(srid)
     degrees = _project(geometries, srid, "INVERSE") if is_projected else geometries
-    whole, cut, zones = degrees.copy(), degrees.copy(), best_srid(degrees)
+    whole = degrees.copy()
+    cut = degrees.copy()
+    zones = best_srid(degrees)
     for zone in set(zones.tolist()):
         rows = zones == zone
         whole[rows] = _project(shapely.buffer(_project(degrees[rows], zone), metres[rows], **options), zone, "INVERSE")
@@ -151,10 +156,11 @@ def best_srid(geometry: Geometries) -> Integers:
 
 
 def _with_loops_noded(geometries: np.ndarray) -> np.ndarray:
-    """GEOS buffers a closed line as a ring with an inside, and can leave a gap in one that crosses itself."""
+    """Node closed lines that cross themselves. GEOS buffers one as a ring, and can leave a gap in it."""
     parts, rows = single_parts(geometries)
     loops = np.flatnonzero(shapely.is_closed(parts))
-    rows, geometries = np.unique(rows[loops[~shapely.is_simple(parts[loops])]]), geometries.copy()
+    rows = np.unique(rows[loops[~shapely.is_simple(parts[loops])]])
+    geometries = geometries.copy()
     rows = rows[shapely.is_valid(geometries[rows])]
     noded = shapely.union_all(geometries[rows, None], axis=1)
     geometries[rows] = shapely.set_srid(noded, shapely.get_srid(geometries[rows]))
@@ -189,7 +195,8 @@ def buffer(geometry: Geometries, distance: Doubles, useSpheroid: bool, parameter
     check_finite(geometry)
     checked_segments(options["quad_segs"], geometry)
     if side := options.pop("side", 0):
-        distance, options = side * np.abs(distance), {"cap_style": "square", "single_sided": True, **options}
+        distance = side * np.abs(distance)
+        options = {"cap_style": "square", "single_sided": True, **options}
     if {options.get("cap_style", "round"), options.get("join_style", "round")} == {"round"} and not side:
         geometry = _with_loops_noded(geometry)
     if not useSpheroid:

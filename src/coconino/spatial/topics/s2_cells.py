@@ -12,9 +12,9 @@ from coconino.spatial.signatures import Geometries, GeometryLists, LongLists
 
 def _bounds(x: np.ndarray, y: np.ndarray, level: int) -> np.ndarray:
     # Nearby shapes share their coarse cells.
-    _, first, places = np.unique(x << level | y, return_index=True, return_inverse=True)
+    _, first, inverse = np.unique(x << level | y, return_index=True, return_inverse=True)
     corners = s2.outlines(x[first], y[first], level)[:, ::2]  # latitude and longitude peak at corners
-    return np.hstack([corners.min(1) - 1e-13, corners.max(1) + 1e-13])[places]
+    return np.hstack([corners.min(1) - 1e-13, corners.max(1) + 1e-13])[inverse]
 
 
 def _polygons(outlines: np.ndarray) -> np.ndarray:
@@ -28,7 +28,9 @@ def _polygons(outlines: np.ndarray) -> np.ndarray:
 
 def _meets(shapes: np.ndarray, x: np.ndarray, y: np.ndarray, level: int) -> np.ndarray:
     outlines = s2.outlines(x, y, level)
-    starts, middles, ends = outlines[:, ::2], outlines[:, 1::2], np.roll(outlines[:, ::2], -1, axis=1)
+    starts = outlines[:, ::2]
+    middles = outlines[:, 1::2]
+    ends = np.roll(outlines[:, ::2], -1, axis=1)
     chords, offsets = (ends - starts) @ [1, 1j], (middles - starts) @ [1, 1j]
     at_pole = np.maximum(np.abs(starts[:, :, 1]), np.abs(ends[:, :, 1])) == 90
     # Edges curve on the map, unless they end at a pole. None strays from its chord twice as far as its middle does.

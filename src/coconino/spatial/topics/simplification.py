@@ -7,12 +7,12 @@ import shapely
 
 from coconino.errors import GeometryError
 from coconino.geometry.editing.douglas_peucker import enters_short_line, simplified_line
-from coconino.geometry.editing.visvalingam import thinned
+from coconino.geometry.editing.visvalingam import simplify_visvalingam
 from coconino.geometry.geos import capi
 from coconino.geometry.geos.sanitising import snapped
-from coconino.geometry.parts import kind_of
+from coconino.geometry.parts import geometry_type_of
 from coconino.geometry.wkb import MULTIPOLYGON, POLYGON, Walk, count_vertices
-from coconino.native.call import Call, Span, fail, problem
+from coconino.native.call import Call, Span, error_code, fail
 from coconino.native.linking import inlined_kernel
 from coconino.native.memory import local
 from coconino.spatial.constructions import constructed
@@ -23,8 +23,8 @@ from coconino.spatial.signatures import Doubles, Geometries, Geometry
 from coconino.spatial.values import via_arrow
 
 _TOLERANCE_RULE = "the tolerance must be 0 or more."
-_NOT_POLYGONAL = problem(NOT_POLYGONAL)
-_BAD_TOLERANCE = problem(_TOLERANCE_RULE)
+_NOT_POLYGONAL = error_code(NOT_POLYGONAL)
+_BAD_TOLERANCE = error_code(_TOLERANCE_RULE)
 
 
 def checked_tolerance(tolerance: np.ndarray) -> np.ndarray:
@@ -63,8 +63,8 @@ def simplify_preserving_topology(call: Call, geometry: Geometry, distance_tolera
     return _simplified(call, capi.SIMPLIFY_SAFELY, geometry, distance_tolerance)
 
 
-def _thinned(call: Call, geometry: Geometry, tolerance: float) -> Geometry:
-    return thinned(call, geometry, tolerance)
+def _simplify_visvalingam(call: Call, geometry: Geometry, tolerance: float) -> Geometry:
+    return simplify_visvalingam(call, geometry, tolerance)
 
 
 @st_function("ST_SimplifyVW")
@@ -76,7 +76,7 @@ def simplify_by_area(geometry: Geometries, distance_tolerance: Doubles) -> Geome
     sql> SELECT ST_SimplifyVW(ST_GeomFromWKT('LINESTRING (0 0, 2 1, 4 0, 4 4)'), 2.5)
     LINESTRING (0 0, 4 0, 4 4)
     """
-    results = via_arrow(kernel_of(_thinned), geometry, checked_tolerance(distance_tolerance))
+    results = via_arrow(kernel_of(_simplify_visvalingam), geometry, checked_tolerance(distance_tolerance))
     areas = np.flatnonzero(shapely.get_dimensions(results) == 2)
     broken = areas[~shapely.is_valid(results[areas])]
     repaired = shapely.make_valid(results[broken], method="structure", keep_collapsed=False)
@@ -93,7 +93,7 @@ def simplify_polygon_hull(call: Call, geometry: Geometry, vertexFactor: float, i
     sql> SELECT ST_SimplifyPolygonHull(ST_GeomFromWKT('POLYGON ((0 0, 0 4, 2 3, 4 4, 4 0, 0 0))'), 0.5)
     POLYGON ((0 0, 0 4, 4 4, 4 0, 0 0))
     """
-    if kind_of(call, geometry) not in (POLYGON, MULTIPOLYGON):
+    if geometry_type_of(call, geometry) not in (POLYGON, MULTIPOLYGON):
         fail(call, _NOT_POLYGONAL)
     if not abs(vertexFactor) < 1 or count_vertices(call, geometry) == 0:
         return geometry

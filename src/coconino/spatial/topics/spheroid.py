@@ -15,10 +15,10 @@ from coconino.spatial.values import from_arrow, to_arrow
 from coconino.types import DoubleType, GeometryType
 
 
-def _singles(geometries: np.ndarray, kind: shapely.GeometryType) -> tuple[np.ndarray, np.ndarray]:
+def _singles(geometries: np.ndarray, type_id: shapely.GeometryType) -> tuple[np.ndarray, np.ndarray]:
     """The members of one type, from any depth, and the row of each."""
     geometries, rows = single_parts(geometries)
-    wanted = shapely.get_type_id(geometries) == kind
+    wanted = shapely.get_type_id(geometries) == type_id
     return geometries[wanted], rows[wanted]
 
 
@@ -51,7 +51,8 @@ def area_spheroid(geometry: Geometries) -> Doubles:
     rings, owners = shapely.get_rings(polygons, return_index=True)
     lon, lat = np.ascontiguousarray(shapely.get_coordinates(rings).T)
     lat = lat.clip(-90, 90)
-    ends, measure = np.cumsum(shapely.get_num_coordinates(rings)).tolist(), wgs84().polygon_area_perimeter
+    ends = np.cumsum(shapely.get_num_coordinates(rings)).tolist()
+    measure = wgs84().polygon_area_perimeter
     areas = np.abs([measure(lon[a:b], lat[a:b])[0] if a < b else 0.0 for a, b in zip([0, *ends], ends)])
     is_shell = np.diff(owners, prepend=-1) != 0
     return np.bincount(rows, np.bincount(owners, np.where(is_shell, areas, -areas), len(rows)).clip(0), len(geometry))

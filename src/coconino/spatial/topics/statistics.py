@@ -31,8 +31,8 @@ def _double(value: float) -> str:
     return f"CAST('{value!r}' AS DOUBLE)"
 
 
-def _distance(geometry: str, variety: str) -> str:
-    return f"ST_Distance{variety}(a.{geometry}, b.{geometry})"
+def _distance(geometry: str, function: str) -> str:
+    return f"{function}(a.{geometry}, b.{geometry})"
 
 
 def _components(links: np.ndarray) -> np.ndarray:
@@ -40,8 +40,9 @@ def _components(links: np.ndarray) -> np.ndarray:
     roots = np.arange(first.max(initial=0) + 1)
     while len(first):  # hook each root under its least neighbour, then shorten the paths
         np.minimum.at(roots, np.maximum(first, second), np.minimum(first, second))
-        while ((above := roots[roots]) != roots).any():
-            roots = above
+        above = roots[roots]
+        while (above != roots).any():
+            roots, above = above, above[above]
         apart = roots[first] != roots[second]
         first, second = roots[first[apart]], roots[second[apart]]
     return np.arange(len(roots)) * _PAIR + roots
@@ -75,11 +76,13 @@ def dbscan(
     """
     _require(epsilon >= 0, "epsilon cannot be negative.")
     _require(min_pts > 0, "min_pts must be at least 1.")
+    distance = _distance(geometry, "ST_DistanceSpheroid" if use_spheroid else "ST_Distance")
+    join_type = "LEFT" if context.conf[INCLUDE_OUTLIERS] else ""
     # Each core row is first merged with its least core neighbour, so that one task sees only the links between those.
     return f"""
         WITH pairs AS (
             SELECT a.id AS a, b.id AS b FROM input a
-            JOIN input b ON {_distance(geometry, "Spheroid" * use_spheroid)} <= {_double(epsilon)}),
+            JOIN input b ON {distance} <= {_double(epsilon)}),
         cores AS (SELECT a AS id FROM pairs GROUP BY a HAVING count(*) >= {min_pts}),
         seeds AS (
             SELECT id, dense_rank() OVER (ORDER BY lowest) AS seed FROM (
@@ -95,7 +98,7 @@ def dbscan(
             SELECT a AS id, max(a = b) AS core, min(root % {_PAIR}) AS label
             FROM pairs JOIN seeds ON b = id JOIN roots ON seed = root DIV {_PAIR} GROUP BY a)
         SELECT input.id, named_struct('isCore', coalesce(core, false), 'cluster', coalesce(label, -1))
-        FROM input {"LEFT" * context.conf[INCLUDE_OUTLIERS]} JOIN members ON input.id = members.id"""
+        FROM input {join_type} JOIN members ON input.id = members.id"""
 
 
 @st_expansion(Role.STATISTIC, "ST_LocalOutlierFactor")
@@ -112,15 +115,16 @@ def local_outlier_factor(geometry: GeometrySql, k: int, use_spheroid: bool = Fal
     """
     _require(k >= 1, "k must be at least 1.")
     ranking = "rank" if context.conf[INCLUDE_TIES] else "row_number"
+    distance = _distance(geometry, "ST_DistanceSphere" if use_spheroid else "ST_Distance")
     # Where rows coincide, a row need not be among its own k + 1 nearest.
     return f"""
         WITH pairs AS (
-            SELECT a.id AS a, b.id AS b, {_distance(geometry, "Sphere" * use_spheroid)} AS distance
+            SELECT a.id AS a, b.id AS b, {distance} AS distance
             FROM input a JOIN input b ON ST_KNN(a.{geometry}, b.{geometry}, {k + 1}, {use_spheroid})),
         neighbors AS (
             SELECT a, b, distance
-            FROM (SELECT *, {ranking}() OVER (PARTITION BY a ORDER BY a = b, distance) AS place FROM pairs)
-            WHERE place <= {k} AND a <> b),
+            FROM (SELECT *, {ranking}() OVER (PARTITION BY a ORDER BY a = b, distance) AS nearness FROM pairs)
+            WHERE nearness <= {k} AND a <> b),
         radii AS (SELECT a AS id, max(distance) AS radius FROM neighbors GROUP BY a),
         densities AS (
             SELECT a AS id, 1 / (avg(greatest(distance, radius)) + 1e-10) AS density
@@ -143,7 +147,8 @@ def g_local(x: DoubleSql, weights: WeightsSql, star: bool = False, *, context: C
     0.1111111111111111
     0.0
     """
-    field, own = context.names.get("x", "x").replace("`", "``"), int(not star)
+    field = context.names.get("x", "x").replace("`", "``")
+    own = int(not star)
     # Without star, the row's own share is taken out of the count, the sum and the squared deviations.
     return f"""
         WITH samples AS (SELECT id, CAST({x} AS DOUBLE) AS x, {weights} AS weights FROM input),
@@ -169,9 +174,13 @@ def g_local(x: DoubleSql, weights: WeightsSql, star: bool = False, *, context: C
 def _band(
     geometry: str, threshold: float, weight: str, with_zero: bool, own: float | None, spheroid: bool, attributes: str
 ) -> str:
-    """`weight` is in terms of `distance`, and `own` is the weight of the row itself if that is listed."""
+    """The SQL of a distance band.
+
+    `weight` is in terms of `distance`, and `own` is the row's own weight if it is listed.
+    """
     _require(threshold >= 0, "threshold cannot be negative.")
-    distance, listed = _distance(geometry, "Spheroid" * spheroid), "coalesce(neighbors, array())"
+    distance = _distance(geometry, "ST_DistanceSpheroid" if spheroid else "ST_Distance")
+    listed = "coalesce(neighbors, array())"
     if own is not None:
         listed = f"concat({listed}, array(named_struct('neighbor', {attributes}, 'value', {_double(own)})))"
     return f"""
@@ -225,5 +234,6 @@ def weighted_distance_band(
     [{{0}, 0.25}]
     """
     _require(alpha < 0, "alpha must be negative.")
-    weight, own = f"pow(distance, {_double(alpha)})", self_weight if include_self else None
+    weight = f"pow(distance, {_double(alpha)})"
+    own = self_weight if include_self else None
     return _band(geometry, threshold, weight, include_zero_distance_neighbors, own, use_spheroid, str(attributes))

@@ -9,7 +9,7 @@ import shapely
 from coconino.errors import GeometryError
 from coconino.geometry.codecs.geojson_reader import read_geojson
 from coconino.geometry.codecs.markup import read_gml, read_kml
-from coconino.geometry.codecs.nested_lists import Outline, encode, numbers
+from coconino.geometry.codecs.nested_lists import NestedGeometry, encode, numbers
 from coconino.geometry.codecs.wkb_reader import VALIDATE
 from coconino.geometry.wkb import LINE, POINT, POLYGON, TYPE_NAMES
 from coconino.native.call import Call
@@ -37,8 +37,8 @@ _DELIMITERS = {
 }
 
 
-def _built(outlines: Sequence[Outline]) -> np.ndarray:
-    return via_arrow(VALIDATE, [encode(each) for each in outlines])
+def _built(parsed: Sequence[NestedGeometry]) -> np.ndarray:
+    return via_arrow(VALIDATE, [encode(each) for each in parsed])
 
 
 @st_function("ST_GeomFromGeoJSON", try_form=True)
@@ -61,8 +61,8 @@ def from_gml(gml_string: Texts) -> Geometries:
     sql> SELECT ST_GeomFromGML('<gml:Point><gml:coordinates>1,2</gml:coordinates></gml:Point>')
     POINT (1 2)
     """
-    outlines, srids = zip(*map(read_gml, gml_string))
-    return via_arrow(kernel_of(set_srid), _built(outlines), np.array(srids, np.int64))
+    parsed, srids = zip(*map(read_gml, gml_string))
+    return via_arrow(kernel_of(set_srid), _built(parsed), np.array(srids, np.int64))
 
 
 @st_function("ST_GeomFromKML", try_form=True)
@@ -90,25 +90,25 @@ _FORMATS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 }
 
 
-def _listed(text: str, separator: str, kind: int) -> Outline:
+def _listed(text: str, separator: str, geometry_type: int) -> NestedGeometry:
     fields = text.rstrip(separator).split(separator)
-    ordinates = numbers(fields[:2] if kind == POINT else fields)
+    ordinates = numbers(fields[:2] if geometry_type == POINT else fields)
     if len(ordinates) % 2:
         raise GeometryError(f"the list has {len(ordinates)} numbers, but each point needs two. Check the delimiter.")
     positions = list(zip(ordinates[::2], ordinates[1::2]))
-    return Outline(kind, [positions] if kind == POLYGON else positions)
+    return NestedGeometry(geometry_type, [positions] if geometry_type == POLYGON else positions)
 
 
-def _from_delimited(texts: np.ndarray, delimiter: str, kind: int) -> np.ndarray:
+def _from_delimited(texts: np.ndarray, delimiter: str, geometry_type: int) -> np.ndarray:
     if reader := _FORMATS.get(delimiter.lower()):
-        geometries, name = reader(texts), TYPE_NAMES[kind - POINT]
+        geometries, name = reader(texts), TYPE_NAMES[geometry_type - POINT]
         if any(each is not None and each.geom_type != name for each in geometries):
             raise GeometryError(f"the text is not a {name}. For any type, use ST_GeomFromWKT, WKB or GeoJSON.")
         return geometries
     separator = _DELIMITERS.get(delimiter.lower(), delimiter)
     if separator not in _DELIMITERS.values():
         raise GeometryError(f"the delimiter must be one of {', '.join(_DELIMITERS)}, as a name or as the character.")
-    return _built([_listed(text, separator, kind) for text in texts])
+    return _built([_listed(text, separator, geometry_type) for text in texts])
 
 
 @st_function("ST_PointFromText", try_form=True)
@@ -158,7 +158,8 @@ def line_from_text(wkt: Texts) -> Geometries:
 
 
 def _starting_with(keyword: str, texts: np.ndarray, srids: np.ndarray) -> np.ndarray:
-    wanted, geometries = np.array([text.startswith(keyword) for text in texts]), objects([None] * len(texts))
+    wanted = np.array([text.startswith(keyword) for text in texts])
+    geometries = objects([None] * len(texts))
     geometries[wanted] = via_arrow(kernel_of(from_wkt), texts[wanted], srids[wanted])
     return geometries
 

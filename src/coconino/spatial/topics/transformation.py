@@ -61,8 +61,8 @@ def crs_of(geometry: StoredGeometries) -> Texts:
     sql> SELECT ST_CRS(ST_Transform(ST_Point(-96, 40), 'EPSG:4326', 'ESRI:102003')), ST_CRS(ST_Point(1, 2))
     ESRI:102003 | NULL
     """
-    distinct, places = np.unique(to_numpy(kernel_of("ST_SRID")(geometry), np.int32), return_inverse=True)
-    return np.array([srids.crs_text(srid) if srid else None for srid in distinct.tolist()], object)[places]
+    distinct, inverse = np.unique(to_numpy(kernel_of("ST_SRID")(geometry), np.int32), return_inverse=True)
+    return np.array([srids.crs_text(srid) if srid else None for srid in distinct.tolist()], object)[inverse]
 
 
 @st_function("ST_SetCRS")

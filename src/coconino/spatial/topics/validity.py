@@ -74,11 +74,12 @@ def is_valid_by_rule(geometry: Geometries, flag: int) -> Booleans:
 
 
 def _fault(geometry: shapely.Geometry) -> tuple[str, shapely.Point]:
-    name, _, place = shapely.is_valid_reason(geometry).removesuffix("]").partition("[")
-    x, y, z = [*map(float, place.split()), math.nan][:3]
+    name, _, location = shapely.is_valid_reason(geometry).removesuffix("]").partition("[")
+    x, y, z = [*map(float, location.split()), math.nan][:3]
     # GEOS prints 15 digits, so a fault at a vertex is given that vertex's own.
     vertices = shapely.get_coordinates(geometry, include_z=True)
-    if len(same := vertices[np.isclose(vertices[:, :2], (x, y), rtol=1e-14, atol=0).all(axis=1)]):
+    same = vertices[np.isclose(vertices[:, :2], (x, y), rtol=1e-14, atol=0).all(axis=1)]
+    if len(same):
         x, y, z = same[0].tolist()
     reason = f"{_JTS_NAMES.get(name, name)} at or near point ({', '.join(map(double_text, (x, y, z)))})"
     return reason, shapely.Point((x, y) if math.isnan(z) else (x, y, z))

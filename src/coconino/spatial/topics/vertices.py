@@ -9,20 +9,20 @@ from coconino.geometry.wkb import (
     DIMENSIONS,
     HAS_M,
     HAS_Z,
-    KIND,
     POINT,
+    TYPE_MASK,
     count_vertices,
     make_point,
     point_ordinates,
     srid_of,
     type_word,
 )
-from coconino.native.call import Call, fail, problem
+from coconino.native.call import Call, error_code, fail
 from coconino.spatial.declaration import st_function
 from coconino.spatial.signatures import Geometry
 
-BAD_INDEX = problem("the index must be at least 0, or -1 for the last vertex.")
-NOT_PROJECTABLE = problem("only a point can be projected. With lenient = true, other types give POINT EMPTY.")
+BAD_INDEX = error_code("the index must be at least 0, or -1 for the last vertex.")
+NOT_PROJECTABLE = error_code("only a point can be projected. With lenient = true, other types give POINT EMPTY.")
 
 
 @st_function("ST_AddPoint")
@@ -144,7 +144,7 @@ def reverse(call: Call, geometry: Geometry) -> Geometry:
     sql> SELECT ST_Reverse(ST_GeomFromWKT('LINESTRING (0 0, 1 2, 3 4)'))
     LINESTRING (3 4, 1 2, 0 0)
     """
-    return rewriting.turned(call, geometry, 0)
+    return rewriting.reoriented(call, geometry, 0)
 
 
 @st_function("ST_ForcePolygonCW", "ST_ForceRHR")
@@ -154,7 +154,7 @@ def force_clockwise(call: Call, geometry: Geometry) -> Geometry:
     sql> SELECT ST_ForcePolygonCW(ST_GeomFromWKT('POLYGON ((0 0, 1 0, 0 1, 0 0))'))
     POLYGON ((0 0, 0 1, 1 0, 0 0))
     """
-    return rewriting.turned(call, geometry, 1)
+    return rewriting.reoriented(call, geometry, 1)
 
 
 @st_function("ST_ForcePolygonCCW")
@@ -164,7 +164,7 @@ def force_counter_clockwise(call: Call, geometry: Geometry) -> Geometry:
     sql> SELECT ST_ForcePolygonCCW(ST_GeomFromWKT('POLYGON ((0 0, 0 1, 1 0, 0 0))'))
     POLYGON ((0 0, 1 0, 0 1, 0 0))
     """
-    return rewriting.turned(call, geometry, -1)
+    return rewriting.reoriented(call, geometry, -1)
 
 
 @st_function("ST_Project")
@@ -176,7 +176,7 @@ def project(call: Call, point: Geometry, distance: float, azimuth: float, lenien
     sql> SELECT ST_Project(ST_Point(0.5, 0.5), 5, atan2(3, 4))
     POINT (3.5 4.5)
     """
-    if type_word(call, point) & KIND == POINT:
+    if type_word(call, point) & TYPE_MASK == POINT:
         return rewriting.translated(call, point, distance * math.sin(azimuth), distance * math.cos(azimuth), 0.0)
     if not lenient:
         fail(call, NOT_PROJECTABLE)

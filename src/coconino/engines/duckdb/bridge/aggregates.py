@@ -64,14 +64,18 @@ def _fold(info: int, lists: Sequence[list[bytes]]) -> list[bytes | None]:
 
 
 def _add(info: int, additions: dict[int, list[bytes]]) -> None:
-    stage, full = min(max(_PENDING_BYTES // (len(_GROUPS) + 1), _STAGE_BYTES[0]), _STAGE_BYTES[1]), []
+    least, most = _STAGE_BYTES
+    stage = min(max(_PENDING_BYTES // (len(_GROUPS) + 1), least), most)
+    full = []
     for state, values in additions.items():
         group = _group(state)
         group.values += values
         group.size += sum(map(len, values))
         if group.size > stage + 3 * group.reduced:  # or a result that keeps growing would be reduced again and again
             full.append(group)
-    for group, value in zip(full, _fold(info, [each.values for each in full]) if full else ()):
+    if not full:
+        return
+    for group, value in zip(full, _fold(info, [each.values for each in full])):
         assert value is not None  # it has rows
         group.values, group.size, group.reduced = [value], len(value), len(value)
 
@@ -98,7 +102,8 @@ def _initialise(info: int, state: int) -> int:
 @c_callback
 def _update(info: int, chunk: int, states: int) -> int:
     def work() -> None:
-        rows, additions = api("data_chunk_get_size", chunk), dict[int, list[bytes]]()
+        rows = api("data_chunk_get_size", chunk)
+        additions = dict[int, list[bytes]]()
         values = read_vector(api("data_chunk_get_vector", chunk, 0), BinaryType(), rows).to_pylist() if rows else []
         for state, value in zip(_states(states, rows), values):
             if value is not None:

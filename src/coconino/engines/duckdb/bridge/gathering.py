@@ -1,6 +1,7 @@
 """`collect_list` of geometries as a native aggregate. With DuckDB's `list`, many small groups take half as long again.
 
-Each value is copied once, into memory that its action owns. A group is a chain of them, from the last to the first.
+Each value is copied once, into a `Pool` that its query owns. A group is a linked list, from its last value to its
+first.
 """
 
 import ctypes
@@ -19,7 +20,7 @@ from coconino.engines.duckdb.bridge.native import (
     vector_data,
 )
 from coconino.engines.duckdb.bridge.registry import Registry
-from coconino.native.call import Column, free, is_present, malloc, point_at, span_at
+from coconino.native.call import SPAN_BYTES, STRING_BYTES, Column, free, is_present, malloc, point_at, span_at
 from coconino.native.compiler import EntryPoint, immortal
 from coconino.native.handles import TABLE_ADDRESS, unpinned_address
 from coconino.native.linking import kernel
@@ -30,10 +31,12 @@ from coconino.native.memory import (
     copy_bytes,
     integers,
     local,
+    offset_of,
     prefetch,
     records,
     size_of,
     stack_words,
+    words_for,
 )
 from coconino.types import ArrayType, GeometryType, LongType
 
@@ -65,22 +68,24 @@ class _Group(Record):
 
 
 class _Link(Record):
-    """The value's bytes follow it."""
+    """A node of a group's list. The value's bytes follow it in memory."""
 
     previous: int
     length: int
 
 
 class _Walk(Record):
-    """Along one group's chain, to fill in its strings from the last."""
+    """A position in one group's list, whose strings are being filled in from the last."""
 
     link: int
     left: int
     strings: int
 
 
-_ABREAST = 64
-_WALK_WORDS = _ABREAST * ctypes.sizeof(_Walk) // 8
+_INTERLEAVED = 64
+_WALK_WORDS = words_for(_Walk, _INTERLEAVED)
+_BYTES_LEFT = offset_of(Pool, "bytes_left")
+_BLOCK_HEADER = 8  # bytes, for the address of the block before
 
 
 @EntryPoint
@@ -94,12 +99,12 @@ def _free_pool(address: int) -> int:
 
 @kernel
 def _new_block(address: int, size: int) -> int:
-    """The address of `size` bytes in a pool, or 0."""
-    block = malloc(size + 8) if address and atomic_add(address + 8, -size) >= size else 0
+    """The address of `size` new bytes in the pool at `address`, or 0 if the pool is gone or full."""
+    block = malloc(size + _BLOCK_HEADER) if address and atomic_add(address + _BYTES_LEFT, -size) >= size else 0
     while block:
         integers(block)[0] = latest = integers(address)[0]
         if compare_and_swap(address, latest, block) == latest:
-            return block + 8
+            return block + _BLOCK_HEADER
     return 0
 
 
@@ -117,7 +122,10 @@ def _initialise(info: int, state: int) -> int:
 
 @EntryPoint
 def _update(info: int, chunk: int, states: int) -> int:
-    rows, shared, values, size = chunk_size(chunk), records(_Shared, _extra_info(info))[0], local(Column), 0
+    rows = chunk_size(chunk)
+    shared = records(_Shared, _extra_info(info))[0]
+    values = local(Column)
+    size = 0
     describe(values, chunk_vector(chunk, 1))
     values.offsets = 0
     for row in range(rows):
@@ -145,7 +153,7 @@ def _update(info: int, chunk: int, states: int) -> int:
 
 @EntryPoint
 def _combine(info: int, sources: int, targets: int, count: int) -> int:
-    """It takes over the source's chain, so it cannot serve a window, which combines a source many times."""
+    """Append each source's list to its target's. A window combines a source many times, so this cannot serve one."""
     for i in range(count):
         source, target = records(_Group, integers(sources)[i])[0], records(_Group, integers(targets)[i])[0]
         if source.count:
@@ -159,27 +167,28 @@ def _combine(info: int, sources: int, targets: int, count: int) -> int:
 
 @EntryPoint
 def _finalise(info: int, states: int, output: int, count: int, offset: int) -> int:
-    entries, total = integers(vector_data(output) + 16 * offset), _list_size(output)
+    entries = integers(vector_data(output) + SPAN_BYTES * offset)
+    total = _list_size(output)
     for i in range(count):
         entries[2 * i], entries[2 * i + 1] = total, records(_Group, integers(states)[i])[0].count
         total += entries[2 * i + 1]
     if list_reserve(output, total) or list_set_size(output, total):
         _set_error(info, records(_Shared, _extra_info(info))[0].message)
         return 0
-    # Each link is a miss in the CPU's cache. Walking many chains abreast lets those overlap, which halves the time.
+    # Each link is a miss in the CPU's cache. Walking many chains in turn lets those overlap, which halves the time.
     strings = vector_data(list_child(output))
     walks, live, started = records(_Walk, stack_words(_WALK_WORDS)), 0, 0
     while live or started < count:
-        while live < _ABREAST and started < count:
+        while live < _INTERLEAVED and started < count:
             walk, group = walks[live], records(_Group, integers(states)[started])[0]
-            walk.link, walk.left, walk.strings = group.last, group.count, strings + 16 * entries[2 * started]
+            walk.link, walk.left, walk.strings = group.last, group.count, strings + STRING_BYTES * entries[2 * started]
             prefetch(walk.link)
             live, started = live + (walk.left > 0), started + 1
         walked, live = live, 0
         for i in range(walked):
             walk, link = walks[i], records(_Link, walks[i].link)[0]
             walk.left -= 1
-            point_at(walk.strings + 16 * walk.left, walk.link + size_of(_Link), link.length)
+            point_at(walk.strings + STRING_BYTES * walk.left, walk.link + size_of(_Link), link.length)
             walk.link = link.previous
             prefetch(walk.link)
             walks[live] = walk

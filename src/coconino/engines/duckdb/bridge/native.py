@@ -1,4 +1,4 @@
-"""The one native adapter: it points a Call at DuckDB's vectors and runs a kernel, on DuckDB's threads."""
+"""Run a kernel as a DuckDB scalar function: point a Call at DuckDB's vectors, on DuckDB's threads, without the GIL."""
 
 from numba import types
 
@@ -6,6 +6,8 @@ from coconino.engines.duckdb.bridge.capi import linked
 from coconino.geometry.geos.interruption import call_stoppably
 from coconino.native.call import (
     INLINE_BYTES,
+    SPAN_BYTES,
+    STRING_BYTES,
     Buffer,
     Call,
     Column,
@@ -69,13 +71,15 @@ class Binding(Record):
 
 
 class Failure(Record):
+    """The argument of a Binding's `report`."""
+
     info: int
     chunk: int
     call: int  # 0 if there was no memory for one
 
 
 class _ThreadState(Record):
-    """It is followed by a Column for each argument, and then one for the members of each."""
+    """What a function keeps on one thread. In memory, a Column for each argument follows, and one for its members."""
 
     call: Call
     spans: Buffer
@@ -104,9 +108,9 @@ def destroy_state(address: int) -> int:
 
 @kernel
 def _write_strings(vector: int, spans: int, rows: int, validity: int, start: int, end: int) -> None:
-    """Most of the strings are expected between `start` and `end`.
+    """Copy results into a vector of strings. Most are expected to lie between the addresses `start` and `end`.
 
-    Those are copied at once, as one string that the rows then point into. It saves 15 ns for each row.
+    That whole range is copied at once, as one string that the rows then point into. It saves 15 ns for each row.
     """
     words, strings, within = integers(spans), vector_data(vector), 0
     for row in range(rows):
@@ -120,23 +124,25 @@ def _write_strings(vector: int, spans: int, rows: int, validity: int, start: int
         if is_set(validity, row):
             address, length = words[2 * row], words[2 * row + 1]
             if length <= INLINE_BYTES:
-                point_at(strings + 16 * row, address, length)
+                point_at(strings + STRING_BYTES * row, address, length)
             elif shift and start <= address < end:
-                point_at(strings + 16 * row, address + shift, length)
+                point_at(strings + STRING_BYTES * row, address + shift, length)
             else:
                 _assign_string(vector, row, address, length)
 
 
 @EntryPoint
 def write_strings(vector: int, spans: int, rows: int, validity: int) -> int:
-    last = integers(spans + 16 * (rows - 1))  # they are in order, with nothing between them
+    last = integers(spans + SPAN_BYTES * (rows - 1))  # they are in order, with nothing between them
     _write_strings(vector, spans, rows, validity, integers(spans)[0], last[0] + last[1])
     return 0
 
 
 @kernel
 def _write_lists(vector: int, call: Call) -> None:
-    spans, entries, total = integers(call.results), integers(vector_data(vector)), 0
+    spans = integers(call.results)
+    entries = integers(vector_data(vector))
+    total = 0
     for row in range(call.rows):
         present = is_set(call.validity.address, row)
         entries[2 * row], entries[2 * row + 1] = total, present * spans[2 * row + 1] // 8
@@ -151,6 +157,7 @@ def _write_lists(vector: int, call: Call) -> None:
 
 @inlined_kernel
 def describe(column: Column, vector: int) -> None:
+    """Point a Column at a flat vector."""
     column.data, column.validity = vector_data(vector), _validity(vector)
 
 
@@ -166,7 +173,9 @@ def _run(binding: Binding, state: _ThreadState, chunk: int, output: int) -> None
         if (binding.lists >> i) & 1:
             column.members = address_of(call.columns[binding.arity + i])
             describe(call.columns[binding.arity + i], list_child(vector))
-    call.results = vector_data(output) if binding.result == NUMBER else reserve(call, state.spans, 16 * call.rows)
+    call.results = (
+        vector_data(output) if binding.result == NUMBER else reserve(call, state.spans, SPAN_BYTES * call.rows)
+    )
     if binding.meeting_singles | binding.meeting_lists:
         check_rows(call, binding.meeting_singles, binding.meeting_lists)
     if call_stoppably(binding.kernel, address_of(call), binding.stop_check, binding.stops):
@@ -188,7 +197,9 @@ def _run(binding: Binding, state: _ThreadState, chunk: int, output: int) -> None
 
 @EntryPoint
 def run_kernel(info: int, chunk: int, output: int) -> int:
-    binding, state = records(Binding, _extra_info(info))[0], _state(info)
+    """The C function that DuckDB calls for each batch of any native scalar function."""
+    binding = records(Binding, _extra_info(info))[0]
+    state = _state(info)
     if fails(_run, (binding, records(_ThreadState, state)[0], chunk, output)):
         failure = local(Failure)
         failure.info, failure.chunk, failure.call = info, chunk, state

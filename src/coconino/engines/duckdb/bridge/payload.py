@@ -1,4 +1,4 @@
-"""Read a collected column by row number. It replaces a hash join, which first has to copy and hash every row."""
+"""Read a column of a broadcast input by row number. This replaces a hash join, which would copy and hash every row."""
 
 import ctypes
 import functools
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from coconino import types
 from coconino.native.arrow import pointer_to
-from coconino.native.call import Call, Column, is_present, point_at, set_null, span_at
+from coconino.native.call import STRING_BYTES, Call, Column, is_present, point_at, set_null, span_at
 from coconino.native.compiler import EntryPoint
 from coconino.native.handles import Handle, run_pinned
 from coconino.native.kernel import Kernel
@@ -19,7 +19,8 @@ from coconino.native.memory import Pointer, Record, copy_bytes, integers, record
 from coconino.spatial.spatial_types import SPATIAL_TYPES
 
 _BLOCK_BITS = 10
-_TEXT = 0
+_TEXT = 0  # in place of a width
+_DECIMAL_WIDTHS = ((4, 2), (9, 4), (18, 8))  # the most digits, and the bytes that DuckDB keeps them in
 # The bytes of a value in DuckDB's vectors, for the types that Arrow stores alike.
 _WIDTHS: dict[types.DataType, int] = {
     **dict.fromkeys((types.BooleanType(), types.ByteType()), 1),
@@ -39,19 +40,23 @@ class _Held(Record):
     stride: int  # Arrow's decimals are wider than DuckDB's, which are their low bytes
 
 
-def width_of(kind: types.DataType) -> int | None:
-    """None if a column of this type cannot be held."""
-    if isinstance(kind, types.DecimalType):
-        return 2 << sum(kind.precision > most for most in (4, 9, 18))
-    return _WIDTHS.get(kind)
+def width_of(data_type: types.DataType) -> int | None:
+    """The bytes of a value in a DuckDB vector: 0 for text, and None if a column of this type cannot be held."""
+    if isinstance(data_type, types.DecimalType):
+        return next((width for digits, width in _DECIMAL_WIDTHS if data_type.precision <= digits), 16)
+    return _WIDTHS.get(data_type)
 
 
 class HeldColumn:
-    """Text is not copied, so this must outlive the queries that read it."""
+    """An Arrow column that `take_kernel` can read.
 
-    def __init__(self, column: pa.ChunkedArray, kind: types.DataType) -> None:
-        column = column.cast(pa.uint8()) if isinstance(kind, types.BooleanType) else column
-        chunks, width = (Column * column.num_chunks)(), width_of(kind)
+    Text is not copied, so this must outlive the queries that read it.
+    """
+
+    def __init__(self, column: pa.ChunkedArray, data_type: types.DataType) -> None:
+        column = column.cast(pa.uint8()) if isinstance(data_type, types.BooleanType) else column
+        chunks = (Column * column.num_chunks)()
+        width = width_of(data_type)
         for chunk, array in zip(chunks, column.chunks):
             assert not array.offset
             validity, *values = (buffer.address if buffer is not None else 0 for buffer in array.buffers())
@@ -59,8 +64,8 @@ class HeldColumn:
             chunk.offsets = values[0] if width == _TEXT else 0
         starts = np.array([0, *itertools.accumulate(map(len, column.chunks))], np.int64)
         blocks = np.searchsorted(starts, np.arange(0, len(column), 1 << _BLOCK_BITS), "right").astype(np.int64) - 1
-        places = pointer_to(np.frombuffer(chunks, np.uint8)), pointer_to(starts), pointer_to(blocks)
-        self._native = _Held(*places, len(column), width, column.type.byte_width if width else 0)
+        addresses = pointer_to(np.frombuffer(chunks, np.uint8)), pointer_to(starts), pointer_to(blocks)
+        self._native = _Held(*addresses, len(column), width, column.type.byte_width if width else 0)
         self._owned: Any = column, chunks, starts, blocks
         self.address = ctypes.addressof(self._native)
 
@@ -76,21 +81,24 @@ def _locate(held: _Held, number: int) -> tuple[Column, int]:
 @inlined_kernel
 def _take_rows(call: Call, handle: Handle) -> None:
     held, wanted = records(_Held, handle.address)[0], call.columns[1]
-    numbers, width, stride, rows = integers(wanted.data), held.width, held.stride, held.rows
+    numbers = integers(wanted.data)
+    width = held.width
+    stride = held.stride
+    rows = held.rows
     for row in range(call.rows):
         if not (is_present(wanted, row) and 0 <= numbers[row] < rows):
             set_null(call, row)
             continue
-        column, place = _locate(held, numbers[row])
-        if not is_present(column, place):
+        column, chunk_row = _locate(held, numbers[row])
+        if not is_present(column, chunk_row):
             set_null(call, row)
         elif width == 8:
-            integers(call.results)[row] = integers(column.data + place * stride)[0]
+            integers(call.results)[row] = integers(column.data + chunk_row * stride)[0]
         elif width == _TEXT:
-            text = span_at(column, place)
-            point_at(call.results + 16 * row, text.address, text.length)
+            text = span_at(column, chunk_row)
+            point_at(call.results + STRING_BYTES * row, text.address, text.length)
         else:
-            copy_bytes(call.results + row * width, column.data + place * stride, width)
+            copy_bytes(call.results + row * width, column.data + chunk_row * stride, width)
 
 
 @EntryPoint
@@ -99,6 +107,6 @@ def _take(address: int) -> int:
 
 
 @functools.cache
-def take_kernel(kind: types.DataType) -> Kernel:
+def take_kernel(data_type: types.DataType) -> Kernel:
     """`take(id of a HeldColumn, row)` writes straight into DuckDB's vector. A negative row gives NULL."""
-    return Kernel(_take, (types.LongType(), types.LongType()), kind)
+    return Kernel(_take, (types.LongType(), types.LongType()), data_type)

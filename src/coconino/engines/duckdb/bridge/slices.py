@@ -17,11 +17,16 @@ _ORDINARY_GROWTH = 16  # as from bytes to markup, which is not counted against a
 
 
 def evaluate_in_slices(overload: Overload, arrays: Sequence[pa.Array], rows: int) -> pa.Array:
-    pieces, room = [], MOST_BATCH_GROWTH + sum(each.nbytes for each in arrays) * _ORDINARY_GROWTH
+    """As `evaluate`, but a cancelled query stops early, and a batch whose results grow too large is an error."""
+    pieces = []
+    room = MOST_BATCH_GROWTH + sum(each.nbytes for each in arrays) * _ORDINARY_GROWTH
     for start, stop in _PACES[overload].slices(rows):
         sliced = [each[start:stop] if stop - start < len(each) else each for each in arrays]
         with stoppable():
             pieces.append(evaluate(overload, sliced, stop - start))
-        if (room := room - pieces[-1].nbytes) < 0:
+        room -= pieces[-1].nbytes
+        if room < 0:
             raise GeometryError(f"{overload.name}: {BATCH_TOO_LARGE}")
-    return pieces[0] if len(pieces) == 1 else pa.concat_arrays(pieces) if pieces else pa.nulls(0)
+    if not pieces:
+        return pa.nulls(0)
+    return pieces[0] if len(pieces) == 1 else pa.concat_arrays(pieces)

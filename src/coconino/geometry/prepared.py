@@ -1,4 +1,8 @@
-"""A geometry prepared for predicates and distances: a tree of boxes over short runs of its edges.
+"""A geometry prepared for predicates and distances, as in JTS: an R-tree over short runs of its edges.
+
+A run is up to 16 consecutive edges of one path, or a lone point. Runs stay in path order, except that more than 64
+parts are sorted along a Z-order curve. An empty geometry has no runs. It points to the vertices, so the value must
+outlast its prepared form. In kernels, a variable named `shape` holds a PreparedGeometry.
 
 Finding a geometry's bounds already reads every vertex, so preparing costs little more than that. Every geometry is
 therefore prepared, and a predicate runs the same code whether or not its argument came from an index.
@@ -9,9 +13,10 @@ import math
 from coconino.geometry.boxes import Node, pack, packed_size, set_box
 from coconino.geometry.wkb import (
     HOLE,
-    KIND,
     POINT,
     POLYGON,
+    TYPE_MASK,
+    XY_BYTES,
     Walk,
     is_plain_point,
     next_path,
@@ -53,10 +58,10 @@ class Run(Record):
     ends_path: bool
 
 
-class Shape(Record):
+class PreparedGeometry(Record):
     address: int  # of the value
     length: int
-    kind: int
+    geometry_type: int
     dimension: int  # the highest among its parts, or -1 if it is empty
     runs: Pointer[Run]
     run_count: int
@@ -65,9 +70,12 @@ class Shape(Record):
 
 
 class Slot(Record):
-    """Room to prepare one geometry after another. It notices when it is given the same one again."""
+    """Room for one prepared geometry at a time.
 
-    shape: Shape
+    Given the same value again, as a constant is, it is not prepared again.
+    """
+
+    shape: PreparedGeometry
     run_buffer: Buffer
     node_buffer: Buffer
     copy: Buffer
@@ -77,13 +85,13 @@ class Slot(Record):
 
 
 class Workspace(Record):
-    """What geometry kernels keep in their Call."""
+    """The memory that geometry kernels keep in their Call, from row to row and from batch to batch."""
 
     first: Slot
     second: Slot
-    scratch: Buffer
-    questions: Buffer
-    ranking: Buffer
+    scratch: Buffer  # for any kernel, so it may be overwritten by the next that is called
+    deferred_pairs: Buffer
+    ranking: Buffer  # the heap of a KNN search
     sized_batch: int  # the last batch whose results were found to fit
 
 
@@ -111,13 +119,13 @@ def _make_room(call: Call, slot: Slot, runs: int) -> None:
 
 
 @inlined_kernel
-def bounds(shape: Shape) -> Node:
+def bounds(shape: PreparedGeometry) -> Node:
     """The box of a shape that is not empty."""
     return shape.nodes[shape.root]
 
 
 @inlined_kernel
-def is_point(shape: Shape) -> bool:
+def is_point(shape: PreparedGeometry) -> bool:
     return shape.dimension == 0 and shape.run_count == 1
 
 
@@ -128,15 +136,17 @@ def run_vertex(run: Run, i: int) -> tuple[float, float]:
 
 
 @inlined_kernel
-def prepare_point(slot: Slot, value: Span, ordinates: int) -> Shape:
+def prepare_point(slot: Slot, value: Span, ordinates: int) -> PreparedGeometry:
     """Prepare a point whose ordinates the caller has at hand, without touching its value."""
-    shape, x, y = slot.shape, doubles(ordinates)[0], doubles(ordinates)[1]
+    shape = slot.shape
+    x = doubles(ordinates)[0]
+    y = doubles(ordinates)[1]
     run, node = shape.runs[0], shape.nodes[0]
     slot.given = 0
-    shape.address, shape.length, shape.kind, shape.root = value.address, value.length, POINT, 0
+    shape.address, shape.length, shape.geometry_type, shape.root = value.address, value.length, POINT, 0
     shape.run_count = 0 if math.isnan(x) or math.isnan(y) else 1
     shape.dimension = shape.run_count - 1
-    run.vertices, run.count, run.stride, run.role, run.starts_path = ordinates, 1, 16, POINT, True
+    run.vertices, run.count, run.stride, run.role, run.starts_path = ordinates, 1, XY_BYTES, POINT, True
     set_box(node, x, y, x, y)
     node.first = node.count = 0
     return shape
@@ -153,9 +163,9 @@ def _measure_run(run: Run, node: Node) -> None:
 
 
 @inlined_kernel
-def _starts_part(shape: Shape, role: int) -> bool:
-    """Whether a path may move away from the one before it. A polygon's rings stay together, with the shell first."""
-    return (role == HOLE) == (shape.kind == POLYGON)
+def _starts_part(shape: PreparedGeometry, role: int) -> bool:
+    """Whether a path starts a part that may be sorted: a hole of a lone polygon, or else anything but a hole."""
+    return (role == HOLE) == (shape.geometry_type == POLYGON)
 
 
 @inlined_kernel
@@ -169,30 +179,35 @@ def _z_order_cell(box: Node, extent: Node, bits: int) -> int:
 
 
 @kernel
-def _gather_neighbours(call: Call, slot: Slot, parts: int) -> None:
-    """Sort whole parts by their place, and pack them again. Scattered islands give boxes that rule nothing out."""
+def _sort_parts(call: Call, slot: Slot, parts: int) -> None:
+    """Sort whole parts by Z-order with a counting sort, and rebuild the tree.
+
+    In their given order, scattered islands give parent boxes that rule nothing out.
+    """
     shape, count, bits = slot.shape, slot.shape.run_count, 1
     while bits < _MOST_CELL_BITS and 1 << 2 * bits < 4 * parts:
         bits += 1
     cells, run_bytes, node_bytes = 1 << 2 * bits, count * size_of(Run), count * size_of(Node)
     spare = reserve(call, slot.spare, run_bytes + node_bytes + 8 * (cells + 1))
-    runs, nodes, starts = records(Run, spare), records(Node, spare + run_bytes), spare + run_bytes + node_bytes
+    runs = records(Run, spare)
+    nodes = records(Node, spare + run_bytes)
+    starts = spare + run_bytes + node_bytes
     copy_bytes(spare, address_of(shape.runs), run_bytes)
     copy_bytes(spare + run_bytes, address_of(shape.nodes), node_bytes)
     fill_bytes(starts, 0, 8 * (cells + 1))
-    places, cell = integers(starts), 0
+    next_free, cell = integers(starts), 0
     for i in range(count):
         if runs[i].starts_path and _starts_part(shape, runs[i].role):
             cell = _z_order_cell(nodes[i], bounds(shape), bits)
         nodes[i].first = cell
-        places[cell + 1] += 1
+        next_free[cell + 1] += 1
     for cell in range(cells):
-        places[cell + 1] += places[cell]
+        next_free[cell + 1] += next_free[cell]
     for i in range(count):
-        place = places[nodes[i].first]
-        places[nodes[i].first] += 1
-        shape.runs[place], shape.nodes[place] = runs[i], nodes[i]
-        shape.nodes[place].first = place
+        position = next_free[nodes[i].first]
+        next_free[nodes[i].first] += 1
+        shape.runs[position], shape.nodes[position] = runs[i], nodes[i]
+        shape.nodes[position].first = position
     pack(shape.nodes, count)
 
 
@@ -209,7 +224,7 @@ def _prepare_any(call: Call, slot: Slot, value: Span) -> None:
             return
         value = Span(reserve(call, slot.copy, value.length), value.length)
         copy_bytes(value.address, given, value.length)
-    shape.length, shape.kind = 0, type_word(call, value) & KIND  # no length until it is whole
+    shape.length, shape.geometry_type = 0, type_word(call, value) & TYPE_MASK  # no length until it is whole
     walk, runs, parts, polygon, dimension = start_walk(local(Walk), value), 0, 0, 0, -1
     while next_path(call, walk):
         parts, polygon = parts + _starts_part(shape, walk.role), polygon + (walk.role == POLYGON)
@@ -223,20 +238,20 @@ def _prepare_any(call: Call, slot: Slot, value: Span) -> None:
             run.starts_path, run.ends_path = start == 0, start + run.count == walk.count
             _measure_run(run, node)
             node.first, node.count = runs, 0
-            runs += node.xmin <= node.xmax and node.ymin <= node.ymax  # a box with a NaN is nowhere
+            runs += node.xmin <= node.xmax and node.ymin <= node.ymax  # a run whose box has a NaN is left out
             start += RUN_EDGES
     shape.address, shape.length, shape.dimension = value.address, value.length, dimension
     shape.run_count, shape.root = runs, pack(shape.nodes, runs) if runs > 1 else 0
     if min(parts, runs) > _FEW_PARTS:
-        _gather_neighbours(call, slot, parts)
+        _sort_parts(call, slot, parts)
     if is_point(shape):  # as an index sees it, even if it is in a collection
-        shape.kind = POINT
+        shape.geometry_type = POINT
     slot.given = given
 
 
 @inlined_kernel
-def prepare(call: Call, slot: Slot, value: Span) -> Shape:
-    """The shape of a value. It lasts until the slot is used again."""
+def prepare(call: Call, slot: Slot, value: Span) -> PreparedGeometry:
+    """The prepared form of a value, which lasts until the slot is used again."""
     if is_plain_point(value):
         return prepare_point(slot, value, plain_xy(value))
     if slot.given != value.address or slot.shape.length != value.length or slot.batch != call.batch:
@@ -245,14 +260,17 @@ def prepare(call: Call, slot: Slot, value: Span) -> Shape:
 
 
 @inlined_kernel
-def prepare_pair(call: Call, a: Span, b: Span) -> tuple[Shape, Shape]:
+def prepare_pair(call: Call, a: Span, b: Span) -> tuple[PreparedGeometry, PreparedGeometry]:
     space = workspace(call)
     return prepare(call, space.first, a), prepare(call, space.second, b)
 
 
 @inlined_kernel
 def is_point_beyond(call: Call, a: Span, b: Span, reach: float) -> bool:
-    """True only if one is a point, further than `reach` from the other's box. It settles most rows of a filter."""
+    """True only if `a` or `b` is a plain point further than `reach` from the other's box.
+
+    This cheap test rejects most rows of a spatial filter.
+    """
     is_first = is_plain_point(a)
     if not (is_first or is_plain_point(b)):
         return False
@@ -270,24 +288,25 @@ def is_point_beyond(call: Call, a: Span, b: Span, reach: float) -> bool:
 
 @inlined_kernel
 def with_margin(reach: float) -> float:
-    """More than a distance's own rounding and underflow."""
+    """A distance, enlarged by more than rounding and underflow can add to one."""
     return reach * (1 + 1e-15) + 1e-150
 
 
 @inlined_kernel
-def copied_size(shape: Shape) -> int:
-    return size_of(Shape) + shape.run_count * size_of(Run) + (shape.root + 1) * size_of(Node)
+def copied_size(shape: PreparedGeometry) -> int:
+    """The bytes that `copy_shape` writes."""
+    return size_of(PreparedGeometry) + shape.run_count * size_of(Run) + (shape.root + 1) * size_of(Node)
 
 
 @kernel
-def copy_shape(shape: Shape, value: Span, address: int) -> None:
+def copy_shape(shape: PreparedGeometry, value: Span, address: int) -> None:
     """Copy a shape to `address`, so that it outlasts its slot and depends on `value` alone."""
-    runs = address + size_of(Shape)
+    runs = address + size_of(PreparedGeometry)
     nodes = runs + shape.run_count * size_of(Run)
-    records(Shape, address)[0] = shape
+    records(PreparedGeometry, address)[0] = shape
     copy_bytes(runs, address_of(shape.runs), shape.run_count * size_of(Run))
     copy_bytes(nodes, address_of(shape.nodes), (shape.root + 1) * size_of(Node))
-    copy = records(Shape, address)[0]
+    copy = records(PreparedGeometry, address)[0]
     copy.address, copy.runs, copy.nodes = value.address, records(Run, runs), records(Node, nodes)
     for i in range(shape.run_count):
         copy.runs[i].vertices += value.address - shape.address
