@@ -13,7 +13,7 @@ import shapely
 from coconino.engines.duckdb.execution import DuckDBExecution, run_action
 from coconino.errors import TooManyMatches
 from coconino.execution.explain import explain_analyze
-from coconino.execution.run import Run
+from coconino.execution.run import PlanRun
 from coconino.planner.plan import SpatialJoin, Store
 
 THRESHOLD = "sedona.join.autoBroadcastJoinThreshold"
@@ -85,10 +85,10 @@ def snapshot(plan):
 
 
 def run(session, plan, may_broadcast=True, meeting=None):
-    """The rows and the Run. At the `meeting`, runs wait for each other before and after their steps."""
+    """The rows and the PlanRun. At the `meeting`, runs wait for each other before and after their steps."""
 
     def action(execution):
-        made = Run(plan, execution)
+        made = PlanRun(plan, execution)
         if meeting:
             meeting.wait()
         query = made.run_steps(may_broadcast)
@@ -143,7 +143,7 @@ def test_a_query_that_needs_no_rewriting_is_never_copied(session):
     resolved = session.sql("SELECT id + 1 FROM z WHERE id < 2")._relation.query
     plan = session._plan(resolved)
     run_often(session, plan, [(1,), (2,)])
-    assert run_action(session.engine, resolved, lambda execution: Run(plan, execution).run_steps()) is resolved
+    assert run_action(session.engine, resolved, lambda execution: PlanRun(plan, execution).run_steps()) is resolved
 
 
 def test_a_scan_is_split_among_threads_without_changing_the_plan(session, make_view):

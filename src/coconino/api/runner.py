@@ -25,7 +25,7 @@ from coconino.engines.duckdb.tables import Tables
 from coconino.errors import CoconinoError, TooManyMatches
 from coconino.execution.executor import Grid
 from coconino.execution.explain import explain, explain_analyze, warn_of_slow_joins
-from coconino.execution.run import Run
+from coconino.execution.run import PlanRun
 from coconino.planner.plan import Plan
 from coconino.planner.planning import make_plan
 from coconino.planner.statistics import for_types
@@ -83,7 +83,7 @@ class QueryRunner:
 
         def attempt(may_broadcast: bool) -> T:
             def action(execution: DuckDBExecution) -> T:
-                return finish(execution, Run(plan, execution).run_steps(may_broadcast))
+                return finish(execution, PlanRun(plan, execution).run_steps(may_broadcast))
 
             with within_depth():
                 return run_action(self.engine, query, action)
@@ -106,7 +106,7 @@ class QueryRunner:
         plan = self._plan(query)
         warn_of_slow_joins(plan)
         with DuckDBExecution(self.engine, query) as execution, within_depth():
-            rows = execution.run(execution.same_files()(lambda: Run(plan, execution).run_steps()))
+            rows = execution.run(execution.same_files()(lambda: PlanRun(plan, execution).run_steps()))
             tables = execution.streams.enter_context(closing(execution.tables(rows)))
             while (table := execution.run(lambda: next(tables, None))) is not None:
                 yield table
@@ -116,7 +116,7 @@ class QueryRunner:
         plan = self._plan(query)
 
         def action(execution: DuckDBExecution) -> list[Grid]:
-            run = Run(plan, execution)
+            run = PlanRun(plan, execution)
             run.run_steps()
             return run.grids
 

@@ -27,7 +27,7 @@ from coconino.join.index import Index, Keys, compute_boxes, known_srids
 from coconino.native.arrow import to_numpy
 from coconino.planner.joins import join_sql
 from coconino.planner.joins.strategy import Broadcast, cell_target, choose, is_worth_prefiltering, is_worth_sorting
-from coconino.planner.plan import SIDES, Input, Key, SpatialJoin
+from coconino.planner.plan import SIDES, JoinInput, Key, SpatialJoin
 from coconino.planner.scans.skipping import skip_by_join
 from coconino.spatial.topics.internal import BYTE_SIZE, FIRST_VERTEX
 from coconino.sql import facts
@@ -138,6 +138,7 @@ def _partition(step: SpatialJoin, execution: Execution, conf: SedonaConf, outcom
 
 
 def _plan_cells(step: SpatialJoin, number: int, execution: Execution, conf: SedonaConf, outcome: Outcome) -> CellJoin:
+    """Cut space into cells for one lookup, by a sample of both inputs."""
     lookup, (dominant, built) = step.lookups[number], partition_roles(step, conf)
 
     def target(rows: float, size: float) -> int:
@@ -145,7 +146,8 @@ def _plan_cells(step: SpatialJoin, number: int, execution: Execution, conf: Sedo
 
     guess = target(sum(each.size.rows for each in step.inputs), sum(each.size.bytes for each in step.inputs))
     wanted = int(np.clip(_SAMPLED_PER_CELL * max(guess, lookup.condition.k * guess), *_SAMPLE_ROWS))
-    vertices, points, sizes, rows, total = [], [], [], 0.0, 0.0
+    vertices, points, sizes = [], [], []
+    rows = total = 0.0
     for side in step.inputs:
         sampled, lengths, stands_for = _sample(side, side.keys[number], wanted, execution)
         items = compute_boxes([Keys(sampled)], lookup.condition.on_sphere).items
@@ -153,11 +155,13 @@ def _plan_cells(step: SpatialJoin, number: int, execution: Execution, conf: Sedo
         vertices.append(sampled)
         points.append(np.column_stack([items["xmin"], items["ymin"]]))
         sizes.append((lengths[items["first"]] + ROW_OVERHEAD) * stands_for)
-        rows, total = rows + len(items) * stands_for, total + lengths[items["first"]].sum() * stands_for
+        rows += len(items) * stands_for
+        total += lengths[items["first"]].sum() * stands_for
     is_dominant = np.repeat([dominant == 0, dominant == 1], [len(each) for each in points])
     sample = Sample(np.concatenate(points), np.concatenate(sizes), is_dominant)
     cells, cell_sizes = grid_cells(conf[GRID_TYPE], sample, target(rows, total), execution.cell_bytes)
-    cell_sizes = cell_sizes[:, ::-1] if dominant else cell_sizes
+    if dominant == 1:  # they come with the dominant input first
+        cell_sizes = cell_sizes[:, ::-1]
     pictured = sample.points[:: 1 + len(sample.points) // _PICTURED_POINTS].copy()
     outcome.grids.append(Grid(cells, lookup.condition.on_sphere, pictured, cell_sizes.sum(axis=1)))
     knn_sample = None if step.objects is None else vertices[step.objects]
@@ -165,7 +169,7 @@ def _plan_cells(step: SpatialJoin, number: int, execution: Execution, conf: Sedo
     return CellJoin(lookup.condition, lookup.first, built, index_type(step, conf), cells, cell_sizes, srids, knn_sample)
 
 
-def _sample(side: Input, key: Key, wanted: int, execution: Execution) -> tuple[pa.Array, np.ndarray, float]:
+def _sample(side: JoinInput, key: Key, wanted: int, execution: Execution) -> tuple[pa.Array, np.ndarray, float]:
     """A vertex and the byte size of some random rows, and the number of rows that each stands for."""
     values = [aliased(call(name, column(key.geometry)), fresh("sample")) for name in (FIRST_VERTEX, BYTE_SIZE)]
     table, stands_for = execution.sample(select(values, side.query.copy()), wanted)

@@ -9,7 +9,7 @@ from coconino.config.parameters import GRID_TYPE
 from coconino.errors import shorten, warn
 from coconino.execution.executor import Outcome, index_type, partition_roles
 from coconino.execution.protocol import Execution
-from coconino.execution.run import Run
+from coconino.execution.run import PlanRun
 from coconino.join.condition import Test
 from coconino.planner.joins.strategy import cell_target, choose, expected, format_bytes
 from coconino.planner.plan import SIDES, Plan, SpatialJoin, Store
@@ -32,20 +32,20 @@ def _reads(query: exp.Expr) -> str:
 
 def explain(plan: Plan, execution: Execution) -> str:
     """Describe a plan without running its steps."""
-    run = Run(plan, execution)
+    run = PlanRun(plan, execution)
     run.skip_row_groups()
     return _describe(run)
 
 
 def explain_analyze(plan: Plan, execution: Execution, count: Callable[[exp.Select], int]) -> str:
     """Run a plan, and describe it with what was measured. `count` computes a query's rows, and gives their number."""
-    start, run = time.perf_counter(), Run(plan, execution)
+    start, run = time.perf_counter(), PlanRun(plan, execution)
     rows = count(run.run_steps())
     seconds = time.perf_counter() - start
     return f"{_describe(run)}\nResult: {rows:,} rows in {seconds:.3f} s"
 
 
-def _describe(run: Run) -> str:
+def _describe(run: PlanRun) -> str:
     lines = ["== Physical Plan ==", *map(str, run.readings)]
     for step in run.plan.steps:
         if isinstance(step, Store):
@@ -58,7 +58,7 @@ def _describe(run: Run) -> str:
     return "\n".join([*lines, f"Query: {sql_of(run.plan.query)}"])
 
 
-def _describe_join(step: SpatialJoin, run: Run) -> list[str]:
+def _describe_join(step: SpatialJoin, run: PlanRun) -> list[str]:
     conf, outcome = run.plan.conf, run.outcomes.get(step.name)
     strategy = choose(step, conf)
     broadcast = outcome.broadcast if outcome else expected(step, strategy)
@@ -92,7 +92,7 @@ def _partitioned_operator(step: SpatialJoin) -> str:
     return "RangeJoin" if all(lookup.condition.test == Test.RELATED for lookup in step.lookups) else "DistanceJoin"
 
 
-def _expected_cells(step: SpatialJoin, run: Run) -> int:
+def _expected_cells(step: SpatialJoin, run: PlanRun) -> int:
     rows, size = sum(each.size.rows for each in step.inputs), sum(each.size.bytes for each in step.inputs)
     return cell_target(rows, size, run.plan.conf, run.execution.parallelism, run.execution.cell_bytes)
 

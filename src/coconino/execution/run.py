@@ -14,7 +14,7 @@ from coconino.config.parameters import FILTER_PUSH_DOWN
 from coconino.execution.executor import Grid, Outcome, run_join
 from coconino.execution.protocol import Execution
 from coconino.planner.clock import stop_clock
-from coconino.planner.plan import Plan, SpatialJoin, Step, Store
+from coconino.planner.plan import Plan, PlanStep, SpatialJoin, Store
 from coconino.planner.scans.skipping import narrowed_source, reading_by_conditions
 from coconino.planner.scans.splitting import has_costly_call
 from coconino.sql import facts
@@ -23,7 +23,7 @@ from coconino.sql.row_groups import Reading
 from coconino.sql.trees import column, every, outputs
 
 
-class Run:
+class PlanRun:
     """Call `run_steps` once, or `skip_row_groups` once to learn only which row groups would be read."""
 
     def __init__(self, plan: Plan, execution: Execution) -> None:
@@ -102,7 +102,7 @@ class Run:
             placeholder.set("from_", exp.From(this=exp.Subquery(this=stored.copy())))
 
 
-def _with_copied_trees(step: Step) -> Step:
+def _with_copied_trees(step: PlanStep) -> PlanStep:
     if isinstance(step, Store):
         return replace(step, query=step.query.copy())
     left, right = (side._replace(query=side.query.copy()) for side in step.inputs)

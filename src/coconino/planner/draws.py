@@ -9,7 +9,7 @@ import random
 from sqlglot import exp
 
 from coconino.errors import AnalysisException
-from coconino.planner.row_keys import group_keys, hashed, input_keys, number_rows, settle_order
+from coconino.planner.row_keys import group_keys, hashed, input_keys, make_order_repeat, number_rows
 from coconino.planner.rules.decorrelate import read_from, rows_of
 from coconino.spatial.declaration import Role
 from coconino.sql import facts
@@ -76,7 +76,8 @@ def spell_out_sample(sample: exp.Expr, seeds: random.Random) -> None:
 def bind_to_rows(root: exp.Expr) -> None:
     """Give each random call its row's key, and make row ids follow an order that repeats."""
     found = [node for node in nodes(root) if depends_on_row(node)]
-    for query in {id(each): each for node in found[::-1] if (each := node.parent_select)}.values():
+    holders = [node.parent_select for node in reversed(found)]  # the innermost first
+    for query in {id(each): each for each in holders if each is not None}.values():
         _bind(query)
 
 
@@ -86,6 +87,7 @@ def depends_on_row(node: exp.Expr) -> bool:
 
 
 def _is_unbound(node: exp.Expr) -> bool:
+    """Whether the node is a random call that has its seed, but not yet its row's key."""
     return call_name(node) in SEEDED_CALLS.values() and len(node.expressions) == 1
 
 
@@ -102,6 +104,7 @@ def _path(node: exp.Expr) -> list[exp.Expr]:
 
 
 def _bind(query: exp.Select) -> None:
+    """Do what `bind_to_rows` does for one SELECT, without its subqueries."""
     if below := _split(query):
         _bind(below)
     own = own_nodes(query)
@@ -128,9 +131,12 @@ def _split(query: exp.Select) -> exp.Select | None:
     if generators and not all(any(each is item for item in generators) for each in later):
         if is_grouped(query):
             raise AnalysisException("Compute the aggregates in a subquery, apart from a generator and a random value.")
-        values = [[*map(column, names_of(each))] if generates(each) else [each] for each in query.expressions]
-        query.set("expressions", [each for part in values for each in part])
-        read_from(query, rows := rows_of(query, terms, *generators), [])
+        values: list[exp.Expr] = []
+        for value in query.expressions:
+            values += map(column, names_of(value)) if generates(value) else [value]
+        query.set("expressions", values)
+        rows = rows_of(query, terms, *generators)
+        read_from(query, rows, [])
         return rows
     # The views before the last one that draws, or all of them if a later clause does.
     ends = [each.index or 0 for each in clauses if each.arg_key == "laterals"]
@@ -138,7 +144,8 @@ def _split(query: exp.Select) -> exp.Select | None:
     if not count:
         return None
     query.set("laterals", views[:count])
-    read_from(query, rows := rows_of(query, []), terms)
+    rows = rows_of(query, [])
+    read_from(query, rows, terms)
     query.set("laterals", views[count:])
     return rows
 
@@ -179,12 +186,13 @@ def _lambda_keys(node: exp.Expr) -> list[exp.Expr]:
 
 
 def _order_row_id(node: exp.Expr, query: exp.Select) -> None:
+    """Give the window of a row id an ORDER BY, unless the rows already reach it in an order that repeats."""
     inputs, where = sources(query), query.args.get("where")
     has_subquery = any(each.find(exp.Select) for each in (*query.expressions, *filter(None, [where])))
     has_window = any(isinstance(each, exp.Window) and not is_row_id(each) for each in own_nodes(query))
     if is_grouped(query):
         keys = group_keys(query)
-    elif len(inputs) == 1 and settle_order(inputs[0]):
+    elif len(inputs) == 1 and make_order_repeat(inputs[0]):
         if not has_subquery and not has_window:
             node.set("order", None)
             return
@@ -195,7 +203,7 @@ def _order_row_id(node: exp.Expr, query: exp.Select) -> None:
 
 
 def _hold_conditions(query: exp.Select) -> None:
-    """DuckDB moves a volatile condition to the one input that it names, so each is made to name them all."""
+    """Make each volatile condition name all inputs, or DuckDB would move it to the one input that it names."""
     clauses = [(each, "on") for each in query.args.get("joins") or ()] + [(query.args.get("where"), "this")]
     for clause, key in clauses:
         for term in operands(clause.args.get(key)) if clause else ():

@@ -2,7 +2,7 @@
 
 Nothing changes a Plan or its trees after planning, so one can be kept, run again, and run on several threads at once.
 sqlglot's nodes cannot be frozen, and even making one the child of a new node changes it. So whoever builds on a plan's
-tree takes a copy first, as `execution.run.Run` does.
+tree takes a copy first, as `execution.run.PlanRun` does.
 
 A step's rows are a Source. A later tree reads them through a *placeholder*: a scan of the source, which a run replaces.
 """
@@ -41,7 +41,7 @@ class Key(NamedTuple):
         return Keys(geometries, batch[self.radius] if self.radius else None)
 
 
-class Input(NamedTuple):
+class JoinInput(NamedTuple):
     """One of the two inputs of a spatial join."""
 
     query: exp.Select  # gives the payload's columns and the keys', and no others
@@ -65,7 +65,7 @@ class SpatialJoin:
 
     rows: Source
     join_type: str
-    inputs: tuple[Input, Input]
+    inputs: tuple[JoinInput, JoinInput]
     lookups: tuple[Lookup, ...]
     residual: tuple[exp.Expr, ...]  # the rest of the join's condition
     predicate: exp.Expr  # what the lookups search for, as the user wrote it
@@ -110,7 +110,7 @@ class Store:
         return [self.query]
 
 
-Step = SpatialJoin | Store
+PlanStep = SpatialJoin | Store
 
 
 class UnindexedJoin(NamedTuple):
@@ -126,6 +126,6 @@ class UnindexedJoin(NamedTuple):
 class Plan:
     query: exp.Select
     conf: SedonaConf  # the settings that it was made for, and is run with
-    steps: tuple[Step, ...] = ()
+    steps: tuple[PlanStep, ...] = ()
     unindexed: tuple[UnindexedJoin, ...] = ()
     reads_clock: bool = False  # whether each run must put its own time in the place of `now()`

@@ -8,7 +8,7 @@ from coconino.planner.clock import clock_name
 from coconino.planner.draws import bind_to_rows, depends_on_row
 from coconino.planner.joins.extraction import plan_last_join
 from coconino.planner.joins.predicates import mentions_spatial
-from coconino.planner.plan import Plan, SpatialJoin, Step, Store, UnindexedJoin
+from coconino.planner.plan import Plan, PlanStep, SpatialJoin, Store, UnindexedJoin
 from coconino.planner.rules import RULES
 from coconino.planner.rules.prune import prune_columns
 from coconino.planner.rules.unread_srids import drop_unread_srids
@@ -75,7 +75,7 @@ class _Planner:
 
     def __init__(self, conf: SedonaConf) -> None:
         self._conf = conf
-        self.steps: list[Step] = []
+        self.steps: list[PlanStep] = []
         self.unindexed: list[UnindexedJoin] = []
 
     def plan_root(self, query: exp.Select, types: TypeInference, is_embedded: bool) -> exp.Select:

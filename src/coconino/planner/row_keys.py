@@ -57,8 +57,8 @@ def result_keys(query: exp.Select) -> list[exp.Expr]:
     return group_keys(query) if is_grouped(query) else input_keys(query)
 
 
-def settle_order(item: exp.Expr) -> bool:
-    """Whether a FROM item's rows come in the same order in every run, once any ties in its ORDER BY are broken."""
+def make_order_repeat(item: exp.Expr) -> bool:
+    """Break any ties in a FROM item's ORDER BY, and return whether its rows now come in one order in every run."""
     origin = order_origin(item)
     if isinstance(origin, exp.Select) and not facts.HAS_TOTAL_ORDER.get(origin):
         facts.HAS_TOTAL_ORDER.set(origin, True)
@@ -83,9 +83,10 @@ def _key_of(item: exp.Expr) -> str:
 
 
 def _add_key(item: exp.Expr, name: str) -> None:
+    """Give a subquery a last column of that name, which differs for each row and is the same in every run."""
     query, names = item.this, outputs(item)
 
-    def above(value: exp.Expr) -> None:
+    def add_above(value: exp.Expr) -> None:
         item.set("this", select([*names, aliased(value, name)], query))
 
     if isinstance(source := scanned(query), Shared):
@@ -94,33 +95,34 @@ def _add_key(item: exp.Expr, name: str) -> None:
         )
         query.append("expressions", aliased(stored, name))
     elif is_in_stored_order(query) and not references(query):
-        above(call(ROW_ID))
+        add_above(call(ROW_ID))
     elif isinstance(query, exp.Union) and not query.args.get("distinct"):
         for number, branch in enumerate((query.this, query.expression)):
             rows, own = exp.Subquery(this=branch.this), outputs(branch)
             key = hashed([integer(number), column(_key_of(rows))])
             branch.set("this", select([*own, aliased(key, fresh(name))], rows))
     elif query.args.get("distinct"):
-        above(hashed(list(map(column, names))))
+        add_above(hashed(list(map(column, names))))
     elif isinstance(query, exp.Select) and not _multiplies_rows(query):
         keys = result_keys(query)
         query.append("expressions", aliased(keys[0] if _is_one_key(query, keys) else hashed(keys), name))
-    elif settle_order(item):
-        above(call(ROW_ID))
+    elif make_order_repeat(item):
+        add_above(call(ROW_ID))
     else:  # equal rows are interchangeable, so it does not matter which of them gets which number
         content = hashed(list(map(column, names)))
         order = exp.Order(expressions=[exp.Ordered(this=content.copy())])
-        above(
+        add_above(
             hashed([content, exp.Window(this=exp.RowNumber(), partition_by=[content.copy()], order=order, over="OVER")])
         )
 
 
 def _is_one_key(query: exp.Select, keys: list[exp.Expr]) -> bool:
-    """A key is passed on as it is, so that it stays the same however many projections lie above its rows."""
+    """Whether a key can be passed on unhashed, so that it stays the same however many projections lie above it."""
     return len(keys) == 1 and not is_grouped(query)
 
 
 def number_rows(item: exp.Expr) -> str:
     """Add a column that numbers a subquery's rows in the order in which they come, and return its name."""
-    item.set("this", select([*outputs(item), aliased(call(ROW_ID), name := fresh("row"))], item.this))
+    name = fresh("row")
+    item.set("this", select([*outputs(item), aliased(call(ROW_ID), name)], item.this))
     return name

@@ -88,6 +88,7 @@ def _equal(queries: list[exp.Select]) -> list[list[exp.Select]]:
 
 
 def _fingerprint(query: exp.Select) -> Hashable:
+    """A value that is equal for queries that differ only in the generated names of their columns."""
     numbers: dict[str, int] = {}  # columns are told apart by the order in which they appear
     renamed: set[int] = set()
     parts: list[Hashable] = []
@@ -113,7 +114,7 @@ def _outline(value: object) -> Hashable:
 
 
 def _widest(copies: list[exp.Select]) -> list[exp.Select]:
-    """Take in what all the uses do alike, such as the filter after a window, which leaves less to store."""
+    """Widen the copies by what all their readers do alike, such as a filter, which leaves less to store."""
     while True:
         readers = [each.parent_select for each in copies]
         if any(each is None or each.args.get("joins") for each in readers) or len(set(map(id, readers))) < len(copies):

@@ -1,4 +1,8 @@
-"""Guess how large a relation is, without running anything."""
+"""Estimate how large a relation is, without running anything.
+
+Sources tell their rows and widths. A condition keeps a fixed share of the rows, and a join gives as many as its larger
+input. The estimates only order the attempts to broadcast and choose shortcuts, so a bad one costs time, never rows.
+"""
 
 import math
 from typing import NamedTuple
@@ -13,14 +17,15 @@ from coconino.sql.trees import aggregates, call_name, join_type_of, names_of, op
 from coconino.types import BooleanType, DoubleType, IntegerType
 
 _UNKNOWN_ROWS = 1e6
-_NUMBER = 8.0
+_NUMBER = 8.0  # bytes
+_BUFFER_ARCS = 512  # bytes: 32 vertices
 _BLOCKING = ("group", "having", "qualify", "distinct", "order", "sort", "cluster")
 _TYPICAL_WIDTHS = {"ST_Point": 29.0, "ST_Centroid": 29.0, "ST_MakeEnvelope": 101.0}
 
 
 class Size(NamedTuple):
     rows: float
-    widths: dict[str, float]
+    widths: dict[str, float]  # mean bytes in a value, by column
     measured: bool  # false once a filter, join or grouping has made `rows` a guess
 
     @property
@@ -45,15 +50,21 @@ def estimate(node: exp.Expr) -> Size:
         return Size(
             _UNKNOWN_ROWS if source.rows is None else source.rows, dict(source.widths or {}), source.is_measured
         )
-    bounds = [constant(each) for each in node.this.expressions] if isinstance(node.this, exp.Anonymous) else [None]
-    if None in bounds or not bounds:
+    return _range(node.this) if isinstance(node.this, exp.Anonymous) else Size(_UNKNOWN_ROWS, {}, False)
+
+
+def _range(call: exp.Expr) -> Size:
+    """The size of `range(stop)` or `range(start, stop[, step])`."""
+    bounds = [bound for bound in map(constant, call.expressions) if bound is not None]
+    if not bounds or len(bounds) < len(call.expressions):
         return Size(_UNKNOWN_ROWS, {}, False)
-    start, stop, step = [*([0.0] if len(bounds) == 1 else []), *filter(lambda each: each is not None, bounds), 1.0][:3]
-    return Size(max(0.0, (stop - start) / (step or 1)), {}, True)  # type: ignore[operator]
+    start, stop = (0.0, bounds[0]) if len(bounds) == 1 else bounds[:2]
+    step = bounds[2] if len(bounds) > 2 else 1.0
+    return Size(max(0.0, (stop - start) / (step or 1)), {}, True)
 
 
-def joined_rows(kind: str, left: float, right: float) -> float:
-    return left if kind in ("semi", "anti") else max(left, right)
+def joined_rows(join_type: str, left: float, right: float) -> float:
+    return left if join_type in ("semi", "anti") else max(left, right)
 
 
 def rows_wanted(query: exp.Expr) -> float:
@@ -69,7 +80,7 @@ def rows_wanted(query: exp.Expr) -> float:
 
 
 def is_hinted(query: exp.Expr) -> bool:
-    """A hint holds through whatever reads that one relation."""
+    """Whether the query has a broadcast hint. A hint holds through whatever reads that one relation."""
     while isinstance(query, exp.Select):
         if facts.BROADCAST.get(query):
             return True
@@ -104,13 +115,12 @@ def _width(value: exp.Expr, widths: dict[str, float]) -> float:
     if isinstance(value, exp.Column):
         return widths.get(value.name, _NUMBER)
     if isinstance(value, exp.Literal):
-        return _NUMBER + len(value.name) * value.is_string
+        return _NUMBER + len(value.name) if value.is_string else _NUMBER
     name = call_name(value)
-    if name.lower() in FUNCTIONS and FUNCTIONS[name.lower()].overloads[0].result in (
-        BooleanType(),
-        DoubleType(),
-        IntegerType(),
-    ):
+    function = FUNCTIONS.get(name.lower())
+    if function and function.overloads[0].result in (BooleanType(), DoubleType(), IntegerType()):
         return _NUMBER
+    if name in _TYPICAL_WIDTHS:
+        return _TYPICAL_WIDTHS[name]
     widest = max((_width(each, widths) for each in value.iter_expressions()), default=_NUMBER)
-    return _TYPICAL_WIDTHS.get(name) or widest + 512 * (name == "ST_Buffer")
+    return widest + _BUFFER_ARCS if name == "ST_Buffer" else widest

@@ -53,7 +53,7 @@ def _has_statistic(query: exp.Select) -> bool:
 
 
 def expand_statistics(root: exp.Select, conf: SedonaConf, keep: Keep) -> None:
-    """Row ids agree only among reads of one stored copy, hence `keep`."""
+    """Expand the tree's statistics in place. `keep` stores their inputs: row ids agree only within one stored copy."""
     while _has_statistic(root):
         calls = [node for node in root.dfs() if role_of(node) is Role.STATISTIC]
         # What feeds a call comes before it: its arguments, the SELECTs beneath it, and its own SELECT's WHERE.
@@ -65,7 +65,8 @@ def for_types(query: exp.Select, conf: SedonaConf, empty_like: Keep) -> exp.Sele
     """A query that an engine can bind, with the same types as this one."""
     if not _has_statistic(query):
         return query
-    expand_statistics(query := query.copy(), conf, empty_like)
+    query = query.copy()
+    expand_statistics(query, conf, empty_like)
     return query
 
 
@@ -90,8 +91,11 @@ def _expand(node: exp.Expr, query: exp.Select, conf: SedonaConf, keep: Keep) -> 
     except AnalysisException as error:
         raise AnalysisException(f"{overload.name}: {error}") from None
     is_early, terms, result = _is_in_where(node), operands(query.args.get("where")), fresh(overload.name)
-    values = {parameter.name: aliased(value.copy(), fresh(parameter.name)) for parameter, value in given}
-    values = {parameter.name: values[parameter.name] for parameter, _ in given if not parameter.is_option}
+    values = {
+        parameter.name: aliased(value.copy(), fresh(parameter.name))
+        for parameter, value in given
+        if not parameter.is_option
+    }
     holders = [exp.Paren(this=term) for term in terms] if is_early else []
     clauses = [each for each in query.iter_expressions() if each.arg_key not in ("from_", "joins", "laterals", "where")]
     for twin in [each for clause in (*holders, *clauses) for each in own_nodes(clause) if each == node]:
@@ -112,6 +116,7 @@ def _expand(node: exp.Expr, query: exp.Select, conf: SedonaConf, keep: Keep) -> 
 
 
 def _option(parameter: Parameter, argument: exp.Expr) -> object:
+    """The Python value of an argument that must be a literal."""
     flag, number = unwrapped(argument), constant(argument)
     if parameter.type == BooleanType():
         if not isinstance(flag, exp.Boolean):
@@ -124,6 +129,7 @@ def _option(parameter: Parameter, argument: exp.Expr) -> object:
 
 
 def _resolved(sql: str, inputs: Relation, keep: Keep) -> exp.Select:
+    """Resolve a statistic's query over the table `input`. A CTE that it uses twice is stored."""
     tree, tables = parse_expansion(sql), _Tables(input=inputs)
     uses = Counter(table.name for table in every(tree, exp.Table))
     for cte in tree.args.pop("with_").expressions:

@@ -11,41 +11,43 @@ if TYPE_CHECKING:
 
 
 class RowGroups(Protocol):
-    """Those of all the files, in order."""
+    """The row groups of all of a source's files, in order."""
 
     @property
     def file_count(self) -> int: ...
 
     @property
     def group_files(self) -> np.ndarray:
-        """The number of the file that has each."""
+        """The number of the file that has each row group."""
 
     @property
     def partition_values(self) -> Mapping[str, Sequence[Any]]:
         """For each column that folders name, its value in each file."""
 
     def boxes(self, column: str) -> np.ndarray | None:
-        """For each, a box that holds the column's geometries. None for a column of another type."""
+        """For each row group, a box that holds the column's geometries. None for a column of another type."""
 
     def srids(self, column: str) -> set[int]:
-        """Those that the files state for a column of geometries."""
+        """The SRIDs that the files state for a column of geometries."""
 
     def may_have_polygons(self, column: str) -> bool: ...
 
 
 @dataclass(eq=False)
 class Skippable:
+    """How a source can be read in part."""
+
     groups: RowGroups
     read: Callable[[np.ndarray, Collection[str]], "Source"]  # the marked row groups, with at least those columns
 
 
 @dataclass(eq=False)
 class Reading:
-    """The row groups that one scan of a query reads."""
+    """The row groups that one scan reads in one run of a plan."""
 
     label: str
     skippable: Skippable
-    kept: np.ndarray
+    kept: np.ndarray  # a flag for each row group
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

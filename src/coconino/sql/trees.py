@@ -1,4 +1,7 @@
-"""Build and inspect resolved trees."""
+"""Build and inspect resolved trees.
+
+A function that takes a node as a part of what it builds adopts that node, and copies nothing.
+"""
 
 import itertools
 import re
@@ -23,8 +26,14 @@ PYTHON_CALL = "coconino_python_"  # how the names of an embedded session's UDFs 
 VOLATILE_PYTHON_CALL = f"{PYTHON_CALL}volatile_"
 _DEFINING = (exp.Alias, exp.Aliases, exp.TableAlias)
 _VOLATILE = (exp.Rand, exp.Randn, exp.Uuid, exp.TableSample)
-_JOIN_KINDS = {"left": ("LEFT", None), "right": ("RIGHT", None), "full": ("FULL", None)}
-_JOIN_KINDS |= {"semi": ("LEFT", "SEMI"), "anti": ("LEFT", "ANTI")}  # type: ignore[dict-item]
+_JOIN_SYNTAX = {  # sqlglot's `side` and `kind` for each join type
+    "inner": (None, None),
+    "left": ("LEFT", None),
+    "right": ("RIGHT", None),
+    "full": ("FULL", None),
+    "semi": ("LEFT", "SEMI"),
+    "anti": ("LEFT", "ANTI"),
+}
 
 
 def nodes(root: exp.Expr, stop_at: type[exp.Expr] = exp.Column) -> list[exp.Expr]:
@@ -41,8 +50,8 @@ def nodes(root: exp.Expr, stop_at: type[exp.Expr] = exp.Column) -> list[exp.Expr
     return found
 
 
-def every(root: exp.Expr, kind: type[N]) -> list[N]:
-    return [node for node in nodes(root) if isinstance(node, kind)]
+def every(root: exp.Expr, node_class: type[N]) -> list[N]:
+    return [node for node in nodes(root) if isinstance(node, node_class)]
 
 
 def fresh(name: str) -> str:
@@ -93,12 +102,12 @@ def integer(value: int) -> exp.Expr:
     return exp.Literal.number(value)
 
 
-def cast(value: exp.Expr, kind: exp.DType) -> exp.Expr:
-    return exp.Cast(this=value, to=exp.DataType(this=kind))
+def cast(value: exp.Expr, to: exp.DType) -> exp.Expr:
+    return exp.Cast(this=value, to=exp.DataType(this=to))
 
 
 def double(value: float) -> exp.Expr:
-    """Through text, which is exact and has a spelling for infinity and NaN."""
+    """A DOUBLE literal. It is cast from text, which is exact and has a spelling for infinity and NaN."""
     return cast(exp.Literal.string(repr(value).replace("inf", "Infinity").replace("nan", "NaN")), exp.DType.DOUBLE)
 
 
@@ -111,7 +120,7 @@ def is_null(value: exp.Expr) -> exp.Expr:
 
 
 def grouped(value: exp.Expr) -> exp.Expr:
-    """Safe to use as an operand: sqlglot writes no brackets of its own."""
+    """The value in a form that is safe to use as an operand: sqlglot writes no brackets of its own."""
     return value if isinstance(value, (exp.Column, exp.Literal, exp.Anonymous, exp.Paren)) else exp.Paren(this=value)
 
 
@@ -167,17 +176,20 @@ def counted(rows: int, name: str) -> exp.Table:
 
 
 def filler() -> exp.Expr:
+    """A column for a select list that would otherwise be empty."""
     return aliased(exp.true(), fresh("row"))
 
 
-def join(kind: str, source: exp.Expr, terms: Iterable[exp.Expr]) -> exp.Join:
-    side, variety = _JOIN_KINDS.get(kind, (None, None))
-    return exp.Join(this=as_source(source), side=side, kind=variety, on=all_of(terms) or exp.true())
+def join(join_type: str, source: exp.Expr, terms: Iterable[exp.Expr]) -> exp.Join:
+    side, kind = _JOIN_SYNTAX[join_type]
+    return exp.Join(this=as_source(source), side=side, kind=kind, on=all_of(terms) or exp.true())
 
 
 def join_type_of(node: exp.Join) -> str:
-    """inner, left, right, full, semi or anti."""
-    return node.kind.lower() if node.kind in ("SEMI", "ANTI") else node.side.lower() or "inner"
+    """The join's type: inner, left, right, full, semi or anti."""
+    if node.kind in ("SEMI", "ANTI"):
+        return node.kind.lower()
+    return node.side.lower() or "inner"
 
 
 def same(first: str, second: str) -> exp.Expr:
@@ -198,6 +210,7 @@ def names_of(value: exp.Expr) -> list[str]:
 
 
 def sources(query: exp.Select) -> list[exp.Expr]:
+    """The items of a SELECT's FROM: the first, and that of each join."""
     first = query.args.get("from_")
     return [first.this, *(each.this for each in query.args.get("joins") or ())] if first else []
 
@@ -234,7 +247,7 @@ def own_nodes(node: exp.Expr) -> list[exp.Expr]:
 
 
 def is_unknown_call(node: exp.Expr) -> bool:
-    """For all that we know of such a function, it may be volatile, an aggregate or a generator."""
+    """Whether the node calls a function that we do not know, which may be volatile, an aggregate or a generator."""
     return isinstance(node, exp.Anonymous) and not call_name(node) and node.name.lower() not in SCALARS
 
 
@@ -254,6 +267,7 @@ def is_volatile(node: exp.Expr) -> bool:
 
 
 def has_barrier(condition: exp.Expr) -> bool:
+    """Whether the user has forbidden the rules to split or move a part of the condition."""
     return any(call_name(node) == BARRIER for node in nodes(condition))
 
 
@@ -266,10 +280,12 @@ def is_aggregate(node: exp.Expr) -> bool:
 
 
 def aggregates(value: exp.Expr) -> bool:
+    """Whether an expression has an aggregate, outside its windows and subqueries."""
     return any(is_aggregate(node) for node in own_nodes(value) if isinstance(node, exp.Func))
 
 
 def generates(value: exp.Expr) -> bool:
+    """Whether an expression may give several rows for one, as `explode` does."""
     return any(
         isinstance(node, (exp.Explode, exp.Inline, exp.Stack)) or is_unknown_call(node) for node in own_nodes(value)
     )

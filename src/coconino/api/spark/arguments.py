@@ -3,24 +3,25 @@
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql.pandas.types import from_arrow_type
 from pyspark.sql.types import StructField, StructType
 
 from coconino.api.frames.creation import is_pandas, spatial_columns
 from coconino.api.schemas import as_type, may_name_spatial_type
 from coconino.api.udfs import UserDefinedFunction
+from coconino.engines.spark.internals import type_from_arrow
 from coconino.engines.spark.types import as_stored, to_spark
 from coconino.errors import ParseException
 from coconino.types import DataType, has_spatial
 
 
-def _converted(kind: Any) -> Any:
-    if isinstance(kind, str) and may_name_spatial_type(kind):
+def _converted(data_type: Any) -> Any:
+    """Spark's type for one of ours, or for text that names a spatial type. Anything else is left as it is."""
+    if isinstance(data_type, str) and may_name_spatial_type(data_type):
         try:
-            return to_spark(parsed) if has_spatial(parsed := as_type(kind)) else kind
+            return to_spark(parsed) if has_spatial(parsed := as_type(data_type)) else data_type
         except ParseException:
-            return kind  # Spark knows more types than we do
-    return to_spark(kind) if isinstance(kind, DataType) else kind
+            return data_type  # Spark knows more types than we do
+    return to_spark(data_type) if isinstance(data_type, DataType) else data_type
 
 
 def create_data_frame(original: Any, spark: Any, data: Any, schema: Any = None, *args: Any, **kwargs: Any) -> Any:
@@ -32,10 +33,12 @@ def create_data_frame(original: Any, spark: Any, data: Any, schema: Any = None, 
     if (spatial := spatial_columns(data, zone)) is not None:
         names, columns = spatial
         if schema is None or isinstance(schema, (list, tuple)):
-            kinds = (to_spark(kind) if kind else from_arrow_type(values.type) for values, kind in columns)
+            spark_types = (
+                to_spark(data_type) if data_type else type_from_arrow(values.type) for values, data_type in columns
+            )
             given = list(schema or ())
-            schema = StructType(list(map(StructField, [*given, *names[len(given) :]], kinds)))
-        arrays = [as_stored(values, kind) if kind else values for values, kind in columns]
+            schema = StructType(list(map(StructField, [*given, *names[len(given) :]], spark_types)))
+        arrays = [as_stored(values, data_type) if data_type else values for values, data_type in columns]
         data = pa.table(arrays, getattr(schema, "names", names))
     return original(spark, data, schema, *args, **kwargs)
 

@@ -29,7 +29,7 @@ def spatial_session(spark: Any) -> SpatialSession | None:
 
 
 def active_session() -> SpatialSession | None:
-    """That of the SparkSession which PySpark's own functions would use."""
+    """The SpatialSession of the SparkSession that PySpark's own functions would use."""
     try:
         return spatial_session(SparkSession.active())
     except RuntimeError:
@@ -66,6 +66,7 @@ def install(spark: Any) -> None:
 
 
 def _rewritten(text: Any, find_session: Any) -> Any:
+    """SQL text, or a list of such, with its spatial calls as UDFs that Spark knows."""
     if isinstance(text, list):
         return [_rewritten(each, find_session) for each in text]
     session = find_session() if isinstance(text, str) and is_spatial(text) else None
@@ -161,7 +162,7 @@ def _shown(value: Any) -> str | None:
 
 
 def _with_wkt(frame: Any, count: int) -> Any:
-    """One row more than is shown, which tells Spark whether there are others."""
+    """The rows to show, with geometries as text, and one more, which tells Spark whether there are others."""
     rows = frame.limit(count + 1).toDF(*map("c{}".format, range(len(frame.columns))))
     as_wkt = functions.udf(_shown, useArrow=False)
     texts = [as_wkt(field.name) if has_spatial(field.dataType) else field.name for field in rows.schema]

@@ -23,14 +23,20 @@ from coconino.planner.joins.predicates import best_match
 from coconino.sql import facts
 from coconino.sql.trees import call_name, column, fresh, is_volatile, join, operands, select
 
-_KINDS = {"cross": "inner", "outer": "full", "fullouter": "full", "leftouter": "left", "rightouter": "right"}
-_KINDS |= {"leftsemi": "semi", "leftanti": "anti"} | {
-    kind: kind for kind in ("inner", "left", "right", "full", "semi", "anti")
+_JOIN_TYPES = {  # by PySpark's `how`, in lower case and without underscores
+    **{name: name for name in ("inner", "left", "right", "full", "semi", "anti")},
+    "cross": "inner",
+    "outer": "full",
+    "fullouter": "full",
+    "leftouter": "left",
+    "rightouter": "right",
+    "leftsemi": "semi",
+    "leftanti": "anti",
 }
 
 
 class _Inseparable(Exception):
-    pass
+    """A part of the condition belongs to both DataFrames or to neither, and cannot be taken apart."""
 
 
 def _resolves(value: Any, frame: Any) -> bool:
@@ -59,6 +65,7 @@ def _separate(node: exp.Expr, session: SpatialSession, frames: tuple[Any, Any], 
 
 
 def _digests(frame: Any, values: list[Any]) -> list[Any]:
+    """Keys for an equi-join on the values: a hash of each geometry or binary value, and others as they are."""
     return [
         functions.unhex(functions.sha2(value.cast("string"), 256))
         if has_spatial(field.dataType) or field.dataType.typeName() == "binary"
@@ -68,10 +75,10 @@ def _digests(frame: Any, values: list[Any]) -> list[Any]:
 
 
 def spatial_join(session: SpatialSession, left: Any, right: Any, on: Any, how: str | None, plain_join: Any) -> Any:
-    """None if Spark should run the join itself."""
+    """The indexed join of two DataFrames, or None if Spark should run it. `plain_join` is PySpark's own method."""
     condition = exp.Paren(this=session.columns.lift(on))
-    kind = _KINDS.get((how or "inner").lower().replace("_", ""))
-    if kind is None or not any(map(call_name, condition.walk())):
+    join_type = _JOIN_TYPES.get((how or "inner").lower().replace("_", ""))
+    if join_type is None or not any(map(call_name, condition.walk())):
         return None
     if is_volatile(condition):  # rows with equal values would share one draw
         warn("This spatial join cannot use an index: its condition is random. Draw in a filter of its own.")
@@ -86,7 +93,7 @@ def spatial_join(session: SpatialSession, left: Any, right: Any, on: Any, how: s
         return None
     found = best_match(operands(condition), (set(values[0]), set(values[1])))
     objects = 1 - found[1].searches[0].first if found and found[1].searches[0].condition.k else None
-    frames, keys, inputs = [_settled(left), _settled(right)], [], []
+    frames, keys, inputs = [_repeatable(left), _repeatable(right)], [], []
     for side in (0, 1):
         digests = _digests(frames[side], list(values[side].values()))
         if side == objects:  # equal objects count separately
@@ -105,13 +112,13 @@ def spatial_join(session: SpatialSession, left: Any, right: Any, on: Any, how: s
         functools.reduce(operator.and_, (digest.eqNullSafe(functions.col(name)) for name, digest in own.items()))
         for own in keys
     ]
-    if kind in ("semi", "anti"):
-        result = plain_join(frames[0], pairs, matches[0], kind)
+    if join_type in ("semi", "anti"):
+        result = plain_join(frames[0], pairs, matches[0], join_type)
     else:
         found_row = fresh("paired")
         pairs = pairs.withColumn(found_row, functions.lit(True))
-        half = plain_join(frames[0], pairs, matches[0], "left" if kind in ("left", "full") else "inner")
-        result = plain_join(half, frames[1], matches[1] & functions.col(found_row), kind).drop(found_row, *names)
+        half = plain_join(frames[0], pairs, matches[0], "left" if join_type in ("left", "full") else "inner")
+        result = plain_join(half, frames[1], matches[1] & functions.col(found_row), join_type).drop(found_row, *names)
     result = result if objects is None else result.drop(frames[objects].columns[-1])
 
     def again(current: list[Any]) -> Any:
@@ -121,6 +128,6 @@ def spatial_join(session: SpatialSession, left: Any, right: Any, on: Any, how: s
     return with_recipe(result, [left, right], again)
 
 
-def _settled(frame: Any) -> Any:
-    """Each input is read twice, for the pairs and for its columns, and must give the same rows both times."""
+def _repeatable(frame: Any) -> Any:
+    """The DataFrame, stored if its rows may vary: it is read twice, for the pairs and for its columns."""
     return internals.standing_for(frame, frame.localCheckpoint()) if may_vary(frame) else frame

@@ -27,21 +27,21 @@ class _Recipe:
     inputs: Sequence[Any]
     make: Callable[[list[Any]], Any]
     versions: list[object] | None = None  # of the inputs, if `make` reads their rows
-    is_dated: bool = False  # whether the time at which it was made is part of the plan
+    reads_clock: bool = False  # whether the time at which it was made is part of the plan
 
 
 def has_recipe(value: Any) -> bool:
     return _RECIPE in getattr(value, "__dict__", ())
 
 
-def with_recipe(frame: Any, inputs: Sequence[Any], make: Callable[[list[Any]], Any], is_dated: bool = False) -> Any:
+def with_recipe(frame: Any, inputs: Sequence[Any], make: Callable[[list[Any]], Any], reads_clock: bool = False) -> Any:
     """Note how to plan a join again from the DataFrames that it reads."""
-    vars(frame)[_RECIPE] = _Recipe(inputs, make, list(map(version_of, inputs)), is_dated)
+    vars(frame)[_RECIPE] = _Recipe(inputs, make, list(map(version_of, inputs)), reads_clock)
     return frame
 
 
-def is_dated(frame: Any) -> bool:
-    return has_recipe(frame) and vars(frame)[_RECIPE].is_dated
+def reads_clock(frame: Any) -> bool:
+    return has_recipe(frame) and vars(frame)[_RECIPE].reads_clock
 
 
 def standing_in_for(frame: Any, origin: Any) -> Any:
@@ -63,21 +63,23 @@ def as_step(wrapper: Callable[..., Any] | None) -> Callable[..., Any]:
 
         def make(inputs: list[Any]) -> Any:
             given = list(operands)
-            for place, new in zip(places, inputs):
-                given[place] = _in_place_of(operands[place], new)
-            vars(made := run(given))[_RECIPE] = _Recipe(inputs, make)
+            for position, new in zip(positions, inputs):
+                given[position] = _in_place_of(operands[position], new)
+            made = run(given)
+            vars(made)[_RECIPE] = _Recipe(inputs, make)
             return made
 
-        result, places = run(operands), [place for place, each in enumerate(operands) if has_recipe(each)]
-        if places and not has_recipe(result):
-            vars(result)[_RECIPE] = _Recipe([operands[place] for place in places], make)
+        result = run(operands)
+        positions = [position for position, each in enumerate(operands) if has_recipe(each)]
+        if positions and not has_recipe(result):
+            vars(result)[_RECIPE] = _Recipe([operands[position] for position in positions], make)
         return result
 
     return step
 
 
 def _in_place_of(old: Any, new: Any) -> Any:
-    """The step's Columns may refer to the old DataFrame, as `old.id` does."""
+    """The new DataFrame, in a form on which the step's Columns, such as `old.id`, still work."""
     return internals.standing_for(old, new) if new is not old and isinstance(old, DataFrame) else new
 
 
@@ -86,7 +88,7 @@ def current(frame: Any) -> Any:
     if (recipe := vars(frame).get(_RECIPE)) is None:
         return frame
     inputs = list(map(current, recipe.inputs))
-    is_same = not recipe.is_dated and all(new is old for new, old in zip(inputs, recipe.inputs))
+    is_same = not recipe.reads_clock and all(new is old for new, old in zip(inputs, recipe.inputs))
     if is_same and (recipe.versions is None or recipe.versions == list(map(version_of, inputs))):
         return frame
     return recipe.make(inputs)

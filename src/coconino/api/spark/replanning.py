@@ -11,7 +11,7 @@ from typing import Any
 
 from sqlglot import exp
 
-from coconino.api.spark.recipes import current, has_recipe, is_dated, standing_in_for
+from coconino.api.spark.recipes import current, has_recipe, reads_clock, standing_in_for
 from coconino.api.statements.commands import LEADING_COMMENTS
 from coconino.engines.spark.engine import SparkEngine
 from coconino.engines.spark.sources import version_of
@@ -57,13 +57,13 @@ class LiveViews:
         return frame if origin is None or is_hidden else standing_in_for(frame, origin)
 
     def note_frame(self, name: str, frame: Any) -> None:
-        """After a DataFrame was made a temporary view."""
+        """Note that a DataFrame was made a temporary view."""
         self.forget(name)
         if has_recipe(frame):
             self._frames[_key(name)] = frame
 
     def note_statement(self, sql: str, planned: Planned | None = None) -> None:
-        """After a statement has run, which may have made, changed or dropped a view."""
+        """Note a statement that has run, which may have made, changed or dropped a view."""
         found = _VIEW_STATEMENT.match(sql)
         if not found or (_verb(sql) == "CACHE" and not planned):
             return
@@ -95,14 +95,14 @@ class LiveViews:
             fresh.createOrReplaceTempView(quoted(name))
         if planned := self._planned.get(name):
             read = {table: self._engine.plain_sql(f"SELECT * FROM {table}") for table in planned.read}
-            if is_dated(planned.frame) or _versions(read) != planned.versions:
+            if reads_clock(planned.frame) or _versions(read) != planned.versions:
                 planned.frame, planned.read = planned.plan()
                 planned.frame.createOrReplaceTempView(planned.hidden)
                 planned.versions = _versions(planned.read)
 
 
 def _versions(frames: dict[str, Any]) -> dict[str, object]:
-    """The hash of a plan changes when a view in it is replaced."""
+    """For each DataFrame, a value that changes when its tables do, or when a view in it is replaced."""
     return {name: (frame.semanticHash(), version_of(frame)) for name, frame in frames.items()}
 
 

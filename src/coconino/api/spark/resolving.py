@@ -6,19 +6,19 @@ query that the planner cannot, with its spatial calls as UDFs, and reads the res
 
 import re
 import secrets
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from pyspark.errors import AnalysisException as SparkAnalysisException
-from pyspark.logger import PySparkLogger
 from sqlglot import exp
 
 from coconino.api.schemas import as_type
 from coconino.engines.spark.columns import Columns, bound
 from coconino.engines.spark.dialect import spark_text
 from coconino.engines.spark.engine import SparkCatalog, SparkEngine
+from coconino.engines.spark.internals import without_error_log
 from coconino.errors import AnalysisException, ConfigurationError, warn
 from coconino.sql import facts
 from coconino.sql.builtin_calls import spelled
@@ -65,7 +65,7 @@ class _RejectedError(Exception):
 def resolve(
     sql: str, parsed: Callable[[], exp.Expr], services: Services, frames: dict[str, Any] | None, may_delegate: bool
 ) -> Relation:
-    """`parsed` makes a new tree each time, since resolving uses one up. `frames` is for `SparkCatalog`."""
+    """Resolve a query. `parsed` makes a new tree each time, as resolving uses one up. `frames` is for the catalog."""
     _require_off(services.engine.spark.conf, "spark.sql.parser.quotedRegexColumnNames")  # we quote every name
     tree = parsed()
     may_join = tree.find(exp.Join) is not None or len(every(tree, exp.Select)) > 1
@@ -79,17 +79,6 @@ def resolve(
         return _Delegating(sql, catalog, services=services).query(parsed())
     except _RejectedError as rejection:
         raise rejection.args[0] from None
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """PySpark logs each error of analysis, also one that is expected."""
-    logger = PySparkLogger.getLogger("SQLQueryContextLogger")
-    before, logger.disabled = logger.disabled, True
-    try:
-        yield
-    finally:
-        logger.disabled = before
 
 
 def _require_off(conf: Any, setting: str) -> None:
@@ -130,7 +119,8 @@ class SparkResolver(Resolver):
                 facts.CALL_ID.set(call, secrets.randbits(63))
         if not hints or references(relation.query):
             return relation
-        (repartitioned := self._view(relation)).set("hint", exp.Hint(expressions=hints))
+        repartitioned = self._view(relation)
+        repartitioned.set("hint", exp.Hint(expressions=hints))
         return self._from_spark(repartitioned)
 
     def _refuse_other_grammars(self, node: exp.Expr) -> None:
@@ -150,7 +140,8 @@ class SparkResolver(Resolver):
 
     def _from_spark(self, query: exp.Expr) -> Relation:
         frame = self.services.engine.plain_sql(spark_text(query))
-        renamed = frame.toDF(*map(fresh, names := frame.columns))
+        names = frame.columns
+        renamed = frame.toDF(*map(fresh, names))
         return self.catalog.relation(self.services.engine.view(renamed), renamed)._replace(names=names)
 
     def _schema(self, query: exp.Select) -> Any:
@@ -180,7 +171,7 @@ class SparkResolver(Resolver):
             if references(node):
                 return
             try:
-                with _quietly():
+                with without_error_log():
                     self._schema(node)
             except SparkAnalysisException:
                 raise error from None
@@ -191,7 +182,7 @@ class SparkResolver(Resolver):
         names, value = super()._named(item, query, scope)
         if asks and stands_alone(value) and (probe := over_inputs([value.copy()], query)):
             own = {each.unique: each.name for each in scope.attributes}
-            with _quietly(), suppress(SparkAnalysisException):  # it may need its GROUP BY
+            with without_error_log(), suppress(SparkAnalysisException):  # it may need its GROUP BY
                 shown = self._schema(probe).names
                 names = [re.sub(r"\w{0,40}#\d+", lambda name: own.get(name[0], name[0]), each) for each in shown]
         return names, value
@@ -225,9 +216,11 @@ class SparkResolver(Resolver):
             for each in (value.expressions if isinstance(value, exp.Distinct) else [value])
         ]
         (probe.expression if is_qualified else probe).set("expressions", [exp.Null() for _ in arguments])
-        if (key := (probe_text := spark_text(probe), len(arguments))) not in self.roles:
+        probe_text = spark_text(probe)
+        key = probe_text, len(arguments)
+        if key not in self.roles:
             try:
-                with _quietly():
+                with without_error_log():
                     self.services.engine.plain_sql(f"SELECT count({probe_text})").schema  # noqa: B018
                 self.roles[key] = ""
             except SparkAnalysisException as error:
@@ -262,7 +255,7 @@ class _Delegating(SparkResolver):
 
     def _left_to_spark(self, query: exp.Expr, cause: AnalysisException) -> Relation:
         try:
-            with _quietly():
+            with without_error_log():
                 return self._from_spark(self._as_spark_reads_it(query))
         except (AnalysisException, SparkAnalysisException) as error:
             raise _RejectedError(error if isinstance(cause, Unsupported) else cause) from None
@@ -288,7 +281,8 @@ class _Delegating(SparkResolver):
         ]
         query = self.services.columns.fused(bound(query))
         if ctes:
-            (query := select([exp.Star()], as_source(query))).set("with_", exp.With(expressions=ctes))
+            query = select([exp.Star()], as_source(query))
+            query.set("with_", exp.With(expressions=ctes))
         return query
 
     def _within_ctes(self, query: exp.Expr) -> Resolver:

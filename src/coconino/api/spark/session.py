@@ -26,7 +26,7 @@ from coconino.engines.spark.execution import SparkExecution
 from coconino.engines.spark.sources import SparkSource
 from coconino.errors import AnalysisException
 from coconino.execution.explain import explain, explain_analyze, warn_of_slow_joins
-from coconino.execution.run import Run
+from coconino.execution.run import PlanRun
 from coconino.planner.clock import clock_name
 from coconino.planner.plan import Plan
 from coconino.planner.planning import make_plan
@@ -58,14 +58,19 @@ def is_spatial(sql: str) -> bool:
 
 def _query_start(sql: str) -> int:
     """Where the query begins in a statement such as CREATE VIEW or INSERT."""
-    depth, first = 0, None  # `first` is where the brackets just before this token start, if they are outermost
-    for place, token in enumerate(tokens := SPARK.tokenize(sql)):
-        first = place if depth == 0 else first
-        if token.token_type != TokenType.L_PAREN:
-            if first is not None and token.token_type in _QUERY_STARTS:
-                return tokens[first].start if first else 0
-            first = None
-        depth += (token.token_type == TokenType.L_PAREN) - (token.token_type == TokenType.R_PAREN)
+    tokens, depth = SPARK.tokenize(sql), 0
+    first = None  # the position of this token, or of the outermost brackets that open just before it
+    for position, token in enumerate(tokens):
+        if depth == 0:
+            first = position
+        if token.token_type == TokenType.L_PAREN:
+            depth += 1
+            continue
+        if first is not None and token.token_type in _QUERY_STARTS:
+            return tokens[first].start if first else 0
+        first = None
+        if token.token_type == TokenType.R_PAREN:
+            depth -= 1
     return 0
 
 
@@ -131,16 +136,18 @@ class SpatialSession:
         planned = self.frame(relation.query)
         frame = planned.toDF(*relation.names)
         vars(frame)[GRIDS] = vars(planned)[GRIDS]
-        is_dated = any(map(clock_name, nodes(relation.query)))
-        if read or is_dated:
+        reads_clock = any(map(clock_name, nodes(relation.query)))
+        if read or reads_clock:
             inputs = [self.views.following(name, each) for name, each in read.items()]
-            with_recipe(frame, inputs, lambda current: self._planned(sql, args, dict(zip(read, current)))[0], is_dated)
+            with_recipe(
+                frame, inputs, lambda current: self._planned(sql, args, dict(zip(read, current)))[0], reads_clock
+            )
         return frame, read
 
     def _narrowed(self, sql: str, args: Arguments) -> Any:
-        """Spark cannot keep columns or partitions out of a scan by PyArrow, and a view has no hidden columns.
+        """Our own DataFrame for a query with nothing spatial, if it reads files that Spark serves badly. Else None.
 
-        So we plan any such query that we can.
+        Spark cannot keep columns or partitions out of a scan by PyArrow, and a view has no hidden columns.
         """
 
         def is_ours(source: Source) -> bool:
@@ -173,7 +180,7 @@ class SpatialSession:
     def frame(self, query: exp.Select) -> Any:
         plan, execution = self._plan(query), SparkExecution(self.engine)
         warn_of_slow_joins(plan)
-        run = Run(plan, execution)
+        run = PlanRun(plan, execution)
         frame = execution.frame(run.run_steps())
         vars(frame)[GRIDS] = run.grids
         return frame

@@ -18,13 +18,14 @@ from coconino.sql.trees import column, outputs, select
 
 
 def _column_name(node: exp.Expr, frame: Any) -> str | None:
-    """That of the DataFrame's column which the node is, in lower case."""
+    """The name, in lower case, of the DataFrame's column that the node stands for, if it stands for one."""
     if isinstance(node, exp.Column):
         return None if node.table else node.name.lower()
     if (held := facts.HELD_COLUMN.get(node)) is None:
         return None
     try:
-        name = (alone := frame.select(held.column)).columns[0]
+        alone = frame.select(held.column)
+        name = alone.columns[0]
         return name.lower() if name in frame.columns and alone.sameSemantics(frame.select(quoted(name))) else None
     except SparkAnalysisException:
         return None

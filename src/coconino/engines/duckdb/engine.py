@@ -10,6 +10,7 @@ from typing import Any
 import duckdb
 from sqlglot import exp
 
+from coconino.engines.duckdb import internals
 from coconino.engines.duckdb.bridge.gathering import require_gathering
 from coconino.engines.duckdb.bridge.registry import Registry
 from coconino.engines.duckdb.bridge.static_extension import disconnect, open_database
@@ -77,7 +78,7 @@ class DuckDBEngine:
 
     @contextmanager
     def cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
-        """Each query needs its own: a cursor with an open stream refuses the next."""
+        """A new cursor. Each query needs its own: a cursor with an open stream refuses the next."""
         self.activities.check_usable()
         with our_errors(), self._connection.cursor() as cursor:
             yield cursor
@@ -87,8 +88,8 @@ class DuckDBEngine:
             with self.cursor() as cursor:
                 if source.arrow:
                     cursor.register(*source.arrow)
-                names, kinds = cursor._bind(f"FROM {source.sql}")[:2]
-                source.described.update(dict(zip(map(str.lower, names), kinds)))
+                names, duck_types = internals.bind(cursor, f"FROM {source.sql}")
+                source.described.update(dict(zip(map(str.lower, names), duck_types)))
         return source.described
 
     def prepare(
@@ -122,15 +123,15 @@ class DuckDBEngine:
         return self.result_columns(query)[0]
 
     def result_columns(self, query: exp.Select) -> tuple[list[DataType], Callable[[], list[bool]]]:
-        """Their types, and a way to learn which can hold NULL. This checks the query, and runs nothing."""
+        """Check a query without running it. Return its columns' types, and a way to learn which can hold NULL."""
         if found := bare_scan(query):
             source, names = found
             described = self._describe(source.narrowed(names))
-            kinds = [stored_type(source, name, described[name.lower()]) for name in names]
-            return kinds, lambda: [name not in source.required for name in names]
+            data_types = [stored_type(source, name, described[name.lower()]) for name in names]
+            return data_types, lambda: [name not in source.required for name in names]
         with self.cursor() as cursor:
             translation = self._translated(query, cursor)
-            bound = cursor._bind(translation.sql)[1]  # it is private, but takes half the time of a relation
+            bound = internals.bind(cursor, translation.sql)[1]
             return list(map(spark_type, bound, translation.types)), translation.nullable
 
     def parse_type(self, text: str) -> Any:
@@ -147,7 +148,7 @@ class DuckDBEngine:
     def define_once(
         self, name: str, function: Callable[..., Any], result: str, is_volatile: bool, macro: str = ""
     ) -> None:
-        """A Python function over Arrow arrays of any types, and any statement that makes a macro for it."""
+        """Register a Python function over Arrow arrays of any types. `macro` is a statement to run after that."""
         with self._definition_lock, self.cursor() as cursor:
             if name not in self._defined:
                 options: Any = {"type": "arrow", "null_handling": "special", "side_effects": is_volatile}

@@ -1,7 +1,9 @@
-"""One action on the embedded engine."""
+"""One action on the embedded engine: the Execution protocol on DuckDB, and the ways to fetch a result.
+
+All that an action makes, such as temporary tables, indexes and handles, is released when it ends or is cancelled.
+"""
 
 import ctypes
-import itertools
 import math
 import threading
 import time
@@ -15,6 +17,7 @@ import pyarrow as pa
 from sqlglot import exp
 
 from coconino.display.progress import is_watched, watch
+from coconino.engines.duckdb import internals
 from coconino.engines.duckdb.bridge.gathering import Pool
 from coconino.engines.duckdb.bridge.payload import HeldColumn, width_of
 from coconino.engines.duckdb.dialect import TAKE
@@ -22,7 +25,7 @@ from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.interrupts import Activity
 from coconino.engines.duckdb.partitioned import plan_tasks, run_tasks
 from coconino.engines.duckdb.progress import Progress
-from coconino.engines.duckdb.shuffle import Writer
+from coconino.engines.duckdb.shuffle import ShuffleWriter
 from coconino.engines.duckdb.sources import DuckSource, arrow_source, bare_scan, restored, temporary_name
 from coconino.engines.duckdb.types import spark_type, stand_in
 from coconino.execution.protocol import Collected, Tally
@@ -33,7 +36,7 @@ from coconino.native.background import Job
 from coconino.native.handles import limit_memory, published
 from coconino.native.threads import for_each
 from coconino.planner.joins.join_sql import Numbered, paired_join
-from coconino.planner.plan import Input, SpatialJoin
+from coconino.planner.plan import JoinInput, SpatialJoin
 from coconino.planner.scans.splitting import depends_on_threads
 from coconino.planner.sizes import estimate
 from coconino.sql import facts
@@ -114,15 +117,16 @@ class DuckDBExecution(Activity):
                 self.cursors.discard(cursor)
 
     @contextmanager
-    def _stream(self, side: Input) -> Iterator[tuple[pa.RecordBatchReader, dict[str, Any]]]:
+    def _stream(self, side: JoinInput) -> Iterator[tuple[pa.RecordBatchReader, dict[str, Any]]]:
         """An input's batches, and the DuckDB type of each column."""
         rows = self.cell_bytes / max(1, sum(side.size.widths.values()))
         with self._result(side.query, "stream", int(min(max(rows, _CHUNK_ROWS), _BATCH_ROWS))) as result:
-            kinds = {name: kind for name, kind, *_ in result.description}
+            duck_types = {name: duck_type for name, duck_type, *_ in result.description}
             with result.arrow_reader() as reader:
-                yield reader, kinds
+                yield reader, duck_types
 
     def _hold(self, size: int) -> None:
+        """Count so many bytes, which we hold outside DuckDB, against its memory limit until the action ends."""
         if size > _NEGLIGIBLE:
             self.resources.callback(self.engine.hold_memory, -size)
             self.engine.hold_memory(size)
@@ -139,16 +143,16 @@ class DuckDBExecution(Activity):
     def _result(
         self, query: exp.Select, form: Literal["arrow", "stream"], batch_rows: int = _BATCH_ROWS
     ) -> Iterator[Any]:
-        """`_submit` is private, but a relation would be parsed and bound twice."""
+        """Start a query. A column whose type Arrow cannot carry is cast to one that it can."""
         with self._prepared(query) as (cursor, sql):
             if form == "stream":  # or a thread waits once it is 10 MB ahead of the reader. It cannot be set globally
                 cursor.execute(f"SET max_streaming_buffer_size = '{min(self.engine.memory_limit // 32, _MOST_AHEAD)}B'")
-            result = cursor._submit(sql, None, form, batch_rows)
-            casts = {quote_name(name): stand_in(kind) for name, kind, *_ in result.description}
+            result = internals.submit(cursor, sql, form, batch_rows)
+            casts = {quote_name(name): stand_in(duck_type) for name, duck_type, *_ in result.description}
             if any(casts.values()):
                 result.close()
-                values = [f"CAST({name} AS {kind}) AS {name}" if kind else name for name, kind in casts.items()]
-                result = cursor._submit(f"SELECT {', '.join(values)} FROM ({sql})", None, form, batch_rows)
+                values = [f"CAST({name} AS {target}) AS {name}" if target else name for name, target in casts.items()]
+                result = internals.submit(cursor, f"SELECT {', '.join(values)} FROM ({sql})", form, batch_rows)
             yield result
 
     def to_arrow(self, query: exp.Select) -> pa.Table:
@@ -163,7 +167,8 @@ class DuckDBExecution(Activity):
             yield pa.Table.from_batches([], reader.schema)
             due = 0.0
             for batch in reader:
-                if (start := time.perf_counter()) > due:  # for each batch, unless the files are very many
+                start = time.perf_counter()
+                if start > due:  # look at the files for each batch, but for at most a tenth of the time
                     versions.check(self._stamps)
                     due = start + 10 * (time.perf_counter() - start)
                 yield pa.Table.from_batches([batch])
@@ -192,7 +197,7 @@ class DuckDBExecution(Activity):
     hold = store
 
     def sample(self, query: exp.Select, wanted: int) -> tuple[pa.Table, float]:
-        """The rows with the least random numbers. The last of those numbers tells what share they are."""
+        """Keep the rows that draw the least random numbers. The greatest of those tells what share they are."""
         names, draw = outputs(query), fresh("draw")
         query = select([*names, aliased(call(UNSEEDED), draw)], query)
         query.set("order", exp.Order(expressions=[exp.Ordered(this=column(draw))]))
@@ -204,9 +209,10 @@ class DuckDBExecution(Activity):
         return query
 
     def collect(self, step: SpatialJoin, built: int, limit: float) -> Collected | None:
-        side, batches, size, rows = step.inputs[built], [], 0, 0
+        side, batches = step.inputs[built], []
+        size = rows = 0
         room = math.inf if side.hinted else self.engine.memory_limit // 3  # for the rows and the index
-        with self._stream(side) as (reader, kinds):
+        with self._stream(side) as (reader, duck_types):
             for batch in reader:
                 batches.append(batch)
                 size, rows = size + batch.nbytes, rows + len(batch)
@@ -214,34 +220,39 @@ class DuckDBExecution(Activity):
                     return None
             table = pa.Table.from_batches(batches, reader.schema)
         self._hold(size)
-        payload = self._numbered(table.select(list(side.payload)), [kinds[name] for name in side.payload], side)
+        payload = self._numbered(table.select(list(side.payload)), [duck_types[name] for name in side.payload], side)
         return Collected(table, payload)
 
-    def _payload_types(self, side: Input, kinds: Iterable[Any]) -> list[DataType]:
-        """Spark's types for an input's payload, if DuckDB's own `kinds` do not tell them: it has one for intervals."""
-        if not any("INTERVAL" in str(kind) for kind in kinds):
+    def _payload_types(self, side: JoinInput, duck_types: Iterable[Any]) -> list[DataType]:
+        """Spark's types for an input's payload, if DuckDB's own do not tell them: it has just one for intervals."""
+        if not any("INTERVAL" in str(duck_type) for duck_type in duck_types):
             return []
         types = dict(zip(outputs(side.query), self.engine.result_types(side.query)))
         return [types[name] for name in side.payload]
 
-    def _numbered(self, payload: pa.Table, kinds: Sequence[Any], side: Input) -> Numbered:
-        row, values_at = fresh("id"), self._reader_by_row(payload, kinds)
+    def _numbered(self, payload: pa.Table, duck_types: Sequence[Any], side: JoinInput) -> Numbered:
+        """Make collected rows readable from SQL, with a column that numbers them from 0."""
+        row, values_at = fresh("id"), self._reader_by_row(payload, duck_types)
         if values_at and len(payload) <= _BATCH_ROWS:  # one thread reads a range, but scanning Arrow costs 2 ms more
             return Numbered(select([*values_at(row), row], counted(len(payload), row)), row, values_at)
-        source = arrow_source(payload.append_column(row, from_numpy(np.arange(len(payload)))), [*kinds, "BIGINT"])
-        source.data_types = self._payload_types(side, kinds)
+        source = arrow_source(payload.append_column(row, from_numpy(np.arange(len(payload)))), [*duck_types, "BIGINT"])
+        source.data_types = self._payload_types(side, duck_types)
         return Numbered(source.scan(source.columns), row, values_at)
 
-    def _reader_by_row(self, table: pa.Table, kinds: Sequence[Any]) -> Callable[[str], list[exp.Expr]] | None:
-        if any(stand_in(kind) or width_of(spark_type(kind)) is None for kind in kinds):
+    def _reader_by_row(self, table: pa.Table, duck_types: Sequence[Any]) -> Callable[[str], list[exp.Expr]] | None:
+        """What reads the table's columns at a row number without a join, or None if one of them is nested."""
+        if any(stand_in(duck_type) or width_of(spark_type(duck_type)) is None for duck_type in duck_types):
             return None
-        held = {name: HeldColumn(table[name], spark_type(kind)) for name, kind in zip(table.column_names, kinds)}
+        held = {
+            name: HeldColumn(table[name], spark_type(duck_type))
+            for name, duck_type in zip(table.column_names, duck_types)
+        }
         handles = [self._publish(each, published(each.address)) for each in held.values()]
 
         def values_at(row: str) -> list[exp.Expr]:
             values = [call(TAKE, integer(handle), column(row)) for handle in handles]
-            for value, kind in zip(values, kinds):
-                facts.RESULT_TYPE.set(value, spark_type(kind))
+            for value, duck_type in zip(values, duck_types):
+                facts.RESULT_TYPE.set(value, spark_type(duck_type))
             return list(map(aliased, values, held))
 
         return values_at
@@ -268,13 +279,17 @@ class DuckDBExecution(Activity):
         return handle
 
     def join_by_cells(self, step: SpatialJoin, joins: Sequence[CellJoin]) -> tuple[exp.Select, Tally]:
+        """Shuffle only keys and row ids, gather the matching pairs of ids in a table, and join the payloads back."""
         self._hold(6 * self.cell_bytes * self.parallelism)
         table, names = self._new_table(), [fresh("left"), fresh("right"), fresh("distance")]
         self.engine.execute(f"CREATE TABLE {table} (a BIGINT, b BIGINT, distance DOUBLE)")
         with ExitStack() as files:
 
-            def writers(join: CellJoin, side: int) -> list[Writer]:
-                made = (Writer(self.engine.spill_folder, join, side, self.cell_bytes) for _ in range(self.parallelism))
+            def writers(join: CellJoin, side: int) -> list[ShuffleWriter]:
+                made = (
+                    ShuffleWriter(self.engine.spill_folder, join, side, self.cell_bytes)
+                    for _ in range(self.parallelism)
+                )
                 return [files.enter_context(closing(writer)) for writer in made]
 
             def keep(pairs: pa.Table) -> None:
@@ -285,19 +300,21 @@ class DuckDBExecution(Activity):
             planned = [
                 plan_tasks(join, both, self.cell_bytes, self.parallelism) for join, *both in zip(joins, *shuffles)
             ]
-            tasks, loads = (list(itertools.chain(*parts)) for parts in zip(*planned))
+            tasks = [task for own_tasks, _ in planned for task in own_tasks]
+            loads = [load for _, own_loads in planned for load in own_loads]
             tally = run_tasks(tasks, keep, self.check_cancelled, self.parallelism)
         pairs = DuckSource(table, ["a", "b", "distance"], sql=table).scan(names)
         return paired_join(step, numbered, pairs), Tally(loads, *tally)
 
-    def _scatter(self, side: Input, shuffles: Sequence[Sequence[Writer]]) -> Numbered:
+    def _scatter(self, side: JoinInput, shuffles: Sequence[Sequence[ShuffleWriter]]) -> Numbered:
         """In one pass, number an input's rows, store their payload where it can spill, and shuffle their keys."""
-        table, names, count, lock = self._new_table(), [*side.payload, fresh("id")], 0, threading.Lock()
+        table, names = self._new_table(), [*side.payload, fresh("id")]
+        count, lock = 0, threading.Lock()
 
         def payload(columns: pa.RecordBatch | pa.Table, ids: np.ndarray) -> pa.Table:
             return pa.table([*columns.select(list(side.payload)).columns, from_numpy(ids)], names)
 
-        def work(writers: Sequence[Writer]) -> None:
+        def work(writers: Sequence[ShuffleWriter]) -> None:
             nonlocal count
             while True:
                 with lock:
@@ -311,10 +328,10 @@ class DuckDBExecution(Activity):
             for writer in writers:
                 writer.flush()
 
-        with self._stream(side) as (reader, kinds):
-            values = restored(names, [*(kinds[name] for name in side.payload), "BIGINT"])
+        with self._stream(side) as (reader, duck_types):
+            values = restored(names, [*(duck_types[name] for name in side.payload), "BIGINT"])
             empty = payload(pa.Table.from_batches([], reader.schema), np.arange(0))
             self.engine.execute(f"CREATE TABLE {table} AS SELECT {values} FROM batch", batch=empty)
             for_each(work, list(zip(*shuffles)), self.parallelism)
-        stored = DuckSource(table, names, sql=table, data_types=self._payload_types(side, kinds.values()))
+        stored = DuckSource(table, names, sql=table, data_types=self._payload_types(side, duck_types.values()))
         return Numbered(stored.scan(names), names[-1])

@@ -39,9 +39,11 @@ class Activity:
         stopping.enter(self)
         return self
 
-    def __exit__(self, kind: object, *_: object) -> None:
+    def __exit__(self, error_class: object, *_: object) -> None:
         if not self._is_abandoned:
-            if kind is GeneratorExit:  # a stream was dropped, and closing it waits for the workers that ran ahead
+            if (
+                error_class is GeneratorExit
+            ):  # a stream was dropped, and closing it waits for the workers that ran ahead
                 self.cancel()
             self._finish()
 
@@ -54,7 +56,10 @@ class Activity:
             self._running.discard(self)
 
     def run(self, work: Callable[[], T], is_last: bool = False) -> T:
-        """With `is_last` the resources are released on the same thread, where Ctrl-C cannot break that off."""
+        """Do the work on another thread, and return its result.
+
+        With `is_last` the resources are released on that thread too, where Ctrl-C cannot break that off.
+        """
 
         def watched() -> T:
             stopping.CURRENT.set(self)
@@ -94,7 +99,7 @@ class Activity:
             raise ExecutionError(stopping.CANCELLED)
 
     def cancel(self) -> None:
-        """Any thread may call it. An interrupt between two statements is lost, so call it until the work has ended."""
+        """Ask the work to stop, from any thread. An interrupt between two statements is lost, so repeat the call."""
         self._is_cancelled = True
         stopping.leave(self)
         for cursor in list(self.cursors):
@@ -117,7 +122,7 @@ class Activity:
 
 
 class Activities:
-    """Those of one database, which must stay open until none of them works any more."""
+    """The activities of one database, which must stay open until none of them works any more."""
 
     def __init__(self) -> None:
         self._members: set[Activity] = set()
@@ -153,7 +158,7 @@ class Activities:
         return any(each.is_busy for each in list(self._members))
 
     def close(self, shut: Callable[[], None]) -> None:
-        """Cancel them all. `shut` is called now, or else when the last has ended."""
+        """Cancel all activities. `shut` is called now, or else when the last has ended."""
         self.is_closed = True
         if _cancel_all([self]):
             shut()
@@ -162,7 +167,7 @@ class Activities:
 
 
 def _cancel_all(databases: Sequence[Activities]) -> bool:
-    """Whether their work has ended in time."""
+    """Cancel the databases' activities, and return whether they have ended in time."""
     deadline = time.monotonic() + PATIENCE
     while True:
         members = [each for database in databases for each in list(database._members)]
@@ -177,5 +182,5 @@ def _cancel_all(databases: Sequence[Activities]) -> bool:
 
 @atexit.register
 def _cancel_at_exit() -> None:
-    """This comes before DuckDB's own hook, which waits for running queries without telling our functions to stop."""
+    """Cancel all work before DuckDB's own hook, which waits for queries without telling our functions to stop."""
     _cancel_all([each for each in _databases if not each.is_inherited])

@@ -11,6 +11,7 @@ from urllib.parse import quote
 import numpy as np
 from sqlglot import exp
 
+from coconino.engines.duckdb import internals
 from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.scans import scan_source
 from coconino.engines.duckdb.sources import DuckSource
@@ -93,7 +94,7 @@ class _NativeScan:
             self._options += f", hive_types = {{{', '.join(kinds)}}}"
         self._values = "*"
         with engine.cursor() as cursor:
-            stored = dict(zip(*cursor._bind(self._scan(dataset.shapes))[:2]))
+            stored = dict(zip(*internals.bind(cursor, self._scan(dataset.shapes))))
         found = {name: str(kind.id) for name, kind in stored.items()}
         found = {name: kind for name, kind in found.items() if name.lower() not in keys}
         found |= dict.fromkeys(dataset.partitions, "partition")

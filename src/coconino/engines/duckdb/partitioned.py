@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from coconino.engines.duckdb.shuffle import Piece, Writer, pieces_of, read_piece
+from coconino.engines.duckdb.shuffle import CellPiece, ShuffleWriter, pieces_of, read_piece
 from coconino.join.cells import PAIRS, CellJoin
 from coconino.native.threads import for_each
 
@@ -15,10 +15,12 @@ _PAIRS_PER_INSERT = 1 << 18
 
 
 class Task(NamedTuple):
+    """Index one piece of a cell's rows, and probe it with some pieces of the other input."""
+
     join: CellJoin
     cell: int
-    built: Piece
-    streamed: list[Piece]
+    built: CellPiece
+    streamed: list[CellPiece]
     cell_is_split: bool  # whether the cell's indexed rows fill other pieces too
 
     @property
@@ -27,7 +29,7 @@ class Task(NamedTuple):
 
 
 def plan_tasks(
-    join: CellJoin, sides: Sequence[Sequence[Writer]], piece_bytes: int, threads: int
+    join: CellJoin, sides: Sequence[Sequence[ShuffleWriter]], piece_bytes: int, threads: int
 ) -> tuple[list[Task], list[int]]:
     """The tasks, and the number of rows in each cell."""
     tasks, loads = [], []
@@ -53,7 +55,8 @@ def run_tasks(
         nonlocal waiting, waiting_rows
         with lock:
             waiting.append(pairs)
-            if (waiting_rows := waiting_rows + len(pairs)) < _PAIRS_PER_INSERT:
+            waiting_rows += len(pairs)
+            if waiting_rows < _PAIRS_PER_INSERT:
                 return
             full, waiting, waiting_rows = waiting, [], 0
         keep(pa.Table.from_batches(full))

@@ -17,7 +17,7 @@ class Progress:
         self._cursors.append(cursor)
 
     def measure(self) -> tuple[int, float | None]:
-        """Between queries, as while an index is built or cells are joined, the share is not known."""
+        """The number of queries begun, and the share of the latest that is done. Between queries that is None."""
         percent = -1.0
         with suppress(duckdb.Error, IndexError):  # the query has ended, or none has begun
             percent = self._cursors[-1].query_progress()

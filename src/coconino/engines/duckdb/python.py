@@ -19,15 +19,17 @@ def define_function(
     engine: DuckDBEngine, name: str, evaluate: Evaluate, arity: int, result: DataType, is_deterministic: bool
 ) -> None:
     """Arrow does not tell a geometry from bytes, so a macro passes the name of each argument's type with it."""
-    kind_of: Callable[[str], DataType] = functools.cache(lambda text: spark_type(engine.parse_type(text)))
+    type_named: Callable[[str], DataType] = functools.cache(lambda text: spark_type(engine.parse_type(text)))
 
     def run(*given):  # type: ignore[no-untyped-def]  # DuckDB would read annotations as SQL types
         try:
-            return evaluate(given[1::2], [kind_of(each[0].as_py()) for each in given[2::2]], len(given[0]))
+            constant, values, type_names = given[0], given[1::2], given[2::2]  # the first tells the number of rows
+            return evaluate(values, [type_named(each[0].as_py()) for each in type_names], len(constant))
         except Exception as error:
             raise RuntimeError(errors.encode(error)) from None
 
-    parameters, kind = [f"p{place}" for place in range(arity)], type_sql(result)
-    body = f"{name}_batch({', '.join(['true', *(f'{each}, typeof({each})' for each in parameters)])})"
-    macro = f"CREATE MACRO {name}({', '.join(parameters)}) AS {restored_value(body, kind)}"
-    engine.define_once(f"{name}_batch", run, relabelled(kind, "BLOB"), not is_deterministic, macro)
+    parameters, duck_type = [f"p{position}" for position in range(arity)], type_sql(result)
+    arguments = ["true", *(f"{each}, typeof({each})" for each in parameters)]
+    body = f"{name}_batch({', '.join(arguments)})"
+    macro = f"CREATE MACRO {name}({', '.join(parameters)}) AS {restored_value(body, duck_type)}"
+    engine.define_once(f"{name}_batch", run, relabelled(duck_type, "BLOB"), not is_deterministic, macro)

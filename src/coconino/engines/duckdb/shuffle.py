@@ -1,4 +1,8 @@
-"""One input's keys, spilled to disk in segments that each belong to a cell."""
+"""The shuffle of a partitioned join on the embedded engine: an input's keys and row ids, spilled to disk by cell.
+
+A row is written for each cell that its search box meets. A *segment* is one record batch of a cell's rows, and a
+*piece* is as many of a cell's segments as may be held in memory at once.
+"""
 
 import os
 import tempfile
@@ -21,7 +25,7 @@ _SHARED_FROM = 256 << 10  # a row that would add this many bytes of copies is wr
 class Segment(NamedTuple):
     """An Arrow record batch in a spill file."""
 
-    writer: "Writer"
+    writer: "ShuffleWriter"
     offset: int
     size: int
     rows: int
@@ -31,13 +35,14 @@ class Segment(NamedTuple):
         return self.size + ROW_OVERHEAD * self.rows
 
 
-class Writer:
+class ShuffleWriter:
     """One thread's share of a shuffle, in a file that has no name and so cannot be left behind."""
 
     def __init__(self, folder: str, join: CellJoin, side: int, piece_bytes: int) -> None:
         self._join, self._side, self._piece_bytes = join, side, piece_bytes
         os.makedirs(folder, 0o700, exist_ok=True)  # a system may clear temporary folders that have been idle for days
-        self._file, self._lock, self._end = tempfile.TemporaryFile(dir=folder), threading.Lock(), 0  # noqa: SIM115
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        self._lock, self._end = threading.Lock(), 0
         self.segments: dict[int, list[Segment]] = defaultdict(list)
         self._waiting: list[tuple[pa.RecordBatch, np.ndarray]] = []
         self._waiting_bytes = 0
@@ -56,9 +61,8 @@ class Writer:
             columns["contested"] = from_numpy((copies > 1).view(np.uint8))
         batch = pa.record_batch(columns)
         self._schema = batch.schema
-        lengths = np.diff(
-            np.frombuffer(keys.geometries.buffers()[1], np.int64, len(ids) + 1, 8 * keys.geometries.offset)
-        )
+        offsets = np.frombuffer(keys.geometries.buffers()[1], np.int64, len(ids) + 1, 8 * keys.geometries.offset)
+        lengths = np.diff(offsets)
         shared = lengths * (copies - 1) > _SHARED_FROM
         for row in np.flatnonzero(shared):
             segment = self._write(batch.slice(row, 1))
@@ -107,12 +111,12 @@ def _as_one(batches: list[pa.RecordBatch]) -> pa.RecordBatch:
     return batches[0] if len(batches) == 1 else pa.concat_batches(batches)
 
 
-Piece = list[Segment]
+CellPiece = list[Segment]
 
 
-def pieces_of(writers: Sequence[Writer], cell: int, piece_bytes: int) -> list[Piece]:
+def pieces_of(writers: Sequence[ShuffleWriter], cell: int, piece_bytes: int) -> list[CellPiece]:
     """A cell's segments, in groups that are small enough to hold in memory."""
-    pieces: list[Piece] = []
+    pieces: list[CellPiece] = []
     weight = 0
     for segment in (segment for writer in writers for segment in writer.segments.get(cell, ())):
         if not pieces or weight + segment.weight > piece_bytes:
@@ -123,7 +127,7 @@ def pieces_of(writers: Sequence[Writer], cell: int, piece_bytes: int) -> list[Pi
     return pieces
 
 
-def read_piece(piece: Piece, in_id_order: bool = False) -> CellRows:
+def read_piece(piece: CellPiece, in_id_order: bool = False) -> CellRows:
     batch = _as_one([segment.writer.read(segment) for segment in piece])
     if in_id_order:
         batch = batch.take(from_numpy(np.argsort(to_numpy(batch["id"], np.int64), kind="stable")))

@@ -60,8 +60,9 @@ def bare_scan(query: exp.Expr) -> tuple[DuckSource, list[str]] | None:
     values, (inner,) = [each.unalias() for each in query.expressions], sources(query)
     if not all(isinstance(each, exp.Column) for each in values) or not (found := bare_scan(inner)):
         return None
-    stored = dict(zip(found[1] if isinstance(inner, exp.Table) else outputs(inner), found[1]))
-    return found[0], [stored[each.name] for each in values]
+    source, names = found
+    stored = dict(zip(names if isinstance(inner, exp.Table) else outputs(inner), names))
+    return source, [stored[each.name] for each in values]
 
 
 def _has_only(node: exp.Expr, *keys: str) -> bool:
@@ -77,25 +78,28 @@ def temporary_name() -> str:
     return f"coconino_rows_{next(_numbers)}"
 
 
-def relabelled(kind: str, label: str) -> str:
+def relabelled(duck_type: str, label: str) -> str:
     """A type with `label` in place of each spatial type in it."""
-    return _SPATIAL_TYPE.sub(lambda found: found[1] or label, kind)
+    return _SPATIAL_TYPE.sub(lambda found: found[1] or label, duck_type)
 
 
-def restored_value(value: str, kind: str) -> str:
-    if (trusted := relabelled(kind, TRUSTED_ALIAS)) != kind:
-        return f"CAST(CAST({value} AS {trusted}) AS {kind})"
-    return value if any(_NULL_TYPE.findall(kind)) else f"CAST({value} AS {kind})"
+def restored_value(value: str, duck_type: str) -> str:
+    """SQL that gives a value back the type that it had before it went through Arrow."""
+    if (trusted := relabelled(duck_type, TRUSTED_ALIAS)) != duck_type:
+        return f"CAST(CAST({value} AS {trusted}) AS {duck_type})"
+    return value if any(_NULL_TYPE.findall(duck_type)) else f"CAST({value} AS {duck_type})"
 
 
-def restored(names: Sequence[str], kinds: Sequence[Any]) -> str:
-    """A select list that gives columns back the types that they had before they went through Arrow, unless None."""
-    pairs = zip(map(quote_name, names), kinds, strict=True)
-    return ", ".join(name if kind is None else f"{restored_value(name, str(kind))} AS {name}" for name, kind in pairs)
+def restored(names: Sequence[str], duck_types: Sequence[Any]) -> str:
+    """A select list with `restored_value` of each column. One whose type is None is left as it is."""
+    pairs = zip(map(quote_name, names), duck_types, strict=True)
+    return ", ".join(
+        name if duck_type is None else f"{restored_value(name, str(duck_type))} AS {name}" for name, duck_type in pairs
+    )
 
 
-def arrow_source(table: pa.Table, kinds: Sequence[Any] | None = None) -> DuckSource:
+def arrow_source(table: pa.Table, duck_types: Sequence[Any] | None = None) -> DuckSource:
     name, names = temporary_name(), table.column_names
     widths = {each: column.nbytes / max(len(table), 1) for each, column in zip(names, table.columns)}
-    sql = name if kinds is None else f"(SELECT {restored(names, kinds)} FROM {name})"
+    sql = name if duck_types is None else f"(SELECT {restored(names, duck_types)} FROM {name})"
     return DuckSource("rows", names, len(table), widths, True, sql, (name, table))

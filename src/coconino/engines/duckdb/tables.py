@@ -29,16 +29,16 @@ class Tables:
         write: Callable[[str, exp.Select], int],
         types_of: Callable[[exp.Select], list[DataType]],
     ) -> None:
-        """`write` runs a statement that has `{}` in place of a query, and returns the number of rows."""
+        """`write` runs a statement that has `{}` in position of a query, and returns the number of rows."""
         self._engine, self._write, self._types_of = engine, write, types_of
         self._unused: list[str] = []
 
-    def _new(self, label: str, columns: Sequence[str], kinds: Sequence[DataType] = ()) -> Table:
+    def _new(self, label: str, columns: Sequence[str], data_types: Sequence[DataType] = ()) -> Table:
         # A finalizer can run in the middle of a query, so it only notes the table.
         with suppress(IndexError):  # other threads take from the list too
             while True:
                 self._engine.drop_table(self._unused.pop())
-        table = Table(label, columns, 0, None, True, temporary_name(), declared=kinds, data_types=kinds)
+        table = Table(label, columns, 0, None, True, temporary_name(), declared=data_types, data_types=data_types)
         weakref.finalize(table, self._unused.append, table.sql)
         return table
 
@@ -62,21 +62,23 @@ class Tables:
         return table.scan(table.columns)
 
     def cached(self, query: exp.Select) -> exp.Select:
-        """Rows that an INSERT could change are not kept, since the copy would go stale."""
+        """Like `stored`, but rows that an INSERT could change are not kept, since the copy would go stale."""
         may_change = any(isinstance(source, Table) and source.declared for source in sources_of(query))
         return query if may_change and not is_volatile(query) else self.stored(query)
 
-    def create(self, label: str, kinds: Sequence[DataType]) -> Table:
-        table = self._new(label, [f"c{place}" for place in range(len(kinds))], kinds)
-        columns = ", ".join(f"{name} {type_sql(kind)}" for name, kind in zip(table.columns, kinds))
+    def create(self, label: str, data_types: Sequence[DataType]) -> Table:
+        table = self._new(label, [f"c{position}" for position in range(len(data_types))], data_types)
+        columns = ", ".join(f"{name} {type_sql(data_type)}" for name, data_type in zip(table.columns, data_types))
         self._engine.execute(f"CREATE TABLE {table.sql} ({columns})")
         return table
 
     def insert(self, table: Table, query: exp.Select, overwrite: bool = False) -> None:
-        """It changes nothing if it fails."""
+        """Add a query's rows to a table, or put them in place of its rows. A failure leaves the table as it was."""
         if not overwrite:
             table.rows = self._fill(table, f"INSERT INTO {table.sql} {{}}", query) + (table.rows or 0)
             return
         triples = zip(outputs(query), table.declared, table.columns)
-        values = ", ".join(f"CAST({quote_name(given)} AS {type_sql(kind)}) AS {name}" for given, kind, name in triples)
+        values = ", ".join(
+            f"CAST({quote_name(given)} AS {type_sql(data_type)}) AS {name}" for given, data_type, name in triples
+        )
         table.rows = self._fill(table, f"CREATE OR REPLACE TABLE {table.sql} AS FROM ({{}}) SELECT {values}", query)

@@ -80,7 +80,10 @@ class _Members(NamedTuple):
 
 
 def _members(table: pa.Table, layout: Side) -> _Members:
-    """The table ends with the row's place among its groups, and the group."""
+    """One input's rows in a group, with ids.
+
+    The table ends with a row's position among its groups, and the group.
+    """
     if not layout.has_ids:
         columns = [each.combine_chunks() for each in table.columns[:-2]]
         return _Members(columns, pa.repeat(pa.scalar(bytes(16), pa.binary()), len(table)), np.zeros(0, bool))
@@ -88,9 +91,9 @@ def _members(table: pa.Table, layout: Side) -> _Members:
     order = np.lexsort(hashes.T[::-1])
     hashes, columns = hashes[order], [each.combine_chunks().take(from_numpy(order)) for each in table.columns[:-1]]
     # Equal rows go to the same groups, so every group numbers them alike.
-    places = np.arange(len(table))
+    positions = np.arange(len(table))
     starts = np.concatenate([[True], (hashes[1:] != hashes[:-1]).any(axis=1)])[: len(table)]
-    hashes[:, 1] += places - np.maximum.accumulate(np.where(starts, places, 0))
+    hashes[:, 1] += positions - np.maximum.accumulate(np.where(starts, positions, 0))
     # As bytes, the ids sort as their hashes do, which is the order in which KNN breaks ties.
     ordered = (hashes ^ np.int64(-(1 << 63))).astype(">i8")
     ids = pa.FixedSizeBinaryArray.from_buffers(pa.binary(16), len(table), [None, pa.py_buffer(ordered)])
@@ -108,7 +111,8 @@ def join_group(parcel: Parcel, names: list[str], key: tuple[pa.Scalar], left: pa
     for side in (side for side in (0, 1) if groups.sides[side].padded):
         rows = from_numpy(np.flatnonzero(sides[side].at_home))
         absent = pa.nulls(len(rows), pa.int64())
-        parts.append((absent, rows, absent.cast(pa.float64())) if side else (rows, absent, absent.cast(pa.float64())))
+        pair = (absent, rows) if side else (rows, absent)
+        parts.append((*pair, absent.cast(pa.float64())))
 
     def batch(part: Sequence[pa.Array]) -> pa.RecordBatch:
         payloads = [

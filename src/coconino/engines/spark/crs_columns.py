@@ -19,7 +19,7 @@ MOST_SYSTEMS = 200  # each takes some 50 ms to identify, and then travels with e
 
 
 def learn_from_column(frame: Callable[[], Any]) -> None:
-    """`frame` gives a DataFrame of one column. If that fails, the systems stay unknown until they are needed."""
+    """Learn the systems that a DataFrame of one column names. If it fails, they stay unknown until they are needed."""
     with suppress(PySparkException):
         distinct = frame().distinct()
         if len(rows := distinct.limit(MOST_SYSTEMS + 1).collect()) <= MOST_SYSTEMS:

@@ -78,14 +78,15 @@ class SparkEngine:
 
     def files_behind(self, name: str, schema: Any) -> SparkSource | None:
         """The source of the files that we read for a view, if it is just those and the user has not cached it."""
-        if not (alike := [each for each in self.files if each[0].schema == schema]) or "`.`" in name:
+        alike = [(frame, source) for frame, source in self.files if frame.schema == schema]
+        if not alike or "`.`" in name:  # a name of several parts is a table's
             return None
         view = self.spark.table(name)
         source = next((source for frame, source in reversed(alike) if frame.sameSemantics(view)), None)
         return source if source and not (view.storageLevel.useMemory or view.storageLevel.useDisk) else None
 
     def cached(self, frame: Any) -> Any:
-        """Unlike a local checkpoint, a cache survives a lost executor. Only the latest few are kept.
+        """Cache a DataFrame. Unlike a local checkpoint, a cache survives a lost executor. The latest few are kept.
 
         Spark answers any equal plan from a cache, even after its files have changed. A constant makes this one unique.
         """
@@ -97,7 +98,10 @@ class SparkEngine:
             try:
                 self._cached.append(marked.persist())
             finally:
-                self.spark.conf.set(_COALESCE_CACHED, before) if before else self.spark.conf.unset(_COALESCE_CACHED)
+                if before:
+                    self.spark.conf.set(_COALESCE_CACHED, before)
+                else:
+                    self.spark.conf.unset(_COALESCE_CACHED)
             if len(self._cached) > _CACHED_FRAMES:
                 self._cached.popleft().unpersist()
         return marked.drop(mark)
@@ -111,7 +115,7 @@ class SparkEngine:
                 self._udfs[key] = name
             return self._udfs[key]
 
-    def _fold_subqueries(self, query: exp.Select, indexes: Mapping[int, Parcel]) -> None:
+    def _run_scalar_subqueries(self, query: exp.Select, indexes: Mapping[int, Parcel]) -> None:
         """A scalar subquery that is a spatial argument is run now, or Spark would send it to Python for each row."""
         for node in list(query.find_all(exp.Subquery))[::-1]:
             holder = node.find_ancestor(exp.Anonymous, exp.Select)
@@ -126,7 +130,7 @@ class SparkEngine:
 
     def frame(self, query: exp.Select, indexes: Mapping[int, Parcel]) -> Any:
         query = query.copy()
-        self._fold_subqueries(query, indexes)
+        self._run_scalar_subqueries(query, indexes)
         return self._analysed(query, indexes)
 
     def type_inference(self, indexes: Mapping[int, Parcel] | None = None) -> TypeInference:

@@ -22,7 +22,7 @@ from coconino.join.cells import CellJoin
 from coconino.join.index import Index
 from coconino.native.arrow import from_numpy
 from coconino.planner.joins.join_sql import Numbered, carried_join
-from coconino.planner.plan import Input, SpatialJoin, preserves
+from coconino.planner.plan import JoinInput, SpatialJoin, preserves
 from coconino.sql import facts
 from coconino.sql.repeatable import may_vary_anywhere
 from coconino.sql.trees import aliased, column, every, fresh, join_type_of, outputs, references, select, sources
@@ -38,8 +38,8 @@ _MOST_PARTITIONS = 1 << 16
 _PARTITION_BYTES = 128 << 20
 
 
-class _Ingredients(NamedTuple):
-    """An input before its keys are computed."""
+class _KeyInputs(NamedTuple):
+    """A join's input before its keys are computed, which the executors do from these values."""
 
     source: exp.Select
     inputs: list[exp.Expr]  # the payload, and then what the keys are made from
@@ -71,6 +71,7 @@ class SparkExecution:
         return max(2, int(self._engine.spark.conf.get("spark.default.parallelism", None) or 2))
 
     def frame(self, query: exp.Select) -> Any:
+        """The DataFrame for a query, which may probe this execution's indexes."""
         if any(map(may_vary_anywhere, _read_twice(query))):
             for item in _read_twice(query := query.copy())[::-1]:
                 if may_vary_anywhere(item) and not references(item):
@@ -85,7 +86,7 @@ class SparkExecution:
         return self._engine.view(frame).scan(frame.columns)
 
     def store(self, query: exp.Select) -> exp.Select:
-        """A checkpoint cuts the plan, which would otherwise double with each stored step that is read twice."""
+        """Store by a checkpoint, which cuts Spark's plan: it would double with each stored step that is read twice."""
         return self._scan(self.frame(query).localCheckpoint())
 
     def hold(self, query: exp.Select) -> exp.Select:
@@ -97,19 +98,20 @@ class SparkExecution:
         # Unlike `sample`, a filter moves beneath the UDFs, so that only the chosen rows cross into Python.
         return (frame.filter(functions.rand(0) < share) if share < 1 else frame).toArrow(), 1 / share
 
-    def _ingredients(self, side: Input) -> _Ingredients:
+    def _key_inputs(self, side: JoinInput) -> _KeyInputs:
         query, inputs = side.query.copy(), list[exp.Expr](map(column, side.payload))
         values, fuser = {each.alias_or_name: each.unalias() for each in query.expressions}, Fuser(self._indexes)
         is_stored = isinstance(sources(query)[0], exp.Table)
         names = [name for key in side.keys for name in key]
         programs = [name and fuser.fuse(column(name) if is_stored else values[name], inputs) for name in names]
-        return _Ingredients(query if is_stored else sources(query)[0].this, inputs, programs)
+        return _KeyInputs(query if is_stored else sources(query)[0].this, inputs, programs)
 
     def _frame_of(self, values: Sequence[exp.Expr], source: exp.Select) -> Any:
         return self.frame(select([aliased(each, fresh("value")) for each in values], source))
 
-    def _fits(self, side: Input, limit: float) -> bool:
-        source, inputs, _ = self._ingredients(side)
+    def _fits(self, side: JoinInput, limit: float) -> bool:
+        """Whether an input has at most `limit` bytes. No more rows are read than could fit."""
+        source, inputs, _ = self._key_inputs(side)
         frame = self._frame_of(inputs, source)
         sizes = [
             functions.lit(8)
@@ -127,15 +129,12 @@ class SparkExecution:
 
     def collect(self, step: SpatialJoin, built: int, limit: float) -> Collected | None:
         side = step.inputs[built]
-        if (
-            limit < math.inf
-            and not (side.size.measured and 2 * side.size.bytes <= limit)
-            and not self._fits(side, limit)
-        ):
+        surely_fits = limit == math.inf or (side.size.measured and 2 * side.size.bytes <= limit)
+        if not surely_fits and not self._fits(side, limit):
             return None
         query = side.query
         if step.objects is not None:  # in the order in which a partitioned join would break ties
-            inputs, query = self._ingredients(side).inputs, query.copy()
+            inputs, query = self._key_inputs(side).inputs, query.copy()
             query = select(outputs(query), query) if isinstance(sources(query)[0], exp.Table) else query
             query.set("order", exp.Order(expressions=[exp.Ordered(this=each) for each in content_hashes(inputs)]))
         frame, row = self.frame(query), fresh("id")
@@ -149,13 +148,14 @@ class SparkExecution:
         return Collected(table, Numbered(payload, row))
 
     def split_scan(self, query: exp.Select) -> None:
-        """Spark splits files itself, and anything more would take a shuffle."""
+        """Never: Spark splits files itself, and anything more would take a shuffle."""
 
     def publish(self, index: Index) -> int:
         self._indexes[len(self._indexes) + 1] = Parcel.of(index, self._engine.spark)
         return len(self._indexes)
 
     def join_by_cells(self, step: SpatialJoin, joins: Sequence[CellJoin]) -> tuple[exp.Select, None]:
+        """One `cogroup` for each lookup, whose rows carry their payload."""
         for side in (0, 1):
             if step.inputs[side].may_vary and len(joins) > 1:  # each lookup reads it
                 step = step.with_input(side, self.store(step.inputs[side].query))
@@ -164,10 +164,16 @@ class SparkExecution:
         needs_ids = len(joins) > 1 or step.objects is not None
         has_ids = [needs_ids or preserves(step.join_type, side) or slices[0][:, side].max() > 1 for side in (0, 1)]
         frames, layouts = zip(*(self._side(step, side, has_ids[side]) for side in (0, 1)))
-        fields = [frame.schema[place] for frame, side in zip(frames, step.inputs) for place in range(len(side.payload))]
+        fields = [
+            frame.schema[position] for frame, side in zip(frames, step.inputs) for position in range(len(side.payload))
+        ]
         names = [*step.inputs[0].payload, *step.inputs[1].payload, *ids, distance]
-        kinds = [*(field.dataType for field in fields), *[spark_types.BinaryType()] * 2, spark_types.DoubleType()]
-        schema = spark_types.StructType(list(map(spark_types.StructField, names, kinds)))
+        spark_column_types = [
+            *(field.dataType for field in fields),
+            *[spark_types.BinaryType()] * 2,
+            spark_types.DoubleType(),
+        ]
+        schema = spark_types.StructType(list(map(spark_types.StructField, names, spark_column_types)))
         parts = [self._cogroup(frames, cogroup.Groups(*each), schema) for each in zip(joins, zip(*layouts), slices)]
         rows = self._scan(functools.reduce(lambda a, b: a.union(b), parts))
         facts.JOINED.set(rows, True)
@@ -175,7 +181,7 @@ class SparkExecution:
 
     def _side(self, step: SpatialJoin, number: int, has_ids: bool) -> tuple[Any, list[cogroup.Side]]:
         side = step.inputs[number]
-        source, inputs, programs = self._ingredients(side)
+        source, inputs, programs = self._key_inputs(side)
         frame = self._frame_of([*inputs, *(content_hashes(inputs) if has_ids else ())], source)
         padded = [preserves(step.join_type, number) and lookup == 0 for lookup in range(len(side.keys))]
         parts = zip(programs[::2], programs[1::2], padded)
@@ -188,7 +194,8 @@ class SparkExecution:
             route = arrow_function(OnExecutor(cogroup.route, parcel, side), "array<bigint>")
             unused = groups.sides[side].unused_in_routing()
             arguments = [
-                functions.lit(False) if place in unused else frame[place] for place in range(len(frame.columns))
+                functions.lit(False) if position in unused else frame[position]
+                for position in range(len(frame.columns))
             ]
             group = fresh("group")
             routed = frame.select("*", functions.posexplode(route(*arguments)).alias(fresh("copy"), group))

@@ -5,6 +5,7 @@ import importlib
 import logging
 import types
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -12,7 +13,7 @@ import pyspark
 import pyspark.errors
 from pyspark.logger import PySparkLogger
 from pyspark.sql.interchange import _get_arrow_array_partition_stream
-from pyspark.sql.pandas.types import to_arrow_schema
+from pyspark.sql.pandas.types import from_arrow_type, to_arrow_schema
 
 from coconino.errors import ConfigurationError
 
@@ -38,6 +39,22 @@ def silence_logs(spark: Any) -> None:
     logging.getLogger().addHandler(logging.NullHandler())  # Py4J logs a Ctrl-C there, with two tracebacks
     if not is_connect(spark):
         spark.sparkContext.setLogLevel("OFF")
+
+
+@contextmanager
+def without_error_log() -> Iterator[None]:
+    """Keep PySpark from logging errors of analysis, which it does also for one that is expected."""
+    logger = PySparkLogger.getLogger("SQLQueryContextLogger")
+    before, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = before
+
+
+def type_from_arrow(arrow_type: pa.DataType) -> Any:
+    """Spark's type for one of Arrow's."""
+    return from_arrow_type(arrow_type)
 
 
 def is_connect(value: Any) -> bool:
@@ -110,7 +127,8 @@ def frame_class(spark: Any) -> Any:
 
 
 def group_class(spark: Any) -> Any:
-    return importlib.import_module(f"pyspark.sql.{'connect.' * is_connect(spark)}group").GroupedData
+    module = "pyspark.sql.connect.group" if is_connect(spark) else "pyspark.sql.group"
+    return importlib.import_module(module).GroupedData
 
 
 def wrap_show(spark: Any, wrapper: Callable[..., str]) -> None:
@@ -118,7 +136,7 @@ def wrap_show(spark: Any, wrapper: Callable[..., str]) -> None:
 
 
 def note_html_support(frame: Any) -> None:
-    """So that its `__repr__` does not run the query as well."""
+    """Mark a DataFrame as shown in HTML, so that its `__repr__` does not run the query as well."""
     frame._support_repr_html = True
 
 
@@ -138,7 +156,7 @@ def wrap_expr(spark: Any, rewrite: Callable[[str], str]) -> None:
 class Parts(NamedTuple):
     """What a Column is at its top: a call of a function or operator, SQL text, a literal, or else opaque."""
 
-    kind: str
+    kind: str  # "call", "sql", "literal" or "opaque"
     value: Any = None
     arguments: tuple[Any, ...] = ()
 
@@ -148,14 +166,14 @@ def take_apart(column: Any) -> Parts:
 
 
 def _connect_parts(node: Any, wrap_node: Any) -> Parts:
-    kind = type(node).__name__
-    if kind == "ColumnAlias":
+    node_class = type(node).__name__
+    if node_class == "ColumnAlias":
         return _connect_parts(node._child, wrap_node)
-    if kind in ("UnresolvedFunction", "CallFunction") and not getattr(node, "_is_distinct", False):
+    if node_class in ("UnresolvedFunction", "CallFunction") and not getattr(node, "_is_distinct", False):
         return Parts("call", node._name, tuple(map(wrap_node, node._args)))
-    if kind == "SQLExpression":
+    if node_class == "SQLExpression":
         return Parts("sql", node._expr)
-    is_plain = kind == "LiteralExpression" and type(node._dataType).__name__ in _PLAIN_LITERALS
+    is_plain = node_class == "LiteralExpression" and type(node._dataType).__name__ in _PLAIN_LITERALS
     return Parts("literal", node._value) if is_plain else Parts("opaque")
 
 
@@ -168,15 +186,15 @@ def _classic_parts(column: Any) -> Parts:
     def as_column(child: Any) -> Any:
         return type(column)(jvm.org.apache.spark.sql.Column(child))
 
-    kind = node.getClass().getSimpleName()
-    if kind == "Alias":
+    node_class = node.getClass().getSimpleName()
+    if node_class == "Alias":
         return _classic_parts(as_column(node.child()))
-    if kind == "UnresolvedFunction" and not node.isDistinct():
+    if node_class == "UnresolvedFunction" and not node.isDistinct():
         arguments = node.arguments()
         return Parts("call", node.functionName(), tuple(as_column(arguments.apply(i)) for i in range(arguments.size())))
-    if kind == "SqlExpression":
+    if node_class == "SqlExpression":
         return Parts("sql", node.expression())
-    is_plain = kind == "Literal" and type(node.value()) in (bool, int, float, str)
+    is_plain = node_class == "Literal" and type(node.value()) in (bool, int, float, str)
     return Parts("literal", node.value()) if is_plain else Parts("opaque")
 
 

@@ -23,7 +23,7 @@ _opened: OrderedDict[str, Any] = OrderedDict()  # Spark reuses its Python worker
 
 @functools.cache
 def _outbox() -> tempfile.TemporaryDirectory:
-    """It lasts until the process ends, since the driver serves these files to each executor that joins later."""
+    """The folder of large parcels. The driver serves them to executors that join later, so it lasts until exit."""
     return tempfile.TemporaryDirectory(prefix="coconino-")
 
 
@@ -58,7 +58,7 @@ class Parcel:
 
 
 class _Definitions:
-    """Unpickling this registers the CRS definitions that were known when it was pickled."""
+    """An object whose unpickling registers the CRS definitions that were known when it was pickled."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return register_definitions, (export_definitions(),)

@@ -71,9 +71,10 @@ def measure(source: SparkSource, frame: Any) -> None:
             source.is_measured = True
             return
     source.widths = {
-        name: _GUESSED_WIDTH if isinstance(kind, (SpatialType, BinaryType)) else 8.0
-        for name, kind in zip(source.columns, source.data_types)
+        name: _GUESSED_WIDTH if isinstance(data_type, (SpatialType, BinaryType)) else 8.0
+        for name, data_type in zip(source.columns, source.data_types)
     }
     if found := re.search(r"sizeInBytes=([\d.E+]+) ([KMGTPE]?)", "".join(costs[:1])):
-        size = float(found[1]) * 1024 ** " KMGTPE".index(found[2] or " ")
+        amount, prefix = found.groups()
+        size = float(amount) * 1024 ** ["", *"KMGTPE"].index(prefix)
         source.rows = size / max(1, sum(source.widths.values())) if size < _UNKNOWN_FROM else None

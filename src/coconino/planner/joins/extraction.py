@@ -13,7 +13,7 @@ from coconino.config.settings import SedonaConf
 from coconino.join.condition import Test
 from coconino.planner.joins.predicates import Match, Owned, best_match, is_equality, mentions_spatial, side_of
 from coconino.planner.joins.stand_ins import with_stand_ins
-from coconino.planner.plan import Input, Key, Lookup, SpatialJoin, UnindexedJoin, preserves
+from coconino.planner.plan import JoinInput, Key, Lookup, SpatialJoin, UnindexedJoin, preserves
 from coconino.planner.rules.prune import columns_used
 from coconino.planner.sizes import estimate, is_hinted, joined_rows
 from coconino.sql.relations import Source
@@ -114,7 +114,7 @@ def _cut_out(
     return SpatialJoin(rows, join_type, (left, right), lookups, tuple(residual), written, placeholder)
 
 
-def _input(source: exp.Select, side: int, match: Match, mask: list[exp.Expr], needed: set[str]) -> Input:
+def _input(source: exp.Select, side: int, match: Match, mask: list[exp.Expr], needed: set[str]) -> JoinInput:
     """A row that fails the `mask` gets a NULL geometry, which matches nothing."""
     payload = [name for name in outputs(source) if name in needed]
     computed: dict[exp.Expr, str] = {}
@@ -134,4 +134,4 @@ def _input(source: exp.Select, side: int, match: Match, mask: list[exp.Expr], ne
         if name not in payload
     ]
     query = select([*payload, *extra], source)
-    return Input(query, tuple(payload), tuple(keys), estimate(query), is_hinted(source), may_vary_anywhere(query))
+    return JoinInput(query, tuple(payload), tuple(keys), estimate(query), is_hinted(source), may_vary_anywhere(query))

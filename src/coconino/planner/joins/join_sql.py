@@ -1,4 +1,14 @@
-"""The ordinary SQL that turns a search's matches into a join's rows. It is the same on every engine."""
+"""The ordinary SQL that turns a search's matches into a join's rows. It is the same on every engine.
+
+| Function | What the search gave |
+| --- | --- |
+| `broadcast_join` | an index, which SQL probes for the numbers of the matching rows |
+| `paired_join` | pairs of row ids, from the cells of a partitioned join |
+| `carried_join` | pairs that carry their payload, from the cells of a partitioned join |
+
+*Padding* is a row with NULL for one input, which stands for a row of the other that an outer, semi or anti join must
+account for. These functions adopt the step's trees, so they are given a run's copies.
+"""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -7,7 +17,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from coconino.join.condition import Padding, Test
-from coconino.planner.plan import Input, Key, SpatialJoin, preserves
+from coconino.planner.plan import JoinInput, Key, SpatialJoin, preserves
 from coconino.spatial.topics.internal import Z_ORDER
 from coconino.sql.trees import (
     ROW_ID,
@@ -47,6 +57,7 @@ PREFILTER_NAME = "coconino_prefilter"
 
 
 def padding_for(step: SpatialJoin, streamed: int) -> Padding:
+    """When a probe must give padding: always, if a residual term or another lookup has yet to decide on the row."""
     if not preserves(step.join_type, streamed):
         return Padding.NEVER
     return Padding.ALWAYS if step.residual or len(step.lookups) > 1 else Padding.IF_UNMATCHED
@@ -60,7 +71,8 @@ def _compare(operator: type[exp.Expr], name: str, value: int) -> exp.Expr:
     return operator(this=column(name), expression=integer(value))
 
 
-def in_spatial_order(side: Input) -> exp.Select:
+def in_spatial_order(side: JoinInput) -> exp.Select:
+    """An input's rows, sorted along a Z-order curve."""
     query = select(outputs(side.query), side.query)
     query.set("order", exp.Order(expressions=[exp.Ordered(this=call(Z_ORDER, column(side.keys[0].geometry)))]))
     return query
@@ -70,7 +82,7 @@ def _search(function: str, handle: int, key: Key) -> exp.Expr:
     return call(function, integer(handle), column(key.geometry), column(key.radius) if key.radius else double(0.0))
 
 
-def prefiltered(side: Input, handle: int) -> exp.Select:
+def prefiltered(side: JoinInput, handle: int) -> exp.Select:
     return select(outputs(side.query), side.query, where=[_search(PREFILTER_NAME, handle, side.keys[0])])
 
 
@@ -105,7 +117,7 @@ def broadcast_join(step: SpatialJoin, built: int, indexed: Numbered, handles: Se
             rows = select([*carried, *outputs(indexed.query)], exploded, join("left", indexed.query, terms[:1]))
         if preserves(step.join_type, built):
             rows = with_padding(rows, indexed.query.copy())
-        return settled_join(
+        return join_of_candidates(
             step.join_type, step.outputs, rows, (row, indexed.id) if built else (indexed.id, row), step.residual
         )
     if step.join_type == "anti":
@@ -135,9 +147,10 @@ def _over(function: exp.Expr, partition: Sequence[exp.Expr], order: Sequence[str
 
 
 def _ranked(rows: exp.Select, rank: exp.Expr, most: int, exempt: Sequence[exp.Expr] = ()) -> exp.Select:
-    names, place = outputs(rows), fresh("rank")
-    kept = functools.reduce(lambda a, b: exp.Or(this=a, expression=b), exempt, _compare(exp.LTE, place, most))
-    return select(names, select([*names, aliased(rank, place)], rows), where=[kept])
+    """The rows whose rank is at most `most`, and those that meet an `exempt` condition."""
+    names, rank_name = outputs(rows), fresh("rank")
+    kept = functools.reduce(lambda a, b: exp.Or(this=a, expression=b), exempt, _compare(exp.LTE, rank_name, most))
+    return select(names, select([*names, aliased(rank, rank_name)], rows), where=[kept])
 
 
 def _nearest(step: SpatialJoin, rows: exp.Select, ids: Sequence[str], distance: str) -> exp.Select:
@@ -153,7 +166,7 @@ def _by_row(own: str, other: str) -> list[exp.Expr]:
     return [column(own), when(is_null(column(own)), column(other))]
 
 
-def settled_join(
+def join_of_candidates(
     join_type: str, names: list[str], rows: exp.Select, ids: Sequence[str], residual: Sequence[exp.Expr]
 ) -> exp.Select:
     """A join's rows, from its candidate pairs and one padding row for each preserved row.
@@ -167,7 +180,10 @@ def settled_join(
     survives = [exp.Or(this=is_padding.copy(), expression=grouped(condition))] if condition else []
     counts = []
     kept: exp.Expr = exp.false() if join_type in ("semi", "anti") else exp.Not(this=grouped(is_padding))
-    for own, other in (ids[:: -1 if side else 1] for side in (0, 1) if preserves(join_type, side)):
+    for side in (0, 1):
+        if not preserves(join_type, side):
+            continue
+        own, other = ids[side], ids[1 - side]
         pairs = when(exp.Not(this=is_null(column(own))), column(other))
         partition = [column(own)] if join_type != "full" else _by_row(own, other)
         counts.append(aliased(_over(exp.Count(this=pairs), partition), fresh("survivors")))
@@ -182,7 +198,7 @@ def carried_join(step: SpatialJoin, rows: exp.Select, ids: Sequence[str], distan
         rows = _ranked(rows, _over(exp.RowNumber(), list(map(column, ids)), ids[:1]), 1)
     if step.objects is not None:
         rows = _nearest(step, rows, ids, distance)
-    return settled_join(step.join_type, step.outputs, rows, ids, step.residual)
+    return join_of_candidates(step.join_type, step.outputs, rows, ids, step.residual)
 
 
 def _merged_pairs(step: SpatialJoin, pairs: exp.Select) -> exp.Select:

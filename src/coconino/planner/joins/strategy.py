@@ -24,6 +24,8 @@ _MOST_CELLS = 1 << 16
 
 
 class Broadcast(NamedTuple):
+    """An attempt to collect one input."""
+
     side: int
     limit: float  # bytes
     reason: str
@@ -59,9 +61,11 @@ def choose(join: SpatialJoin, conf: SedonaConf) -> Strategy:
     sides = sorted((side for side in sides if not sizes[side].measured or sizes[side].bytes <= 2 * threshold), key=cost)
     within = f"within the threshold of {format_bytes(threshold)}"
     attempts = [Broadcast(side, threshold, f"the {SIDES[side]} input is {within}") for side in sides]
-    if len(sides) == 2 and not sizes[sides[0]].measured and (patience := 2 * cost(sides[1]) + _SMALL_JOIN) < threshold:
+    if len(sides) == 2 and not sizes[sides[0]].measured:
         # If the guess proves far too low, stop early and take the other input.
-        attempts = [attempts[0]._replace(limit=patience), attempts[1], attempts[0]]
+        early_limit = 2 * cost(sides[1]) + _SMALL_JOIN
+        if early_limit < threshold:
+            attempts = [attempts[0]._replace(limit=early_limit), attempts[1], attempts[0]]
     which = "neither input is" if join.objects is None else "the objects are not"
     return Strategy(attempts, f"{which} {within}")
 
@@ -79,7 +83,10 @@ def is_worth_prefiltering(join: SpatialJoin, streamed: int) -> bool:
 
 
 def is_worth_sorting(join: SpatialJoin, streamed: int, index: Index, sort_bytes: int) -> bool:
-    """Probes in random order miss the CPU's cache in a large index. Sorting narrow rows first halves the time."""
+    """Whether to sort the streamed rows by position before they probe the index.
+
+    Probes in random order miss the CPU's cache in a large index. Sorting narrow rows first halves the time.
+    """
     size = join.inputs[streamed].size
     if size.rows < _MANY_ROWS or size.bytes > min(sort_bytes, _NARROW_ROW * size.rows):
         return False
@@ -100,4 +107,6 @@ def cell_target(rows: float, size: float, conf: SedonaConf, parallelism: int, ce
         return min(conf[PARTITION_COUNT], _MOST_CELLS)
     size += rows * ROW_OVERHEAD
     cells = max(2 * size / cell_bytes, min(4 * parallelism, size / _SMALL_JOIN))
-    return min(max(1, math.ceil(cells if conf[USE_INDEX] else max(cells, rows / _ROWS_WITHOUT_INDEX))), _MOST_CELLS)
+    if not conf[USE_INDEX]:  # each cell is a nested loop
+        cells = max(cells, rows / _ROWS_WITHOUT_INDEX)
+    return min(max(1, math.ceil(cells)), _MOST_CELLS)

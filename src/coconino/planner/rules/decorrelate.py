@@ -39,7 +39,7 @@ class _Correlated(NamedTuple):
     terms: list[exp.Expr]
 
     def detach(self, *extra: exp.Expr) -> exp.Select:
-        """Its rows before those terms and its select list."""
+        """The subquery's rows before its correlated terms and its select list are applied, with `extra` columns."""
         own = [term for term in operands(self.query.args.get("where")) if not any(term is each for each in self.terms)]
         return rows_of(self.query, own, *extra)
 
@@ -53,6 +53,7 @@ def subqueries_to_joins(query: exp.Select) -> exp.Select:
 
 
 def visible(query: exp.Select) -> list[str]:
+    """The columns that a SELECT's FROM gives it."""
     joins = [each.this for each in query.args.get("joins") or () if join_type_of(each) not in ("semi", "anti")]
     return [
         name
@@ -62,6 +63,7 @@ def visible(query: exp.Select) -> list[str]:
 
 
 def rows_of(query: exp.Select, where: list[exp.Expr], *extra: exp.Expr) -> exp.Select:
+    """A SELECT of the visible columns and the `extra` ones, which adopts the query's FROM."""
     rows = exp.Select(
         expressions=[*map(column, visible(query)), *extra], **{key: query.args.get(key) for key in _FROM_CLAUSES}
     )
@@ -70,6 +72,7 @@ def rows_of(query: exp.Select, where: list[exp.Expr], *extra: exp.Expr) -> exp.S
 
 
 def read_from(query: exp.Select, rows: exp.Select, where: list[exp.Expr]) -> None:
+    """Replace the query's FROM and WHERE."""
     for key in _FROM_CLAUSES:
         query.set(key, None)
     query.set("from_", exp.From(this=exp.Subquery(this=rows)))
@@ -103,8 +106,8 @@ def _filters_to_joins(query: exp.Select) -> None:
             others.append(term)
     if found:
         names, rows = visible(query), rows_of(query, others)
-        for kind, inner in found:
-            rows = select(names, rows, join(kind, inner.detach(), inner.terms))
+        for join_type, inner in found:
+            rows = select(names, rows, join(join_type, inner.detach(), inner.terms))
         read_from(query, rows, [])
 
 
@@ -138,7 +141,7 @@ def _is_evaluated_for_each_row(node: exp.Expr, query: exp.Select) -> bool:
 
 
 def _is_plain_aggregate(query: exp.Select) -> bool:
-    """One value, in which the outer query and the inner rows appear only through ordinary aggregates."""
+    """Whether the query has one value, which reads only its own rows, and those through ordinary aggregates."""
     value = query.expressions[0]
     if len(query.expressions) != 1 or not aggregates(value) or references(value) - set(visible(query)):
         return False
@@ -146,6 +149,7 @@ def _is_plain_aggregate(query: exp.Select) -> bool:
 
 
 def _attach_value(query: exp.Select, node: exp.Expr, inner: _Correlated, value: exp.Expr) -> None:
+    """Replace the subquery `node` by a column: `value`, aggregated over the inner rows that match each outer row."""
     names, row, matched, result = visible(query), fresh("row"), fresh("matched"), fresh("subquery")
     holder = exp.Paren(this=value)
     for aggregate in [each for each in holder.walk() if is_aggregate(each)]:

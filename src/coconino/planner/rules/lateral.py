@@ -54,10 +54,8 @@ def _without_wrappers(query: exp.Expr) -> exp.Expr:
     """The query inside any brackets, and inside any `SELECT *` that the resolver has put around it."""
     while isinstance(query, (exp.Subquery, exp.Lateral)) and not query.args.get("sample"):
         query = query.this
-    if isinstance(query, exp.Select) and {key for key, value in query.args.items() if value} == {
-        "expressions",
-        "from_",
-    }:
+    clauses = {key for key, value in query.args.items() if value}
+    if isinstance(query, exp.Select) and clauses == {"expressions", "from_"}:
         (source,) = sources(query)
         if isinstance(source, exp.Subquery) and outputs(source) == outputs(query):
             return _without_wrappers(source)
@@ -78,10 +76,11 @@ def _ranked(inner: exp.Expr, outer_names: list[str]) -> _Ranked | None:
         return None
     if any(isinstance(node, exp.Select) and references(node) & free for node in own_nodes(inner)[1:]):
         return None
-    skipped, limit = (each and int(each.expression.to_py()) for each in counts)
-    if min(skipped or 0, limit or 0) < 0:
+    offset, limit = (int(each.expression.to_py()) if each else None for each in counts)
+    skipped = offset or 0
+    if skipped < 0 or (limit or 0) < 0:
         return None
-    return _Ranked(inner, skipped or 0, None if limit is None else (skipped or 0) + limit)
+    return _Ranked(inner, skipped, None if limit is None else skipped + limit)
 
 
 def _pads_like_a_join(inner: _Ranked) -> bool:
@@ -89,18 +88,21 @@ def _pads_like_a_join(inner: _Ranked) -> bool:
     return not inner.skipped and inner.end != 0
 
 
-def _paired(outer: exp.Select, inner: _Ranked, kind: str) -> exp.Select:
+def _paired(outer: exp.Select, inner: _Ranked, join_type: str) -> exp.Select:
     """The outer rows, each beside the rows that the subquery gives for it."""
     query, names, row, matched = inner.query, outputs(outer), fresh("row"), fresh("matched")
     free, terms = references(query), operands(query.args.get("where"))
     rows = rows_of(query, [each for each in terms if not references(each) & free], aliased(exp.true(), matched))
     numbered = select([*names, aliased(call(ROW_ID), row)], outer)
     pairs = select(
-        [*names, row, *outputs(rows)], numbered, join(kind, rows, [each for each in terms if references(each) & free])
+        [*names, row, *outputs(rows)],
+        numbered,
+        join(join_type, rows, [each for each in terms if references(each) & free]),
     )
     values = [each for each in query.expressions if isinstance(each, exp.Alias)]
-    for value in values if kind == "left" else ():  # the row that pads an unmatched outer row has only NULLs
-        value.set("this", when(column(matched), value.this))
+    if join_type == "left":  # the row that pads an unmatched outer row has only NULLs
+        for value in values:
+            value.set("this", when(column(matched), value.this))
     wanted, computed = [*names, *outputs(query)], select([*outputs(pairs), *values], pairs)
     if inner.end is None and not inner.skipped:
         return select(wanted, computed)
@@ -109,9 +111,11 @@ def _paired(outer: exp.Select, inner: _Ranked, kind: str) -> exp.Select:
     for key, named in zip(order.expressions, keys):
         key.set("this", column(named.alias))
     rank = exp.Window(this=exp.RowNumber(), partition_by=[column(row)], order=order, over="OVER")
-    ranked = select([*wanted, aliased(rank, place := fresh("rank"))], select([*wanted, row, *keys], computed))
-    bounds: list[exp.Expr] = [exp.GT(this=column(place), expression=integer(inner.skipped))]
-    bounds += [] if inner.end is None else [exp.LTE(this=column(place), expression=integer(inner.end))]
+    position = fresh("rank")
+    ranked = select([*wanted, aliased(rank, position)], select([*wanted, row, *keys], computed))
+    bounds: list[exp.Expr] = [exp.GT(this=column(position), expression=integer(inner.skipped))]
+    if inner.end is not None:
+        bounds.append(exp.LTE(this=column(position), expression=integer(inner.end)))
     return select(wanted, ranked, where=bounds)
 
 
@@ -127,26 +131,28 @@ def _take_outer_terms(query: exp.Select, names: list[str]) -> list[exp.Expr]:
 
 
 def _replace_a_lateral(query: exp.Select) -> bool:
+    """Rewrite the first lateral subquery that can be, and return whether there was one."""
     joins = list(query.args.get("joins") or ())
-    for place, node in enumerate(joins):
+    for position, node in enumerate(joins):
         if not isinstance(node.this, exp.Lateral):
             continue
         before = exp.Select()  # it only points at the query's clauses
-        before.args.update(from_=query.args["from_"], joins=joins[:place])
-        kind, names = join_type_of(node), visible(before)
+        before.args.update(from_=query.args["from_"], joins=joins[:position])
+        join_type, names = join_type_of(node), visible(before)
         conditions = [each for each in operands(node.args.get("on")) if each != exp.true()]
         if (inner := _ranked(node.this, names)) is None:
             continue
-        if kind == "inner" or (kind == "left" and not conditions and _pads_like_a_join(inner)):
-            may_filter = all(join_type_of(each) not in ("right", "full") for each in joins[place:])
-            rows = _paired(rows_of(before, _take_outer_terms(query, names) if may_filter else []), inner, kind)
+        if join_type == "inner" or (join_type == "left" and not conditions and _pads_like_a_join(inner)):
+            may_filter = all(join_type_of(each) not in ("right", "full") for each in joins[position:])
+            rows = _paired(rows_of(before, _take_outer_terms(query, names) if may_filter else []), inner, join_type)
             query.set("from_", exp.From(this=exp.Subquery(this=select(outputs(rows), rows, where=conditions))))
-            query.set("joins", joins[place + 1 :])
+            query.set("joins", joins[position + 1 :])
             return True
     return False
 
 
 def _replace_values(query: exp.Select) -> None:
+    """Rewrite the subqueries with LIMIT 1 that stand as values."""
     if is_grouped(query):
         return
     clauses = [each for each in query.iter_expressions() if each.arg_key in ("expressions", "where", "order")]

@@ -63,7 +63,7 @@ def _is_movable(term: exp.Expr) -> bool:
 def _avoid_cross_products(query: exp.Select) -> None:
     """In `FROM a, b, c`, join next an input that some condition ties to those before it."""
     joins = query.args["joins"]
-    leading = next((place for place, each in enumerate(joins) if join_type_of(each) != "inner"), len(joins))
+    leading = next((position for position, each in enumerate(joins) if join_type_of(each) != "inner"), len(joins))
     terms = [term for each in joins[:leading] for term in operands(each.args.get("on")) if term != exp.true()]
     if not all(map(_is_movable, terms)):
         return
@@ -76,7 +76,7 @@ def _avoid_cross_products(query: exp.Select) -> None:
         return any(tie & known and tie & own and not tie & (unknown - own) for tie in ties)
 
     while waiting:
-        source = waiting.pop(next((place for place, each in enumerate(waiting) if is_tied(each)), 0))
+        source = waiting.pop(next((position for position, each in enumerate(waiting) if is_tied(each)), 0))
         known |= set(outputs(source))
         unknown -= known
         ready = [not references(term) & unknown for term in terms]
@@ -94,8 +94,9 @@ def _nest_all_but_last(query: exp.Select) -> None:
 
 
 def _distribute(query: exp.Select) -> None:
+    """Put each term of a join of two inputs in a filter on one of them, in ON, or back where it was."""
     node, inputs = query.args["joins"][0], sources(query)
-    kind, owned = join_type_of(node), [set(outputs(source)) for source in inputs]
+    join_type, owned = join_type_of(node), [set(outputs(source)) for source in inputs]
     filters: tuple[list[exp.Expr], list[exp.Expr]] = ([], [])
     on: list[exp.Expr] = []
     where: list[exp.Expr] = []
@@ -103,16 +104,16 @@ def _distribute(query: exp.Select) -> None:
         for term in operands(clause):
             used = references(term) if _is_movable(term) else set()
             side = next((side for side in (0, 1) if used and used <= owned[side]), None)
-            if side is not None and kind in allowed[side]:
+            if side is not None and join_type in allowed[side]:
                 filters[side].append(term)
-            elif kind == "inner" and used and used <= owned[0] | owned[1] and not term.find(exp.Select):
+            elif join_type == "inner" and used and used <= owned[0] | owned[1] and not term.find(exp.Select):
                 on.append(term)
             elif term != exp.true():
                 kept.append(term)
     for source, terms in zip(inputs, filters):
         if terms:
             source.set("this", select(outputs(source), source.this, where=terms))
-    query.set("joins", [join(kind, inputs[1], on)])
+    query.set("joins", [join(join_type, inputs[1], on)])
     set_where(query, where)
 
 

@@ -30,6 +30,7 @@ def _clauses(query: exp.Select) -> list[exp.Expr]:
 
 
 def columns_used(query: exp.Select) -> set[str]:
+    """The columns that a SELECT reads from its inputs, or from an enclosing query."""
     lateral = [source for source in sources(query) if isinstance(source, exp.Lateral)]
     return references(*_clauses(query)) | references(*lateral)
 
@@ -55,11 +56,11 @@ def _prune_select_list(query: exp.Select, wanted: set[str]) -> None:
 
 def _prune_branches(node: exp.SetOperation, wanted: set[str]) -> list[tuple[exp.Select, set[str]]]:
     branches = [node.this.this, node.expression.this]
-    places = range(len(outputs(node)))
+    positions = list(range(len(outputs(node))))
     if isinstance(node, exp.Union) and not node.args.get("distinct"):
-        places = [place for place, name in enumerate(outputs(node)) if name in wanted] or [0]  # type: ignore[assignment]
+        positions = [position for position, name in enumerate(outputs(node)) if name in wanted] or [0]
     # Each branch gets a SELECT above it, since pruning may have to leave more in the branch than was asked for.
     for holder, branch in zip((node.this, node.expression), branches):
         names = outputs(branch)
-        holder.set("this", select([names[place] for place in places], branch))
+        holder.set("this", select([names[position] for position in positions], branch))
     return [(holder.this, set(outputs(holder))) for holder in (node.this, node.expression)]

@@ -31,9 +31,15 @@ def _stated_srid(value: exp.Expr, definitions: dict[str, exp.Expr]) -> int | Non
 
 
 def _ignores_srid(node: exp.Expr | None, srid: int, definitions: dict[str, exp.Expr]) -> bool:
-    """A spatial condition reads SRIDs only to refuse those that differ or, on the globe, are not in degrees."""
-    if node is None or not mentions_spatial(call(name := call_name(node))):
-        return node is not None and call_name(node) in _MEASURES
+    """Whether a call gives the same result if its argument lacks that SRID.
+
+    A spatial condition reads SRIDs only to refuse those that differ or, on the globe, are not in degrees.
+    """
+    if node is None:
+        return False
+    name = call_name(node)
+    if not mentions_spatial(call(name)):
+        return name in _MEASURES
     may_be_on_globe = "Spher" in name or (len(node.expressions) == 4 and node.expressions[3] != exp.false())
     if may_be_on_globe and srid != WGS84:
         return False
@@ -57,6 +63,7 @@ def drop_unread_srids(query: exp.Select) -> exp.Select:
     definitions = {each.alias: each.this for each in every(query, exp.Alias) if each.alias not in united}
 
     def is_read(definition: exp.Expr) -> bool:
+        """Whether the column's SRID can be told, by any of its uses under any name."""
         srid = int(definition.this.expressions[1].name)
         pending, seen = [definition], {definition.alias}
         pending += uses[definition.alias]

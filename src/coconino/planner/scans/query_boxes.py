@@ -1,6 +1,7 @@
-"""The boxes in which a search can find anything, and which of a file's boxes they meet.
+"""Query boxes, outside which a search can find nothing, and which of a file's boxes they meet.
 
-Boxes are rows of xmin, ymin, xmax and ymax.
+Boxes are rows of xmin, ymin, xmax and ymax, and include their edges. The answer errs only towards "they meet": a side
+that is NaN counts as infinite, and very many query boxes are first merged on a uniform grid.
 """
 
 import numpy as np
@@ -11,25 +12,26 @@ _GRID = 64
 _ANGLE_SLACK = 1e-7  # radians: the haversine formula loses half its digits at the antipode
 
 
-def _merged(windows: np.ndarray) -> np.ndarray:
+def _merged(query_boxes: np.ndarray) -> np.ndarray:
     """One box around all those that start in the same cell of a grid."""
-    corners = np.clip(windows[:, :2], -1e300, 1e300)
+    corners = np.clip(query_boxes[:, :2], -1e300, 1e300)
     low, high = corners.min(axis=0), corners.max(axis=0)
     across, up = ((corners - low) / np.maximum(high - low, 1e-300) * (_GRID - 1)).astype(np.int64).T
     cells, merged = across * _GRID + up, np.full((4, _GRID * _GRID), -np.inf)
     for side in range(4):
-        np.maximum.at(merged[side], cells, windows[:, side] * _OUTWARDS[side])
+        np.maximum.at(merged[side], cells, query_boxes[:, side] * _OUTWARDS[side])
     return (merged.T * _OUTWARDS)[np.bincount(cells, minlength=_GRID * _GRID) > 0]
 
 
-def _overlapping(boxes: np.ndarray, windows: np.ndarray) -> np.ndarray:
-    windows = np.where(np.isnan(windows), _OUTWARDS * np.inf, windows)
-    if len(windows) * len(boxes) > _MOST_COMPARISONS and len(windows) > _GRID * _GRID:
-        windows = _merged(windows)
+def _overlapping(boxes: np.ndarray, query_boxes: np.ndarray) -> np.ndarray:
+    """For each of `boxes`, whether it meets any query box."""
+    query_boxes = np.where(np.isnan(query_boxes), _OUTWARDS * np.inf, query_boxes)
+    if len(query_boxes) * len(boxes) > _MOST_COMPARISONS and len(query_boxes) > _GRID * _GRID:
+        query_boxes = _merged(query_boxes)
     met, step = np.zeros(len(boxes), bool), max(1, _MOST_COMPARISONS // max(1, len(boxes)))
     xmin, ymin, xmax, ymax = boxes.T[:, :, None]
-    for start in range(0, len(windows), step):
-        west, south, east, north = windows[start : start + step].T
+    for start in range(0, len(query_boxes), step):
+        west, south, east, north = query_boxes[start : start + step].T
         met |= ((xmin <= east) & (west <= xmax) & (ymin <= north) & (south <= ymax)).any(axis=1)
     return met
 
@@ -37,7 +39,8 @@ def _overlapping(boxes: np.ndarray, windows: np.ndarray) -> np.ndarray:
 def _caps(points: np.ndarray, angles: np.ndarray) -> np.ndarray:
     """Boxes around all that is within some radians of each point, for longitudes from -360 to 360."""
     lon, lat = (points[:, 0] + 180) % 360 - 180, points[:, 1]
-    up = np.degrees(angles := angles + _ANGLE_SLACK)
+    angles = angles + _ANGLE_SLACK
+    up = np.degrees(angles)
     across = np.degrees(np.arcsin(np.sin(angles) / np.cos(np.radians(lat))))
     across[~(np.abs(lat) + up < 90)] = np.inf  # it reaches a pole
     up[np.abs(lat) > 90] = np.inf

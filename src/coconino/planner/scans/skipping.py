@@ -55,14 +55,14 @@ _CLOCKS = (exp.CurrentTimestamp, exp.CurrentDate, exp.CurrentTime, exp.Localtime
 _NOT_CONSTANT = (exp.Column, exp.Placeholder, exp.Select, *_CLOCKS)
 
 
-class _Stored(NamedTuple):
-    """The stored column whose values, or whose place, a column of a query has."""
+class _StoredColumn(NamedTuple):
+    """The stored column whose values a column of a query has, or within whose boxes they lie."""
 
     name: str
     srid: exp.Expr | None = None  # what ST_SetSRID has put in place of the file's
 
 
-Names = dict[str, _Stored]  # by the query's column
+Names = dict[str, _StoredColumn]  # by the query's column
 
 
 class _Lineage(NamedTuple):
@@ -72,22 +72,22 @@ class _Lineage(NamedTuple):
     results: Names  # empty unless it treats them so to the end
 
 
-def _stored(value: exp.Expr, names: Names, groups: RowGroups) -> _Stored | None:
+def _stored_column(value: exp.Expr, names: Names, groups: RowGroups) -> _StoredColumn | None:
     """The stored column within whose boxes the value lies."""
     value = unwrapped(value)
     if call_name(value) in _KEEPS_COORDINATES:
-        stored = _stored(value.expressions[0], names, groups)
+        stored = _stored_column(value.expressions[0], names, groups)
         if stored is None or stored.name in groups.partition_values:
             return None
         return stored._replace(srid=value.expressions[1]) if call_name(value) == "ST_SetSRID" else stored
     if call_name(value) == "ST_Centroid":  # that of an invalid polygon can be anywhere
-        stored = _stored(value.expressions[0], names, groups)
+        stored = _stored_column(value.expressions[0], names, groups)
         return stored if stored and not groups.may_have_polygons(stored.name) else None
     return names.get(value.name) if is_reference(value) else None
 
 
 def _comparable_boxes(
-    stored: _Stored | None, groups: RowGroups, others: Sequence[int], condition: Condition
+    stored: _StoredColumn | None, groups: RowGroups, others: Sequence[int], condition: Condition
 ) -> np.ndarray | None:
     """The boxes of a column's row groups, unless a search among geometries with the `others` SRIDs may refuse it."""
     if stored is None or (boxes := groups.boxes(stored.name)) is None:
@@ -119,35 +119,38 @@ def _reader_of(query: exp.Expr, names: Names) -> tuple[exp.Select, exp.Expr, Nam
 
 def _filters(query: exp.Select, source: exp.Expr) -> Iterator[exp.Expr]:
     """The WHERE's terms, and those of each join that drops the source's unmatched rows."""
-    place = next(number for number, each in enumerate(sources(query)) if each is source)
+    position = next(number for number, each in enumerate(sources(query)) if each is source)
     for number, node in enumerate(query.args.get("joins") or (), 1):
-        if number >= place and _drops_unmatched(join_type_of(node), int(number == place)):
+        if number >= position and _drops_unmatched(join_type_of(node), int(number == position)):
             yield from operands(node.args.get("on"))
     yield from operands(query.args.get("where"))
 
 
-def _drops_unmatched(kind: str, side: int) -> bool:
-    return kind == "semi" or not preserves(kind, side)
+def _drops_unmatched(join_type: str, side: int) -> bool:
+    return join_type == "semi" or not preserves(join_type, side)
 
 
-def _lineage(leaf: exp.Table, groups: RowGroups) -> _Lineage:
-    query, conditions = leaf.parent_select, list[tuple[exp.Expr, Names]]()
+def _lineage(table: exp.Table, groups: RowGroups) -> _Lineage:
+    """Follow a scan's rows up the tree, and gather the conditions on the way."""
+    query, conditions = table.parent_select, list[tuple[exp.Expr, Names]]()
     assert query is not None
-    names = {value.alias: _Stored(value.this.name) for value in query.expressions if isinstance(value.this, exp.Column)}
-    while is_row_by_row(query) and not leaf.args.get("sample"):
+    names = {
+        value.alias: _StoredColumn(value.this.name) for value in query.expressions if isinstance(value.this, exp.Column)
+    }
+    while is_row_by_row(query) and not table.args.get("sample"):
         if query.parent is None:
             return _Lineage(conditions, names)
         if (found := _reader_of(query, names)) is None:
             break
         query, source, given = found
         conditions += [(term, given) for term in _filters(query, source) if not references(term).isdisjoint(given)]
-        traced = {value.alias_or_name: _stored(value.unalias(), given, groups) for value in query.expressions}
+        traced = {value.alias_or_name: _stored_column(value.unalias(), given, groups) for value in query.expressions}
         names = {name: stored for name, stored in traced.items() if stored}
     return _Lineage(conditions, {})
 
 
 def _is_constant(value: exp.Expr) -> bool:
-    """Whether it is sure to have the same value when the query runs."""
+    """Whether an expression is sure to have the same value now as when the query runs."""
     varies = (
         isinstance(node, _NOT_CONSTANT) or is_unknown_call(node) or facts.RESULT_TYPE.get(node) for node in value.walk()
     )
@@ -159,7 +162,7 @@ def _value(value: exp.Expr, evaluate: Evaluate) -> object:
 
 
 def _radius(value: exp.Expr | None, evaluate: Evaluate) -> float:
-    """Infinite if it is not known."""
+    """The value of a search's radius: 0 if there is none, and infinite if it is not known."""
     if value is None:
         return 0.0
     radius = constant(value)
@@ -171,8 +174,9 @@ def _radius(value: exp.Expr | None, evaluate: Evaluate) -> float:
 def _searched(
     search: Search, constants: dict[str, exp.Expr], names: Names, groups: RowGroups, evaluate: Evaluate
 ) -> np.ndarray | bool:
+    """The row groups in which a search around a constant geometry may find a row, or True for all."""
     own, other = (each.expressions[0] if call_name(each) == ANCHOR else each for each in search.geometries)
-    if (stored := _stored(own, names, groups)) is None or groups.boxes(stored.name) is None:
+    if (stored := _stored_column(own, names, groups)) is None or groups.boxes(stored.name) is None:
         return True
     other = other.transform(lambda node: constants[node.name].copy() if is_reference(node) else node)
     import shapely
@@ -180,7 +184,8 @@ def _searched(
     shape = shapely.from_wkb(_value(call("ST_AsEWKB", other), evaluate), on_invalid="ignore")
     if shape is None or shape.is_empty or not np.isfinite(shapely.get_coordinates(shape)).all():
         return True
-    srids = [srid] if (srid := int(shapely.get_srid(shape))) else []
+    srid = int(shapely.get_srid(shape))
+    srids = [srid] if srid else []
     if (boxes := _comparable_boxes(stored, groups, srids, search.condition)) is None:
         return True
     parts = shapely.get_parts(shape)
@@ -193,12 +198,18 @@ def _searched(
 
 
 def _may_meet(term: exp.Expr, names: Names, groups: RowGroups, evaluate: Evaluate) -> np.ndarray | bool:
-    """The filter is taken for a join with one row that holds its constants, so it knows each form that a join does."""
+    """The row groups in which a spatial term may hold, or True for all.
+
+    The term is taken for a join with one row that holds its constants, so each form that a join knows works here too.
+    """
     holder, constants = exp.Paren(this=term.copy()), {}
     for node in list(holder.find_all(exp.Anonymous)):
-        for argument in node.expressions[:2] if mentions_spatial(call(node.name)) and references(node) else ():
+        if not mentions_spatial(call(node.name)) or not references(node):
+            continue
+        for argument in node.expressions[:2]:
             if _is_constant(argument):
-                constants[name := fresh("constant")] = argument
+                name = fresh("constant")
+                constants[name] = argument
                 argument.replace(column(name))
     if (match := recognise(holder, (set(names), set(constants)))) is None:
         return True
@@ -209,7 +220,7 @@ def _may_meet(term: exp.Expr, names: Names, groups: RowGroups, evaluate: Evaluat
 
 
 def _in_partitions(term: exp.Expr, names: Names, groups: RowGroups, evaluate: Evaluate) -> np.ndarray | bool:
-    """For a comparison of a partition column with constants."""
+    """The row groups in which a comparison of a partition column with constants holds. True for any other term."""
     if not isinstance(term, _COMPARISONS) or not is_reference(term.this):
         return True
     values = groups.partition_values.get(names[term.this.name].name) if term.this.name in names else None
@@ -218,7 +229,8 @@ def _in_partitions(term: exp.Expr, names: Names, groups: RowGroups, evaluate: Ev
     if not (distinct := list(dict.fromkeys(value for value in values if value is not None))):
         return False
     rows = [exp.Tuple(expressions=[integer(number), literal(value)]) for number, value in enumerate(distinct)]
-    header = [identifier(number := fresh("number")), identifier(term.this.name)]
+    number = fresh("number")
+    header = [identifier(number), identifier(term.this.name)]
     table = exp.Values(expressions=rows, alias=exp.TableAlias(this=identifier("partitions"), columns=header))
     wanted = {distinct[each] for each in evaluate(select([number], table, where=[term.copy()]))[0].to_pylist()}
     return np.array([value in wanted for value in values])[groups.group_files]
@@ -247,6 +259,7 @@ def reading_by_conditions(table: exp.Table, evaluate: Evaluate, is_spatial: bool
 def _near_rows(
     boxes: np.ndarray, items: np.ndarray, keys: Sequence[Keys], radius: float, on_sphere: bool
 ) -> np.ndarray:
+    """Which of the row groups' boxes are within reach of a collected row. `items` are those rows' boxes."""
     radii = np.concatenate([np.zeros(0), *(to_numpy(each.radii_or_zeros(), np.float64) for each in keys)])
     targets = np.column_stack([items[side] for side in ("xmin", "ymin", "xmax", "ymax")])
     return within_reach(boxes, targets, np.maximum(radii[items["first"]], 0) + max(radius, 0), on_sphere)
@@ -259,11 +272,11 @@ def skip_by_join(step: SpatialJoin, built: int, rows: pa.Table, evaluate: Evalua
         return
     if len(rows) > max(_FEW_ROWS, streamed.size.rows / 8):  # their boxes would cost more than they could save
         return
-    for leaf in list(streamed.query.find_all(exp.Table)):
-        if (reading := facts.READING.get(leaf)) is None or not reading.kept.any():
+    for table in list(streamed.query.find_all(exp.Table)):
+        if (reading := facts.READING.get(table)) is None or not reading.kept.any():
             continue
         groups, met = reading.skippable.groups, np.zeros_like(reading.kept)
-        names = _lineage(leaf, groups).results
+        names = _lineage(table, groups).results
         for lookup, own, other in zip(step.lookups, streamed.keys, step.inputs[built].keys):
             if own.geometry not in names:
                 break
@@ -277,4 +290,4 @@ def skip_by_join(step: SpatialJoin, built: int, rows: pa.Table, evaluate: Evalua
         else:
             if (reading.kept & ~met).any():
                 reading.kept = reading.kept & met
-                facts.SOURCE.set(leaf, narrowed_source(leaf, reading))
+                facts.SOURCE.set(table, narrowed_source(table, reading))

@@ -10,7 +10,10 @@ _ORDERLESS = (exp.Count, exp.CountIf, exp.Sum, exp.Avg, exp.Min, exp.Max)
 
 
 def has_costly_call(query: exp.Select) -> bool:
-    """Library functions are, and the native ones that say so. The first form with that many arguments decides."""
+    """Whether the query calls a library function, or a native one that is declared costly.
+
+    The first overload with that many arguments decides.
+    """
     for node in every(query, exp.Anonymous):
         if function := FUNCTIONS.get(call_name(node).lower()):
             forms = [form for form in function.forms if len(form.parameters) == len(node.expressions)]
@@ -26,5 +29,8 @@ def _heeds_order(node: exp.Expr) -> bool:
 
 
 def depends_on_threads(query: exp.Select) -> bool:
-    """Rows leave in the order in which they were stored, but reach an aggregate, a window or a sample in any."""
+    """Whether the result could change if several threads shared the scan.
+
+    Rows leave a query in their stored order, but reach an aggregate, a window or a sample in any.
+    """
     return is_volatile(query) or any(map(_heeds_order, nodes(query)))
