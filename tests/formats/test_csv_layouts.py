@@ -8,7 +8,7 @@ import warnings
 
 import pytest
 
-from coconino.errors import CoconinoError
+from coconino.errors import AnalysisException, CoconinoError
 
 WORDS = ["alice", "bob", "admin", "user", "yes", "no", "pending", "New York", "é", "a, b", 'say "hi"', "x\ny", "n/a"]
 NAMES = ["id", "name", "kind", "area", "day", "note", "full name"]
@@ -103,3 +103,23 @@ def test_a_line_break_far_into_a_file_stays_in_its_value(sedona, tmp_path, name)
     (tmp_path / name).write_bytes(gzip.compress(text.encode()) if name.endswith(".gz") else text.encode())
     rows = sedona.read.csv(str(tmp_path / name), header=True)
     assert rows.filter("note IS DISTINCT FROM 'a, b'").collect() == [("20000", "two\nlines")]
+
+
+def test_a_long_cell_leaves_the_limit_of_python_s_csv_module_alone(embedded, tmp_path):
+    limit = csv.field_size_limit()
+    (tmp_path / "a.csv").write_text(f'id,text\n1,"{"x" * (limit + 1)}"\n')
+    assert embedded.read.csv(tmp_path / "a.csv", header=True).selectExpr("length(text)").first()[0] == limit + 1
+    assert csv.field_size_limit() == limit == 131_072
+
+
+def test_more_columns_than_max_columns_are_refused(embedded, tmp_path):
+    (tmp_path / "a.csv").write_text("1,2,3\n")
+    assert embedded.read.csv(tmp_path / "a.csv", maxColumns=3).collect() == [("1", "2", "3")]
+    with pytest.raises(AnalysisException, match=r"3 columns.*maxColumns"):
+        embedded.read.csv(tmp_path / "a.csv", maxColumns=2)
+
+
+def test_a_sampling_ratio_never_makes_a_type_too_narrow(embedded, tmp_path):
+    (tmp_path / "a.csv").write_text("1\n" * 500 + "0.5\n")
+    frame = embedded.read.csv(tmp_path / "a.csv", inferSchema=True, samplingRatio=0.01)
+    assert frame.selectExpr("sum(_c0)").first()[0] == 500.5

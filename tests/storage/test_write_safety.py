@@ -332,7 +332,8 @@ def test_a_file_uri_is_local(embedded, tmp_path):
 @pytest.mark.spark
 @pytest.mark.parametrize("source", ["geoparquet", "csv"])
 def test_a_part_that_the_driver_cannot_see_changes_nothing(sedona, tmp_path, monkeypatch, source):
-    from coconino.api.spark import csv_text, writer
+    from coconino.api.spark import writer
+    from coconino.api.spark.stock import csv_source
 
     def gather_too_few(report, stage):
         for each in stage.root.glob("*/part-00001*"):
@@ -343,7 +344,7 @@ def test_a_part_that_the_driver_cannot_see_changes_nothing(sedona, tmp_path, mon
     frame.limit(0).write.save(path := str(tmp_path / "out"), source)
     before, gather = contents(tmp_path), writer._gather
     monkeypatch.setattr(writer, "_gather", gather_too_few)
-    monkeypatch.setattr(csv_text, "rename_parts", lambda folder: next(folder.glob("part-00001*")).unlink())
+    monkeypatch.setattr(csv_source, "rename_parts", lambda folder: next(folder.glob("part-00001*")).unlink())
     with pytest.raises(ExecutionError, match="a part is missing"):
         frame.write.save(path, source, "overwrite")
     assert contents(tmp_path) == before

@@ -10,9 +10,9 @@ from coconino.api.missing_attribute import MissingAttribute
 from coconino.api.runner import QueryRunner
 from coconino.api.schemas import as_type
 from coconino.config.options import Choices, Options
-from coconino.engines.duckdb.scans import read
+from coconino.engines.duckdb.reading import read
 from coconino.errors import AnalysisException
-from coconino.formats.registry import format_by_extension, request
+from coconino.formats.registry import default_format, format_by_extension, request
 from coconino.types import StructType
 
 Path = str | os.PathLike[str]
@@ -49,9 +49,8 @@ class Reader(Choices):
         """With no format, the first path's extension names it, and otherwise it is Parquet."""
         paths, given = as_paths(path), {name: value for name, value in options.items() if value is not None}
         if (name := format or self._format) is None:
-            name = kind.name if paths and (kind := format_by_extension(paths[0])) else "parquet"
-            if name == "parquet":  # GeoParquet's geometry is then geometry
-                given = dict(Options({"flatten": True}, self._options, given))
+            implied = (format_by_extension(paths[0]) if paths else None) or default_format()
+            name, given = implied.name, dict(Options(implied.implied_options, self._options, given))
         declared = self._schema if schema is None else as_schema(schema)
         asked = request(name, paths, Options(self._options, given), declared)
         return DataFrame(self._session, read(self._session.engine, asked))

@@ -20,7 +20,7 @@ from coconino.config.parameters import (
 from coconino.config.settings import RuntimeConfig, SedonaConf
 from coconino.engines.duckdb.engine import DuckDBEngine
 from coconino.engines.duckdb.execution import DuckDBExecution, run_action
-from coconino.engines.duckdb.scans import read
+from coconino.engines.duckdb.reading import read
 from coconino.engines.duckdb.tables import Tables
 from coconino.errors import CoconinoError, TooManyMatches
 from coconino.execution.executor import Grid

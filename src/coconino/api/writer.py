@@ -17,10 +17,11 @@ from coconino.config.options import Choices, Options
 from coconino.config.settings import SedonaConf
 from coconino.engines.duckdb.execution import DuckDBExecution
 from coconino.errors import AnalysisException
-from coconino.formats.registry import format_by_extension, format_named
+from coconino.formats.base import WritableFormat
+from coconino.formats.registry import format_by_extension, writable_format
 from coconino.formats.writing.appending import check_fit, dataset_srids, widenings
 from coconino.formats.writing.job import TIME_FORMATS, Job, format_for, plan
-from coconino.formats.writing.parts import SHAPEFILE_COMPANIONS, Part, finish, write_parts
+from coconino.formats.writing.parts import Part, finish, write_parts
 from coconino.planner.settings import crs_options
 from coconino.spatial.topics.internal import HILBERT
 from coconino.sql.dialect.names import name_parts, quoted
@@ -82,20 +83,20 @@ class Writer(Choices, ABC):
     def json(self, path: PathLike, mode: str | None = None, compression: Any = None, **options: Any) -> None:
         self.save(path, "json", mode, compression=compression, **options)
 
-    def _target(self, path: str, source: str) -> Target:
+    def _target(self, path: str, format: WritableFormat) -> Target:
         default = self._frame.sparkSession.conf.get(_OVERWRITE_MODE, "static").lower()
         is_dynamic = self._options.choice("partitionOverwriteMode", ("static", "dynamic"), default) == "dynamic"
-        resolved, name = Path(os.path.realpath(local_path(path))), format_named(source).name
+        resolved = Path(os.path.realpath(local_path(path)))
+        named = format_by_extension(resolved.name)  # that of a file which is there already
         return Target(
             resolved,
-            name,
-            self._mode,
-            self._options.flag("singleFile"),
-            is_dynamic and bool(self._partition_by),
-            companion_names=_companion_names(resolved),
-            has_layers=name == "geopackage",
-            part_extensions=(".parquet",) if name.endswith("parquet") else (),
-            is_named_as_data=format_by_extension(resolved.name) is not None,
+            mode=self._mode,
+            is_single=self._options.flag("singleFile"),
+            is_dynamic=is_dynamic and bool(self._partition_by),
+            companion_names=tuple(named.companions(resolved.name)) if named else (),
+            has_layers=format.appends_layers,
+            part_extensions=(format.part_extension,) if format.has_freely_named_parts else (),
+            is_named_as_data=named is not None,
         )
 
     def _save(self, path: str | None) -> None:
@@ -104,15 +105,16 @@ class Writer(Choices, ABC):
         if not is_local(path):
             raise AnalysisException(f"Cannot write to {path.split(':')[0]}://. Write to a local or mounted path.")
         is_single = self._options.flag("singleFile")
-        target = self._target(path, self._format or format_for(path, self._frame.schema, is_single))
+        format = writable_format(self._format) if self._format else format_for(path, self._frame.schema, is_single)
+        target = self._target(path, format)
         frame = widened(self._frame, target)
         provider = crs_options(SedonaConf(self._frame.sparkSession.conf)).provider
         options, name = Options(self._options, {"path": None}), target.path.name if is_single else None
-        job = plan(target.format, options, frame.schema, self._partition_by, name, provider)
+        job = plan(format, options, frame.schema, self._partition_by, name, provider)
         with LocalCommitter(target) as staging, disk_errors(target.path):
             if target.is_wanted():
-                if is_single and target.path.is_file() and hasattr(job.writer, "start_from"):
-                    job = job.writer.start_from(job, target)
+                if is_single and target.path.is_file():
+                    job = format.start_from(job, target)
                 job = replace(job, assumed_srids=dataset_srids(target, options))
                 sizes = self._write(job, _with_texts(job, frame), staging)
                 staging.commit(sizes, lambda: check_fit(target, staging.folder, options, job.names))
@@ -124,14 +126,6 @@ class Writer(Choices, ABC):
 
     def _committed(self, path: Path) -> None:
         """Forget what the engine knew of the path."""
-
-
-def _companion_names(path: Path) -> tuple[str, ...]:
-    if path.suffix.lower() == ".shp":
-        return tuple(path.stem + ending for each in SHAPEFILE_COMPANIONS for ending in (each, each.upper()))
-    if path.suffix.lower() == ".gpkg":  # SQLite would apply an old journal to a new file
-        return tuple(path.name + each for each in ("-wal", "-shm", "-journal"))
-    return ()
 
 
 def widened(frame: Any, target: Target) -> Any:

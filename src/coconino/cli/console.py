@@ -50,7 +50,7 @@ class Console:
         sys.stdout.writelines(f"{self._erase}{line}\n" for line in lines)
 
     def run(self, text: str, name: str | None = None, destination: Destination | None = None) -> None:
-        """Run a script up to its first error. `name` is the script's. The last result goes to `destination`, if there is one."""
+        """Run the script called `name` up to its first error. Its last result goes to `destination`, if given."""
         with at(name):
             statements = script.split(text)
         if destination and not (statements and statements[-1].has_result):

@@ -12,7 +12,7 @@ from typing import Any
 from coconino.cli.arguments import Table
 from coconino.config.options import Options
 from coconino.errors import AnalysisException
-from coconino.formats.registry import FORMATS, format_by_extension, format_named, format_of
+from coconino.formats.registry import all_formats, format_by_extension, format_named, format_of
 from coconino.sql.dialect.names import quoted
 
 Destination = Callable[[Any], object]
@@ -31,10 +31,10 @@ def read_script(path: str) -> str:
 def load(session: Any, table: Table) -> Any:
     """Make a view of the files, with a column for each of their fields."""
     given = Options(table.options)
-    kind = format_named(given["format"]) if "format" in given else format_of(table.path)
+    format = format_named(given["format"]) if "format" in given else format_of(table.path)
     reader = session.read.schema(given["schema"]) if "schema" in given else session.read
     options = Options({"flatten": True}, given, {"format": None, "schema": None})
-    frame = reader.format(kind.name).options(**options).load(table.path)
+    frame = reader.format(format.name).options(**options).load(table.path)
     frame.createOrReplaceTempView(quoted(table.name))
     return frame
 
@@ -66,7 +66,7 @@ def _map_maker(function: str, path: str, options: Options) -> Destination:
 
 def _file_writer(path: str, options: Options, overwrite: bool) -> Destination:
     if "format" not in options and format_by_extension(path) is None:
-        known = ", ".join([*(each.extensions[0] for each in FORMATS if each.extensions), *_MAPS])
+        known = ", ".join([*(each.extensions[0] for each in all_formats() if each.extensions), *_MAPS])
         raise AnalysisException(f"The extension of {path} names no format. There are {known}.")
     keys = options["partitionBy"].split(",") if "partitionBy" in options else None
     own = Options({"singleFile": not keys}, options, {"format": None, "partitionBy": None})

@@ -42,18 +42,19 @@ def _tables(frame: Any) -> Generator[pa.Table, None, None]:
 
 def text_pieces(frame: Any, format: str) -> Generator[bytes, None, None]:
     """The result as text. Each batch goes through that format's writer, so that it is what `-o` would save."""
+    from coconino.formats.registry import writable_format
     from coconino.formats.writing.job import plan
     from coconino.formats.writing.parts import Rows
 
     name, options = FORMATS[format]
-    first = job = plan(name, Options(options), frame.schema, [], "result", None)
+    first = job = plan(writable_format(name), Options(options), frame.schema, [], "result", None)
     later, tables = replace(first, options=Options(options, {"header": False})), _tables(frame)
     with scratch_folder() as folder:
 
         def text(table: pa.Table) -> bytes:
             table, path = table.rename_columns(job.names), Path(folder, "result")
             path.unlink(missing_ok=True)
-            job.writer.write(job, str(path), Rows(table.schema, iter(table.to_batches())))
+            job.format.write(job, str(path), Rows(table.schema, iter(table.to_batches())))
             return path.read_bytes()
 
         nothing = next(tables)  # the header waits, so that a query that fails at once prints nothing

@@ -1,6 +1,5 @@
 """A Scan over several files, whose columns may differ and whose folders may name partitions."""
 
-import os
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -89,7 +88,8 @@ class FileScan(Scan):
         self, files: Sequence[File], parts: Sequence[Sequence[Any]], stored: types.StructType, declared: Any
     ) -> None:
         """`parts` has the splits of each file. A `declared` schema chooses columns by name."""
-        self._paths, self._sizes = [file.path for file in files], [os.path.getsize(file.path) for file in files]
+        self._files = files
+        self.total_bytes = sum(file.size for file in files)  # each file now knows its size, by which a change shows
         self.splits = [(number, part) for number, own in enumerate(parts) for part in own]
         names = {name.lower() for name in stored.names}
         found = {name: each for name, each in partition_columns(files).items() if name.lower() not in names}
@@ -100,28 +100,26 @@ class FileScan(Scan):
             spatial = {each.name.lower() for each in stored if types.has_spatial(each.dataType)}
             for each in declared:
                 if types.has_spatial(each.dataType) and each.name.lower() in names - spatial:
-                    raise AnalysisException(f"The column {each.name} of {self._paths[0]} does not hold geometries.")
+                    raise AnalysisException(f"The column {each.name} of {files[0].path} does not hold geometries.")
             stored, listed = declared, set(map(str.lower, declared.names))
             partitions = [each for each in partitions if each.name.lower() not in listed]
         self.schema = types.StructType([*stored, *partitions])
 
     @abstractmethod
-    def read(self, path: str, part: Any, columns: Sequence[str]) -> Iterator[Columns]:
+    def read(self, file: File, part: Any, columns: Sequence[str]) -> Iterator[Columns]:
         """Names are in lower case, both ways."""
 
     def batches(self, split: Any, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
-        (number, part), wanted = split, [name.lower() for name in columns]
-        with naming(path := self._paths[number], ExecutionError, *self.failures):
-            if os.path.getsize(path) != self._sizes[number]:
+        number, part = split
+        file, wanted = self._files[number], [name.lower() for name in columns]
+        with naming(file.path, ExecutionError, *self.failures):
+            if file.has_changed(by_size=True):
                 raise BadFile("it has changed since it was loaded. Load it again")
             needed = map(str.lower, self.schema.names) if self.drops_rows else wanted
-            for rows, found in self.read(path, part, [name for name in needed if name not in self._partitions]):
-                arrays = [
-                    pa.repeat(self._partitions[name][number], rows)
-                    if name in self._partitions
-                    else found[name]
-                    if name in found
-                    else pa.nulls(rows)
-                    for name in wanted
-                ]
-                yield self.conformed(arrays, columns, rows)
+            for rows, found in self.read(file, part, [name for name in needed if name not in self._partitions]):
+                yield self.conformed([self._column(name, number, rows, found) for name in wanted], columns, rows)
+
+    def _column(self, name: str, file_number: int, rows: int, found: Mapping[str, pa.Array]) -> pa.Array:
+        if name in self._partitions:
+            return pa.repeat(self._partitions[name][file_number], rows)
+        return found[name] if name in found else pa.nulls(rows)

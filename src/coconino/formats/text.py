@@ -12,19 +12,20 @@ import pyarrow as pa
 
 from coconino.config.options import Options
 from coconino.errors import AnalysisException
+from coconino.formats.base import Format, Request
 from coconino.formats.csv import errors
 from coconino.formats.file_scan import BadFile
-from coconino.formats.registry import Request, format_by_extension
+from coconino.formats.registry import format_by_extension
+from coconino.formats.text_format import TextFormat
 from coconino.native import stopping
 from coconino.storage import versions
 from coconino.storage.files import File
 from coconino.storage.listing import list_files
 from coconino.storage.paths import local_path
 
-OPTIONS = ("mode", "encoding", "charset", "samplingRatio")
 _COMPRESSED = (".gz", ".bz2", ".zst", ".lz4")
 _MAY_BE_DATA = re.compile(r"(?i)[/\\](?!read_?me|licen[cs]e)[^/\\]*\.(txt|dat)$")
-_FAMILIES = {"csv": "table", "tsv": "table", "json": "json", "geojson": "json"}
+_SAMPLED_BYTES, _SAMPLED_LINES = 1 << 20, 100
 NOT_UTF8 = f"it {errors.NOT_UTF8}"
 HAS_NUL = "it has a NUL character. Remove that or, if the file is UTF-16 or the like, say so with the option encoding"
 
@@ -38,10 +39,11 @@ def encoding_of(options: Options) -> str:
     return found.removesuffix("-sig")
 
 
-def _is_named_as(family: str, path: str) -> bool:
-    name = os.path.basename(os.path.splitext(path)[0] if is_compressed(path) else path)
-    kind = format_by_extension(name)
-    return _FAMILIES.get(kind.name) == family if kind else name.startswith("part-")
+def _is_named_as(wanted: Format, file: File) -> bool:
+    name = os.path.splitext(file.name)[0] if is_compressed(file.name) else file.name
+    if (found := format_by_extension(name)) is None:
+        return name.startswith("part-")
+    return isinstance(found, TextFormat) and isinstance(wanted, TextFormat) and found.syntax == wanted.syntax
 
 
 def text_files(request: Request) -> list[File]:
@@ -49,8 +51,9 @@ def text_files(request: Request) -> list[File]:
     chosen, listed = [], set()
     for path in request.paths:
         files = list_files([path], request.options)
-        named = [file for file in files if _is_named_as(_FAMILIES[request.format.name], file.path)]
-        if not named or "pathGlobFilter" in request.options or not os.path.isdir(local_path(path)):
+        named = [file for file in files if _is_named_as(request.format, file)]
+        is_folder = files[0].path.startswith(os.path.join(local_path(path), ""))
+        if not named or "pathGlobFilter" in request.options or not is_folder:
             named = files
         chosen += named
         listed |= {file.path for file in files}
@@ -72,10 +75,18 @@ def is_plain(path: str, encoding: str) -> bool:
     return encoding == "utf-8" and not is_compressed(path)
 
 
-def open_utf8(path: str, encoding: str) -> IO[bytes]:
-    if is_plain(path, encoding):
-        return open(path, "rb")
-    return io.BufferedReader(pa.transcoding_input_stream(pa.input_stream(path), encoding, "utf-8"))
+def open_utf8(file: File, encoding: str) -> IO[bytes]:
+    """The file's text in UTF-8, decompressed if need be. Only a plain file's stream can seek."""
+    if is_plain(file.path, encoding):
+        return file.open()
+    return io.BufferedReader(pa.transcoding_input_stream(pa.input_stream(file.as_local()), encoding, "utf-8"))
+
+
+def first_lines(file: File) -> list[str]:
+    """A sample from the start of a file that one of our writers might have written."""
+    with open_utf8(file, "utf-8") as text:
+        start = text.read(_SAMPLED_BYTES)
+    return [line.decode(errors="replace") for line in start.splitlines(keepends=True)[:_SAMPLED_LINES]]
 
 
 def decoded_start(start: bytes) -> str:

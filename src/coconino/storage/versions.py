@@ -9,7 +9,6 @@ from contextvars import ContextVar
 from coconino.errors import ExecutionError
 
 Stamp = tuple[int, int, int] | None  # None if there is no ordinary file
-_SHAPEFILE_PARTS = (".shx", ".dbf", ".SHX", ".DBF")
 _noted: ContextVar[dict[str, Stamp]] = ContextVar("noted")
 
 
@@ -34,9 +33,7 @@ def noting() -> Iterator[dict[str, Stamp]]:
 
 def note(paths: Iterable[str]) -> None:
     if (stamps := _noted.get(None)) is not None:
-        for path in paths:
-            parts = [path[:-4] + each for each in _SHAPEFILE_PARTS] if path.lower().endswith(".shp") else []
-            stamps |= {each: stamp for each in (path, *parts) if each not in stamps and (stamp := stamp_of(each))}
+        stamps |= {path: stamp for path in paths if path not in stamps and (stamp := stamp_of(path))}
 
 
 def forget(paths: Iterable[str]) -> None:

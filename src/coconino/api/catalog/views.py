@@ -9,7 +9,8 @@ from typing import Protocol
 from sqlglot import exp
 
 from coconino.errors import AnalysisException
-from coconino.formats.registry import Request, find_format, request
+from coconino.formats.base import Request
+from coconino.formats.registry import find_format, request
 from coconino.sql.dialect.names import unquoted
 from coconino.sql.relations import Relation, Source, sources_of
 from coconino.sql.trees import outputs

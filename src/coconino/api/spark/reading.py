@@ -6,26 +6,28 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from pyspark.sql import functions
-from pyspark.sql.types import StringType, StructField, StructType
 from sqlglot import exp
 from sqlglot.tokens import TokenType
 
 from coconino.api.reader import as_paths, as_schema
 from coconino.api.schemas import may_name_spatial_type
-from coconino.api.spark import csv_text
+from coconino.api.spark.stock import STOCK_SOURCES
+from coconino.api.spark.stock.source import Load
 from coconino.api.statements.tables import check_properties, file_request, warn_of_short_life
 from coconino.config.options import Options
 from coconino.engines.spark import internals
+from coconino.engines.spark.parquet import parquet_frame
 from coconino.engines.spark.scans import scan_frame
-from coconino.engines.spark.types import learn_definitions, to_spark
+from coconino.engines.spark.types import to_spark
 from coconino.errors import AnalysisException
-from coconino.formats.csv import formulas
-from coconino.formats.parquet.files import is_described
-from coconino.formats.registry import Request, find_format, format_by_extension, request
+from coconino.formats.base import Request
+from coconino.formats.registry import default_format, find_format, format_by_extension, request
+from coconino.formats.scan import ParquetBackedScan
+from coconino.scratch import scratch_folder
 from coconino.sql.builtins.times.zones import duckdb_name
 from coconino.sql.dialect.names import quoted
 from coconino.sql.dialect.parsing import SPARK, Arguments, parse, tokenize
+from coconino.sql.dialect.text_settings import verbatim
 from coconino.storage.paths import is_remote
 from coconino.temporal.zones import time_zone
 
@@ -33,31 +35,40 @@ if TYPE_CHECKING:
     from coconino.api.spark.session import SpatialSession
 
 _STATE = "_coconino"
-_SPARKS_OWN = ("parquet", "csv", "json")
-_OUR_OPTIONS = ("flatten", "skipRows", "decimalMark", "dropUnitsAndTotals")
 _BEFORE_TABLES = (TokenType.FROM, TokenType.JOIN, TokenType.TABLE, TokenType.DESCRIBE, TokenType.DESC)
 # A temporary view has no hidden columns, and a lasting view cannot refer to it.
 _NEEDS_THE_FILE = re.compile(r"(?i)\b_metadata\b|\b(CREATE|REPLACE|ALTER)\s+VIEW\b")
-_EXTRA, _CORRUPT = "_coconino_extra", "_corrupt_record"
-_HAS_EXTRA_FIELDS = "a row has more fields than the first"
 
 
 def is_ours(session: "SpatialSession", name: str | None, options: Options, paths: Sequence[str] = ()) -> bool:
-    """Hadoop cannot seek on a web server, and stock Spark has no connector for S3."""
-    if (kind := find_format(name or "")) is None:
+    """Whether the name is that of one of our formats, and no source of stock Spark can stand in for it."""
+    if (format := find_format(name or "")) is None:
         return False
-    if kind.name not in _SPARKS_OWN or any(each in options for each in _OUR_OPTIONS):
-        return True
-    schemes = {path.partition(":")[0].lower() for path in (*paths, options.get("path", "")) if is_remote(path)}
-    return kind.name == "parquet" and any("http" in each or not session.engine.has_connector(each) for each in schemes)
+    stock = STOCK_SOURCES.get(format.name)
+    return stock is None or not stock.can_read(session.engine, paths, options)
+
+
+def _checks_rows(name: str) -> bool:
+    """Whether the name is that of a stock source which must be reached through `load`, for its checks."""
+    stock = STOCK_SOURCES.get(name.lower())
+    return stock is not None and stock.checks_rows
 
 
 def read(session: "SpatialSession", asked: Request) -> Any:
-    if zone := time_zone(session.engine.spark.conf.get("spark.sql.session.timeZone")):
+    """The DataFrame from our reader of the format."""
+    spark = session.engine.spark
+    if zone := time_zone(spark.conf.get("spark.sql.session.timeZone")):
         asked = asked._replace(time_zone=duckdb_name(zone))
-    if hasattr(reader := asked.format.reader, "on_spark"):
-        return reader.on_spark(asked, session)
-    return scan_frame(session.engine.spark, reader.scan(asked))
+    if any(map(is_remote, asked.paths)):
+        asked = asked.with_settings(spark.conf.getAll)
+    with scratch_folder() as scratch:  # each executor makes its own copies
+        scan = asked.format.scan(asked._replace(scratch=scratch))
+    if isinstance(scan, ParquetBackedScan):
+        return parquet_frame(scan.dataset, session.engine, session.columns)
+    frame = scan_frame(spark, scan)
+    if (projection := scan.projection()) is None:
+        return frame
+    return session.sql(verbatim(projection.sql(session.engine.view(frame).sql), spark.conf))
 
 
 def with_views_for_files(session: "SpatialSession", sql: str) -> str:
@@ -79,7 +90,7 @@ def with_views_for_files(session: "SpatialSession", sql: str) -> str:
         is_table = before in _BEFORE_TABLES or (before == TokenType.COMMA and is_path)
         if is_table and is_ours(session, name, Options(), [path.text]):
             frame = read(session, request(name, [path.text], {}))
-        elif is_table and name.lower() in ("csv", "json") and is_path and not _NEEDS_THE_FILE.search(sql):
+        elif is_table and _checks_rows(name) and is_path and not _NEEDS_THE_FILE.search(sql):
             frame = session.engine.spark.read.load(path.text, name)
         else:
             continue
@@ -99,7 +110,7 @@ def create_from_files(session: "SpatialSession", sql: str, arguments: Arguments)
     except AnalysisException:
         return False  # Spark knows more clauses
     if not is_ours(session, source, options):
-        return source in ("csv", "json") and _create_text_view(session.engine.spark, node, source, options)
+        return _checks_rows(source) and _create_text_view(session.engine.spark, node, source, options)
     if (asked := file_request(node)) is None:
         return False
     spark, table = session.engine.spark, node.this.this if isinstance(node.this, exp.Schema) else node.this
@@ -160,76 +171,32 @@ def _load(original: Any, reader: Any, path: Any = None, format: Any = None, sche
     if (session := state.get("session")) is None:
         return original(reader, path, format, schema, **options)
     name, given, paths = format or state["format"], Options(state["options"], options), as_paths(path)
-    if name is None and paths and (kind := format_by_extension(paths[0])) and kind.name != "parquet":
-        name = format = kind.name
-    declared = state["schema"] if schema is None else schema
-    if name is None and is_described(paths, given):
-        name, given = "parquet", Options({"flatten": True}, given)
-    kind_name, all_paths = str(name).lower(), paths or as_paths(given.get("path"))
-    layout = None
-    is_read_here = is_ours(session, name or "parquet", given, paths)
-    if kind_name == "csv" and not is_read_here:
-        layout = csv_text.first_layout(all_paths, given)
-        is_read_here = bool(layout and layout.has_preamble)  # Spark's reader cannot pass over a title
-    if is_read_here:
-        return read(
-            session, request(name or "parquet", paths, given, None if declared is None else as_schema(declared))
+    if name is None and paths and (named := format_by_extension(paths[0])) and not named.is_default:
+        name = format = named.name
+    declared, source = state["schema"] if schema is None else schema, name or default_format().name
+
+    def run(**more: Any) -> Any:
+        return original(reader, paths or None, format, schema, **options | more)
+
+    if not is_ours(session, source, given, paths):
+        stock = STOCK_SOURCES.get(source.lower())
+        frame = (
+            stock.load(Load(session.engine.spark, paths, given, declared, name is not None, run)) if stock else run()
         )
-    is_strict = "mode" not in given and "columnNameOfCorruptRecord" not in given and _CORRUPT not in str(declared)
-    if kind_name == "json" and is_strict:  # by default Spark makes a bad line a row of NULLs
-        options["mode"] = "FAILFAST"
-    if kind_name != "csv":
-        frame = original(reader, paths or None, format, schema, **options)
-        if kind_name in ("none", "parquet"):
-            learn_definitions(frame.schema)
-        return frame
-    found = csv_text.reading_options(all_paths, layout, given)
-    frame = original(reader, paths or None, format, schema, **options | found)
-    if is_strict and frame.columns and given.flag("enforceSchema", True):
-        untouched = Options(given, found, {formulas.OPTION: False})
-        is_typed = declared is not None and any(each.dataType != StringType() for each in frame.schema)
-        frame = (_refusing_misfits if is_typed else _refusing_extra_fields)(
-            frame, session.engine.spark, paths, untouched
-        )
-    return csv_text.with_formulas_restored(frame, given)
-
-
-def _refusal(cause: str, row: Any) -> Any:
-    remedy = f": {cause}. Set the option mode to PERMISSIVE or DROPMALFORMED. It is: "
-    return functions.raise_error(
-        functions.concat(functions.lit("Cannot read "), "_metadata.file_path", functions.lit(remedy), row)
-    )
-
-
-def _refusing_misfits(frame: Any, spark: Any, paths: list[str], options: Options) -> Any:
-    """Spark makes a value that does not fit the schema NULL. It marks that row, as it does a short or a long one."""
-    schema = StructType([*frame.schema, StructField(_EXTRA, StringType())])
-    settings = Options(options, {"mode": "PERMISSIVE", "columnNameOfCorruptRecord": _EXTRA})
-    marked = spark.read.options(**settings).load(paths or None, "csv", schema)
-    line, width = marked[_EXTRA], len(frame.columns)
-    of_a_line = dict(Options(options, dict.fromkeys(("header", "multiLine", "path"))))
-    texts = functions.from_csv(line, ", ".join(f"c{place} string" for place in range(width + 1)), of_a_line)
-    check = functions.when(line.isNull(), True)
-    check = check.when(texts[f"c{width}"].isNotNull(), _refusal(_HAS_EXTRA_FIELDS, line))
-    for place, each in enumerate(frame.schema):
-        is_lost = marked[quoted(each.name)].isNull() & texts[f"c{place}"].isNotNull()
-        check = check.when(is_lost, _refusal(f"in a row, {each.name} is not {each.dataType.simpleString()}", line))
-    return marked.filter(check.otherwise(True)).drop(_EXTRA)
-
-
-def _refusing_extra_fields(frame: Any, spark: Any, paths: list[str], options: Options) -> Any:
-    """Spark drops a row's extra fields in silence, and FAILFAST refuses short rows too. So one more is read."""
-    schema = StructType([*frame.schema, StructField(_EXTRA, StringType())])
-    wider = spark.read.options(**options).load(paths or None, "csv", schema, mode="PERMISSIVE")
-    row = functions.concat_ws(",", functions.col(quoted(frame.columns[0])), functions.lit("..."), _EXTRA)
-    check = functions.when(wider[_EXTRA].isNull(), True).otherwise(_refusal(_HAS_EXTRA_FIELDS, row))
-    return wider.filter(check).drop(_EXTRA)
+        if frame is not None:
+            return frame
+    if name is None:
+        given = Options(default_format().implied_options, given)
+    return read(session, request(source, paths, given, None if declared is None else as_schema(declared)))
 
 
 def _shortcut(name: str) -> Any:
     def method(original: Any, reader: Any, *args: Any, **options: Any) -> Any:
-        names = list(inspect.signature(original).parameters)[1:]
-        given = ({"path": list(args)} if name == "parquet" else dict(zip(names, args))) | options
+        parameters = list(inspect.signature(original).parameters.values())[1:]
+        if parameters[0].kind == inspect.Parameter.VAR_POSITIONAL:  # as in `parquet(*paths)`
+            given = {"path": list(args)} | options
+        else:
+            given = {each.name: value for each, value in zip(parameters, args)} | options
         if "session" not in _state(reader) or not isinstance(given.get("path"), (str, list, os.PathLike)):
             return original(reader, *args, **options)
         return reader.load(format=name, **{key: value for key, value in given.items() if value is not None})
@@ -251,6 +218,6 @@ def install(spark: Any, find_session: Any) -> None:
         "options": _options,
         "load": _load,
     }
-    for name, wrapper in (methods | {name: _shortcut(name) for name in _SPARKS_OWN}).items():
+    for name, wrapper in (methods | {name: _shortcut(name) for name in STOCK_SOURCES}).items():
         internals.wrap(type(spark.read), name, wrapper)
     internals.wrap_property(type(spark), "read", reader_of)

@@ -15,7 +15,8 @@ from pyspark.sql import Observation, functions
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from coconino import errors, types
-from coconino.api.spark import csv_text
+from coconino.api.spark.stock import STOCK_SOURCES
+from coconino.api.spark.stock.source import StockSource
 from coconino.api.spark.stored_srids import with_definitions
 from coconino.api.writer import Writer, widened
 from coconino.config.options import Options
@@ -24,9 +25,9 @@ from coconino.engines.spark.engine import arrow_function
 from coconino.engines.spark.shipping import OnExecutor
 from coconino.engines.spark.types import SpatialUDT, to_spark
 from coconino.formats.nested import spatial_places
-from coconino.formats.registry import find_format, format_by_extension
+from coconino.formats.registry import find_format, format_by_extension, writable_format
 from coconino.formats.writing.appending import check_fit
-from coconino.formats.writing.job import TIME_FORMATS, Job
+from coconino.formats.writing.job import Job
 from coconino.formats.writing.parts import Part, finish, write_parts
 from coconino.formats.writing.statistics import Findings
 from coconino.spatial import FUNCTIONS
@@ -37,9 +38,7 @@ from coconino.storage.committing import Committer
 from coconino.storage.paths import is_local
 from coconino.storage.staging import LocalCommitter, disk_errors, missing_part
 
-_SPARK_FORMATS = ("parquet", "csv", "json")
 _WITHOUT_METADATA = ("insertInto", "jdbc", "orc", "text", "xml")  # methods that store none for columns
-_OFFSETS = {"timestamp": "XXXXX", "timestamp_ntz": ""}  # in Spark's patterns
 
 
 def _hilbert(geometries: pa.Array) -> pa.Array:
@@ -86,17 +85,6 @@ def _with_our_geometries(frame: Any) -> Any:
     return frame.selectExpr(*(ours.format(name) if converts else name for name, converts in zip(names, is_sparks)))
 
 
-def _with_exact_times(frame: Any, options: Options, partition_by: list[str]) -> Any:
-    """Spark's text for a time ends at milliseconds. One that has more digits keeps them, as with our own writers."""
-    skipped, values = set(map(str.lower, partition_by)), {}
-    for field in frame.schema:
-        kind = field.dataType.simpleString()
-        if kind in _OFFSETS and TIME_FORMATS[kind] not in options and field.name.lower() not in skipped:
-            text = functions.date_format(quoted(field.name), f"yyyy-MM-dd'T'HH:mm:ss.SSSSSS{_OFFSETS[kind]}")
-            values[field.name] = functions.regexp_replace(text, r"(\.\d{3})000", "$1")
-    return frame.withColumns(values) if values and "timeZone" not in options else frame
-
-
 class SparkWriter(Writer):
     def __init__(self, frame: Any, original: Any) -> None:
         """`original` gives PySpark's writer for a DataFrame."""
@@ -120,29 +108,25 @@ class SparkWriter(Writer):
         return writer.partitionBy(*self._partition_by) if self._partition_by else writer
 
     def _save(self, path: str | None) -> None:
-        if self._format is None and path and (named := format_by_extension(path)) and named.name != "parquet":
+        if self._format is None and path and (named := format_by_extension(path)) and not named.is_default:
             self._format = named.name  # as `load` will take it
         found = find_format(self._format or self._default_format())
-        source = found.name if found else None
-        is_spatial = source != "parquet" and any(spatial_places(self._frame.schema))  # Spark's Parquet keeps the type
+        stock = STOCK_SOURCES.get(found.name) if found else None
+        suits_spark = stock is not None and (stock.stores_spatial_types or not any(spatial_places(self._frame.schema)))
         is_asked = self._options.flag("singleFile") or self._options.flag("spatialSort")
-        if is_asked or (source is not None and (is_spatial or source not in _SPARK_FORMATS)):
+        if is_asked or (found is not None and not suits_spark):
             self._frame = _with_our_geometries(self._frame)
             super()._save(path)
-        elif source is None:
+        elif stock is None:
             self._sparks(self._frame, self._options).save(path)
         else:
-            self._save_with_spark(path, source)
+            self._save_with_spark(path, stock)
 
-    def _save_with_spark(self, path: str | None, source: str) -> None:
-        frame, options = self._frame, Options(self._options, {"path": None})
-        if source == "csv":
-            options = Options(csv_text.EXACT_WRITING, options)
-            frame = csv_text.with_formulas_escaped(frame, options, self._partition_by)
-        if source != "parquet":
-            frame = _with_exact_times(frame, options, self._partition_by)
+    def _save_with_spark(self, path: str | None, source: StockSource) -> None:
+        """Spark's writer fills a staging folder of ours if both see the same disk, and else writes to the path."""
+        frame, options = source.prepare_write(self._frame, Options(self._options, {"path": None}), self._partition_by)
         if path and is_local(path) and (os.path.isabs(path) or not internals.is_connect(frame)):
-            target = self._target(path, source)
+            target = self._target(path, writable_format(source.name))
             if os.access(next(each for each in target.path.parents if each.exists()), os.W_OK):
                 with LocalCommitter(target) as staging:
                     # Without a scheme, the path may be one of HDFS, or of the machine of a Spark Connect server.
@@ -156,7 +140,7 @@ class SparkWriter(Writer):
         self._sparks(frame, options).save(path)
 
     def _stage_with_spark(
-        self, frame: Any, options: Options, source: str, place: str, staging: Committer
+        self, frame: Any, options: Options, source: StockSource, place: str, staging: Committer
     ) -> dict[str, int]:
         """Spark commits whichever files its driver finds. So each task that had rows must have left one."""
         seen, task = Observation(), f"task_{secrets.token_hex(8)}"
@@ -165,8 +149,7 @@ class SparkWriter(Writer):
             numbered = frame.withColumn(task, functions.spark_partition_id())
             frame = numbered.observe(seen, functions.collect_set(task).alias("tasks")).drop(task)
         self._sparks(frame, options).mode("append").save(place)
-        if source == "csv" and options["escape"] == '"':
-            csv_text.rename_parts(staging.folder)
+        source.finish_write(staging.folder, options)
         with disk_errors(staging.folder):
             files = [each for each in staging.folder.rglob("part-*") if each.is_file()]
             sizes = {str(each.relative_to(staging.folder)): each.stat().st_size for each in files}

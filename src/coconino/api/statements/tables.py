@@ -5,7 +5,8 @@ from sqlglot import exp
 from coconino import types
 from coconino.config.options import Options
 from coconino.errors import AnalysisException, warn
-from coconino.formats.registry import Request, request
+from coconino.formats.base import Request
+from coconino.formats.registry import default_format, find_format, request
 from coconino.sql.dialect.declared_types import declared_fields
 from coconino.sql.dialect.refusals import unsupported
 
@@ -41,7 +42,7 @@ def _option(node: exp.Expr) -> tuple[str, str]:
 
 def check_properties(node: exp.Create) -> tuple[str, Options]:
     """The format and its options, with any location as `path`. Any other property that would matter is refused."""
-    format_name = "parquet"
+    format_name = default_format().name
     options: dict[str, str] = {}
     clause = node.args.get("properties")
     for each in clause.expressions if clause else ():
@@ -59,7 +60,8 @@ def check_properties(node: exp.Create) -> tuple[str, Options]:
 def file_request(node: exp.Create) -> Request | None:
     """What `USING format` asks to read, unless the table is to hold rows of its own."""
     source, options = check_properties(node)
-    if "path" not in options and source != "spider":
+    format = find_format(source)
+    if "path" not in options and (format is None or format.needs_path):
         if options:
             raise AnalysisException("OPTIONS are for reading files, so they need a path or a LOCATION.")
         return None

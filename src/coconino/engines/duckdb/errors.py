@@ -12,13 +12,12 @@ import pyarrow as pa
 from coconino import errors
 from coconino.engines.duckdb.dialect import FUNCTION_PREFIX
 from coconino.formats.csv.errors import csv_error
-from coconino.sql.builtins.values import FAILURE_MARK
+from coconino.sql.builtins.values import marked_failure
 from coconino.sql.dialect.limits import TOO_DEEP
 from coconino.sql.duckdb_text import ALIASES
 from coconino.sql.trees import without_numbers
 
 _SPATIAL_NAMES = {alias: kind.typeName() for kind, alias in ALIASES.items()}
-_FAILURE = re.compile(rf"{FAILURE_MARK}((?:[0-9A-F]{{2}})*)")
 UNEXPECTED = "The embedded engine could not run this query: "  # before a message of DuckDB's that we do not know
 _NO_FUNCTION = re.compile(r"Function with name \"?(.*?)\"? does not exist")
 # These start with the kind of error, since the rest of a message may quote a user's value.
@@ -77,8 +76,8 @@ def _translated(error: Exception) -> errors.CoconinoError:
     kind = errors.AnalysisException if is_static else errors.ExecutionError
     if (ours := errors.decode(text) or csv_error(text) or (_missing_function(text) if is_static else None)) is not None:
         return ours
-    if failure := _FAILURE.search(text):
-        return errors.ExecutionError(bytes.fromhex(failure[1]).decode())
+    if (failure := marked_failure(text)) is not None:
+        return errors.ExecutionError(failure)
     for pattern, words in _BAD_VALUES.items():
         if found := pattern.match(text):
             return kind(found.expand(words))

@@ -102,7 +102,7 @@ class _NativeScan:
             f"ST_AsWKB({quote_name(name)}) AS {quote_name(name)}" if kind == "geometry" else quote_name(name)
             for name, kind in found.items()
         )
-        self.whole = _ParquetSource(dataset.label, list(found), *dataset.statistics(), True, self._sql(dataset.footers))
+        self.whole = _ParquetSource(dataset.label, list(found), *dataset.statistics, True, self._sql(dataset.footers))
         if not dataset.partitions and "geometry" not in found.values():
             self.whole.sql = self._reader(dataset.footers)  # a filter that can fail does not enter a subquery
             self.whole.described.update({name.lower(): kind for name, kind in stored.items()})

@@ -9,17 +9,13 @@ import pyarrow as pa
 
 from coconino import errors, types
 from coconino.engines.duckdb.engine import DuckDBEngine
-from coconino.engines.duckdb.interrupts import Activity
 from coconino.engines.duckdb.sources import DuckSource, restored, share_rows, temporary_name
 from coconino.formats.prefetch import read_ahead
 from coconino.formats.python_rows import stored_type
-from coconino.formats.registry import Request
 from coconino.formats.scan import Scan
 from coconino.native.arrow import batch_reader
 from coconino.native.stopping import check_cancelled
 from coconino.sql.builtins.values import type_sql
-from coconino.sql.relations import Relation, sources_of
-from coconino.storage.versions import noting
 
 _NO_COLUMN = types.StructField("nothing", types.BooleanType())  # DuckDB cannot count the rows of no columns
 # DuckDB hands these back as it got them. It would rename the members of a list, and change a timestamp's zone.
@@ -108,20 +104,3 @@ def scan_source(scan: Scan, label: str, engine: DuckDBEngine) -> DuckSource:
         rows_from=scan,
         engine=engine,
     )
-
-
-def read(engine: DuckDBEngine, request: Request) -> Relation:
-    with noting() as stamps, Activity(engine.activities) as activity:  # finding a schema may take a pass over all rows
-        relation = activity.run(lambda: _relation(engine, request))
-    for source in sources_of(relation.query):
-        source.stamps = stamps
-    return relation
-
-
-def _relation(engine: DuckDBEngine, request: Request) -> Relation:
-    if hasattr(reader := request.format.reader, "on_duckdb"):
-        return reader.on_duckdb(request, engine)
-    if request.schema is not None:  # only a declared column is read as a time in the session's zone
-        with engine.cursor() as cursor:
-            request = request._replace(time_zone=cursor.sql("SELECT current_setting('TimeZone')").fetchall()[0][0])
-    return scan_source(reader.scan(request), request.label, engine).relation()

@@ -92,7 +92,7 @@ def parquet_frame(dataset: Dataset, engine: SparkEngine, columns: Columns) -> An
         return source
 
     whole = engine.view(frame, dataset.label)
-    (whole.rows, whole.widths), whole.is_measured = dataset.statistics(), True
+    (whole.rows, whole.widths), whole.is_measured = dataset.statistics, True
     whole.skippable, whole.is_opaque = Skippable(dataset, part), base is None
     if dataset.hidden:
         whole.hidden, frame = dataset.hidden, internals.with_hidden_columns(frame, dataset.hidden)

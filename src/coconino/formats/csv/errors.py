@@ -1,8 +1,14 @@
 """DuckDB's errors about CSV, in terms of the reader's own options."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from coconino.errors import ExecutionError, shorten
+import duckdb
+import pyarrow as pa
+
+from coconino.errors import OUT_OF_MEMORY, ExecutionError, shorten
+from coconino.sql.builtins.values import marked_failure
 
 NOT_UTF8 = "is not UTF-8 text. If it is text, name its encoding with the option encoding, such as CP1252 or UTF-16"
 _MODES = "set the option mode to PERMISSIVE or DROPMALFORMED"
@@ -36,3 +42,16 @@ def csv_error(text: str) -> ExecutionError | None:
     else:
         cause = "it is not CSV, or its lines do not all end alike. Try the option mode = PERMISSIVE"
     return ExecutionError(f"Cannot read {path}: {cause}.")
+
+
+@contextmanager
+def csv_errors() -> Iterator[None]:
+    """Reword what DuckDB raises in a query that does nothing but read CSV."""
+    try:
+        yield
+    except (duckdb.OutOfMemoryException, MemoryError):
+        raise ExecutionError(OUT_OF_MEMORY) from None
+    except (duckdb.Error, OSError, pa.ArrowException) as error:  # an Arrow reader raises OSError
+        text = str(error)
+        cause = re.sub(r"^[\w ]+ Error: ", "", text).partition("\n")[0]
+        raise csv_error(text) or ExecutionError(marked_failure(text) or f"Cannot read CSV: {cause}") from None

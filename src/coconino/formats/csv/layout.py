@@ -1,61 +1,26 @@
 """What the first lines of a CSV file tell: its separator, its quoting, and where its header and rows start."""
 
 import collections
-import csv
 import io
 import itertools
 import re
-from collections.abc import Generator, Iterable
+from collections.abc import Generator
 from contextlib import closing
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from coconino.config.options import Options
 from coconino.formats import text
+from coconino.formats.base import Request
 from coconino.formats.csv import formulas
+from coconino.formats.csv.dialect import Dialect, ParseError
 from coconino.formats.csv.header import is_data, title_rows
 from coconino.formats.file_scan import BadFile, unique_names
-from coconino.formats.registry import Request
+from coconino.storage.files import File
 
 _HEAD = 1 << 17
 ROWS_COMPARED = 200
 _WIDE = 2000
 _SEPARATORS = ",\t;|"
-_STAND_IN = "\x1f"  # for a separator of several characters, which Python's reader lacks
-
-
-class Dialect(NamedTuple):
-    separator: str
-    quote: str
-    escape: str
-    comment: str
-
-    def rows(self, lines: Iterable[str], strict: bool = False) -> Any:
-        csv.field_size_limit(max(csv.field_size_limit(), (1 << 31) - 1))
-        is_long = len(self.separator) > 1
-        if self.quote:  # DuckDB lets one space come before an opening quote
-            spaced, opening = f" {self.quote}", self.separator + self.quote
-            lines = (
-                (line[1:] if line.startswith(spaced) else line).replace(self.separator + spaced, opening)
-                if spaced in line
-                else line
-                for line in lines
-            )
-        cleaned = (
-            "\n"
-            if self.comment and line.startswith(self.comment)
-            else line.replace(self.separator, _STAND_IN)
-            if is_long
-            else line
-            for line in lines
-        )
-        return csv.reader(
-            cleaned,
-            delimiter=_STAND_IN if is_long else self.separator,
-            quotechar=self.quote or None,
-            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
-            escapechar=self.escape if self.escape not in ("", self.quote) else None,
-            strict=strict,
-        )
 
 
 class Layout(NamedTuple):
@@ -106,13 +71,13 @@ def _separator(lines: list[str], dialect: Dialect, has_header: bool) -> str:
     return max(_SEPARATORS, key=evenness)
 
 
-def layout_of(path: str, request: Request) -> tuple[Layout, list[list[str]]]:
+def layout_of(file: File, request: Request, usual_separator: str) -> tuple[Layout, list[list[str]]]:
     """The layout, and the first rows of data."""
     options, encoding = request.options, text.encoding_of(request.options)
     has_header, skipped = options.flag("header", options.flag("flatten")), options.integer("skipRows", 0, 0)
-    with text.open_utf8(path, encoding) as file:
-        start = b"".join(itertools.islice(file, skipped)) + file.read(_HEAD) + file.readline(512 * _HEAD)
-        is_whole = not file.read(1)
+    with text.open_utf8(file, encoding) as stream:
+        start = b"".join(itertools.islice(stream, skipped)) + stream.read(_HEAD) + stream.readline(512 * _HEAD)
+        is_whole = not stream.read(1)
     head = text.decoded_start(start)
     lines = io.StringIO(head, newline="").readlines()
     # DuckDB would take a lone quote in a line that it skips to open a value, so such lines are made blank.
@@ -123,9 +88,8 @@ def layout_of(path: str, request: Request) -> tuple[Layout, list[list[str]]]:
         separator, skipped, lines = separator or stated[1], skipped + 1, lines[1:]
     # Spreadsheets double a quote, and Spark puts a backslash before it. Before a separator, that may end a path.
     is_escaped = bool(quote) and re.search(rf"\\{re.escape(quote)}[^{_SEPARATORS}\r\n]", head) is not None
-    usual = "\t" if request.format.name == "tsv" else ","
     dialect = Dialect(
-        separator or usual, quote, _character(options, "escape", quote), _character(options, "comment", "")
+        separator or usual_separator, quote, _character(options, "escape", quote), _character(options, "comment", "")
     )
     if separator is None:
         dialect = dialect._replace(separator=_separator(lines, dialect, has_header))
@@ -140,6 +104,9 @@ def layout_of(path: str, request: Request) -> tuple[Layout, list[list[str]]]:
     has_returns = "\r" in head and any("\r" in cell for row in rows for cell in row)
     has_preamble = bool(skipped) or any(rows[:first])
     top, rows = rows[first] if first < len(rows) else [], list(filter(None, rows[first + has_header :]))
+    widest = max(map(len, [top, *rows]))
+    if widest > options.integer("maxColumns", widest, 1):
+        raise BadFile(f"it has {widest} columns, which is more than the option maxColumns allows")
     names = [(cell.strip() if has_header else "") or f"_c{place}" for place, cell in enumerate(top)]
     names = list(map(formulas.unescaped, names)) if options.flag(formulas.OPTION, True) else names
     counts = collections.Counter(map(str.lower, names))  # Spark numbers a repeated name by its place
@@ -148,7 +115,7 @@ def layout_of(path: str, request: Request) -> tuple[Layout, list[list[str]]]:
     short = [place for place, row in enumerate(rows) if len(row) < width]
     is_cut = is_whole and len(rows) > 1 and short == [len(rows) - 1] and not head.endswith(("\n", "\r"))
     has_mixed_ends = "\r" in head and len(set(re.findall(r"\r\n?|\n", head))) > 1
-    needs_copy = has_mixed_ends or bool(dialect.comment) or not text.is_plain(path.removesuffix(".gz"), encoding)
+    needs_copy = has_mixed_ends or bool(dialect.comment) or not text.is_plain(file.path.removesuffix(".gz"), encoding)
     is_spaced = has_header and len(top) > 1 and all(cell.startswith(" ") for cell in top[1:])
     return Layout(
         dialect,
@@ -167,20 +134,20 @@ def layout_of(path: str, request: Request) -> tuple[Layout, list[list[str]]]:
 def _is_well_quoted(lines: list[str], dialect: Dialect) -> bool:
     try:
         collections.deque(dialect.rows(lines, strict=True), maxlen=0)
-    except csv.Error as error:
+    except ParseError as error:
         return "end of data" in str(error)
     return True
 
 
-def plain_lines(path: str, encoding: str, layout: Layout) -> Generator[str, None, None]:
+def plain_lines(file: File, encoding: str, layout: Layout) -> Generator[str, None, None]:
     """The file's text with one kind of line ending. Comments, which DuckDB would also see mid-line, become blank."""
     comment = layout.dialect.comment
     with io.TextIOWrapper(
-        text.open_utf8(path, encoding), "utf-8-sig", newline="" if layout.has_returns else None
-    ) as file:
+        text.open_utf8(file, encoding), "utf-8-sig", newline="" if layout.has_returns else None
+    ) as stream:
         lines = (
             "\n" if number in layout.dropped or (comment and line.startswith(comment)) else line
-            for number, line in enumerate(file, 1)
+            for number, line in enumerate(stream, 1)
         )
         if not layout.has_returns:
             yield from lines
@@ -192,9 +159,9 @@ def plain_lines(path: str, encoding: str, layout: Layout) -> Generator[str, None
             end = reader.line_num
 
 
-def check_quotes(path: str, encoding: str, layout: Layout) -> None:
+def check_quotes(file: File, encoding: str, layout: Layout) -> None:
     """When DuckDB pads short rows, it takes all that follows an unclosed quote for one NULL."""
-    with closing(plain_lines(path, encoding, layout._replace(has_returns=False))) as lines:
+    with closing(plain_lines(file, encoding, layout._replace(has_returns=False))) as lines:
         # A blank line is added, which is a row of its own unless a quote is still open.
         reader, start, end = layout.dialect.rows(itertools.chain(lines, ["\n"])), 0, 0
         for _ in reader:

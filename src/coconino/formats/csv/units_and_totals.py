@@ -4,7 +4,6 @@ import collections
 import functools
 import itertools
 import math
-import os
 import re
 from collections.abc import Iterator
 from contextlib import closing
@@ -18,6 +17,7 @@ from coconino.formats.csv.geometry import reader_of
 from coconino.formats.csv.layout import ROWS_COMPARED, Layout, plain_lines
 from coconino.formats.csv.spellings import MISSING, NUMBER, PLACEHOLDER
 from coconino.formats.file_scan import BadFile
+from coconino.storage.files import File
 
 OPTION = "dropUnitsAndTotals"
 _TAIL, _SMALL = 1 << 13, 1 << 20
@@ -37,9 +37,9 @@ class Note(NamedTuple):
     row: Row
 
 
-def _numbered(path: str, encoding: str, layout: Layout) -> Iterator[Note]:
+def _numbered(file: File, encoding: str, layout: Layout) -> Iterator[Note]:
     """The rows below the header that hold something."""
-    with closing(plain_lines(path, encoding, layout._replace(has_returns=False))) as lines:
+    with closing(plain_lines(file, encoding, layout._replace(has_returns=False))) as lines:
         reader, end = layout.dialect.rows(lines), 0
         for place, row in enumerate(reader):
             start, end = end + 1, reader.line_num
@@ -61,15 +61,15 @@ def _is_units(first: Row, below: list[Row], null: str | None) -> bool:
     return bool(units) and (len(units) > 1 or all(map(_NO_UNIT.fullmatch, others)))
 
 
-def _last_row(path: str, encoding: str, layout: Layout) -> Row:
+def _last_row(file: File, encoding: str, layout: Layout) -> Row:
     """A quick guess. The end of a large compressed file would take a pass to find, and no spreadsheet saves one."""
-    if text.is_compressed(path):
-        with text.open_utf8(path, encoding) as file:
-            tail = "" if len(start := file.read(_SMALL)) == _SMALL else start[-_TAIL:].decode(errors="ignore")
+    if text.is_compressed(file.path):
+        with text.open_utf8(file, encoding) as stream:
+            whole = stream.read(_SMALL)
+        tail = whole[-_TAIL:].decode(errors="ignore") if len(whole) < _SMALL else ""
     else:
-        with open(path, "rb") as file:
-            file.seek(max(os.path.getsize(path) - _TAIL, 0) & ~3)  # at a character's start, also in UTF-16
-            tail = file.read().decode(encoding, "ignore")
+        start = max(file.size - _TAIL, 0) // 4 * 4  # at a character's start, also in UTF-16
+        tail = file.read(start, file.size - start).decode(encoding, "ignore")
     rows: Iterator[Row] = (next(layout.dialect.rows([line]), []) for line in reversed(tail.splitlines()))
     return next((row for row in rows if any(map(str.strip, row))), [])
 
@@ -97,14 +97,14 @@ def _is_totals(last: Row, rows: Iterator[Note]) -> bool:
     return count > 2 and bool(summed) and 2 * len(summed) >= len(places)
 
 
-def notes_in(path: str, layout: Layout, head: list[Row], options: Options) -> list[Note]:
+def notes_in(file: File, layout: Layout, head: list[Row], options: Options) -> list[Note]:
     """The rows to leave out, given the first rows. Unless an option says what to do, one of them is an error."""
     if not options.flag(OPTION, mode_of(options) is None):
         return []
     encoding, found = text.encoding_of(options), {}
-    rows = functools.partial(_numbered, path, encoding, layout)
+    rows = functools.partial(_numbered, file, encoding, layout)
     if head := list(itertools.islice((row for row in head if any(map(str.strip, row))), ROWS_COMPARED)):
-        last = _last_row(path, encoding, layout)
+        last = _last_row(file, encoding, layout)
         label = next(filter(str.strip, last), "")
         if _is_units(head[0], head[1:], options.get("nullValue")):
             found["units"] = next(rows())

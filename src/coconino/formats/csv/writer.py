@@ -1,26 +1,28 @@
 """CSV as RFC 4180 has it, with geometries as WKT."""
 
+from collections.abc import Collection
+
 import pyarrow as pa
 
+from coconino.config.options import Options
 from coconino.formats.csv import formulas
+from coconino.formats.csv.dialect import Dialect, ParseError
+from coconino.formats.text import first_lines
+from coconino.formats.writing.contents import Contents
 from coconino.formats.writing.job import Job
 from coconino.formats.writing.parts import Rows
 from coconino.formats.writing.statistics import Findings, TextGeometries
-from coconino.formats.writing.text import TEXT_OPTIONS, check_text, copy, is_string, text_sql
+from coconino.formats.writing.text import copy, is_string, text_sql
 from coconino.sql.duckdb_text import quote_name, quote_text
+from coconino.storage.files import File
 
-OPTIONS = (
-    *("header", "sep", "delimiter", "quote", "escape", "quoteAll", "nullValue", "lineSep"),
-    formulas.OPTION,
-    *TEXT_OPTIONS,
-)
 _LINE_ENDS = {"\n": r"\n", "\r\n": r"\r\n", "\r": r"\r"}
 
 
-def _dialect(job: Job) -> dict[str, str]:
+def _dialect(job: Job, usual_separator: str) -> dict[str, str]:
     options = job.options
     key = "sep" if "sep" in options else "delimiter"
-    separator = options.get(key, "\t" if job.format == "tsv" else ",").replace(r"\t", "\t")
+    separator = options.get(key, usual_separator).replace(r"\t", "\t")
     quote = options.get("quote", '"')
     if not 0 < len(separator.encode()) <= 4 or set(separator) & {"\n", "\r", "\0", quote}:
         raise options.wrong(key if key in options else "quote", "one to four bytes that differ from the quote")
@@ -41,12 +43,12 @@ def _dialect(job: Job) -> dict[str, str]:
     return settings | ({"FORCE_QUOTE": "*"} if options.flag("quoteAll") else {})
 
 
-def check(job: Job) -> None:
-    check_text(job)
-    _dialect(job), job.options.flag(formulas.OPTION)
+def check(job: Job, usual_separator: str) -> None:
+    _dialect(job, usual_separator)
+    job.options.flag(formulas.OPTION)
 
 
-def write(job: Job, path: str, rows: Rows) -> Findings:
+def write(job: Job, path: str, rows: Rows, usual_separator: str) -> Findings:
     texts, escapes = TextGeometries(job.places), job.options.flag(formulas.OPTION, True)
 
     def columns_of(batch: pa.RecordBatch) -> list[pa.Array]:
@@ -64,5 +66,19 @@ def write(job: Job, path: str, rows: Rows) -> Findings:
         name = formulas.escaped(field.name) if escapes else field.name
         return f"{text} AS {quote_name(name)}"
 
-    copy(job, path, rows, columns_of, ", ".join(map(cell, range(len(rows.schema)), rows.schema)), _dialect(job))
+    cells = ", ".join(cell(position, field) for position, field in enumerate(rows.schema))
+    copy(job, path, rows, columns_of, cells, _dialect(job, usual_separator))
     return texts.findings
+
+
+def contents(file: File, options: Options, names: Collection[str], usual_separator: str) -> Contents:
+    """Only the first row counts, since readers match the columns of CSV files by position."""
+    separator = options.get("sep", options.get("delimiter", usual_separator)).replace(r"\t", "\t")
+    dialect = Dialect(separator, options.get("quote") or '"', options.get("escape", ""), comment="")
+    try:
+        cells = next(dialect.rows(first_lines(file), strict=True))
+    except (StopIteration, ParseError):  # no rows, or a cell too long to tell by
+        return Contents({}, {})
+    has_header = options.flag("header") or (cells and set(cells) <= set(names))
+    layout = f"the header {', '.join(cells).lower()}" if has_header else f"{max(len(cells), 1)} columns and no header"
+    return Contents({}, {}, layout)

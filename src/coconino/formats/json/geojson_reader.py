@@ -11,16 +11,15 @@ from coconino import types
 from coconino.crs.srids import WGS84, crs_name, srid_of
 from coconino.errors import GeometryError
 from coconino.formats.bad_records import DROPMALFORMED, PERMISSIVE, REMEDY, BadRecords
+from coconino.formats.base import Request
 from coconino.formats.file_scan import BadFile, unique_names
-from coconino.formats.json import inference, reader
+from coconino.formats.json import inference
 from coconino.formats.json.inference import Shape
 from coconino.formats.json.reader import BAD_RECORD, JsonScan, Survey
-from coconino.formats.registry import Request
 from coconino.formats.scan import with_srid
 from coconino.native.arrow import from_numpy, to_numpy
 from coconino.sql.duckdb_text import quote_text
 
-OPTIONS = reader.OPTIONS
 _FEATURES = (
     "unnest(CASE WHEN json_type(text, '$.features') = 'ARRAY' THEN json_extract_string(text, '$.features[*]') "
     "ELSE [text] END)"
@@ -147,6 +146,3 @@ class GeoJsonScan(JsonScan):
 
     def finished(self, path: str, values: pa.Array, kind: types.DataType, bad: BadRecords) -> pa.Array:
         return _with_geometries(values, kind, self._srids[path], bad)
-
-
-scan = GeoJsonScan

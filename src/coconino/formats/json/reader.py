@@ -17,17 +17,17 @@ from coconino import types
 from coconino.errors import AnalysisException
 from coconino.formats import text
 from coconino.formats.bad_records import DROPMALFORMED, LENIENT, REMEDY, BadRecords, mode_of
+from coconino.formats.base import Request
 from coconino.formats.file_scan import BadFile, Columns, FileScan, naming, unique_names
 from coconino.formats.json import inference
 from coconino.formats.json.inference import Shape, shape_of, widened
 from coconino.formats.json.records import Layout, Piece, bad_line, layouts, texts
-from coconino.formats.registry import Request
 from coconino.native.arrow import to_numpy
 from coconino.native.threads import for_each
 from coconino.sql.builtins.values import type_sql
 from coconino.sql.duckdb_text import quote_name, quote_text
+from coconino.storage.files import File
 
-OPTIONS = (*text.OPTIONS, "multiLine", "primitivesAsString", "columnNameOfCorruptRecord")
 BAD_RECORD = "Bad record: "  # starts an error that a step raises, for which the layout is not to blame
 _IS_RECORD = "(json_valid(text) AND text[1] IN ('{', '['))"
 _ELEMENTS = "unnest(CASE WHEN text[1] = '[' THEN json_extract_string(text, '$[*]') ELSE [text] END)"
@@ -69,15 +69,15 @@ class JsonScan(FileScan):
         self.drops_rows = self._mode == DROPMALFORMED
         surveys: dict[str, Survey] = {}
 
-        def survey(path: str) -> None:
-            with naming(path, AnalysisException, *self.failures):
-                surveys[path] = found = self._survey_file(path)
+        def survey(file: File) -> None:
+            with naming(file.path, AnalysisException, *self.failures):
+                surveys[file.path] = found = self._survey_file(file)
                 cause = request.schema and inference.misfit(found.shape, request.schema, "")
                 if cause and not self._is_lenient and not self.finds_features:
                     raise BadFile(f"{cause}. Change the schema. {REMEDY}")
-                self.check(path, found)
+                self.check(file.path, found)
 
-        for_each(survey, [file.path for file in files], os.cpu_count() or 1)
+        for_each(survey, files, os.cpu_count() or 1)
         shape: Shape = functools.reduce(widened, (surveys[file.path].shape for file in files), {})
         self._renames = _renames(shape)
         kind = inference.inferred(
@@ -94,7 +94,7 @@ class JsonScan(FileScan):
         super().__init__(files, [surveys[file.path].pieces for file in files], stored, request.schema)
         self._places = {name.lower(): each for name, each in self._places.items()}
         self.rows, self.is_measured = sum(surveys[file.path].rows for file in files), True
-        width = sum(self._sizes) / max(self.rows, 1) / 2
+        width = self.total_bytes / max(self.rows, 1) / 2
         self.widths = {each.name: 16.0 if isinstance(each.dataType, _NARROW) else width for each in self.schema}
 
     def check(self, path: str, found: Survey) -> None:
@@ -115,11 +115,11 @@ class JsonScan(FileScan):
     def finished(self, path: str, values: pa.Array, kind: types.DataType, bad: BadRecords) -> pa.Array:
         return values
 
-    def _survey_file(self, path: str) -> Survey:
+    def _survey_file(self, file: File) -> Survey:
         lines: Layout | None = None
-        for layout in layouts(path, self._encoding, self.finds_features):
+        for layout in layouts(file, self._encoding, self.finds_features):
             try:
-                return self._survey_layout(path, layout)
+                return self._survey_layout(file, layout)
             except (BadFile, duckdb.InvalidInputException) as error:
                 if BAD_RECORD in str(error):
                     raise BadFile(str(error).partition(BAD_RECORD)[2].splitlines()[0]) from None
@@ -129,15 +129,15 @@ class JsonScan(FileScan):
         if lines is None:
             raise failure
         if not self._is_lenient:
-            raise bad_line(path, self._encoding)
+            raise bad_line(file, self._encoding)
         otherwise = f"json_object({quote_text(self._corrupt)}, text)::VARCHAR" if self._mode == "PERMISSIVE" else "''"
         steps = (f"CASE WHEN {_IS_RECORD} THEN text ELSE {otherwise} END",)
-        return self._survey_layout(path, Layout([piece._replace(steps=steps) for piece in lines.pieces]))
+        return self._survey_layout(file, Layout([piece._replace(steps=steps) for piece in lines.pieces]))
 
-    def _survey_layout(self, path: str, layout: Layout) -> Survey:
+    def _survey_layout(self, file: File, layout: Layout) -> Survey:
         found: dict[Piece, Survey] = {}
         threads = os.cpu_count() or 1
-        for_each(lambda piece: found.update({piece: self._survey_piece(path, piece)}), layout.pieces, threads)
+        for_each(lambda piece: found.update({piece: self._survey_piece(file, piece)}), layout.pieces, threads)
         whole = Survey()
         if layout.outer and (sql := self.crs_sql([layout.outer])):
             with text.parser() as cursor:
@@ -150,11 +150,11 @@ class JsonScan(FileScan):
             whole.crs |= own.crs
         return whole
 
-    def _survey_piece(self, path: str, piece: Piece) -> Survey:
+    def _survey_piece(self, file: File, piece: Piece) -> Survey:
         """It starts again whenever it finds that the texts need another step."""
         found = Survey(pieces=[piece])
         with text.parser() as cursor:
-            for records in texts(path, self._encoding, piece):
+            for records in texts(file, self._encoding, piece):
                 rows = records_sql(piece.steps)
                 # In the order of first appearance, so that members keep the file's order.
                 numbered = f"SELECT json_structure(text) AS structure, row_number() OVER () AS place FROM {rows}"
@@ -165,7 +165,7 @@ class JsonScan(FileScan):
                     listed = query(cursor, records, f"SELECT DISTINCT unnest({names}) FROM {rows}").fetchall()
                     found.crs |= {name for (name,) in listed}
                 if step := self.next_step(shapes, piece.steps):
-                    again = self._survey_piece(path, piece._replace(steps=(*piece.steps, step)))
+                    again = self._survey_piece(file, piece._replace(steps=(*piece.steps, step)))
                     again.crs |= found.crs
                     return again
                 if not all(isinstance(each, dict) for each in shapes):
@@ -202,11 +202,11 @@ class JsonScan(FileScan):
             tests.append(f"({value} IS NOT NULL OR coalesce(json_type(text, {pointer}), 'NULL') = 'NULL')")
         return f"SELECT {', '.join(values)} FROM ({parsed}) WHERE {' AND '.join(tests)}"
 
-    def read(self, path: str, part: Piece, columns: Sequence[str]) -> Iterator[Columns]:
+    def read(self, file: File, part: Piece, columns: Sequence[str]) -> Iterator[Columns]:
         columns = [name for name in columns if name in self._places]
         sql, count = self._select(columns, part.steps), part.first
         with text.parser(time_zone=self._time_zone) as cursor:
-            for records in texts(path, self._encoding, part):
+            for records in texts(file, self._encoding, part):
                 try:
                     table = query(cursor, records, sql).to_arrow_table()
                 except duckdb.ConversionException as error:
@@ -219,7 +219,7 @@ class JsonScan(FileScan):
                     bad = BadRecords(self._mode, len(batch), functools.partial(self.record_name, count))
                     pairs = zip(columns, batch.columns)
                     yield bad.kept_columns(
-                        {name: self.finished(path, each, self._places[name][1], bad) for name, each in pairs}
+                        {name: self.finished(file.path, each, self._places[name][1], bad) for name, each in pairs}
                     )
                     count += len(batch)
 
@@ -268,6 +268,3 @@ def _record_type(places: Sequence[tuple[tuple[str, ...], types.DataType]]) -> ty
     return types.StructType(
         [types.StructField(name, _record_type(own) if own[0][0] else own[0][1]) for name, own in members.items()]
     )
-
-
-scan = JsonScan

@@ -16,6 +16,7 @@ from coconino.formats.file_scan import BadFile
 from coconino.formats.text import NOT_UTF8, decoded_start, is_plain, open_utf8, parser
 from coconino.scratch import scratch_folder
 from coconino.sql.duckdb_text import quote_text
+from coconino.storage.files import File
 
 LINES, ARRAY, VALUES = "lines", "array", "unstructured"
 _BLOCK = 4 << 20
@@ -45,24 +46,24 @@ class BadLine(BadFile):
     pass
 
 
-def _line_pieces(path: str, start: int, stop: int) -> list[Piece]:
+def _line_pieces(file: File, start: int, stop: int) -> list[Piece]:
     cuts = [start]
-    with open(path, "rb") as file:
+    with file.open() as stream:
         while cuts[-1] + _BLOCK < stop:
-            file.seek(cuts[-1] + _BLOCK)
-            while (rest := file.readline(_BLOCK)) and not rest.endswith(b"\n"):
+            stream.seek(cuts[-1] + _BLOCK)
+            while (rest := stream.readline(_BLOCK)) and not rest.endswith(b"\n"):
                 pass
-            cuts.append(min(file.tell(), stop))
+            cuts.append(min(stream.tell(), stop))
     return [Piece(LINES, *ends) for ends in itertools.pairwise([*cuts, stop]) if ends[0] < ends[1]]
 
 
-def _collection(path: str, head: bytes) -> tuple[int, int, Any] | None:
+def _collection(file: File, head: bytes) -> tuple[int, int, Any] | None:
     """Where the array of a FeatureCollection seems to start and stop, and the collection without it."""
     if (opening := re.search(rb'"features"\s*:\s*\[', head)) is None:
         return None
-    with open(path, "rb") as file:
-        offset = file.seek(max(opening.end(), os.path.getsize(path) - _EDGE))
-        tail = file.read()
+    with file.open() as stream:
+        offset = stream.seek(max(opening.end(), file.size - _EDGE))
+        tail = stream.read()
     for closing in re.finditer(rb'\](?=\s*(,\s*"|\}\s*$))', tail):
         with suppress(ValueError, RecursionError):
             if (outer := json.loads(head[: opening.end()] + tail[closing.start() :])).get("features") == []:
@@ -70,37 +71,37 @@ def _collection(path: str, head: bytes) -> tuple[int, int, Any] | None:
     return None
 
 
-def layouts(path: str, encoding: str, finds_features: bool) -> Iterator[Layout]:
+def layouts(file: File, encoding: str, finds_features: bool) -> Iterator[Layout]:
     """The ways in which the file may be laid out, fastest first. Only reading all of it proves one right."""
-    with open_utf8(path, encoding) as file:
-        text = decoded_start(head := file.read(_EDGE))
-    size, plain = os.path.getsize(path), is_plain(path, encoding)
+    with open_utf8(file, encoding) as stream:
+        text = decoded_start(head := stream.read(_EDGE))
+    size, plain = file.size, is_plain(file.path, encoding)
     largest = min(size + 16, _LARGEST_RECORD) if plain else 1 << 30
     sizes = sorted({min(largest, _USUAL_RECORD), largest})
-    if finds_features and plain and text.lstrip().startswith("{") and (found := _collection(path, head)):
+    if finds_features and plain and text.lstrip().startswith("{") and (found := _collection(file, head)):
         start, stop, outer = found
         if re.match(rb"[ \t\r]*\n", head[start + 1 :]):
-            yield Layout(_line_pieces(path, start + 1, stop - 1), outer)
+            yield Layout(_line_pieces(file, start + 1, stop - 1), outer)
         yield from (Layout([Piece(ARRAY, start, stop, each)], outer) for each in sizes)
     if text.lstrip().startswith("["):
         yield from (Layout([Piece(ARRAY, largest=each)]) for each in sizes)
     lines = [line for each in text.split("\n")[:20] if (line := each.strip(_AROUND_A_LINE))]
     is_opened = bool(lines) and lines[0].endswith(("{", "["))
     is_lines = not is_opened and any(line[0] + line[-1] == "{}" for line in lines)
-    yield Layout(_line_pieces(path, 0, size) if plain else [Piece(LINES)], is_lines=is_lines)
+    yield Layout(_line_pieces(file, 0, size) if plain else [Piece(LINES)], is_lines=is_lines)
     yield Layout([Piece(VALUES, largest=largest)])
 
 
-def _blocks(path: str, encoding: str, piece: Piece) -> Iterator[bytes]:
-    with open_utf8(path, encoding) as file:
+def _blocks(file: File, encoding: str, piece: Piece) -> Iterator[bytes]:
+    with open_utf8(file, encoding) as stream:
         if piece.start:
-            file.seek(piece.start)
+            stream.seek(piece.start)
         if piece.stop is None:
-            while block := file.read(_BLOCK):
-                yield block + file.readline() if piece.layout == LINES else block
+            while block := stream.read(_BLOCK):
+                yield block + stream.readline() if piece.layout == LINES else block
         else:
             step = piece.stop - piece.start if piece.layout == LINES else _BLOCK
-            yield from (file.read(min(step, piece.stop - start)) for start in range(piece.start, piece.stop, step))
+            yield from (stream.read(min(step, piece.stop - start)) for start in range(piece.start, piece.stop, step))
 
 
 def _lines(block: bytes) -> pa.Array:
@@ -116,16 +117,16 @@ def _lines(block: bytes) -> pa.Array:
     return pc.utf8_trim(lines, _AROUND_A_LINE)
 
 
-def texts(path: str, encoding: str, piece: Piece) -> Iterator[pa.Array]:
+def texts(file: File, encoding: str, piece: Piece) -> Iterator[pa.Array]:
     """Each record's text. A blank line gives an empty one."""
     if piece.layout == LINES:
-        yield from map(_lines, _blocks(path, encoding, piece))
+        yield from map(_lines, _blocks(file, encoding, piece))
         return
     # DuckDB reads only whole files, in UTF-8 and with no byte order mark.
     with scratch_folder() as folder, parser() as cursor:
-        with open(copy := os.path.join(folder, "records"), "wb") as file:
-            for number, block in enumerate(_blocks(path, encoding, piece)):
-                file.write((block if number else block.removeprefix(_BOM)).replace(b"\x1e", b" "))
+        with open(copy := os.path.join(folder, "records"), "wb") as stream:
+            for number, block in enumerate(_blocks(file, encoding, piece)):
+                stream.write((block if number else block.removeprefix(_BOM)).replace(b"\x1e", b" "))
         options = f"format = '{piece.layout}', maximum_object_size = {piece.largest}"
         try:
             rows = cursor.sql(f"SELECT json::VARCHAR FROM read_json_objects({quote_text(copy)}, {options})")
@@ -135,10 +136,10 @@ def texts(path: str, encoding: str, piece: Piece) -> Iterator[pa.Array]:
             raise BadFile(f"it is truncated or is not JSON{f' ({found[1]})' if found else ''}") from None
 
 
-def bad_line(path: str, encoding: str) -> BadLine:
+def bad_line(file: File, encoding: str) -> BadLine:
     """The error for the first line that is not a JSON object, once it is known that there is one."""
-    with open_utf8(path, encoding) as file:
-        for number, raw in enumerate(file, 1):
+    with open_utf8(file, encoding) as stream:
+        for number, raw in enumerate(stream, 1):
             try:
                 if (line := raw.decode().strip(_AROUND_A_LINE)) and not isinstance(json.loads(line), (dict, list)):
                     raise ValueError

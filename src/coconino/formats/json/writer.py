@@ -1,38 +1,32 @@
 """JSON with an object on each line, and GeoJSON: a Feature on each line, or as a single file one FeatureCollection."""
 
+import json
+
 import numpy as np
 import pyarrow as pa
 
 from coconino.crs.srids import WGS84, crs_name, is_same_system
 from coconino.errors import ExecutionError
 from coconino.formats.nested import Place
+from coconino.formats.text import first_lines
+from coconino.formats.writing.contents import Contents
 from coconino.formats.writing.job import Job
 from coconino.formats.writing.parts import Rows
 from coconino.formats.writing.statistics import Findings, Survey, TextGeometries
-from coconino.formats.writing.text import TEXT_OPTIONS, check_text, copy, json_sql, object_sql
+from coconino.formats.writing.text import copy, json_sql, object_sql
 from coconino.geometry.wkb import HAS_M
 from coconino.spatial.kernel_calls import kernel_of
 from coconino.sql.duckdb_text import quote_text
+from coconino.storage.files import File
 
-OPTIONS = ("ignoreNullFields", "multiLine", *TEXT_OPTIONS)
 _LINES = {"HEADER": "false", "QUOTE": "''", "ESCAPE": "''", "DELIMITER": quote_text("\x01")}
 _COLLECTION = {
     "PREFIX": quote_text('{"type":"FeatureCollection","features":[\n'),
     "NEW_LINE": quote_text(",\n\t"),  # the one other separator that DuckDB takes
     "SUFFIX": quote_text("\n]}\n"),
 }
-_LINE_EXTENSIONS = (".geojsonl", ".geojsons", ".geojsonseq", ".jsonl", ".ndjson")
+_JSON_TYPES = {str: "text", int: "a number", float: "a number", bool: "boolean", list: "an array", dict: "an object"}
 _POLE = 90 + 1e-6  # files that have been transformed often pass it by a rounding error
-
-
-def _is_collection(job: Job) -> bool:
-    default = job.file_name is not None and not job.file_name.lower().removesuffix(".gz").endswith(_LINE_EXTENSIONS)
-    return job.format == "geojson" and job.options.flag("multiLine", default)
-
-
-def check(job: Job) -> None:
-    check_text(job)
-    _is_collection(job), job.options.flag("ignoreNullFields")
 
 
 def _split(columns: dict[str, pa.Array], place: Place) -> tuple[pa.Array, dict[str, pa.Array]]:
@@ -89,28 +83,61 @@ def _feature_geometries(values: pa.Array, survey: Survey) -> pa.Array:
     return wkb
 
 
-def write(job: Job, path: str, rows: Rows) -> Findings:
-    is_geo, is_collection = job.format == "geojson", _is_collection(job)
+def _members(job: Job, columns: dict[str, pa.Array], first: int, keeps_nulls: bool) -> dict[str, str]:
+    """SQL for each column's JSON. The columns are numbered from `first`, and WKT needs no escaping."""
+    return {
+        name: f"""('"' || c{number} || '"')"""
+        if name in job.geometries
+        else json_sql(f"c{number}", values.type, keeps_nulls)
+        for number, (name, values) in enumerate(columns.items(), first)
+    }
+
+
+def write_objects(job: Job, path: str, rows: Rows) -> Findings:
+    """Write a JSON object on each line, with geometries as WKT."""
+    keeps_nulls, texts = not job.options.flag("ignoreNullFields", True), TextGeometries(job.places)
+
+    def converted(batch: pa.RecordBatch) -> dict[str, pa.Array]:
+        return {name: texts.converted(name, batch[name]) for name in job.stored}
+
+    line = object_sql(_members(job, converted(rows.nothing), 0, keeps_nulls), keeps_nulls)
+    copy(job, path, rows, lambda batch: list(converted(batch).values()), line, _LINES)
+    return texts.findings
+
+
+def write_features(job: Job, path: str, rows: Rows, is_collection: bool) -> Findings:
+    """Write a GeoJSON Feature on each line, perhaps inside a FeatureCollection. Any other geometries become WKT."""
     keeps_nulls = not job.options.flag("ignoreNullFields", not is_collection)
     primary = Survey(".".join(job.primary))
-    texts = TextGeometries(place for place in job.places if not is_geo or place != job.primary)
+    texts = TextGeometries(place for place in job.places if place != job.primary)
 
-    def named(batch: pa.RecordBatch) -> tuple[list[pa.Array], dict[str, pa.Array]]:
-        columns = {name: texts.converted(name, batch[name]) for name in job.stored}
-        if not is_geo:
-            return [], columns
-        geometry, columns = _split(columns, job.primary)
-        return [_feature_geometries(geometry, primary)], columns
+    def separated(batch: pa.RecordBatch) -> tuple[pa.Array, dict[str, pa.Array]]:
+        return _split({name: texts.converted(name, batch[name]) for name in job.stored}, job.primary)
 
     def columns_of(batch: pa.RecordBatch) -> list[pa.Array]:
-        geometry, columns = named(batch)
-        return [*geometry, *columns.values()]
+        geometries, others = separated(batch)
+        return [_feature_geometries(geometries, primary), *others.values()]
 
-    kinds = {name: each.type for name, each in named(rows.nothing)[1].items()}
-    members = {
-        name: f"""('"' || c{place} || '"')""" if name in job.geometries else json_sql(f"c{place}", kind, keeps_nulls)
-        for place, (name, kind) in enumerate(kinds.items(), is_geo)
-    }
-    line = _feature(members, kinds, keeps_nulls) if is_geo else object_sql(members, keeps_nulls)
+    _, others = separated(rows.nothing)
+    arrow_types = {name: values.type for name, values in others.items()}
+    line = _feature(_members(job, others, 1, keeps_nulls), arrow_types, keeps_nulls)
     copy(job, path, rows, columns_of, line, _LINES | (_COLLECTION if is_collection else {}))
     return texts.findings
+
+
+def contents(file: File) -> Contents:
+    """The JSON types of the members, or of the features' properties, in a file's first lines."""
+    type_names, layout = {}, None
+    for line in first_lines(file):
+        try:
+            record = json.loads(line.strip().rstrip(","))  # a FeatureCollection of ours has a Feature on each line
+        except (ValueError, RecursionError):
+            continue
+        if not isinstance(record, dict):
+            continue
+        is_feature = record.get("type") == "Feature" and "geometry" in record
+        layout, members = ("GeoJSON features", record.get("properties")) if is_feature else ("plain JSON", record)
+        for name, value in members.items() if isinstance(members, dict) else ():
+            if value not in (None, "NaN", "Infinity", "-Infinity"):  # the last three may be numbers
+                type_names[name.lower()] = _JSON_TYPES[type(value)]
+    return Contents(type_names, {}, layout)

@@ -1,26 +1,13 @@
-"""FlatGeobuf. Its index reorders the rows, so it is there only when asked for."""
+"""What FlatGeobuf cannot hold, and its spatial index."""
 
 from typing import Any
 
 import pyarrow as pa
 
-from coconino.errors import AnalysisException
-from coconino.formats.ogr.writer import Layer
-from coconino.formats.writing.job import Job
-from coconino.formats.writing.parts import Rows
-from coconino.formats.writing.statistics import Findings
-
-OPTIONS = ("spatialIndex",)
+from coconino.formats.ogr.writer import LayerWriter
 
 
-def _is_indexed(job: Job) -> bool:
-    return job.options.flag("spatialIndex", job.is_sorted)
-
-
-class _Layer(Layer):
-    driver, title = "FlatGeobuf", "FlatGeobuf"
-    has_empties = False
-
+class FlatGeobufWriter(LayerWriter):
     def check_geometry(self, values: pa.Array) -> None:
         self.refuse_mixed_dimensions()
         if values.null_count:  # an index has no place for them, and without one GDAL's Arrow reader mixes up the rest
@@ -35,14 +22,5 @@ class _Layer(Layer):
             )
 
     def settings(self) -> dict[str, Any]:
-        return {"layer_options": {"SPATIAL_INDEX": "YES" if _is_indexed(self.job) else "NO"}}
-
-
-def check(job: Job) -> None:
-    _is_indexed(job)
-    if job.file_name and not job.file_name.lower().endswith(".fgb"):  # GDAL would make a folder
-        raise AnalysisException(f"The name of a FlatGeobuf file must end in .fgb, unlike {job.file_name}.")
-
-
-def write(job: Job, path: str, rows: Rows) -> Findings:
-    return _Layer(job).write(path, rows)
+        is_indexed = self.job.options.flag("spatialIndex", self.job.is_sorted)
+        return {"layer_options": {"SPATIAL_INDEX": "YES" if is_indexed else "NO"}}

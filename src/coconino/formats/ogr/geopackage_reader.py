@@ -1,6 +1,5 @@
 """GeoPackage: a table with its own columns, or the list of tables."""
 
-import os
 import pathlib
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -10,20 +9,20 @@ from typing import Any
 import pyarrow as pa
 
 from coconino import types
-from coconino.formats import bad_records
 from coconino.formats.bad_records import BadRecords, is_utf8
+from coconino.formats.base import Request
 from coconino.formats.file_scan import BadFile, Columns, FileScan
+from coconino.formats.ogr.gdal_format import GdalFormat
 from coconino.formats.ogr.geopackage_columns import Column, column_of, converted, misfit_sql
+from coconino.formats.ogr.geopackage_format import GeoPackage
 from coconino.formats.ogr.iso_times import TIME_TYPES, times
 from coconino.formats.ogr.layer_geometry import checked_geometries
-from coconino.formats.ogr.layers import Layer, LayerScan, check_start, stated_srid
-from coconino.formats.registry import Request
+from coconino.formats.ogr.layers import LayerReader, LayerScan, check_start, chosen_layer, stated_srid
 from coconino.formats.scan import with_srid
 from coconino.geometry.wkb import TYPE_NAMES
 from coconino.sql.duckdb_text import quote_name
-from coconino.storage.listing import list_files
+from coconino.storage.files import File
 
-OPTIONS = ("tableName", "showMetadata", bad_records.OPTION)
 _CONTENTS = "gpkg_contents"
 _CONTENTS_SCHEMA = types.StructType(
     [
@@ -39,32 +38,17 @@ _CONTENTS_SCHEMA = types.StructType(
 
 
 @contextmanager
-def _database(path: str) -> Iterator[sqlite3.Connection]:
-    with open(path, "rb") as file:
-        check_start(file.read(16), b"SQLite format 3", "a GeoPackage")
+def _database(file: File) -> Iterator[sqlite3.Connection]:
+    check_start(file.read(0, len(GeoPackage.magic)), GeoPackage.magic, GeoPackage.title)
     # Without a log of changes to apply, SQLite need make no file, so the folder may be read-only.
-    access = "mode=ro" if os.path.exists(f"{path}-wal") else "immutable=1"
+    log = file.sibling(f"{file.name}-wal")
+    path, access = (file.as_local([log]), "mode=ro") if log else (file.as_local(), "immutable=1")
     try:
         uri = f"{pathlib.Path(path).as_uri()}?{access}"
         with closing(sqlite3.connect(uri, uri=True, check_same_thread=False)) as database:  # batches go to any thread
             yield database
     except sqlite3.Error as error:
         raise BadFile(f"it is truncated, damaged or not a GeoPackage: {error}") from None
-
-
-def _chosen(kinds: dict[str, str], wanted: str | None) -> str:
-    """A file of one layer needs no name, even if it has plain tables too, such as QGIS's styles."""
-    readable = [name for name, kind in kinds.items() if kind in ("features", "attributes", "aspatial")]
-    listing = f"It has {', '.join(readable)}" if readable else "It has no features"
-    if wanted is None:
-        if len(layers := [name for name in readable if kinds[name] == "features"] or readable) == 1:
-            return layers[0]
-        raise BadFile(f"name a layer with the option tableName. {listing}" if readable else "it has no features")
-    if (name := next((name for name in kinds if name.lower() == wanted.lower()), None)) is None:
-        raise BadFile(f"there is no layer {wanted}. {listing}")
-    if name not in readable:
-        raise BadFile(f"{name} holds {kinds[name]}, and rasters cannot be read. {listing}")
-    return name
 
 
 def _stated_rows(database: sqlite3.Connection, name: str) -> int | None:
@@ -102,11 +86,11 @@ def _srid(database: sqlite3.Connection, srs_id: int) -> int:
     return stated_srid(f"{authority}:{code}" if authority in ("EPSG", "ESRI") else None, text)
 
 
-class _Table(Layer):
-    extension = ".gpkg"
-
-    def __init__(self, database: sqlite3.Connection, name: str, request: Request) -> None:
-        super().__init__(request)
+class _Table(LayerReader):
+    def __init__(
+        self, format: GdalFormat, file: File, request: Request, database: sqlite3.Connection, name: str
+    ) -> None:
+        super().__init__(format, file, request)
         self.name, self._table = name, quote_name(name)
         # A hidden column is 1 in a virtual table, and 2 or 3 if it is generated.
         sql = "SELECT name, upper(type), pk, hidden FROM pragma_table_xinfo(?) WHERE hidden <> 1"
@@ -136,12 +120,12 @@ class _Table(Layer):
     def _counted(self, database: sqlite3.Connection) -> int:
         return database.execute(f"SELECT count(*) FROM {self._table}").fetchone()[0]
 
-    def read(self, path: str, columns: Sequence[str], batch_rows: int) -> Iterator[Columns]:
+    def read(self, columns: Sequence[str], batch_rows: int) -> Iterator[Columns]:
         wanted: dict[str, Column] = {name: self.stored[name][0] for name in columns}
-        with _database(path) as database:
+        with _database(self.file) as database:
             database.text_factory = bytes  # text that is not UTF-8 is then one bad value
             if self._suits_gdal:
-                yield from self._from_gdal(path, database, wanted, batch_rows)
+                yield from self._from_gdal(database, wanted, batch_rows)
             else:
                 yield from self._from_sqlite(database, wanted, batch_rows)
 
@@ -160,14 +144,12 @@ class _Table(Layer):
             count += len(rows)
             yield self._finished(found, wanted, bad)
 
-    def _from_gdal(
-        self, path: str, database: sqlite3.Connection, wanted: dict[str, Column], batch_rows: int
-    ) -> Iterator[Columns]:
+    def _from_gdal(self, database: sqlite3.Connection, wanted: dict[str, Column], batch_rows: int) -> Iterator[Columns]:
         """GDAL is several times faster. A batch that it may have misread is read again from SQLite."""
         geometry = next((each.name for each in wanted.values() if each.kind == types.GeometryType()), None)
         attributes = [each for each in wanted.values() if each.name not in (geometry, self._key)]
         names, count = [each.name for each in attributes], 0
-        with self.located(path) as source, closing(self.features(source, names, bool(geometry), batch_rows)) as batches:
+        with self.located() as source, closing(self.features(source, names, bool(geometry), batch_rows)) as batches:
             for ids, batch in batches:
                 count += len(ids)
                 stored = dict(zip(batch.schema.names, batch.columns)) | {self._key: batch.column(0)}
@@ -213,21 +195,21 @@ class _Table(Layer):
 
 
 class _Contents(FileScan):
-    def read(self, path: str, part: None, columns: Sequence[str]) -> Iterator[Columns]:
+    def read(self, file: File, part: None, columns: Sequence[str]) -> Iterator[Columns]:
         values = ", ".join(_CONTENTS_SCHEMA.names).replace("last_change", "strftime('%Y-%m-%dT%H:%M:%fZ', last_change)")
-        with _database(path) as database:
+        with _database(file) as database:
             rows = database.execute(f"SELECT {values} FROM {_CONTENTS}").fetchall()
         yield len(rows), dict(zip(_CONTENTS_SCHEMA.names, map(pa.array, zip(*rows))))
 
 
-def scan(request: Request) -> FileScan:
-    options, files = request.options, list_files(request.paths, request.options, request.format.extensions)
+def scan(format: GdalFormat, request: Request) -> FileScan:
+    options, files = request.options, format.files(request)
     if options.flag("showMetadata"):
         return _Contents(files, [[None]] * len(files), _CONTENTS_SCHEMA, request.schema)
 
-    def layers_of(path: str) -> list[Layer]:
-        with _database(path) as database:
-            kinds = dict(database.execute(f"SELECT table_name, data_type FROM {_CONTENTS}"))
-            return [_Table(database, _chosen(kinds, options.get("tableName")), request)]
+    def layers_of(file: File) -> list[LayerReader]:
+        with _database(file) as database:
+            contents = dict(database.execute(f"SELECT table_name, data_type FROM {_CONTENTS}"))
+            return [_Table(format, file, request, database, chosen_layer(contents, options.get("tableName")))]
 
     return LayerScan(request, files, layers_of)

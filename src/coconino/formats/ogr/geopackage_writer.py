@@ -11,22 +11,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from coconino.errors import AnalysisException, ExecutionError
-from coconino.formats.ogr.writer import Layer
+from coconino.formats.ogr.writer import LayerWriter
 from coconino.formats.writing.job import Job
 from coconino.formats.writing.parts import Rows
 from coconino.formats.writing.statistics import Findings
 from coconino.storage.targets import Target
-
-OPTIONS = ("tableName", "spatialIndex")
 
 
 def _table_name(job: Job) -> str:
     return job.options.get("tableName") or (os.path.splitext(job.file_name)[0] if job.file_name else "features")
 
 
-class _Layer(Layer):
-    driver, title = "GPKG", "A GeoPackage"
-
+class GeoPackageWriter(LayerWriter):
     def attribute(self, name: str, values: pa.Array) -> pa.Array:
         if pa.types.is_floating(values.type) and pc.any(pc.is_nan(values)).as_py():
             raise self.refusal(f"the NaN in {name}", f"Make it NULL with nanvl({name}, NULL), or write GeoParquet.")
@@ -44,11 +40,14 @@ class _Layer(Layer):
         has_index = info["capabilities"]["fast_spatial_filter"] or not self.job.options.flag("spatialIndex", True)
         return has_index and super().is_whole(path, info, count)
 
-
-def check(job: Job) -> None:
-    job.options.flag("spatialIndex")
-    if job.file_name and not job.file_name.lower().endswith(".gpkg"):
-        raise AnalysisException(f"The name of a GeoPackage must end in .gpkg, unlike {job.file_name}.")
+    def write(self, path: str, rows: Rows) -> Findings:
+        if base := self.job.base:
+            try:
+                with closing(sqlite3.connect(base)) as old, closing(sqlite3.connect(path)) as new:
+                    old.backup(new)  # unlike a copy, it has what is still in the journal
+            except sqlite3.Error as error:
+                raise ExecutionError(f"Cannot write a copy of {base}: {error}.") from None
+        return super().write(path, rows)
 
 
 def start_from(job: Job, target: Target) -> Job:
@@ -71,13 +70,3 @@ def start_from(job: Job, target: Target) -> Job:
             f"{target.path} has the layers {', '.join(layers)}. Name the one to replace with tableName, or remove it."
         )
     return job
-
-
-def write(job: Job, path: str, rows: Rows) -> Findings:
-    if job.base:
-        try:
-            with closing(sqlite3.connect(job.base)) as old, closing(sqlite3.connect(path)) as new:
-                old.backup(new)  # unlike a copy, it has what is still in the journal
-        except sqlite3.Error as error:
-            raise ExecutionError(f"Cannot write a copy of {job.base}: {error}.") from None
-    return _Layer(job).write(path, rows)

@@ -7,7 +7,7 @@ import warnings
 import zipfile
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
@@ -21,9 +21,10 @@ from coconino import types
 from coconino.crs.srids import srid_of
 from coconino.errors import AnalysisException, GeometryError
 from coconino.formats.bad_records import DROPMALFORMED, BadRecords, mode_of
+from coconino.formats.base import Request
 from coconino.formats.file_scan import BadFile, Columns, FileScan, merged, naming, unique_names
+from coconino.formats.ogr.gdal_format import GdalFormat
 from coconino.formats.prefetch import one_ahead
-from coconino.formats.registry import Request
 from coconino.scratch import scratch_folder
 from coconino.storage.files import File
 
@@ -81,17 +82,36 @@ def stated_srid(code: str | None, wkt: str | None) -> int:
     return stated_srid(code, None)
 
 
-class Layer(ABC):
-    """Rows of one layer, or of a range of its features. A subclass describes the layer when it is made."""
+def chosen_layer(contents: Mapping[str, str], wanted: str | None) -> str:
+    """The layer to read. `contents` says what each one holds, in GeoPackage's words, and `wanted` is `tableName`.
 
-    name: str | None = None
-    extension = ""
-    start = 0
+    A file with one layer of features needs no name, even if it has plain tables too, such as QGIS's styles.
+    """
+    readable = [name for name, held in contents.items() if held in ("features", "attributes", "aspatial")]
+    listing = f"It has {', '.join(readable)}" if readable else "It has no features"
+    if wanted is None:
+        layers = [name for name in readable if contents[name] == "features"] or readable
+        if len(layers) == 1:
+            return layers[0]
+        raise BadFile(f"name a layer with the option tableName. {listing}" if readable else "it has no features")
+    if (name := next((name for name in contents if name.lower() == wanted.lower()), None)) is None:
+        raise BadFile(f"there is no layer {wanted}. {listing}")
+    if name not in readable:
+        raise BadFile(f"{name} holds {contents[name]}, and rasters cannot be read. {listing}")
+    return name
+
+
+class LayerReader(ABC):
+    """Reads one layer, or a range of its features. A subclass finds the fields, rows and SRID when it is made."""
+
+    name: str | None = None  # None for the file's only layer
+    start = 0  # the id of the first feature
     stop: int | None = None
     rows: int  # or -1 if the file does not say
     srid: int
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, format: GdalFormat, file: File, request: Request, companions: Iterable[File] = ()) -> None:
+        self.format, self.file, self.companions = format, file, list(companions)
         self.mode = mode_of(request.options)
         self.declared = {each.name.lower(): each.dataType for each in request.schema or ()}
         self.undecided: set[Any] = set()  # stored columns with no value to tell their type
@@ -103,33 +123,35 @@ class Layer(ABC):
         self.stored = {name.lower(): (stored, kind) for name, (_, stored, kind) in zip(names, fields)}
 
     @abstractmethod
-    def read(self, path: str, columns: Sequence[str], batch_rows: int) -> Iterator[Columns]:
+    def read(self, columns: Sequence[str], batch_rows: int) -> Iterator[Columns]:
         """Those columns, all of which the layer has."""
 
     def bad_records(self, ids: Sequence[int] | np.ndarray) -> BadRecords:
         return BadRecords(self.mode, len(ids), lambda row: f"feature {ids[row]}")
 
-    def open_options(self) -> dict[str, Any]:
-        return {}
-
     @contextmanager
-    def located(self, path: str) -> Iterator[str]:
+    def located(self) -> Iterator[str]:
         """The name by which GDAL can open the file."""
+        path = self.file.as_local(self.companions)
         if is_plain_path(path) and not path.endswith(".zip"):
             yield path
             return
         with scratch_folder() as folder:
-            os.symlink(path, link := os.path.join(folder, f"layer{self.extension}"))
+            stem = os.path.join(folder, "layer")
+            for each in self.companions:
+                os.symlink(os.path.join(os.path.dirname(path), each.name), stem + os.path.splitext(each.name)[1])
+            os.symlink(path, link := stem + self.format.extensions[0])
             yield link
 
     @contextmanager
     def stream(self, source: str, **options: Any) -> Iterator[tuple[dict[str, Any], pa.RecordBatchReader]]:
-        """Times come as the file's own text."""
-        options |= {"use_pyarrow": True, "datetime_as_string": True, **self.open_options()}
+        """pyogrio's details of the layer, and its batches. Times come as the file's own text."""
+        options = {"layer": self.name, **self.format.open_options, **options}
         with ExitStack() as stack:
             with quietly():
                 try:
-                    result = stack.enter_context(pyogrio.open_arrow(source, self.name, **options))
+                    opened = pyogrio.open_arrow(source, use_pyarrow=True, datetime_as_string=True, **options)
+                    result = stack.enter_context(opened)
                 except IndexError:  # how pyogrio meets a file with no layer
                     raise BadFile("it is truncated or damaged") from None
             yield result
@@ -159,14 +181,15 @@ class Layer(ABC):
         if count < self.rows:
             raise BadFile(f"it is truncated or damaged: only {count} of its {self.rows} features can be read")
 
-    def splits(self, batch_rows: int) -> Sequence["Layer"]:
+    def splits(self, batch_rows: int) -> Sequence["LayerReader"]:
         return [self]
 
-    def size(self, path: str) -> int:
-        return os.path.getsize(path)
+    def size(self) -> int:
+        """The bytes that hold the layer."""
+        return self.file.size
 
 
-def _merged_fields(layers: Sequence[Layer]) -> types.StructType:
+def _merged_fields(layers: Sequence[LayerReader]) -> types.StructType:
     """A column that is empty in one layer takes its type from the others."""
     decided = merged(
         [each for each in layer.fields if layer.stored[each.name.lower()][0] not in layer.undecided] for layer in layers
@@ -181,15 +204,15 @@ def _merged_fields(layers: Sequence[Layer]) -> types.StructType:
 class LayerScan(FileScan):
     failures = FAILURES
 
-    def __init__(self, request: Request, files: Sequence[File], layers_of: Callable[[str], list[Layer]]) -> None:
-        """`layers_of(path)` gives the described layers of a file."""
-        found: list[list[Layer]] = []
+    def __init__(self, request: Request, files: Sequence[File], layers_of: Callable[[File], list[LayerReader]]) -> None:
+        """`layers_of(file)` gives the described layers of a file."""
+        found: list[list[LayerReader]] = []
         for file in files:
             with naming(file.path, AnalysisException, *FAILURES):
-                found.append(layers_of(file.path))
+                found.append(layers_of(file))
         layers = [layer for own in found for layer in own]
         self.layer_count = len(layers)
-        size = sum(layer.size(file.path) for file, own in zip(files, found) for layer in own)
+        size = sum(layer.size() for layer in layers)
         self.is_measured = all(layer.rows >= 0 for layer in layers)
         self.rows = sum(layer.rows for layer in layers) if self.is_measured else size / 200
         width = size / max(self.rows, 1)
@@ -199,5 +222,5 @@ class LayerScan(FileScan):
         self.drops_rows = mode_of(request.options) == DROPMALFORMED
         self.widths = {each.name: width if types.has_spatial(each.dataType) else 12.0 for each in self.schema}
 
-    def read(self, path: str, part: Layer, columns: Sequence[str]) -> Iterator[Columns]:
-        return part.read(path, [name for name in columns if name in part.stored], self._batch_rows)
+    def read(self, file: File, part: LayerReader, columns: Sequence[str]) -> Iterator[Columns]:
+        return part.read([name for name in columns if name in part.stored], self._batch_rows)

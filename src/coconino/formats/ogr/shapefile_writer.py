@@ -12,14 +12,14 @@ import pyarrow.compute as pc
 from pyproj.exceptions import CRSError
 
 from coconino.errors import AnalysisException
-from coconino.formats.ogr.writer import Layer, first_where
+from coconino.formats.ogr.gdal_format import GdalFormat
+from coconino.formats.ogr.writer import LayerWriter, first_where
 from coconino.formats.writing.job import Job
 from coconino.formats.writing.parts import Rows
 from coconino.formats.writing.statistics import Findings, crs_of
 from coconino.formats.writing.text import is_binary, is_string
 from coconino.geometry.wkb import HAS_M, HAS_Z
 
-OPTIONS = ()
 _NAME_BYTES, _TEXT_BYTES, _COLUMNS = 10, 254, 255
 _NUMBER_WIDTH, _NUMBER_DECIMALS = 24, 15  # as GDAL declares a double
 _OTHER_FORMAT = "or write a GeoPackage or GeoParquet"
@@ -42,12 +42,9 @@ def _number_cells(values: pa.Array) -> pa.Array:
     return pc.ascii_lpad(texts, _NUMBER_WIDTH)
 
 
-class _Layer(Layer):
-    driver, title = "ESRI Shapefile", "A shapefile"
-    has_timestamps = has_empties = False
-
-    def __init__(self, job: Job) -> None:
-        super().__init__(job)
+class ShapefileWriter(LayerWriter):
+    def __init__(self, format: GdalFormat, job: Job) -> None:
+        super().__init__(format, job)
         self._numbers: set[str] = set()  # the columns that GDAL writes as text, and that are then declared numbers
 
     def check_geometry(self, values: pa.Array) -> None:
@@ -99,7 +96,7 @@ class _Layer(Layer):
                 Path(f"{stem}.prj").write_text(crs.to_wkt("WKT1_GDAL"), "utf-8")
 
     def settings(self) -> dict[str, Any]:
-        options = {"2GB_LIMIT": "YES"}
+        options = dict(self.format.layer_options)
         if self.survey.words:
             flags = min(self.survey.dimensions)
             options["SHPT"] = _SHAPES[self.survey.kinds[0]] + "Z" * bool(flags & HAS_Z) + "M" * bool(flags & HAS_M)
@@ -114,9 +111,22 @@ class _Layer(Layer):
         fits = all(os.path.getsize(stem + ending) == size for ending, size in sizes.items())
         return fits and super().is_whole(path, info, count)
 
+    def write(self, path: str, rows: Rows) -> Findings:
+        """A path with another extension than .shp is an archive of the files."""
+        if path.endswith(".shp"):
+            return super().write(path, rows)
+        folder, stem = os.path.dirname(path), os.path.splitext(path)[0].removesuffix(".shp")
+        findings = super().write(f"{stem}.shp", rows)
+        members = sorted(os.listdir(folder))
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name in members:
+                archive.write(os.path.join(folder, name), name)
+                os.remove(os.path.join(folder, name))
+        return findings
+
 
 def check(job: Job) -> None:
-    if job.file_name and not job.file_name.endswith((".shp", ".zip", ".shz")):
+    if job.file_name and not job.file_name.endswith(job.format.extensions):
         raise AnalysisException(f"The name of a shapefile must end in .shp, .zip or .shz, unlike {job.file_name}.")
     attributes = [name for name in job.stored if name != job.primary[0]]
     if wrong := [
@@ -128,16 +138,3 @@ def check(job: Job) -> None:
         )
     if len(attributes) > _COLUMNS:
         raise AnalysisException(f"A shapefile has at most {_COLUMNS} columns. Drop some, {_OTHER_FORMAT}.")
-
-
-def write(job: Job, path: str, rows: Rows) -> Findings:
-    if path.endswith(".shp"):
-        return _Layer(job).write(path, rows)
-    folder, stem = os.path.dirname(path), os.path.splitext(path)[0].removesuffix(".shp")
-    findings = _Layer(job).write(f"{stem}.shp", rows)
-    members = sorted(os.listdir(folder))
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name in members:
-            archive.write(os.path.join(folder, name), name)
-            os.remove(os.path.join(folder, name))
-    return findings

@@ -21,8 +21,8 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from coconino.crs.srids import crs_name, is_same_system, srid_of
 from coconino.errors import ExecutionError, shorten
+from coconino.formats.ogr.gdal_format import GdalFormat
 from coconino.formats.ogr.layers import handle_errors_here, is_plain_path
-from coconino.formats.writing.contents import describe_layer
 from coconino.formats.writing.job import Job
 from coconino.formats.writing.parts import Rows
 from coconino.formats.writing.statistics import Findings, Survey, TextGeometries, crs_of
@@ -45,25 +45,22 @@ def first_where(values: pa.Array, condition: pa.Array) -> str | None:
     return shorten(repr(str(values.filter(condition)[0].as_py())), 60) if pc.any(condition).as_py() else None
 
 
-class Layer:
-    """Each format changes what differs for it."""
+class LayerWriter:
+    """Writes one file of any `GdalFormat`. A subclass adds the checks and settings that its format needs."""
 
-    driver: str
-    title: str
-    has_timestamps = has_empties = True
-
-    def __init__(self, job: Job) -> None:
-        self.job, self.survey = job, Survey(job.primary[0])
+    def __init__(self, format: GdalFormat, job: Job) -> None:
+        self.format, self.job, self.survey = format, job, Survey(job.primary[0])
         self._texts = TextGeometries(place for place in job.places if place != job.primary)
 
     def refusal(self, what: str, remedy: str) -> ExecutionError:
-        return ExecutionError(f"{self.title} cannot hold {what}. {remedy}")
+        title = self.format.title
+        return ExecutionError(f"{title[0].upper()}{title[1:]} cannot hold {what}. {remedy}")
 
     def check_geometry(self, values: pa.Array) -> None:
         """The survey has seen the values."""
 
     def _checked_geometry(self, values: pa.Array) -> pa.Array:
-        bounds = None if self.has_empties else np.empty((4, len(values)))
+        bounds = None if self.format.holds_empty_geometries else np.empty((4, len(values)))
         iso = self.survey.as_iso(values, bounds)
         self.check_geometry(values)
         if bounds is not None and np.isnan(bounds[0]).sum() > values.null_count:
@@ -108,7 +105,9 @@ class Layer:
 
     def _timestamps(self, name: str, values: pa.Array) -> pa.Array:
         coarse = values.cast(pa.timestamp("ms", values.type.tz), safe=False)
-        if self.has_timestamps and (found := first_where(values, pc.not_equal(coarse.cast(values.type), values))):
+        if self.format.holds_timestamps and (
+            found := first_where(values, pc.not_equal(coarse.cast(values.type), values))
+        ):
             raise self.refusal(
                 f"times finer than a millisecond, such as {found} in {name}",
                 f"Write date_trunc('millisecond', {name}), or cast the column to string.",
@@ -123,11 +122,12 @@ class Layer:
 
     def settings(self) -> dict[str, Any]:
         """More arguments for pyogrio, once all the rows have been seen."""
-        return {}
+        layer = None if self.job.file_name else "features"  # the default is the file's stem, which may not be valid
+        return {"layer": layer, "layer_options": dict(self.format.layer_options)}
 
     def field_metadata(self, given: pa.Field) -> dict[str, str] | None:
         """What GDAL must know of a column that `attribute` has turned into text."""
-        return _TIME if self.has_timestamps and pa.types.is_timestamp(given.type) else None
+        return _TIME if self.format.holds_timestamps and pa.types.is_timestamp(given.type) else None
 
     def complete(self, path: str, srid: int) -> None:
         """Add to the file what GDAL could not write."""
@@ -154,7 +154,7 @@ class Layer:
                 pyogrio.write_arrow(
                     batch_reader(schema, _until_cancelled(batches, rows)),
                     plain,
-                    driver=self.driver,
+                    driver=self.format.driver,
                     geometry_name=name,
                     geometry_type=self.geometry_type(),
                     crs=crs and _wkt(crs, srid),
@@ -162,7 +162,10 @@ class Layer:
                 )
                 self.complete(plain, srid)
                 # GDAL does not report every write that fails as it closes a file.
-                if not self.is_whole(plain, info := pyogrio.read_info(plain, settings.get("layer")), count):
+                info = pyogrio.read_info(
+                    plain, settings.get("layer"), force_feature_count=True, **self.format.open_options
+                )
+                if not self.is_whole(plain, info, count):
                     raise ExecutionError(f"Cannot write {os.path.basename(path)} whole. The disk may be full.")
         if crs and count and info["crs"] != f"EPSG:{srid}" and not self.has_crs(path, srid):
             raise self.refusal(
@@ -172,7 +175,7 @@ class Layer:
 
     def has_crs(self, path: str, srid: int) -> bool:
         """Whether the file reads back in the system, with its heights and its datum shift."""
-        _, found = describe_layer(self.job.format, path, self.settings().get("layer"))
+        _, found = self.format.read_back(path, self.settings().get("layer"))
         stored, wanted = (crs_of(self.survey.name, each, self.job.provider) for each in (found, srid))
         if not found or not is_same_system(found, srid_of(wanted)):  # PROJ may not know a provider's code
             return False

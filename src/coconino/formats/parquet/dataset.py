@@ -11,6 +11,7 @@ from coconino import types
 from coconino.errors import AnalysisException, GeometryError, without_url_secrets
 from coconino.formats import geoarrow
 from coconino.formats.bad_records import LENIENT, mode_of
+from coconino.formats.base import Request
 from coconino.formats.file_scan import check_declared
 from coconino.formats.nested import place_name
 from coconino.formats.parquet.extents import group_boxes, may_have_polygons
@@ -18,7 +19,6 @@ from coconino.formats.parquet.files import BYTES, Footer, read_footers
 from coconino.formats.parquet.geo_footer import GeoColumn
 from coconino.formats.parquet.schemas import merged_schema, restored_partitions
 from coconino.formats.parquet.sizes import footer_statistics, spread
-from coconino.formats.registry import Request
 from coconino.storage.partitions import partition_columns
 
 
@@ -42,7 +42,7 @@ def _check_geometries(footer: Footer) -> None:
 class Dataset:
     """It is the planner's `RowGroups`."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, is_geoparquet: bool) -> None:
         self.footers, self._declared = read_footers(request), request.schema
         if self._declared is not None:
             check_declared(self._declared)
@@ -54,7 +54,7 @@ class Dataset:
         for footer in self.footers:
             if not any(footer.metadata.schema.equals(each.metadata.schema) for each in self.shapes):
                 self.shapes.append(footer)
-        is_geoparquet, is_flat = request.format.name == "geoparquet", request.options.flag("flatten")
+        is_flat = request.options.flag("flatten")
         self.as_geometry = is_geoparquet or (is_flat and any(each.spatial for each in self.footers))
         self.mode = mode_of(request.options)
         self._systems: list[tuple[Any, int]] = []  # each CRS that has been met, and its SRID
@@ -139,7 +139,9 @@ class Dataset:
         stored = {(name, kind, name in each.typed) for each in self.shapes for name, kind in each.fields.items()}
         return self._merges and len(stored) == len({name.lower() for name, _, _ in stored})
 
+    @functools.cached_property
     def statistics(self) -> tuple[float, dict[str, float]]:
+        """The number of rows, and the mean bytes of each column."""
         _, widths = footer_statistics([each.metadata for each in spread(self.footers)])
         return sum(each.metadata.num_rows for each in self.footers), widths
 

@@ -11,10 +11,10 @@ import pyarrow.parquet as pq
 from coconino.config.options import Options
 from coconino.crs.srids import register_definitions
 from coconino.errors import AnalysisException, CoconinoError
+from coconino.formats.base import Request
 from coconino.formats.nested import Place, leaves
 from coconino.formats.parquet.geo_footer import GEO_KEY, GeoColumn, GeoFooter, typed_column
 from coconino.formats.parquet.notes import NOTES_KEY, Notes, SparkGeometries
-from coconino.formats.registry import Request
 from coconino.native.stopping import check_cancelled
 from coconino.storage.files import File
 from coconino.storage.listing import list_files

@@ -7,15 +7,11 @@ from typing import Any
 import pyarrow as pa
 
 from coconino import types
-from coconino.formats.parquet.files import Footer, read_footers
+from coconino.formats.parquet.files import Footer
 from coconino.formats.parquet.geo_footer import DEFAULT_CRS, GeoColumn
 from coconino.formats.python_rows import stored_type
-from coconino.formats.registry import Request
 from coconino.formats.scan import Scan
-from coconino.sql.relations import Relation
-from coconino.storage.settings import STORAGE_OPTIONS
 
-OPTIONS = STORAGE_OPTIONS
 _TEXT = types.StringType()
 
 
@@ -46,7 +42,7 @@ def _row(footer: Footer) -> dict[str, Any]:
     return {"path": footer.name, "version": geo.version, "primary_column": geo.primary_column, "columns": columns}
 
 
-class _Footers(Scan):
+class MetadataScan(Scan):
     schema = _struct(path=_TEXT, version=_TEXT, primary_column=_TEXT, columns=types.MapType(_TEXT, _COLUMN))
 
     def __init__(self, footers: Sequence[Footer]) -> None:
@@ -54,16 +50,3 @@ class _Footers(Scan):
 
     def batches(self, split: Any, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         yield pa.RecordBatch.from_struct_array(pa.array(split, stored_type(self.schema))).select(columns)
-
-
-def on_duckdb(request: Request, engine: Any) -> Relation:
-    from coconino.engines.duckdb.scans import scan_source
-
-    return scan_source(_Footers(read_footers(request.with_settings(engine.settings))), request.label, engine).relation()
-
-
-def on_spark(request: Request, session: Any) -> Any:
-    from coconino.engines.spark.scans import scan_frame
-
-    spark = session.engine.spark
-    return scan_frame(spark, _Footers(read_footers(request.with_settings(spark.conf.getAll))))

@@ -19,7 +19,7 @@ from coconino.formats.nested import Place, converted_at, owners, place_name, spa
 from coconino.formats.parquet.dataset import Dataset
 from coconino.formats.parquet.files import Footer, naming, open_parquet
 from coconino.formats.python_rows import stored_type
-from coconino.formats.scan import Scan, with_srid
+from coconino.formats.scan import ParquetBackedScan, with_srid
 from coconino.storage.files import File
 
 _SPLIT_BYTES = 64 << 20
@@ -75,50 +75,74 @@ def _geometries(values: pa.Array, place: Place, split: Split, records: BadRecord
     return converted_at(values, place[1:], converted)
 
 
-class ParquetScan(Scan):
+class ParquetScan(ParquetBackedScan):
+    """A dataset's rows. Nothing is worked out until it is needed, since an engine mostly takes just the `dataset`."""
+
+    is_measured = True
+
     def __init__(
         self, dataset: Dataset, kept: np.ndarray | None = None, columns: Collection[str] | None = None
     ) -> None:
         """`kept` marks the row groups to read."""
-        fields = [each for each in dataset.schema if columns is None or each.name in columns]
-        self.schema = types.StructType(fields or list(dataset.schema)[-1:])
-        (self.rows, self.widths), self.is_measured = dataset.statistics(), True
-        self.splits, self._label, self._mode = [], dataset.label, dataset.mode
-        # A row that is dropped for one column must be dropped whichever columns a query reads.
-        self._checked = _with_geometries(dataset.schema) if dataset.mode == DROPMALFORMED else []
-        self._kinds = {each.name: each.dataType for each in dataset.schema}
-        for number, groups in dataset.chosen(kept):
+        self.dataset, self._kept, self._columns = dataset, kept, columns
+        self._label, self._mode = dataset.label, dataset.mode
+        self.rows, self.widths = dataset.statistics
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The footers stay behind, so all that depends on them is worked out first."""
+        derived = {"schema": self.schema, "splits": self.splits, "_whole_schema": self._whole_schema}
+        return vars(self) | derived | {"dataset": None}
+
+    @functools.cached_property
+    def _whole_schema(self) -> types.StructType:
+        return self.dataset.schema
+
+    @functools.cached_property
+    def schema(self) -> types.StructType:  # type: ignore[override]
+        fields = [each for each in self._whole_schema if self._columns is None or each.name in self._columns]
+        return types.StructType(fields or list(self._whole_schema)[-1:])
+
+    @functools.cached_property
+    def splits(self) -> list[Split]:  # type: ignore[override]
+        dataset, splits = self.dataset, []
+        for number, groups in dataset.chosen(self._kept):
             footer = dataset.footers[number]
             spatial = footer.spatial if dataset.as_geometry or types.has_spatial(dataset.schema) else {}
             encodings = {place: (each.encoding.lower(), dataset.srid(each)) for place, each in spatial.items()}
             partition = {name.lower(): values[number] for name, (_, values) in dataset.partitions.items()}
             shape, starts = _shape(footer.metadata), [0, *itertools.accumulate(footer.group_rows)]
             for bundle in _bundles(footer, groups):
-                self.splits.append(Split(footer.file, bundle, [starts[n] for n in bundle], shape, encodings, partition))
+                splits.append(Split(footer.file, bundle, [starts[n] for n in bundle], shape, encodings, partition))
+        return splits
 
     def batches(self, split: Split, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         with naming(split.file, ExecutionError), open_parquet(split.file) as file:
             if _shape(file.metadata) != split.shape:
                 raise ExecutionError(f"{split.file.path} has changed since it was opened. Read it again.")
             present = {name.lower(): name for name in file.schema_arrow.names if name.lower() not in split.partition}
-            read = list(dict.fromkeys([*columns, *self._checked]))
+            # A row that is dropped for one column must be dropped whichever columns a query reads.
+            checked = _with_geometries(self._whole_schema) if self._mode == DROPMALFORMED else []
+            read = list(dict.fromkeys([*columns, *checked]))
+            fields = {each.name: each for each in self._whole_schema}
             stored = {name: present[name.lower()] for name in read if name.lower() in present}
             width = sum((self.widths or {}).get(name, 8) for name in read)
             rows = int(min(_BATCH_ROWS, _BATCH_BYTES // max(1, width) + 1))
             for group, first in zip(split.groups, split.starts):
                 for batch in file.iter_batches(rows, [group], list(stored.values())):
                     records = BadRecords(self._mode, len(batch), functools.partial(_row_name, first))
-                    values = {name: self._column(split, batch, name, stored.get(name), records) for name in read}
+                    values = {
+                        name: self._column(split, batch, fields[name], stored.get(name), records) for name in read
+                    }
                     kept = [records.kept(values[name]) for name in columns]
                     yield pa.record_batch(kept, list(columns)) if columns else batch.select([])[: records.rows_kept]
                     first += len(batch)
 
     def _column(
-        self, split: Split, batch: pa.RecordBatch, name: str, stored: str | None, records: BadRecords
+        self, split: Split, batch: pa.RecordBatch, field: types.StructField, stored: str | None, records: BadRecords
     ) -> pa.Array:
-        wanted = stored_type(kind := self._kinds[name])
+        wanted = stored_type(kind := field.dataType)
         if stored is None:
-            value = split.partition.get(name.lower())
+            value = split.partition.get(field.name.lower())
             return pa.nulls(len(batch), wanted) if value is None else pa.repeat(value, len(batch)).cast(wanted)
         array = batch[stored]
         if isinstance(array.type, pa.UuidType) and kind == types.StringType():

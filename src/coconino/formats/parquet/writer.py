@@ -22,10 +22,6 @@ from coconino.geometry.wkb import HAS_M, HAS_Z, TYPE_MASK, TYPE_NAMES
 from coconino.native.arrow import from_numpy
 
 _CRS, _COVERING, _COVERING_MODE = "geoparquet.crs", "geoparquet.covering", "geoparquet.covering.mode"
-OPTIONS = (
-    *("compression", "rowGroupRows", "parquet.block.size", "geoparquet.version"),
-    *(_CRS, f"{_CRS}.*", _COVERING, _COVERING_MODE, f"{_COVERING}.*"),
-)
 _CODECS = ("snappy", "zstd", "gzip", "lz4", "brotli", "none", "uncompressed")
 _BOX = pa.struct([pa.field(name, pa.float64(), nullable=False) for name in BOX_SIDES])
 # The most rows and bytes in a row group. Sorted ones are small, so that a window reads little.
@@ -68,7 +64,7 @@ def _chosen_crs(job: Job, key: str) -> Any:
 
 
 def _adds_coverings(job: Job) -> bool:
-    default = "auto" if job.format == "geoparquet" or job.is_sorted else "legacy"
+    default = "auto" if job.format.needs_geometry or job.is_sorted else "legacy"
     return job.options.choice(_COVERING_MODE, ("auto", "legacy"), default) == "auto" and _version(job) != "1.0.0"
 
 
@@ -252,7 +248,7 @@ def _add_footer(writer: pq.ParquetWriter, geo: GeoFooter | None, notes: Notes) -
         writer.add_key_value_metadata(keys)
 
 
-def restate(job: Job, path: str, srids: Mapping[str, int]) -> None:
+def restate_crs(job: Job, path: str, srids: Mapping[str, int]) -> None:
     """Give a part in which a column is all NULL the CRS of the other parts, or readers would refuse the mixture."""
 
     def known(name: str, column: GeoColumn) -> GeoColumn:

@@ -6,16 +6,17 @@ have more or fewer of them than another, because readers match them by name.
 
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from coconino import types
 from coconino.config.options import Options
 from coconino.crs.srids import crs_name
 from coconino.errors import AnalysisException
+from coconino.formats.base import WritableFormat
 from coconino.formats.nested import place_name
-from coconino.formats.parquet.files import Footer
 from coconino.formats.parquet.sizes import spread
-from coconino.formats.writing.contents import Contents, contents_of, family_of, stored_types
+from coconino.formats.registry import format_by_extension
+from coconino.formats.writing.contents import Contents
 from coconino.storage.files import File
 from coconino.storage.listing import files_under
 from coconino.storage.targets import Target
@@ -29,11 +30,21 @@ _WIDER = {
 }
 
 
-def _data_files(folder: Path) -> list[File]:
-    return [file for file in files_under(str(folder)) if family_of(file.path)]
+class _PartFile(NamedTuple):
+    file: File
+    format: WritableFormat  # formats whose parts have one extension, such as JSON and GeoJSON, count as one
 
 
-def _old_files(target: Target) -> list[File]:
+def _data_files(folder: Path) -> list[_PartFile]:
+    parts = []
+    for file in files_under(str(folder)):
+        if isinstance(named := format_by_extension(file.name), WritableFormat):
+            owner = format_by_extension(f"part{named.part_extension}")
+            parts.append(_PartFile(file, owner if isinstance(owner, WritableFormat) else named))
+    return parts
+
+
+def _old_files(target: Target) -> list[_PartFile]:
     return _data_files(target.path) if target.keeps_old_files and not target.is_single and target.path.is_dir() else []
 
 
@@ -54,9 +65,9 @@ def _misfit(old: Contents, new: Contents) -> str | None:
     return None
 
 
-def _sampled(files: list[File], options: Options, names: Collection[str] = ()) -> list[Contents]:
+def _sampled(files: list[_PartFile], options: Options, names: Collection[str] = ()) -> list[Contents]:
     """The contents of some of the files. One whose geometries are all NULL may lack the CRS that the others state."""
-    found = [contents_of(file, options, names) for file in spread(files)]
+    found = [format.contents(file, options, names) for file, format in spread(files)]
     known = {place: srid for each in found for place, srid in each.srids.items() if srid}
     return [each._replace(srids={at: srid or known.get(at, srid) for at, srid in each.srids.items()}) for each in found]
 
@@ -65,13 +76,14 @@ def _partitioning(file: File) -> str:
     return f"partitioned by {', '.join(file.partition)}" if file.partition else "not partitioned"
 
 
-def _cause(old: list[File], new: list[File], options: Options, names: Collection[str]) -> str | None:
+def _cause(old: list[_PartFile], new: list[_PartFile], options: Options, names: Collection[str]) -> str | None:
     """Why the new files do not fit the old, if they do not."""
-    for file in old:
-        if list(file.partition) != list(new[0].partition):
-            return f"it is {_partitioning(file)}, and the new rows are {_partitioning(new[0])}. Change partitionBy."
-        if (family := family_of(file.path)) != family_of(new[0].path):
-            return f"it has {family} files, and the new rows are {family_of(new[0].path)}. Write the same format."
+    new_file, new_format = new[0]
+    for file, format in old:
+        if list(file.partition) != list(new_file.partition):
+            return f"it is {_partitioning(file)}, and the new rows are {_partitioning(new_file)}. Change partitionBy."
+        if format is not new_format:
+            return f"it has {format.name} files, and the new rows are {new_format.name}. Write the same format."
     before, added = _sampled(old, options, names), _sampled(new, options)
     return next(filter(None, (_misfit(there, here) for there in before for here in added)), None)
 
@@ -81,8 +93,8 @@ def check_fit(target: Target, folder: Path, options: Options, names: Collection[
     old = _old_files(target)
     new = _data_files(folder) if old else []
     if target.mode == "overwrite":
-        replaced = {tuple(file.partition.items()) for file in new}
-        old = [file for file in old if tuple(file.partition.items()) not in replaced]
+        replaced = {tuple(file.partition.items()) for file, _ in new}
+        old = [part for part in old if tuple(part.file.partition.items()) not in replaced]
     if old and new and (cause := _cause(old, new, options, names)):
         raise AnalysisException(f"The new rows do not fit the dataset {target.path}: {cause}")
 
@@ -94,13 +106,10 @@ def dataset_srids(target: Target, options: Options) -> dict[str, int]:
 
 
 def widenings(target: Target, schema: Any) -> dict[str, str]:
-    """The columns of a schema that a Parquet dataset has in a wider type, and that type.
-
-    Spark's reader, like most, takes the types of one file for all. So a narrower column is cast before it is written.
-    """
-    if not (files := _old_files(target)) or family_of(files[0].path) != "parquet":
+    """The columns of a schema that must be cast to the wider type which the dataset has for them, and that type."""
+    if not (files := _old_files(target)):
         return {}
-    stored = stored_types(Footer(files[0]))
+    stored = files[0].format.binding_types(files[0].file)
     pairs = ((field, stored.get(field.name.lower())) for field in schema)
     return {
         field.name: there.simpleString()

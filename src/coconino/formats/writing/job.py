@@ -1,6 +1,5 @@
 """What a user asks of a writer, checked before anything runs."""
 
-import importlib
 import secrets
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -10,26 +9,14 @@ from typing import Any
 from coconino.config.options import Options
 from coconino.crs.options import Provider
 from coconino.errors import AnalysisException
+from coconino.formats.base import WritableFormat
 from coconino.formats.nested import KEY, MEMBER, Place, place_name, spatial_places
-from coconino.formats.registry import format_by_extension, format_named
+from coconino.formats.registry import default_format, format_by_extension, writable_format
 from coconino.formats.writing.statistics import only_srid
 
 # By type, the option that has the engine write it as text.
 TIME_FORMATS = {"date": "dateFormat", "timestamp": "timestampFormat", "timestamp_ntz": "timestampNTZFormat"}
 
-# Each format's module, and the extension of its part files.
-_WRITERS = {
-    "parquet": ("parquet.writer", ".parquet"),
-    "geoparquet": ("parquet.writer", ".parquet"),
-    "shapefile": ("ogr.shapefile_writer", ".shp"),
-    "geopackage": ("ogr.geopackage_writer", ".gpkg"),
-    "flatgeobuf": ("ogr.flatgeobuf_writer", ".fgb"),
-    "geojson": ("json.writer", ".json"),
-    "json": ("json.writer", ".json"),
-    "csv": ("csv.writer", ".csv"),
-    "tsv": ("csv.writer", ".tsv"),
-}
-_NEED_GEOMETRY = ("geoparquet", "shapefile", "geopackage", "flatgeobuf", "geojson")
 _COMMON_OPTIONS = ("singleFile", "spatialSort", "geometry.column", "maxRecordsPerFile", "partitionOverwriteMode")
 _HABITUAL_OPTIONS = ("header", "mergeSchema", "overwriteSchema")  # scripts pass these to any format
 _CONVERSIONS = {"geography": "ST_GeogToGeometry", "box2d": "ST_GeomFromBox2D", "box3d": "ST_AsText"}
@@ -39,7 +26,7 @@ _CONVERSIONS = {"geography": "ST_GeogToGeometry", "box2d": "ST_GeomFromBox2D", "
 class Job:
     """It is pickled for Spark's executors."""
 
-    format: str
+    format: WritableFormat
     options: Options
     names: list[str]  # of all the columns that the engine gives
     partition_types: dict[str, str]  # the SQL type of each column that folders name, in order
@@ -67,18 +54,6 @@ class Job:
         return only_srid(name, found) if found else self.assumed_srids.get(name.lower(), 0)
 
     @property
-    def writer(self) -> Any:
-        return importlib.import_module(f"coconino.formats.{_WRITERS[self.format][0]}")
-
-    @property
-    def extension(self) -> str:
-        return _WRITERS[self.format][1] + ".gz" * (self.is_text and self.is_gzipped)
-
-    @property
-    def is_text(self) -> bool:
-        return _WRITERS[self.format][0] in ("csv.writer", "json.writer")
-
-    @property
     def is_gzipped(self) -> bool:
         default = "gzip" if (self.file_name or "").lower().endswith(".gz") else "none"
         return self.options.choice("compression", ("none", "uncompressed", "gzip"), default) == "gzip"
@@ -98,13 +73,11 @@ class Job:
         return max(self.options.integer("maxRecordsPerFile", 0), 0)
 
 
-def format_for(path: str, schema: Any, is_single: bool) -> str:
-    """The format that a path's extension names. Parquet with a geometry column is GeoParquet."""
+def format_for(path: str, schema: Any, is_single: bool) -> WritableFormat:
+    """The format for a write that names none: that of the path's extension, or for a folder the default."""
     if (found := format_by_extension(path)) is None and is_single:
         raise AnalysisException(f"Cannot tell the format of {path} from its extension. Name the format.")
-    name = found.name if found else "parquet"
-    has_column = any(len(place) == 1 for place, _ in spatial_places(schema))
-    return "geoparquet" if name == "parquet" and has_column else name
+    return writable_format((found or default_format()).name).for_schema(schema)
 
 
 def named_column(wanted: str, names: Sequence[str], role: str) -> str:
@@ -115,15 +88,14 @@ def named_column(wanted: str, names: Sequence[str], role: str) -> str:
 
 
 def plan(
-    source: str,
+    format: WritableFormat,
     options: Options,
     schema: Any,
     partition_by: Sequence[str],
     file_name: str | None,
     provider: Provider | None,
 ) -> Job:
-    if (name := format_named(source).name) not in _WRITERS:
-        raise AnalysisException(f"The format {name} can only be read. These can be written: {', '.join(_WRITERS)}.")
+    """Check a write of rows with this schema, ours or PySpark's. `file_name` is None for a folder of parts."""
     names = list(schema.names)
     if repeated := [each for each, count in Counter(map(str.lower, names)).items() if count > 1 or not each]:
         raise AnalysisException(
@@ -138,12 +110,12 @@ def plan(
         raise AnalysisException("A file needs at least one column that is not in partitionBy.")
     places = dict(spatial_places(schema))
     kinds = {key: schema[key].dataType.simpleString() for key in keys}
-    job = Job(name, options, names, kinds, list(places), _primary(list(places), options), file_name, provider)
-    options.check(f"The {name} writer", (*job.writer.OPTIONS, *_COMMON_OPTIONS), _HABITUAL_OPTIONS)
+    job = Job(format, options, names, kinds, list(places), _primary(list(places), options), file_name, provider)
+    options.check(f"The {format.name} writer", (*format.write_options, *_COMMON_OPTIONS), _HABITUAL_OPTIONS)
     _check_geometries(job, places)
     if job.rows_per_file + len(keys) and file_name:
         raise AnalysisException("A single file can have neither partitionBy nor maxRecordsPerFile.")
-    job.writer.check(job)
+    format.check(job)
     return job
 
 
@@ -160,14 +132,15 @@ def _check_geometries(job: Job, places: dict[Place, str]) -> None:
         if kind in _CONVERSIONS:
             name = place_name(place)
             raise AnalysisException(f"Cannot write the {kind} {name} to a file. Convert it with {_CONVERSIONS[kind]}.")
-    if len(job.primary) > 1 and job.format != "geojson":
+    if len(job.primary) > 1 and not job.format.allows_nested_geometry:
         raise AnalysisException(
-            f"In {job.format}, the geometry that stands for a row cannot be nested, as {place_name(job.primary)} is. "
-            "Make it a column of its own."
+            f"In {job.format.name}, the geometry that stands for a row cannot be nested, "
+            f"as {place_name(job.primary)} is. Make it a column of its own."
         )
-    if (job.is_sorted and len(job.primary) != 1) or (job.format in _NEED_GEOMETRY and not job.primary):
+    if (job.is_sorted and len(job.primary) != 1) or (job.format.needs_geometry and not job.primary):
+        action = "A spatial sort" if job.is_sorted else f"Writing {job.format.name}"
         raise AnalysisException(
-            f"{'A spatial sort' if job.is_sorted else f'Writing {job.format}'} needs a geometry column, and none of "
+            f"{action} needs a geometry column, and none of "
             f"{', '.join(job.names)} is one. Make one with ST_Point, ST_GeomFromWKT or ST_GeomFromWKB."
             + (" The format parquet can hold geometries that are all inside other values." if places else "")
         )

@@ -17,9 +17,6 @@ from coconino.formats.writing.statistics import Findings, only_srid
 from coconino.storage.partitions import NULL_PARTITION
 from coconino.storage.staging import check_parts, disk_errors
 
-# A shapefile's other files. Its indexes would be stale beside a new one.
-SHAPEFILE_COMPANIONS = (".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qpj")
-
 _UNSAFE = re.compile(r"""[\x00-\x1f\x7f"#%'*/:=?\\{\[\]^<>|]""")  # what Spark escapes, on Windows too
 
 
@@ -70,18 +67,21 @@ def _by_file(job: Job, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[tupl
                 yield (folder, number), piece
 
 
-def _sizes(root: str, path: str) -> dict[str, int]:
-    others = [path.removesuffix(".shp") + each for each in SHAPEFILE_COMPANIONS] if path.endswith(".shp") else []
-    names = [path, *(each for each in others if Path(root, each).exists())]
+def _sizes(job: Job, root: str, path: str) -> dict[str, int]:
+    folder, name = os.path.split(path)
+    companions = (os.path.join(folder, each) for each in job.format.companions(name))
+    names = [path, *(each for each in companions if Path(root, each).exists())]
     return {name: Path(root, name).stat().st_size for name in names}
 
 
 def _write_part(job: Job, root: str, folder: str, task: int, number: int, rows: Rows) -> Part:
-    path = os.path.join(folder, job.file_name or f"part-{task:05}-{job.token}-c{number:03}{job.extension}")
-    with disk_errors(job.file_name or job.format):
+    path = os.path.join(
+        folder, job.file_name or f"part-{task:05}-{job.token}-c{number:03}{job.format.part_suffix(job)}"
+    )
+    with disk_errors(job.file_name or job.format.name):
         os.makedirs(os.path.join(root, folder), exist_ok=True)
-        findings = job.writer.write(job, os.path.join(root, path), rows)
-        return Part(path, findings, _sizes(root, path))
+        findings = job.format.write(job, os.path.join(root, path), rows)
+        return Part(path, findings, _sizes(job, root, path))
 
 
 def write_parts(
@@ -112,8 +112,8 @@ def finish(job: Job, parts: Sequence[Part], schema: pa.Schema, root: str) -> dic
     for name, own in (pair for part in parts for pair in part.findings.srids.items()):
         found[name] |= own
     srids = {name: only_srid(name, own) for name, own in found.items()}
-    for part in parts if hasattr(job.writer, "restate") else ():
+    for part in parts:
         if any(srids[name] and not own for name, own in part.findings.srids.items()):
-            job.writer.restate(job, os.path.join(root, part.path), srids)
-            sizes |= _sizes(root, part.path)
+            job.format.restate_crs(job, os.path.join(root, part.path), srids)
+            sizes |= _sizes(job, root, part.path)
     return sizes

@@ -10,19 +10,14 @@ import pyarrow as pa
 from coconino.errors import ExecutionError
 from coconino.formats.prefetch import read_ahead
 from coconino.formats.text import parser
-from coconino.formats.writing.job import TIME_FORMATS, Job
+from coconino.formats.writing.job import Job
 from coconino.formats.writing.parts import Rows
 from coconino.native.arrow import batch_reader
 from coconino.sql.duckdb_text import quote_text
 
-TEXT_OPTIONS = ("compression", "encoding", *TIME_FORMATS.values())
 _PIECE_BYTES = 1 << 19  # each thread takes a piece at a time
 _MEMORY = "2GB"  # DuckDB lets text that waits for the disk fill a share of this
 _NAME = "unwritten"
-
-
-def check_text(job: Job) -> None:
-    job.options.choice("encoding", ("UTF-8", "UTF8"), "UTF-8"), job.is_gzipped
 
 
 def text_sql(value: str, kind: pa.DataType) -> str:

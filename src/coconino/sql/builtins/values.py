@@ -243,3 +243,9 @@ def on_failure(attempt: bool) -> str:
 
 
 Rule = Callable[..., Value]
+
+
+def marked_failure(text: str) -> str | None:
+    """The message that SQL of ours has put after `FAILURE_MARK`, if the text of DuckDB's error has one."""
+    found = re.search(rf"{FAILURE_MARK}((?:[0-9A-F]{{2}})*)", text)
+    return bytes.fromhex(found[1]).decode() if found else None

@@ -12,7 +12,7 @@ import shapely
 from coconino import types
 from coconino.config.options import Options
 from coconino.errors import AnalysisException
-from coconino.formats.registry import Request
+from coconino.formats.base import Format, Request
 from coconino.formats.scan import Scan
 from coconino.native.arrow import from_numpy
 from coconino.spatial.values import to_arrow
@@ -28,23 +28,26 @@ _NUMBERS = {
     **dict.fromkeys(("translateX", "translateY", "skewX", "skewY"), (0, *_ANY)),
     **dict.fromkeys(("scaleX", "scaleY"), (1, *_ANY)),
 }
-OPTIONS = (
-    "n",
-    "numPartitions",
-    "seed",
-    "distribution",
-    "geometryType",
-    "minSegment",
-    "maxSegment",
-    "digits",
-    *_NUMBERS,
-)
 _DISTRIBUTIONS = ("uniform", "gaussian", "diagonal", "bit", "sierpinski", "parcel")
 _BATCH_VERTICES = 1 << 18
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, math.sqrt(3) / 2]])
 
 
-class Spider(Scan):
+class Spider(Format):
+    name = "spider"
+    needs_path = False
+    read_options = (
+        *("n", "numPartitions", "seed", "distribution", "geometryType", "minSegment", "maxSegment", "digits"),
+        *_NUMBERS,
+    )
+
+    def scan(self, request: Request) -> Scan:
+        if request.paths or request.schema is not None:
+            raise AnalysisException("spider makes its own rows, so it takes neither a path nor a schema.")
+        return _RandomGeometries(request.options)
+
+
+class _RandomGeometries(Scan):
     def __init__(self, options: Options) -> None:
         self.schema = types.StructType().add("id", types.LongType()).add("geometry", types.GeometryType())
         self._count = options.integer("n", 100, 0)
@@ -130,9 +133,3 @@ class Spider(Scan):
         reach = (1 - random.random(len(owners))) * given["maxSize"] / 2
         xy = centres[owners] + reach[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
         return shapely.polygons(shapely.linearrings(self._moved(xy), indices=owners))
-
-
-def scan(request: Request) -> Spider:
-    if request.paths or request.schema is not None:
-        raise AnalysisException("spider makes its own rows, so it takes neither a path nor a schema.")
-    return Spider(request.options)
