@@ -1,6 +1,7 @@
 """`GEOMETRY` and its kin as type names in SQL, under `spark.sedona.enableParserExtension`."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from sqlglot import exp
 
@@ -9,10 +10,11 @@ from coconino.sql.dialect.declared_types import spatial_type
 from coconino.sql.trees import call, cast, every, unwrapped
 from coconino.types import GeographyType, GeometryType
 
+Tree = TypeVar("Tree", bound=exp.Expr)
 _READERS = {GeometryType(): "ST_GeomFrom", GeographyType(): "ST_GeogFrom"}
 
 
-def with_spatial_casts(tree: exp.Expr, is_enabled: Callable[[], bool]) -> exp.Expr:
+def with_spatial_casts(tree: Tree, is_enabled: Callable[[], bool]) -> Tree:
     """A cast takes NULL or a geometry. Going through EWKB refuses any other type on both engines."""
     for node in every(tree, exp.DataType)[::-1]:
         if (kind := spatial_type(node)) is None:

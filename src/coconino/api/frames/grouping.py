@@ -29,9 +29,8 @@ class GroupedData(Generic[Frame]):
     def agg(self, *exprs: Any) -> Frame:
         """The keys and the aggregates, which are Columns or one dict from a column's name to a function's."""
         if len(exprs) == 1 and isinstance(exprs[0], Mapping):
-            exprs = tuple(
-                called(_SYNONYMS.get(function, function), [as_column(name)]) for name, function in exprs[0].items()
-            )
+            functions: Mapping[str, str] = exprs[0]
+            exprs = tuple(called(_SYNONYMS.get(each, each), [as_column(name)]) for name, each in functions.items())
         if not exprs:
             raise ValueError("agg needs at least one aggregate.")
         rows = self._frame._rows

@@ -73,7 +73,9 @@ class _Writer(Queries):
 
     def stored_table(self, node: exp.Expr) -> str:
         read = {each.name for each in every(node.parent_select or node, exp.Column)}
-        self.sources.append(facts.SOURCE.of(node).narrowed(read))
+        source = facts.SOURCE.of(node)
+        assert isinstance(source, DuckSource)
+        self.sources.append(source.narrowed(read))
         return f"{self.sources[-1].sql} AS t{len(self.sources)}"
 
     def stored_column(self, node: exp.Expr) -> Value:

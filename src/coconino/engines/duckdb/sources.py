@@ -52,7 +52,8 @@ def bare_scan(query: exp.Expr) -> tuple[DuckSource, list[str]] | None:
     """If a query only picks and renames stored columns, their source and their names in it."""
     if isinstance(query, exp.Table):
         source = facts.SOURCE.get(query)
-        return (source, list(source.columns)) if source and _has_only(query, "this", "alias") else None
+        is_bare = _has_only(query, "this", "alias")
+        return (source, list(source.columns)) if isinstance(source, DuckSource) and is_bare else None
     if isinstance(query, exp.Subquery):
         return bare_scan(query.this) if _has_only(query, "this", "alias") else None
     if not isinstance(query, exp.Select) or not _has_only(query, "expressions", "from_") or not sources(query):

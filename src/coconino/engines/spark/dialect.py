@@ -3,7 +3,7 @@
 from sqlglot import exp
 
 from coconino.engines.spark.fusion import is_fusable
-from coconino.planner.joins.join_sql import settled_join, with_padding
+from coconino.planner.joins.join_sql import join_of_candidates, with_padding
 from coconino.planner.plan import preserves
 from coconino.sql import facts
 from coconino.sql.dialect.parsing import SPARK
@@ -154,7 +154,7 @@ def _lift_calls_from_outer_joins(query: exp.Select) -> None:
             rows = select([*visible, *added, *ids], sides[0], join("inner", sides[1], [node.args["on"]]))
             for side in (side for side in (0, 1) if preserves(kind, side)):
                 rows = with_padding(rows, sides[side].copy())
-            first, done = [exp.Subquery(this=settled_join(kind, names, rows, ids, []))], []
+            first, done = [exp.Subquery(this=join_of_candidates(kind, names, rows, ids, []))], []
             query.set("from_", exp.From(this=first[0]))
         else:
             done.append(node)

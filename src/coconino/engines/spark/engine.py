@@ -152,7 +152,7 @@ class SparkEngine:
             query, lambda fused, node: call(self.udf_name(fused, is_volatile_call(node)), *fused.inputs)
         )
         for table in tree.find_all(exp.Table):
-            if source := facts.SOURCE.get(table):
+            if isinstance(source := facts.SOURCE.get(table), SparkSource):
                 table.set("this", exp.Var(this=source.sql))
         return self.plain_sql(spark_text(tree))
 

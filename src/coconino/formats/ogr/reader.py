@@ -53,7 +53,7 @@ class GdalLayer(LayerReader):
             with self.stream(source) as (details, reader):
                 attributes = list(reader.schema)[: len(details["fields"])]
             self._names = [each.name for each in attributes]
-            fields = []
+            fields: list[tuple[str, int, types.DataType]] = []
             if details["geometry_type"]:
                 fields.append((request.options.get("geometry.name", "geometry"), _GEOMETRY, types.GeometryType()))
             for position, (attribute, gdal_type) in enumerate(zip(attributes, details["ogr_types"])):

@@ -66,7 +66,7 @@ class Dataset:
         if is_geoparquet or is_flat:
             self.partitions = restored_partitions(self.footers)
         else:  # as Spark's own reader infers them
-            self.partitions = partition_columns([each.file for each in self.footers])  # type: ignore[misc]
+            self.partitions = partition_columns([each.file for each in self.footers])
         self._boxes: dict[str, np.ndarray] = {}
 
     def srid(self, column: GeoColumn) -> int:

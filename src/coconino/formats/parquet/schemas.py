@@ -95,7 +95,8 @@ def partition_types(footer: Footer) -> dict[str, types.DataType]:
 
 def restored_partitions(footers: Sequence[Footer]) -> dict[str, tuple[types.DataType, list[Any]]]:
     """Each partition column's type and its value in each file. The type is inferred unless all files note one."""
-    found, noted = partition_columns([each.file for each in footers]), list(map(partition_types, footers))  # type: ignore[misc]
+    found = partition_columns([each.file for each in footers])
+    noted = list(map(partition_types, footers))
     for name in found:
         if len(kinds := {each.get(name) for each in noted}) == 1 and (kind := kinds.pop()) is not None:
             texts = [each.file.partition.get(name) for each in footers]
