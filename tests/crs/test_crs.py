@@ -15,11 +15,12 @@ import pyproj
 import pytest
 import shapely
 
-from coconino.crs import download
+from coconino.crs import provider
 from coconino.crs.options import Provider
 from coconino.crs.provider import provided
 from coconino.errors import AnalysisException, ExecutionError, GeometryError
 from coconino.functions import ST_Transform, lit
+from coconino.storage import http
 
 BASE, TEMPLATE, FORMAT = (f"spark.sedona.crs.url.{name}" for name in ("base", "pathTemplate", "format"))
 
@@ -79,7 +80,8 @@ def drip(handler):
 @pytest.fixture
 def serve(monkeypatch):
     """Starts a server with a reply for each path. Its URL is new to the process, even if its port is not."""
-    monkeypatch.setattr(download, "RETRY_WAITS", (0, 0))
+    monkeypatch.setattr(http, "RETRY_WAITS", (0, 0))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
     with contextlib.ExitStack() as stack:
 
         def start(replies):
@@ -212,14 +214,14 @@ def test_a_404_is_remembered_and_falls_back(embedded, serve):
         ("<html>Sign in</html>", "not a CRS in the format projjson", 1),
         ("[1]", "not a CRS in the format projjson", 1),
         (site_grid(1000), "not a CRS in the format projjson", 1),
-        (lambda handler: handler.answer(200, " " * download.MAX_BYTES + as_json(1)), "larger than", 1),
+        (lambda handler: handler.answer(200, " " * provider.MAX_BYTES + as_json(1)), "larger than", 1),
         (redirect("32632.json"), "more than 5 times", 6),
     ],
 )
 def test_any_other_failure_is_an_error_and_is_not_remembered(embedded, serve, monkeypatch, reply, cause, requests):
     embedded.conf.set(BASE, (server := serve({"/epsg/32632.json": reply})).url)
     with monkeypatch.context() as patch, pytest.raises(ExecutionError, match=cause) as caught:
-        patch.setattr(download, "REQUEST_SECONDS", 0.2 if reply in (hang, drip) else 30)
+        patch.setattr(http, "READ_SECONDS", 0.2 if reply in (hang, drip) else 30)
         easting(embedded, "EPSG:32632")
     assert str(caught.value).startswith(f"ST_Transform: EPSG:32632 could not be read from {server.url}/epsg/32632.json")
     assert len(server.requests) == requests

@@ -18,8 +18,9 @@ from parquet_files import epsg, read, scans, write_geo
 from pyarrow import fs
 from shapely import Point
 
+from coconino.config.options import Options
 from coconino.errors import CoconinoError, ExecutionError
-from coconino.storage import web
+from coconino.storage.listing import list_files
 
 KEY, SECRET = "AKIAHUSHKEY", "hush/secret+1"
 ROWS = 40_000
@@ -47,6 +48,7 @@ def s3(files):
         endpoint = "http://{}:{}".format(*server.get_host_and_port())
         variables = {"EC2_METADATA_DISABLED": "true", "REGION": "us-east-1", "ENDPOINT_URL": endpoint}
         variables |= {"ENDPOINT_URL_S3": endpoint, "ACCESS_KEY_ID": KEY, "SECRET_ACCESS_KEY": SECRET}
+        patch.setenv("no_proxy", "127.0.0.1")
         for name, value in variables.items():
             patch.setenv(f"AWS_{name}", value)
         store = fs.S3FileSystem(
@@ -87,7 +89,7 @@ def certificate(path):
 @pytest.fixture
 def serve(files, tmp_path, monkeypatch):
     """Starts a web server. It wants the password and the signature that its `url` has."""
-    monkeypatch.setattr(web, "RETRY_WAITS", (0, 0))
+    monkeypatch.setattr("coconino.storage.http.RETRY_WAITS", (0, 0))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     servers = []
 
@@ -176,6 +178,43 @@ def test_s3_with_sedonas_settings(sedona, s3):
 )
 def test_s3_globs_with_the_environments_credentials(embedded, s3, path, expected):
     assert sorted(row.id for row in read(embedded, f"s3://bucket/{path}").collect()) == expected
+
+
+@pytest.fixture(scope="module")
+def tree(s3, files, tmp_path_factory):
+    """The same names in a local folder and in the bucket."""
+    folder = tmp_path_factory.mktemp("tree")
+    names = ["a.p", "_SUCCESS", ".b.p", "k=1/c.p", "k=1/d.q", "k=2/j=x/e.p", "k=2/_temporary/f.p", "old [1]/g.p"]
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text("data")
+        s3.put(f"tree/{name}", folder / name)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("path", "options", "expected"),
+    [
+        ("", {}, "a.p c.p:1 d.q:1 e.p:2:x g.p"),
+        ("", {"recursiveFileLookup": "false"}, "a.p c.p:1 d.q:1 e.p:2:x"),
+        ("", {"recursiveFileLookup": "true", "pathGlobFilter": "{c,e}.*"}, "c.p e.p"),
+        ("**", {}, "a.p c.p:1 d.q:1 e.p:2:x g.p"),
+        ("**/*.p", {}, "a.p c.p e.p g.p"),
+        ("*.p", {}, "a.p"),
+        ("k=?", {}, "c.p d.q e.p:x"),
+        ("k=[2-9]", {"basePath": ""}, "e.p:2:x"),
+        ("*/c.p", {}, "c.p"),
+        ("{a.p,k=1/d.q,none}", {}, "a.p d.q"),
+        ("old [1]", {}, "g.p"),
+        ("old [1]/*", {}, "g.p"),
+        ("k=2/_temporary", {}, "f.p"),
+    ],
+)
+def test_a_disk_and_a_bucket_are_listed_alike(tree, s3, path, options, expected):
+    for root in (str(tree), "s3://bucket/tree"):
+        given = {name: root if name == "basePath" else value for name, value in options.items()}
+        found = list_files([f"{root}/{path}"], Options(s3.options, given), remote=True)
+        assert sorted(":".join([file.name, *file.partition.values()]) for file in found) == expected.split()
 
 
 def test_s3_anonymously(embedded, s3, files):

@@ -10,10 +10,10 @@ from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from coconino.config.parameters import CRS_URL_BASE, CRS_URL_FORMAT
-from coconino.crs.download import DownloadError, download
 from coconino.crs.options import Provider
 from coconino.errors import ExecutionError, shorten, without_credentials
 
+MAX_BYTES = 1 << 20
 _READERS = {"projjson": CRS.from_json, "proj": CRS.from_proj4, "wkt1": CRS.from_wkt, "wkt2": CRS.from_wkt}
 _answers: dict[tuple[Provider, str], "Future[CRS | None]"] = {}
 _failed_at: dict[tuple[Provider, str], float] = {}
@@ -55,10 +55,14 @@ def _url(provider: Provider, authority: str, code: str) -> str:
 
 
 def _fetch(url: str, format: str, name: str) -> CRS | None:
+    from coconino.storage import http  # it is slow to import, and few sessions have a provider
+
     try:
-        body = download(url)
-        return None if body is None else _READERS[format](body.decode("utf-8-sig").strip())
-    except DownloadError as error:
+        body = http.get(url, lambda reply: http.small_body(reply, MAX_BYTES), stay_on_server=True)
+        return _READERS[format](body.decode("utf-8-sig").strip())
+    except http.HttpError as error:
+        if error.status == 404:
+            return None
         cause, remedy = str(error), f"Check the server, or clear {CRS_URL_BASE.key} to use the built-in definitions"
     except (CRSError, ValueError, TypeError, RecursionError):
         cause, remedy = f"the reply is not a CRS in the format {format}", f"Check the server and {CRS_URL_FORMAT.key}"

@@ -1,18 +1,19 @@
 """The files that paths, folders and globs stand for, by the same rules on a disk and in a store."""
 
 import fnmatch
-import glob
-import os
+import re
 from collections.abc import Iterator, Sequence
 
 from coconino.config.options import Options
 from coconino.errors import AnalysisException
 from coconino.storage import versions
-from coconino.storage.files import File, LocalFile
+from coconino.storage.files import File
 from coconino.storage.partitions import partition_of
-from coconino.storage.paths import alternatives, is_hidden, is_remote, local_path
+from coconino.storage.paths import alternatives, is_hidden, is_remote
+from coconino.storage.stores import LocalStore, Store
 
 LISTING_OPTIONS = ("recursiveFileLookup", "pathGlobFilter", "basePath")
+_WILDCARD = re.compile(r"[*?\[]")
 
 
 def list_files(
@@ -25,27 +26,18 @@ def list_files(
     A URL is refused unless `remote` is true.
     """
     options = options or Options()
-    descends, is_flat = options.flag("recursiveFileLookup", True), options.flag("recursiveFileLookup")
-    patterns, endings = alternatives(options.get("pathGlobFilter", "*")), tuple(extensions) or ("",)
     files: list[File] = []
     for given in paths:
-        if remote and is_remote(given):
-            from coconino.storage.remote import list_remote
+        if not (remote and is_remote(given)):
+            files += _files_of(LocalStore(), given, options, extensions)
+        elif given.lower().startswith("http"):
+            from coconino.storage.web import list_urls
 
-            files += list_remote(given, options)
-            continue
-        base = local_path(options["basePath"]) if "basePath" in options else None
-        found: dict[str, File] = {}  # `**` matches a folder and the files in it too
-        for match in _matches(given):
-            for path in _walk(match, descends) if os.path.isdir(match) else [match]:
-                name = os.path.basename(path)
-                is_wanted = name.lower().endswith(endings) or path == local_path(given)
-                if is_wanted and any(fnmatch.fnmatchcase(name, pattern) for pattern in patterns):
-                    if base and os.path.commonpath([base, path]) != base:
-                        raise AnalysisException(f"The option basePath must be a folder above {path}.")
-                    folders = "" if is_flat else os.path.dirname(path)[len(base or match) :]
-                    found.setdefault(path, LocalFile(path, partition_of(folders)))
-        files += found.values()
+            files += list_urls(given)
+        else:
+            from coconino.storage.s3 import S3Store
+
+            files += _files_of(S3Store(given, options), given, options, extensions)
     if not files:
         wanted = " or ".join(extensions) or "data"
         raise AnalysisException(f"There are no {wanted} files in {', '.join(paths) or 'the paths given'}.")
@@ -55,23 +47,72 @@ def list_files(
 
 def files_under(folder: str) -> list[File]:
     """The files of a local dataset, which may have none. The folder's name is not taken for a glob."""
-    return [LocalFile(path, partition_of(os.path.dirname(path)[len(folder) :])) for path in _walk(folder, True)]
+    store = LocalStore()
+    paths = _walk(store, folder, descends=True)
+    return [store.file(path, partition_of(path.rpartition(store.separator)[0][len(folder) :])) for path in paths]
 
 
-def _unreadable(error: OSError) -> None:
-    raise AnalysisException(f"Cannot list {error.filename}: {error.strerror}.")
-
-
-def _walk(folder: str, descends: bool) -> Iterator[str]:
-    for parent, folders, names in os.walk(folder, followlinks=True, onerror=_unreadable):
-        folders[:] = sorted(name for name in folders if not is_hidden(name) and (descends or "=" in name))
-        yield from (os.path.join(parent, name) for name in sorted(names) if not is_hidden(name))
-
-
-def _matches(given: str) -> list[str]:
-    if os.path.exists(path := local_path(given)):
-        return [path]
-    found = {match for pattern in alternatives(path) for match in glob.glob(pattern, recursive=True)}
-    if not (matches := sorted(match for match in found if not is_hidden(os.path.basename(match)))):
+def _files_of(store: Store, given: str, options: Options, extensions: Sequence[str]) -> list[File]:
+    descends, is_flat = options.flag("recursiveFileLookup", True), options.flag("recursiveFileLookup")
+    name_patterns, endings = alternatives(options.get("pathGlobFilter", "*")), tuple(extensions) or ("",)
+    named = store.path_of(given)
+    base = store.path_of(options["basePath"]) if "basePath" in options else None
+    if not (matches := _matches(store, named)):
         raise AnalysisException(f"The path does not exist: {given}")
-    return matches
+    found: dict[str, File] = {}  # `**` matches a folder and the folders in it too
+    for match in matches:
+        for path in [match] if store.is_file(match) else _walk(store, match, descends):
+            folder, _, name = path.rpartition(store.separator)
+            is_wanted = name.lower().endswith(endings) or path == named
+            if path in found or not is_wanted or not any(fnmatch.fnmatchcase(name, each) for each in name_patterns):
+                continue
+            found[path] = store.file(path, partition_of("" if is_flat else folder[len(base or match) :]))
+            if base and not path.startswith(base.rstrip(store.separator) + store.separator):
+                raise AnalysisException(f"The option basePath must be a folder above {found[path].path}.")
+    return list(found.values())
+
+
+def _walk(store: Store, folder: str, descends: bool) -> Iterator[str]:
+    """A folder's files that are not hidden, and then those of its subfolders. Partitions are always entered."""
+    entries = sorted((is_folder, name) for name, is_folder in store.entries(folder).items() if not is_hidden(name))
+    for is_folder, name in entries:
+        path = folder.rstrip(store.separator) + store.separator + name
+        if not is_folder:
+            yield path
+        elif descends or "=" in name:
+            yield from _walk(store, path, descends)
+
+
+def _matches(store: Store, path: str) -> list[str]:
+    """The files and folders that a path stands for: itself if it exists, and otherwise what it matches as a glob."""
+    found: set[str] = set()
+    for pattern in store.alternatives(path):
+        if store.is_file(pattern) or store.is_folder(pattern):
+            found.add(pattern)
+            continue
+        names = pattern.split(store.separator)
+        # A bucket's policy may forbid a look at the folders above the first wildcard.
+        fixed = next((at for at, name in enumerate(names) if at and _WILDCARD.search(name)), len(names))
+        matches = _expand(store, store.separator.join(names[:fixed]), names[fixed:])
+        found.update(match for match in matches if not is_hidden(match.rpartition(store.separator)[2]))
+    return sorted(found)
+
+
+def _expand(store: Store, path: str, patterns: Sequence[str]) -> Iterator[str]:
+    """What exists below a path, and matches one pattern at each level. `**` matches any number of folders."""
+    if not patterns:
+        if store.is_file(path) or store.is_folder(path):
+            yield path
+        return
+    pattern, rest = patterns[0], patterns[1:]
+    entries = store.entries(path) if _WILDCARD.search(pattern) else {}
+    if pattern == "**":
+        yield from _expand(store, path, rest)
+        names, rest = [name for name, is_folder in entries.items() if is_folder and not is_hidden(name)], patterns
+    elif pattern in entries or not _WILDCARD.search(pattern):  # a folder may really be called `maps [old]`
+        names = [pattern]
+    else:
+        visible = (name for name in entries if pattern.startswith(".") or not name.startswith("."))
+        names = [name for name in visible if fnmatch.fnmatchcase(name, pattern)]
+    for name in names:
+        yield from _expand(store, path + store.separator + name, rest)

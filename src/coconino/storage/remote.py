@@ -8,7 +8,6 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from typing import IO, Any, cast
 
-from coconino.config.options import Options
 from coconino.scratch import ScratchFolder
 from coconino.storage.files import File
 
@@ -83,13 +82,3 @@ class RemoteFile(File):
                     shutil.copyfileobj(source, target, _COPY_BYTES)
                 os.replace(target.name, copy)
         return os.path.join(self._copies.path, self.name)
-
-
-def list_remote(path: str, options: Options) -> list[File]:
-    if path.lower().startswith("http"):
-        from coconino.storage.web import list_urls
-
-        return [*list_urls(path)]
-    from coconino.storage.s3 import list_objects
-
-    return [*list_objects(path, options)]

@@ -1,10 +1,9 @@
 """Objects in S3, or in a store that speaks its protocol. The settings have the names that Hadoop gives them."""
 
-import fnmatch
 import functools
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -13,25 +12,28 @@ from pyarrow import fs
 
 from coconino.config.options import Options
 from coconino.errors import AnalysisException, CoconinoError, ExecutionError
-from coconino.storage.partitions import partition_of
-from coconino.storage.paths import alternatives, is_hidden
+from coconino.storage.http import CONNECT_SECONDS, READ_SECONDS, proxy_for
+from coconino.storage.partitions import Partition
 from coconino.storage.remote import RemoteFile
 from coconino.storage.settings import S3_PREFIX
+from coconino.storage.stores import Store
 
 T = TypeVar("T")
 _CREDENTIALS = {"access_key": "access.key", "secret_key": "secret.key", "session_token": "session.token"}
 _SECRET_VARIABLES = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
-_CONNECT_SECONDS, _REQUEST_SECONDS = 10.0, 30.0
-_WILDCARD = re.compile(r"[*?\[]")
+_AWS_HOST = "s3.amazonaws.com"
+_ATTEMPTS = 6  # the SDK backs off between them, so that a few seconds of throttling do not end a query
 
 
 @dataclass(frozen=True)
 class Bucket:
+    """A bucket's name and how to reach it. Unlike a client, it can be pickled for Spark's executors."""
+
     name: str
     arguments: tuple[tuple[str, Any], ...] = field(repr=False)  # of S3FileSystem
 
-    def attempt(self, work: Callable[[Any], T], url: str, kind: type[CoconinoError]) -> T:
-        """`work(file_system)`. A server's error may quote the keys that it was sent."""
+    def attempt(self, work: Callable[[Any], T], url: str, error_type: type[CoconinoError]) -> T:
+        """Call `work` with the bucket's client. Errors lose any keys, which a server may quote in its reply."""
         try:
             return work(_file_system(self))
         except (OSError, ValueError, pa.ArrowException) as error:
@@ -41,7 +43,7 @@ class Bucket:
             cause = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", "***", cause)
         if "ACCESS_DENIED" in cause:
             cause = f"{cause.rstrip('.')}. Check the credentials, or for a public bucket set the option anonymous."
-        raise kind(f"Cannot read {url}: {cause}")
+        raise error_type(f"Cannot read {url}: {cause}")
 
 
 @functools.lru_cache(16)
@@ -49,7 +51,13 @@ def _file_system(bucket: Bucket) -> Any:
     arguments = dict(bucket.arguments)
     if "region" not in arguments:
         arguments["region"] = "us-east-1" if "endpoint_override" in arguments else fs.resolve_s3_region(bucket.name)
-    return fs.S3FileSystem(**arguments, connect_timeout=_CONNECT_SECONDS, request_timeout=_REQUEST_SECONDS)
+    return fs.S3FileSystem(
+        **arguments,
+        connect_timeout=CONNECT_SECONDS,
+        request_timeout=READ_SECONDS,
+        retry_strategy=fs.AwsStandardS3RetryStrategy(max_attempts=_ATTEMPTS),
+        proxy_options=proxy_for(arguments.get("scheme", "https"), arguments.get("endpoint_override", _AWS_HOST)),
+    )
 
 
 def bucket_named(name: str, options: Options) -> Bucket:
@@ -73,7 +81,7 @@ def bucket_named(name: str, options: Options) -> Bucket:
         raise AnalysisException(f"Set both {S3_PREFIX}access.key and {S3_PREFIX}secret.key, or neither.")
     # AWS's own general endpoint stands for whichever region has the bucket.
     endpoint = text("endpoint", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL")
-    if endpoint and (host := endpoint.split("://")[-1].rstrip("/")) != "s3.amazonaws.com":
+    if endpoint and (host := endpoint.split("://")[-1].rstrip("/")) != _AWS_HOST:
         if "@" in host:
             raise AnalysisException(f"An endpoint takes no password. Set {S3_PREFIX}access.key and secret.key.")
         is_secure = (
@@ -87,13 +95,20 @@ def bucket_named(name: str, options: Options) -> Bucket:
 
 
 class S3Object(RemoteFile):
-    def __init__(self, bucket: Bucket, key: str, partition: dict[str, str | None]) -> None:
+    """An object, whose version is its size and its ETag."""
+
+    def __init__(self, bucket: Bucket, key: str, partition: Partition) -> None:
         super().__init__(f"s3://{key}", partition)
         self._bucket, self._key = bucket, key
+        self._opened: Any = None  # kept, because opening is a request
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_opened": None}
 
     @functools.cached_property
     def version(self) -> tuple[int, bytes | None]:
-        return self._open(AnalysisException)[1]
+        self._opened, version = self._open(AnalysisException)
+        return version
 
     @property
     def size(self) -> int:
@@ -104,10 +119,14 @@ class S3Object(RemoteFile):
         return file, (file.size(), file.metadata().get("ETag"))
 
     def _fetch(self, start: int, length: int) -> bytes:
-        file, version = self._open(ExecutionError)
-        if version != self.version:
-            raise ExecutionError(f"Cannot read {self.path}: it has changed since it was opened. Read it again.")
-        return self._bucket.attempt(lambda _: file.read_at(length, start), self.path, ExecutionError)
+        """Arrow cannot ask for a range of one version. So the version is checked after the bytes have come."""
+        expected, file = self.version, self._opened or self._open(ExecutionError)[0]
+        try:
+            return self._bucket.attempt(lambda _: file.read_at(length, start), self.path, ExecutionError)
+        finally:
+            self._opened, version = self._open(ExecutionError)
+            if version != expected:
+                raise ExecutionError(f"Cannot read {self.path}: it has changed since it was opened. Read it again.")
 
     def sibling(self, name: str) -> "S3Object | None":
         key = f"{self._key.rpartition('/')[0]}/{name}"
@@ -118,53 +137,63 @@ class S3Object(RemoteFile):
         return None
 
 
-def _match_length(pattern: Sequence[str], names: Sequence[str]) -> int | None:
-    """How many of a key's leading names a glob matches. The others are within a folder that it matches."""
-    if not pattern:
-        return 0
-    steps = [(0, 1), (1, 0)] if pattern[0] == "**" else [(1, 1)]  # `**` matches no name, or one and then more
-    for taken, used in steps:
-        is_step = not taken or (names and fnmatch.fnmatchcase(names[0], pattern[0]))
-        if is_step and (rest := _match_length(pattern[used:], names[taken:])) is not None:
-            return taken + rest
-    return None
+class S3Store(Store):
+    """The folders that a bucket's keys imply. The first look into a folder lists all that is below it."""
 
+    def __init__(self, url: str, options: Options) -> None:
+        path = self.path_of(url)
+        if not re.fullmatch(r"[\w.-]+", name := path.partition("/")[0]) or re.search(r"\?[\w-]+=", path):
+            raise AnalysisException(
+                f"An S3 path is s3://bucket/key, with no password or query. Set {S3_PREFIX}access.key and secret.key."
+            )
+        self._url, self._bucket = url, bucket_named(name, options)
+        self._folders: dict[str, dict[str, bool]] = {}
+        self._listed: list[str] = []  # the folders whose whole trees are in `_folders`
+        self._is_file = {name: False}  # for the keys outside those trees that have been asked about
 
-def _matches(store: Any, path: str) -> dict[str, str]:
-    """Each object that a key, prefix or glob stands for, and the part of its path that was matched."""
-    parts = path.split("/")
-    fixed = next((place for place, name in enumerate(parts) if place and _WILDCARD.search(name)), len(parts))
-    if len(parts) > 1 and store.get_file_info(path).is_file:
-        return {path: path}
-    found = {}
-    for entry in store.get_file_info(fs.FileSelector("/".join(parts[:fixed]), allow_not_found=True, recursive=True)):
-        names = entry.path.split("/")
-        is_data = entry.is_file and not any(map(is_hidden, names[fixed:])) and not entry.path.endswith("_$folder$")
-        if is_data and (length := _match_length(parts[fixed:], names[fixed:])) is not None:
-            found[entry.path] = "/".join(names[: fixed + length])
-    return found
+    def path_of(self, given: str) -> str:
+        return given.split("://", 1)[-1].rstrip("/")
 
+    def is_file(self, path: str) -> bool:
+        folder, _, name = path.rpartition("/")
+        if self._is_listed(folder):
+            return self._folders.get(folder, {}).get(name) is False
+        if path not in self._is_file:
+            self._is_file[path] = self._ask_if_file(path)
+        return self._is_file[path]
 
-def list_objects(url: str, options: Options) -> list[S3Object]:
-    """As `paths.list_files` lists local files."""
-    path = url.partition("://")[2].rstrip("/")
-    if not re.fullmatch(r"[\w.-]+", name := path.partition("/")[0]) or re.search(r"\?[\w-]+=", path):
-        raise AnalysisException(
-            f"An S3 path is s3://bucket/key, with no password or query. Set {S3_PREFIX}access.key and secret.key."
-        )
-    bucket, found = bucket_named(name, options), dict[str, str]()
-    for pattern in alternatives(path):
-        found |= bucket.attempt(functools.partial(_matches, path=pattern), url, AnalysisException)
-    descends, is_flat = options.flag("recursiveFileLookup", True), options.flag("recursiveFileLookup")
-    patterns, base = alternatives(options.get("pathGlobFilter", "*")), options.get("basePath", "").split("://")[-1]
-    objects = []
-    for key, match in sorted(found.items()):
-        folder, _, file = key.rpartition("/")
-        if base and not key.startswith(f"{base.rstrip('/')}/"):
-            raise AnalysisException(f"The option basePath must be a folder above s3://{key}.")
-        is_near = descends or all("=" in each for each in folder[len(match) :].split("/") if each)
-        if is_near and any(fnmatch.fnmatchcase(file, each) for each in patterns):
-            objects.append(S3Object(bucket, key, partition_of("" if is_flat else folder[len(base or match) :])))
-    if not objects:
-        raise AnalysisException(f"The path does not exist, or has no data files: {url}")
-    return objects
+    def is_folder(self, path: str) -> bool:
+        return bool(self.entries(path))
+
+    def entries(self, folder: str) -> dict[str, bool]:
+        if not self._is_listed(folder):
+            selector = fs.FileSelector(folder, allow_not_found=True, recursive=True)
+            for info in self._bucket.attempt(lambda store: store.get_file_info(selector), self._url, AnalysisException):
+                if info.is_file and not info.path.endswith("_$folder$"):
+                    self._add(info.path, folder)
+            self._listed.append(folder)
+        return self._folders.get(folder, {})
+
+    def file(self, path: str, partition: Partition) -> S3Object:
+        return S3Object(self._bucket, path, partition)
+
+    def _is_listed(self, folder: str) -> bool:
+        return any(folder == each or folder.startswith(f"{each}/") for each in self._listed)
+
+    def _add(self, key: str, root: str) -> None:
+        """Enter an object, and the folders from `root` down to it. A folder wins over an object of its name."""
+        folder, _, name = key.rpartition("/")
+        self._folders.setdefault(folder, {}).setdefault(name, False)
+        while len(folder) > len(root):
+            folder, _, name = folder.rpartition("/")
+            self._folders.setdefault(folder, {})[name] = True
+
+    def _ask_if_file(self, key: str) -> bool:
+        try:
+            info = self._bucket.attempt(lambda store: store.get_file_info(key), self._url, AnalysisException)
+        except AnalysisException as error:
+            if "ACCESS_DENIED" in str(error) and self.entries(key):  # a policy for `team/*` denies the key `team`
+                return False
+            raise
+        # Some programs mark a folder with an empty object of the same name.
+        return info.is_file and (info.size > 0 or not self.entries(key))
