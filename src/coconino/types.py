@@ -237,11 +237,11 @@ class StructType(DataType):
         return "\n".join(["root", *_tree_lines(self, " |"), ""])
 
 
-def has_spatial(kind: DataType) -> bool:
-    if isinstance(kind, StructType):
-        return any(has_spatial(each.dataType) for each in kind)
-    inner = [member for member in vars(kind).values() if isinstance(member, DataType)]
-    return isinstance(kind, SpatialType) or any(map(has_spatial, inner))
+def has_spatial(data_type: DataType) -> bool:
+    if isinstance(data_type, StructType):
+        return any(has_spatial(each.dataType) for each in data_type)
+    inner = [member for member in vars(data_type).values() if isinstance(member, DataType)]
+    return isinstance(data_type, SpatialType) or any(map(has_spatial, inner))
 
 
 def _tree_lines(parent: DataType, prefix: str) -> Iterator[str]:
@@ -255,10 +255,12 @@ def _tree_lines(parent: DataType, prefix: str) -> Iterator[str]:
             ("key", parent.keyType, "", False),
             ("value", parent.valueType, "valueContainsNull", parent.valueContainsNull),
         ]
-    for name, kind, flag, value in children:
-        shown = kind.simpleString() if isinstance(kind, (DecimalType, AnsiIntervalType)) else kind.typeName()
+    for name, data_type, flag, value in children:
+        shown = (
+            data_type.simpleString() if isinstance(data_type, (DecimalType, AnsiIntervalType)) else data_type.typeName()
+        )
         yield f"{prefix}-- {name}: {shown}" + (f" ({flag} = {str(value).lower()})" if flag else "")
-        yield from _tree_lines(kind, f"{prefix}    |")
+        yield from _tree_lines(data_type, f"{prefix}    |")
 
 
 class Row(tuple):

@@ -33,7 +33,7 @@ _MOST_MEMORY = 8 << 30
 _NATIVE, _LIBRARY = ([each for each in functions.OVERLOADS if each.is_native == flag] for flag in (True, False))
 
 
-class Job(NamedTuple):
+class WriteJob(NamedTuple):
     group: str
     name: str
     work: Callable[[random.Random, int], None]
@@ -69,7 +69,7 @@ def jobs(values):
         each = max(fewest, -int(-share * values // len(fuzzers)))
         rounds = -(-each // most)
         for name, work in fuzzers.items():
-            yield from (Job(group, f"{name or group} #{turn}", work, -(-each // rounds)) for turn in range(rounds))
+            yield from (WriteJob(group, f"{name or group} #{turn}", work, -(-each // rounds)) for turn in range(rounds))
 
 
 def _work(pending, seed, sender, traces):
@@ -132,7 +132,7 @@ def check_the_checks():
     touch(4, 4, True)(None, 0)
     touch(0, 0, False)(None, 0)
     faulty = [touch(5, 0, True), touch(0, 5, True), touch(-1, 0, False), touch(0, -1, False), spin]
-    found = results([Job("", "", work, 1, 0.05 if work is spin else 60) for work in faulty], 0, traces=False)
+    found = results([WriteJob("", "", work, 1, 0.05 if work is spin else 60) for work in faulty], 0, traces=False)
     assert [str(fault).split()[0] for _, fault, _ in found] == ["crash"] * 4 + ["hang"]
 
 

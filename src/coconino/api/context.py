@@ -88,7 +88,7 @@ class SedonaContext:
     def create(spark: S) -> S:
         """Returns the same session, ready for spatial SQL. Calling it again is harmless."""
         if any(
-            kind.__module__.startswith("pyspark.") and kind.__name__ == "SparkSession" for kind in type(spark).__mro__
+            base.__module__.startswith("pyspark.") and base.__name__ == "SparkSession" for base in type(spark).__mro__
         ):
             _import_spark("coconino.api.spark.install").install(spark)
         elif not isinstance(spark, Session):

@@ -13,7 +13,7 @@ from coconino.api import results
 from coconino.config.settings import SedonaConf
 from coconino.errors import AnalysisException, ConfigurationError
 from coconino.formats.writing.job import named_column
-from coconino.formats.writing.statistics import Survey, crs_of, only_srid
+from coconino.formats.writing.statistics import GeometryStatistics, crs_of, only_srid
 from coconino.native.arrow import batch_reader
 from coconino.planner.settings import crs_options
 from coconino.spatial.values import objects
@@ -23,12 +23,12 @@ _AS_OBJECTS = (types.SpatialType, types.ArrayType, types.MapType, types.StructTy
 
 
 def common_srid(column: pa.ChunkedArray) -> int:
-    survey = Survey("")
+    statistics = GeometryStatistics("")
     for chunk in column.chunks:
-        survey.note(chunk)
-        if 0 in survey.srids or len(survey.srids) > 1:
+        statistics.note(chunk)
+        if 0 in statistics.srids or len(statistics.srids) > 1:
             return 0
-    return min(survey.srids, default=0)
+    return min(statistics.srids, default=0)
 
 
 def _library(name: str, user: str) -> Any:
@@ -54,7 +54,9 @@ def as_pandas(table: pa.Table, schema: types.StructType) -> Any:
 def to_geopandas(df: Any, geometry: str | None = None) -> Any:
     """A GeoDataFrame, in which each geometry column has the CRS of its SRID. `geometry` names the active one."""
     geopandas = _library("geopandas", "toGeoPandas")
-    names = {place: each.name for place, each in enumerate(df.schema) if each.dataType.simpleString() == "geometry"}
+    names = {
+        position: each.name for position, each in enumerate(df.schema) if each.dataType.simpleString() == "geometry"
+    }
     if not names:
         raise AnalysisException("toGeoPandas needs a geometry column. Use toPandas, or make one with ST_GeomFromWKB.")
     default = "geometry" if "geometry" in names.values() else names[min(names)]
@@ -62,10 +64,10 @@ def to_geopandas(df: Any, geometry: str | None = None) -> Any:
     if df.columns.count(active) > 1:
         raise AnalysisException(f"Several columns are named {active}. Rename all but one, with AS or toDF.")
     frame, provider = df.toPandas(), crs_options(SedonaConf(df.sparkSession.conf)).provider
-    for place, name in names.items():
-        shapes = frame.iloc[:, place].to_numpy(object, na_value=None)
+    for position, name in names.items():
+        shapes = frame.iloc[:, position].to_numpy(object, na_value=None)
         srid = only_srid(name, np.unique(shapely.get_srid(shapes[~shapely.is_missing(shapes)])).tolist())
-        frame.isetitem(place, geopandas.array.GeometryArray(shapes, crs_of(name, srid, provider)))
+        frame.isetitem(position, geopandas.array.GeometryArray(shapes, crs_of(name, srid, provider)))
     return geopandas.GeoDataFrame(frame, geometry=active)
 
 
@@ -74,28 +76,32 @@ def with_crs(reader: pa.RecordBatchReader) -> pa.RecordBatchReader:
 
     Such a column is ISO WKB. One whose first values have no SRID, or several, keeps each value's own.
     """
-    surveys = {
-        place: Survey(each.name)
-        for place, each in enumerate(reader.schema)
+    statistics_by_column = {
+        position: GeometryStatistics(each.name)
+        for position, each in enumerate(reader.schema)
         if (each.metadata or {}).get(b"ARROW:extension:name") == b"geoarrow.wkb"
     }
     seen: list[pa.RecordBatch] = []
     schema = reader.schema
-    while len(seen) < _MOST_AHEAD and not all(each.srids for each in surveys.values()):
+    while len(seen) < _MOST_AHEAD and not all(each.srids for each in statistics_by_column.values()):
         if (batch := next(reader, None)) is None:
             break
         seen.append(batch)
-        for place, survey in surveys.items():
-            survey.note(batch[place])
-    surveys = {place: each for place, each in surveys.items() if len(each.srids) == 1 and min(each.srids)}
-    for place, survey in surveys.items():
-        schema = schema.set(place, schema.field(place).with_metadata(results.geoarrow_metadata(min(survey.srids))))
+        for position, statistics in statistics_by_column.items():
+            statistics.note(batch[position])
+    statistics_by_column = {
+        position: each for position, each in statistics_by_column.items() if len(each.srids) == 1 and min(each.srids)
+    }
+    for position, statistics in statistics_by_column.items():
+        schema = schema.set(
+            position, schema.field(position).with_metadata(results.geoarrow_metadata(min(statistics.srids)))
+        )
 
     def labelled(batch: pa.RecordBatch) -> pa.RecordBatch:
         columns = batch.columns
-        for place, survey in surveys.items():
-            columns[place] = survey.as_iso(columns[place])
-            only_srid(survey.name, survey.srids)
+        for position, statistics in statistics_by_column.items():
+            columns[position] = statistics.as_iso(columns[position])
+            only_srid(statistics.name, statistics.srids)
         return pa.record_batch(columns, schema)
 
     return batch_reader(schema, map(labelled, itertools.chain(seen, reader)))
@@ -103,7 +109,7 @@ def with_crs(reader: pa.RecordBatchReader) -> pa.RecordBatchReader:
 
 def create_spatial_dataframe(spark: Any, gdf: Any) -> Any:
     """A DataFrame from a GeoDataFrame. Each geometry column's CRS becomes its SRID."""
-    if not any(kind.name == "geometry" for kind in gdf.dtypes):
+    if not any(type_name.name == "geometry" for type_name in gdf.dtypes):
         raise ValueError("create_spatial_dataframe needs a GeoDataFrame that has a geometry column.")
     return spark.createDataFrame(gdf)
 
@@ -111,9 +117,9 @@ def create_spatial_dataframe(spark: Any, gdf: Any) -> Any:
 def dataframe_to_arrow(df: Any, crs: Any = None) -> pa.Table:
     """Geometry columns are GeoArrow WKB. Their CRS is `crs`, or else the one SRID that all their values have."""
     table = df.toArrow()
-    for place, field in enumerate(df.schema):
+    for position, field in enumerate(df.schema):
         if field.dataType.simpleString() == "geometry":
-            column = table[place].cast(pa.large_binary())
+            column = table[position].cast(pa.large_binary())
             metadata = results.geoarrow_metadata(common_srid(column) if crs is None else crs)
-            table = table.set_column(place, pa.field(field.name, column.type, metadata=metadata), column)
+            table = table.set_column(position, pa.field(field.name, column.type, metadata=metadata), column)
     return table

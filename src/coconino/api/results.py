@@ -38,25 +38,25 @@ from coconino.types import (
 _INTERVAL = np.dtype([("months", "i4"), ("days", "i4"), ("nanoseconds", "i8")])
 
 
-def _with_leaves(kind: pa.DataType, change: Callable[[pa.DataType], pa.DataType]) -> pa.DataType:
+def _with_leaves(arrow_type: pa.DataType, change: Callable[[pa.DataType], pa.DataType]) -> pa.DataType:
     """An Arrow type with a change made to each type in it that has no members."""
-    fields = [kind.field(place) for place in range(kind.num_fields)]
+    fields = [arrow_type.field(position) for position in range(arrow_type.num_fields)]
     fields = [field.with_type(_with_leaves(field.type, change)) for field in fields]
-    if pa.types.is_map(kind):
+    if pa.types.is_map(arrow_type):
         return pa.map_(*fields[0].type)
-    if pa.types.is_struct(kind):
+    if pa.types.is_struct(arrow_type):
         return pa.struct(fields)
-    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
-        return (pa.list_ if pa.types.is_list(kind) else pa.large_list)(fields[0])
-    return change(kind)
+    if pa.types.is_list(arrow_type) or pa.types.is_large_list(arrow_type):
+        return (pa.list_ if pa.types.is_list(arrow_type) else pa.large_list)(fields[0])
+    return change(arrow_type)
 
 
 def with_arrow_zones(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """DuckDB names an offset `GMT+05:30`, and Arrow knows it only as `+05:30`."""
 
-    def renamed(kind: pa.DataType) -> pa.DataType:
-        is_offset = pa.types.is_timestamp(kind) and (kind.tz or "").startswith(("GMT+", "GMT-"))
-        return pa.timestamp(kind.unit, kind.tz.removeprefix("GMT")) if is_offset else kind
+    def renamed(arrow_type: pa.DataType) -> pa.DataType:
+        is_offset = pa.types.is_timestamp(arrow_type) and (arrow_type.tz or "").startswith(("GMT+", "GMT-"))
+        return pa.timestamp(arrow_type.unit, arrow_type.tz.removeprefix("GMT")) if is_offset else arrow_type
 
     return column.cast(_with_leaves(column.type, renamed)) if "tz=GMT" in str(column.type) else column
 
@@ -89,12 +89,12 @@ def geoarrow_metadata(crs: Any) -> dict[str, str]:
 def as_geoarrow(table: pa.Table, schema: StructType, srids: dict[int, int]) -> pa.Table:
     """`srids` gives, by position, the one SRID that all of a geometry column's values have."""
     fields, columns = [], []
-    for place, (field, column) in enumerate(zip(schema, table.columns)):
+    for position, (field, column) in enumerate(zip(schema, table.columns)):
         column, metadata = with_arrow_zones(column), None
         if isinstance(field.dataType, DayTimeIntervalType):
             column = _durations(column)
         elif isinstance(field.dataType, GeometryType):
-            metadata = geoarrow_metadata(srids.get(place, 0))
+            metadata = geoarrow_metadata(srids.get(position, 0))
         fields.append(pa.field(field.name, column.type, metadata=metadata))
         columns.append(column)
     return pa.Table.from_arrays(columns, schema=pa.schema(fields))
@@ -110,58 +110,58 @@ def _local_datetime(micros: int) -> datetime.datetime:
     return datetime.datetime.fromtimestamp(micros // SECOND).replace(microsecond=micros % SECOND)
 
 
-def _to_object(kind: DataType) -> Converter | None:
+def _to_object(data_type: DataType) -> Converter | None:
     """What makes PySpark's value, if that is not Arrow's."""
-    if isinstance(kind, TimestampType):
+    if isinstance(data_type, TimestampType):
         return _local_datetime
-    if isinstance(kind, DayTimeIntervalType):
+    if isinstance(data_type, DayTimeIntervalType):
         return lambda value: value if value.months else datetime.timedelta(value.days, 0, value.nanoseconds // 1000)
     return None
 
 
-def _to_display(zone: datetime.tzinfo, kind: DataType) -> Converter | None:
+def _to_display(zone: datetime.tzinfo, data_type: DataType) -> Converter | None:
     """What makes the value that `show` prints. Dates come as numbers, since Python has only the years 1 to 9999."""
-    if isinstance(kind, AnsiIntervalType):
-        return functools.partial(_interval_text, kind)
+    if isinstance(data_type, AnsiIntervalType):
+        return functools.partial(_interval_text, data_type)
     converters: dict[DataType, Converter] = {
         DateType(): date_text,
         TimestampNTZType(): timestamp_text,
         TimestampType(): lambda micros: timestamp_text(micros + offset_at(micros, zone)),
         FloatType(): lambda value: float(str(np.float32(value))),  # with the digits of a float, not of a double
     }
-    return converters.get(kind)
+    return converters.get(data_type)
 
 
-def _interval_text(kind: AnsiIntervalType, value: Any) -> str:
-    if not isinstance(kind, DayTimeIntervalType):
-        return interval_text(value.months, kind)
-    return str(value) if value.months else interval_text(value.days * DAY + value.nanoseconds // 1000, kind)
+def _interval_text(data_type: AnsiIntervalType, value: Any) -> str:
+    if not isinstance(data_type, DayTimeIntervalType):
+        return interval_text(value.months, data_type)
+    return str(value) if value.months else interval_text(value.days * DAY + value.nanoseconds // 1000, data_type)
 
 
-def _converter(kind: DataType, for_plain_type: Callable[[DataType], Converter | None]) -> Converter | None:
+def _converter(data_type: DataType, for_plain_type: Callable[[DataType], Converter | None]) -> Converter | None:
     """What turns Arrow's Python value into ours, if they differ."""
 
     def of(member: DataType) -> Converter:
         convert = _converter(member, for_plain_type)
         return lambda value: value if value is None or convert is None else convert(value)
 
-    if isinstance(kind, SpatialType):
-        return SPATIAL_TYPES[kind].from_bytes
-    if isinstance(kind, ArrayType):
-        element = of(kind.elementType)
+    if isinstance(data_type, SpatialType):
+        return SPATIAL_TYPES[data_type].from_bytes
+    if isinstance(data_type, ArrayType):
+        element = of(data_type.elementType)
         return lambda values: [element(value) for value in values]
-    if isinstance(kind, MapType):
-        key, item = of(kind.keyType), of(kind.valueType)
+    if isinstance(data_type, MapType):
+        key, item = of(data_type.keyType), of(data_type.valueType)
         return lambda entries: {key(entry[0]): item(entry[1]) for entry in entries}
-    if isinstance(kind, StructType):
-        members, names = [of(field.dataType) for field in kind], kind.names
+    if isinstance(data_type, StructType):
+        members, names = [of(field.dataType) for field in data_type], data_type.names
         return lambda struct: make_row(names, [member(value) for member, value in zip(members, struct.values())])
-    return for_plain_type(kind)
+    return for_plain_type(data_type)
 
 
-def python_values(column: pa.ChunkedArray, kind: DataType, to_show: bool = False) -> list[Any]:
-    if isinstance(kind, GeometryType):
-        return from_arrow(column, kind).tolist()
+def python_values(column: pa.ChunkedArray, data_type: DataType, to_show: bool = False) -> list[Any]:
+    if isinstance(data_type, GeometryType):
+        return from_arrow(column, data_type).tolist()
     zones = ["UTC"]
 
     def as_number(leaf: pa.DataType) -> pa.DataType:
@@ -175,7 +175,7 @@ def python_values(column: pa.ChunkedArray, kind: DataType, to_show: bool = False
         in_micros = _with_leaves(column.type, lambda t: pa.timestamp("us", t.tz) if pa.types.is_timestamp(t) else t)
         column = column.cast(in_micros, safe=False).cast(plain)
     zone = time_zone(zones[-1]) or datetime.UTC
-    convert = _converter(kind, functools.partial(_to_display, zone) if to_show else _to_object)
+    convert = _converter(data_type, functools.partial(_to_display, zone) if to_show else _to_object)
     try:
         values = column.to_pylist()
         return values if convert is None else [None if value is None else convert(value) for value in values]

@@ -69,10 +69,10 @@ class QueryRunner:
         try:
             with within_depth():
                 query = for_types(relation.query, SedonaConf(self.conf), self.tables.empty_like)
-                kinds, nullable = self.engine.result_columns(query)
-                fields = list(map(StructField, relation.names, kinds, nullable()))
+                data_types, nullable = self.engine.result_columns(query)
+                fields = list(map(StructField, relation.names, data_types, nullable()))
         except CoconinoError:
-            versions.check(source.stamps for source in sources_of(relation.query))  # which would be the cause
+            versions.check(source.file_versions for source in sources_of(relation.query))  # which would be the cause
             raise
         return StructType(fields)
 

@@ -42,11 +42,11 @@ def as_type(given: Any) -> types.DataType:
     raise ParseException(f"This is neither a type nor a list of columns: {given}")
 
 
-def type_text(kind: types.DataType) -> str:
-    if isinstance(kind, types.StructType):
-        return f"STRUCT<{', '.join(f'{quoted(each.name)}: {type_text(each.dataType)}' for each in kind)}>"
-    if isinstance(kind, types.ArrayType):
-        return f"ARRAY<{type_text(kind.elementType)}>"
-    if isinstance(kind, types.MapType):
-        return f"MAP<{type_text(kind.keyType)}, {type_text(kind.valueType)}>"
-    return kind.simpleString().upper()
+def type_text(data_type: types.DataType) -> str:
+    if isinstance(data_type, types.StructType):
+        return f"STRUCT<{', '.join(f'{quoted(each.name)}: {type_text(each.dataType)}' for each in data_type)}>"
+    if isinstance(data_type, types.ArrayType):
+        return f"ARRAY<{type_text(data_type.elementType)}>"
+    if isinstance(data_type, types.MapType):
+        return f"MAP<{type_text(data_type.keyType)}, {type_text(data_type.valueType)}>"
+    return data_type.simpleString().upper()

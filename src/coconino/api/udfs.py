@@ -55,13 +55,13 @@ class UserDefinedFunction:
         return called(name, map(as_column, cols))
 
     def for_spark(self) -> Any:
-        func, kind = self.func, importlib.import_module("coconino.engines.spark.types").to_spark(self.returnType)
+        func, data_type = self.func, importlib.import_module("coconino.engines.spark.types").to_spark(self.returnType)
         if self._takes_batches:  # a pandas UDF cannot take a user-defined type
 
             def func(*values: Any, whole: Callable[..., Any] = func) -> Any:
                 return _through_pandas(whole, [[value] for value in values])[0]
 
-        made = importlib.import_module("pyspark.sql.functions").udf(func, kind, useArrow=False)
+        made = importlib.import_module("pyspark.sql.functions").udf(func, data_type, useArrow=False)
         return made if self.deterministic else made.asNondeterministic()
 
     def _results(self, values: Sequence[list[Any]], rows: int) -> list[Any]:
@@ -73,8 +73,8 @@ class UserDefinedFunction:
             results += map(self.func, *some) if some else (self.func() for _ in range(start, stop))
         return results
 
-    def _evaluate(self, columns: Sequence[pa.ChunkedArray], kinds: Sequence[DataType], rows: int) -> pa.Array:
-        values = list(map(python_values, columns, kinds))
+    def _evaluate(self, columns: Sequence[pa.ChunkedArray], data_types: Sequence[DataType], rows: int) -> pa.Array:
+        values = list(map(python_values, columns, data_types))
         try:
             results = run_aside(lambda: self._results(values, rows))
             if len(results) != rows:

@@ -20,7 +20,7 @@ from coconino.errors import AnalysisException
 from coconino.formats.base import WritableFormat
 from coconino.formats.registry import format_by_extension, writable_format
 from coconino.formats.writing.appending import check_fit, dataset_srids, widenings
-from coconino.formats.writing.job import TIME_FORMATS, Job, format_for, plan
+from coconino.formats.writing.job import TIME_FORMATS, WriteJob, format_for, plan
 from coconino.formats.writing.parts import Part, finish, write_parts
 from coconino.planner.settings import crs_options
 from coconino.spatial.topics.internal import HILBERT
@@ -121,7 +121,7 @@ class Writer(Choices, ABC):
                 self._committed(target.path)
 
     @abstractmethod
-    def _write(self, job: Job, frame: Any, staging: Committer) -> dict[str, int]:
+    def _write(self, job: WriteJob, frame: Any, staging: Committer) -> dict[str, int]:
         """Fill the staging folder, and give the size of each file."""
 
     def _committed(self, path: Path) -> None:
@@ -138,7 +138,7 @@ def widened(frame: Any, target: Target) -> Any:
     )
 
 
-def _with_texts(job: Job, frame: Any) -> Any:
+def _with_texts(job: WriteJob, frame: Any) -> Any:
     """The engine makes the text of partition values and of times with a pattern, so that it is Spark's."""
     values = []
     for field in frame.schema:
@@ -150,7 +150,7 @@ def _with_texts(job: Job, frame: Any) -> Any:
     return frame if values == list(map(quoted, job.names)) else frame.selectExpr(*values)
 
 
-def _in_file_order(job: Job, query: exp.Select) -> exp.Select:
+def _in_file_order(job: WriteJob, query: exp.Select) -> exp.Select:
     """By partition, and in each by place if that is asked for, or else in the query's own order."""
     if not job.partition_by and not job.is_sorted:
         return query
@@ -166,7 +166,7 @@ class EmbeddedWriter(Writer):
     def __getattr__(self, name: str) -> Any:
         raise MissingAttribute("The writer", name)
 
-    def _write(self, job: Job, frame: Any, staging: Committer) -> dict[str, int]:
+    def _write(self, job: WriteJob, frame: Any, staging: Committer) -> dict[str, int]:
         job = replace(job, threads=frame.sparkSession.engine.threads)
 
         def write(execution: DuckDBExecution, query: exp.Select) -> tuple[list[Part], pa.Schema]:

@@ -61,9 +61,9 @@ class Options(Mapping[str, str]):
     def number(self, name: str, default: float, low: float = -math.inf, high: float = math.inf) -> float:
         return self._bounded(name, float, "a number", low, high) if name in self else default
 
-    def _bounded(self, name: str, kind: type, wanted: str, low: float, high: float) -> Any:
+    def _bounded(self, name: str, number_type: type, wanted: str, low: float, high: float) -> Any:
         try:
-            if low <= (value := kind(self[name])) <= high and abs(value) != math.inf:
+            if low <= (value := number_type(self[name])) <= high and abs(value) != math.inf:
                 return value
         except ValueError:
             pass

@@ -116,7 +116,7 @@ def _broadcast(
     if split := execution.split_scan(step.inputs[streamed].query):
         facts.SOURCE.set(every(step.inputs[streamed].query, exp.Table)[0], split)
     handles = list(map(execution.publish, outcome.indexes))
-    if execution.calls_natively and is_worth_prefiltering(step, streamed):
+    if execution.has_native_calls and is_worth_prefiltering(step, streamed):
         step = step.with_input(streamed, join_sql.prefiltered(step.inputs[streamed], handles[0]))
     if is_worth_sorting(step, streamed, outcome.indexes[0], execution.sort_bytes):
         step = step.with_input(streamed, join_sql.in_spatial_order(step.inputs[streamed]))

@@ -42,7 +42,7 @@ class Execution(Protocol):
         """How much it can sort cheaply."""
 
     @property
-    def calls_natively(self) -> bool:
+    def has_native_calls(self) -> bool:
         """Whether a call to a kernel costs as little as one to a built-in."""
 
     def to_arrow(self, query: exp.Select) -> pa.Table: ...

@@ -13,7 +13,7 @@ from coconino.storage.settings import with_settings
 if TYPE_CHECKING:  # these would load libraries that only reading or writing needs
     from coconino.formats.scan import Scan
     from coconino.formats.writing.contents import Contents
-    from coconino.formats.writing.job import Job
+    from coconino.formats.writing.job import WriteJob
     from coconino.formats.writing.parts import Rows
     from coconino.formats.writing.statistics import Findings
     from coconino.storage.files import File
@@ -94,7 +94,7 @@ class WritableFormat(Format):
     def part_extension(self) -> str:
         return self.extensions[0]
 
-    def part_suffix(self, job: Job) -> str:
+    def part_suffix(self, job: WriteJob) -> str:
         """The end of a part file's name: the extension, and that of any compression."""
         return self.part_extension
 
@@ -102,18 +102,18 @@ class WritableFormat(Format):
         """The format in which to write such rows, when only the path's extension has named this one."""
         return self
 
-    def check(self, job: Job) -> None:
+    def check(self, job: WriteJob) -> None:
         """Refuse what can be refused before the query runs."""
 
-    def start_from(self, job: Job, target: Target) -> Job:
+    def start_from(self, job: WriteJob, target: Target) -> WriteJob:
         """The job for a single file that exists already, of which the new one may keep a part."""
         return job
 
     @abstractmethod
-    def write(self, job: Job, path: str, rows: Rows) -> Findings:
+    def write(self, job: WriteJob, path: str, rows: Rows) -> Findings:
         """Write one file, and any companions, at a local path in a staging folder."""
 
-    def restate_crs(self, job: Job, path: str, srids: Mapping[str, int]) -> None:
+    def restate_crs(self, job: WriteJob, path: str, srids: Mapping[str, int]) -> None:
         """Give a finished part that has no geometries the SRIDs of the others, if readers would refuse the mixture."""
 
     @abstractmethod

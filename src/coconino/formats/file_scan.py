@@ -23,14 +23,14 @@ class BadFile(Exception):
 
 
 @contextmanager
-def naming(path: str, kind: type[CoconinoError], *others: type[Exception]) -> Iterator[None]:
+def naming(path: str, error_type: type[CoconinoError], *others: type[Exception]) -> Iterator[None]:
     """What goes wrong inside is an error of that kind, about that file."""
     check_cancelled()  # every reader comes here for each file
     try:
         yield
     except (BadFile, ExecutionError, OSError, UnicodeError, EOFError, pa.ArrowException, *others) as error:
         cause = getattr(error, "strerror", None) or str(error)
-        raise kind(f"Cannot read {path}: {shorten(cause.rstrip('. '), 600)}.") from None
+        raise error_type(f"Cannot read {path}: {shorten(cause.rstrip('. '), 600)}.") from None
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
@@ -94,7 +94,7 @@ class FileScan(Scan):
         names = {name.lower() for name in stored.names}
         found = {name: each for name, each in partition_columns(files).items() if name.lower() not in names}
         self._partitions = {name.lower(): values for name, (_, values) in found.items()}
-        partitions = [types.StructField(name, kind) for name, (kind, _) in found.items()]
+        partitions = [types.StructField(name, data_type) for name, (data_type, _) in found.items()]
         if declared is not None:
             check_declared(declared)
             spatial = {each.name.lower() for each in stored if types.has_spatial(each.dataType)}

@@ -31,10 +31,10 @@ def _counted(lists: pa.Array, members: pa.Array) -> pa.Array:
     return _joined(_rows_as_bytes(lengths[:, None]), bodies)
 
 
-def _axes(kind: pa.DataType) -> list[str]:
-    while not pa.types.is_struct(kind):
-        kind = kind.value_type
-    return [axis for axis in "xyzm" if axis in kind.names]
+def _axes(arrow_type: pa.DataType) -> list[str]:
+    while not pa.types.is_struct(arrow_type):
+        arrow_type = arrow_type.value_type
+    return [axis for axis in "xyzm" if axis in arrow_type.names]
 
 
 def _body(array: pa.Array) -> pa.Array:
@@ -53,14 +53,14 @@ def _geometries(array: pa.Array, code: int) -> pa.Array:
     )
 
 
-def is_encoded(kind: pa.DataType, encoding: str) -> bool:
+def is_encoded(arrow_type: pa.DataType, encoding: str) -> bool:
     """Whether the type is the one that the encoding calls for."""
-    kind = getattr(kind, "storage_type", kind)
+    arrow_type = getattr(arrow_type, "storage_type", arrow_type)
     for _ in range((0, 1, 2, 1, 2, 3)[ENCODINGS.index(encoding)]):
-        if not (pa.types.is_list(kind) or pa.types.is_large_list(kind)):
+        if not (pa.types.is_list(arrow_type) or pa.types.is_large_list(arrow_type)):
             return False
-        kind = kind.value_type
-    return pa.types.is_struct(kind) and {"x", "y"} <= set(kind.names)
+        arrow_type = arrow_type.value_type
+    return pa.types.is_struct(arrow_type) and {"x", "y"} <= set(arrow_type.names)
 
 
 def to_wkb(array: pa.Array, encoding: str) -> pa.Array:

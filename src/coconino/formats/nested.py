@@ -8,44 +8,44 @@ import pyarrow as pa
 
 from coconino.native.arrow import from_numpy
 
-Place = tuple[str, ...]  # a column's name, and the steps below it: a field's name, MEMBER or KEY
+FieldPath = tuple[str, ...]  # a column's name, and the steps below it: a field's name, MEMBER or KEY
 MEMBER = "[]"  # any member of an array, or any value of a map
 KEY = "[key]"  # any key of a map
 MEMBER_TYPES = {"elementType": MEMBER, "keyType": KEY, "valueType": MEMBER}  # by Spark's names for them
 
 
-def place_name(place: Place) -> str:
+def path_text(field_path: FieldPath) -> str:
     """A place as messages spell it, such as `route.stops[]`."""
-    return ".".join(place).replace(f".{MEMBER}", MEMBER).replace(f".{KEY}", KEY)
+    return ".".join(field_path).replace(f".{MEMBER}", MEMBER).replace(f".{KEY}", KEY)
 
 
-def spatial_places(kind: Any, place: Place = ()) -> Iterator[tuple[Place, str]]:
+def spatial_fields(data_type: Any, field_path: FieldPath = ()) -> Iterator[tuple[FieldPath, str]]:
     """Where an SQL type, ours or PySpark's, has spatial values, and the name of their type."""
-    for field in getattr(kind, "fields", ()):
-        yield from spatial_places(field.dataType, (*place, field.name))
+    for field in getattr(data_type, "fields", ()):
+        yield from spatial_fields(field.dataType, (*field_path, field.name))
     for member, step in MEMBER_TYPES.items():
-        if hasattr(kind, member):
-            yield from spatial_places(getattr(kind, member), (*place, step))
-    if kind.typeName() in ("geometry", "geography", "box2d", "box3d"):
-        yield place, kind.typeName()
+        if hasattr(data_type, member):
+            yield from spatial_fields(getattr(data_type, member), (*field_path, step))
+    if data_type.typeName() in ("geometry", "geography", "box2d", "box3d"):
+        yield field_path, data_type.typeName()
 
 
-def leaves(kind: pa.DataType, place: Place) -> Iterator[tuple[Place, pa.DataType]]:
+def leaves(arrow_type: pa.DataType, field_path: FieldPath) -> Iterator[tuple[FieldPath, pa.DataType]]:
     """The plain values in a type, in the order in which Parquet stores them."""
-    kind = getattr(kind, "storage_type", kind)
-    if pa.types.is_struct(kind):
-        for each in kind:
-            yield from leaves(each.type, (*place, each.name))
-    elif pa.types.is_map(kind):
-        yield from leaves(kind.key_type, (*place, KEY))
-        yield from leaves(kind.item_type, (*place, MEMBER))
-    elif pa.types.is_nested(kind):
-        yield from leaves(kind.value_type, (*place, MEMBER))
+    arrow_type = getattr(arrow_type, "storage_type", arrow_type)
+    if pa.types.is_struct(arrow_type):
+        for each in arrow_type:
+            yield from leaves(each.type, (*field_path, each.name))
+    elif pa.types.is_map(arrow_type):
+        yield from leaves(arrow_type.key_type, (*field_path, KEY))
+        yield from leaves(arrow_type.item_type, (*field_path, MEMBER))
+    elif pa.types.is_nested(arrow_type):
+        yield from leaves(arrow_type.value_type, (*field_path, MEMBER))
     else:
-        yield place, kind
+        yield field_path, arrow_type
 
 
-def converted_at(array: pa.Array, steps: Place, convert: Callable[[pa.Array], pa.Array]) -> pa.Array:
+def converted_at(array: pa.Array, steps: FieldPath, convert: Callable[[pa.Array], pa.Array]) -> pa.Array:
     """The array with `convert` applied to the values that the steps lead to, which may change their type."""
     if not steps:
         return convert(array)
@@ -63,7 +63,7 @@ def converted_at(array: pa.Array, steps: Place, convert: Callable[[pa.Array], pa
     return pa.MapArray.from_arrays(offsets, *entries, mask=mask)
 
 
-def owners(array: pa.Array, steps: Place) -> np.ndarray:
+def owners(array: pa.Array, steps: FieldPath) -> np.ndarray:
     """For each of the values that `converted_at` hands over, the row of the array that holds it."""
     if not steps:
         return np.arange(len(array))

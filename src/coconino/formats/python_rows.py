@@ -34,22 +34,22 @@ _SIMPLE: dict[types.DataType, tuple[pa.DataType, tuple[type, ...]]] = {
 }
 
 
-def stored_type(kind: types.DataType) -> pa.DataType:
-    if isinstance(kind, types.DecimalType):
-        return pa.decimal128(kind.precision, kind.scale)
-    if isinstance(kind, types.ArrayType):
-        return pa.large_list(stored_type(kind.elementType))
-    if isinstance(kind, types.MapType):
-        return pa.map_(stored_type(kind.keyType), stored_type(kind.valueType))
-    if isinstance(kind, types.StructType):
-        return pa.struct([(each.name, stored_type(each.dataType)) for each in kind])
-    return _simple(kind)[0]
+def stored_type(data_type: types.DataType) -> pa.DataType:
+    if isinstance(data_type, types.DecimalType):
+        return pa.decimal128(data_type.precision, data_type.scale)
+    if isinstance(data_type, types.ArrayType):
+        return pa.large_list(stored_type(data_type.elementType))
+    if isinstance(data_type, types.MapType):
+        return pa.map_(stored_type(data_type.keyType), stored_type(data_type.valueType))
+    if isinstance(data_type, types.StructType):
+        return pa.struct([(each.name, stored_type(each.dataType)) for each in data_type])
+    return _simple(data_type)[0]
 
 
-def _simple(kind: types.DataType) -> tuple[pa.DataType, tuple[type, ...]]:
-    if isinstance(kind, types.YearMonthIntervalType):  # as in PySpark, no Python value stands for one
+def _simple(data_type: types.DataType) -> tuple[pa.DataType, tuple[type, ...]]:
+    if isinstance(data_type, types.YearMonthIntervalType):  # as in PySpark, no Python value stands for one
         return pa.month_day_nano_interval(), ()
-    return _SIMPLE[types.DayTimeIntervalType() if isinstance(kind, types.DayTimeIntervalType) else kind]
+    return _SIMPLE[types.DayTimeIntervalType() if isinstance(data_type, types.DayTimeIntervalType) else data_type]
 
 
 def _duration(value: datetime.timedelta) -> datetime.timedelta:
@@ -77,15 +77,15 @@ def inferred_type(values: Sequence[Any]) -> types.DataType:
     if isinstance(first, (list, np.ndarray)):
         return types.ArrayType(inferred_type([member for each in values for member in each]))
     classes = set(map(type, values))
-    for kind, (_, accepted) in _SIMPLE.items():
+    for data_type, (_, accepted) in _SIMPLE.items():
         if all(issubclass(each, accepted) for each in classes):
-            return kind
+            return data_type
     raise TypeError(f"No column type holds values of {' and '.join(sorted(each.__name__ for each in classes))}.")
 
 
 def field_names(row: Sequence[Any]) -> list[str]:
     named = getattr(row, "__fields__", None) or getattr(row, "_fields", None)
-    return list(named or (f"_{place + 1}" for place in range(len(row))))
+    return list(named or (f"_{position + 1}" for position in range(len(row))))
 
 
 def members(row: Any, names: Sequence[str]) -> Any:
@@ -97,58 +97,58 @@ def members(row: Any, names: Sequence[str]) -> Any:
     return row
 
 
-def _storer(kind: types.DataType) -> Callable[[Any], Any]:
+def _storer(data_type: types.DataType) -> Callable[[Any], Any]:
     accepted: tuple[type, ...] = (object,)
     store: Callable[[Any], Any] | None = None
-    if isinstance(kind, types.StructType):
-        names, storers = kind.names, [_storer(each.dataType) for each in kind]
+    if isinstance(data_type, types.StructType):
+        names, storers = data_type.names, [_storer(each.dataType) for each in data_type]
         store = lambda row: tuple(each(value) for each, value in zip(storers, members(row, names)))  # noqa: E731
-    elif isinstance(kind, types.ArrayType):
-        element = _storer(kind.elementType)
+    elif isinstance(data_type, types.ArrayType):
+        element = _storer(data_type.elementType)
         accepted, store = (list, tuple, np.ndarray), lambda values: list(map(element, values))
-    elif isinstance(kind, types.MapType):
-        key, item = _storer(kind.keyType), _storer(kind.valueType)
+    elif isinstance(data_type, types.MapType):
+        key, item = _storer(data_type.keyType), _storer(data_type.valueType)
         accepted, store = (Mapping,), lambda entries: [(key(k), item(v)) for k, v in entries.items()]
-    elif isinstance(kind, types.DecimalType):
-        unit, rounding = decimal.Decimal(1).scaleb(-kind.scale), decimal.Context(99, decimal.ROUND_HALF_UP)
+    elif isinstance(data_type, types.DecimalType):
+        unit, rounding = decimal.Decimal(1).scaleb(-data_type.scale), decimal.Context(99, decimal.ROUND_HALF_UP)
         accepted, store = (decimal.Decimal,), lambda value: value.quantize(unit, context=rounding)
-    elif isinstance(kind, types.StringType):
+    elif isinstance(data_type, types.StringType):
         store = lambda value: str(value).lower() if isinstance(value, bool) else str(value)  # noqa: E731
     else:
-        accepted = _simple(kind)[1]
-        if isinstance(kind, types.SpatialType):
-            store = SPATIAL_TYPES[kind].to_bytes
-        elif isinstance(kind, types.TimestampType):
+        accepted = _simple(data_type)[1]
+        if isinstance(data_type, types.SpatialType):
+            store = SPATIAL_TYPES[data_type].to_bytes
+        elif isinstance(data_type, types.TimestampType):
             store = in_utc
-        elif isinstance(kind, types.DayTimeIntervalType):
+        elif isinstance(data_type, types.DayTimeIntervalType):
             store = _duration
 
     def checked(value: Any) -> Any:
         if value is not None and not isinstance(value, accepted):
-            raise TypeError(f"{kind.simpleString()} cannot hold the {type(value).__name__} {value!r:.80}.")
+            raise TypeError(f"{data_type.simpleString()} cannot hold the {type(value).__name__} {value!r:.80}.")
         return value if value is None or store is None else store(value)
 
     return checked
 
 
-def to_column(values: Sequence[Any], kind: types.DataType) -> pa.Array:
+def to_column(values: Sequence[Any], data_type: types.DataType) -> pa.Array:
     """A naive datetime is in this computer's time zone, as in PySpark."""
-    return _checked(pa.array(list(map(_storer(kind), values)), stored_type(kind)), kind)
+    return _checked(pa.array(list(map(_storer(data_type), values)), stored_type(data_type)), data_type)
 
 
-def _checked(array: pa.Array, kind: types.DataType) -> pa.Array:
+def _checked(array: pa.Array, data_type: types.DataType) -> pa.Array:
     """The array, once each spatial type in it has checked its values."""
-    if kind in SPATIAL_TYPES:
-        return SPATIAL_TYPES[kind].checked(array)
-    if not types.has_spatial(kind):
+    if data_type in SPATIAL_TYPES:
+        return SPATIAL_TYPES[data_type].checked(array)
+    if not types.has_spatial(data_type):
         return array
-    if isinstance(kind, types.StructType):
-        fields = [_checked(array.field(place), each.dataType) for place, each in enumerate(kind)]
+    if isinstance(data_type, types.StructType):
+        fields = [_checked(array.field(position), each.dataType) for position, each in enumerate(data_type)]
         return pa.StructArray.from_arrays(fields, fields=list(array.type), mask=array.is_null())
-    if isinstance(kind, types.MapType):
-        entries = _checked(array.keys, kind.keyType), _checked(array.items, kind.valueType)
+    if isinstance(data_type, types.MapType):
+        entries = _checked(array.keys, data_type.keyType), _checked(array.items, data_type.valueType)
         return pa.MapArray.from_arrays(array.offsets, *entries, mask=array.is_null())
-    if isinstance(kind, types.ArrayType):
-        members = _checked(array.values, kind.elementType)
+    if isinstance(data_type, types.ArrayType):
+        members = _checked(array.values, data_type.elementType)
         return pa.LargeListArray.from_arrays(array.offsets, members, mask=array.is_null())
     return array

@@ -52,8 +52,10 @@ class Scan(ABC):
         """A batch in the schema's types. A value that does not fit is an error."""
         if not columns:
             return pa.RecordBatch.from_arrays([pa.nulls(rows)], ["rows"]).select([])
-        kinds = {each.name: stored_type(each.dataType) for each in self.schema}
-        return pa.RecordBatch.from_arrays([array.cast(kinds[name]) for array, name in zip(arrays, columns)], columns)
+        data_types = {each.name: stored_type(each.dataType) for each in self.schema}
+        return pa.RecordBatch.from_arrays(
+            [array.cast(data_types[name]) for array, name in zip(arrays, columns)], columns
+        )
 
 
 class SqlScan(Scan):

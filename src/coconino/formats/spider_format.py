@@ -54,13 +54,15 @@ class _RandomGeometries(Scan):
         self._seed = options.integer("seed", secrets.randbits(63)) % (1 << 64)
         self._distribution = options.choice("distribution", _DISTRIBUTIONS, "uniform")
         is_parcels = self._distribution == "parcel"
-        self._kind = options.choice("geometryType", ("point", "box", "polygon"), "box" if is_parcels else "point")
-        if is_parcels and self._kind != "box":
+        self._geometry_type = options.choice(
+            "geometryType", ("point", "box", "polygon"), "box" if is_parcels else "point"
+        )
+        if is_parcels and self._geometry_type != "box":
             raise options.wrong("geometryType", "box for parcels")
         self._numbers = {name: options.number(name, *limits) for name, limits in _NUMBERS.items()}
         self._digits, fewest = options.integer("digits", 10, 1, 52), options.integer("minSegment", 3, 3, 1 << 16)
         self._sides = fewest, options.integer("maxSegment", fewest, fewest, 1 << 16)
-        vertices = {"point": 1, "box": 5, "polygon": self._sides[1] + 1}[self._kind]
+        vertices = {"point": 1, "box": 5, "polygon": self._sides[1] + 1}[self._geometry_type]
         self._batch_rows = _BATCH_VERTICES // vertices
         parts = options.integer("numPartitions", min(1 + self._count // self._batch_rows, 1 << 16), 1, 1 << 16)
         self.splits = range(4 ** ((parts.bit_length() - 1) // 2) if is_parcels else parts)
@@ -118,9 +120,9 @@ class _RandomGeometries(Scan):
         else:
             centres = self._points(random, count)
             sizes = random.random((count, 2)) * [given["maxWidth"], given["maxHeight"]]
-        if self._kind == "point":
+        if self._geometry_type == "point":
             return shapely.points(self._moved(centres))
-        if self._kind == "box":
+        if self._geometry_type == "box":
             corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
             return shapely.polygons(self._moved(centres[:, None] + sizes[:, None] * corners))
         sides = random.integers(self._sides[0], self._sides[1] + 1, count)

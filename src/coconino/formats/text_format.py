@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 from coconino.formats.base import WritableFormat
 
 if TYPE_CHECKING:
-    from coconino.formats.writing.job import Job
+    from coconino.formats.writing.job import WriteJob
 
 
 class TextFormat(WritableFormat):
@@ -21,9 +21,9 @@ class TextFormat(WritableFormat):
         *("dateFormat", "timestampFormat", "timestampNTZFormat"),
     )
 
-    def part_suffix(self, job: Job) -> str:
+    def part_suffix(self, job: WriteJob) -> str:
         return f"{self.part_extension}.gz" if job.is_gzipped else self.part_extension
 
-    def check(self, job: Job) -> None:
+    def check(self, job: WriteJob) -> None:
         job.options.choice("encoding", ("UTF-8", "UTF8"), "UTF-8")
         self.part_suffix(job)  # which checks the option `compression`

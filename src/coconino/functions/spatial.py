@@ -52,15 +52,15 @@ def _by_declaration(function: Function, positional: Sequence[Any], named: dict[s
         return list(positional)
     for overload in function.overloads:
         names = [parameter.name for parameter in overload.parameters]
-        given = {place: value for place, value in enumerate(positional) if value is not None}
+        given = {position: value for position, value in enumerate(positional) if value is not None}
         if named.keys() <= set(names[len(positional) :]):
             given |= {names.index(key): value for key, value in named.items()}
             count = max(given, default=-1) + 1
-            values = [given.get(place, each.default) for place, each in enumerate(overload.parameters[:count])]
+            values = [given.get(position, each.default) for position, each in enumerate(overload.parameters[:count])]
             if overload.takes(count) and not any(value is REQUIRED for value in values):
                 return [
-                    value if place in given else STANDARD["lit"](value)  # a default that is text is no column
-                    for place, value in enumerate(values)
+                    value if position in given else STANDARD["lit"](value)  # a default that is text is no column
+                    for position, value in enumerate(values)
                 ]
     raise ValueError(f"{function.name} cannot take these arguments. Use {function.usage}, with no None among them.")
 
@@ -74,14 +74,16 @@ def _argument(name: str, value: Any, parameters: Sequence[Parameter]) -> Any:
         return value
     if isinstance(value, str):
         return STANDARD["col"](value)
-    kinds = [each.type for each in parameters]
+    data_types = [each.type for each in parameters]
     wanted = (types.BooleanType,) if isinstance(value, (bool, np.bool_)) else _NUMBERS
-    if isinstance(value, (numbers.Real, np.bool_)) and (not kinds or any(isinstance(kind, wanted) for kind in kinds)):
+    if isinstance(value, (numbers.Real, np.bool_)) and (
+        not data_types or any(isinstance(data_type, wanted) for data_type in data_types)
+    ):
         return STANDARD["lit"](value.item() if isinstance(value, np.generic) else value)
     is_list = isinstance(value, Iterable) and not isinstance(value, (bytes, bytearray))
-    if is_list and (not kinds or any(isinstance(kind, types.ArrayType) for kind in kinds)):
+    if is_list and (not data_types or any(isinstance(data_type, types.ArrayType) for data_type in data_types)):
         return STANDARD["array"](*(_argument(name, member, ()) for member in value))
-    expected = " or ".join(dict.fromkeys(kind.simpleString() for kind in kinds)) or "members"
+    expected = " or ".join(dict.fromkeys(data_type.simpleString() for data_type in data_types)) or "members"
     raise ValueError(
         f"Incorrect argument type: {parameters[0].name if parameters else 'an array'} for {name} should be a Column "
         f"of {expected}, or a column's name, but is {type(value).__name__}. Wrap a value in lit()."
@@ -94,7 +96,9 @@ def _column_function(name: str, function: Function) -> Callable[..., Any]:
         fitting = [each.parameters for each in function.overloads if each.takes(len(values))]
         if function.variadic:
             fitting = []
-        arguments = [_argument(name, value, [each[place] for each in fitting]) for place, value in enumerate(values)]
+        arguments = [
+            _argument(name, value, [each[position] for each in fitting]) for position, value in enumerate(values)
+        ]
         spark = spark_columns()
         return called(name, arguments) if spark is None else spark.call(name, arguments)
 

@@ -28,8 +28,8 @@ class Role(Enum):
     STATISTIC = auto()  # one value for each row, which depends on all of them
 
 
-def type_name(kind: DataType) -> str:
-    return "int" if isinstance(kind, LongType) else kind.simpleString()
+def type_name(data_type: DataType) -> str:
+    return "int" if isinstance(data_type, LongType) else data_type.simpleString()
 
 
 @dataclass(frozen=True)

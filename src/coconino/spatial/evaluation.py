@@ -49,7 +49,7 @@ def _around_bad_row(overload: Overload, arrays: Sequence[pa.Array], rows: int, b
 
 def _evaluate_on_globe(overload: Overload, arrays: Sequence[pa.Array], rows: int) -> pa.Array:
     """Check the shapes that the function takes or, if it reads one from text or bytes, those that it gives."""
-    shapes = [array for array, kind in zip(arrays, overload.types) if kind in SHAPES]
+    shapes = [array for array, data_type in zip(arrays, overload.types) if data_type in SHAPES]
     for array in shapes:
         check_on_globe(array)
     results = _evaluate_library(overload, arrays, rows)
@@ -75,9 +75,9 @@ def _evaluate_library(overload: Overload, arrays: Sequence[pa.Array], rows: int)
         return pieces[0]
     if not groups:
         return pa.nulls(rows, arrow_type(overload.result))
-    places = np.zeros(rows, np.int64)
-    places[np.concatenate(groups)] = np.arange(wanted.sum())
-    return pa.concat_arrays(pieces).take(from_numpy(places, bitmap(wanted)))
+    positions = np.zeros(rows, np.int64)
+    positions[np.concatenate(groups)] = np.arange(wanted.sum())
+    return pa.concat_arrays(pieces).take(from_numpy(positions, bitmap(wanted)))
 
 
 def _taken(column: Any, rows: np.ndarray) -> Any:
@@ -99,8 +99,8 @@ def _default(parameter: Parameter, rows: int) -> Any:
         return parameter.default
     if parameter.default is None and layout(parameter.type) in NUMBERS:
         return np.ma.masked_all(rows, NUMBERS[layout(parameter.type)])
-    kind = np.float64 if parameter.type == DoubleType() else None if layout(parameter.type) in NUMBERS else object
-    return np.full(rows, parameter.default, kind)
+    dtype = np.float64 if parameter.type == DoubleType() else None if layout(parameter.type) in NUMBERS else object
+    return np.full(rows, parameter.default, dtype)
 
 
 def _call(overload: Overload, columns: list[np.ndarray], rows: np.ndarray) -> Any:
@@ -125,37 +125,42 @@ def _call(overload: Overload, columns: list[np.ndarray], rows: np.ndarray) -> An
     return results
 
 
-def _with_srids(results: Any, kind: DataType, srids: Any) -> Any:
+def _with_srids(results: Any, data_type: DataType, srids: Any) -> Any:
     """Give each geometry among the results its row's SRID, unless it has one."""
-    if isinstance(kind, StructType):
-        return [_with_srids(values, field.dataType, srids) for values, field in zip(results, kind)]
-    if isinstance(kind, ArrayType) and kind.elementType in SHAPES:
+    if isinstance(data_type, StructType):
+        return [_with_srids(values, field.dataType, srids) for values, field in zip(results, data_type)]
+    if isinstance(data_type, ArrayType) and data_type.elementType in SHAPES:
         return [
-            each if each is None else _with_srids(each, kind.elementType, srid) for each, srid in zip(results, srids)
+            each if each is None else _with_srids(each, data_type.elementType, srid)
+            for each, srid in zip(results, srids)
         ]
-    if kind not in SHAPES:
+    if data_type not in SHAPES:
         return results
     own = shapely.get_srid(results := objects(results))
     return shapely.set_srid(results, np.where(own > 0, own, srids))
 
 
 def explained(
-    name: str, kinds: Sequence[DataType], arrays: Sequence[pa.Array], row: int, cause: BaseException
+    name: str, data_types: Sequence[DataType], arrays: Sequence[pa.Array], row: int, cause: BaseException
 ) -> BaseException:
     """The error to show when a function failed on a row, which is -1 if no one row is to blame."""
     if not isinstance(cause, CoconinoError):
         return cause
-    inputs = [_shown(array[min(row, len(array) - 1)].as_py(), kind) for array, kind in zip(arrays, kinds) if row >= 0]
+    inputs = [
+        _shown(array[min(row, len(array) - 1)].as_py(), data_type)
+        for array, data_type in zip(arrays, data_types)
+        if row >= 0
+    ]
     lines = [f"  Input: {shorten(text)}" for text in inputs if not text.startswith(SETTINGS_MARK)]
     return type(cause)("\n".join([f"{without_settings(name)}: {cause}", *lines]))
 
 
-def _shown(value: Any, kind: DataType) -> str:
+def _shown(value: Any, data_type: DataType) -> str:
     if value is None:
         return "NULL"
-    if isinstance(kind, ArrayType):
-        return f"[{', '.join(_shown(member, kind.elementType) for member in value[:20])}]"
-    if kind in SHAPES:
+    if isinstance(data_type, ArrayType):
+        return f"[{', '.join(_shown(member, data_type.elementType) for member in value[:20])}]"
+    if data_type in SHAPES:
         try:
             checked = VALIDATE(to_arrow([value], BinaryType()))
             return str(kernel_of("ST_AsText")(checked)[0].as_py())

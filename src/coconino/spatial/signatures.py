@@ -70,5 +70,5 @@ def sql_type(annotation: Any) -> DataType:
 
 def accepted_type(annotation: Any) -> DataType:
     """A parameter's type. Whole numbers are widened, because engines do not narrow them implicitly."""
-    kind = sql_type(annotation)
-    return LongType() if isinstance(kind, IntegerType) else kind
+    data_type = sql_type(annotation)
+    return LongType() if isinstance(data_type, IntegerType) else data_type

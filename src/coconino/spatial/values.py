@@ -49,28 +49,28 @@ def objects(values: Any) -> np.ndarray:
     )
 
 
-def arrow_type(kind: DataType) -> pa.DataType:
-    if isinstance(kind, StructType):
-        return pa.struct([(field.name, arrow_type(field.dataType)) for field in kind])
-    return pa.bool_() if isinstance(kind, BooleanType) else storage_type(kind)
+def arrow_type(data_type: DataType) -> pa.DataType:
+    if isinstance(data_type, StructType):
+        return pa.struct([(field.name, arrow_type(field.dataType)) for field in data_type])
+    return pa.bool_() if isinstance(data_type, BooleanType) else storage_type(data_type)
 
 
-def from_arrow(array: pa.Array, kind: DataType) -> np.ndarray:
+def from_arrow(array: pa.Array, data_type: DataType) -> np.ndarray:
     """The NULL rows of numbers hold anything, except among an array's members, where they are masked."""
-    if layout(kind) in NUMBERS:
-        stored = array if array.type == storage_type(kind) else array.cast(storage_type(kind))
-        numbers = to_numpy(stored, NUMBERS[layout(kind)])
-        return numbers != 0 if isinstance(kind, BooleanType) else numbers
-    if isinstance(kind, ArrayType):
-        array = array if array.type == storage_type(kind) else array.cast(storage_type(kind))
+    if layout(data_type) in NUMBERS:
+        stored = array if array.type == storage_type(data_type) else array.cast(storage_type(data_type))
+        numbers = to_numpy(stored, NUMBERS[layout(data_type)])
+        return numbers != 0 if isinstance(data_type, BooleanType) else numbers
+    if isinstance(data_type, ArrayType):
+        array = array if array.type == storage_type(data_type) else array.cast(storage_type(data_type))
         bounds = to_numpy(array.offsets, np.int64)
         own = array.values[bounds[0] : bounds[-1]] if len(array) else array.values[:0]  # a slice keeps all members
-        members, offsets = from_arrow(own, kind.elementType), (bounds - bounds[:1]).tolist()
+        members, offsets = from_arrow(own, data_type.elementType), (bounds - bounds[:1]).tolist()
         if members.dtype != object and own.null_count:
             members = np.ma.array(members, mask=~present(own))
         return objects([members[a:b] if there else None for a, b, there in zip(offsets, offsets[1:], present(array))])
     values = objects(array.to_pylist())
-    return SPATIAL_TYPES[kind].batch_from_bytes(values) if kind in SPATIAL_TYPES else values
+    return SPATIAL_TYPES[data_type].batch_from_bytes(values) if data_type in SPATIAL_TYPES else values
 
 
 def _offsets(sized: list[Any]) -> pa.Buffer:
@@ -79,29 +79,31 @@ def _offsets(sized: list[Any]) -> pa.Buffer:
     return pa.py_buffer(offsets)
 
 
-def to_arrow(values: Any, kind: DataType) -> pa.Array:
+def to_arrow(values: Any, data_type: DataType) -> pa.Array:
     """It builds arrays from buffers, because `pa.array` imports pandas, which takes 0.3 s."""
     if isinstance(values, pa.Array):
         return values
-    if layout(kind) in NUMBERS:
+    if layout(data_type) in NUMBERS:
         mask = getattr(values, "mask", np.False_)
-        numbers = from_numpy(np.asarray(values, NUMBERS[layout(kind)]), bitmap(~mask) if mask.any() else None)
-        return numbers.cast(pa.bool_()) if isinstance(kind, BooleanType) else numbers
-    if isinstance(kind, StructType):
+        numbers = from_numpy(np.asarray(values, NUMBERS[layout(data_type)]), bitmap(~mask) if mask.any() else None)
+        return numbers.cast(pa.bool_()) if isinstance(data_type, BooleanType) else numbers
+    if isinstance(data_type, StructType):
         return pa.StructArray.from_arrays(
-            [to_arrow(*each) for each in zip(values, (f.dataType for f in kind))], kind.names
+            [to_arrow(*each) for each in zip(values, (f.dataType for f in data_type))], data_type.names
         )
-    if kind in SPATIAL_TYPES:
-        values = SPATIAL_TYPES[kind].batch_to_bytes(values)
+    if data_type in SPATIAL_TYPES:
+        values = SPATIAL_TYPES[data_type].batch_to_bytes(values)
     validity = bitmap([value is not None for value in values])
-    if isinstance(kind, ArrayType):
+    if isinstance(data_type, ArrayType):
         lists = [() if value is None else value for value in values]
-        members = to_arrow([member for each in lists for member in each], kind.elementType)
-        return pa.Array.from_buffers(storage_type(kind), len(lists), [validity, _offsets(lists)], children=[members])
-    encode = isinstance(kind, StringType)
+        members = to_arrow([member for each in lists for member in each], data_type.elementType)
+        return pa.Array.from_buffers(
+            storage_type(data_type), len(lists), [validity, _offsets(lists)], children=[members]
+        )
+    encode = isinstance(data_type, StringType)
     pieces = [b"" if value is None else value.encode() if encode else value for value in values]
     return pa.Array.from_buffers(
-        storage_type(kind), len(pieces), [validity, _offsets(pieces), pa.py_buffer(b"".join(pieces))]
+        storage_type(data_type), len(pieces), [validity, _offsets(pieces), pa.py_buffer(b"".join(pieces))]
     )
 
 

@@ -5,7 +5,7 @@ from coconino.spatial.spatial_types import SPATIAL_TYPES
 from coconino.types import DataType
 
 QUOTED = "'[^']*'|\"[^\"]*\""  # a quote that is doubled reads as two strings or names in a row
-ALIASES: dict[DataType, str] = {kind: f"COCONINO_{kind.typeName().upper()}" for kind in SPATIAL_TYPES}
+ALIASES: dict[DataType, str] = {data_type: f"COCONINO_{data_type.typeName().upper()}" for data_type in SPATIAL_TYPES}
 # Our own values come back from Arrow as BLOB, and are cast through this type. A direct cast would let a user's
 # unchecked bytes in, through a UNION or a CASE.
 TRUSTED_ALIAS = "COCONINO_TRUSTED"

@@ -24,7 +24,9 @@ class Source:
     widths: Mapping[str, float] | None = None  # mean bytes in a value, by column
     is_measured: bool = False  # whether `rows` was counted, not guessed
     data_types: Sequence[DataType | None] = field(default=(), kw_only=True)  # of the columns, where they are known
-    stamps: Mapping[str, Any] = field(default_factory=dict, kw_only=True)  # of the files that must not change under it
+    file_versions: Mapping[str, Any] = field(
+        default_factory=dict, kw_only=True
+    )  # of the files that must not change under it
     skippable: Skippable | None = field(default=None, kw_only=True)
     required: Collection[str] = field(default=(), kw_only=True)  # the columns that were declared NOT NULL
     may_vary: bool = field(default=False, kw_only=True)  # whether two reads can give different rows

@@ -181,8 +181,8 @@ def filler() -> exp.Expr:
 
 
 def join(join_type: str, source: exp.Expr, terms: Iterable[exp.Expr]) -> exp.Join:
-    side, kind = _JOIN_SYNTAX[join_type]
-    return exp.Join(this=as_source(source), side=side, kind=kind, on=all_of(terms) or exp.true())
+    side, keyword = _JOIN_SYNTAX[join_type]
+    return exp.Join(this=as_source(source), side=side, kind=keyword, on=all_of(terms) or exp.true())
 
 
 def join_type_of(node: exp.Join) -> str:

@@ -82,13 +82,13 @@ class LocalFile(File):
         return os.path.getsize(self.path)
 
     @functools.cached_property
-    def version(self) -> versions.Stamp:
-        return versions.stamp_of(self.path)
+    def version(self) -> versions.Version:
+        return versions.version_of(self.path)
 
     def has_changed(self, by_size: bool = False) -> bool:
         if by_size:
             return self.size != os.path.getsize(self.path)
-        return self.version != versions.stamp_of(self.path)
+        return self.version != versions.version_of(self.path)
 
     def open(self) -> IO[bytes]:
         return open(self.path, "rb")

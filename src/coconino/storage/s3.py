@@ -16,7 +16,7 @@ from coconino.storage.http import CONNECT_SECONDS, READ_SECONDS, proxy_for
 from coconino.storage.partitions import Partition
 from coconino.storage.remote import RemoteFile
 from coconino.storage.settings import S3_PREFIX
-from coconino.storage.stores import Store
+from coconino.storage.trees import FileTree
 
 T = TypeVar("T")
 _CREDENTIALS = {"access_key": "access.key", "secret_key": "secret.key", "session_token": "session.token"}
@@ -137,7 +137,7 @@ class S3Object(RemoteFile):
         return None
 
 
-class S3Store(Store):
+class BucketTree(FileTree):
     """The folders that a bucket's keys imply. The first look into a folder lists all that is below it."""
 
     def __init__(self, url: str, options: Options) -> None:

@@ -8,11 +8,11 @@ from contextvars import ContextVar
 
 from coconino.errors import ExecutionError
 
-Stamp = tuple[int, int, int] | None  # None if there is no ordinary file
-_noted: ContextVar[dict[str, Stamp]] = ContextVar("noted")
+Version = tuple[int, int, int] | None  # None if there is no ordinary file
+_noted: ContextVar[dict[str, Version]] = ContextVar("noted")
 
 
-def stamp_of(path: str) -> Stamp:
+def version_of(path: str) -> Version:
     try:
         found = os.stat(path)
     except OSError:
@@ -21,19 +21,21 @@ def stamp_of(path: str) -> Stamp:
 
 
 @contextmanager
-def noting() -> Iterator[dict[str, Stamp]]:
-    """The stamps of the files that are listed in this block, from before anything opened them."""
-    stamps: dict[str, Stamp] = {}
-    token = _noted.set(stamps)
+def noting() -> Iterator[dict[str, Version]]:
+    """The file_versions of the files that are listed in this block, from before anything opened them."""
+    file_versions: dict[str, Version] = {}
+    token = _noted.set(file_versions)
     try:
-        yield stamps
+        yield file_versions
     finally:
         _noted.reset(token)
 
 
 def note(paths: Iterable[str]) -> None:
-    if (stamps := _noted.get(None)) is not None:
-        stamps |= {path: stamp for path in paths if path not in stamps and (stamp := stamp_of(path))}
+    if (file_versions := _noted.get(None)) is not None:
+        file_versions |= {
+            path: version for path in paths if path not in file_versions and (version := version_of(path))
+        }
 
 
 def forget(paths: Iterable[str]) -> None:
@@ -42,8 +44,8 @@ def forget(paths: Iterable[str]) -> None:
         _noted.get({}).pop(path, None)
 
 
-def check(stamps: Iterable[Mapping[str, Stamp]]) -> None:
-    for path, before in (pair for each in stamps for pair in each.items()):
-        if (now := stamp_of(path)) != before:
+def check(file_versions: Iterable[Mapping[str, Version]]) -> None:
+    for path, before in (pair for each in file_versions for pair in each.items()):
+        if (now := version_of(path)) != before:
             event = "has changed" if now else "has been removed"
             raise ExecutionError(f"{path} {event} since it was read. Read it again, and make its views again.")

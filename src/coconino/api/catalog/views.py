@@ -44,11 +44,11 @@ class Lookups:
     named: dict[Name, Entry] = field(default_factory=dict)
     files: dict[Name, Relation] = field(default_factory=dict)
     entries: set[Entry] = field(default_factory=set)  # those named, and those that they read in turn
-    stamps: dict[str, object] = field(default_factory=dict)  # of the files that are read, at any depth
+    file_versions: dict[str, object] = field(default_factory=dict)  # of the files that are read, at any depth
 
 
-def _stamps(files: Relation) -> dict[str, object]:
-    return {path: stamp for source in sources_of(files.query) for path, stamp in source.stamps.items()}
+def _file_versions(files: Relation) -> dict[str, object]:
+    return {path: version for source in sources_of(files.query) for path, version in source.file_versions.items()}
 
 
 class Views:
@@ -116,16 +116,18 @@ class Views:
         if entry not in self._resolved:
             self._resolved[entry] = self.cached(entry) or entry.definition.resolve(self)
         self.lookups.entries |= entry.definition.lookups.entries
-        self.lookups.stamps |= entry.definition.lookups.stamps
+        self.lookups.file_versions |= entry.definition.lookups.file_versions
         return self._resolved[entry]
 
     def _files(self, name: Name) -> Relation:
         """Files that have not changed stay the same source, so that the planner knows their uses for the same rows."""
         if name not in self.lookups.files:
             files, earlier = self.read(request(".".join(name[:-1]), name[-1:], {})), self._before.files.get(name)
-            stamps = _stamps(files)
-            self.lookups.files[name] = earlier if earlier and stamps and stamps == _stamps(earlier) else files
-            self.lookups.stamps |= stamps
+            file_versions = _file_versions(files)
+            self.lookups.files[name] = (
+                earlier if earlier and file_versions and file_versions == _file_versions(earlier) else files
+            )
+            self.lookups.file_versions |= file_versions
         return self.lookups.files[name]
 
     def cached(self, entry: Entry) -> Relation | None:

@@ -55,7 +55,7 @@ class Actions:
     def __repr__(self) -> str:
         if size := self._eager_size():
             return self._tables(*size)["text/plain"]
-        return f"DataFrame[{', '.join(f'{name}: {kind}' for name, kind in self.dtypes)}]"
+        return f"DataFrame[{', '.join(f'{name}: {type_name}' for name, type_name in self.dtypes)}]"
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
         """Without this, IPython would call `__repr__` and `_repr_html_` both, and so run the query twice."""
@@ -154,8 +154,8 @@ class Actions:
     def toArrow(self) -> pa.Table:
         """All rows. Geometry columns are GeoArrow WKB, with a CRS if all their values have the same SRID."""
         table = self.sparkSession.run(self._relation.query)
-        geometric = [place for place, field in enumerate(self.schema) if isinstance(field.dataType, GeometryType)]
-        srids = {place: srid for place in geometric if (srid := common_srid(table[place]))}
+        geometric = [position for position, field in enumerate(self.schema) if isinstance(field.dataType, GeometryType)]
+        srids = {position: srid for position in geometric if (srid := common_srid(table[position]))}
         return results.as_geoarrow(table, self.schema, srids)
 
     def toArrowReader(self) -> pa.RecordBatchReader:

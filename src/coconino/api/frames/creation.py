@@ -37,11 +37,11 @@ def local_relation(data: Any, schema: Any, zone: str | None = None) -> Relation:
     if not (names := [*wanted, *names[len(wanted) :]]):
         raise ValueError("A DataFrame needs at least one column.")
     fields = declared.fields if declared is not None else [None] * len(names)
-    arrays, kinds = zip(*map(_stored, names, columns, fields))
+    arrays, data_types = zip(*map(_stored, names, columns, fields))
     # The user's names may repeat, differ only in case, or hold a NUL.
     table = pa.table(list(arrays), list(map(fresh, names)))
-    source = arrow_source(table, [None if kind is None else type_sql(kind) for kind in kinds])
-    source.data_types = kinds
+    source = arrow_source(table, [None if data_type is None else type_sql(data_type) for data_type in data_types])
+    source.data_types = data_types
     source.required = {name for name, field in zip(table.column_names, fields) if field and not field.nullable}
     return Relation(source.relation().query, names)
 
@@ -54,10 +54,14 @@ def spatial_columns(data: Any, zone: str | None) -> tuple[list[str], list[Given]
     firsts = (
         next(filter(lambda value: value is not None, each), None) for each, _ in columns if isinstance(each, list)
     )
-    if not any(kind for _, kind in columns) and not any(isinstance(each, shapely.Geometry) for each in firsts):
+    if not any(data_type for _, data_type in columns) and not any(
+        isinstance(each, shapely.Geometry) for each in firsts
+    ):
         return None
     stored = (_stored(name, given, None) for name, given in zip(names, columns))
-    return names, [(values, kind if kind and types.has_spatial(kind) else None) for values, kind in stored]
+    return names, [
+        (values, data_type if data_type and types.has_spatial(data_type) else None) for values, data_type in stored
+    ]
 
 
 def is_pandas(data: Any) -> bool:
@@ -65,28 +69,30 @@ def is_pandas(data: Any) -> bool:
 
 
 def _stored(name: str, given: Given, field: types.StructField | None) -> tuple[Any, types.DataType | None]:
-    values, kind = given
+    values, data_type = given
     try:
         if isinstance(values, list):
-            kind = inferred_type(values) if field is None else field.dataType
-            if field is None and kind == types.NullType():
+            data_type = inferred_type(values) if field is None else field.dataType
+            if field is None and data_type == types.NullType():
                 raise ValueError("its type cannot be inferred, because it has no values. Give a schema.")
-            values = to_column(values, kind)
-        elif field is not None and field.dataType != kind:
-            if kind is not None or types.has_spatial(field.dataType):
+            values = to_column(values, data_type)
+        elif field is not None and field.dataType != data_type:
+            if data_type is not None or types.has_spatial(field.dataType):
                 raise TypeError(f"it does not hold {field.dataType.simpleString()} values.")
-            values, kind = values.cast(stored_type(field.dataType)), field.dataType
+            values, data_type = values.cast(stored_type(field.dataType)), field.dataType
         if field is not None and not field.nullable and values.null_count:
             raise ValueError("it is not nullable, but has None.")
     except (TypeError, ValueError, OverflowError, pa.ArrowNotImplementedError) as error:
         raise (TypeError if isinstance(error, TypeError) else ValueError)(f"Column {name}: {error}") from None
-    return values, kind
+    return values, data_type
 
 
 def _columns(data: Any, declared: types.StructType | None, zone: str | None) -> tuple[list[str], Sequence[Given]]:
     if is_pandas(data):
-        kinds = dict(enumerate(each.dataType for each in declared or ()))
-        columns = [_from_pandas(each, kinds.get(place), zone) for place, (_, each) in enumerate(data.items())]
+        data_types = dict(enumerate(each.dataType for each in declared or ()))
+        columns = [
+            _from_pandas(each, data_types.get(position), zone) for position, (_, each) in enumerate(data.items())
+        ]
         return list(map(str, data.columns)), columns
     if hasattr(data, "__arrow_c_stream__"):
         table = pa.table(data)

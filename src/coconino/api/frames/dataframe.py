@@ -62,7 +62,7 @@ class DataFrame(Actions):
         return column
 
     def __iter__(self) -> Any:
-        return (self[place] for place in range(len(self.columns)))
+        return (self[position] for position in range(len(self.columns)))
 
     def select(self, *cols: Any) -> "DataFrame":
         return self._then(self._rows.select([part for each in as_columns(cols) for part in self._fields(each)]))

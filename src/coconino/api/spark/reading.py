@@ -79,12 +79,12 @@ def with_views_for_files(session: "SpatialSession", sql: str) -> str:
         tokens = tokenize(sql)
     except AnalysisException:
         return sql  # Spark will say what is wrong
-    for place in reversed(range(3, len(tokens))):
-        path, first = tokens[place], place - 2
-        if path.token_type != TokenType.IDENTIFIER or tokens[place - 1].token_type != TokenType.DOT:
+    for position in reversed(range(3, len(tokens))):
+        path, first = tokens[position], position - 2
+        if path.token_type != TokenType.IDENTIFIER or tokens[position - 1].token_type != TokenType.DOT:
             continue
         first -= 2 * (first > 2 and tokens[first - 1].token_type == TokenType.DOT)
-        name, before = "".join(each.text for each in tokens[first : place - 1]), tokens[first - 1].token_type
+        name, before = "".join(each.text for each in tokens[first : position - 1]), tokens[first - 1].token_type
         # After a comma, it may be a column of a table whose alias is a format's name.
         is_path = re.search(r"[./\\]", path.text)
         is_table = before in _BEFORE_TABLES or (before == TokenType.COMMA and is_path)

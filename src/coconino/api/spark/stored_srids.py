@@ -6,7 +6,7 @@ from pyspark.sql import functions
 from pyspark.sql.types import BinaryType
 
 from coconino.crs.srids import export_definitions
-from coconino.formats.nested import spatial_places
+from coconino.formats.nested import spatial_fields
 from coconino.formats.parquet.notes import DEFINITIONS_KEY
 from coconino.formats.writing.derived_srids import refusal, text_pattern
 from coconino.sql.dialect.names import quoted
@@ -16,13 +16,13 @@ _KEEP_METADATA = ("parquet", "delta")  # that of columns, in their files
 
 def _searched_text(field: Any, keeps_metadata: bool) -> Any:
     """Text in which `text_pattern` would find an SRID that the column stores without a definition, or None."""
-    column, kind = functions.col(quoted(field.name)), field.dataType
-    if any(spatial_places(kind)):
-        is_exposed = not keeps_metadata and kind.typeName() == "geometry"
+    column, data_type = functions.col(quoted(field.name)), field.dataType
+    if any(spatial_fields(data_type)):
+        is_exposed = not keeps_metadata and data_type.typeName() == "geometry"
         return functions.hex(functions.substring(functions.unwrap_udt(column), 1, 9)) if is_exposed else None
-    if isinstance(kind, BinaryType):
+    if isinstance(data_type, BinaryType):
         return functions.hex(functions.substring(column, 1, 9))
-    return column.cast("string") if "string" in kind.simpleString() else None
+    return column.cast("string") if "string" in data_type.simpleString() else None
 
 
 def with_definitions(frame: Any, source: str) -> Any:
@@ -39,7 +39,7 @@ def with_definitions(frame: Any, source: str) -> Any:
             checks.append((field, functions.when(is_found, functions.raise_error(error))))
     values = {field.name: check.otherwise(functions.col(quoted(field.name))) for field, check in checks}
     # Which of the SRIDs the values have is known only once they are written.
-    holder = next((field.name for field in frame.schema if any(spatial_places(field.dataType))), None)
+    holder = next((field.name for field in frame.schema if any(spatial_fields(field.dataType))), None)
     noted = {holder: {DEFINITIONS_KEY: {str(srid): text for srid, text in definitions.items()}}}
     return frame.select(
         [

@@ -24,10 +24,10 @@ from coconino.engines.spark import internals
 from coconino.engines.spark.engine import arrow_function
 from coconino.engines.spark.shipping import OnExecutor
 from coconino.engines.spark.types import SpatialUDT, to_spark
-from coconino.formats.nested import spatial_places
+from coconino.formats.nested import spatial_fields
 from coconino.formats.registry import find_format, format_by_extension, writable_format
 from coconino.formats.writing.appending import check_fit
-from coconino.formats.writing.job import Job
+from coconino.formats.writing.job import WriteJob
 from coconino.formats.writing.parts import Part, finish, write_parts
 from coconino.formats.writing.statistics import Findings
 from coconino.spatial import FUNCTIONS
@@ -45,7 +45,7 @@ def _hilbert(geometries: pa.Array) -> pa.Array:
     return evaluate(FUNCTIONS[HILBERT].overloads[0], [geometries], len(geometries))
 
 
-def _write_task(job: Job, root: str, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def _write_task(job: WriteJob, root: str, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """Each attempt has a folder of its own, and only those that Spark reports are kept."""
     attempt = secrets.token_hex(8)
     try:
@@ -112,7 +112,7 @@ class SparkWriter(Writer):
             self._format = named.name  # as `load` will take it
         found = find_format(self._format or self._default_format())
         stock = STOCK_SOURCES.get(found.name) if found else None
-        suits_spark = stock is not None and (stock.stores_spatial_types or not any(spatial_places(self._frame.schema)))
+        suits_spark = stock is not None and (stock.stores_spatial_types or not any(spatial_fields(self._frame.schema)))
         is_asked = self._options.flag("singleFile") or self._options.flag("spatialSort")
         if is_asked or (found is not None and not suits_spark):
             self._frame = _with_our_geometries(self._frame)
@@ -130,17 +130,19 @@ class SparkWriter(Writer):
             if os.access(next(each for each in target.path.parents if each.exists()), os.W_OK):
                 with LocalCommitter(target) as staging:
                     # Without a scheme, the path may be one of HDFS, or of the machine of a Spark Connect server.
-                    place = f"{'file:' * path.startswith('file:')}{staging.folder}"
-                    if internals.exists(frame.sparkSession, place):
+                    staging_path = f"{'file:' * path.startswith('file:')}{staging.folder}"
+                    if internals.exists(frame.sparkSession, staging_path):
                         if target.is_wanted():
-                            sizes = self._stage_with_spark(widened(frame, target), options, source, place, staging)
+                            sizes = self._stage_with_spark(
+                                widened(frame, target), options, source, staging_path, staging
+                            )
                             staging.commit(sizes, lambda: check_fit(target, staging.folder, options, frame.columns))
                             self._committed(target.path)
                         return
         self._sparks(frame, options).save(path)
 
     def _stage_with_spark(
-        self, frame: Any, options: Options, source: StockSource, place: str, staging: Committer
+        self, frame: Any, options: Options, source: StockSource, staging_path: str, staging: Committer
     ) -> dict[str, int]:
         """Spark commits whichever files its driver finds. So each task that had rows must have left one."""
         seen, task = Observation(), f"task_{secrets.token_hex(8)}"
@@ -148,7 +150,7 @@ class SparkWriter(Writer):
         if not is_one_process:
             numbered = frame.withColumn(task, functions.spark_partition_id())
             frame = numbered.observe(seen, functions.collect_set(task).alias("tasks")).drop(task)
-        self._sparks(frame, options).mode("append").save(place)
+        self._sparks(frame, options).mode("append").save(staging_path)
         source.finish_write(staging.folder, options)
         with disk_errors(staging.folder):
             files = [each for each in staging.folder.rglob("part-*") if each.is_file()]
@@ -161,8 +163,8 @@ class SparkWriter(Writer):
     def _committed(self, path: Path) -> None:
         self._frame.sparkSession.catalog.refreshByPath(f"file:{path}")
 
-    def _write(self, job: Job, frame: Any, staging: Committer) -> dict[str, int]:
-        names = {name: f"c{place}" for place, name in enumerate(job.names)}  # free of dots and backticks
+    def _write(self, job: WriteJob, frame: Any, staging: Committer) -> dict[str, int]:
+        names = {name: f"c{position}" for position, name in enumerate(job.names)}  # free of dots and backticks
         frame = frame.toDF(*names.values())
         schema = to_arrow_schema(frame.schema, timezone="UTC")
         frame = _in_file_order(job, frame, names)
@@ -178,12 +180,12 @@ class SparkWriter(Writer):
         return finish(job, parts, schema, str(staging.folder))
 
 
-def _in_file_order(job: Job, frame: Any, names: dict[str, str]) -> Any:
+def _in_file_order(job: WriteJob, frame: Any, names: dict[str, str]) -> Any:
     keys = [names[name] for name in job.partition_by]
     if job.is_sorted:
-        place = arrow_function(OnExecutor(_hilbert), to_spark(types.LongType()))(names[job.primary[0]])
-        frame = frame.withColumn("place", place).sort(*keys, "place").drop("place")
+        curve_position = arrow_function(OnExecutor(_hilbert), to_spark(types.LongType()))(names[job.primary[0]])
+        frame = frame.withColumn("position", curve_position).sort(*keys, "position").drop("position")
     elif keys:
-        frame = frame.withColumn("place", functions.monotonically_increasing_id())
-        frame = frame.sortWithinPartitions(*keys, "place").drop("place")
+        frame = frame.withColumn("position", functions.monotonically_increasing_id())
+        frame = frame.sortWithinPartitions(*keys, "position").drop("position")
     return frame.coalesce(1) if job.file_name else frame

@@ -51,7 +51,10 @@ class SqlView:
             relation = replace(self._resolver, catalog=catalog).query(self._query.copy())
         except AnalysisException as error:
             raise AnalysisException(f"The view {self._name} no longer works. {error}") from None
-        is_same = (catalog.lookups.entries, catalog.lookups.stamps) == (self.lookups.entries, self.lookups.stamps)
+        is_same = (catalog.lookups.entries, catalog.lookups.file_versions) == (
+            self.lookups.entries,
+            self.lookups.file_versions,
+        )
         schema = self._schema if is_same else catalog.schema_of(relation)
         self._schema, self.lookups = schema, catalog.lookups
         if schema != self._declared:
@@ -61,15 +64,15 @@ class SqlView:
     def _as_declared(self, rows: ResolvedFrame, schema: types.StructType) -> ResolvedFrame:
         values, taken = [], Counter[str]()
         for field in self._declared:
-            found = [place for place, name in enumerate(schema.names) if name.lower() == field.name.lower()]
+            found = [position for position, name in enumerate(schema.names) if name.lower() == field.name.lower()]
             if len(found) != sum(name.lower() == field.name.lower() for name in self._declared.names):
                 raise AnalysisException(
                     f"The query of the view {self._name} now has {len(found)} columns named {field.name}. "
                     "Create the view again."
                 )
-            place = found[taken[field.name.lower()]]
+            position = found[taken[field.name.lower()]]
             taken[field.name.lower()] += 1
-            value, given = rows.reference(rows.visible[place]), schema[place].dataType
+            value, given = rows.reference(rows.visible[position]), schema[position].dataType
             if not _widens(given, field.dataType):
                 raise AnalysisException(
                     f"The column {field.name} of the view {self._name} was {field.dataType.simpleString()}, "

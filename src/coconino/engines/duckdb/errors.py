@@ -17,7 +17,7 @@ from coconino.sql.dialect.limits import TOO_DEEP
 from coconino.sql.duckdb_text import ALIASES
 from coconino.sql.trees import without_numbers
 
-_SPATIAL_NAMES = {alias: kind.typeName() for kind, alias in ALIASES.items()}
+_SPATIAL_NAMES = {alias: data_type.typeName() for data_type, alias in ALIASES.items()}
 UNEXPECTED = "The embedded engine could not run this query: "  # before a message of DuckDB's that we do not know
 _NO_FUNCTION = re.compile(r"Function with name \"?(.*?)\"? does not exist")
 # These start with the kind of error, since the rest of a message may quote a user's value.
@@ -73,14 +73,14 @@ def _missing_function(text: str) -> errors.CoconinoError | None:
 def _translated(error: Exception) -> errors.CoconinoError:
     text = str(error)
     is_static = isinstance(error, (duckdb.BinderException, duckdb.CatalogException, duckdb.ParserException))
-    kind = errors.AnalysisException if is_static else errors.ExecutionError
+    error_type = errors.AnalysisException if is_static else errors.ExecutionError
     if (ours := errors.decode(text) or csv_error(text) or (_missing_function(text) if is_static else None)) is not None:
         return ours
     if (failure := marked_failure(text)) is not None:
         return errors.ExecutionError(failure)
     for pattern, words in _BAD_VALUES.items():
         if found := pattern.match(text):
-            return kind(found.expand(words))
+            return error_type(found.expand(words))
     if isinstance(error, MemoryError) or _REFUSED_MEMORY.match(text):
         return errors.ExecutionError(errors.OUT_OF_MEMORY)
     if _TOO_DEEP.match(text):
@@ -94,7 +94,7 @@ def _translated(error: Exception) -> errors.CoconinoError:
         message = f"Out of memory: {message.splitlines()[0].rstrip('.')}. Raise spark.driver.memory."
     else:
         message = UNEXPECTED + message
-    return kind(message)
+    return error_type(message)
 
 
 @contextmanager

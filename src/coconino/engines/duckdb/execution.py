@@ -62,13 +62,13 @@ def run_action(engine: DuckDBEngine, query: exp.Select, action: Callable[["DuckD
 
 
 class DuckDBExecution(Activity):
-    calls_natively = True
+    has_native_calls = True
 
     def __init__(self, engine: DuckDBEngine, query: exp.Select) -> None:
         """`query` is the user's, whose files must stay as they were read."""
         super().__init__(engine.activities)
         self._sources = sources_of(query)
-        self._stamps = [source.stamps for source in self._sources]
+        self._file_versions = [source.file_versions for source in self._sources]
         self.engine, self.parallelism = engine, engine.threads
         self.cell_bytes = min(32 << 20, engine.memory_limit // (16 * engine.threads))
         self.sort_bytes = engine.memory_limit // 3
@@ -81,16 +81,16 @@ class DuckDBExecution(Activity):
     @contextmanager
     def same_files(self) -> Iterator[None]:
         """A file that has changed is the cause of any error, and spoils any result."""
-        versions.check(self._stamps)
+        versions.check(self._file_versions)
         try:
             yield
         except Exception as error:
-            versions.check(self._stamps)
+            versions.check(self._file_versions)
             for source in self._sources:
                 if isinstance(source, DuckSource) and source.explain_failure:
                     source.explain_failure(error)
             raise
-        versions.check(self._stamps)
+        versions.check(self._file_versions)
 
     def _attend(self, job: Job[Any]) -> None:
         if self.progress:
@@ -169,7 +169,7 @@ class DuckDBExecution(Activity):
             for batch in reader:
                 start = time.perf_counter()
                 if start > due:  # look at the files for each batch, but for at most a tenth of the time
-                    versions.check(self._stamps)
+                    versions.check(self._file_versions)
                     due = start + 10 * (time.perf_counter() - start)
                 yield pa.Table.from_batches([batch])
 
@@ -179,8 +179,8 @@ class DuckDBExecution(Activity):
             rows = cursor.begin().execute(statement.replace("{}", sql, 1)).fetchall()[0][0]
             self.check_cancelled()  # the user may have been told so already
             if is_last:  # an error must not follow the commit
-                versions.check(self._stamps)
-                self._stamps = []
+                versions.check(self._file_versions)
+                self._file_versions = []
             cursor.commit()
             return rows
 

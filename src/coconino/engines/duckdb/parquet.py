@@ -88,24 +88,25 @@ class _NativeScan:
         self._dataset, self._paths = dataset, {each: self._path(each, engine) for each in dataset.footers}
         self._options = f"hive_partitioning = {bool(dataset.partitions)}, union_by_name = {len(dataset.shapes) > 1}"
         if dataset.partitions:
-            kinds = (
-                f"{quote_text(name)}: {quote_text(type_sql(kind))}" for name, (kind, _) in dataset.partitions.items()
+            column_types = (
+                f"{quote_text(name)}: {quote_text(type_sql(data_type))}"
+                for name, (data_type, _) in dataset.partitions.items()
             )
-            self._options += f", hive_types = {{{', '.join(kinds)}}}"
+            self._options += f", hive_types = {{{', '.join(column_types)}}}"
         self._values = "*"
         with engine.cursor() as cursor:
             stored = dict(zip(*internals.bind(cursor, self._scan(dataset.shapes))))
-        found = {name: str(kind.id) for name, kind in stored.items()}
-        found = {name: kind for name, kind in found.items() if name.lower() not in keys}
+        found = {name: str(data_type.id) for name, data_type in stored.items()}
+        found = {name: data_type for name, data_type in found.items() if name.lower() not in keys}
         found |= dict.fromkeys(dataset.partitions, "partition")
         self._values = ", ".join(
-            f"ST_AsWKB({quote_name(name)}) AS {quote_name(name)}" if kind == "geometry" else quote_name(name)
-            for name, kind in found.items()
+            f"ST_AsWKB({quote_name(name)}) AS {quote_name(name)}" if data_type == "geometry" else quote_name(name)
+            for name, data_type in found.items()
         )
         self.whole = _ParquetSource(dataset.label, list(found), *dataset.statistics, True, self._sql(dataset.footers))
         if not dataset.partitions and "geometry" not in found.values():
             self.whole.sql = self._reader(dataset.footers)  # a filter that can fail does not enter a subquery
-            self.whole.described.update({name.lower(): kind for name, kind in stored.items()})
+            self.whole.described.update({name.lower(): data_type for name, data_type in stored.items()})
         if all(each.file.is_local for each in dataset.footers):
             self.whole.shared_sql = self._shared_sql
 

@@ -19,10 +19,13 @@ from coconino.storage.versions import noting
 
 
 def read(engine: DuckDBEngine, request: Request) -> Relation:
-    with noting() as stamps, Activity(engine.activities) as activity:  # finding a schema may take a pass over all rows
+    with (
+        noting() as file_versions,
+        Activity(engine.activities) as activity,
+    ):  # finding a schema may take a pass over all rows
         relation = activity.run(lambda: _relation(engine, _completed(engine, request)))
     for source in sources_of(relation.query):
-        source.stamps = stamps
+        source.file_versions = file_versions
     return relation
 
 

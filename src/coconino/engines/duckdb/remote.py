@@ -44,13 +44,13 @@ class _Blocks:
         tail, ends = self._footer.tail, self._footer.chunk_ends
         if (within := start - (self._footer.size - len(tail))) >= 0:
             return tail[within : within + length]
-        place = bisect.bisect_right(ends, start)
-        end = ends[place] if place < len(ends) else self._footer.size
+        position = bisect.bisect_right(ends, start)
+        end = ends[position] if position < len(ends) else self._footer.size
         first, block = self._ahead.pop(end, (start, b""))
         if not first <= start <= first + len(block):
             first, block = start, b""
         if (have := first + len(block)) < start + length:
-            stop = max(start + length, min(end, have + (_BLOCK_BYTES if place < len(ends) else _INDEX_BYTES)))
+            stop = max(start + length, min(end, have + (_BLOCK_BYTES if position < len(ends) else _INDEX_BYTES)))
             with _through_duckdb():
                 first, block = start, block[start - first :] + self._footer.file.read(have, stop - have)
         self._ahead[end] = first, block

@@ -68,9 +68,9 @@ class ScanSource(DuckSource):
     def narrowed(self, columns: Collection[str]) -> DuckSource:
         fields = self._fields(columns)
         if (names := tuple(each.name for each in fields)) not in self._narrowed:
-            kinds = [type_sql(each.dataType) if types.has_spatial(each.dataType) else None for each in fields]
+            duckdb_types = [type_sql(each.dataType) if types.has_spatial(each.dataType) else None for each in fields]
             name, stream = temporary_name(), _Stream(self.rows_from, fields, self.engine.threads, self.most_rows)
-            sql = f"(SELECT {restored(names, kinds)} FROM {name})" if names else name
+            sql = f"(SELECT {restored(names, duckdb_types)} FROM {name})" if names else name
             source = DuckSource(self.label, names, sql=sql, arrow=(name, stream))
             if _are_unchanged(fields):
                 source.described = {
@@ -93,14 +93,14 @@ def _are_unchanged(fields: Sequence[types.StructField]) -> bool:
 
 
 def scan_source(scan: Scan, label: str, engine: DuckDBEngine) -> DuckSource:
-    kinds = [each.dataType for each in scan.schema]
+    data_types = [each.dataType for each in scan.schema]
     return ScanSource(
         label,
         scan.schema.names,
         scan.rows,
         scan.widths,
         scan.is_measured,
-        data_types=kinds,
+        data_types=data_types,
         rows_from=scan,
         engine=engine,
     )

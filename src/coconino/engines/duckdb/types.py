@@ -7,7 +7,7 @@ from coconino.errors import AnalysisException
 from coconino.sql.duckdb_text import ALIASES
 from coconino.sql.relations import Source
 
-_SPATIAL = {alias: kind for kind, alias in ALIASES.items()}
+_SPATIAL = {alias: data_type for data_type, alias in ALIASES.items()}
 _SIMPLE: dict[str, types.DataType] = {
     "null": types.NullType(),
     "boolean": types.BooleanType(),
@@ -43,34 +43,34 @@ _STAND_INS: dict[str, tuple[types.DataType, str]] = {
 }
 
 
-def spark_type(kind: Any, expected: types.DataType | None = None) -> types.DataType:
+def spark_type(duckdb_type: Any, expected: types.DataType | None = None) -> types.DataType:
     """DuckDB has one type for all intervals. Their fields come from `expected`, the type that we worked out."""
-    if kind.id == "interval" and isinstance(expected, types.AnsiIntervalType):
+    if duckdb_type.id == "interval" and isinstance(expected, types.AnsiIntervalType):
         return expected
-    if kind.id in _SIMPLE:
-        return _SPATIAL.get(str(kind), _SIMPLE[kind.id])
-    if kind.id in _STAND_INS:
-        return _STAND_INS[kind.id][0]
-    if kind.id == "decimal":
-        return types.DecimalType(*(value for _, value in kind.children))
-    if kind.id in ("list", "array"):
-        return types.ArrayType(spark_type(kind.children[0][1], getattr(expected, "elementType", None)))
-    if kind.id == "map":
-        key = spark_type(kind.children[0][1], getattr(expected, "keyType", None))
-        return types.MapType(key, spark_type(kind.children[1][1], getattr(expected, "valueType", None)))
-    if kind.id in ("struct", "tuple"):
+    if duckdb_type.id in _SIMPLE:
+        return _SPATIAL.get(str(duckdb_type), _SIMPLE[duckdb_type.id])
+    if duckdb_type.id in _STAND_INS:
+        return _STAND_INS[duckdb_type.id][0]
+    if duckdb_type.id == "decimal":
+        return types.DecimalType(*(value for _, value in duckdb_type.children))
+    if duckdb_type.id in ("list", "array"):
+        return types.ArrayType(spark_type(duckdb_type.children[0][1], getattr(expected, "elementType", None)))
+    if duckdb_type.id == "map":
+        key = spark_type(duckdb_type.children[0][1], getattr(expected, "keyType", None))
+        return types.MapType(key, spark_type(duckdb_type.children[1][1], getattr(expected, "valueType", None)))
+    if duckdb_type.id in ("struct", "tuple"):
         known = {field.name: field.dataType for field in getattr(expected, "fields", ())}
-        fields = [types.StructField(name, spark_type(member, known.get(name))) for name, member in kind.children]
+        fields = [types.StructField(name, spark_type(member, known.get(name))) for name, member in duckdb_type.children]
         return types.StructType(fields)
-    raise AnalysisException(f"A result column has the type {kind}, which is not supported.")
+    raise AnalysisException(f"A result column has the type {duckdb_type}, which is not supported.")
 
 
-def stored_type(source: Source, name: str, kind: Any) -> types.DataType:
+def stored_type(source: Source, name: str, duckdb_type: Any) -> types.DataType:
     """The type of a source's column, which DuckDB calls `kind`."""
-    has_interval = "INTERVAL" in str(kind)
-    return spark_type(kind, dict(zip(source.columns, source.data_types)).get(name) if has_interval else None)
+    has_interval = "INTERVAL" in str(duckdb_type)
+    return spark_type(duckdb_type, dict(zip(source.columns, source.data_types)).get(name) if has_interval else None)
 
 
-def stand_in(kind: Any) -> str | None:
+def stand_in(duckdb_type: Any) -> str | None:
     """The type to which a result column must be cast to be what `spark_type` calls it, if it is not already."""
-    return _STAND_INS[kind.id][1] if kind.id in _STAND_INS else None
+    return _STAND_INS[duckdb_type.id][1] if duckdb_type.id in _STAND_INS else None

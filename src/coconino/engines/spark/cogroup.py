@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from coconino.engines.spark.program import Node, keys_of, places_read
+from coconino.engines.spark.program import Node, keys_of, positions_read
 from coconino.engines.spark.shipping import Parcel
 from coconino.join.cells import CellJoin, CellRows
 from coconino.join.index import Keys
@@ -32,7 +32,7 @@ class Side(NamedTuple):
 
     def unused_in_routing(self) -> set[int]:
         """The payload columns that need not cross into Python to choose a row's groups."""
-        return set(range(self.payload)) - places_read(self.geometry) - places_read(self.radius)
+        return set(range(self.payload)) - positions_read(self.geometry) - positions_read(self.radius)
 
     def keys(self, columns: Sequence[pa.Array]) -> Keys:
         return keys_of(self.geometry, self.radius, columns, len(columns[0]))

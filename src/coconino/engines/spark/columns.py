@@ -40,7 +40,7 @@ _OPERATORS: dict[type[exp.Expr], tuple[str, Callable[..., Any]]] = {
     exp.Mul: ("*", operator.mul),
     exp.Div: ("/", operator.truediv),
 }
-_BY_SYMBOL = {symbol: kind for kind, (symbol, _) in _OPERATORS.items()} | {"==": exp.EQ}
+_BY_SYMBOL = {symbol: node_class for node_class, (symbol, _) in _OPERATORS.items()} | {"==": exp.EQ}
 _NOT_VALUES = (exp.DataType, exp.Identifier, exp.If)
 # Within a Column, a barrier is `coalesce(condition, this)`: the same to Spark, and we know it again.
 _BARRIER_MARK = parse("SELECT 'barrier' IS NULL").expressions[0]
@@ -126,15 +126,15 @@ class Columns:
 
     def lift(self, column: Any) -> exp.Expr:
         """A Column's meaning, with our UDFs as the calls that they were made from."""
-        kind, value, arguments = internals.take_apart(column)
-        if kind == "literal":
+        form, value, arguments = internals.take_apart(column)
+        if form == "literal":
             return literal(value)
-        if kind == "sql":
+        if form == "sql":
             tree = self._parsed(self.with_variables(value))[0].unalias().pop()
             for node in tree.walk():
                 self._refuse_internal(node)
             return self._unfused(tree)
-        if kind == "opaque":
+        if form == "opaque":
             return opaque(column)
         operands = [self.lift(each) for each in arguments]
         if value in _BY_SYMBOL and len(operands) == 2:

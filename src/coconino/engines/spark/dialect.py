@@ -144,17 +144,17 @@ def _lift_calls_from_outer_joins(query: exp.Select) -> None:
     done: list[exp.Join] = []
     visible = outputs(first[0]) if first else []
     for node in list(query.args.get("joins") or ()):
-        kind, added = join_type_of(node), outputs(node.this)
-        used = [references(each) for each in node.args["on"].walk() if is_fusable(each)] if kind != "inner" else []
-        names = visible if kind in ("semi", "anti") else [*visible, *added]
+        join_type, added = join_type_of(node), outputs(node.this)
+        used = [references(each) for each in node.args["on"].walk() if is_fusable(each)] if join_type != "inner" else []
+        names = visible if join_type in ("semi", "anti") else [*visible, *added]
         if any(each.intersection(visible) and each.intersection(added) for each in used):
             sides, ids = [select(visible, first[0], *done), select(added, node.this)], [fresh("id"), fresh("id")]
-            marks = [call(ROW_ID) if preserves(kind, side) else exp.true() for side in (0, 1)]
+            marks = [call(ROW_ID) if preserves(join_type, side) else exp.true() for side in (0, 1)]
             sides = [select([*outputs(each), aliased(mark, name)], each) for each, mark, name in zip(sides, marks, ids)]
             rows = select([*visible, *added, *ids], sides[0], join("inner", sides[1], [node.args["on"]]))
-            for side in (side for side in (0, 1) if preserves(kind, side)):
+            for side in (side for side in (0, 1) if preserves(join_type, side)):
                 rows = with_padding(rows, sides[side].copy())
-            first, done = [exp.Subquery(this=join_of_candidates(kind, names, rows, ids, []))], []
+            first, done = [exp.Subquery(this=join_of_candidates(join_type, names, rows, ids, []))], []
             query.set("from_", exp.From(this=first[0]))
         else:
             done.append(node)

@@ -59,7 +59,7 @@ def _read_twice(query: exp.Select) -> list[exp.Expr]:
 class SparkExecution:
     cell_bytes = 64 << 20
     sort_bytes = 0  # a sort is a shuffle
-    calls_natively = False
+    has_native_calls = False
 
     def __init__(self, engine: SparkEngine) -> None:
         self._engine = engine

@@ -156,7 +156,7 @@ def wrap_expr(spark: Any, rewrite: Callable[[str], str]) -> None:
 class Parts(NamedTuple):
     """What a Column is at its top: a call of a function or operator, SQL text, a literal, or else opaque."""
 
-    kind: str  # "call", "sql", "literal" or "opaque"
+    form: str  # "call", "sql", "literal" or "opaque"
     value: Any = None
     arguments: tuple[Any, ...] = ()
 

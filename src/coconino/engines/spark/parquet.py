@@ -35,7 +35,7 @@ _PLAIN_PATH = re.compile(r"[\w\-./=%+@ ]+")  # Hadoop gives other characters a m
 def _base_folder(dataset: Dataset) -> str | None:
     """The one folder directly above the partitions' folders, if Spark's reader can take the files."""
     if not dataset.is_regular or any(
-        _FOREIGN_TYPE.search(str(kind)) for each in dataset.shapes for kind in each.fields.values()
+        _FOREIGN_TYPE.search(str(field_type)) for each in dataset.shapes for field_type in each.fields.values()
     ):
         return None
     bases = set()

@@ -25,11 +25,11 @@ _SPATIAL_FIELDS = {data_type.typeName(): data_type for data_type in SPATIAL_TYPE
 
 class Value(NamedTuple):
     array: pa.Array  # one row, if it is a constant
-    kind: DataType
+    data_type: DataType
 
 
 def _call(name: str, *arguments: Value, rows: int) -> Value:
-    overload = choose(FUNCTIONS[name.lower()], [each.kind for each in arguments])
+    overload = choose(FUNCTIONS[name.lower()], [each.data_type for each in arguments])
     arrays = [converted(each, wanted) for each, wanted in zip(arguments, overload.types)]
     if not overload.volatile and all(len(array) == 1 for array in arrays):
         rows = 1
@@ -65,31 +65,31 @@ def _from_spark_geometry(array: pa.Array) -> Value:
     shapes = _call("ST_GeomFromWKB", Value(wkb, types.BinaryType()), rows=len(array))
     labelled = _call("ST_SetSRID", shapes, Value(srids, types.LongType()), rows=len(array))
     is_geography = b"geography" in (array.type.field("wkb").metadata or {})
-    return labelled._replace(kind=types.GeographyType()) if is_geography else labelled
+    return labelled._replace(data_type=types.GeographyType()) if is_geography else labelled
 
 
 def _received(array: pa.Array) -> Value:
-    kind = array.type
-    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+    array_type = array.type
+    if pa.types.is_list(array_type) or pa.types.is_large_list(array_type):
         array = pa.concat_arrays([array]) if array.offset else array
         members = _received(array.values)
-        return Value(_with_members(array, members.array), types.ArrayType(members.kind))
-    if pa.types.is_struct(kind) and kind.names == ["srid", "wkb"]:
+        return Value(_with_members(array, members.array), types.ArrayType(members.data_type))
+    if pa.types.is_struct(array_type) and array_type.names == ["srid", "wkb"]:
         return _from_spark_geometry(array)
-    if pa.types.is_struct(kind) and len(kind) == 1 and kind.names[0] in _SPATIAL_FIELDS:
-        return Value(array.flatten()[0], _SPATIAL_FIELDS[kind.names[0]])
-    if pa.types.is_binary(kind) or pa.types.is_large_binary(kind):
+    if pa.types.is_struct(array_type) and len(array_type) == 1 and array_type.names[0] in _SPATIAL_FIELDS:
+        return Value(array.flatten()[0], _SPATIAL_FIELDS[array_type.names[0]])
+    if pa.types.is_binary(array_type) or pa.types.is_large_binary(array_type):
         return Value(array, UntypedBytes())
     for test, ours in (
         (pa.types.is_null, types.NullType),
         (pa.types.is_boolean, types.BooleanType),
         (pa.types.is_integer, types.LongType),
-        (lambda kind: pa.types.is_floating(kind) or pa.types.is_decimal(kind), types.DoubleType),
-        (lambda kind: pa.types.is_string(kind) or pa.types.is_large_string(kind), types.StringType),
+        (lambda array_type: pa.types.is_floating(array_type) or pa.types.is_decimal(array_type), types.DoubleType),
+        (lambda array_type: pa.types.is_string(array_type) or pa.types.is_large_string(array_type), types.StringType),
     ):
-        if test(kind):
+        if test(array_type):
             return Value(array, ours())
-    raise AnalysisException(f"A spatial function cannot take a value of type {kind}.")
+    raise AnalysisException(f"A spatial function cannot take a value of type {array_type}.")
 
 
 def repeated(array: pa.Array, rows: int) -> pa.Array:
@@ -107,13 +107,13 @@ class Input:
 @dataclass(frozen=True)
 class Constant:
     value: Any
-    kind: DataType
+    data_type: DataType
 
     def run(self, batch: Sequence[pa.Array], rows: int) -> Value:
         if self.value is None:
-            return Value(pa.nulls(1, arrow_type(self.kind)), self.kind)
-        stored_as = types.BinaryType() if isinstance(self.kind, types.SpatialType) else self.kind
-        return Value(to_arrow([self.value], stored_as), self.kind)
+            return Value(pa.nulls(1, arrow_type(self.data_type)), self.data_type)
+        stored_as = types.BinaryType() if isinstance(self.data_type, types.SpatialType) else self.data_type
+        return Value(to_arrow([self.value], stored_as), self.data_type)
 
 
 @dataclass(frozen=True)
@@ -143,14 +143,14 @@ class MakeArray:
 
     def run(self, batch: Sequence[pa.Array], rows: int) -> Value:
         values = [each.run(batch, rows) for each in self.members]
-        kinds = [each.kind for each in values if each.kind not in (types.NullType(), UntypedBytes())]
-        kind = kinds[0] if kinds else types.GeometryType()
-        if not all(accepts(kind, each.kind) for each in values):
+        data_types = [each.data_type for each in values if each.data_type not in (types.NullType(), UntypedBytes())]
+        data_type = data_types[0] if data_types else types.GeometryType()
+        if not all(accepts(data_type, each.data_type) for each in values):
             raise AnalysisException("The members of an array must have one type.")
-        stacked = pa.concat_arrays([repeated(converted(each, kind), rows) for each in values])
+        stacked = pa.concat_arrays([repeated(converted(each, data_type), rows) for each in values])
         members = stacked.take(from_numpy(np.arange(len(stacked)).reshape(len(values), rows).T.ravel()))
         offsets = from_numpy(np.arange(rows + 1) * len(values))
-        return Value(pa.LargeListArray.from_arrays(offsets, members), types.ArrayType(kind))
+        return Value(pa.LargeListArray.from_arrays(offsets, members), types.ArrayType(data_type))
 
 
 @dataclass(frozen=True)
@@ -165,9 +165,9 @@ class Guarded:
         flags = taken.to_numpy(zero_copy_only=False)
         if not flags.any():
             return Value(pa.nulls(rows), types.NullType())
-        array, kind = self.body.run([each.filter(taken) for each in batch], int(flags.sum()))
-        places = from_numpy((np.cumsum(flags) - 1).clip(0, len(array) - 1), bitmap(flags))
-        return Value(array.take(places), kind)
+        array, data_type = self.body.run([each.filter(taken) for each in batch], int(flags.sum()))
+        positions = from_numpy((np.cumsum(flags) - 1).clip(0, len(array) - 1), bitmap(flags))
+        return Value(array.take(positions), data_type)
 
 
 @dataclass(frozen=True)
@@ -184,15 +184,15 @@ Node = Input | Constant | Apply | Arithmetic | MakeArray | Guarded | Probe
 PROBE_RESULT = types.ArrayType(types.LongType())
 
 
-def result_of(program: Node, kind: DataType, batch: Sequence[pa.Array], rows: int) -> pa.Array:
+def result_of(program: Node, data_type: DataType, batch: Sequence[pa.Array], rows: int) -> pa.Array:
     """A program's value for each row, which must have the type that Spark was promised."""
     value = program.run(batch, rows)
-    if not accepts(kind, value.kind):
+    if not accepts(data_type, value.data_type):
         raise AnalysisException(
-            f"A spatial function gave {value.kind.simpleString()} where {kind.simpleString()} was expected, because "
+            f"A spatial function gave {value.data_type.simpleString()} where {data_type.simpleString()} was expected, because "
             "the type of its argument was not known in advance. Call it in sql(), on a column of a view."
         )
-    return repeated(converted(value, kind), rows)
+    return repeated(converted(value, data_type), rows)
 
 
 def keys_of(geometry: Node, radius: Node | None, batch: Sequence[pa.Array], rows: int) -> Keys:
@@ -200,8 +200,8 @@ def keys_of(geometry: Node, radius: Node | None, batch: Sequence[pa.Array], rows
     return Keys(result_of(geometry, types.GeometryType(), batch, rows), radii)
 
 
-def places_read(node: object) -> set[int]:
+def positions_read(node: object) -> set[int]:
     if isinstance(node, Input):
         return {node.position}
     parts = node if isinstance(node, tuple) else vars(node).values() if isinstance(node, Node) else ()
-    return {place for part in parts for place in places_read(part)}
+    return {position for part in parts for position in positions_read(part)}

@@ -72,16 +72,18 @@ def let_spark_infer_spatial_types() -> None:
         declaration.python_class.__UDT__ = _UDTS[data_type]()  # type: ignore[attr-defined]
 
 
-def to_spark(kind: types.DataType) -> Any:
-    if kind in _UDTS:
-        return _UDTS[kind]()
-    if isinstance(kind, types.ArrayType):
-        return spark.ArrayType(to_spark(kind.elementType))
-    if isinstance(kind, types.MapType):
-        return spark.MapType(to_spark(kind.keyType), to_spark(kind.valueType))
-    if isinstance(kind, types.StructType):
-        return spark.StructType([spark.StructField(each.name, to_spark(each.dataType), each.nullable) for each in kind])
-    return getattr(spark, type(kind).__name__)(**vars(kind))
+def to_spark(data_type: types.DataType) -> Any:
+    if data_type in _UDTS:
+        return _UDTS[data_type]()
+    if isinstance(data_type, types.ArrayType):
+        return spark.ArrayType(to_spark(data_type.elementType))
+    if isinstance(data_type, types.MapType):
+        return spark.MapType(to_spark(data_type.keyType), to_spark(data_type.valueType))
+    if isinstance(data_type, types.StructType):
+        return spark.StructType(
+            [spark.StructField(each.name, to_spark(each.dataType), each.nullable) for each in data_type]
+        )
+    return getattr(spark, type(data_type).__name__)(**vars(data_type))
 
 
 def from_spark(spark_type: Any) -> types.DataType | None:
@@ -109,11 +111,11 @@ def from_spark(spark_type: Any) -> types.DataType | None:
     return ours(spark_type.startField, spark_type.endField) if issubclass(ours, types.AnsiIntervalType) else ours()
 
 
-def has_spatial(kind: Any) -> bool:
-    if isinstance(kind, spark.StructType):
-        return any(has_spatial(each.dataType) for each in kind)
-    inner = [getattr(kind, name) for name in ("elementType", "keyType", "valueType") if hasattr(kind, name)]
-    return isinstance(kind, SpatialUDT) or any(map(has_spatial, inner))
+def has_spatial(data_type: Any) -> bool:
+    if isinstance(data_type, spark.StructType):
+        return any(has_spatial(each.dataType) for each in data_type)
+    inner = [getattr(data_type, name) for name in ("elementType", "keyType", "valueType") if hasattr(data_type, name)]
+    return isinstance(data_type, SpatialUDT) or any(map(has_spatial, inner))
 
 
 def learn_definitions(schema: Any) -> None:
@@ -122,19 +124,19 @@ def learn_definitions(schema: Any) -> None:
         register_definitions(field.metadata.get(DEFINITIONS_KEY, {}))
 
 
-def as_stored(array: pa.Array, kind: types.DataType) -> pa.Array:
+def as_stored(array: pa.Array, data_type: types.DataType) -> pa.Array:
     """A function's result in the Arrow type that Spark expects for it."""
     mask = array.is_null() if array.null_count else None
-    if isinstance(kind, types.StructType):
-        members = [as_stored(member, each.dataType) for member, each in zip(array.flatten(), kind)]
-        return pa.StructArray.from_arrays(members, kind.names, mask=mask)
-    if isinstance(kind, types.ArrayType):
+    if isinstance(data_type, types.StructType):
+        members = [as_stored(member, each.dataType) for member, each in zip(array.flatten(), data_type)]
+        return pa.StructArray.from_arrays(members, data_type.names, mask=mask)
+    if isinstance(data_type, types.ArrayType):
         array = pa.concat_arrays([array]) if array.offset else array
         return pa.ListArray.from_arrays(
-            array.offsets.cast(pa.int32()), as_stored(array.values, kind.elementType), mask=mask
+            array.offsets.cast(pa.int32()), as_stored(array.values, data_type.elementType), mask=mask
         )
-    if storage_type(kind) in (pa.large_binary(), pa.large_string()):
-        array = array.cast(pa.string() if kind == types.StringType() else pa.binary())
-    if kind in _UDTS and kind != types.GeometryType():
-        return pa.StructArray.from_arrays([array], [kind.typeName()], mask=mask)
+    if storage_type(data_type) in (pa.large_binary(), pa.large_string()):
+        array = array.cast(pa.string() if data_type == types.StringType() else pa.binary())
+    if data_type in _UDTS and data_type != types.GeometryType():
+        return pa.StructArray.from_arrays([array], [data_type.typeName()], mask=mask)
     return array

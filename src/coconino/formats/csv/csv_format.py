@@ -13,7 +13,7 @@ from coconino.formats.text_format import TextFormat
 if TYPE_CHECKING:
     from coconino.formats.scan import Scan
     from coconino.formats.writing.contents import Contents
-    from coconino.formats.writing.job import Job
+    from coconino.formats.writing.job import WriteJob
     from coconino.formats.writing.parts import Rows
     from coconino.formats.writing.statistics import Findings
     from coconino.storage.files import File
@@ -41,13 +41,13 @@ class Csv(TextFormat):
 
         return CsvScan(request, self.separator)
 
-    def check(self, job: Job) -> None:
+    def check(self, job: WriteJob) -> None:
         from coconino.formats.csv import writer
 
         super().check(job)
         writer.check(job, self.separator)
 
-    def write(self, job: Job, path: str, rows: Rows) -> Findings:
+    def write(self, job: WriteJob, path: str, rows: Rows) -> Findings:
         from coconino.formats.csv import writer
 
         return writer.write(job, path, rows, self.separator)

@@ -34,8 +34,8 @@ def _named(names: Sequence[str], xs: Sequence[str], ys: Sequence[str]) -> list[t
 def _named_alike(names: Sequence[str], xs: Sequence[str], ys: Sequence[str]) -> set[tuple[int, int]]:
     """Pairs whose names differ only in the axis, as `stop_lon` and `stop_lat` do."""
     return {
-        (names.index(other), place)
-        for place, name in enumerate(names)
+        (names.index(other), position)
+        for position, name in enumerate(names)
         for y in ys
         for found in re.finditer(y, name)
         for x in xs

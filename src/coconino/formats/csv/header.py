@@ -25,7 +25,7 @@ class HeaderInDoubt(BadFile):
     pass
 
 
-def _kind(cell: str) -> str | None:
+def _content(cell: str) -> str | None:
     """What a cell holds, or None if it has no value."""
     if _NO_VALUE.fullmatch(cell := cell.strip()):
         return None
@@ -36,14 +36,14 @@ def _kind(cell: str) -> str | None:
     return "boolean" if cell.lower() in ("true", "false") else "geometry" if reader_of(cell) else _WORD
 
 
-def _column(rows: list[Row], place: int) -> list[str]:
-    return [row[place].strip() for row in rows[:_ROWS_SAMPLED] if place < len(row) and _kind(row[place])]
+def _column(rows: list[Row], position: int) -> list[str]:
+    return [row[position].strip() for row in rows[:_ROWS_SAMPLED] if position < len(row) and _content(row[position])]
 
 
 def _names_above_values(row: Row, below: list[Row]) -> int:
     """How many of the row's cells are words above a column that has values, but no words."""
-    columns = (_column(below, place) for place, cell in enumerate(row) if _kind(cell) == _WORD)
-    return sum(bool(column) and _WORD not in map(_kind, column) for column in columns)
+    columns = (_column(below, position) for position, cell in enumerate(row) if _content(cell) == _WORD)
+    return sum(bool(column) and _WORD not in map(_content, column) for column in columns)
 
 
 def _is_filled(row: Row) -> bool:
@@ -59,8 +59,8 @@ def _may_be_header(row: Row, below: list[Row]) -> bool:
     """It has two names or more, none of which is also a value below it. The first and the last may be missing."""
     names = [cell.strip() for cell in row]
     named = [name for name in names if name]
-    is_repeated = any(name in _column(below, place) for place, name in enumerate(names))
-    are_names = all(_kind(name) in (_WORD, None) or _YEAR.fullmatch(name) for name in named)
+    is_repeated = any(name in _column(below, position) for position, name in enumerate(names))
+    are_names = all(_content(name) in (_WORD, None) or _YEAR.fullmatch(name) for name in named)
     is_all_years = all(map(_YEAR.fullmatch, named))
     return len(named) > 1 and all(names[1:-1]) and are_names and not is_repeated and not is_all_years
 
@@ -82,11 +82,11 @@ def title_rows(rows: list[Row], separator: str, skipped: int) -> int:
     # A row of data may have a word among numbers, so one sign is not enough. Nor do the titles' looks prove a header
     # where the rows that would be passed over have values.
     signs = is_narrow + is_phrase + is_set_apart + min(names, 2)
-    has_values = any(_kind(cell) not in (_WORD, None) for row in titles[1:] for cell in row)
+    has_values = any(_content(cell) not in (_WORD, None) for row in titles[1:] for cell in row)
     if may_be_header and signs > 1 and (names or not has_values) and (names or is_set_apart or is_phrase):
         return count
     # Years in the next row, as in `alice,1990`, are too common in data to raise a doubt.
-    is_all_words = may_be_header and "number" not in map(_kind, header)
+    is_all_words = may_be_header and "number" not in map(_content, header)
     if is_narrow or not (is_all_words or is_phrase or is_set_apart or names > 1):
         return first
     raise HeaderInDoubt(
@@ -102,10 +102,14 @@ def is_data(row: Row, below: list[Row], separator: str) -> bool:
     if has_value or all(map(NUMBER.fullmatch, row)):
         return True
     alike = []
-    for place, cell in enumerate(map(str.strip, row)):
-        column = _column(below, place)
+    for position, cell in enumerate(map(str.strip, row)):
+        column = _column(below, position)
         is_heading = _YEAR.fullmatch(cell) and column and not any(map(_YEAR.fullmatch, column))
-        if _kind(cell) not in (_WORD, None) and all(_kind(each) == _kind(cell) for each in column) and not is_heading:
+        if (
+            _content(cell) not in (_WORD, None)
+            and all(_content(each) == _content(cell) for each in column)
+            and not is_heading
+        ):
             alike.append(cell)
     if not alike:
         return False

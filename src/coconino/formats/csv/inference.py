@@ -43,8 +43,8 @@ _ONE_POINT = r"[-+]?[1-9]\d?\d?\.\d{3}"
 class Converter:
     def __init__(self, options: Options) -> None:
         self._formats = {
-            kind: quote_text(strftime_format(options[name]))
-            for kind, name in _FORMAT_OPTIONS.items()
+            data_type: quote_text(strftime_format(options[name]))
+            for data_type, name in _FORMAT_OPTIONS.items()
             if name in options
         }
         self._specials = {options[name]: number for name, number in _SPECIAL_NUMBERS.items() if name in options}
@@ -55,33 +55,33 @@ class Converter:
         listed = " ".join(f"WHEN {quote_text(given)} THEN '{number}'" for given, number in self._specials.items())
         return f"(CASE {value} {listed} ELSE {value} END)" if listed else value
 
-    def attempt(self, value: str, kind: types.DataType) -> str:
+    def attempt(self, value: str, data_type: types.DataType) -> str:
         """NULL where the text is not of the type. DuckDB's own casts would round a fraction and read 1 as true."""
-        if kind in self._formats:
-            return f"CAST(try_strptime(trim({value}), {self._formats[kind]}) AS {type_sql(kind)})"
-        if isinstance(kind, (types.ArrayType, types.MapType, types.StructType, types.SpatialType)):
+        if data_type in self._formats:
+            return f"CAST(try_strptime(trim({value}), {self._formats[data_type]}) AS {type_sql(data_type)})"
+        if isinstance(data_type, (types.ArrayType, types.MapType, types.StructType, types.SpatialType)):
             raise AnalysisException(
-                f"CSV cannot hold {kind.simpleString()}. Read a string, and convert it with a function such as "
+                f"CSV cannot hold {data_type.simpleString()}. Read a string, and convert it with a function such as "
                 "ST_GeomFromWKT."
             )
-        if kind == types.BooleanType():
+        if data_type == types.BooleanType():
             return f"CASE lower(trim({value})) WHEN 'true' THEN true WHEN 'false' THEN false END"
-        if kind == types.BinaryType():
+        if data_type == types.BinaryType():
             return f"encode({value})"
-        if isinstance(kind, (types.FloatType, types.DoubleType)):
+        if isinstance(data_type, (types.FloatType, types.DoubleType)):
             value = self._with_specials(value)
-        converted = f"TRY_CAST({value} AS {type_sql(kind)})"
-        if isinstance(kind, _INTEGRAL):
+        converted = f"TRY_CAST({value} AS {type_sql(data_type)})"
+        if isinstance(data_type, _INTEGRAL):
             is_fraction = " OR ".join(f"contains({value}, '{mark}')" for mark in (".", "e-", "E-"))
             return f"CASE WHEN NOT ({is_fraction}) THEN {converted} END"
-        if kind in _FORMAT_OPTIONS:  # DuckDB would take 01-02-03 for the year 1
+        if data_type in _FORMAT_OPTIONS:  # DuckDB would take 01-02-03 for the year 1
             return rf"CASE WHEN regexp_matches({value}, '^\s*\d{{4}}') THEN {converted} END"
         return converted
 
-    def _kind_of(self, value: str, doubts_points: bool) -> str:
-        def moment(kind: types.DataType, pattern: str) -> str:
-            is_read = f"{self.attempt(value, kind)} IS NOT NULL"
-            return is_read if kind in self._formats else f"{matches(value, pattern)} AND {is_read}"
+    def _seen_sql(self, value: str, doubts_points: bool) -> str:
+        def moment(data_type: types.DataType, pattern: str) -> str:
+            is_read = f"{self.attempt(value, data_type)} IS NOT NULL"
+            return is_read if data_type in self._formats else f"{matches(value, pattern)} AND {is_read}"
 
         day = r"\d{4}-\d\d?-\d\d?"
         size = f"WHEN TRY_CAST({value} AS INTEGER) IS NOT NULL THEN {Seen.INT:d} "
@@ -98,10 +98,13 @@ class Converter:
             (moment(types.DateType(), day), Seen.DATE if self._prefers_date else Seen.TIMESTAMP),
             (moment(types.TimestampType(), rf"{day}[T ]\d.*"), Seen.TIMESTAMP),
         ]
-        listed = (f"WHEN {test} THEN {kind if isinstance(kind, str) else int(kind)}" for test, kind in cases)
+        listed = (
+            f"WHEN {test} THEN {data_type if isinstance(data_type, str) else int(data_type)}"
+            for test, data_type in cases
+        )
         return f"CASE {' '.join(listed)} ELSE {spelt_number_sql(value)} END"
 
-    def _expected_kind_of(self, value: str, samples: Sequence[str]) -> str | None:
+    def _quick_seen_sql(self, value: str, samples: Sequence[str]) -> str | None:
         """A test that is quick to plan and to run, for what the first values are and the others most likely are."""
         words = (each.strip() for each in samples if re.match(r"(?i)\s*(?!true|false|nan|inf)[^\W\d]", each))
         if not self._formats and any(word not in self._specials for word in words):
@@ -128,7 +131,7 @@ class Converter:
 
     def _with_marks(self, column: Inferred, marks: Seen) -> Inferred:
         """`column` is what the other values would be. Spark would keep them all as text."""
-        if not marks or column.kind == types.StringType():
+        if not marks or column.data_type == types.StringType():
             return column
         if self._is_flat and marks == Seen.MISSING:
             return column._replace(has_marks=True)
@@ -137,36 +140,43 @@ class Converter:
         )
 
     def infer(
-        self, samples: Sequence[Sequence[str]], separator: str, survey: Callable[[list[str]], list[Seen]]
+        self, samples: Sequence[Sequence[str]], separator: str, scan_all: Callable[[list[str]], list[Seen]]
     ) -> list[Inferred | None]:
-        """The columns v0, v1 and so on, from their first values and a `survey` of all. None for an empty one."""
-        values, doubts_points = [f"v{place}" for place in range(len(samples))], separator != "," or self._mark == ","
+        """The columns v0, v1 and so on, from their first values and a `scan_all` of all. None for an empty one."""
+        values, doubts_points = (
+            [f"v{position}" for position in range(len(samples))],
+            separator != "," or self._mark == ",",
+        )
         samples = [[each for each in own if not self._is_mark(each.strip())] for own in samples]
         dates = [date_spelling(own[0]) if own and not self._formats else None for own in samples]
-        seen = survey(
+        seen = scan_all(
             [
-                date.kinds_sql(value)
+                date.seen_sql(value)
                 if date
-                else self._expected_kind_of(value, own) or self._kind_of(value, doubts_points)
+                else self._quick_seen_sql(value, own) or self._seen_sql(value, doubts_points)
                 for value, own, date in zip(values, samples, dates)
             ]
         )
-        if again := [place for place, own in enumerate(seen) if Seen.UNEXPECTED in own]:
-            for place, own in zip(again, survey([self._kind_of(values[place], doubts_points) for place in again])):
-                seen[place] = own
+        if again := [position for position, own in enumerate(seen) if Seen.UNEXPECTED in own]:
+            for position, own in zip(
+                again, scan_all([self._seen_sql(values[position], doubts_points) for position in again])
+            ):
+                seen[position] = own
         marks = [own & (Seen.MISSING | Seen.PLACEHOLDER) for own in seen]
         seen = [own and (own ^ marked or Seen.TEXT) for own, marked in zip(seen, marks)]  # NA alone may be Namibia
         shown = functools.reduce(operator.or_, filter(is_numeric, seen), Seen(0))
         numbers = Numbers(separator, self._mark, self._is_flat, shown)
 
-        def inferred(place: int) -> Inferred:
-            if date := dates[place]:
-                return date.inferred(values[place], seen[place], self._prefers_date)
-            if is_numeric(seen[place]):
-                return numbers.inferred(self._with_specials(values[place]), seen[place])
-            return next((Inferred(kind) for held, kind in _INFERRED if seen[place] in held), Inferred())
+        def inferred(position: int) -> Inferred:
+            if date := dates[position]:
+                return date.inferred(values[position], seen[position], self._prefers_date)
+            if is_numeric(seen[position]):
+                return numbers.inferred(self._with_specials(values[position]), seen[position])
+            return next((Inferred(data_type) for held, data_type in _INFERRED if seen[position] in held), Inferred())
 
-        return [self._with_marks(inferred(place), marks[place]) if own else None for place, own in enumerate(seen)]
+        return [
+            self._with_marks(inferred(position), marks[position]) if own else None for position, own in enumerate(seen)
+        ]
 
 
 def _is_double(value: str) -> str:

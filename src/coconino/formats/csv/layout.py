@@ -98,7 +98,7 @@ def layout_of(file: File, request: Request, usual_separator: str) -> tuple[Layou
     rows = list(dialect.rows(lines))
     rows = rows if is_whole else rows[:-1] or rows  # the last may be cut inside its quotes
     first = title_rows(rows, dialect.separator, skipped) if has_header and "skipRows" not in options else 0
-    first = next((place for place in range(first, len(rows)) if rows[place]), len(rows))
+    first = next((position for position in range(first, len(rows)) if rows[position]), len(rows))
     if has_header and "header" not in options and first < len(rows):
         has_header = not is_data(rows[first], rows[first + 1 :], dialect.separator)
     has_returns = "\r" in head and any("\r" in cell for row in rows for cell in row)
@@ -107,12 +107,14 @@ def layout_of(file: File, request: Request, usual_separator: str) -> tuple[Layou
     widest = max(map(len, [top, *rows]))
     if widest > options.integer("maxColumns", widest, 1):
         raise BadFile(f"it has {widest} columns, which is more than the option maxColumns allows")
-    names = [(cell.strip() if has_header else "") or f"_c{place}" for place, cell in enumerate(top)]
+    names = [(cell.strip() if has_header else "") or f"_c{position}" for position, cell in enumerate(top)]
     names = list(map(formulas.unescaped, names)) if options.flag(formulas.OPTION, True) else names
     counts = collections.Counter(map(str.lower, names))  # Spark numbers a repeated name by its place
-    names = unique_names(f"{name}{place}" if counts[name.lower()] > 1 else name for place, name in enumerate(names))
+    names = unique_names(
+        f"{name}{position}" if counts[name.lower()] > 1 else name for position, name in enumerate(names)
+    )
     width = len(top) if request.schema is None else len(request.schema)
-    short = [place for place, row in enumerate(rows) if len(row) < width]
+    short = [position for position, row in enumerate(rows) if len(row) < width]
     is_cut = is_whole and len(rows) > 1 and short == [len(rows) - 1] and not head.endswith(("\n", "\r"))
     has_mixed_ends = "\r" in head and len(set(re.findall(r"\r\n?|\n", head))) > 1
     needs_copy = has_mixed_ends or bool(dialect.comment) or not text.is_plain(file.path.removesuffix(".gz"), encoding)

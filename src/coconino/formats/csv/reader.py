@@ -75,9 +75,9 @@ class CsvScan(SqlScan):
                     layout = layout._replace(dropped=layout.dropped.union(*(note.lines for note in notes)))
                     rows = [row for row in rows if all(row != note.row for note in notes)] if notes else rows
             self._layouts.append(layout)
-            for place, name in enumerate(layout.names if request.schema is None else request.schema.names):
+            for position, name in enumerate(layout.names if request.schema is None else request.schema.names):
                 if not samples.get(name.lower()):
-                    values = (row[place] for row in rows if place < len(row) and row[place].strip())
+                    values = (row[position] for row in rows if position < len(row) and row[position].strip())
                     samples[name.lower()] = list(itertools.islice(values, _SAMPLES))
         self._partitions = partition_columns(self._files)
         if request.schema is not None:
@@ -101,8 +101,8 @@ class CsvScan(SqlScan):
         declared = {each.name.lower(): each.dataType for each in request.schema or ()}
         taken = set(map(str.lower, self._names))
         self._partitions = {name: each for name, each in self._partitions.items() if name.lower() not in taken}
-        fields = [(name, column.kind) for name, column in zip(self._names, self._columns)]
-        fields += [(name, declared.get(name.lower(), kind)) for name, (kind, _) in self._partitions.items()]
+        fields = [(name, column.data_type) for name, column in zip(self._names, self._columns)]
+        fields += [(name, declared.get(name.lower(), data_type)) for name, (data_type, _) in self._partitions.items()]
         self.schema = types.StructType([types.StructField(*each) for each in fields])
         self._estimate_sizes()
 
@@ -157,7 +157,7 @@ class CsvScan(SqlScan):
         if not any(path.endswith(".gz") for path in paths):
             longest = min(longest, _USUAL_LINE + max(map(self._readable_size, numbers)))
         settings = {
-            "columns": "{" + ", ".join(f"f{place}: 'VARCHAR'" for place in range(len(own))) + "}",
+            "columns": "{" + ", ".join(f"f{position}: 'VARCHAR'" for position in range(len(own))) + "}",
             "delim": quote_text(dialect.separator),
             "quote": quote_text(dialect.quote),
             "escape": quote_text(dialect.escape if dialect.quote else ""),
@@ -172,13 +172,13 @@ class CsvScan(SqlScan):
             "ignore_errors": self._mode == "DROPMALFORMED",
             **dict.fromkeys(("auto_detect", "header", "hive_partitioning"), False),
         }
-        places = {name.lower(): f"f{place}" for place, name in enumerate(own)}
+        fields = {name.lower(): f"f{position}" for position, name in enumerate(own)}
         values = [
-            self._cleaned(places.get(name.lower(), "NULL::VARCHAR"), layout, len(own) == 1) for name in self._names
+            self._cleaned(fields.get(name.lower(), "NULL::VARCHAR"), layout, len(own) == 1) for name in self._names
         ]
-        listed = ", ".join(f"{value} AS v{place}" for place, value in enumerate(values))
+        listed = ", ".join(f"{value} AS v{position}" for position, value in enumerate(values))
         # A spreadsheet saves its empty rows as separators alone, and Spark passes over a line of blanks.
-        others = "".join(f", {each}" for each in list(places.values())[1:])
+        others = "".join(f", {each}" for each in list(fields.values())[1:])
         where = f"coalesce(nullif(trim(f0), ''){others}) IS NOT NULL" if self._is_flat else "true"
         if len(own) == 1:
             where += " AND f0 IS NOT NULL"
@@ -201,13 +201,15 @@ class CsvScan(SqlScan):
         for number in numbers:
             if self._layouts[number].names:
                 groups.setdefault(self._layouts[number], []).append(number)
-        nothing = "".join(f"NULL::VARCHAR AS v{place}, " for place in range(len(self._names)))
+        nothing = "".join(f"NULL::VARCHAR AS v{position}, " for position in range(len(self._names)))
         selects = [self._group_sql(*each, scratch) for each in groups.items()]
         return f"({' UNION ALL '.join(selects) or f'SELECT {nothing}0 AS file WHERE false'})"
 
     def _infer(self, scratch: str) -> list[Inferred]:
         separator = max((layout.dialect.separator for layout in self._layouts), key=lambda each: each != ",")
-        found = self._converter.infer(self._samples, separator, lambda kinds: self._survey(kinds, scratch))
+        found = self._converter.infer(
+            self._samples, separator, lambda flags_sql: self._seen_in_all_rows(flags_sql, scratch)
+        )
         # A separator at the end of each line makes a column with neither a name nor values.
         while self._is_flat and len(found) > 1 and not found[-1] and self._names[-1] == f"_c{len(found) - 1}":
             del found[-1], self._names[-1], self._samples[-1]
@@ -215,18 +217,18 @@ class CsvScan(SqlScan):
 
     def _geometry_columns(self, infers: bool) -> tuple[int | None, Coordinates | None]:
         """The first column of WKT or the like, or else two of coordinates, whose types may change to suit."""
-        for place, (column, samples) in enumerate(zip(self._columns, self._samples)):
+        for position, (column, samples) in enumerate(zip(self._columns, self._samples)):
             values = [each for each in samples if not re.fullmatch(MISSING, each.strip())]
-            if column.kind == types.StringType() and values and reader_of(values[0]):
-                self._samples[place], self._columns[place] = values, column._replace(has_marks=True)
-                return place, None
+            if column.data_type == types.StringType() and values and reader_of(values[0]):
+                self._samples[position], self._columns[position] = values, column._replace(has_marks=True)
+                return position, None
         for point in coordinates_in(self._names):
             pair = (point.x, point.y)
             if point.are_degrees and infers and all(map(self._may_be_degrees, pair)):
-                for place in pair:
-                    if self._columns[place].doubt or self._columns[place].kind == types.StringType():
-                        self._columns[place] = self._converter.degrees(f"v{place}")
-            if not (odd := [at for at in pair if not isinstance(self._columns[at].kind, types.NumericType)]):
+                for position in pair:
+                    if self._columns[position].doubt or self._columns[position].data_type == types.StringType():
+                        self._columns[position] = self._converter.degrees(f"v{position}")
+            if not (odd := [at for at in pair if not isinstance(self._columns[at].data_type, types.NumericType)]):
                 return None, point
             if self._samples[odd[0]]:
                 warn(
@@ -235,15 +237,15 @@ class CsvScan(SqlScan):
                 )
         return None, None
 
-    def _may_be_degrees(self, place: int) -> bool:
-        samples = self._samples[place]
-        is_numeric = isinstance(self._columns[place].kind, types.NumericType)
+    def _may_be_degrees(self, position: int) -> bool:
+        samples = self._samples[position]
+        is_numeric = isinstance(self._columns[position].data_type, types.NumericType)
         return is_numeric or not samples or any(map(NUMBER.fullmatch, samples))
 
     def _tell_doubts(self) -> None:
         for name, samples, column in zip(self._names, self._samples, self._columns):
             if column.doubt:
-                is_text = column.kind == types.StringType()
+                is_text = column.data_type == types.StringType()
                 plain = r"-?\d+(\.\d+)?" if is_text else r"-?\d+"
                 odd = (each for each in map(str.strip, samples) if not re.fullmatch(plain, each))
                 shown = f", with values such as {shorten(example, 40)}," if (example := next(odd, "")) else ""
@@ -252,9 +254,9 @@ class CsvScan(SqlScan):
                     raise AnalysisException(message)
                 warn(message)
 
-    def _survey(self, kinds: list[str], scratch: str) -> list[Seen]:
+    def _seen_in_all_rows(self, flags_sql: list[str], scratch: str) -> list[Seen]:
         """All that each expression gives, over all rows."""
-        listed = ", ".join(f"bit_or({each})" for each in kinds)
+        listed = ", ".join(f"bit_or({each})" for each in flags_sql)
         sql = f"SELECT {listed}, count(*) FROM {self._texts_sql(self.splits, scratch)}"
         try:
             with _parser(os.cpu_count() or 1) as cursor:
@@ -265,7 +267,7 @@ class CsvScan(SqlScan):
         except ShortRow as error:
             if not self._pad(error.path):
                 raise
-            return self._survey(kinds, scratch)
+            return self._seen_in_all_rows(flags_sql, scratch)
         return [Seen(each or 0) for each in seen]
 
     def _pad(self, path: str) -> bool:
@@ -282,16 +284,16 @@ class CsvScan(SqlScan):
             self._layouts[number] = self._layouts[number]._replace(is_ragged=True)
         return True
 
-    def _converted_sql(self, place: int, kind: types.DataType) -> tuple[str, str]:
+    def _converted_sql(self, position: int, data_type: types.DataType) -> tuple[str, str]:
         """A column's value, which is NULL if the text does not fit, and what is then wrong with the text."""
-        value = self._columns[place].sql or self._converter.attempt(f"v{place}", kind)
-        if not (self._point and self._point.are_degrees and place in (self._point.x, self._point.y)):
-            return value, f"is not {kind.simpleString()}. Change the schema or the format of dates"
-        if place == self._point.x:
+        value = self._columns[position].sql or self._converter.attempt(f"v{position}", data_type)
+        if not (self._point and self._point.are_degrees and position in (self._point.x, self._point.y)):
+            return value, f"is not {data_type.simpleString()}. Change the schema or the format of dates"
+        if position == self._point.x:
             limit, cause = _MOST_LONGITUDE, f"is not a longitude in degrees, from -180 to {_MOST_LONGITUDE}"
         else:
             limit, cause = _MOST_LATITUDE, f"is not a latitude, from -{_MOST_LATITUDE} to {_MOST_LATITUDE}"
-            cause += f". The columns {self._names[self._point.x]} and {self._names[place]} may be swapped"
+            cause += f". The columns {self._names[self._point.x]} and {self._names[position]} may be swapped"
         return f"CASE WHEN abs({value}) <= {limit} OR isnan({value}) THEN {value} END", cause
 
     def _failure_sql(self, text: str, column: str, cause: str) -> str:
@@ -303,11 +305,11 @@ class CsvScan(SqlScan):
     def sql(self, splits: Sequence[int], scratch: str) -> str:
         """A split is the number of a file."""
         values, tests = [], ["true"]
-        for place, (field, column) in enumerate(zip(self.schema, self._columns)):
-            value = given = f"v{place}"
+        for position, (field, column) in enumerate(zip(self.schema, self._columns)):
+            value = given = f"v{position}"
             is_given = f"NOT {matches(given, MISSING)}" if column.has_marks else f"{given} IS NOT NULL"
             if field.dataType != types.StringType():
-                value, cause = self._converted_sql(place, field.dataType)
+                value, cause = self._converted_sql(position, field.dataType)
                 if self._mode == "DROPMALFORMED":
                     tests.append(f"({value} IS NOT NULL OR ({is_given}) IS NOT TRUE)")
                 elif self._mode != "PERMISSIVE":

@@ -34,7 +34,7 @@ class Seen(enum.IntFlag):
 
 
 class Inferred(NamedTuple):
-    kind: types.DataType = types.StringType()
+    data_type: types.DataType = types.StringType()
     sql: str | None = None  # for a conversion other than the type's usual one
     doubt: str | None = None  # a warning if the column stays text, which loses nothing, and else an error
     has_marks: bool = False  # whether those for missing values are to be NULL
@@ -119,21 +119,21 @@ class Numbers(NamedTuple):
         is_dressed = bool(seen & (Seen.DRESSED | group))
         if is_dressed and not (self.ungroups or self.stated):
             return Inferred(doubt=f"stays text, because its numbers have grouped digits or a {_MINUS} sign. {advice}")
-        kind: types.DataType = types.IntegerType()
+        data_type: types.DataType = types.IntegerType()
         if seen & (Seen.DOUBLE | fraction):
-            kind = types.DoubleType()
+            data_type = types.DoubleType()
         elif seen & (Seen.HUGE | Seen.LONG):
-            kind = types.DecimalType(38, 0) if Seen.HUGE in seen else types.LongType()
+            data_type = types.DecimalType(38, 0) if Seen.HUGE in seen else types.LongType()
         if is_dressed:
             value = f"""translate({value}, {quote_text(_MINUS + mark + ".,".replace(mark, "") + _GAPS)}, '-.')"""
         elif mark == ",":
             value = f"replace({value}, ',', '.')"
         elif self.separator == ";" and Seen.ONE_POINT in seen and not (self.stated or Seen.POINT in self.shown):
             cause = "may hold fractions, or numbers over a thousand. Set the option decimalMark to '.' or ','"
-            return Inferred(kind, doubt=cause)
+            return Inferred(data_type, doubt=cause)
         else:
-            return Inferred(kind)
-        return Inferred(kind, f"TRY_CAST({value} AS {type_sql(kind)})")
+            return Inferred(data_type)
+        return Inferred(data_type, f"TRY_CAST({value} AS {type_sql(data_type)})")
 
 
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]*"
@@ -149,21 +149,21 @@ class DateSpelling(NamedTuple):
     def _parsed(self, value: str, formats: tuple[str, ...]) -> str:
         return f"try_strptime(trim({value}), {[day + time for time in _TIMES for day in formats]})"
 
-    def kinds_sql(self, value: str) -> str:
-        kind = f"CASE WHEN contains({value}, ':') THEN {Seen.TIMESTAMP:d} ELSE {Seen.DATE:d} END"
+    def seen_sql(self, value: str) -> str:
+        flags = f"CASE WHEN contains({value}, ':') THEN {Seen.TIMESTAMP:d} ELSE {Seen.DATE:d} END"
         for formats, unfit in ((self.formats, Seen.NOT_DAY_FIRST), (self.swapped, Seen.NOT_MONTH_FIRST)):
-            kind += f" | {unfit:d}" + (f" * ({self._parsed(value, formats)} IS NULL)::INT" if formats else "")
+            flags += f" | {unfit:d}" + (f" * ({self._parsed(value, formats)} IS NULL)::INT" if formats else "")
         is_alike = matches(value, self.pattern + _TIME)
         marks = " ".join(f"WHEN {matches(value, pattern)} THEN {seen:d}" for pattern, seen in MARKS.items())
-        return f"CASE WHEN {value} IS NULL THEN 0 WHEN {is_alike} THEN {kind} {marks} ELSE {Seen.TEXT:d} END"
+        return f"CASE WHEN {value} IS NULL THEN 0 WHEN {is_alike} THEN {flags} {marks} ELSE {Seen.TEXT:d} END"
 
     def inferred(self, value: str, seen: Seen, prefers_date: bool) -> Inferred:
         option = "timestampFormat" if Seen.TIMESTAMP in seen else "dateFormat"
         orders = ((self.formats, Seen.NOT_DAY_FIRST), (self.swapped, Seen.NOT_MONTH_FIRST))
         fitting = [formats for formats, unfit in orders if unfit not in seen]
         if len(fitting) == 1 and Seen.TEXT not in seen:
-            kind = types.DateType() if prefers_date and Seen.TIMESTAMP not in seen else types.TimestampType()
-            return Inferred(kind, f"CAST({self._parsed(value, fitting[0])} AS {type_sql(kind)})")
+            data_type = types.DateType() if prefers_date and Seen.TIMESTAMP not in seen else types.TimestampType()
+            return Inferred(data_type, f"CAST({self._parsed(value, fitting[0])} AS {type_sql(data_type)})")
         if not self.formats:
             cause = "its years have no century"
         elif Seen.TEXT in seen or not fitting:

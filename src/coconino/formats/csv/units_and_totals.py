@@ -41,9 +41,9 @@ def _numbered(file: File, encoding: str, layout: Layout) -> Iterator[Note]:
     """The rows below the header that hold something."""
     with closing(plain_lines(file, encoding, layout._replace(has_returns=False))) as lines:
         reader, end = layout.dialect.rows(lines), 0
-        for place, row in enumerate(reader):
+        for position, row in enumerate(reader):
             start, end = end + 1, reader.line_num
-            if place >= layout.skipped and any(map(str.strip, row)):
+            if position >= layout.skipped and any(map(str.strip, row)):
                 yield Note(range(start, end + 1), row)
 
 
@@ -52,8 +52,8 @@ def _is_units(first: Row, below: list[Row], null: str | None) -> bool:
     if any(re.match(r"\W*\d", cell) or reader_of(cell) for cell in first) or len(first) < 2 or len(below) < 2:
         return False
     units, others = set(), []
-    for place, cell in enumerate(map(str.strip, first)):
-        values = [row[place] for row in below if place < len(row) and row[place].strip()]
+    for position, cell in enumerate(map(str.strip, first)):
+        values = [row[position] for row in below if position < len(row) and row[position].strip()]
         if not values or not all(map(NUMBER.fullmatch, values)):
             others.append(cell)
         elif cell and cell != null and not _MISSING.fullmatch(cell):
@@ -83,18 +83,18 @@ def _value(cell: str, mark: str) -> float:
 
 def _is_totals(last: Row, rows: Iterator[Note]) -> bool:
     """At least half of its numbers are the sums of their columns, give or take rounding, with either decimal mark."""
-    places = [place for place, cell in enumerate(last) if NUMBER.fullmatch(cell)]
-    sums, count = dict.fromkeys(itertools.product(places, ".,"), 0.0), 0
+    positions = [position for position, cell in enumerate(last) if NUMBER.fullmatch(cell)]
+    sums, count = dict.fromkeys(itertools.product(positions, ".,"), 0.0), 0
     for _, row in rows:
         count += 1
-        for place, mark in sums:
-            sums[place, mark] += _value(row[place], mark) if place < len(row) else 0
+        for position, mark in sums:
+            sums[position, mark] += _value(row[position], mark) if position < len(row) else 0
     summed = {
-        place
-        for (place, mark), both in sums.items()
-        if (own := _value(last[place], mark)) and math.isclose(both - own, own, rel_tol=1e-3)
+        position
+        for (position, mark), both in sums.items()
+        if (own := _value(last[position], mark)) and math.isclose(both - own, own, rel_tol=1e-3)
     }
-    return count > 2 and bool(summed) and 2 * len(summed) >= len(places)
+    return count > 2 and bool(summed) and 2 * len(summed) >= len(positions)
 
 
 def notes_in(file: File, layout: Layout, head: list[Row], options: Options) -> list[Note]:

@@ -9,7 +9,7 @@ from coconino.formats.csv import formulas
 from coconino.formats.csv.dialect import Dialect, ParseError
 from coconino.formats.text import first_lines
 from coconino.formats.writing.contents import Contents
-from coconino.formats.writing.job import Job
+from coconino.formats.writing.job import WriteJob
 from coconino.formats.writing.parts import Rows
 from coconino.formats.writing.statistics import Findings, TextGeometries
 from coconino.formats.writing.text import copy, is_string, text_sql
@@ -19,7 +19,7 @@ from coconino.storage.files import File
 _LINE_ENDS = {"\n": r"\n", "\r\n": r"\r\n", "\r": r"\r"}
 
 
-def _dialect(job: Job, usual_separator: str) -> dict[str, str]:
+def _dialect(job: WriteJob, usual_separator: str) -> dict[str, str]:
     options = job.options
     key = "sep" if "sep" in options else "delimiter"
     separator = options.get(key, usual_separator).replace(r"\t", "\t")
@@ -43,13 +43,13 @@ def _dialect(job: Job, usual_separator: str) -> dict[str, str]:
     return settings | ({"FORCE_QUOTE": "*"} if options.flag("quoteAll") else {})
 
 
-def check(job: Job, usual_separator: str) -> None:
+def check(job: WriteJob, usual_separator: str) -> None:
     _dialect(job, usual_separator)
     job.options.flag(formulas.OPTION)
 
 
-def write(job: Job, path: str, rows: Rows, usual_separator: str) -> Findings:
-    texts, escapes = TextGeometries(job.places), job.options.flag(formulas.OPTION, True)
+def write(job: WriteJob, path: str, rows: Rows, usual_separator: str) -> Findings:
+    texts, escapes = TextGeometries(job.geometry_paths), job.options.flag(formulas.OPTION, True)
 
     def columns_of(batch: pa.RecordBatch) -> list[pa.Array]:
         return [texts.converted(name, batch[name]) for name in job.stored]

@@ -15,7 +15,7 @@ from coconino.formats.base import Request
 from coconino.formats.file_scan import BadFile, unique_names
 from coconino.formats.json import inference
 from coconino.formats.json.inference import Shape
-from coconino.formats.json.reader import BAD_RECORD, JsonScan, Survey
+from coconino.formats.json.reader import BAD_RECORD, JsonScan, Summary
 from coconino.formats.scan import with_srid
 from coconino.native.arrow import from_numpy, to_numpy
 from coconino.sql.duckdb_text import quote_text
@@ -31,24 +31,26 @@ _AS_FEATURE = (
 # PHP and Lua write an empty object as an empty list.
 _NO_PROPERTIES = r"""regexp_replace(text, '([{,]\s*"properties"\s*:\s*)(\[\s*\]|""|false)', '\1null', 'g')"""
 _HAS_ODD_PROPERTIES = "json_type(text, '$.properties') NOT IN ('OBJECT', 'NULL')"
-_CRS_PLACES = (("crs",), ("geometry", "crs"), ("features", 0, "crs"), ("features", 0, "geometry", "crs"))
+_CRS_PATHS = (("crs",), ("geometry", "crs"), ("features", 0, "crs"), ("features", 0, "geometry", "crs"))
 _NOT_COLUMNS = ("type", "bbox", "crs", "geometry")
 
 
-def _with_geometries(values: pa.Array, kind: types.DataType, srid: int, bad: BadRecords) -> pa.Array:
-    if not types.has_spatial(kind):
+def _with_geometries(values: pa.Array, data_type: types.DataType, srid: int, bad: BadRecords) -> pa.Array:
+    if not types.has_spatial(data_type):
         return values
-    if isinstance(kind, types.StructType):
-        members = [_with_geometries(member, each.dataType, srid, bad) for member, each in zip(values.flatten(), kind)]
-        return pa.StructArray.from_arrays(members, kind.names, mask=values.is_null())
-    if isinstance(kind, types.ArrayType):
-        return _with_features(values, kind.elementType, srid, bad)
-    if kind != types.GeometryType():
-        raise BadFile(f"GeoJSON cannot be read as {kind.simpleString()}")
+    if isinstance(data_type, types.StructType):
+        members = [
+            _with_geometries(member, each.dataType, srid, bad) for member, each in zip(values.flatten(), data_type)
+        ]
+        return pa.StructArray.from_arrays(members, data_type.names, mask=values.is_null())
+    if isinstance(data_type, types.ArrayType):
+        return _with_features(values, data_type.elementType, srid, bad)
+    if data_type != types.GeometryType():
+        raise BadFile(f"GeoJSON cannot be read as {data_type.simpleString()}")
     return with_srid(bad.geometries("st_geomfromgeojson", values), srid)
 
 
-def _with_features(lists: pa.Array, kind: types.DataType, srid: int, bad: BadRecords) -> pa.Array:
+def _with_features(lists: pa.Array, data_type: types.DataType, srid: int, bad: BadRecords) -> pa.Array:
     """A bad member of a list is named, or dropped, by itself: the row may be a whole FeatureCollection."""
     offsets = to_numpy(lists.offsets, np.int64)
     members, offsets = lists.values[offsets[0] : offsets[-1]], offsets - offsets[0]
@@ -58,7 +60,7 @@ def _with_features(lists: pa.Array, kind: types.DataType, srid: int, bad: BadRec
         return f"feature {member - offsets[row] + 1} of {bad.name_of(row)}"
 
     own = BadRecords(bad.mode, len(members), name_of)
-    members = own.kept(_with_geometries(members, kind, srid, own))
+    members = own.kept(_with_geometries(members, data_type, srid, own))
     if bad.mode == DROPMALFORMED:
         offsets = offsets - np.concatenate([[0], np.cumsum(own.is_bad)])[offsets]
     return pa.LargeListArray.from_arrays(from_numpy(offsets), members, mask=lists.is_null())
@@ -93,7 +95,7 @@ class GeoJsonScan(JsonScan):
         self._srids: dict[str, int] = {}
         super().__init__(request)
 
-    def check(self, path: str, found: Survey) -> None:
+    def check(self, path: str, found: Summary) -> None:
         has_geometry = any("geometry" in names for names in inference.member_names(found.shape))
         if found.rows and not (has_geometry or found.shape.keys() & {"features", "properties", self._corrupt}):
             raise BadFile("it is JSON, but has no GeoJSON features. Read it with the format json")
@@ -124,25 +126,25 @@ class GeoJsonScan(JsonScan):
         return super().next_step(shapes, steps) or next(own, None)
 
     def crs_sql(self, shapes: list[Shape]) -> str | None:
-        if not any(_member(each, *place) for each in shapes for place in _CRS_PLACES):
+        if not any(_member(each, *field_path) for each in shapes for field_path in _CRS_PATHS):
             return None
         # PostGIS puts it in each geometry.
         own = "[text -> '$.crs', text -> '$.geometry.crs']"
         members = "json_extract(text, '$.features[*].crs'), json_extract(text, '$.features[*].geometry.crs')"
         return f"list_distinct(list_concat({own}, {members})::VARCHAR[])"
 
-    def places(self, record: types.StructType, shape: Shape) -> dict[str, tuple[tuple[str, ...], types.DataType]]:
+    def column_paths(self, record: types.StructType, shape: Shape) -> dict[str, tuple[tuple[str, ...], types.DataType]]:
         if not self.finds_features:
-            return super().places(record, shape) or {"geometry": (("geometry",), types.GeometryType())}
-        kinds = {each.name: each.dataType for each in record}
+            return super().column_paths(record, shape) or {"geometry": (("geometry",), types.GeometryType())}
+        data_types = {each.name: each.dataType for each in record}
         found: list[tuple[tuple[str, ...], types.DataType]] = [(("geometry",), types.GeometryType())]
-        if isinstance(properties := kinds.get("properties"), types.StructType):
+        if isinstance(properties := data_types.get("properties"), types.StructType):
             own = {each.name: each.dataType for each in properties}
             found += [(("properties", name), own[name]) for name in shape["properties"] if name in own]
         if isinstance(properties, types.StructType) or not shape.get("properties"):
-            kinds.pop("properties", None)
-        found += [((name,), kinds[name]) for name in shape if name in kinds and name not in _NOT_COLUMNS]
+            data_types.pop("properties", None)
+        found += [((name,), data_types[name]) for name in shape if name in data_types and name not in _NOT_COLUMNS]
         return dict(zip(unique_names(path[-1] for path, _ in found), found))
 
-    def finished(self, path: str, values: pa.Array, kind: types.DataType, bad: BadRecords) -> pa.Array:
-        return _with_geometries(values, kind, self._srids[path], bad)
+    def finished(self, path: str, values: pa.Array, data_type: types.DataType, bad: BadRecords) -> pa.Array:
+        return _with_geometries(values, data_type, self._srids[path], bad)

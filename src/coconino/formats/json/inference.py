@@ -71,65 +71,71 @@ def inferred(shape: Shape, has_geometry: bool, is_all_text: bool) -> types.DataT
     return types.StructType(fields) if fields else types.StringType()
 
 
-def misfit(shape: Shape, kind: types.DataType, place: str) -> str | None:
+def misfit(shape: Shape, data_type: types.DataType, path: str) -> str | None:
     """Why values of that shape cannot all be of a declared type. DuckDB would make them NULL, or round them."""
-    if shape is None or isinstance(kind, (types.StringType, types.GeometryType)):
+    if shape is None or isinstance(data_type, (types.StringType, types.GeometryType)):
         return None
-    if isinstance(shape, dict) and isinstance(kind, (types.StructType, types.MapType)):
-        wanted = dict.fromkeys(shape, kind.valueType) if isinstance(kind, types.MapType) else _members(kind)
+    if isinstance(shape, dict) and isinstance(data_type, (types.StructType, types.MapType)):
+        wanted = (
+            dict.fromkeys(shape, data_type.valueType) if isinstance(data_type, types.MapType) else _members(data_type)
+        )
         spelt = {name.lower(): name for name in shape}
         for name in wanted.keys() - shape.keys():
             if name.lower() in spelt:
                 return f"{name} is spelt {spelt[name.lower()]} in the file"
-        causes = (misfit(shape.get(name), each, f"{place}.{name}".lstrip(".")) for name, each in wanted.items())
+        causes = (misfit(shape.get(name), each, f"{path}.{name}".lstrip(".")) for name, each in wanted.items())
         return next(filter(None, causes), None)
-    if isinstance(shape, list) and isinstance(kind, types.ArrayType):
-        return misfit(shape[0], kind.elementType, place)
-    is_fraction = isinstance(kind, (types.DoubleType, types.FloatType, types.DecimalType))
+    if isinstance(shape, list) and isinstance(data_type, types.ArrayType):
+        return misfit(shape[0], data_type.elementType, path)
+    is_fraction = isinstance(data_type, (types.DoubleType, types.FloatType, types.DecimalType))
     fits = {
-        "BIGINT": isinstance(kind, types.NumericType),
+        "BIGINT": isinstance(data_type, types.NumericType),
         "DOUBLE": is_fraction,
-        "BOOLEAN": kind == types.BooleanType(),
-        "VARCHAR": isinstance(kind, (types.DateType, types.TimestampType, types.TimestampNTZType)),
+        "BOOLEAN": data_type == types.BooleanType(),
+        "VARCHAR": isinstance(data_type, (types.DateType, types.TimestampType, types.TimestampNTZType)),
     }
-    return None if isinstance(shape, str) and fits[shape] else f"{place} has values that are not {kind.simpleString()}"
+    return (
+        None if isinstance(shape, str) and fits[shape] else f"{path} has values that are not {data_type.simpleString()}"
+    )
 
 
-def _members(kind: types.StructType) -> dict[str, types.DataType]:
-    return {each.name: each.dataType for each in kind}
+def _members(data_type: types.StructType) -> dict[str, types.DataType]:
+    return {each.name: each.dataType for each in data_type}
 
 
-def with_leaves(kind: types.DataType, is_loose: bool) -> types.DataType:
+def with_leaves(data_type: types.DataType, is_loose: bool) -> types.DataType:
     """Geometries are read as text. Loosely, so is all that may not fit its type, for a cast to check."""
-    if isinstance(kind, types.StructType):
-        return types.StructType([types.StructField(each.name, with_leaves(each.dataType, is_loose)) for each in kind])
-    if isinstance(kind, types.ArrayType):
-        return types.ArrayType(with_leaves(kind.elementType, is_loose))
-    if isinstance(kind, types.MapType):
-        return types.MapType(kind.keyType, with_leaves(kind.valueType, is_loose))
-    is_kept = kind in (types.DoubleType(), types.BooleanType()) if is_loose else kind != types.GeometryType()
-    return kind if is_kept else types.StringType()
+    if isinstance(data_type, types.StructType):
+        return types.StructType(
+            [types.StructField(each.name, with_leaves(each.dataType, is_loose)) for each in data_type]
+        )
+    if isinstance(data_type, types.ArrayType):
+        return types.ArrayType(with_leaves(data_type.elementType, is_loose))
+    if isinstance(data_type, types.MapType):
+        return types.MapType(data_type.keyType, with_leaves(data_type.valueType, is_loose))
+    is_kept = data_type in (types.DoubleType(), types.BooleanType()) if is_loose else data_type != types.GeometryType()
+    return data_type if is_kept else types.StringType()
 
 
-def fitted_sql(value: str, kind: types.DataType, depth: int = 0) -> str:
+def fitted_sql(value: str, data_type: types.DataType, depth: int = 0) -> str:
     """A loosely read value in its type, with NULL for what does not fit. DuckDB's cast would round a fraction."""
-    if isinstance(kind, types.StructType):
+    if isinstance(data_type, types.StructType):
         members = (
             f"{quote_text(each.name)}: {fitted_sql(f'{value}.{quote_name(each.name)}', each.dataType, depth)}"
-            for each in kind
+            for each in data_type
         )
         return f"CASE WHEN {value} IS NOT NULL THEN {{{', '.join(members)}}} END"
-    if isinstance(kind, types.ArrayType):
+    if isinstance(data_type, types.ArrayType):
         member = f"member{depth}"
-        return f"list_transform({value}, lambda {member}: {fitted_sql(member, kind.elementType, depth + 1)})"
-    converted = f"TRY_CAST({value} AS {type_sql(kind)})"
-    if isinstance(kind, (types.ByteType, types.ShortType, types.IntegerType, types.LongType)):
+        return f"list_transform({value}, lambda {member}: {fitted_sql(member, data_type.elementType, depth + 1)})"
+    converted = f"TRY_CAST({value} AS {type_sql(data_type)})"
+    if isinstance(data_type, (types.ByteType, types.ShortType, types.IntegerType, types.LongType)):
         return f"CASE WHEN NOT contains({value}, '.') THEN {converted} END"
     return converted
 
 
-def structure_for(kind: types.DataType) -> Any:
+def structure_for(data_type: types.DataType) -> Any:
     """What `from_json` takes."""
-    if isinstance(kind, types.StructType):
-        return {each.name: structure_for(each.dataType) for each in kind}
-    return [structure_for(kind.elementType)] if isinstance(kind, types.ArrayType) else type_sql(kind)
+    if isinstance(data_type, types.StructType):
+        return {each.name: structure_for(each.dataType) for each in data_type}
+    return [structure_for(data_type.elementType)] if isinstance(data_type, types.ArrayType) else type_sql(data_type)

@@ -14,7 +14,7 @@ from coconino.formats.text_format import TextFormat
 if TYPE_CHECKING:
     from coconino.formats.scan import Scan
     from coconino.formats.writing.contents import Contents
-    from coconino.formats.writing.job import Job
+    from coconino.formats.writing.job import WriteJob
     from coconino.formats.writing.parts import Rows
     from coconino.formats.writing.statistics import Findings
     from coconino.storage.files import File
@@ -29,7 +29,7 @@ class _JsonSyntax(TextFormat):
     read_options = (*TextFormat.read_options, "multiLine", "primitivesAsString", "columnNameOfCorruptRecord")
     write_options = ("ignoreNullFields", "multiLine", *TextFormat.write_options)
 
-    def check(self, job: Job) -> None:
+    def check(self, job: WriteJob) -> None:
         super().check(job)
         job.options.flag("ignoreNullFields")
 
@@ -58,7 +58,7 @@ class Json(_JsonSyntax):
 
         return JsonScan(request)
 
-    def write(self, job: Job, path: str, rows: Rows) -> Findings:
+    def write(self, job: WriteJob, path: str, rows: Rows) -> Findings:
         from coconino.formats.json import writer
 
         return writer.write_objects(job, path, rows)
@@ -76,16 +76,16 @@ class GeoJson(_JsonSyntax):
 
         return GeoJsonScan(request)
 
-    def check(self, job: Job) -> None:
+    def check(self, job: WriteJob) -> None:
         super().check(job)
         self._is_collection(job)
 
-    def write(self, job: Job, path: str, rows: Rows) -> Findings:
+    def write(self, job: WriteJob, path: str, rows: Rows) -> Findings:
         from coconino.formats.json import writer
 
         return writer.write_features(job, path, rows, self._is_collection(job))
 
-    def _is_collection(self, job: Job) -> bool:
+    def _is_collection(self, job: WriteJob) -> bool:
         """Whether to write one FeatureCollection. By default a single file is one, unless it is named as lines."""
         line_extensions = (*self.extensions[1:], *Json.extensions[1:])
         name = job.file_name and job.file_name.lower().removesuffix(".gz")

@@ -21,7 +21,7 @@ from coconino.formats.base import Request
 from coconino.formats.file_scan import BadFile, Columns, FileScan, naming, unique_names
 from coconino.formats.json import inference
 from coconino.formats.json.inference import Shape, shape_of, widened
-from coconino.formats.json.records import Layout, Piece, bad_line, layouts, texts
+from coconino.formats.json.records import JsonLayout, Piece, bad_line, layouts, texts
 from coconino.native.arrow import to_numpy
 from coconino.native.threads import for_each
 from coconino.sql.builtins.values import type_sql
@@ -34,7 +34,7 @@ _ELEMENTS = "unnest(CASE WHEN text[1] = '[' THEN json_extract_string(text, '$[*]
 
 
 @dataclass
-class Survey:
+class Summary:
     """What one pass has found."""
 
     shape: Shape = None
@@ -67,40 +67,42 @@ class JsonScan(FileScan):
         self._is_lenient = self._mode in LENIENT
         self._time_zone, self._is_declared = request.time_zone, request.schema is not None
         self.drops_rows = self._mode == DROPMALFORMED
-        surveys: dict[str, Survey] = {}
+        summaries: dict[str, Summary] = {}
 
-        def survey(file: File) -> None:
+        def summarise(file: File) -> None:
             with naming(file.path, AnalysisException, *self.failures):
-                surveys[file.path] = found = self._survey_file(file)
+                summaries[file.path] = found = self._summarise_file(file)
                 cause = request.schema and inference.misfit(found.shape, request.schema, "")
                 if cause and not self._is_lenient and not self.finds_features:
                     raise BadFile(f"{cause}. Change the schema. {REMEDY}")
                 self.check(file.path, found)
 
-        for_each(survey, files, os.cpu_count() or 1)
-        shape: Shape = functools.reduce(widened, (surveys[file.path].shape for file in files), {})
+        for_each(summarise, files, os.cpu_count() or 1)
+        shape: Shape = functools.reduce(widened, (summaries[file.path].shape for file in files), {})
         self._renames = _renames(shape)
-        kind = inference.inferred(
+        data_type = inference.inferred(
             inference.renamed(shape, self._renames), self.has_geometry, options.flag("primitivesAsString")
         )
-        record = kind if isinstance(kind, types.StructType) else types.StructType()
-        self._places = self.places(record, inference.renamed(shape, self._renames))
+        record = data_type if isinstance(data_type, types.StructType) else types.StructType()
+        self._columns = self.column_paths(record, inference.renamed(shape, self._renames))
         if request.schema is not None and not self.finds_features:
-            self._places = {each.name: ((each.name,), each.dataType) for each in request.schema}
-            self._places = {name: each for name, each in self._places.items() if name in shape}
-        elif not self._places or not any(each.pieces for each in surveys.values()):
+            self._columns = {each.name: ((each.name,), each.dataType) for each in request.schema}
+            self._columns = {name: each for name, each in self._columns.items() if name in shape}
+        elif not self._columns or not any(each.pieces for each in summaries.values()):
             raise AnalysisException(f"There are no records with columns in {', '.join(request.paths)}. Give a schema.")
-        stored = types.StructType([types.StructField(name, kind) for name, (_, kind) in self._places.items()])
-        super().__init__(files, [surveys[file.path].pieces for file in files], stored, request.schema)
-        self._places = {name.lower(): each for name, each in self._places.items()}
-        self.rows, self.is_measured = sum(surveys[file.path].rows for file in files), True
+        stored = types.StructType(
+            [types.StructField(name, data_type) for name, (_, data_type) in self._columns.items()]
+        )
+        super().__init__(files, [summaries[file.path].pieces for file in files], stored, request.schema)
+        self._columns = {name.lower(): each for name, each in self._columns.items()}
+        self.rows, self.is_measured = sum(summaries[file.path].rows for file in files), True
         width = self.total_bytes / max(self.rows, 1) / 2
         self.widths = {each.name: 16.0 if isinstance(each.dataType, _NARROW) else width for each in self.schema}
 
-    def check(self, path: str, found: Survey) -> None:
+    def check(self, path: str, found: Summary) -> None:
         """Called for each file."""
 
-    def places(self, record: types.StructType, shape: Shape) -> dict[str, tuple[tuple[str, ...], types.DataType]]:
+    def column_paths(self, record: types.StructType, shape: Shape) -> dict[str, tuple[tuple[str, ...], types.DataType]]:
         """Each column's path in a record, and its type."""
         return {each.name: ((each.name,), each.dataType) for each in record}
 
@@ -112,14 +114,14 @@ class JsonScan(FileScan):
         """The `crs` members in a text, if these shapes have any."""
         return None
 
-    def finished(self, path: str, values: pa.Array, kind: types.DataType, bad: BadRecords) -> pa.Array:
+    def finished(self, path: str, values: pa.Array, data_type: types.DataType, bad: BadRecords) -> pa.Array:
         return values
 
-    def _survey_file(self, file: File) -> Survey:
-        lines: Layout | None = None
+    def _summarise_file(self, file: File) -> Summary:
+        lines: JsonLayout | None = None
         for layout in layouts(file, self._encoding, self.finds_features):
             try:
-                return self._survey_layout(file, layout)
+                return self._summarise_layout(file, layout)
             except (BadFile, duckdb.InvalidInputException) as error:
                 if BAD_RECORD in str(error):
                     raise BadFile(str(error).partition(BAD_RECORD)[2].splitlines()[0]) from None
@@ -132,13 +134,13 @@ class JsonScan(FileScan):
             raise bad_line(file, self._encoding)
         otherwise = f"json_object({quote_text(self._corrupt)}, text)::VARCHAR" if self._mode == "PERMISSIVE" else "''"
         steps = (f"CASE WHEN {_IS_RECORD} THEN text ELSE {otherwise} END",)
-        return self._survey_layout(file, Layout([piece._replace(steps=steps) for piece in lines.pieces]))
+        return self._summarise_layout(file, JsonLayout([piece._replace(steps=steps) for piece in lines.pieces]))
 
-    def _survey_layout(self, file: File, layout: Layout) -> Survey:
-        found: dict[Piece, Survey] = {}
+    def _summarise_layout(self, file: File, layout: JsonLayout) -> Summary:
+        found: dict[Piece, Summary] = {}
         threads = os.cpu_count() or 1
-        for_each(lambda piece: found.update({piece: self._survey_piece(file, piece)}), layout.pieces, threads)
-        whole = Survey()
+        for_each(lambda piece: found.update({piece: self._summarise_piece(file, piece)}), layout.pieces, threads)
+        whole = Summary()
         if layout.outer and (sql := self.crs_sql([layout.outer])):
             with text.parser() as cursor:
                 whole.crs |= set(
@@ -150,22 +152,22 @@ class JsonScan(FileScan):
             whole.crs |= own.crs
         return whole
 
-    def _survey_piece(self, file: File, piece: Piece) -> Survey:
+    def _summarise_piece(self, file: File, piece: Piece) -> Summary:
         """It starts again whenever it finds that the texts need another step."""
-        found = Survey(pieces=[piece])
+        found = Summary(pieces=[piece])
         with text.parser() as cursor:
             for records in texts(file, self._encoding, piece):
                 rows = records_sql(piece.steps)
                 # In the order of first appearance, so that members keep the file's order.
-                numbered = f"SELECT json_structure(text) AS structure, row_number() OVER () AS place FROM {rows}"
-                sql = f"SELECT structure, count(*) FROM ({numbered}) GROUP BY structure ORDER BY min(place)"
+                numbered = f"SELECT json_structure(text) AS structure, row_number() OVER () AS ordinal FROM {rows}"
+                sql = f"SELECT structure, count(*) FROM ({numbered}) GROUP BY structure ORDER BY min(ordinal)"
                 counted = query(cursor, records, sql).fetchall()
                 shapes = [shape_of(json.loads(structure)) for structure, _ in counted]
                 if names := self.crs_sql(shapes):
                     listed = query(cursor, records, f"SELECT DISTINCT unnest({names}) FROM {rows}").fetchall()
                     found.crs |= {name for (name,) in listed}
                 if step := self.next_step(shapes, piece.steps):
-                    again = self._survey_piece(file, piece._replace(steps=(*piece.steps, step)))
+                    again = self._summarise_piece(file, piece._replace(steps=(*piece.steps, step)))
                     again.crs |= found.crs
                     return again
                 if not all(isinstance(each, dict) for each in shapes):
@@ -177,7 +179,7 @@ class JsonScan(FileScan):
     def _select(self, columns: Sequence[str], steps: Sequence[str]) -> str:
         if not columns:
             return f"SELECT NULL FROM {records_sql(steps)}"
-        record, value = _record_type([self._places[name] for name in columns]), "text"
+        record, value = _record_type([self._columns[name] for name in columns]), "text"
         for name, new in self._renames.items():  # in valid JSON, only a member's name can match
             spellings = "|".join(
                 re.sub(r"([!-/:-@[-`{-~])", r"\\\1", json.dumps(name, ensure_ascii=each)) for each in (True, False)
@@ -187,7 +189,7 @@ class JsonScan(FileScan):
             value = f"regexp_replace({value}, {pattern}, {replacement}, 'g')"
         structure = quote_text(json.dumps(inference.structure_for(inference.with_leaves(record, True))))
         loose, exact = f"from_json({value}, {structure})", inference.with_leaves(record, False)
-        paths = [self._places[name][0] for name in columns]
+        paths = [self._columns[name][0] for name in columns]
         values = [".".join(map(quote_name, ("record", *path))) for path in paths]
         if not (self._is_lenient and self._is_declared):
             parsed = f"SELECT CAST({loose} AS {type_sql(exact)}) AS record FROM {records_sql(steps)}"
@@ -203,7 +205,7 @@ class JsonScan(FileScan):
         return f"SELECT {', '.join(values)} FROM ({parsed}) WHERE {' AND '.join(tests)}"
 
     def read(self, file: File, part: Piece, columns: Sequence[str]) -> Iterator[Columns]:
-        columns = [name for name in columns if name in self._places]
+        columns = [name for name in columns if name in self._columns]
         sql, count = self._select(columns, part.steps), part.first
         with text.parser(time_zone=self._time_zone) as cursor:
             for records in texts(file, self._encoding, part):
@@ -219,7 +221,7 @@ class JsonScan(FileScan):
                     bad = BadRecords(self._mode, len(batch), functools.partial(self.record_name, count))
                     pairs = zip(columns, batch.columns)
                     yield bad.kept_columns(
-                        {name: self.finished(file.path, each, self._places[name][1], bad) for name, each in pairs}
+                        {name: self.finished(file.path, each, self._columns[name][1], bad) for name, each in pairs}
                     )
                     count += len(batch)
 
@@ -261,10 +263,10 @@ def _renames(shape: Shape) -> dict[str, str]:
     return renames
 
 
-def _record_type(places: Sequence[tuple[tuple[str, ...], types.DataType]]) -> types.StructType:
+def _record_type(columns: Sequence[tuple[tuple[str, ...], types.DataType]]) -> types.StructType:
     members: dict[str, list[Any]] = {}
-    for (first, *rest), kind in places:
-        members.setdefault(first, []).append((tuple(rest), kind))
+    for (first, *rest), data_type in columns:
+        members.setdefault(first, []).append((tuple(rest), data_type))
     return types.StructType(
         [types.StructField(name, _record_type(own) if own[0][0] else own[0][1]) for name, own in members.items()]
     )

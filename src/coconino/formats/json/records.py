@@ -36,7 +36,7 @@ class Piece(NamedTuple):
     first: int = 0  # how many records of the file come before it
 
 
-class Layout(NamedTuple):
+class JsonLayout(NamedTuple):
     pieces: list[Piece]
     outer: Any = None  # the FeatureCollection around the records, without them
     is_lines: bool = False  # whether the file looks as if each line were meant to be a record
@@ -71,7 +71,7 @@ def _collection(file: File, head: bytes) -> tuple[int, int, Any] | None:
     return None
 
 
-def layouts(file: File, encoding: str, finds_features: bool) -> Iterator[Layout]:
+def layouts(file: File, encoding: str, finds_features: bool) -> Iterator[JsonLayout]:
     """The ways in which the file may be laid out, fastest first. Only reading all of it proves one right."""
     with open_utf8(file, encoding) as stream:
         text = decoded_start(head := stream.read(_EDGE))
@@ -81,15 +81,15 @@ def layouts(file: File, encoding: str, finds_features: bool) -> Iterator[Layout]
     if finds_features and plain and text.lstrip().startswith("{") and (found := _collection(file, head)):
         start, stop, outer = found
         if re.match(rb"[ \t\r]*\n", head[start + 1 :]):
-            yield Layout(_line_pieces(file, start + 1, stop - 1), outer)
-        yield from (Layout([Piece(ARRAY, start, stop, each)], outer) for each in sizes)
+            yield JsonLayout(_line_pieces(file, start + 1, stop - 1), outer)
+        yield from (JsonLayout([Piece(ARRAY, start, stop, each)], outer) for each in sizes)
     if text.lstrip().startswith("["):
-        yield from (Layout([Piece(ARRAY, largest=each)]) for each in sizes)
+        yield from (JsonLayout([Piece(ARRAY, largest=each)]) for each in sizes)
     lines = [line for each in text.split("\n")[:20] if (line := each.strip(_AROUND_A_LINE))]
     is_opened = bool(lines) and lines[0].endswith(("{", "["))
     is_lines = not is_opened and any(line[0] + line[-1] == "{}" for line in lines)
-    yield Layout(_line_pieces(file, 0, size) if plain else [Piece(LINES)], is_lines=is_lines)
-    yield Layout([Piece(VALUES, largest=largest)])
+    yield JsonLayout(_line_pieces(file, 0, size) if plain else [Piece(LINES)], is_lines=is_lines)
+    yield JsonLayout([Piece(VALUES, largest=largest)])
 
 
 def _blocks(file: File, encoding: str, piece: Piece) -> Iterator[bytes]:

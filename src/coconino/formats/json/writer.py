@@ -7,12 +7,12 @@ import pyarrow as pa
 
 from coconino.crs.srids import WGS84, crs_name, is_same_system
 from coconino.errors import ExecutionError
-from coconino.formats.nested import Place
+from coconino.formats.nested import FieldPath
 from coconino.formats.text import first_lines
 from coconino.formats.writing.contents import Contents
-from coconino.formats.writing.job import Job
+from coconino.formats.writing.job import WriteJob
 from coconino.formats.writing.parts import Rows
-from coconino.formats.writing.statistics import Findings, Survey, TextGeometries
+from coconino.formats.writing.statistics import Findings, GeometryStatistics, TextGeometries
 from coconino.formats.writing.text import copy, json_sql, object_sql
 from coconino.geometry.wkb import HAS_M
 from coconino.spatial.kernel_calls import kernel_of
@@ -29,27 +29,27 @@ _JSON_TYPES = {str: "text", int: "a number", float: "a number", bool: "boolean",
 _POLE = 90 + 1e-6  # files that have been transformed often pass it by a rounding error
 
 
-def _split(columns: dict[str, pa.Array], place: Place) -> tuple[pa.Array, dict[str, pa.Array]]:
+def _split(columns: dict[str, pa.Array], field_path: FieldPath) -> tuple[pa.Array, dict[str, pa.Array]]:
     """The values at a place, and the columns without them."""
-    found, rest = columns[place[0]], dict(columns)
-    if len(place) == 1:
-        return rest.pop(place[0]), rest
-    values, fields = _split(dict(zip(found.type.names, found.flatten())), place[1:])
+    found, rest = columns[field_path[0]], dict(columns)
+    if len(field_path) == 1:
+        return rest.pop(field_path[0]), rest
+    values, fields = _split(dict(zip(found.type.names, found.flatten())), field_path[1:])
     if fields:
-        rest[place[0]] = pa.StructArray.from_arrays(list(fields.values()), list(fields), mask=found.is_null())
+        rest[field_path[0]] = pa.StructArray.from_arrays(list(fields.values()), list(fields), mask=found.is_null())
     else:
-        del rest[place[0]]
+        del rest[field_path[0]]
     return values, rest
 
 
-def _feature(members: dict[str, str], kinds: dict[str, pa.DataType], keeps_nulls: bool) -> str:
+def _feature(members: dict[str, str], field_types: dict[str, pa.DataType], keeps_nulls: bool) -> str:
     """Beside a struct or map named `properties`, other columns are members of the Feature, as in Sedona."""
     problem = "error('GeoJSON cannot hold a coordinate that is NaN or infinite. Filter out such rows first.')"
     # No name in a geometry's JSON has either of these letters.
     checked = f"CASE WHEN contains(shape, 'N') OR contains(shape, 'I') THEN {problem} ELSE shape END"
     geometry = f"list_transform([CAST(ST_AsGeoJSON(ST_GeomFromWKB(c0)) AS VARCHAR)], lambda shape: {checked})[1]"
-    kind = kinds.get("properties", pa.null())
-    if (pa.types.is_struct(kind) or pa.types.is_map(kind)) and "geometry" not in members:
+    properties_type = field_types.get("properties", pa.null())
+    if (pa.types.is_struct(properties_type) or pa.types.is_map(properties_type)) and "geometry" not in members:
         own = {name: value for name, value in members.items() if name != "type"}
         own["properties"] = f"coalesce({own['properties']}, 'null')"
         if "type" in members:  # as when the rows were read from GeoJSON
@@ -60,30 +60,32 @@ def _feature(members: dict[str, str], kinds: dict[str, pa.DataType], keeps_nulls
     return object_sql({"type": "'\"Feature\"'", "geometry": f"coalesce({geometry}, 'null')", **own}, False)
 
 
-def _feature_geometries(values: pa.Array, survey: Survey) -> pa.Array:
+def _feature_geometries(values: pa.Array, statistics: GeometryStatistics) -> pa.Array:
     """As WKB that RFC 7946 allows: in longitude and latitude, with rings that follow the right-hand rule."""
-    wkb = survey.as_iso(values, bounds := np.empty((4, len(values))))
-    for srid in survey.srids.copy():
+    wkb = statistics.as_iso(values, bounds := np.empty((4, len(values))))
+    for srid in statistics.srids.copy():
         if not is_same_system(srid, WGS84):
             raise ExecutionError(
-                f"GeoJSON is always longitude and latitude on WGS 84, but {survey.name} is in {crs_name(srid)}. "
-                f"Write ST_Transform({survey.name}, 'EPSG:4326'), or choose a format with a CRS, such as GeoPackage."
+                f"GeoJSON is always longitude and latitude on WGS 84, but {statistics.name} is in {crs_name(srid)}. "
+                f"Write ST_Transform({statistics.name}, 'EPSG:4326'), or choose a format with a CRS, such as GeoPackage."
             )
     latitudes = bounds[1::2][np.isfinite(bounds[1::2])]
     if len(beyond := latitudes[np.abs(latitudes) > _POLE]):
         raise ExecutionError(
-            f"GeoJSON is always longitude and latitude, but {survey.name} has the Y {beyond[0]:.15g}. Write "
-            f"ST_Transform({survey.name}, '<its CRS>', 'EPSG:4326'), or ST_FlipCoordinates if X and Y are swapped, "
+            f"GeoJSON is always longitude and latitude, but {statistics.name} has the Y {beyond[0]:.15g}. Write "
+            f"ST_Transform({statistics.name}, '<its CRS>', 'EPSG:4326'), or ST_FlipCoordinates if X and Y are swapped, "
             "or choose another format, such as GeoPackage."
         )
-    if any(each & HAS_M for each in survey.dimensions):
-        raise ExecutionError(f"GeoJSON cannot hold the M values of {survey.name}. Use ST_Force2D or ST_Force3D first.")
-    if len(values) and {"Polygon", "MultiPolygon", "GeometryCollection"} & set(survey.kinds):
-        return survey.as_iso(kernel_of("ST_ForcePolygonCCW")(values))
+    if any(each & HAS_M for each in statistics.dimensions):
+        raise ExecutionError(
+            f"GeoJSON cannot hold the M values of {statistics.name}. Use ST_Force2D or ST_Force3D first."
+        )
+    if len(values) and {"Polygon", "MultiPolygon", "GeometryCollection"} & set(statistics.geometry_types):
+        return statistics.as_iso(kernel_of("ST_ForcePolygonCCW")(values))
     return wkb
 
 
-def _members(job: Job, columns: dict[str, pa.Array], first: int, keeps_nulls: bool) -> dict[str, str]:
+def _members(job: WriteJob, columns: dict[str, pa.Array], first: int, keeps_nulls: bool) -> dict[str, str]:
     """SQL for each column's JSON. The columns are numbered from `first`, and WKT needs no escaping."""
     return {
         name: f"""('"' || c{number} || '"')"""
@@ -93,9 +95,9 @@ def _members(job: Job, columns: dict[str, pa.Array], first: int, keeps_nulls: bo
     }
 
 
-def write_objects(job: Job, path: str, rows: Rows) -> Findings:
+def write_objects(job: WriteJob, path: str, rows: Rows) -> Findings:
     """Write a JSON object on each line, with geometries as WKT."""
-    keeps_nulls, texts = not job.options.flag("ignoreNullFields", True), TextGeometries(job.places)
+    keeps_nulls, texts = not job.options.flag("ignoreNullFields", True), TextGeometries(job.geometry_paths)
 
     def converted(batch: pa.RecordBatch) -> dict[str, pa.Array]:
         return {name: texts.converted(name, batch[name]) for name in job.stored}
@@ -105,11 +107,11 @@ def write_objects(job: Job, path: str, rows: Rows) -> Findings:
     return texts.findings
 
 
-def write_features(job: Job, path: str, rows: Rows, is_collection: bool) -> Findings:
+def write_features(job: WriteJob, path: str, rows: Rows, is_collection: bool) -> Findings:
     """Write a GeoJSON Feature on each line, perhaps inside a FeatureCollection. Any other geometries become WKT."""
     keeps_nulls = not job.options.flag("ignoreNullFields", not is_collection)
-    primary = Survey(".".join(job.primary))
-    texts = TextGeometries(place for place in job.places if place != job.primary)
+    primary = GeometryStatistics(".".join(job.primary))
+    texts = TextGeometries(field_path for field_path in job.geometry_paths if field_path != job.primary)
 
     def separated(batch: pa.RecordBatch) -> tuple[pa.Array, dict[str, pa.Array]]:
         return _split({name: texts.converted(name, batch[name]) for name in job.stored}, job.primary)

@@ -26,7 +26,7 @@ from coconino.spatial.values import bitmap, to_arrow
 _HEADER = struct.Struct("<4xIHH17xB2x")
 _FIELD = struct.Struct("<11sc4xBB14x")
 _END_OF_FIELDS = 0x0D
-_SURVEYED_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 20
 _LONG_DIGITS, _DECIMAL_DIGITS = 18, 38
 _DOUBLE_SCALE = 15  # that at which GDAL and others print a double
 _NO_DATE = re.compile(rb"[0 *]*")
@@ -61,10 +61,10 @@ class Table:
     def fields(self) -> list[Field]:
         fields: list[Field] = []
         start = 1  # the first byte marks a deleted record
-        for place in range(0, len(self._listed) - 31, 32):
-            if self._listed[place] == _END_OF_FIELDS:
+        for offset in range(0, len(self._listed) - 31, 32):
+            if self._listed[offset] == _END_OF_FIELDS:
                 break
-            stored, letter, width, scale = _FIELD.unpack_from(self._listed, place)
+            stored, letter, width, scale = _FIELD.unpack_from(self._listed, offset)
             stored = stored.partition(b"\0")[0].rstrip()
             try:
                 name = self._decoded(stored, len(stored) >= 10)
@@ -91,33 +91,39 @@ class Table:
 
     def column_types(self, file: IO[bytes], fields: list[Field], has_decimals: bool) -> list[types.DataType]:
         """A writer may ignore a number's declared scale, so all the values decide its type."""
-        kinds = [_declared_type(each, has_decimals) for each in fields]
-        rows = 1 + _SURVEYED_BYTES // max(self.width, 1)
+        data_types = [_declared_type(each, has_decimals) for each in fields]
+        rows = 1 + _BLOCK_BYTES // max(self.width, 1)
         for _, records in self.blocks(file, 0, self.count, rows):
-            exact = [at for at, kind in enumerate(kinds) if isinstance(kind, (types.LongType, types.DecimalType))]
+            exact = [
+                at
+                for at, data_type in enumerate(data_types)
+                if isinstance(data_type, (types.LongType, types.DecimalType))
+            ]
             if not exact:
                 break
             for at in exact:
-                kinds[at] = _widened(kinds[at], fields[at], fields[at].cells(records))
-        return kinds
+                data_types[at] = _widened(data_types[at], fields[at], fields[at].cells(records))
+        return data_types
 
-    def column(self, records: np.ndarray, field: Field, kind: types.DataType, bad: BadRecords) -> pa.Array:
+    def column(self, records: np.ndarray, field: Field, data_type: types.DataType, bad: BadRecords) -> pa.Array:
         cells = field.cells(records)
         if not cells.size:
-            return pa.nulls(len(cells), stored_type(kind))
-        if kind == types.StringType():
+            return pa.nulls(len(cells), stored_type(data_type))
+        if data_type == types.StringType():
             return self._texts(cells, field, bad)
-        if kind == types.BooleanType():
+        if data_type == types.BooleanType():
             return _booleans(cells, field, bad)
-        if kind == types.DateType():
+        if data_type == types.DateType():
             is_zeros = (cells == ord("0")).all(axis=1, keepdims=True)  # GDAL's way to write NULL
             return _dates(_trimmed(np.where(is_zeros, np.uint8(ord(" ")), cells), " *"), field, bad)
         values = _trimmed(cells, " *")  # writers fill a NULL with stars
         try:
-            return _numbers(values, field, kind)
+            return _numbers(values, field, data_type)
         except pa.ArrowInvalid:
-            plain = bad.each(values.view(pa.large_binary()).to_pylist(), lambda each: _plain(each, kind), field.name)
-            return _numbers(to_arrow(plain, types.StringType()), field, kind)
+            plain = bad.each(
+                values.view(pa.large_binary()).to_pylist(), lambda each: _plain(each, data_type), field.name
+            )
+            return _numbers(to_arrow(plain, types.StringType()), field, data_type)
 
     def _decoded(self, value: bytes, may_be_cut: bool) -> str:
         """A writer cuts long text at the field's width, even inside a character, which is then left out."""
@@ -164,17 +170,17 @@ def _declared_type(field: Field, has_decimals: bool) -> types.DataType:
     return types.DecimalType(field.width, field.scale) if is_decimal else types.DoubleType()
 
 
-def _widened(kind: types.DataType, field: Field, cells: np.ndarray) -> types.DataType:
+def _widened(data_type: types.DataType, field: Field, cells: np.ndarray) -> types.DataType:
     """The type, or a wider one if some of these cells would lose digits in it."""
     if not cells.size:
-        return kind
+        return data_type
     text = cells.tobytes()
     if any(mark in text for mark in (b"e", b"E", b"#", b"n", b"N")):  # an exponent, NaN or infinity
         return types.DoubleType()
     if field.scale:
         point, last = cells[:, -field.scale - 1], cells[:, -1]
         is_null = np.isin(last, list(b"* \0")) & (cells[:, 0] == last)
-        return kind if ((point == ord(".")) | (point == ord(",")) | is_null).all() else types.DoubleType()
+        return data_type if ((point == ord(".")) | (point == ord(",")) | is_null).all() else types.DoubleType()
     if b"." in text or b"," in text:
         return types.DoubleType()
     if field.width > _LONG_DIGITS:
@@ -183,32 +189,32 @@ def _widened(kind: types.DataType, field: Field, cells: np.ndarray) -> types.Dat
             if abs(number) >= 10**_DECIMAL_DIGITS:
                 return types.DoubleType()
             if not -(1 << 63) <= number < 1 << 63:
-                kind = types.DecimalType(_DECIMAL_DIGITS, 0)
-    return kind
+                data_type = types.DecimalType(_DECIMAL_DIGITS, 0)
+    return data_type
 
 
-def _numbers(texts: pa.Array, field: Field, kind: types.DataType) -> pa.Array:
-    if isinstance(kind, types.DecimalType) and field.scale >= _DOUBLE_SCALE:
+def _numbers(texts: pa.Array, field: Field, data_type: types.DataType) -> pa.Array:
+    if isinstance(data_type, types.DecimalType) and field.scale >= _DOUBLE_SCALE:
         # 0.1 is printed as 0.100000000000000006 or the like. The double's shortest digits are what was meant.
         texts = texts.cast(pa.float64()).cast(pa.string())
-    return texts.cast(stored_type(kind))
+    return texts.cast(stored_type(data_type))
 
 
-def _plain(value: bytes, kind: types.DataType) -> str:
+def _plain(value: bytes, data_type: types.DataType) -> str:
     """A number in a spelling that Arrow reads."""
-    if kind == types.DoubleType() and (found := _WINDOWS_SPECIALS.fullmatch(value)):
+    if data_type == types.DoubleType() and (found := _WINDOWS_SPECIALS.fullmatch(value)):
         return f"{found[1].decode()}inf" if found[2] == b"INF" else "nan"
     try:
         number = decimal.Decimal(value.replace(b",", b".").decode("ascii"))
     except (ArithmeticError, UnicodeError):
         raise ValueError("is not a number") from None
-    return str(number) if kind == types.DoubleType() else format(number, "f")
+    return str(number) if data_type == types.DoubleType() else format(number, "f")
 
 
 def _converted(
-    texts: pa.Array, convert: Callable[[bytes], Any], field: Field, kind: types.DataType, bad: BadRecords
+    texts: pa.Array, convert: Callable[[bytes], Any], field: Field, data_type: types.DataType, bad: BadRecords
 ) -> pa.Array:
-    return pa.array(bad.each(texts.view(pa.large_binary()).to_pylist(), convert, field.name), stored_type(kind))
+    return pa.array(bad.each(texts.view(pa.large_binary()).to_pylist(), convert, field.name), stored_type(data_type))
 
 
 def _booleans(cells: np.ndarray, field: Field, bad: BadRecords) -> pa.Array:

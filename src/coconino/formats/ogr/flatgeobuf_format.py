@@ -10,7 +10,7 @@ from coconino.storage.files import File
 
 if TYPE_CHECKING:
     from coconino.formats.ogr.writer import LayerWriter
-    from coconino.formats.writing.job import Job
+    from coconino.formats.writing.job import WriteJob
 
 _HEADER_LENGTH_AT = 8
 _CRS_OF_HEADER, _WKT_OF_CRS = 10, 4  # the fields' numbers in the format's schema
@@ -38,11 +38,11 @@ class FlatGeobuf(GdalFormat):
         (length,) = struct.unpack_from("<I", header, start)
         return header[start + 4 : start + 4 + length].decode()
 
-    def check(self, job: Job) -> None:
+    def check(self, job: WriteJob) -> None:
         job.options.flag("spatialIndex")
         super().check(job)
 
-    def layer_writer(self, job: Job) -> LayerWriter:
+    def layer_writer(self, job: WriteJob) -> LayerWriter:
         from coconino.formats.ogr.flatgeobuf_writer import FlatGeobufWriter
 
         return FlatGeobufWriter(self, job)

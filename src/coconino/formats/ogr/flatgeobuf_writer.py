@@ -12,12 +12,12 @@ class FlatGeobufWriter(LayerWriter):
         self.refuse_mixed_dimensions()
         if values.null_count:  # an index has no place for them, and without one GDAL's Arrow reader mixes up the rest
             raise self.refusal(
-                f"the NULL geometries of {self.survey.name} so that all programs read it right",
+                f"the NULL geometries of {self.statistics.name} so that all programs read it right",
                 "Filter them out, or write a GeoPackage or GeoParquet.",
             )
-        if len(self.survey.kinds) > 1 and any(self.survey.dimensions):
+        if len(self.statistics.geometry_types) > 1 and any(self.statistics.dimensions):
             raise self.refusal(
-                f"Z or M values in a mixture of {' and '.join(self.survey.kinds)}",
+                f"Z or M values in a mixture of {' and '.join(self.statistics.geometry_types)}",
                 "Make them one type, for example with ST_Multi, or use ST_Force2D.",
             )
 

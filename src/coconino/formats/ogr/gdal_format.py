@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from coconino.formats.ogr.writer import LayerWriter
     from coconino.formats.scan import Scan
     from coconino.formats.writing.contents import Contents
-    from coconino.formats.writing.job import Job
+    from coconino.formats.writing.job import WriteJob
     from coconino.formats.writing.parts import Rows
     from coconino.formats.writing.statistics import Findings
 
@@ -67,19 +67,19 @@ class GdalFormat(WritableFormat):
         """The CRS as the file states it, where that says more than pyogrio's WKT 1 can."""
         return None
 
-    def check(self, job: Job) -> None:
+    def check(self, job: WriteJob) -> None:
         if job.file_name and not job.file_name.lower().endswith(self.extensions):  # GDAL may make a folder instead
             what = self.title if self.title.startswith(("a ", "an ")) else f"a {self.title} file"
             endings = " or ".join(self.extensions)
             raise AnalysisException(f"The name of {what} must end in {endings}, unlike {job.file_name}.")
 
-    def layer_writer(self, job: Job) -> LayerWriter:
+    def layer_writer(self, job: WriteJob) -> LayerWriter:
         """A format with limits of its own gives a subclass that checks them."""
         from coconino.formats.ogr.writer import LayerWriter
 
         return LayerWriter(self, job)
 
-    def write(self, job: Job, path: str, rows: Rows) -> Findings:
+    def write(self, job: WriteJob, path: str, rows: Rows) -> Findings:
         return self.layer_writer(job).write(path, rows)
 
     def read_back(self, path: str, layer: str | None = None) -> tuple[Scan, int]:

@@ -49,13 +49,15 @@ _VELTKAMP = (1 << 29) + 1  # splits a double into the 24 bits that a float has, 
 
 class Column(NamedTuple):
     name: str
-    kind: types.DataType
+    data_type: types.DataType
     is_standard: bool = False  # whether GDAL reads it, and as that type
     is_undecided: bool = False  # whether it has no value to tell its type
 
 
-def _matching(kinds: dict[str, types.DataType], declared: str) -> types.DataType | None:
-    return next((kind for pattern, kind in kinds.items() if re.fullmatch(pattern, declared, re.IGNORECASE)), None)
+def _matching(data_types: dict[str, types.DataType], declared: str) -> types.DataType | None:
+    return next(
+        (data_type for pattern, data_type in data_types.items() if re.fullmatch(pattern, declared, re.IGNORECASE)), None
+    )
 
 
 def column_of(
@@ -63,21 +65,21 @@ def column_of(
 ) -> Column:
     """`table` is quoted, and `asked` is the type that the user's schema gives the column."""
     standard, value = _matching(_STANDARD, declared), quote_name(name)
-    kind = standard or _matching(_OTHER, declared)
-    if asked != kind and asked in (types.StringType(), types.DoubleType(), *TIME_TYPES[1:]):
+    data_type = standard or _matching(_OTHER, declared)
+    if asked != data_type and asked in (types.StringType(), types.DoubleType(), *TIME_TYPES[1:]):
         return Column(name, asked, is_standard=standard == types.TimestampType() and asked in TIME_TYPES)
-    if kind == types.TimestampType() and asked != kind:
+    if data_type == types.TimestampType() and asked != data_type:
         sql = f"SELECT CAST({value} AS TEXT) FROM {table} WHERE {value} <> '' LIMIT {SAMPLED}"
         texts = [text for (text,) in database.execute(sql)]
         if not texts:
-            return Column(name, kind, standard is not None, is_undecided=True)
-        kind = timestamp_type(texts)
-    elif kind == types.FloatType():  # it should be of 32 bits, but databases mean 64 by the name
+            return Column(name, data_type, standard is not None, is_undecided=True)
+        data_type = timestamp_type(texts)
+    elif data_type == types.FloatType():  # it should be of 32 bits, but databases mean 64 by the name
         rounded = f"{value} * {_VELTKAMP} - ({value} * {_VELTKAMP} - {value})"
         if database.execute(f"SELECT 1 FROM {table} WHERE {value} < '' AND {rounded} <> {value} LIMIT 1").fetchone():
             return Column(name, types.DoubleType())
-    if kind is not None:
-        return Column(name, kind, standard is not None)
+    if data_type is not None:
+        return Column(name, data_type, standard is not None)
     stored = {each for (each,) in database.execute(f"SELECT DISTINCT typeof({value}) FROM {table} WHERE {value} <> ''")}
     if not stored:
         return Column(name, types.LongType() if "INT" in declared.upper() else types.StringType(), is_undecided=True)
@@ -88,19 +90,19 @@ def column_of(
 
 def misfit_sql(column: Column, values: pa.Array) -> str | None:
     """SQLite's test for a value that GDAL has changed in reading `values`. Numbers sort before all text."""
-    value, kind = quote_name(column.name), column.kind
-    if kind in _BITS:
-        limit = 1 << (_BITS[kind] - 1)
-        is_outside = f" OR {value} NOT BETWEEN {-limit} AND {limit - 1}" if _BITS[kind] < 64 else ""
+    value, data_type = quote_name(column.name), column.data_type
+    if data_type in _BITS:
+        limit = 1 << (_BITS[data_type] - 1)
+        is_outside = f" OR {value} NOT BETWEEN {-limit} AND {limit - 1}" if _BITS[data_type] < 64 else ""
         return f"{value} <> CAST({value} AS INTEGER){is_outside}"
-    if kind == types.BooleanType():
+    if data_type == types.BooleanType():
         return f"{value} NOT IN (0, 1)"
-    if kind == types.DateType():
+    if data_type == types.DateType():
         test = f"{value} IS NOT date({value}, '+0 days')"
         if (to_numpy(values, np.int32)[present(values)] == 0).any():  # what GDAL makes of text that is no date
             return test
         return f"({value} NOT GLOB '????-??-[0-2][0-8]' AND {test})"  # the pattern spares most values the slow test
-    return f"{value} >= ''" if kind in _FRACTIONS else f"{value} < ''" if kind in TIME_TYPES else None
+    return f"{value} >= ''" if data_type in _FRACTIONS else f"{value} < ''" if data_type in TIME_TYPES else None
 
 
 def _wkb(value: Any) -> bytes | None:
@@ -112,35 +114,35 @@ def _wkb(value: Any) -> bytes | None:
     return value[8 + envelope :]
 
 
-def _number(kind: types.DataType, value: Any) -> Any:
+def _number(data_type: types.DataType, value: Any) -> Any:
     if isinstance(value, bytes) and not value.strip():
         return None
-    if kind == types.BooleanType():
+    if data_type == types.BooleanType():
         if (found := _BOOLEANS.get(value.lower() if isinstance(value, bytes) else value)) is not None:
             return found
     else:
         try:
-            number = value if not isinstance(value, bytes) else float(value) if kind in _FRACTIONS else int(value)
-            if kind in _FRACTIONS:
+            number = value if not isinstance(value, bytes) else float(value) if data_type in _FRACTIONS else int(value)
+            if data_type in _FRACTIONS:
                 return float(number)
-            if number == int(number) and -(limit := 1 << (_BITS[kind] - 1)) <= number < limit:
+            if number == int(number) and -(limit := 1 << (_BITS[data_type] - 1)) <= number < limit:
                 return int(number)
         except (ValueError, OverflowError):
             pass
-    raise ValueError(f"is not {kind.simpleString()}. A schema can read the column as a double or a string")
+    raise ValueError(f"is not {data_type.simpleString()}. A schema can read the column as a double or a string")
 
 
 def converted(values: Sequence[Any], column: Column, bad: BadRecords) -> pa.Array:
     """Stored values, with text as bytes, in the column's type. Geometries are still WKB, and times text."""
-    kind = column.kind
-    if kind == types.GeometryType():
+    data_type = column.data_type
+    if data_type == types.GeometryType():
         return to_arrow(bad.each(values, _wkb, column.name), types.BinaryType())
-    if kind == types.BinaryType():
+    if data_type == types.BinaryType():
         blobs = [each if each is None or isinstance(each, bytes) else str(each).encode() for each in values]
-        return to_arrow(blobs, kind)
-    if kind == types.StringType() or kind in TIME_TYPES:
+        return to_arrow(blobs, data_type)
+    if data_type == types.StringType() or data_type in TIME_TYPES:
         return to_arrow(bad.each(values, as_text, column.name), types.StringType())
-    as_stored = int if kind == types.LongType() else float if kind == types.DoubleType() else None
+    as_stored = int if data_type == types.LongType() else float if data_type == types.DoubleType() else None
     if not set(map(type, values)) <= {as_stored, type(None)}:
-        values = bad.each(values, functools.partial(_number, kind), column.name)
-    return pa.array(values, stored_type(kind))
+        values = bad.each(values, functools.partial(_number, data_type), column.name)
+    return pa.array(values, stored_type(data_type))

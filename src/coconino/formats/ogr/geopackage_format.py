@@ -10,7 +10,7 @@ from coconino.formats.ogr.gdal_format import GdalFormat
 if TYPE_CHECKING:
     from coconino.formats.ogr.writer import LayerWriter
     from coconino.formats.scan import Scan
-    from coconino.formats.writing.job import Job
+    from coconino.formats.writing.job import WriteJob
     from coconino.storage.targets import Target
 
 
@@ -34,16 +34,16 @@ class GeoPackage(GdalFormat):
 
         return geopackage_reader.scan(self, request)
 
-    def check(self, job: Job) -> None:
+    def check(self, job: WriteJob) -> None:
         job.options.flag("spatialIndex")
         super().check(job)
 
-    def start_from(self, job: Job, target: Target) -> Job:
+    def start_from(self, job: WriteJob, target: Target) -> WriteJob:
         from coconino.formats.ogr import geopackage_writer
 
         return geopackage_writer.start_from(job, target)
 
-    def layer_writer(self, job: Job) -> LayerWriter:
+    def layer_writer(self, job: WriteJob) -> LayerWriter:
         from coconino.formats.ogr.geopackage_writer import GeoPackageWriter
 
         return GeoPackageWriter(self, job)

@@ -69,8 +69,12 @@ def _geometry_column(database: sqlite3.Connection, name: str) -> tuple[str | Non
         found = database.execute(sql, [name]).fetchone()
     if found is None:
         return None, 0, True
-    column, srs_id, kind, needs_z_or_m = found
-    return column.lower(), srs_id, kind in map(str.upper, TYPE_NAMES) or (kind == "GEOMETRY" and not needs_z_or_m)
+    column, srs_id, geometry_type, needs_z_or_m = found
+    return (
+        column.lower(),
+        srs_id,
+        geometry_type in map(str.upper, TYPE_NAMES) or (geometry_type == "GEOMETRY" and not needs_z_or_m),
+    )
 
 
 def _srid(database: sqlite3.Connection, srs_id: int) -> int:
@@ -111,7 +115,7 @@ class _Table(LayerReader):
             if found.is_undecided:
                 self.undecided.add(found)
             fields.append(
-                ("geometry" if is_geometry and request.options.flag("flatten") else column, found, found.kind)
+                ("geometry" if is_geometry and request.options.flag("flatten") else column, found, found.data_type)
             )
         self.set_fields(fields)
         stated = _stated_rows(database, name)
@@ -146,7 +150,7 @@ class _Table(LayerReader):
 
     def _from_gdal(self, database: sqlite3.Connection, wanted: dict[str, Column], batch_rows: int) -> Iterator[Columns]:
         """GDAL is several times faster. A batch that it may have misread is read again from SQLite."""
-        geometry = next((each.name for each in wanted.values() if each.kind == types.GeometryType()), None)
+        geometry = next((each.name for each in wanted.values() if each.data_type == types.GeometryType()), None)
         attributes = [each for each in wanted.values() if each.name not in (geometry, self._key)]
         names, count = [each.name for each in attributes], 0
         with self.located() as source, closing(self.features(source, names, bool(geometry), batch_rows)) as batches:
@@ -186,10 +190,10 @@ class _Table(LayerReader):
     def _finished(self, found: dict[str, pa.Array], wanted: dict[str, Column], bad: BadRecords) -> Columns:
         for name, column in wanted.items():
             values = getattr(found[name], "storage", found[name])
-            if column.kind == types.GeometryType():
+            if column.data_type == types.GeometryType():
                 values = with_srid(checked_geometries(values, bad), self.srid)
-            elif column.kind in TIME_TYPES:
-                values = times(values, column.kind, column.name, bad)
+            elif column.data_type in TIME_TYPES:
+                values = times(values, column.data_type, column.name, bad)
             found[name] = values
         return bad.kept_columns(found)
 

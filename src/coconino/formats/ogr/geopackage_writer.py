@@ -12,13 +12,13 @@ import pyarrow.compute as pc
 
 from coconino.errors import AnalysisException, ExecutionError
 from coconino.formats.ogr.writer import LayerWriter
-from coconino.formats.writing.job import Job
+from coconino.formats.writing.job import WriteJob
 from coconino.formats.writing.parts import Rows
 from coconino.formats.writing.statistics import Findings
 from coconino.storage.targets import Target
 
 
-def _table_name(job: Job) -> str:
+def _table_name(job: WriteJob) -> str:
     return job.options.get("tableName") or (os.path.splitext(job.file_name)[0] if job.file_name else "features")
 
 
@@ -33,7 +33,7 @@ class GeoPackageWriter(LayerWriter):
         taken = set(map(str.lower, self.job.stored))
         key = next(name for count in itertools.count() if (name := "fid" + "_" * count) not in taken)
         index = "YES" if self.job.options.flag("spatialIndex", True) else "NO"
-        options = {"FID": key, "GEOMETRY_NAME": self.survey.name, "SPATIAL_INDEX": index, "OVERWRITE": "YES"}
+        options = {"FID": key, "GEOMETRY_NAME": self.statistics.name, "SPATIAL_INDEX": index, "OVERWRITE": "YES"}
         return {"layer": _table_name(self.job), "layer_options": options}
 
     def is_whole(self, path: str, info: dict[str, Any], count: int) -> bool:
@@ -50,7 +50,7 @@ class GeoPackageWriter(LayerWriter):
         return super().write(path, rows)
 
 
-def start_from(job: Job, target: Target) -> Job:
+def start_from(job: WriteJob, target: Target) -> WriteJob:
     """The job for a path at which there is a file already."""
     try:
         with closing(sqlite3.connect(target.path)) as old:

@@ -32,27 +32,29 @@ def timestamp_type(texts: Iterable[str]) -> types.DataType | None:
     return None if not zones else types.TimestampType() if True in zones else types.TimestampNTZType()
 
 
-def _value(kind: types.DataType, text: str) -> datetime.date | None:
+def _value(data_type: types.DataType, text: str) -> datetime.date | None:
     if not text.strip():
         return None
     try:
         moment = _moment(text)
     except ValueError:
         raise ValueError(f"is not a valid date. {_AS_TEXT}") from None
-    if kind == types.DateType():
+    if data_type == types.DateType():
         if moment.time() != datetime.time():
             raise ValueError(f"has a time, but the column holds dates. {_AS_TEXT}")
         return moment.date()
-    if (moment.tzinfo is None) != (kind == types.TimestampNTZType()):
+    if (moment.tzinfo is None) != (data_type == types.TimestampNTZType()):
         raise ValueError(
-            f"has {'a' if moment.tzinfo else 'no'} time zone, but the column is {kind.simpleString()}. {_AS_TEXT}"
+            f"has {'a' if moment.tzinfo else 'no'} time zone, but the column is {data_type.simpleString()}. {_AS_TEXT}"
         )
     return moment
 
 
-def times(texts: pa.Array, kind: types.DataType, column: str, bad: BadRecords) -> pa.Array:
+def times(texts: pa.Array, data_type: types.DataType, column: str, bad: BadRecords) -> pa.Array:
     """The texts as one of `TIME_TYPES`. A blank one is NULL."""
     try:
-        return texts.cast(stored_type(kind))
+        return texts.cast(stored_type(data_type))
     except pa.ArrowInvalid:
-        return pa.array(bad.each(texts.to_pylist(), functools.partial(_value, kind), column), stored_type(kind))
+        return pa.array(
+            bad.each(texts.to_pylist(), functools.partial(_value, data_type), column), stored_type(data_type)
+        )

@@ -29,12 +29,12 @@ def checked_geometries(wkb: pa.Array, bad: BadRecords) -> pa.Array:
 def _in_simple_types(values: list[bytes | None], bad: BadRecords) -> list[bytes | None]:
     curves = {}
     for row, wkb in enumerate(values):
-        dimensions, kind = divmod(type_code(wkb or b""), 1000)
-        if wkb is None or kind < _COLLECTION or dimensions > 3:
+        dimensions, geometry_type = divmod(type_code(wkb or b""), 1000)
+        if wkb is None or geometry_type < _COLLECTION or dimensions > 3:
             continue
         if faces := as_multipolygon(wkb):
             values[row] = faces
-        elif kind in _CURVES or (kind == _COLLECTION and _has_curve(wkb)):
+        elif geometry_type in _CURVES or (geometry_type == _COLLECTION and _has_curve(wkb)):
             if dimensions < 2:
                 curves[row] = wkb
             else:

@@ -119,8 +119,8 @@ class LayerReader(ABC):
     def set_fields(self, fields: Sequence[tuple[str, Any, types.DataType]]) -> None:
         """Each has its name, whatever the subclass finds it by, and its type."""
         names = unique_names(name for name, _, _ in fields)
-        self.fields = [types.StructField(name, kind) for name, (_, _, kind) in zip(names, fields)]
-        self.stored = {name.lower(): (stored, kind) for name, (_, stored, kind) in zip(names, fields)}
+        self.fields = [types.StructField(name, data_type) for name, (_, _, data_type) in zip(names, fields)]
+        self.stored = {name.lower(): (stored, data_type) for name, (_, stored, data_type) in zip(names, fields)}
 
     @abstractmethod
     def read(self, columns: Sequence[str], batch_rows: int) -> Iterator[Columns]:
@@ -194,9 +194,9 @@ def _merged_fields(layers: Sequence[LayerReader]) -> types.StructType:
     decided = merged(
         [each for each in layer.fields if layer.stored[each.name.lower()][0] not in layer.undecided] for layer in layers
     )
-    kinds = {each.name.lower(): each.dataType for each in decided}
+    data_types = {each.name.lower(): each.dataType for each in decided}
     return merged(
-        [types.StructField(each.name, kinds.get(each.name.lower(), each.dataType)) for each in layer.fields]
+        [types.StructField(each.name, data_types.get(each.name.lower(), each.dataType)) for each in layer.fields]
         for layer in layers
     )
 

@@ -11,7 +11,7 @@ from coconino.formats.ogr.gdal_format import GdalFormat
 if TYPE_CHECKING:
     from coconino.formats.ogr.writer import LayerWriter
     from coconino.formats.scan import Scan
-    from coconino.formats.writing.job import Job
+    from coconino.formats.writing.job import WriteJob
 
 
 class Shapefile(GdalFormat):
@@ -35,12 +35,12 @@ class Shapefile(GdalFormat):
 
         return shapefile_reader.scan(self, request)
 
-    def check(self, job: Job) -> None:
+    def check(self, job: WriteJob) -> None:
         from coconino.formats.ogr import shapefile_writer
 
         shapefile_writer.check(job)
 
-    def layer_writer(self, job: Job) -> LayerWriter:
+    def layer_writer(self, job: WriteJob) -> LayerWriter:
         from coconino.formats.ogr.shapefile_writer import ShapefileWriter
 
         return ShapefileWriter(self, job)

@@ -163,8 +163,8 @@ class _ShapefileReader(LayerReader):
             if table.count != self.rows:
                 raise BadFile(f"it has {self.rows} shapes, but its .dbf file has {table.count} records")
             fields = table.fields()
-            kinds = table.column_types(file, fields, has_decimals=not options.flag("flatten"))
-        return [(field.name, field, kind) for field, kind in zip(fields, kinds)]
+            data_types = table.column_types(file, fields, has_decimals=not options.flag("flatten"))
+        return [(field.name, field, data_type) for field, data_type in zip(fields, data_types)]
 
     @contextmanager
     def located(self) -> Iterator[str]:
@@ -192,13 +192,13 @@ class _ShapefileReader(LayerReader):
             for ids, shapes, records in batches:
                 bad, found = self.bad_records(ids + 1), {}  # records are numbered from 1
                 for name in columns:
-                    stored, kind = self.stored[name]
+                    stored, data_type = self.stored[name]
                     if stored == _GEOMETRY:
                         found[name] = self._geometries(shapes, ids, bad)
                     elif stored == _KEY:
                         found[name] = from_numpy(ids + 1)
                     elif self._table:
-                        found[name] = self._table.column(records, stored, kind, bad)
+                        found[name] = self._table.column(records, stored, data_type, bad)
                 yield bad.kept_columns(found)
 
     def _batches(self, wanted: list[Any], batch_rows: int) -> Generator[tuple[np.ndarray, Any, Any], None, None]:
@@ -233,10 +233,10 @@ class _ShapefileReader(LayerReader):
             index.seek(100 + 8 * int(ids[0]))
             entries = np.frombuffer(index.read(8 * int(ids[-1] - ids[0] + 1)), ">u4").reshape(-1, 2)[ids - ids[0]]
             have_shapes = entries[:, 1] > 2  # in 16-bit words; a null shape is only its type
-            for place in np.flatnonzero(have_shapes):
-                shapes.seek(2 * int(entries[place, 0]) + 8)
+            for row in np.flatnonzero(have_shapes):
+                shapes.seek(2 * int(entries[row, 0]) + 8)
                 start = shapes.read(40)
-                have_shapes[place] = not start or (any(start[:4]) and any(start[36:]))  # a type, and some parts
+                have_shapes[row] = not start or (any(start[:4]) and any(start[36:]))  # a type, and some parts
         return have_shapes
 
     def splits(self, batch_rows: int) -> Sequence[LayerReader]:

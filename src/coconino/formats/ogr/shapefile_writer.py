@@ -14,7 +14,7 @@ from pyproj.exceptions import CRSError
 from coconino.errors import AnalysisException
 from coconino.formats.ogr.gdal_format import GdalFormat
 from coconino.formats.ogr.writer import LayerWriter, first_where
-from coconino.formats.writing.job import Job
+from coconino.formats.writing.job import WriteJob
 from coconino.formats.writing.parts import Rows
 from coconino.formats.writing.statistics import Findings, crs_of
 from coconino.formats.writing.text import is_binary, is_string
@@ -43,15 +43,15 @@ def _number_cells(values: pa.Array) -> pa.Array:
 
 
 class ShapefileWriter(LayerWriter):
-    def __init__(self, format: GdalFormat, job: Job) -> None:
+    def __init__(self, format: GdalFormat, job: WriteJob) -> None:
         super().__init__(format, job)
         self._numbers: set[str] = set()  # the columns that GDAL writes as text, and that are then declared numbers
 
     def check_geometry(self, values: pa.Array) -> None:
-        kinds = self.survey.kinds
-        if "GeometryCollection" in kinds or len(set(map(_SHAPES.get, kinds))) > 1:
+        geometry_types = self.statistics.geometry_types
+        if "GeometryCollection" in geometry_types or len(set(map(_SHAPES.get, geometry_types))) > 1:
             raise self.refusal(
-                f"{' with '.join(kinds)}, as in {self.survey.name}",
+                f"{' with '.join(geometry_types)}, as in {self.statistics.name}",
                 f"Write each type apart, such as by partitionBy, convert with ST_Multi or ST_Dump, {_OTHER_FORMAT}.",
             )
         self.refuse_mixed_dimensions()
@@ -83,23 +83,25 @@ class ShapefileWriter(LayerWriter):
         return {"GDAL:OGR:width": str(_NUMBER_WIDTH)} if given.name in self._numbers else None
 
     def complete(self, path: str, srid: int) -> None:
-        stem, attributes = path.removesuffix(".shp"), [name for name in self.job.stored if name != self.survey.name]
+        stem, attributes = path.removesuffix(".shp"), [name for name in self.job.stored if name != self.statistics.name]
         with open(f"{stem}.dbf", "r+b") as table:
             for position in map(attributes.index, self._numbers):
                 # The header has 32 bytes, and so has each field. These are its type, address, width and decimals.
                 table.seek(32 + 32 * position + 11)
                 table.write(struct.pack("<c4xBB", b"N", _NUMBER_WIDTH, _NUMBER_DECIMALS))
         # ESRI's WKT has no datum shift, and not every system of heights. GDAL and QGIS also read OGC's.
-        crs = crs_of(self.survey.name, srid, self.job.provider)
+        crs = crs_of(self.statistics.name, srid, self.job.provider)
         if crs and (crs.is_bound or crs.is_compound) and not self.has_crs(path, srid):
             with suppress(CRSError):  # it has no such form, and is refused
                 Path(f"{stem}.prj").write_text(crs.to_wkt("WKT1_GDAL"), "utf-8")
 
     def settings(self) -> dict[str, Any]:
         options = dict(self.format.layer_options)
-        if self.survey.words:
-            flags = min(self.survey.dimensions)
-            options["SHPT"] = _SHAPES[self.survey.kinds[0]] + "Z" * bool(flags & HAS_Z) + "M" * bool(flags & HAS_M)
+        if self.statistics.words:
+            flags = min(self.statistics.dimensions)
+            options["SHPT"] = (
+                _SHAPES[self.statistics.geometry_types[0]] + "Z" * bool(flags & HAS_Z) + "M" * bool(flags & HAS_M)
+            )
         return {"encoding": "UTF-8", "layer_options": options}
 
     def is_whole(self, path: str, info: dict[str, Any], count: int) -> bool:
@@ -125,7 +127,7 @@ class ShapefileWriter(LayerWriter):
         return findings
 
 
-def check(job: Job) -> None:
+def check(job: WriteJob) -> None:
     if job.file_name and not job.file_name.endswith(job.format.extensions):
         raise AnalysisException(f"The name of a shapefile must end in .shp, .zip or .shz, unlike {job.file_name}.")
     attributes = [name for name in job.stored if name != job.primary[0]]

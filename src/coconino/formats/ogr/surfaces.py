@@ -12,25 +12,25 @@ def type_code(wkb: bytes) -> int:
 
 def as_multipolygon(wkb: bytes) -> bytes | None:
     """All the faces of ISO WKB. None unless it is such a surface, or a collection of them and of polygons."""
-    faces, kinds, place, left = [], set(), 0, 1
+    faces, geometry_types, offset, left = [], set(), 0, 1
     try:
         while left:
-            order = "<" if wkb[place] else ">"
-            code, count = struct.unpack_from(f"{order}II", wkb, place + 1)
-            (dimensions, kind), start = divmod(code, 1000), place
-            place, left = place + 9, left - 1
-            kinds.add(kind)
-            if kind in (_MULTIPOLYGON, _COLLECTION, _SURFACE, _TIN):
+            order = "<" if wkb[offset] else ">"
+            code, count = struct.unpack_from(f"{order}II", wkb, offset + 1)
+            (dimensions, geometry_type), start = divmod(code, 1000), offset
+            offset, left = offset + 9, left - 1
+            geometry_types.add(geometry_type)
+            if geometry_type in (_MULTIPOLYGON, _COLLECTION, _SURFACE, _TIN):
                 left += count
-            elif kind in (_POLYGON, _TRIANGLE):
+            elif geometry_type in (_POLYGON, _TRIANGLE):
                 for _ in range(count):
-                    place += 4 + struct.unpack_from(f"{order}I", wkb, place)[0] * _VERTEX_BYTES[dimensions]
+                    offset += 4 + struct.unpack_from(f"{order}I", wkb, offset)[0] * _VERTEX_BYTES[dimensions]
                 header = struct.pack(f"{order}BI", wkb[start], 1000 * dimensions + _POLYGON)
-                faces.append(header + wkb[start + 5 : place])
+                faces.append(header + wkb[start + 5 : offset])
             else:
                 return None
     except (IndexError, struct.error):
         return None
-    if place != len(wkb) or not kinds & {_SURFACE, _TIN, _TRIANGLE}:
+    if offset != len(wkb) or not geometry_types & {_SURFACE, _TIN, _TRIANGLE}:
         return None
     return struct.pack("<BII", 1, type_code(wkb) // 1000 * 1000 + _MULTIPOLYGON, len(faces)) + b"".join(faces)

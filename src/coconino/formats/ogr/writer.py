@@ -23,9 +23,9 @@ from coconino.crs.srids import crs_name, is_same_system, srid_of
 from coconino.errors import ExecutionError, shorten
 from coconino.formats.ogr.gdal_format import GdalFormat
 from coconino.formats.ogr.layers import handle_errors_here, is_plain_path
-from coconino.formats.writing.job import Job
+from coconino.formats.writing.job import WriteJob
 from coconino.formats.writing.parts import Rows
-from coconino.formats.writing.statistics import Findings, Survey, TextGeometries, crs_of
+from coconino.formats.writing.statistics import Findings, GeometryStatistics, TextGeometries, crs_of
 from coconino.formats.writing.text import as_text, text_sql
 from coconino.geometry.wkb import DIMENSIONS, HAS_M, HAS_Z
 from coconino.native.arrow import batch_reader
@@ -48,52 +48,52 @@ def first_where(values: pa.Array, condition: pa.Array) -> str | None:
 class LayerWriter:
     """Writes one file of any `GdalFormat`. A subclass adds the checks and settings that its format needs."""
 
-    def __init__(self, format: GdalFormat, job: Job) -> None:
-        self.format, self.job, self.survey = format, job, Survey(job.primary[0])
-        self._texts = TextGeometries(place for place in job.places if place != job.primary)
+    def __init__(self, format: GdalFormat, job: WriteJob) -> None:
+        self.format, self.job, self.statistics = format, job, GeometryStatistics(job.primary[0])
+        self._texts = TextGeometries(field_path for field_path in job.geometry_paths if field_path != job.primary)
 
     def refusal(self, what: str, remedy: str) -> ExecutionError:
         title = self.format.title
         return ExecutionError(f"{title[0].upper()}{title[1:]} cannot hold {what}. {remedy}")
 
     def check_geometry(self, values: pa.Array) -> None:
-        """The survey has seen the values."""
+        """The statistics has seen the values."""
 
     def _checked_geometry(self, values: pa.Array) -> pa.Array:
         bounds = None if self.format.holds_empty_geometries else np.empty((4, len(values)))
-        iso = self.survey.as_iso(values, bounds)
+        iso = self.statistics.as_iso(values, bounds)
         self.check_geometry(values)
         if bounds is not None and np.isnan(bounds[0]).sum() > values.null_count:
             raise self.refusal(
-                f"the empty geometries in {self.survey.name}",
+                f"the empty geometries in {self.statistics.name}",
                 "Filter them out with ST_IsEmpty, or make them NULL.",
             )
         return iso
 
     def refuse_mixed_dimensions(self) -> None:
-        if len(self.survey.dimensions) > 1:
+        if len(self.statistics.dimensions) > 1:
             raise self.refusal(
-                f"geometries with and without Z or M together, as in {self.survey.name}",
+                f"geometries with and without Z or M together, as in {self.statistics.name}",
                 "Make them alike with ST_Force2D, ST_Force3D or ST_Force4D.",
             )
 
     def attribute(self, name: str, values: pa.Array) -> pa.Array:
         """The values in a type that the format has."""
         values = self._texts.converted(name, values)
-        kind = values.type
+        arrow_type = values.type
         if name in self.job.geometries:
             return values
-        if pa.types.is_nested(kind) or pa.types.is_duration(kind) or pa.types.is_time(kind):
-            return as_text(values, text_sql("c0", kind))
-        if pa.types.is_decimal(kind):
+        if pa.types.is_nested(arrow_type) or pa.types.is_duration(arrow_type) or pa.types.is_time(arrow_type):
+            return as_text(values, text_sql("c0", arrow_type))
+        if pa.types.is_decimal(arrow_type):
             return self._number(name, values)
-        if pa.types.is_timestamp(kind):
+        if pa.types.is_timestamp(arrow_type):
             return self._timestamps(name, values)
-        if kind in (pa.string(), pa.large_string()) and (
+        if arrow_type in (pa.string(), pa.large_string()) and (
             found := first_where(values, pc.match_substring(values, "\0"))
         ):
             raise self.refusal(f"the NUL character in {found}, of column {name}", "Remove it with replace.")
-        return values.cast(pa.string()) if pa.types.is_null(kind) else values
+        return values.cast(pa.string()) if pa.types.is_null(arrow_type) else values
 
     def _number(self, name: str, values: pa.Array) -> pa.Array:
         numbers = values.cast(pa.string()).cast(pa.float64())  # Arrow's direct cast is not the nearest double
@@ -115,9 +115,9 @@ class LayerWriter:
         return as_text(values, text_sql("c0", values.type))  # GDAL gets the fraction of a number before 1970 wrong
 
     def geometry_type(self) -> str:
-        if len(self.survey.words) != 1:
+        if len(self.statistics.words) != 1:
             return "Unknown"
-        name = _TYPE_NAMES[min(self.survey.dimensions)].format(self.survey.kinds[0])
+        name = _TYPE_NAMES[min(self.statistics.dimensions)].format(self.statistics.geometry_types[0])
         return "PointM" if name == "Measured Point" else name
 
     def settings(self) -> dict[str, Any]:
@@ -134,7 +134,7 @@ class LayerWriter:
 
     def _converted(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         columns = [
-            self._checked_geometry(batch[name]) if name == self.survey.name else self.attribute(name, batch[name])
+            self._checked_geometry(batch[name]) if name == self.statistics.name else self.attribute(name, batch[name])
             for name in batch.schema.names
         ]
         fields = [
@@ -148,8 +148,8 @@ class LayerWriter:
             raise self.refusal(f"a column named {_GDAL_KEY}, which GDAL would leave empty", "Rename it.")
         schema = self._converted(rows.nothing).schema
         with _set_aside(map(self._converted, rows.batches), schema, os.path.dirname(path)) as (batches, count):
-            name = self.survey.name
-            crs = crs_of(name, srid := self.job.srid(name, self.survey.srids), self.job.provider)
+            name = self.statistics.name
+            crs = crs_of(name, srid := self.job.srid(name, self.statistics.srids), self.job.provider)
             with _gdal_errors(), _plainly_named(Path(path)) as plain:
                 pyogrio.write_arrow(
                     batch_reader(schema, _until_cancelled(batches, rows)),
@@ -171,12 +171,12 @@ class LayerWriter:
             raise self.refusal(
                 f"the CRS of {name}, which is {crs_name(srid)}", "Use ST_Transform first, or write GeoParquet."
             )
-        return Findings({name: self.survey.srids, **self._texts.findings.srids})
+        return Findings({name: self.statistics.srids, **self._texts.findings.srids})
 
     def has_crs(self, path: str, srid: int) -> bool:
         """Whether the file reads back in the system, with its heights and its datum shift."""
         _, found = self.format.read_back(path, self.settings().get("layer"))
-        stored, wanted = (crs_of(self.survey.name, each, self.job.provider) for each in (found, srid))
+        stored, wanted = (crs_of(self.statistics.name, each, self.job.provider) for each in (found, srid))
         if not found or not is_same_system(found, srid_of(wanted)):  # PROJ may not know a provider's code
             return False
         return (len(stored.axis_info), stored.is_bound) == (len(wanted.axis_info), wanted.is_bound)

@@ -13,7 +13,7 @@ from coconino.formats import geoarrow
 from coconino.formats.bad_records import LENIENT, mode_of
 from coconino.formats.base import Request
 from coconino.formats.file_scan import check_declared
-from coconino.formats.nested import place_name
+from coconino.formats.nested import path_text
 from coconino.formats.parquet.extents import group_boxes, may_have_polygons
 from coconino.formats.parquet.files import BYTES, Footer, read_footers
 from coconino.formats.parquet.geo_footer import GeoColumn
@@ -29,13 +29,13 @@ def _check_geometries(footer: Footer) -> None:
             "Read it as parquet, and its geometries with ST_GeomFromWKB."
         )
     for name, column in footer.geometries.items():
-        kind, encoding = footer.fields[name], column.encoding.lower()
+        data_type, encoding = footer.fields[name], column.encoding.lower()
         if encoding not in ("wkb", *geoarrow.ENCODINGS):
             raise AnalysisException(f"The column {name} of {footer.name} has the unknown encoding {column.encoding}.")
-        is_wkb = str(getattr(kind, "storage_type", kind)) in BYTES
-        if not (is_wkb if encoding == "wkb" else geoarrow.is_encoded(kind, encoding)):
+        is_wkb = str(getattr(data_type, "storage_type", data_type)) in BYTES
+        if not (is_wkb if encoding == "wkb" else geoarrow.is_encoded(data_type, encoding)):
             raise AnalysisException(
-                f"The column {name} of {footer.name} is said to be encoded as {column.encoding}, but is {kind}."
+                f"The column {name} of {footer.name} is said to be encoded as {column.encoding}, but is {data_type}."
             )
 
 
@@ -78,12 +78,12 @@ class Dataset:
         return srid
 
     def _check_crs(self, footer: Footer) -> None:
-        for place, column in footer.spatial.items():
+        for field_path, column in footer.spatial.items():
             try:
                 self.srid(column)
             except GeometryError as error:
                 raise AnalysisException(
-                    f"The CRS of {place_name(place)} in {footer.name} cannot be read: {error} "
+                    f"The CRS of {path_text(field_path)} in {footer.name} cannot be read: {error} "
                     "To go without it, read the file as parquet, and its geometries with ST_GeomFromWKB."
                 ) from None
 
@@ -97,7 +97,7 @@ class Dataset:
             footers = self.shapes if self._has_types_by_shape else self.footers
             merged = merged_schema(footers if self._merges else footers[:1], self.as_geometry)
             fields, known = [each for each in merged if each.name.lower() not in hidden], set()
-        added = [types.StructField(name, kind) for name, (kind, _) in self.partitions.items()]
+        added = [types.StructField(name, data_type) for name, (data_type, _) in self.partitions.items()]
         return types.StructType([*fields, *(each for each in added if each.name.lower() not in known)])
 
     @functools.cached_property
@@ -136,7 +136,9 @@ class Dataset:
             return False
         if len(self.shapes) == 1:
             return True
-        stored = {(name, kind, name in each.typed) for each in self.shapes for name, kind in each.fields.items()}
+        stored = {
+            (name, data_type, name in each.typed) for each in self.shapes for name, data_type in each.fields.items()
+        }
         return self._merges and len(stored) == len({name.lower() for name, _, _ in stored})
 
     @functools.cached_property
@@ -153,7 +155,11 @@ class Dataset:
     @property
     def partition_values(self) -> dict[str, list[Any]]:
         declared = {each.name: each.dataType for each in self._declared or ()}
-        return {name: values for name, (kind, values) in self.partitions.items() if declared.get(name, kind) == kind}
+        return {
+            name: values
+            for name, (data_type, values) in self.partitions.items()
+            if declared.get(name, data_type) == data_type
+        }
 
     def boxes(self, column: str) -> np.ndarray | None:
         if not self.as_geometry or column in self.partitions or self._is_geography(column):

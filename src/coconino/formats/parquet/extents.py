@@ -108,8 +108,8 @@ def may_have_polygons(footer: Footer, name: str) -> bool:
     if column is None:
         return True
     if column.geometry_types or column.encoding.upper() != "WKB":
-        kinds = " ".join(column.geometry_types or [column.encoding]).lower()
-        return "polygon" in kinds or "collection" in kinds
+        geometry_types = " ".join(column.geometry_types or [column.encoding]).lower()
+        return "polygon" in geometry_types or "collection" in geometry_types
     groups = map(footer.metadata.row_group, range(footer.metadata.num_row_groups))
     stated = (group.column(footer.leaves[name]).geo_statistics for group in groups)
     codes = ((each and each.geospatial_types) or _POLYGONAL_CODES for each in stated)

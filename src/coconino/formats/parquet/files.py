@@ -12,7 +12,7 @@ from coconino.config.options import Options
 from coconino.crs.srids import register_definitions
 from coconino.errors import AnalysisException, CoconinoError
 from coconino.formats.base import Request
-from coconino.formats.nested import Place, leaves
+from coconino.formats.nested import FieldPath, leaves
 from coconino.formats.parquet.geo_footer import GEO_KEY, GeoColumn, GeoFooter, typed_column
 from coconino.formats.parquet.notes import NOTES_KEY, Notes, SparkGeometries
 from coconino.native.stopping import check_cancelled
@@ -26,14 +26,14 @@ BYTES = ("binary", "large_binary", "binary_view", "null")  # Arrow's types in wh
 
 
 @contextmanager
-def naming(file: File, kind: type[CoconinoError]) -> Iterator[None]:
+def naming(file: File, error_type: type[CoconinoError]) -> Iterator[None]:
     check_cancelled()
     try:
         yield
     except CoconinoError:
         raise
     except (pa.ArrowException, OSError, ValueError) as error:
-        raise kind(f"Cannot read {file.path} as Parquet: {error}") from None
+        raise error_type(f"Cannot read {file.path} as Parquet: {error}") from None
 
 
 def open_parquet(file: File) -> pq.ParquetFile:
@@ -123,21 +123,25 @@ class Footer:
     @functools.cached_property
     def geometries(self) -> dict[str, GeoColumn]:
         """A tool that drops columns often keeps the `geo` key that lists them."""
-        sparks = {place[0]: _WITH_OWN_SRIDS for place in self.sparks.places if len(place) == 1}
+        sparks = {field_path[0]: _WITH_OWN_SRIDS for field_path in self.sparks.paths if len(field_path) == 1}
         listed = {**sparks, **self.typed, **(self.geo.columns if self.geo else {})}
         return {name: column for name, column in listed.items() if name in self.fields}
 
     @functools.cached_property
-    def nested(self) -> dict[Place, GeoColumn]:
+    def nested(self) -> dict[FieldPath, GeoColumn]:
         """The geometries inside arrays, maps and structs."""
-        listed = dict.fromkeys(self.sparks.places, _WITH_OWN_SRIDS) | dict(self.notes.nested)
-        if not (listed := {place: column for place, column in listed.items() if len(place) > 1}):
+        listed = dict.fromkeys(self.sparks.paths, _WITH_OWN_SRIDS) | dict(self.notes.nested)
+        if not (listed := {field_path: column for field_path, column in listed.items() if len(field_path) > 1}):
             return {}
-        stored = {place: kind for name, each in self.fields.items() for place, kind in leaves(each, (name,))}
-        return {place: column for place, column in listed.items() if str(stored.get(place)) in BYTES}
+        stored = {
+            field_path: data_type
+            for name, each in self.fields.items()
+            for field_path, data_type in leaves(each, (name,))
+        }
+        return {field_path: column for field_path, column in listed.items() if str(stored.get(field_path)) in BYTES}
 
     @property
-    def spatial(self) -> dict[Place, GeoColumn]:
+    def spatial(self) -> dict[FieldPath, GeoColumn]:
         """All the geometries: columns, and those inside them."""
         return {**{(name,): column for name, column in self.geometries.items()}, **self.nested}
 

@@ -27,11 +27,13 @@ class GeoColumn(NamedTuple):
 
     @classmethod
     def from_json(cls, given: Mapping[str, Any]) -> "GeoColumn":
-        kinds = given.get("geometry_types") or given.get("geometry_type") or ()  # the latter before version 1.0
+        geometry_types = (
+            given.get("geometry_types") or given.get("geometry_type") or ()
+        )  # the latter before version 1.0
         covering = (given.get("covering") or {}).get("bbox")
         return cls(
             str(given.get("encoding", "WKB")),
-            (kinds,) if isinstance(kinds, str) else tuple(map(str, kinds)),
+            (geometry_types,) if isinstance(geometry_types, str) else tuple(map(str, geometry_types)),
             given.get("crs", DEFAULT_CRS),
             tuple(map(float, given["bbox"])) if given.get("bbox") and None not in given["bbox"] else None,
             covering and {side: list(map(str, path)) for side, path in covering.items()},

@@ -10,7 +10,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from coconino.formats.nested import MEMBER_TYPES, Place
+from coconino.formats.nested import MEMBER_TYPES, FieldPath
 from coconino.formats.parquet.geo_footer import DAMAGE, GeoColumn
 
 NOTES_KEY = b"coconino"
@@ -22,7 +22,7 @@ _GEOMETRY_CLASS = "coconino.engines.spark.types.GeometryUDT"
 class Notes(NamedTuple):
     computed: tuple[str, ...] = ()  # the covering columns that our writer filled
     added: tuple[str, ...] = ()  # those of them that were not among the user's columns
-    nested: tuple[tuple[Place, GeoColumn], ...] = ()  # where arrays, maps and structs hold WKB
+    nested: tuple[tuple[FieldPath, GeoColumn], ...] = ()  # where arrays, maps and structs hold WKB
     intervals: tuple[str, ...] = ()  # the columns whose numbers are microseconds
     partitions: tuple[tuple[str, str], ...] = ()  # the names and SQL types of the columns that folders name
 
@@ -39,16 +39,19 @@ class Notes(NamedTuple):
             return cls(
                 tuple(map(str, given.get("computed", ()))),
                 tuple(map(str, given.get("added", ()))),
-                tuple((tuple(map(str, place)), GeoColumn.from_json(each)) for place, each in given.get("nested", ())),
+                tuple(
+                    (tuple(map(str, field_path)), GeoColumn.from_json(each))
+                    for field_path, each in given.get("nested", ())
+                ),
                 tuple(map(str, given.get("intervals", ()))),
-                tuple((str(name), str(kind)) for name, kind in given.get("partitions", ())),
+                tuple((str(name), str(type_name)) for name, type_name in given.get("partitions", ())),
             )
         except DAMAGE as error:
             raise ValueError(f"its coconino metadata is damaged ({type(error).__name__}: {error})") from None
 
     def to_metadata(self) -> dict[bytes, bytes]:
         """The key for a footer, or none if there is nothing to note."""
-        members = self._asdict() | {"nested": [(place, column.to_json()) for place, column in self.nested]}
+        members = self._asdict() | {"nested": [(field_path, column.to_json()) for field_path, column in self.nested]}
         stated = {name: value for name, value in members.items() if value}
         return {NOTES_KEY: json.dumps(stated, allow_nan=False).encode()} if stated else {}
 
@@ -56,7 +59,7 @@ class Notes(NamedTuple):
 class SparkGeometries(NamedTuple):
     """The geometries in a file of Spark's own writer. They are EWKB, so each value has its SRID."""
 
-    places: tuple[Place, ...] = ()
+    paths: tuple[FieldPath, ...] = ()
     definitions: tuple[dict[str, str], ...] = ()  # of derived SRIDs
 
     @classmethod
@@ -66,18 +69,18 @@ class SparkGeometries(NamedTuple):
         try:
             schema = json.loads(text)
             noted = (field["metadata"].get(DEFINITIONS_KEY) for field in schema["fields"])
-            return cls(tuple(_geometry_places(schema, ())), tuple(map(dict, filter(None, noted))))
+            return cls(tuple(_geometry_paths(schema, ())), tuple(map(dict, filter(None, noted))))
         except DAMAGE as error:
             raise ValueError(f"its Spark schema is damaged ({type(error).__name__}: {error})") from None
 
 
-def _geometry_places(kind: Any, place: Place) -> Iterator[Place]:
+def _geometry_paths(data_type: Any, field_path: FieldPath) -> Iterator[FieldPath]:
     """`kind` is a type in Spark's JSON."""
-    if not isinstance(kind, dict):
+    if not isinstance(data_type, dict):
         return
-    if kind.get("pyClass") == _GEOMETRY_CLASS:
-        yield place
-    for field in kind.get("fields", ()):
-        yield from _geometry_places(field["type"], (*place, field["name"]))
+    if data_type.get("pyClass") == _GEOMETRY_CLASS:
+        yield field_path
+    for field in data_type.get("fields", ()):
+        yield from _geometry_paths(field["type"], (*field_path, field["name"]))
     for member, step in MEMBER_TYPES.items():
-        yield from _geometry_places(kind.get(member), (*place, step))
+        yield from _geometry_paths(data_type.get(member), (*field_path, step))

@@ -12,7 +12,7 @@ from coconino.storage.settings import STORAGE_OPTIONS
 if TYPE_CHECKING:
     from coconino.formats.scan import Scan
     from coconino.formats.writing.contents import Contents
-    from coconino.formats.writing.job import Job
+    from coconino.formats.writing.job import WriteJob
     from coconino.formats.writing.parts import Rows
     from coconino.formats.writing.statistics import Findings
     from coconino.storage.files import File
@@ -37,17 +37,17 @@ class _ParquetFiles(WritableFormat):
 
         return ParquetScan(Dataset(request, self.needs_geometry))
 
-    def check(self, job: Job) -> None:
+    def check(self, job: WriteJob) -> None:
         from coconino.formats.parquet import writer
 
         writer.check(job)
 
-    def write(self, job: Job, path: str, rows: Rows) -> Findings:
+    def write(self, job: WriteJob, path: str, rows: Rows) -> Findings:
         from coconino.formats.parquet import writer
 
         return writer.write(job, path, rows)
 
-    def restate_crs(self, job: Job, path: str, srids: Mapping[str, int]) -> None:
+    def restate_crs(self, job: WriteJob, path: str, srids: Mapping[str, int]) -> None:
         from coconino.formats.parquet import writer
 
         writer.restate_crs(job, path, srids)
@@ -71,9 +71,9 @@ class Parquet(_ParquetFiles):
     implied_options: ClassVar[Mapping[str, Any]] = {"flatten": True}  # GeoParquet's geometry is then geometry
 
     def for_schema(self, schema: Any) -> WritableFormat:
-        from coconino.formats.nested import spatial_places
+        from coconino.formats.nested import spatial_fields
 
-        has_geometry_column = any(len(place) == 1 for place, _ in spatial_places(schema))
+        has_geometry_column = any(len(field_path) == 1 for field_path, _ in spatial_fields(schema))
         return GeoParquet() if has_geometry_column else self
 
 

@@ -15,7 +15,7 @@ from coconino.errors import ExecutionError, GeometryError
 from coconino.formats import geoarrow
 from coconino.formats.bad_records import DROPMALFORMED, REMEDY, BadRecords
 from coconino.formats.file_scan import BadFile
-from coconino.formats.nested import Place, converted_at, owners, place_name, spatial_places
+from coconino.formats.nested import FieldPath, converted_at, owners, path_text, spatial_fields
 from coconino.formats.parquet.dataset import Dataset
 from coconino.formats.parquet.files import Footer, naming, open_parquet
 from coconino.formats.python_rows import stored_type
@@ -32,7 +32,7 @@ class Split(NamedTuple):
     groups: Sequence[int]
     starts: Sequence[int]  # the number in the file of each group's first row
     shape: tuple[int, int, int]  # by which a changed file is noticed
-    encodings: dict[Place, tuple[str, int]]  # and SRIDs, of the geometries
+    encodings: dict[FieldPath, tuple[str, int]]  # and SRIDs, of the geometries
     partition: dict[str, Any]
 
 
@@ -59,20 +59,20 @@ def _row_name(first: int, row: int) -> str:
     return f"row {first + row + 1}"
 
 
-def _geometries(values: pa.Array, place: Place, split: Split, records: BadRecords) -> pa.Array:
+def _geometries(values: pa.Array, field_path: FieldPath, split: Split, records: BadRecords) -> pa.Array:
     """The column with checked geometries at a place in it."""
-    encoding, srid = split.encodings.get(place, ("wkb", 0))
+    encoding, srid = split.encodings.get(field_path, ("wkb", 0))
 
     def converted(stored: pa.Array) -> pa.Array:
         wkb = getattr(stored, "storage", stored) if encoding == "wkb" else geoarrow.to_wkb(stored, encoding)
-        rows = functools.cache(lambda: owners(values, place[1:]))
-        own = BadRecords(records.mode, len(wkb), lambda at: f"{place_name(place)} of {records.name_of(rows()[at])}")
+        rows = functools.cache(lambda: owners(values, field_path[1:]))
+        own = BadRecords(records.mode, len(wkb), lambda at: f"{path_text(field_path)} of {records.name_of(rows()[at])}")
         result = own.geometries("st_geomfromwkb", wkb.cast(pa.large_binary()))
         if own.is_bad.any():
             records.is_bad[rows()[own.is_bad]] = True
         return with_srid(result, srid)
 
-    return converted_at(values, place[1:], converted)
+    return converted_at(values, field_path[1:], converted)
 
 
 class ParquetScan(ParquetBackedScan):
@@ -108,7 +108,9 @@ class ParquetScan(ParquetBackedScan):
         for number, groups in dataset.chosen(self._kept):
             footer = dataset.footers[number]
             spatial = footer.spatial if dataset.as_geometry or types.has_spatial(dataset.schema) else {}
-            encodings = {place: (each.encoding.lower(), dataset.srid(each)) for place, each in spatial.items()}
+            encodings = {
+                field_path: (each.encoding.lower(), dataset.srid(each)) for field_path, each in spatial.items()
+            }
             partition = {name.lower(): values[number] for name, (_, values) in dataset.partitions.items()}
             shape, starts = _shape(footer.metadata), [0, *itertools.accumulate(footer.group_rows)]
             for bundle in _bundles(footer, groups):
@@ -140,19 +142,21 @@ class ParquetScan(ParquetBackedScan):
     def _column(
         self, split: Split, batch: pa.RecordBatch, field: types.StructField, stored: str | None, records: BadRecords
     ) -> pa.Array:
-        wanted = stored_type(kind := field.dataType)
+        wanted = stored_type(data_type := field.dataType)
         if stored is None:
             value = split.partition.get(field.name.lower())
             return pa.nulls(len(batch), wanted) if value is None else pa.repeat(value, len(batch)).cast(wanted)
         array = batch[stored]
-        if isinstance(array.type, pa.UuidType) and kind == types.StringType():
+        if isinstance(array.type, pa.UuidType) and data_type == types.StringType():
             return pa.array([each and str(each) for each in array.to_pylist()], wanted)
-        if not isinstance(kind, (types.GeometryType, types.GeographyType)):
+        if not isinstance(data_type, (types.GeometryType, types.GeographyType)):
             options = pc.CastOptions(wanted, allow_time_truncate=True)  # Spark's times end at microseconds
             array = pc.cast(getattr(array, "storage", array), options=options)
         try:
-            for place, spatial in spatial_places(kind, (stored,)):
-                array = _geometries(array, place, split, records) if spatial in ("geometry", "geography") else array
+            for field_path, spatial in spatial_fields(data_type, (stored,)):
+                array = (
+                    _geometries(array, field_path, split, records) if spatial in ("geometry", "geography") else array
+                )
         except BadFile as error:
             raise GeometryError(f"Cannot read {split.file.path}: {error}.") from None
         return array

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from coconino import types
 from coconino.errors import AnalysisException
-from coconino.formats.nested import KEY, MEMBER, Place
+from coconino.formats.nested import KEY, MEMBER, FieldPath
 from coconino.formats.parquet.files import Footer
 from coconino.formats.python_rows import stored_type
 from coconino.spatial.values import to_arrow
@@ -16,8 +16,8 @@ from coconino.storage.partitions import partition_columns
 
 # Unsigned numbers take the next wider type. Parquet has no durations: it stores the count alone.
 _BY_NAME: dict[str, types.DataType] = {
-    name: kind
-    for kind, names in {
+    name: data_type
+    for data_type, names in {
         types.NullType(): "null",
         types.BooleanType(): "bool",
         types.ByteType(): "int8",
@@ -38,36 +38,38 @@ _BY_NAME: dict[str, types.DataType] = {
 
 # The types whose text in a folder's name means the same in any session. That of a timestamp depends on the time zone.
 _IN_FOLDERS = {
-    kind.simpleString(): kind
-    for kind in (*_BY_NAME.values(), types.TimestampNTZType())
-    if not isinstance(kind, (types.NullType, types.BinaryType, types.TimeType))
+    data_type.simpleString(): data_type
+    for data_type in (*_BY_NAME.values(), types.TimestampNTZType())
+    if not isinstance(data_type, (types.NullType, types.BinaryType, types.TimeType))
 }
 
 
-def _spark_type(kind: pa.DataType, place: Place = (), geometries: Collection[Place] = ()) -> types.DataType:
+def _spark_type(
+    arrow_type: pa.DataType, field_path: FieldPath = (), geometries: Collection[FieldPath] = ()
+) -> types.DataType:
     """`place` is where the type is in its table, which has geometries at some places."""
 
     def below(member: pa.DataType, step: str) -> types.DataType:
-        return _spark_type(member, (*place, step), geometries)
+        return _spark_type(member, (*field_path, step), geometries)
 
-    if place in geometries:
+    if field_path in geometries:
         return types.GeometryType()
-    if isinstance(kind, pa.UuidType):
+    if isinstance(arrow_type, pa.UuidType):
         return types.StringType()
-    kind = getattr(kind, "storage_type", kind)
-    if pa.types.is_dictionary(kind):
-        return _spark_type(kind.value_type)
-    if pa.types.is_struct(kind):
-        return types.StructType([types.StructField(each.name, below(each.type, each.name)) for each in kind])
-    if pa.types.is_map(kind):
-        return types.MapType(below(kind.key_type, KEY), below(kind.item_type, MEMBER))
-    if pa.types.is_nested(kind):
-        return types.ArrayType(below(kind.value_type, MEMBER))
-    if pa.types.is_timestamp(kind):
-        return types.TimestampType() if kind.tz else types.TimestampNTZType()
-    if pa.types.is_decimal(kind):
-        return types.DecimalType(kind.precision, kind.scale)
-    return _BY_NAME[str(kind).partition("[")[0]]
+    arrow_type = getattr(arrow_type, "storage_type", arrow_type)
+    if pa.types.is_dictionary(arrow_type):
+        return _spark_type(arrow_type.value_type)
+    if pa.types.is_struct(arrow_type):
+        return types.StructType([types.StructField(each.name, below(each.type, each.name)) for each in arrow_type])
+    if pa.types.is_map(arrow_type):
+        return types.MapType(below(arrow_type.key_type, KEY), below(arrow_type.item_type, MEMBER))
+    if pa.types.is_nested(arrow_type):
+        return types.ArrayType(below(arrow_type.value_type, MEMBER))
+    if pa.types.is_timestamp(arrow_type):
+        return types.TimestampType() if arrow_type.tz else types.TimestampNTZType()
+    if pa.types.is_decimal(arrow_type):
+        return types.DecimalType(arrow_type.precision, arrow_type.scale)
+    return _BY_NAME[str(arrow_type).partition("[")[0]]
 
 
 def column_types(footer: Footer, as_geometry: bool) -> dict[str, types.DataType]:
@@ -79,7 +81,9 @@ def column_types(footer: Footer, as_geometry: bool) -> dict[str, types.DataType]
     }
     stated |= dict.fromkeys(footer.intervals, types.DayTimeIntervalType())
     nested = footer.nested if as_geometry else {}
-    return {name: stated.get(name) or _spark_type(kind, (name,), nested) for name, kind in footer.fields.items()}
+    return {
+        name: stated.get(name) or _spark_type(data_type, (name,), nested) for name, data_type in footer.fields.items()
+    }
 
 
 def partition_types(footer: Footer) -> dict[str, types.DataType]:
@@ -98,17 +102,17 @@ def restored_partitions(footers: Sequence[Footer]) -> dict[str, tuple[types.Data
     found = partition_columns([each.file for each in footers])
     noted = list(map(partition_types, footers))
     for name in found:
-        if len(kinds := {each.get(name) for each in noted}) == 1 and (kind := kinds.pop()) is not None:
+        if len(data_types := {each.get(name) for each in noted}) == 1 and (data_type := data_types.pop()) is not None:
             texts = [each.file.partition.get(name) for each in footers]
             try:
-                found[name] = kind, _parsed(texts, kind)
+                found[name] = data_type, _parsed(texts, data_type)
             except (ValueError, ArithmeticError):  # a folder has been renamed
                 continue
     return found
 
 
-def _parsed(texts: list[str | None], kind: types.DataType) -> list[Any]:
-    return to_arrow(texts, types.StringType()).cast(stored_type(kind)).to_pylist()
+def _parsed(texts: list[str | None], data_type: types.DataType) -> list[Any]:
+    return to_arrow(texts, types.StringType()).cast(stored_type(data_type)).to_pylist()
 
 
 def _wider(first: types.DataType, second: types.DataType) -> types.DataType | None:
@@ -127,12 +131,12 @@ def merged_schema(footers: Sequence[Footer], as_geometry: bool) -> types.StructT
     """Every column of every file, in a type that holds its values in all of them. Names match in any case."""
     found: dict[str, tuple[types.StructField, Footer]] = {}
     for footer in footers:
-        for name, kind in column_types(footer, as_geometry).items():
-            known, first = found.get(name.lower(), (types.StructField(name, kind), footer))
-            if (wider := _wider(known.dataType, kind)) is None:
+        for name, data_type in column_types(footer, as_geometry).items():
+            known, first = found.get(name.lower(), (types.StructField(name, data_type), footer))
+            if (wider := _wider(known.dataType, data_type)) is None:
                 raise AnalysisException(
                     f"The column {name} is {known.dataType.simpleString()} in {first.name}, and "
-                    f"{kind.simpleString()} in {footer.name}. Read the files apart, or give a schema."
+                    f"{data_type.simpleString()} in {footer.name}. Read the files apart, or give a schema."
                 )
             found[name.lower()] = types.StructField(known.name, wider), first
     return types.StructType([field for field, _ in found.values()])

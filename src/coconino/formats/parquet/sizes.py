@@ -24,7 +24,7 @@ def footer_statistics(footers: Sequence[pq.FileMetaData]) -> tuple[int, dict[str
     rows, sizes = 0, Counter[str]()
     for footer in footers:
         # From the schema, which was checked on opening. A chunk's own copy of its name may be damaged.
-        names = [footer.schema.column(place).path.partition(".")[0] for place in range(footer.num_columns)]
+        names = [footer.schema.column(position).path.partition(".")[0] for position in range(footer.num_columns)]
         for group in map(footer.row_group, spread(range(footer.num_row_groups))):
             rows += group.num_rows
             for name, chunk in zip(names, map(group.column, range(group.num_columns))):

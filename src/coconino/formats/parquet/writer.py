@@ -11,13 +11,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from coconino.errors import AnalysisException, ExecutionError
-from coconino.formats.nested import Place, converted_at, place_name
+from coconino.formats.nested import FieldPath, converted_at, path_text
 from coconino.formats.parquet.geo_footer import BOX_SIDES, DEFAULT_CRS, GEO_KEY, GeoColumn, GeoFooter
 from coconino.formats.parquet.notes import Notes
 from coconino.formats.prefetch import one_ahead
-from coconino.formats.writing.job import Job, named_column
+from coconino.formats.writing.job import WriteJob, named_column
 from coconino.formats.writing.parts import Rows
-from coconino.formats.writing.statistics import Findings, Survey, crs_of
+from coconino.formats.writing.statistics import Findings, GeometryStatistics, crs_of
 from coconino.geometry.wkb import HAS_M, HAS_Z, TYPE_MASK, TYPE_NAMES
 from coconino.native.arrow import from_numpy
 
@@ -29,29 +29,29 @@ _GROUP, _SORTED_GROUP = (120_000, 64 << 20), (16_384, 8 << 20)
 _SAMPLE_ROWS = 4096
 
 
-def _codec(job: Job) -> str:
+def _codec(job: WriteJob) -> str:
     return job.options.choice("compression", _CODECS, "snappy").replace("uncompressed", "none")
 
 
-def _version(job: Job) -> str:
+def _version(job: WriteJob) -> str:
     return job.options.choice("geoparquet.version", ("1.0.0", "1.1.0"), "1.1.0")
 
 
-def _group_size(job: Job) -> tuple[int, int]:
+def _group_size(job: WriteJob) -> tuple[int, int]:
     rows, size = _SORTED_GROUP if job.is_sorted else _GROUP
     return job.options.integer("rowGroupRows", rows, 1), job.options.integer("parquet.block.size", size, 1)
 
 
-def _chosen_covering(job: Job, name: str) -> str | None:
+def _chosen_covering(job: WriteJob, name: str) -> str | None:
     given = job.options.get(f"{_COVERING}.{name}" if name != "mode" else _COVERING, job.options.get(_COVERING))
     return named_column(given, job.stored, "column") if given else None
 
 
-def _crs_key(job: Job, name: str) -> str | None:
+def _crs_key(job: WriteJob, name: str) -> str | None:
     return next((key for key in (f"{_CRS}.{name}", _CRS) if key in job.options), None)
 
 
-def _chosen_crs(job: Job, key: str) -> Any:
+def _chosen_crs(job: WriteJob, key: str) -> Any:
     if not job.options[key].strip():
         return DEFAULT_CRS
     try:
@@ -63,12 +63,12 @@ def _chosen_crs(job: Job, key: str) -> Any:
     return crs
 
 
-def _adds_coverings(job: Job) -> bool:
+def _adds_coverings(job: WriteJob) -> bool:
     default = "auto" if job.format.needs_geometry or job.is_sorted else "legacy"
     return job.options.choice(_COVERING_MODE, ("auto", "legacy"), default) == "auto" and _version(job) != "1.0.0"
 
 
-def check(job: Job) -> None:
+def check(job: WriteJob) -> None:
     _codec(job), _group_size(job), _adds_coverings(job), _version(job)
     for key in job.options:
         for prefix in (f"{_CRS}.", f"{_COVERING}."):
@@ -83,17 +83,17 @@ def check(job: Job) -> None:
             _chosen_crs(job, crs_key)
 
 
-def _is_box(kind: pa.DataType) -> bool:
-    members = {each.name: each.type for each in kind} if pa.types.is_struct(kind) else {}
+def _is_box(arrow_type: pa.DataType) -> bool:
+    members = {each.name: each.type for each in arrow_type} if pa.types.is_struct(arrow_type) else {}
     return all(members.get(name) in (pa.float32(), pa.float64()) for name in BOX_SIDES)
 
 
-class _Geometries(Survey):
+class _Geometries(GeometryStatistics):
     """Those at one place, which may be inside an array, a map or a struct."""
 
-    def __init__(self, place: Place) -> None:
-        super().__init__(place_name(place))
-        self.place, self._low, self._high = place, [np.inf, np.inf], [-np.inf, -np.inf]
+    def __init__(self, field_path: FieldPath) -> None:
+        super().__init__(path_text(field_path))
+        self.place, self._low, self._high = field_path, [np.inf, np.inf], [-np.inf, -np.inf]
 
     def stored(self, values: pa.Array, corners: np.ndarray | None = None) -> pa.Array:
         """The values as WKB. `corners` gets their boxes."""
@@ -103,12 +103,14 @@ class _Geometries(Survey):
         self._high = np.fmax(self._high, np.fmax.reduce(corners[2:], axis=1, initial=-np.inf)).tolist()
         return wkb
 
-    def description(self, job: Job) -> GeoColumn:
-        kinds = tuple(TYPE_NAMES[(word & TYPE_MASK) - 1] + " Z" * bool(word & HAS_Z) for word in sorted(self.words))
+    def description(self, job: WriteJob) -> GeoColumn:
+        geometry_types = tuple(
+            TYPE_NAMES[(word & TYPE_MASK) - 1] + " Z" * bool(word & HAS_Z) for word in sorted(self.words)
+        )
         bounds, key = (*self._low, *self._high), _crs_key(job, self.name)
         return GeoColumn(
             # The list cannot name M. An empty one means that the types are not known.
-            geometry_types=() if any(word & HAS_M for word in self.words) else kinds,
+            geometry_types=() if any(word & HAS_M for word in self.words) else geometry_types,
             crs=_chosen_crs(job, key) if key else _crs(job, self.name, job.srid(self.name, self.srids)),
             bbox=bounds if np.isfinite(bounds).all() else None,
         )
@@ -117,7 +119,7 @@ class _Geometries(Survey):
 class _Column(_Geometries):
     """A geometry column, with its covering."""
 
-    def __init__(self, job: Job, name: str, schema: pa.Schema) -> None:
+    def __init__(self, job: WriteJob, name: str, schema: pa.Schema) -> None:
         super().__init__((name,))
         self.covering, self.is_computed = _chosen_covering(job, name), False
         if self.covering and not _is_box(schema.field(self.covering).type):
@@ -127,7 +129,9 @@ class _Column(_Geometries):
         if not self.covering and _adds_coverings(job):
             # One that came from a file is computed again, since the query may have moved the geometries.
             own = next((each for each in job.names if each.lower() == f"{name}_bbox".lower()), None)
-            if own is None or (own in schema.names and _is_box(kind := schema.field(own).type) and len(kind) == 4):
+            if own is None or (
+                own in schema.names and _is_box(data_type := schema.field(own).type) and len(data_type) == 4
+            ):
                 self.covering, self.is_computed = own or f"{name}_bbox", True
 
     def converted(self, batch: pa.RecordBatch) -> dict[str, pa.Array]:
@@ -148,12 +152,12 @@ class _Column(_Geometries):
                 )
         return columns
 
-    def description(self, job: Job) -> GeoColumn:
+    def description(self, job: WriteJob) -> GeoColumn:
         covering = {side: [self.covering, side] for side in BOX_SIDES} if self.covering else None
         return super().description(job)._replace(covering=covering)
 
 
-def _crs(job: Job, name: str, srid: int) -> Any:
+def _crs(job: WriteJob, name: str, srid: int) -> Any:
     return DEFAULT_CRS if srid == 4326 else crs_of(name, srid, job.provider).to_json_dict() if srid else None
 
 
@@ -171,11 +175,11 @@ def _row_groups(batches: Iterator[pa.RecordBatch], most_rows: int, most_bytes: i
         yield pa.Table.from_batches(waiting)
 
 
-def _leaves(path: str, kind: pa.DataType) -> list[str]:
+def _leaves(path: str, arrow_type: pa.DataType) -> list[str]:
     """As Parquet names them."""
-    if pa.types.is_struct(kind):
-        return [leaf for each in kind for leaf in _leaves(f"{path}.{each.name}", each.type)]
-    return [] if pa.types.is_nested(kind) else [path]
+    if pa.types.is_struct(arrow_type):
+        return [leaf for each in arrow_type for leaf in _leaves(f"{path}.{each.name}", each.type)]
+    return [] if pa.types.is_nested(arrow_type) else [path]
 
 
 def _repeats(values: pa.ChunkedArray) -> bool:
@@ -185,9 +189,9 @@ def _repeats(values: pa.ChunkedArray) -> bool:
     return len(values[:_SAMPLE_ROWS].unique()) < 0.9 * _SAMPLE_ROWS
 
 
-def _open(job: Job, path: str, schema: pa.Schema, sample: pa.Table | None) -> pq.ParquetWriter:
+def _open(job: WriteJob, path: str, schema: pa.Schema, sample: pa.Table | None) -> pq.ParquetWriter:
     plain = [each for each in schema if each.name not in job.geometries]
-    shapes = {".".join(place) for place in job.places}
+    shapes = {".".join(field_path) for field_path in job.geometry_paths}
     return pq.ParquetWriter(
         path,
         schema,
@@ -200,11 +204,11 @@ def _open(job: Job, path: str, schema: pa.Schema, sample: pa.Table | None) -> pq
     )
 
 
-def write(job: Job, path: str, rows: Rows) -> Findings:
+def write(job: WriteJob, path: str, rows: Rows) -> Findings:
     if odd := [each.name for each in rows.schema if str(pa.month_day_nano_interval()) in str(each.type)]:
         raise ExecutionError(f"Parquet cannot hold the nested or monthly intervals in {odd[0]}. Cast it to string.")
     columns = [_Column(job, name, rows.schema) for name in job.geometries]
-    nested = [_Geometries(place) for place in job.places if len(place) > 1]
+    nested = [_Geometries(field_path) for field_path in job.geometry_paths if len(field_path) > 1]
 
     def stored(batch: pa.RecordBatch) -> dict[str, pa.Array]:
         values = dict(zip(batch.schema.names, batch.columns))
@@ -248,7 +252,7 @@ def _add_footer(writer: pq.ParquetWriter, geo: GeoFooter | None, notes: Notes) -
         writer.add_key_value_metadata(keys)
 
 
-def restate_crs(job: Job, path: str, srids: Mapping[str, int]) -> None:
+def restate_crs(job: WriteJob, path: str, srids: Mapping[str, int]) -> None:
     """Give a part in which a column is all NULL the CRS of the other parts, or readers would refuse the mixture."""
 
     def known(name: str, column: GeoColumn) -> GeoColumn:
@@ -263,6 +267,6 @@ def restate_crs(job: Job, path: str, srids: Mapping[str, int]) -> None:
             geo = GeoFooter.parse(keys[GEO_KEY])
             geo = geo._replace(columns={name: known(name, column) for name, column in geo.columns.items()})
         notes = Notes.parse(keys)
-        nested = tuple((place, known(place_name(place), column)) for place, column in notes.nested)
+        nested = tuple((field_path, known(path_text(field_path), column)) for field_path, column in notes.nested)
         _add_footer(writer, geo, notes._replace(nested=nested))
     os.remove(former)

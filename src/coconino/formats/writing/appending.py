@@ -13,7 +13,7 @@ from coconino.config.options import Options
 from coconino.crs.srids import crs_name
 from coconino.errors import AnalysisException
 from coconino.formats.base import WritableFormat
-from coconino.formats.nested import place_name
+from coconino.formats.nested import path_text
 from coconino.formats.parquet.sizes import spread
 from coconino.formats.registry import format_by_extension
 from coconino.formats.writing.contents import Contents
@@ -54,11 +54,11 @@ def _misfit(old: Contents, new: Contents) -> str | None:
     for name in sorted(old.types.keys() & new.types.keys()):
         if old.types[name] != new.types[name]:
             return f"the column {name} is {old.types[name]} there, and {new.types[name]} in the new rows. Cast it."
-    if columns := sorted(place for place in old.srids.keys() ^ new.srids.keys() if len(place) == 1):
+    if columns := sorted(field_path for field_path in old.srids.keys() ^ new.srids.keys() if len(field_path) == 1):
         owner = "the dataset has" if columns[0] in old.srids else "the new rows have"
         return f"only {owner} the geometry column {columns[0][0]}. Give both the same geometry columns."
-    for place in sorted(old.srids.keys() & new.srids.keys()):
-        name, there, here = place_name(place), old.srids[place], new.srids[place]
+    for field_path in sorted(old.srids.keys() & new.srids.keys()):
+        name, there, here = path_text(field_path), old.srids[field_path], new.srids[field_path]
         if there is not None and here is not None and there != here:
             remedy = f"ST_Transform({name}, '{there}')" if there and here else f"ST_SetSRID({name}, {there})"
             return f"{name} is in {crs_name(there)} there, and in {crs_name(here)} in the new rows. Write {remedy}."
@@ -68,7 +68,7 @@ def _misfit(old: Contents, new: Contents) -> str | None:
 def _sampled(files: list[_PartFile], options: Options, names: Collection[str] = ()) -> list[Contents]:
     """The contents of some of the files. One whose geometries are all NULL may lack the CRS that the others state."""
     found = [format.contents(file, options, names) for file, format in spread(files)]
-    known = {place: srid for each in found for place, srid in each.srids.items() if srid}
+    known = {field_path: srid for each in found for field_path, srid in each.srids.items() if srid}
     return [each._replace(srids={at: srid or known.get(at, srid) for at, srid in each.srids.items()}) for each in found]
 
 
@@ -102,7 +102,7 @@ def check_fit(target: Target, folder: Path, options: Options, names: Collection[
 def dataset_srids(target: Target, options: Options) -> dict[str, int]:
     """The SRIDs of the dataset that is added to, by the names of its places in lower case."""
     found = _sampled(_old_files(target), options)
-    return {place_name(place): srid for each in found for place, srid in each.srids.items() if srid}
+    return {path_text(field_path): srid for each in found for field_path, srid in each.srids.items() if srid}
 
 
 def widenings(target: Target, schema: Any) -> dict[str, str]:

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from coconino.crs.srids import crs_name, export_definitions
 from coconino.errors import ExecutionError
-from coconino.formats.nested import Place, converted_at, leaves, place_name
+from coconino.formats.nested import FieldPath, converted_at, leaves, path_text
 
 _EWKB_FLAGS = ("20", "60", "A0", "E0")  # the last byte of a type that is followed by an SRID
 
@@ -29,7 +29,7 @@ def refusal(name: str, srid: int) -> str:
     )
 
 
-def _checked(place: Place, srids: Collection[int], values: pa.Array) -> pa.Array:
+def _checked(field_path: FieldPath, srids: Collection[int], values: pa.Array) -> pa.Array:
     import pyarrow.compute as pc
 
     pattern = text_pattern if values.type in (pa.string(), pa.large_string()) else _bytes_pattern
@@ -38,14 +38,17 @@ def _checked(place: Place, srids: Collection[int], values: pa.Array) -> pa.Array
         return pc.any(pc.match_substring_regex(values, "|".join(map(pattern, wanted)))).as_py()
 
     if has(*srids):
-        raise ExecutionError(refusal(place_name(place), next(filter(has, srids))))
+        raise ExecutionError(refusal(path_text(field_path), next(filter(has, srids))))
     return values
 
 
-def refuse_derived_srids(batch: pa.RecordBatch, geometries: Collection[Place]) -> None:
+def refuse_derived_srids(batch: pa.RecordBatch, geometries: Collection[FieldPath]) -> None:
     """Look through the text and bytes that are not geometries. It costs nothing while no custom CRS is known."""
     srids = list(export_definitions())
     for field, values in zip(batch.schema, batch.columns) if srids else ():
-        for place, kind in leaves(field.type, (field.name,)):
-            if kind in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary()) and place not in geometries:
-                converted_at(values, place[1:], partial(_checked, place, srids))
+        for field_path, data_type in leaves(field.type, (field.name,)):
+            if (
+                data_type in (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
+                and field_path not in geometries
+            ):
+                converted_at(values, field_path[1:], partial(_checked, field_path, srids))

@@ -10,7 +10,7 @@ from coconino.config.options import Options
 from coconino.crs.options import Provider
 from coconino.errors import AnalysisException
 from coconino.formats.base import WritableFormat
-from coconino.formats.nested import KEY, MEMBER, Place, place_name, spatial_places
+from coconino.formats.nested import KEY, MEMBER, FieldPath, path_text, spatial_fields
 from coconino.formats.registry import default_format, format_by_extension, writable_format
 from coconino.formats.writing.statistics import only_srid
 
@@ -23,15 +23,15 @@ _CONVERSIONS = {"geography": "ST_GeogToGeometry", "box2d": "ST_GeomFromBox2D", "
 
 
 @dataclass(frozen=True)
-class Job:
+class WriteJob:
     """It is pickled for Spark's executors."""
 
     format: WritableFormat
     options: Options
     names: list[str]  # of all the columns that the engine gives
     partition_types: dict[str, str]  # the SQL type of each column that folders name, in order
-    places: list[Place]  # of the geometries: columns, and those inside them
-    primary: Place  # the geometry that stands for a row, or nothing
+    geometry_paths: list[FieldPath]  # of the geometries: columns, and those inside them
+    primary: FieldPath  # the geometry that stands for a row, or nothing
     file_name: str | None  # None for a folder of part files
     provider: Provider | None
     threads: int = 1
@@ -47,7 +47,7 @@ class Job:
     @property
     def geometries(self) -> list[str]:
         """The geometry columns."""
-        return [place[0] for place in self.places if len(place) == 1]
+        return [field_path[0] for field_path in self.geometry_paths if len(field_path) == 1]
 
     def srid(self, name: str, found: Collection[int]) -> int:
         """The SRID to state for the geometries of a name, among which these were found."""
@@ -94,7 +94,7 @@ def plan(
     partition_by: Sequence[str],
     file_name: str | None,
     provider: Provider | None,
-) -> Job:
+) -> WriteJob:
     """Check a write of rows with this schema, ours or PySpark's. `file_name` is None for a folder of parts."""
     names = list(schema.names)
     if repeated := [each for each, count in Counter(map(str.lower, names)).items() if count > 1 or not each]:
@@ -103,44 +103,52 @@ def plan(
         )
     keys = list(dict.fromkeys(named_column(each, names, "column") for each in partition_by))
     for key in keys:
-        kind = schema[key].dataType
-        if any(spatial_places(kind)) or kind.simpleString().startswith(("struct", "array", "map", "binary")):
-            raise AnalysisException(f"Cannot partition by {key}: a folder cannot be named after a {kind.typeName()}.")
+        data_type = schema[key].dataType
+        if any(spatial_fields(data_type)) or data_type.simpleString().startswith(("struct", "array", "map", "binary")):
+            raise AnalysisException(
+                f"Cannot partition by {key}: a folder cannot be named after a {data_type.typeName()}."
+            )
     if len(keys) == len(names):
         raise AnalysisException("A file needs at least one column that is not in partitionBy.")
-    places = dict(spatial_places(schema))
-    kinds = {key: schema[key].dataType.simpleString() for key in keys}
-    job = Job(format, options, names, kinds, list(places), _primary(list(places), options), file_name, provider)
+    field_paths = dict(spatial_fields(schema))
+    type_names = {key: schema[key].dataType.simpleString() for key in keys}
+    job = WriteJob(
+        format, options, names, type_names, list(field_paths), _primary(list(field_paths), options), file_name, provider
+    )
     options.check(f"The {format.name} writer", (*format.write_options, *_COMMON_OPTIONS), _HABITUAL_OPTIONS)
-    _check_geometries(job, places)
+    _check_geometries(job, field_paths)
     if job.rows_per_file + len(keys) and file_name:
         raise AnalysisException("A single file can have neither partitionBy nor maxRecordsPerFile.")
     format.check(job)
     return job
 
 
-def _primary(places: list[Place], options: Options) -> Place:
-    dotted = {".".join(place): place for place in places if not {KEY, MEMBER} & set(place)}
+def _primary(field_paths: list[FieldPath], options: Options) -> FieldPath:
+    dotted = {".".join(field_path): field_path for field_path in field_paths if not {KEY, MEMBER} & set(field_path)}
     if "geometry.column" in options:
         return dotted[named_column(options["geometry.column"], list(dotted), "geometry column")]
-    columns = [place for place in places if len(place) == 1]
-    return next((place for place in columns if place[0].lower() == "geometry"), columns[0] if columns else ())
+    columns = [field_path for field_path in field_paths if len(field_path) == 1]
+    return next(
+        (field_path for field_path in columns if field_path[0].lower() == "geometry"), columns[0] if columns else ()
+    )
 
 
-def _check_geometries(job: Job, places: dict[Place, str]) -> None:
-    for place, kind in places.items():
-        if kind in _CONVERSIONS:
-            name = place_name(place)
-            raise AnalysisException(f"Cannot write the {kind} {name} to a file. Convert it with {_CONVERSIONS[kind]}.")
+def _check_geometries(job: WriteJob, field_paths: dict[FieldPath, str]) -> None:
+    for field_path, type_name in field_paths.items():
+        if type_name in _CONVERSIONS:
+            name = path_text(field_path)
+            raise AnalysisException(
+                f"Cannot write the {type_name} {name} to a file. Convert it with {_CONVERSIONS[type_name]}."
+            )
     if len(job.primary) > 1 and not job.format.allows_nested_geometry:
         raise AnalysisException(
             f"In {job.format.name}, the geometry that stands for a row cannot be nested, "
-            f"as {place_name(job.primary)} is. Make it a column of its own."
+            f"as {path_text(job.primary)} is. Make it a column of its own."
         )
     if (job.is_sorted and len(job.primary) != 1) or (job.format.needs_geometry and not job.primary):
         action = "A spatial sort" if job.is_sorted else f"Writing {job.format.name}"
         raise AnalysisException(
             f"{action} needs a geometry column, and none of "
             f"{', '.join(job.names)} is one. Make one with ST_Point, ST_GeomFromWKT or ST_GeomFromWKB."
-            + (" The format parquet can hold geometries that are all inside other values." if places else "")
+            + (" The format parquet can hold geometries that are all inside other values." if field_paths else "")
         )

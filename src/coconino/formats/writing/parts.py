@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from coconino.formats.writing.derived_srids import refuse_derived_srids
-from coconino.formats.writing.job import Job
+from coconino.formats.writing.job import WriteJob
 from coconino.formats.writing.statistics import Findings, only_srid
 from coconino.storage.partitions import NULL_PARTITION
 from coconino.storage.staging import check_parts, disk_errors
@@ -36,7 +36,7 @@ class Rows(NamedTuple):
     @property
     def nothing(self) -> pa.RecordBatch:
         """A batch of no rows."""
-        return pa.record_batch([pa.nulls(0, kind) for kind in self.schema.types], self.schema.names)
+        return pa.record_batch([pa.nulls(0, data_type) for data_type in self.schema.types], self.schema.names)
 
 
 def _folder_name(key: str, value: str) -> str:
@@ -44,7 +44,7 @@ def _folder_name(key: str, value: str) -> str:
     return f"{key}={value or NULL_PARTITION}"
 
 
-def _by_folder(job: Job, batch: pa.RecordBatch) -> Iterator[tuple[str, pa.RecordBatch]]:
+def _by_folder(job: WriteJob, batch: pa.RecordBatch) -> Iterator[tuple[str, pa.RecordBatch]]:
     """The engine has made the partition columns text, and sorted by them."""
     keys = [batch[name].fill_null("") for name in job.partition_by]
     ends = {len(batch)}
@@ -55,10 +55,10 @@ def _by_folder(job: Job, batch: pa.RecordBatch) -> Iterator[tuple[str, pa.Record
         yield "/".join(folders), batch.select(job.stored)[start:end]
 
 
-def _by_file(job: Job, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[tuple[str, int], pa.RecordBatch]]:
+def _by_file(job: WriteJob, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[tuple[str, int], pa.RecordBatch]]:
     limit, written = job.rows_per_file or 1 << 62, defaultdict[str, int](int)
     for batch in (each.rename_columns(job.names) for each in batches if len(each)):
-        refuse_derived_srids(batch, job.places)
+        refuse_derived_srids(batch, job.geometry_paths)
         for folder, rows in _by_folder(job, batch):
             while len(rows):
                 number, used = divmod(written[folder], limit)
@@ -67,14 +67,14 @@ def _by_file(job: Job, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[tupl
                 yield (folder, number), piece
 
 
-def _sizes(job: Job, root: str, path: str) -> dict[str, int]:
+def _sizes(job: WriteJob, root: str, path: str) -> dict[str, int]:
     folder, name = os.path.split(path)
     companions = (os.path.join(folder, each) for each in job.format.companions(name))
     names = [path, *(each for each in companions if Path(root, each).exists())]
     return {name: Path(root, name).stat().st_size for name in names}
 
 
-def _write_part(job: Job, root: str, folder: str, task: int, number: int, rows: Rows) -> Part:
+def _write_part(job: WriteJob, root: str, folder: str, task: int, number: int, rows: Rows) -> Part:
     path = os.path.join(
         folder, job.file_name or f"part-{task:05}-{job.token}-c{number:03}{job.format.part_suffix(job)}"
     )
@@ -85,7 +85,7 @@ def _write_part(job: Job, root: str, folder: str, task: int, number: int, rows: 
 
 
 def write_parts(
-    job: Job,
+    job: WriteJob,
     batches: Iterable[pa.RecordBatch],
     root: str,
     task: int = 0,
@@ -101,7 +101,7 @@ def write_parts(
     return parts
 
 
-def finish(job: Job, parts: Sequence[Part], schema: pa.Schema, root: str) -> dict[str, int]:
+def finish(job: WriteJob, parts: Sequence[Part], schema: pa.Schema, root: str) -> dict[str, int]:
     """Make the parts one dataset, and give the size of each file. `schema` is that of the engine's batches."""
     if not parts and not job.partition_by:  # as in Spark, an empty file keeps the columns
         named = pa.schema(each.with_name(name) for each, name in zip(schema, job.names))

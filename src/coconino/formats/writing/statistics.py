@@ -11,7 +11,7 @@ import pyarrow as pa
 from coconino.crs import srids as systems
 from coconino.crs.options import Provider
 from coconino.errors import ExecutionError, GeometryError
-from coconino.formats.nested import Place, converted_at, place_name
+from coconino.formats.nested import FieldPath, converted_at, path_text
 from coconino.geometry.codecs.export import Export, export_rows
 from coconino.geometry.wkb import DIMENSIONS, TYPE_MASK, TYPE_NAMES
 from coconino.native.arrow import arrow_call, pointer_to
@@ -50,7 +50,7 @@ def crs_of(name: str, srid: int, provider: Provider | None) -> Any:
         raise ExecutionError(f"There is no CRS for {name}, whose SRID is {srid}: {error}") from None
 
 
-class Survey:
+class GeometryStatistics:
     """Several threads may add to it at once, so its sets are copied before a loop over them."""
 
     def __init__(self, name: str) -> None:
@@ -59,8 +59,8 @@ class Survey:
         self.srids: set[int] = set()  # the least and the greatest of each batch
 
     @property
-    def kinds(self) -> list[str]:
-        return [TYPE_NAMES[kind - 1] for kind in sorted({word & TYPE_MASK for word in self.words.copy()})]
+    def geometry_types(self) -> list[str]:
+        return [TYPE_NAMES[type_code - 1] for type_code in sorted({word & TYPE_MASK for word in self.words.copy()})]
 
     @property
     def dimensions(self) -> set[int]:
@@ -98,15 +98,17 @@ class Survey:
 class TextGeometries:
     """Writes the geometries at some places as WKT."""
 
-    def __init__(self, places: Iterable[Place]) -> None:
-        self._surveys = {place: Survey(place_name(place)) for place in places}
+    def __init__(self, field_paths: Iterable[FieldPath]) -> None:
+        self._statistics_by_column = {
+            field_path: GeometryStatistics(path_text(field_path)) for field_path in field_paths
+        }
 
     def converted(self, name: str, values: pa.Array) -> pa.Array:
         """A column, which may have none of them."""
-        for place, survey in self._surveys.items():
-            values = converted_at(values, place[1:], survey.as_wkt) if place[0] == name else values
+        for field_path, statistics in self._statistics_by_column.items():
+            values = converted_at(values, field_path[1:], statistics.as_wkt) if field_path[0] == name else values
         return values
 
     @property
     def findings(self) -> Findings:
-        return Findings({survey.name: survey.srids for survey in self._surveys.values()})
+        return Findings({statistics.name: statistics.srids for statistics in self._statistics_by_column.values()})

@@ -10,7 +10,7 @@ import pyarrow as pa
 from coconino.errors import ExecutionError
 from coconino.formats.prefetch import read_ahead
 from coconino.formats.text import parser
-from coconino.formats.writing.job import Job
+from coconino.formats.writing.job import WriteJob
 from coconino.formats.writing.parts import Rows
 from coconino.native.arrow import batch_reader
 from coconino.sql.duckdb_text import quote_text
@@ -20,26 +20,26 @@ _MEMORY = "2GB"  # DuckDB lets text that waits for the disk fill a share of this
 _NAME = "unwritten"
 
 
-def text_sql(value: str, kind: pa.DataType) -> str:
+def text_sql(value: str, arrow_type: pa.DataType) -> str:
     """Text from which the value can be read back exactly. Instants are in UTC, and nested values are JSON."""
-    if pa.types.is_nested(kind):
-        return json_sql(value, kind, keeps_nulls=True)
-    if pa.types.is_timestamp(kind):
-        time, zone = f"make_timestamp(epoch_us({value}))", "Z" * bool(kind.tz)
+    if pa.types.is_nested(arrow_type):
+        return json_sql(value, arrow_type, keeps_nulls=True)
+    if pa.types.is_timestamp(arrow_type):
+        time, zone = f"make_timestamp(epoch_us({value}))", "Z" * bool(arrow_type.tz)
         fine, coarse = (f"strftime({time}, '%Y-%m-%dT%H:%M:%S.%{digits}{zone}')" for digits in "fg")
         return f"CASE WHEN epoch_us({value}) % 1000 = 0 THEN {coarse} ELSE {fine} END"
-    if pa.types.is_floating(kind):
+    if pa.types.is_floating(arrow_type):
         odd = f"WHEN isnan({value}) THEN 'NaN' WHEN {value} > 0 THEN 'Infinity' WHEN {value} < 0 THEN '-Infinity'"
         return f"CASE WHEN isfinite({value}) THEN CAST({value} AS VARCHAR) {odd} END"
-    return f"hex({value})" if is_binary(kind) else f"CAST({value} AS VARCHAR)"
+    return f"hex({value})" if is_binary(arrow_type) else f"CAST({value} AS VARCHAR)"
 
 
-def is_binary(kind: pa.DataType) -> bool:
-    return kind in (pa.binary(), pa.large_binary())
+def is_binary(arrow_type: pa.DataType) -> bool:
+    return arrow_type in (pa.binary(), pa.large_binary())
 
 
-def is_string(kind: pa.DataType) -> bool:
-    return kind in (pa.string(), pa.large_string())
+def is_string(arrow_type: pa.DataType) -> bool:
+    return arrow_type in (pa.string(), pa.large_string())
 
 
 def object_sql(members: Mapping[str, str], keeps_nulls: bool) -> str:
@@ -50,33 +50,36 @@ def object_sql(members: Mapping[str, str], keeps_nulls: bool) -> str:
     return f"concat('{{', concat_ws(',', NULL{pairs}), '}}')"
 
 
-def fields_sql(value: str, kind: pa.StructType, keeps_nulls: bool) -> dict[str, str]:
+def fields_sql(value: str, arrow_type: pa.StructType, keeps_nulls: bool) -> dict[str, str]:
     return {
-        each.name: json_sql(f"struct_extract_at({value}, {place})", each.type, keeps_nulls)
-        for place, each in enumerate(kind, 1)
+        each.name: json_sql(f"struct_extract_at({value}, {position})", each.type, keeps_nulls)
+        for position, each in enumerate(arrow_type, 1)
     }
 
 
-def json_sql(value: str, kind: pa.DataType, keeps_nulls: bool) -> str:
+def json_sql(value: str, arrow_type: pa.DataType, keeps_nulls: bool) -> str:
     """Spark's JSON for a value, or NULL. DuckDB's own has bare NaNs, and bytes and times in forms of its own."""
     item = "item"  # an inner lambda may hide an outer one's, which it never needs
-    if pa.types.is_struct(kind):
-        return f"CASE WHEN {value} IS NOT NULL THEN {object_sql(fields_sql(value, kind, keeps_nulls), keeps_nulls)} END"
-    if pa.types.is_map(kind):
-        key, entry = text_sql(f"{item}.key", kind.key_type), json_sql(f"{item}.value", kind.item_type, keeps_nulls)
+    if pa.types.is_struct(arrow_type):
+        return f"CASE WHEN {value} IS NOT NULL THEN {object_sql(fields_sql(value, arrow_type, keeps_nulls), keeps_nulls)} END"
+    if pa.types.is_map(arrow_type):
+        key, entry = (
+            text_sql(f"{item}.key", arrow_type.key_type),
+            json_sql(f"{item}.value", arrow_type.item_type, keeps_nulls),
+        )
         pair = f"concat(to_json({key}), ':', coalesce({entry}, 'null'))"
         entries = f"list_transform(map_entries({value}), lambda {item}: {pair})"
         return f"('{{' || array_to_string({entries}, ',') || '}}')"
-    if pa.types.is_nested(kind):
-        member = json_sql(item, kind.value_type, keeps_nulls)
+    if pa.types.is_nested(arrow_type):
+        member = json_sql(item, arrow_type.value_type, keeps_nulls)
         members = f"list_transform({value}, lambda {item}: coalesce({member}, 'null'))"
         return f"('[' || array_to_string({members}, ',') || ']')"
-    text = f"to_base64({value})" if is_binary(kind) else text_sql(value, kind)
-    if pa.types.is_integer(kind) or pa.types.is_decimal(kind) or pa.types.is_boolean(kind):
+    text = f"to_base64({value})" if is_binary(arrow_type) else text_sql(value, arrow_type)
+    if pa.types.is_integer(arrow_type) or pa.types.is_decimal(arrow_type) or pa.types.is_boolean(arrow_type):
         return text
-    if pa.types.is_floating(kind):
+    if pa.types.is_floating(arrow_type):
         return f"CASE WHEN isfinite({value}) THEN CAST({value} AS VARCHAR) ELSE '\"' || {text} || '\"' END"
-    return f"CAST(to_json({text}) AS VARCHAR)" if is_string(kind) else f"('\"' || {text} || '\"')"
+    return f"CAST(to_json({text}) AS VARCHAR)" if is_string(arrow_type) else f"('\"' || {text} || '\"')"
 
 
 class _Stream:
@@ -89,10 +92,10 @@ class _Stream:
 
 @contextmanager
 def _reading(
-    kinds: Sequence[pa.DataType], batches: Iterator[Sequence[pa.Array]], threads: int = 1
+    arrow_types: Sequence[pa.DataType], batches: Iterator[Sequence[pa.Array]], threads: int = 1
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """A cursor that has the columns as c0, c1 and so on. What making them raises comes out as it is."""
-    schema, failures = pa.schema((f"c{place}", kind) for place, kind in enumerate(kinds)), []
+    schema, failures = pa.schema((f"c{position}", data_type) for position, data_type in enumerate(arrow_types)), []
 
     def guarded() -> Iterator[pa.RecordBatch]:
         try:
@@ -123,7 +126,7 @@ def _pieces(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
 
 
 def copy(
-    job: Job,
+    job: WriteJob,
     path: str,
     rows: Rows,
     columns_of: Callable[[pa.RecordBatch], Sequence[pa.Array]],

@@ -9,7 +9,7 @@ from coconino.errors import ParseException
 from coconino.spatial.spatial_types import SPATIAL_TYPES
 from coconino.sql.dialect.parsing import SPARK
 
-SPATIAL_NAMES = {kind.typeName(): kind for kind in SPATIAL_TYPES}
+SPATIAL_NAMES = {data_type.typeName(): data_type for data_type in SPATIAL_TYPES}
 _T = exp.DType
 _SIMPLE: dict[exp.DType, types.DataType] = {
     _T.NULL: types.NullType(),
@@ -53,9 +53,9 @@ def declared_type(node: exp.DataType) -> types.DataType:
 
 def _interval_type(node: exp.DataType) -> types.DataType:
     fields = [each.name.lower() for each in node.find_all(exp.Var, bfs=False)]
-    if not fields or (kind := types.interval_type(fields[0], fields[-1])) is None:
+    if not fields or (data_type := types.interval_type(fields[0], fields[-1])) is None:
         raise ParseException(f"{node.sql(SPARK)} needs a range of fields, as in INTERVAL DAY TO SECOND.")
-    return kind
+    return data_type
 
 
 def declared_fields(definitions: list[exp.Expr]) -> types.StructType:

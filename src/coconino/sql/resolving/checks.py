@@ -78,20 +78,22 @@ def check_placement(clause: exp.Expr, where: str, allowed: Iterable[str], inputs
     found = set()
     for node in own_nodes(clause):
         if isinstance(node, exp.Window):
-            kind, call = _WINDOW, _check_window(node)
+            description, call = _WINDOW, _check_window(node)
         elif not isinstance(node, exp.Func):
             continue
         elif is_aggregate(node):
             if where in ("WHERE", "ON") and _is_outer(node, inputs):
                 continue
-            kind, call = _AGGREGATE, _check_aggregate(node)
+            description, call = _AGGREGATE, _check_aggregate(node)
         elif _is_generator(node) and not (where == "the select list" and unwrapped(clause.this) is node):
             raise AnalysisException(f"{_name(node)} makes rows, so it must be a whole item of a select list.")
         else:
             continue
-        if kind not in allowed:
-            raise AnalysisException(f"{where} cannot hold {kind}, as {_name(call)} is. Compute it in a subquery.")
-        found.add(kind)
+        if description not in allowed:
+            raise AnalysisException(
+                f"{where} cannot hold {description}, as {_name(call)} is. Compute it in a subquery."
+            )
+        found.add(description)
     return found
 
 
@@ -106,8 +108,8 @@ def _check_aggregate(call: exp.Expr) -> exp.Expr:
         raise AnalysisException(f"{_name(call)} is a window function, and needs OVER.")
     for node in own_nodes(_with_modifiers(call)):
         if node is not call and (isinstance(node, exp.Window) or (isinstance(node, exp.Func) and is_aggregate(node))):
-            kind = _WINDOW if isinstance(node, exp.Window) else "another aggregate"
-            raise AnalysisException(f"{_name(call)} cannot take {kind}. Compute the inner one in a subquery.")
+            description = _WINDOW if isinstance(node, exp.Window) else "another aggregate"
+            raise AnalysisException(f"{_name(call)} cannot take {description}. Compute the inner one in a subquery.")
     return call
 
 
@@ -124,7 +126,7 @@ def _shape(node: exp.Expr, known: dict[int, Hashable]) -> Hashable:
     """The same for two ways to write one value: brackets, the order of operands and synonyms make no difference."""
     node = unwrapped(node)
     if id(node) not in known:
-        kind: object = type(node)
+        identity: object = type(node)
         if isinstance(node, (exp.Literal, exp.Identifier, exp.Boolean, exp.Var, exp.DataType, exp.HexString)):
             parts: Hashable = node.name.lower() if isinstance(node, exp.Identifier) else node
         else:
@@ -133,11 +135,11 @@ def _shape(node: exp.Expr, known: dict[int, Hashable]) -> Hashable:
                 (key, value) for key, value in node.args.items() if value and isinstance(value, (bool, str))
             )
             if isinstance(node, (exp.Anonymous, exp.AnonymousAggFunc)):
-                kind, flags = _SYNONYMS.get(node.name.lower(), node.name.lower()), frozenset()
+                identity, flags = _SYNONYMS.get(node.name.lower(), node.name.lower()), frozenset()
             elif type(node) in _MIRRORED:
-                kind, children = _MIRRORED[type(node)], children[::-1]
+                identity, children = _MIRRORED[type(node)], children[::-1]
             parts = flags, frozenset(children) if isinstance(node, _COMMUTATIVE) else tuple(children)
-        known[id(node)] = kind, parts
+        known[id(node)] = identity, parts
     return known[id(node)]
 
 

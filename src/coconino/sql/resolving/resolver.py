@@ -172,7 +172,7 @@ class Resolver:
             if any(len(row.expressions) != count for row in node.expressions):
                 raise AnalysisException(f"Each row of VALUES needs {count} values, as the first has.")
             check_placement(node, "VALUES", (), {})
-            names = column_aliases(node, [f"col{place + 1}" for place in range(count)])
+            names = column_aliases(node, [f"col{position + 1}" for position in range(count)])
             relation = self._leaf(node, names)
         elif isinstance(node, (exp.Table, exp.Subquery)) and node.args.get("joins"):
             joins = node.args.pop("joins")

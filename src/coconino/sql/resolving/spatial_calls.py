@@ -129,10 +129,10 @@ def _complete(function: Function, arguments: list[exp.Expr], where: str) -> list
     fitting = [overload for overload in function.overloads if overload.takes(len(arguments))]
     if not fitting:
         raise AnalysisException(f"{function.name} cannot take {len(arguments)} arguments{where}. Use {function.usage}.")
-    for place, argument in enumerate(arguments):
-        if argument.is_string and all(isinstance(overload.types[place], SpatialType) for overload in fitting):
+    for position, argument in enumerate(arguments):
+        if argument.is_string and all(isinstance(overload.types[position], SpatialType) for overload in fitting):
             raise AnalysisException(
-                f"Argument {place + 1} of {function.name} is a string, not a geometry{where}. "
+                f"Argument {position + 1} of {function.name} is a string, not a geometry{where}. "
                 "Read it with ST_GeomFromWKT."
             )
     is_expanded = function.role is not Role.SCALAR

@@ -59,8 +59,8 @@ _COMPARISONS = {
 }
 _ARITHMETIC = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.Mod: "%", exp.IntDiv: "div"}
 _BINARY: dict[type, Rule] = {
-    **{kind: functools.partial(conditions.compare, sign) for kind, sign in _COMPARISONS.items()},
-    **{kind: functools.partial(arithmetic.operation, sign) for kind, sign in _ARITHMETIC.items()},
+    **{node_class: functools.partial(conditions.compare, sign) for node_class, sign in _COMPARISONS.items()},
+    **{node_class: functools.partial(arithmetic.operation, sign) for node_class, sign in _ARITHMETIC.items()},
     exp.BitwiseAnd: functools.partial(arithmetic.bitwise, "$0 & $1"),
     exp.BitwiseOr: functools.partial(arithmetic.bitwise, "$0 | $1"),
     exp.BitwiseXor: functools.partial(arithmetic.bitwise, "xor($0, $1)"),
@@ -84,8 +84,8 @@ def _number(digits: str) -> Value:
     if "." not in digits and -(2**63) <= int(digits) < 2**63:
         return whole(int(digits))
     _, figures, exponent = Decimal(digits).as_tuple()
-    kind = DecimalType(max(len(figures), -int(exponent)), -int(exponent))
-    return Value(f"CAST('{digits}' AS {type_sql(kind)})", kind, Decimal(digits))
+    data_type = DecimalType(max(len(figures), -int(exponent)), -int(exponent))
+    return Value(f"CAST('{digits}' AS {type_sql(data_type)})", data_type, Decimal(digits))
 
 
 def applied(name: str, function: Callable[..., T], *arguments: Any) -> T:
@@ -123,12 +123,12 @@ class Expressions(ABC):
         """A call of a spatial function, or of one through which a join reads its index."""
 
     def value(self, node: Any) -> Value:
-        kind = type(node)
+        node_class = type(node)
         if id(node) in self.group_keys:
             result = self.group_keys[id(node)]
-        elif kind is exp.Column:
+        elif node_class is exp.Column:
             result = self.column(node)
-        elif kind in _BINARY:
+        elif node_class in _BINARY:
             chain = [node]  # a sum of a thousand columns must not recurse
             while type(chain[-1].this) in _BINARY and id(chain[-1].this) not in self.group_keys:
                 chain.append(chain[-1].this)
@@ -136,12 +136,12 @@ class Expressions(ABC):
             for link in reversed(chain):
                 result = _BINARY[type(link)](result, self.value(link.expression))
                 self.types[id(link)] = result.type
-        elif kind is exp.Neg and node.this.is_int and isinstance(node.this, exp.Literal):
+        elif node_class is exp.Neg and node.this.is_int and isinstance(node.this, exp.Literal):
             result = _number(f"-{node.this.name}")
-        elif kind in _UNARY:
-            result = _UNARY[kind](self.value(node.this))
-        elif kind in _FORMS:
-            result = _FORMS[kind](self, node)
+        elif node_class in _UNARY:
+            result = _UNARY[node_class](self.value(node.this))
+        elif node_class in _FORMS:
+            result = _FORMS[node_class](self, node)
         elif isinstance(node, (exp.Func, *_MODIFIERS)):
             result = self._call(node)
         else:
@@ -253,13 +253,15 @@ class Expressions(ABC):
         return conditions.short_circuited(node.key.upper(), self._terms(node, self.value), not is_volatile(node))
 
     def _cast(self, node: exp.Cast) -> Value:
-        value, kind = self.value(node.this), declared_type(node.to)
+        value, data_type = self.value(node.this), declared_type(node.to)
         is_literal = bool(facts.LITERAL.get(node)) and value.literal is not None
-        if is_literal and kind in MOMENTS:
-            if (moment := moment_literal(value.literal, kind)) is None:
-                raise ParseException(f"'{value.literal:.80}' is not a valid {kind.simpleString()} literal.")
+        if is_literal and data_type in MOMENTS:
+            if (moment := moment_literal(value.literal, data_type)) is None:
+                raise ParseException(f"'{value.literal:.80}' is not a valid {data_type.simpleString()} literal.")
             return moment
-        return cast(value, kind, bool(node.args.get("safe")))._replace(is_bare=is_literal and kind in INTEGERS)
+        return cast(value, data_type, bool(node.args.get("safe")))._replace(
+            is_bare=is_literal and data_type in INTEGERS
+        )
 
     def _case(self, node: exp.Case) -> Value:
         tests = self.values(branch.this for branch in node.args["ifs"])
@@ -309,8 +311,8 @@ class Expressions(ABC):
 
     def _struct(self, node: exp.Expr) -> Value:
         fields = [
-            (each.name, each.expression) if isinstance(each, exp.PropertyEQ) else (f"col{place + 1}", each)
-            for place, each in enumerate(node.expressions)
+            (each.name, each.expression) if isinstance(each, exp.PropertyEQ) else (f"col{position + 1}", each)
+            for position, each in enumerate(node.expressions)
         ]
         return named([name for name, _ in fields], self.values(value for _, value in fields))
 

@@ -47,13 +47,13 @@ def _cast_may_give_null(source: DataType, target: DataType) -> bool:
     return target == DATE or (is_number(source) and source not in INTEGERS and target in (*INTEGERS, TIMESTAMP))
 
 
-def _is_cast_to_null(kind: DataType | None, function: str) -> bool:
+def _is_cast_to_null(data_type: DataType | None, function: str) -> bool:
     """Whether Spark counts the cast of such an argument as one that may give NULL."""
-    if kind == LOCAL:  # to a date
+    if data_type == LOCAL:  # to a date
         return function not in ("hour", "minute", "second", "date_format")
-    if kind is not None and is_number(kind) and kind not in INTEGERS:  # to a whole number
+    if data_type is not None and is_number(data_type) and data_type not in INTEGERS:  # to a whole number
         return function not in ("abs", "negative", "atan2")
-    return kind in (STRING, None)
+    return data_type in (STRING, None)
 
 
 class Nullability:
@@ -79,10 +79,10 @@ class Nullability:
     def _of_select(self, query: exp.Expr) -> list[bool]:
         left = self._read(query.args["from_"].this) if query.args.get("from_") else []
         for join in query.args.get("joins") or ():
-            right, kind = self._read(join.this), join_type_of(join)
+            right, join_type = self._read(join.this), join_type_of(join)
             self._required -= {
-                *(left if kind in ("right", "full") else ()),
-                *(right if kind in ("left", "full") else ()),
+                *(left if join_type in ("right", "full") else ()),
+                *(right if join_type in ("left", "full") else ()),
             }
             left += right
         group = query.args.get("group")
@@ -139,10 +139,10 @@ class Nullability:
         if isinstance(node, _ON_TEXT):
             return operands
         if isinstance(node, (*_COMPARISONS, *_ON_NUMBERS, exp.And, exp.Or, exp.Not)):
-            kinds = {self._types.get(id(each)) for each in operands}
+            data_types = {self._types.get(id(each)) for each in operands}
             may_overflow = isinstance(self._types.get(id(node)), DecimalType) and isinstance(node, exp.Binary)
-            is_cast = kinds & {STRING, None} and not (kinds == {STRING} and isinstance(node, _COMPARISONS))
-            is_cast = is_cast or kinds >= {DATE, LOCAL}
+            is_cast = data_types & {STRING, None} and not (data_types == {STRING} and isinstance(node, _COMPARISONS))
+            is_cast = is_cast or data_types >= {DATE, LOCAL}
             return None if is_cast or (may_overflow and not self._ansi) or node.args.get("query") else operands
         return self._of_call(node) if isinstance(node, exp.Func) and not call_name(node) else None
 
@@ -166,5 +166,8 @@ class Nullability:
         return None if any(is_cast) else arguments
 
     def _casts_to_null(self, values: list[exp.Expr], result: exp.Expr) -> bool:
-        kinds = [self._types.get(id(each)) for each in (result, *values)]  # the inside of a GROUP BY key has none
-        return any(kinds[0] is None or kind is None or _cast_may_give_null(kind, kinds[0]) for kind in kinds[1:])
+        data_types = [self._types.get(id(each)) for each in (result, *values)]  # the inside of a GROUP BY key has none
+        return any(
+            data_types[0] is None or data_type is None or _cast_may_give_null(data_type, data_types[0])
+            for data_type in data_types[1:]
+        )

@@ -183,15 +183,15 @@ class Queries(Expressions):
 
     def _select_list(self, query: exp.Select, from_clauses: list[str]) -> tuple[list[str], list[Value]]:
         written = [item.this if isinstance(item, (exp.Alias, exp.Aliases)) else item for item in query.expressions]
-        generators = {place: rows for place, each in enumerate(written) if (rows := self.generator_rows(each))}
+        generators = {position: rows for position, each in enumerate(written) if (rows := self.generator_rows(each))}
         made = dict(zip(generators, generated(list(generators.values())))) if generators else {}
         if generators and _windows_follow_generators(query):
             names = {at: self._define(names_of(query.expressions[at]), values) for at, values in made.items()}
             lateral, made = f"(SELECT {', '.join(_as(made[at], names[at]) for at in made)})", names
             from_clauses.append(f"CROSS JOIN LATERAL {lateral}" if from_clauses else f"FROM {lateral}")
         items, columns = [], []
-        for place, item in enumerate(query.expressions):
-            values = made.get(place) or [self.value(written[place])]
+        for position, item in enumerate(query.expressions):
+            values = made.get(position) or [self.value(written[position])]
             if is_reference(item):  # within this SELECT it keeps the spelling that FROM gave it
                 columns.append(Value(quote_name(item.name), values[0].type))
             else:
@@ -225,12 +225,12 @@ class Queries(Expressions):
 
     def _set_operation(self, node: exp.SetOperation) -> tuple[str, list[Value]]:
         sides = [self.query(node.this), self.query(node.expression)]
-        kinds = [wider(a.type, b.type) for a, b in zip(sides[0][1], sides[1][1])]
+        data_types = [wider(a.type, b.type) for a, b in zip(sides[0][1], sides[1][1])]
         compares, parts = node.args.get("distinct") or not isinstance(node, exp.Union), []
         for sql, columns in sides:
-            values = [_as_set_member(each) if compares else each for each in map(cast, columns, kinds)]
+            values = [_as_set_member(each) if compares else each for each in map(cast, columns, data_types)]
             parts.append(sql if values == columns else f"SELECT {_as(values, columns)} FROM ({sql})")
-        columns = self._define(outputs(node), [Value("", kind) for kind in kinds])
+        columns = self._define(outputs(node), [Value("", data_type) for data_type in data_types])
         return f"({parts[0]}) {node.key.upper()}{'' if node.args.get('distinct') else ' ALL'} ({parts[1]})", columns
 
     def _group(self, node: exp.Expr) -> str:

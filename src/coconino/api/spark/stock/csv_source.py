@@ -143,11 +143,11 @@ def _refusing_misfits(frame: Any, spark: Any, paths: list[str], options: Options
     marked = spark.read.options(**settings).load(paths or None, "csv", schema)
     line, width = marked[_EXTRA], len(frame.columns)
     of_a_line = dict(Options(options, dict.fromkeys(("header", "multiLine", "path"))))
-    texts = functions.from_csv(line, ", ".join(f"c{place} string" for place in range(width + 1)), of_a_line)
+    texts = functions.from_csv(line, ", ".join(f"c{position} string" for position in range(width + 1)), of_a_line)
     check = functions.when(line.isNull(), True)
     check = check.when(texts[f"c{width}"].isNotNull(), _refusal(_HAS_EXTRA_FIELDS, line))
-    for place, each in enumerate(frame.schema):
-        is_lost = marked[quoted(each.name)].isNull() & texts[f"c{place}"].isNotNull()
+    for position, each in enumerate(frame.schema):
+        is_lost = marked[quoted(each.name)].isNull() & texts[f"c{position}"].isNotNull()
         check = check.when(is_lost, _refusal(f"in a row, {each.name} is not {each.dataType.simpleString()}", line))
     return marked.filter(check.otherwise(True)).drop(_EXTRA)
 

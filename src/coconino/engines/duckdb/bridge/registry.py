@@ -81,28 +81,31 @@ _BINDINGS: dict[Implementation, int] = {}
 _lock = threading.RLock()
 
 
-def _logical_type(kind: DataType) -> AbstractContextManager[int]:
-    if isinstance(kind, ArrayType):
-        with _logical_type(kind.elementType) as member:
+def _logical_type(data_type: DataType) -> AbstractContextManager[int]:
+    if isinstance(data_type, ArrayType):
+        with _logical_type(data_type.elementType) as member:
             return owned("logical_type", api("create_list_type", member))
-    if isinstance(kind, StructType):
+    if isinstance(data_type, StructType):
         with ExitStack() as stack:
-            members = (ctypes.c_int64 * len(kind))(*(stack.enter_context(_logical_type(f.dataType)) for f in kind))
-            names = (ctypes.c_char_p * len(kind))(*(name.encode() for name in kind.names))
-            return owned("logical_type", api("create_struct_type", members, names, len(kind)))
-    if isinstance(kind, DecimalType):
-        return owned("logical_type", api("create_decimal_type", kind.precision, kind.scale))
-    alias = _ALL_ALIASES.get(kind)
-    handle = api("create_logical_type", _TYPE_IDS[BinaryType if alias else type(kind)])
+            members = (ctypes.c_int64 * len(data_type))(
+                *(stack.enter_context(_logical_type(f.dataType)) for f in data_type)
+            )
+            names = (ctypes.c_char_p * len(data_type))(*(name.encode() for name in data_type.names))
+            return owned("logical_type", api("create_struct_type", members, names, len(data_type)))
+    if isinstance(data_type, DecimalType):
+        return owned("logical_type", api("create_decimal_type", data_type.precision, data_type.scale))
+    alias = _ALL_ALIASES.get(data_type)
+    handle = api("create_logical_type", _TYPE_IDS[BinaryType if alias else type(data_type)])
     if alias:
         api("logical_type_set_alias", handle, alias.encode())
     return owned("logical_type", handle)
 
 
-def _arguments(chunk: int, kinds: Sequence[DataType], fold_constants: bool) -> list[pa.Array]:
+def _arguments(chunk: int, data_types: Sequence[DataType], fold_constants: bool) -> list[pa.Array]:
     rows = api("data_chunk_get_size", chunk)
     return [
-        read_vector(api("data_chunk_get_vector", chunk, i), kind, rows, fold_constants) for i, kind in enumerate(kinds)
+        read_vector(api("data_chunk_get_vector", chunk, i), data_type, rows, fold_constants)
+        for i, data_type in enumerate(data_types)
     ]
 
 
@@ -172,10 +175,12 @@ def _binding(implementation: Implementation) -> int:
         if _is_native(implementation):
             binding.kernel, binding.destroy = implementation.kernel.entry.address, native.destroy_state.address
             binding.stops, binding.stop_check = STOPS_ADDRESS, stop_check()
-            binding.lists = sum(isinstance(kind, ArrayType) << i for i, kind in enumerate(implementation.types))
+            binding.lists = sum(
+                isinstance(data_type, ArrayType) << i for i, data_type in enumerate(implementation.types)
+            )
             binding.result = {"s": native.STRING, "a": native.LIST}.get(layout(implementation.result), native.NUMBER)
             ends = (*implementation.types[:1], implementation.result)
-            binding.may_share = len({isinstance(kind, StringType) for kind in ends}) == 1
+            binding.may_share = len({isinstance(data_type, StringType) for data_type in ends}) == 1
             if isinstance(implementation, Probe) and implementation.fills_vector:
                 binding.result = native.NUMBER
             if isinstance(implementation, Overload) and any(implementation.meeting):
@@ -189,13 +194,13 @@ class Registry:
     def __init__(self, connection: int, threads: int) -> None:
         self._connection, self._threads = connection, threads
         self._registered: set[str] = set()
-        for kind in _ALL_ALIASES:
-            with _logical_type(kind) as handle:
+        for spatial_type in _ALL_ALIASES:
+            with _logical_type(spatial_type) as handle:
                 checked("register_logical_type", connection, handle, 0)
         self._add_cast(BinaryType(), _TrustedType(), _relabel)
-        for kind in SPATIAL_TYPES:
-            self._add_cast(_TrustedType(), kind, _relabel)
-            self._add_cast(StringType(), kind, _refuse_text)  # or a string literal would pass for a geometry
+        for spatial_type in SPATIAL_TYPES:
+            self._add_cast(_TrustedType(), spatial_type, _relabel)
+            self._add_cast(StringType(), spatial_type, _refuse_text)  # or a string literal would pass for a geometry
 
     def _add_cast(self, source: DataType, target: DataType, callback: int) -> None:
         with (
@@ -230,8 +235,8 @@ class Registry:
         with _lock, owned("aggregate_function", api("create_aggregate_function")) as function:
             if name not in self._registered:
                 api("aggregate_function_set_name", function, name.encode())
-                for kind in parameters:
-                    with _logical_type(kind) as parameter:
+                for data_type in parameters:
+                    with _logical_type(data_type) as parameter:
                         api("aggregate_function_add_parameter", function, parameter)
                 with _logical_type(result) as handle:
                     api("aggregate_function_set_return_type", function, handle)
@@ -242,8 +247,8 @@ class Registry:
 
 def _define(function: int, name: str, implementation: Implementation) -> None:
     api("scalar_function_set_name", function, name.encode())
-    for kind in implementation.types:
-        with _logical_type(kind) as parameter:
+    for data_type in implementation.types:
+        with _logical_type(data_type) as parameter:
             api("scalar_function_add_parameter", function, parameter)
     with _logical_type(implementation.result) as result:
         api("scalar_function_set_return_type", function, result)

@@ -1,4 +1,4 @@
-"""`Store`, the little that listing needs to know of a disk or a bucket."""
+"""`FileTree`, the little that listing needs to know of a disk or a bucket."""
 
 import os
 from abc import ABC, abstractmethod
@@ -9,7 +9,7 @@ from coconino.storage.partitions import Partition
 from coconino.storage.paths import alternatives, local_path
 
 
-class Store(ABC):
+class FileTree(ABC):
     """A tree of folders and files. An instance serves one listing, and may remember what it has seen."""
 
     separator = "/"
@@ -36,7 +36,7 @@ class Store(ABC):
         return alternatives(path)
 
 
-class LocalStore(Store):
+class LocalTree(FileTree):
     """Local and mounted disks. Links are followed."""
 
     separator = os.sep
