@@ -65,7 +65,13 @@ def test_wkt_has_the_shortest_digits_rounded_to_16_places(numbers):
 
 
 def test_geojson_has_the_shortest_digits(numbers):
-    expected = [f'{{"type":"Point","coordinates":[{double_text(value)},1.0]}}' for value in numbers]
+    def as_in_java(value):
+        if value == 0 or 1e-3 <= abs(value) < 1e7:
+            return repr(value)
+        mantissa, exponent = f"{Decimal(repr(value)).normalize():E}".split("E")
+        return f"{mantissa if '.' in mantissa else mantissa + '.0'}E{int(exponent)}"
+
+    expected = [f'{{"type":"Point","coordinates":[{as_in_java(value)},1.0]}}' for value in numbers]
     assert as_geojson(shapely.points(numbers, 1)) == expected
 
 

@@ -24,7 +24,7 @@ class BadFile(Exception):
 
 @contextmanager
 def naming(path: str, error_type: type[CoconinoError], *others: type[Exception]) -> Iterator[None]:
-    """What goes wrong inside is an error of that kind, about that file."""
+    """Turn a failure inside the block into an `error_type` that names the file."""
     check_cancelled()  # every reader comes here for each file
     try:
         yield

@@ -19,7 +19,7 @@ import shapely
 from coconino.errors import AnalysisException, CoconinoError, GeometryError
 from coconino.native import arrow
 from coconino.native.arrow import layout
-from coconino.native.call import Call
+from coconino.native.call import Call, failure
 from coconino.native.compiler import c_callback
 from coconino.spatial.evaluation import evaluate
 from coconino.spatial.values import to_arrow
@@ -150,7 +150,7 @@ def _run_batch(kernel, rows, at_end):
         with arrow.arrow_call(kernel.parameters, masked(), count) as call:
             call.results, address, done = arrow.pointer_to(spans), ctypes.addressof(call), 0
             while kernel.entry(address):
-                error = arrow.failure(call)
+                error = failure(call)
                 assert isinstance(error, (GeometryError, AnalysisException)), repr(error)
                 if call.row < 0:
                     raise arrow.RowFailure(call.row, error)

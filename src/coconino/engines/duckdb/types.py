@@ -66,7 +66,7 @@ def spark_type(duckdb_type: Any, expected: types.DataType | None = None) -> type
 
 
 def stored_type(source: Source, name: str, duckdb_type: Any) -> types.DataType:
-    """The type of a source's column, which DuckDB calls `kind`."""
+    """The type of a source's column, which DuckDB calls `duckdb_type`."""
     has_interval = "INTERVAL" in str(duckdb_type)
     return spark_type(duckdb_type, dict(zip(source.columns, source.data_types)).get(name) if has_interval else None)
 

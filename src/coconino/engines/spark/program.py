@@ -189,7 +189,8 @@ def result_of(program: Node, data_type: DataType, batch: Sequence[pa.Array], row
     value = program.run(batch, rows)
     if not accepts(data_type, value.data_type):
         raise AnalysisException(
-            f"A spatial function gave {value.data_type.simpleString()} where {data_type.simpleString()} was expected, because "
+            f"A spatial function gave {value.data_type.simpleString()} "
+            f"where {data_type.simpleString()} was expected, because "
             "the type of its argument was not known in advance. Call it in sql(), on a column of a view."
         )
     return repeated(converted(value, data_type), rows)

@@ -54,12 +54,11 @@ def write(job: WriteJob, path: str, rows: Rows, usual_separator: str) -> Finding
     def columns_of(batch: pa.RecordBatch) -> list[pa.Array]:
         return [texts.converted(name, batch[name]) for name in job.stored]
 
-    def cell(place: int, field: pa.Field) -> str:
-        text = text_sql(f"c{place}", texts.converted(field.name, pa.nulls(0, field.type)).type)
+    def cell(position: int, field: pa.Field) -> str:
+        text = text_sql(f"c{position}", texts.converted(field.name, pa.nulls(0, field.type)).type)
         if escapes and is_string(field.type):
-            is_formula = (
-                f"{text} < 'A' AND regexp_matches({text}, {quote_text(formulas.UNESCAPED)})"  # the first is quick
-            )
+            # The comparison is quick, and spares most values the pattern.
+            is_formula = f"{text} < 'A' AND regexp_matches({text}, {quote_text(formulas.UNESCAPED)})"
             text = f"CASE WHEN {is_formula} THEN '''' || {text} ELSE {text} END"
         if len(rows.schema) == 1 and not job.options.get("nullValue"):
             text = f"coalesce({text}, '')"  # readers pass over a blank line

@@ -67,7 +67,8 @@ def _feature_geometries(values: pa.Array, statistics: GeometryStatistics) -> pa.
         if not is_same_system(srid, WGS84):
             raise ExecutionError(
                 f"GeoJSON is always longitude and latitude on WGS 84, but {statistics.name} is in {crs_name(srid)}. "
-                f"Write ST_Transform({statistics.name}, 'EPSG:4326'), or choose a format with a CRS, such as GeoPackage."
+                f"Write ST_Transform({statistics.name}, 'EPSG:4326'), "
+                "or choose a format with a CRS, such as GeoPackage."
             )
     latitudes = bounds[1::2][np.isfinite(bounds[1::2])]
     if len(beyond := latitudes[np.abs(latitudes) > _POLE]):

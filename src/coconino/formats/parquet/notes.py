@@ -75,7 +75,7 @@ class SparkGeometries(NamedTuple):
 
 
 def _geometry_paths(data_type: Any, field_path: FieldPath) -> Iterator[FieldPath]:
-    """`kind` is a type in Spark's JSON."""
+    """The paths to the geometries in a type, which is given in Spark's JSON."""
     if not isinstance(data_type, dict):
         return
     if data_type.get("pyClass") == _GEOMETRY_CLASS:

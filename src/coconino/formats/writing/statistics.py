@@ -55,7 +55,7 @@ class GeometryStatistics:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.words: set[int] = set()  # each a kind, with its flags for Z and M
+        self.words: set[int] = set()  # each a geometry type, with its flags for Z and M
         self.srids: set[int] = set()  # the least and the greatest of each batch
 
     @property

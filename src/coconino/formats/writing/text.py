@@ -61,7 +61,8 @@ def json_sql(value: str, arrow_type: pa.DataType, keeps_nulls: bool) -> str:
     """Spark's JSON for a value, or NULL. DuckDB's own has bare NaNs, and bytes and times in forms of its own."""
     item = "item"  # an inner lambda may hide an outer one's, which it never needs
     if pa.types.is_struct(arrow_type):
-        return f"CASE WHEN {value} IS NOT NULL THEN {object_sql(fields_sql(value, arrow_type, keeps_nulls), keeps_nulls)} END"
+        members = object_sql(fields_sql(value, arrow_type, keeps_nulls), keeps_nulls)
+        return f"CASE WHEN {value} IS NOT NULL THEN {members} END"
     if pa.types.is_map(arrow_type):
         key, entry = (
             text_sql(f"{item}.key", arrow_type.key_type),
