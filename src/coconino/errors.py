@@ -64,7 +64,8 @@ def warn(message: str) -> None:
     frame = sys._current_frames().get(WAITING_THREAD.get()) or sys._getframe()
     while frame.f_back and frame.f_globals.get("__name__", "").startswith(("coconino.", "contextlib")):
         frame = frame.f_back
-    module, seen = frame.f_globals.get("__name__", ""), frame.f_globals.setdefault("__warningregistry__", {})
+    module = frame.f_globals.get("__name__", "")
+    seen = frame.f_globals.setdefault("__warningregistry__", {})
     warnings.warn_explicit(message, CoconinoWarning, frame.f_code.co_filename, frame.f_lineno, module, seen)
 
 

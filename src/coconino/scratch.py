@@ -20,7 +20,10 @@ MARKER = ".locked"
 
 
 class ScratchFolder:
-    """Its process holds a lock on it, which the system drops when that ends. Making one removes any unlocked others."""
+    """A temporary folder that is removed even if its process is killed.
+
+    The process holds a lock on it, which the system drops when that ends. Making one removes any unlocked others.
+    """
 
     def __init__(self) -> None:
         self._lock: int | None = None

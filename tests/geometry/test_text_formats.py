@@ -13,7 +13,6 @@ import shapely
 from geometries import geometries, with_extra_ordinates
 
 from coconino.errors import GeometryError
-from coconino.geometry.codecs.number_text import double_text
 from coconino.spatial.kernel_calls import kernel_of
 
 NUMBERS = int(os.environ.get("COCONINO_TEST_NUMBERS", "3000"))  # of each sort; raise it for a longer search

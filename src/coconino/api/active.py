@@ -27,7 +27,10 @@ def embedded_conf() -> Any:
 
 
 def follow_spark_sessions(find_active: Callable[[], Any]) -> None:
-    """`find_active` gives our state for PySpark's active session, or None if that has none."""
+    """Let column functions find Spark's sessions too.
+
+    `find_active` gives our state for PySpark's active session, or None if that has none.
+    """
     global _find_spark_session
     _find_spark_session = find_active
 

@@ -40,6 +40,8 @@ def _spark_session(options: dict[str, str], defaults: dict[str, str]) -> Any:
 
 
 class Builder:
+    """PySpark's session builder. The master that is set chooses between the embedded engine and Spark."""
+
     def __init__(self) -> None:
         self._options: dict[str, str] = {}
 

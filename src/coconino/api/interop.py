@@ -63,7 +63,8 @@ def to_geopandas(df: Any, geometry: str | None = None) -> Any:
     active = named_column(geometry or default, list(names.values()), "geometry column")
     if df.columns.count(active) > 1:
         raise AnalysisException(f"Several columns are named {active}. Rename all but one, with AS or toDF.")
-    frame, provider = df.toPandas(), crs_options(SedonaConf(df.sparkSession.conf)).provider
+    frame = df.toPandas()
+    provider = crs_options(SedonaConf(df.sparkSession.conf)).provider
     for position, name in names.items():
         shapes = frame.iloc[:, position].to_numpy(object, na_value=None)
         srid = only_srid(name, np.unique(shapely.get_srid(shapes[~shapely.is_missing(shapes)])).tolist())

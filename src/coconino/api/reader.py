@@ -47,10 +47,12 @@ class Reader(Choices):
         self, path: Paths | None = None, format: str | None = None, schema: Any = None, **options: Any
     ) -> DataFrame:
         """With no format, the first path's extension names it, and otherwise it is Parquet."""
-        paths, given = as_paths(path), {name: value for name, value in options.items() if value is not None}
+        paths = as_paths(path)
+        given = {name: value for name, value in options.items() if value is not None}
         if (name := format or self._format) is None:
             implied = (format_by_extension(paths[0]) if paths else None) or default_format()
-            name, given = implied.name, dict(Options(implied.implied_options, self._options, given))
+            name = implied.name
+            given = dict(Options(implied.implied_options, self._options, given))
         declared = self._schema if schema is None else as_schema(schema)
         asked = request(name, paths, Options(self._options, given), declared)
         return DataFrame(self._session, read(self._session.engine, asked))

@@ -52,7 +52,10 @@ def _with_leaves(arrow_type: pa.DataType, change: Callable[[pa.DataType], pa.Dat
 
 
 def with_arrow_zones(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """DuckDB names an offset `GMT+05:30`, and Arrow knows it only as `+05:30`."""
+    """A column with time zones that Arrow can read.
+
+    DuckDB names an offset `GMT+05:30`, and Arrow knows it only as `+05:30`.
+    """
 
     def renamed(arrow_type: pa.DataType) -> pa.DataType:
         is_offset = pa.types.is_timestamp(arrow_type) and (arrow_type.tz or "").startswith(("GMT+", "GMT-"))
@@ -66,7 +69,8 @@ def _durations(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
     array = column.combine_chunks()
     if not len(array):
         return pa.nulls(0, pa.duration("us"))
-    parts, valid = np.frombuffer(array.buffers()[1], _INTERVAL, len(array), 16 * array.offset), present(array)
+    parts = np.frombuffer(array.buffers()[1], _INTERVAL, len(array), 16 * array.offset)
+    valid = present(array)
     if parts["months"][valid].any():
         return column
     micros = parts["days"].astype(np.int64) * DAY + parts["nanoseconds"] // 1000
@@ -74,7 +78,7 @@ def _durations(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
 
 
 def geoarrow_metadata(crs: Any) -> dict[str, str]:
-    """`crs` is an SRID, a `pyproj.CRS`, PROJJSON or text."""
+    """The metadata of a GeoArrow WKB field. `crs` is an SRID, a `pyproj.CRS`, PROJJSON or text."""
     details = {"crs": crs.to_json_dict() if hasattr(crs, "to_json_dict") else crs} if crs else {}
     if crs and isinstance(crs, int):
         text = crs_text(crs)
@@ -87,7 +91,10 @@ def geoarrow_metadata(crs: Any) -> dict[str, str]:
 
 
 def as_geoarrow(table: pa.Table, schema: StructType, srids: dict[int, int]) -> pa.Table:
-    """`srids` gives, by position, the one SRID that all of a geometry column's values have."""
+    """A table with its geometry columns as GeoArrow.
+
+    `srids` gives, by position, the one SRID that all of a geometry column's values have.
+    """
     fields, columns = [], []
     for position, (field, column) in enumerate(zip(schema, table.columns)):
         column, metadata = with_arrow_zones(column), None
@@ -154,7 +161,8 @@ def _converter(data_type: DataType, for_plain_type: Callable[[DataType], Convert
         key, item = of(data_type.keyType), of(data_type.valueType)
         return lambda entries: {key(entry[0]): item(entry[1]) for entry in entries}
     if isinstance(data_type, StructType):
-        members, names = [of(field.dataType) for field in data_type], data_type.names
+        members = [of(field.dataType) for field in data_type]
+        names = data_type.names
         return lambda struct: make_row(names, [member(value) for member, value in zip(members, struct.values())])
     return for_plain_type(data_type)
 

@@ -77,7 +77,10 @@ class QueryRunner:
         return StructType(fields)
 
     def _run_within_memory(self, query: exp.Select, finish: Callable[[DuckDBExecution, exp.Select], T]) -> T:
-        """`finish` must leave nothing behind if it fails, since the plan may be run again."""
+        """Plan and run a query, and again with partitioned joins if a broadcast finds too many matches.
+
+        `finish` must leave nothing behind if it fails, since the plan may be run again.
+        """
         plan = self._plan(query)
         warn_of_slow_joins(plan)
 

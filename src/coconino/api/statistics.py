@@ -26,7 +26,7 @@ def _appended(frame: Any, value: str, name: str) -> Any:
 
 
 def _unpacked(frame: Any, value: str, names: dict[str, str]) -> Any:
-    """`names` gives the column for each field of the struct."""
+    """The DataFrame with the fields of a struct as columns. `names` gives the column for each field of the struct."""
     fields = (f"`whole result`.{field} AS {quoted(name)}" for field, name in names.items())
     return _appended(frame, value, "whole result").selectExpr("*", *fields).drop("whole result")
 

@@ -37,10 +37,15 @@ _CALLED: dict[str, "UserDefinedFunction"] = {}  # by the name in a Column's text
 
 
 class UserDefinedFunction:
+    """A Python function that SQL and Columns can call, with the type of its result."""
+
     def __init__(self, func: Callable[..., Any], returnType: Any, takes_batches: bool = False) -> None:
         functools.update_wrapper(self, func, updated=())
-        self.func, self.returnType, self.deterministic = func, as_type(returnType), True
-        self._label, self._number = getattr(func, "__name__", type(func).__name__), next(_numbers)
+        self.func = func
+        self.returnType = as_type(returnType)
+        self.deterministic = True
+        self._label = getattr(func, "__name__", type(func).__name__)
+        self._number = next(_numbers)
         self._takes_batches = takes_batches  # of pandas Series
 
     def asNondeterministic(self) -> "UserDefinedFunction":
@@ -55,7 +60,8 @@ class UserDefinedFunction:
         return called(name, map(as_column, cols))
 
     def for_spark(self) -> Any:
-        func, data_type = self.func, importlib.import_module("coconino.engines.spark.types").to_spark(self.returnType)
+        func = self.func
+        data_type = importlib.import_module("coconino.engines.spark.types").to_spark(self.returnType)
         if self._takes_batches:  # a pandas UDF cannot take a user-defined type
 
             def func(*values: Any, whole: Callable[..., Any] = func) -> Any:

@@ -109,7 +109,8 @@ class Writer(Choices, ABC):
         target = self._target(path, format)
         frame = widened(self._frame, target)
         provider = crs_options(SedonaConf(self._frame.sparkSession.conf)).provider
-        options, name = Options(self._options, {"path": None}), target.path.name if is_single else None
+        options = Options(self._options, {"path": None})
+        name = target.path.name if is_single else None
         job = plan(format, options, frame.schema, self._partition_by, name, provider)
         with LocalCommitter(target) as staging, disk_errors(target.path):
             if target.is_wanted():
@@ -139,10 +140,11 @@ def widened(frame: Any, target: Target) -> Any:
 
 
 def _with_texts(job: WriteJob, frame: Any) -> Any:
-    """The engine makes the text of partition values and of times with a pattern, so that it is Spark's."""
+    """The rows with partition values, and times that have a pattern, as the text that Spark would write."""
     values = []
     for field in frame.schema:
-        name, pattern = quoted(field.name), job.options.get(TIME_FORMATS.get(field.dataType.simpleString(), ""))
+        name = quoted(field.name)
+        pattern = job.options.get(TIME_FORMATS.get(field.dataType.simpleString(), ""))
         if field.name in job.partition_by:
             values.append(f"CAST({name} AS STRING) AS {name}")
         else:
@@ -151,10 +153,11 @@ def _with_texts(job: WriteJob, frame: Any) -> Any:
 
 
 def _in_file_order(job: WriteJob, query: exp.Select) -> exp.Select:
-    """By partition, and in each by place if that is asked for, or else in the query's own order."""
+    """Order a query by partition, and within each along a Hilbert curve if asked, or else as it was."""
     if not job.partition_by and not job.is_sorted:
         return query
-    names, key = dict(zip(job.names, outputs(query))), fresh("order")
+    names = dict(zip(job.names, outputs(query)))
+    key = fresh("order")
     last = call(HILBERT, column(names[job.primary[0]])) if job.is_sorted else call(ROW_ID)
     ordered = select(outputs(query), select([*outputs(query), aliased(last, key)], query.copy()))
     keys = [*map(names.__getitem__, job.partition_by), key]
@@ -163,6 +166,8 @@ def _in_file_order(job: WriteJob, query: exp.Select) -> exp.Select:
 
 
 class EmbeddedWriter(Writer):
+    """The writer that streams DuckDB's result into part files, or into an embedded table."""
+
     def __getattr__(self, name: str) -> Any:
         raise MissingAttribute("The writer", name)
 
@@ -186,7 +191,7 @@ class EmbeddedWriter(Writer):
     def saveAsTable(
         self, name: str, format: str | None = None, mode: str | None = None, partitionBy: Any = None, **options: Any
     ) -> None:
-        """An embedded table ends with its session."""
+        """Store the rows in a table, which ends with the session."""
         self._set(format, mode, partitionBy, options)
         if self._partition_by or "path" in self._options:
             raise AnalysisException(
@@ -202,7 +207,7 @@ class EmbeddedWriter(Writer):
         self._run(statement[self._mode], name)
 
     def insertInto(self, tableName: str, overwrite: bool | None = None) -> None:
-        """Columns are matched by position."""
+        """Add the rows to a table. Columns are matched by position."""
         replaces = self._mode == "overwrite" if overwrite is None else overwrite
         self._run("INSERT OVERWRITE TABLE {}" if replaces else "INSERT INTO {}", tableName)
 

@@ -105,7 +105,8 @@ def _parsers() -> dict[str, argparse.ArgumentParser]:
 
 
 def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
-    words, parsers = list(sys.argv[1:] if argv is None else argv), _parsers()
+    words = list(sys.argv[1:] if argv is None else argv)
+    parsers = _parsers()
     if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
         words.insert(0, "shell")
     arguments, others = parsers[""].parse_known_args(words)

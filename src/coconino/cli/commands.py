@@ -19,7 +19,9 @@ _LOG_LEVEL = "spark.log.level"
 
 
 def _session(arguments: Namespace) -> Any:
-    builder, settings, master = SedonaContext.builder(), dict(arguments.conf), arguments.master or ""
+    builder = SedonaContext.builder()
+    settings = dict(arguments.conf)
+    master = arguments.master or ""
     if master.startswith("sc://"):
         builder.remote(master)
     elif master:

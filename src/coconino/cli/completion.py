@@ -34,6 +34,8 @@ _LONGEST_NAME = 512  # what comes before that is not searched for the name being
 
 
 class SqlCompleter(Completer):
+    """Completes commands, paths, settings, keywords, functions, and the session's tables and columns."""
+
     def __init__(self, session: Any, commands: dict[str, str]) -> None:
         self._session, self._commands = session, commands
         self._columns: dict[str, list[tuple[str, str]]] = {}

@@ -38,6 +38,8 @@ def _harmless(piece: bytes) -> bytes:
 
 
 class Console:
+    """A session, and how its results are to be printed."""
+
     def __init__(self, session: Any, format: str = "table", max_rows: int | None = None) -> None:
         self.session, self.format, self.max_rows = session, format, max_rows
         self.hints = Hints("--max-rows 0", "--format")

@@ -20,7 +20,7 @@ _MAPS = {".html": "explore", ".png": "plot"}
 
 
 def read_script(path: str) -> str:
-    """`-` is standard input."""
+    """The text of a SQL script. The path `-` is standard input."""
     try:
         content = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
         return content.decode("utf-8-sig").replace("\r\n", "\n")
@@ -40,6 +40,7 @@ def load(session: Any, table: Table) -> Any:
 
 
 def _map_argument(options: Options, name: str) -> Any:
+    """An `--output-option` as the argument that `plot` or `explore` takes."""
     text = options[name]
     if name in ("vmin", "vmax", "linewidth", "markersize", "alpha"):
         return options.number(name, 0)
@@ -51,7 +52,11 @@ def _map_argument(options: Options, name: str) -> Any:
         if not re.fullmatch(r"\d+(\.\d+)?,\d+(\.\d+)?", text):
             raise options.wrong(name, "a width and a height in inches, such as 10,8")
         return tuple(map(float, text.split(",")))
-    return text.split(",") if name == "tooltip" else None if name == "basemap" and text.lower() == "none" else text
+    if name == "tooltip":
+        return text.split(",")
+    if name == "basemap" and text.lower() == "none":
+        return None
+    return text
 
 
 def _map_maker(function: str, path: str, options: Options) -> Destination:
@@ -76,7 +81,8 @@ def _file_writer(path: str, options: Options, overwrite: bool) -> Destination:
 
 def destination(path: str, options: dict[str, str], overwrite: bool) -> Destination:
     """What saves a DataFrame at the path. It is checked now, before a query has spent any time."""
-    path, drawn_by = os.path.expanduser(path), _MAPS.get(os.path.splitext(path)[1].lower())
+    path = os.path.expanduser(path)
+    drawn_by = _MAPS.get(os.path.splitext(path)[1].lower())
     if os.path.lexists(path) and not overwrite:
         raise AnalysisException(f"{path} already exists. Add --overwrite to replace it.")
     return _map_maker(drawn_by, path, Options(options)) if drawn_by else _file_writer(path, Options(options), overwrite)

@@ -40,12 +40,17 @@ def _tokens(script: str) -> list[Token]:
 
 def split(script: str) -> list[Statement]:
     """A script's statements. Semicolons in quotes and comments end nothing, and the last may be left out."""
-    tokens, statements, line, counted = _tokens(script), [], 1, 0
+    tokens = _tokens(script)
+    statements = []
+    line = 1
+    counted = 0
     ends = [index for index, token in enumerate(tokens) if token.token_type == TokenType.SEMICOLON]
     for before, after in itertools.pairwise([-1, *ends, len(tokens)]):
         if after > before + 1:
-            first, end = tokens[before + 1], tokens[after].start if after < len(tokens) else len(script)
-            line, counted = line + script.count("\n", counted, first.start), first.start
+            first = tokens[before + 1]
+            end = tokens[after].start if after < len(tokens) else len(script)
+            line = line + script.count("\n", counted, first.start)
+            counted = first.start
             column = first.start - script.rfind("\n", 0, first.start) - 1
             statements.append(Statement(script[first.start : end].rstrip(), line, column, first.text.upper()))
     return statements

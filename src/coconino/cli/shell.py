@@ -142,7 +142,8 @@ class Shell:
             case [".tables"]:
                 return lambda: console.run("SHOW TABLES")
             case [".describe", name]:
-                return lambda: console.run(f"DESCRIBE {'FUNCTION ' * name.lower().startswith('st_')}{name}")
+                command = "DESCRIBE FUNCTION" if name.lower().startswith("st_") else "DESCRIBE"
+                return lambda: console.run(f"{command} {name}")
             case [".save", path, *options]:
                 pairs = dict(arguments.pair(each) for each in options if each != "--overwrite")
                 return lambda: console.save(destination(path, pairs, "--overwrite" in options))

@@ -48,11 +48,13 @@ def text_pieces(frame: Any, format: str) -> Generator[bytes, None, None]:
 
     name, options = FORMATS[format]
     first = job = plan(writable_format(name), Options(options), frame.schema, [], "result", None)
-    later, tables = replace(first, options=Options(options, {"header": False})), _tables(frame)
+    later = replace(first, options=Options(options, {"header": False}))
+    tables = _tables(frame)
     with scratch_folder() as folder:
 
         def text(table: pa.Table) -> bytes:
-            table, path = table.rename_columns(job.names), Path(folder, "result")
+            table = table.rename_columns(job.names)
+            path = Path(folder, "result")
             path.unlink(missing_ok=True)
             job.format.write(job, str(path), Rows(table.schema, iter(table.to_batches())))
             return path.read_bytes()

@@ -16,6 +16,8 @@ Columns = Sequence[tuple[str, str]]  # names and types
 
 
 class Room(NamedTuple):
+    """The most rows and characters that a table may take. None is no limit."""
+
     rows: int | None
     width: int | None
 
@@ -79,7 +81,8 @@ class _Table:
         return short
 
     def across(self) -> Iterator[str]:
-        cells, numbers = self._cells(), [type_name.partition("(")[0] in _NUMBERS for type_name in self._types]
+        cells = self._cells()
+        numbers = [type_name.partition("(")[0] in _NUMBERS for type_name in self._types]
         first = list(itertools.islice(cells, _MEASURED_ROWS))
         values = [max(map(_width, texts)) for texts in zip(self._names, *first)]
         wanted = [max(width, min(_width(type_name), 2 * _NARROWEST)) for width, type_name in zip(values, self._types)]

@@ -67,7 +67,7 @@ class Options(Mapping[str, str]):
                 return value
         except ValueError:
             pass
-        bounds = f" from {low}" * (low > -math.inf) + f" up to {high}" * (high < math.inf)
+        bounds = (f" from {low}" if low > -math.inf else "") + (f" up to {high}" if high < math.inf else "")
         raise self.wrong(name, wanted + bounds)
 
 

@@ -72,6 +72,8 @@ SIDE = one_of("left", "right")
 
 @dataclass(frozen=True)
 class Parameter(Generic[T]):
+    """One `sedona.*` parameter: its default, the values that it takes, and its line in the manual."""
+
     key: str
     default: str
     values: Values[T]

@@ -18,6 +18,8 @@ class Provider:
 
 @dataclass(frozen=True)
 class Options:
+    """The settings that change how a CRS is looked up and which axis comes first."""
+
     is_legacy: bool = False  # `spark.sedona.crs.geotools` is `all`
     provider: Provider | None = None
 

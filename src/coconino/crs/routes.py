@@ -127,7 +127,8 @@ class Route:
         if not lacking.any():
             return moved
         rows = np.flatnonzero(lacking)
-        around, is_stuck = points[:, rows], np.full(len(rows), not self._detour)
+        around = points[:, rows]
+        is_stuck = np.full(len(rows), not self._detour)
         for leg in self._detour:
             around, lacking = leg.move(around, requires_shift)
             is_stuck |= lacking | ~np.isfinite(around).all(axis=0)

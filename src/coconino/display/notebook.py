@@ -18,7 +18,10 @@ def display(bundle: dict[str, str], **options: Any) -> Any:
 
 
 def html_table(columns: Sequence[tuple[str, str]], rows: Sequence[Sequence[str]], note: str) -> str:
-    """`columns` are names and types. The classes keep MathJax from reading dollar signs in the data as formulas."""
+    """Rows as an HTML table.
+
+    `columns` are names and types. The classes keep MathJax from reading dollar signs in the data as formulas.
+    """
     names = (
         f"<th {_CELL}>{html.escape(name)}<br><small>{html.escape(type_name)}</small></th>"
         for name, type_name in columns

@@ -55,9 +55,11 @@ def as_text(names: list[str], rows: list[Row], limit: int, vertical: bool) -> st
     def padded(text: str, width: int, right: bool = False) -> str:
         return " " * (width - _width(text)) + text if right else text + " " * (width - _width(text))
 
-    header, cells = list(map(printable, names)), [[shown(value, limit) for value in row] for row in rows]
+    header = list(map(printable, names))
+    cells = [[shown(value, limit) for value in row] for row in rows]
     if vertical:
-        left, right = max(3, *map(_width, header)), max([3, *(_width(text) for row in cells for text in row)])
+        left = max(3, *map(_width, header))
+        right = max([3, *(_width(text) for row in cells for text in row)])
         lines = []
         for number, row in enumerate(cells):
             lines.append(f"-RECORD {number}".ljust(left + right + 5, "-"))

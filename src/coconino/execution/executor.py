@@ -139,7 +139,8 @@ def _partition(step: SpatialJoin, execution: Execution, conf: SedonaConf, outcom
 
 def _plan_cells(step: SpatialJoin, number: int, execution: Execution, conf: SedonaConf, outcome: Outcome) -> CellJoin:
     """Cut space into cells for one lookup, by a sample of both inputs."""
-    lookup, (dominant, built) = step.lookups[number], partition_roles(step, conf)
+    lookup = step.lookups[number]
+    dominant, built = partition_roles(step, conf)
 
     def target(rows: float, size: float) -> int:
         return cell_target(rows, size, conf, execution.parallelism, execution.cell_bytes)

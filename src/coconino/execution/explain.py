@@ -105,7 +105,8 @@ def _measured(outcome: Outcome) -> list[str]:
         rows, size = outcome.collected
         lines.append(f"collected and indexed {rows:,} rows, {format_bytes(size)}, in {outcome.seconds:.3f} s")
     elif outcome.tally:
-        fullest, mean = max(outcome.tally.loads), sum(outcome.tally.loads) / len(outcome.tally.loads)
+        fullest = max(outcome.tally.loads)
+        mean = sum(outcome.tally.loads) / len(outcome.tally.loads)
         skew = (
             f"skew: {fullest / mean if mean else 1:.1f} (the fullest cell has {fullest:,} rows, the mean {mean:,.0f})"
         )

@@ -14,11 +14,15 @@ from coconino.sql.relations import Source
 
 
 class Collected(NamedTuple):
+    """The input of a broadcast join that is indexed, held in memory."""
+
     table: pa.Table
     payload: Numbered  # the same rows, numbered from 0 in the table's order
 
 
 class Tally(NamedTuple):
+    """What a partitioned join counted, for `EXPLAIN ANALYZE`."""
+
     loads: Sequence[int]  # the rows in each cell
     candidates: int
     matches: int

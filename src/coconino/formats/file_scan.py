@@ -19,7 +19,7 @@ _INTEGERS = (types.ByteType(), types.ShortType(), types.IntegerType(), types.Lon
 
 
 class BadFile(Exception):
-    """Its text says what is wrong, and `naming` adds the file."""
+    """A file cannot be read. The text says what is wrong, and `naming` adds the file's name."""
 
 
 @contextmanager
@@ -54,7 +54,8 @@ def _common_type(name: str, a: types.DataType, b: types.DataType) -> types.DataT
     if a in _INTEGERS and b in _INTEGERS:
         return max(a, b, key=_INTEGERS.index)
     if isinstance(a, types.DecimalType) and isinstance(b, types.DecimalType):
-        whole, scale = max(a.precision - a.scale, b.precision - b.scale), max(a.scale, b.scale)
+        whole = max(a.precision - a.scale, b.precision - b.scale)
+        scale = max(a.scale, b.scale)
         if whole + scale <= 38:
             return types.DecimalType(whole + scale, scale)
     if isinstance(a, types.NumericType) and isinstance(b, types.NumericType):
@@ -81,6 +82,8 @@ def check_declared(declared: types.StructType) -> None:
 
 
 class FileScan(Scan):
+    """The base of readers of files. A subclass reads one split, and this adds missing and partition columns."""
+
     failures: tuple[type[Exception], ...] = ()  # what the format's library raises
     drops_rows = False  # whether a bad value takes its row away, so that every query has to read all the columns
 
@@ -101,7 +104,8 @@ class FileScan(Scan):
             for each in declared:
                 if types.has_spatial(each.dataType) and each.name.lower() in names - spatial:
                     raise AnalysisException(f"The column {each.name} of {files[0].path} does not hold geometries.")
-            stored, listed = declared, set(map(str.lower, declared.names))
+            stored = declared
+            listed = set(map(str.lower, declared.names))
             partitions = [each for each in partitions if each.name.lower() not in listed]
         self.schema = types.StructType([*stored, *partitions])
 
@@ -111,7 +115,8 @@ class FileScan(Scan):
 
     def batches(self, split: Any, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         number, part = split
-        file, wanted = self._files[number], [name.lower() for name in columns]
+        file = self._files[number]
+        wanted = [name.lower() for name in columns]
         with naming(file.path, ExecutionError, *self.failures):
             if file.has_changed(by_size=True):
                 raise BadFile("it has changed since it was loaded. Load it again")

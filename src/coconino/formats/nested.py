@@ -15,7 +15,7 @@ MEMBER_TYPES = {"elementType": MEMBER, "keyType": KEY, "valueType": MEMBER}  # b
 
 
 def path_text(field_path: FieldPath) -> str:
-    """A place as messages spell it, such as `route.stops[]`."""
+    """A field path as messages spell it, such as `route.stops[]`."""
     return ".".join(field_path).replace(f".{MEMBER}", MEMBER).replace(f".{KEY}", KEY)
 
 
@@ -51,14 +51,16 @@ def converted_at(array: pa.Array, steps: FieldPath, convert: Callable[[pa.Array]
         return convert(array)
     mask = array.is_null() if array.null_count else None
     if pa.types.is_struct(array.type):
-        fields, position = array.flatten(), array.type.names.index(steps[0])
+        fields = array.flatten()
+        position = array.type.names.index(steps[0])
         fields[position] = converted_at(fields[position], steps[1:], convert)
         return pa.StructArray.from_arrays(fields, array.type.names, mask=mask)
     bounds, members = _members(array)
     offsets = from_numpy(bounds)
     if not pa.types.is_map(array.type):
         return type(array).from_arrays(offsets, converted_at(members, steps[1:], convert), mask=mask)
-    entries, position = members.flatten(), 0 if steps[0] == KEY else 1
+    entries = members.flatten()
+    position = 0 if steps[0] == KEY else 1
     entries[position] = converted_at(entries[position], steps[1:], convert)
     return pa.MapArray.from_arrays(offsets, *entries, mask=mask)
 

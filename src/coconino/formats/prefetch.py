@@ -25,7 +25,10 @@ def one_ahead(batches: Iterator[T]) -> Generator[T, None, None]:
 
 
 def read_ahead(read: Callable[[Any], Iterator[T]], splits: Iterable[Any], threads: int) -> Iterator[T]:
-    """Each thread keeps one batch ready, so memory does not grow with a split. Splits of one batch gain most."""
+    """The batches of the splits in order, read on several threads.
+
+    Each thread keeps one batch ready, so memory does not grow with a split. Splits of one batch gain most.
+    """
     waiting = map(read, splits)
     first = list(itertools.islice(waiting, threads + 1 if threads > 1 else 1))
     if len(first) < 2:

@@ -53,14 +53,14 @@ def _simple(data_type: types.DataType) -> tuple[pa.DataType, tuple[type, ...]]:
 
 
 def _duration(value: datetime.timedelta) -> datetime.timedelta:
-    """DuckDB would give a longer one back in nanoseconds that have overflowed."""
+    """The duration, unless it is too long. DuckDB would give a longer one back in nanoseconds that have overflowed."""
     if abs(value) > datetime.timedelta(microseconds=2**63 // 1000):
         raise ValueError(f"the timedelta {value} is longer than 292 years.")
     return value
 
 
 def inferred_type(values: Sequence[Any]) -> types.DataType:
-    """As PySpark infers it, from all the values."""
+    """The type that PySpark would infer from all the values."""
     if not (values := [value for value in values if value is not None]):
         return types.NullType()
     first = values[0]
@@ -69,7 +69,8 @@ def inferred_type(values: Sequence[Any]) -> types.DataType:
     if isinstance(first, (Mapping, tuple, list, np.ndarray)):
         values = [value for value in values if isinstance(value, type(first))]  # `to_column` refuses the rest
     if isinstance(first, Mapping):
-        keys, items = [key for each in values for key in each], [item for each in values for item in each.values()]
+        keys = [key for each in values for key in each]
+        items = [item for each in values for item in each.values()]
         return types.MapType(inferred_type(keys), inferred_type(items))
     if isinstance(first, tuple):
         fields = zip(field_names(first), map(inferred_type, zip(*values)))
@@ -97,31 +98,34 @@ def members(row: Any, names: Sequence[str]) -> Any:
     return row
 
 
-def _storer(data_type: types.DataType) -> Callable[[Any], Any]:
-    accepted: tuple[type, ...] = (object,)
-    store: Callable[[Any], Any] | None = None
+def _conversion(data_type: types.DataType) -> tuple[tuple[type, ...], Callable[[Any], Any] | None]:
+    """The Python classes that a type accepts, and what turns one of their values into what Arrow takes, if anything."""
     if isinstance(data_type, types.StructType):
         names, storers = data_type.names, [_storer(each.dataType) for each in data_type]
-        store = lambda row: tuple(each(value) for each, value in zip(storers, members(row, names)))  # noqa: E731
-    elif isinstance(data_type, types.ArrayType):
+        return (object,), lambda row: tuple(each(value) for each, value in zip(storers, members(row, names)))
+    if isinstance(data_type, types.ArrayType):
         element = _storer(data_type.elementType)
-        accepted, store = (list, tuple, np.ndarray), lambda values: list(map(element, values))
-    elif isinstance(data_type, types.MapType):
+        return (list, tuple, np.ndarray), lambda values: list(map(element, values))
+    if isinstance(data_type, types.MapType):
         key, item = _storer(data_type.keyType), _storer(data_type.valueType)
-        accepted, store = (Mapping,), lambda entries: [(key(k), item(v)) for k, v in entries.items()]
-    elif isinstance(data_type, types.DecimalType):
-        unit, rounding = decimal.Decimal(1).scaleb(-data_type.scale), decimal.Context(99, decimal.ROUND_HALF_UP)
-        accepted, store = (decimal.Decimal,), lambda value: value.quantize(unit, context=rounding)
-    elif isinstance(data_type, types.StringType):
-        store = lambda value: str(value).lower() if isinstance(value, bool) else str(value)  # noqa: E731
-    else:
-        accepted = _simple(data_type)[1]
-        if isinstance(data_type, types.SpatialType):
-            store = SPATIAL_TYPES[data_type].to_bytes
-        elif isinstance(data_type, types.TimestampType):
-            store = in_utc
-        elif isinstance(data_type, types.DayTimeIntervalType):
-            store = _duration
+        return (Mapping,), lambda entries: [(key(k), item(v)) for k, v in entries.items()]
+    if isinstance(data_type, types.DecimalType):
+        unit = decimal.Decimal(1).scaleb(-data_type.scale)
+        rounding = decimal.Context(99, decimal.ROUND_HALF_UP)
+        return (decimal.Decimal,), lambda value: value.quantize(unit, context=rounding)
+    if isinstance(data_type, types.StringType):
+        return (object,), lambda value: str(value).lower() if isinstance(value, bool) else str(value)
+    accepted = _simple(data_type)[1]
+    if isinstance(data_type, types.SpatialType):
+        return accepted, SPATIAL_TYPES[data_type].to_bytes
+    if isinstance(data_type, types.TimestampType):
+        return accepted, in_utc
+    return accepted, _duration if isinstance(data_type, types.DayTimeIntervalType) else None
+
+
+def _storer(data_type: types.DataType) -> Callable[[Any], Any]:
+    """A function that checks one Python value against a type, and converts it for Arrow."""
+    accepted, store = _conversion(data_type)
 
     def checked(value: Any) -> Any:
         if value is not None and not isinstance(value, accepted):
@@ -132,7 +136,7 @@ def _storer(data_type: types.DataType) -> Callable[[Any], Any]:
 
 
 def to_column(values: Sequence[Any], data_type: types.DataType) -> pa.Array:
-    """A naive datetime is in this computer's time zone, as in PySpark."""
+    """Python values as an Arrow array of a type. A naive datetime is in this computer's time zone, as in PySpark."""
     return _checked(pa.array(list(map(_storer(data_type), values)), stored_type(data_type)), data_type)
 
 

@@ -60,13 +60,16 @@ class _RandomGeometries(Scan):
         if is_parcels and self._geometry_type != "box":
             raise options.wrong("geometryType", "box for parcels")
         self._numbers = {name: options.number(name, *limits) for name, limits in _NUMBERS.items()}
-        self._digits, fewest = options.integer("digits", 10, 1, 52), options.integer("minSegment", 3, 3, 1 << 16)
+        self._digits = options.integer("digits", 10, 1, 52)
+        fewest = options.integer("minSegment", 3, 3, 1 << 16)
         self._sides = fewest, options.integer("maxSegment", fewest, fewest, 1 << 16)
         vertices = {"point": 1, "box": 5, "polygon": self._sides[1] + 1}[self._geometry_type]
         self._batch_rows = _BATCH_VERTICES // vertices
         parts = options.integer("numPartitions", min(1 + self._count // self._batch_rows, 1 << 16), 1, 1 << 16)
         self.splits = range(4 ** ((parts.bit_length() - 1) // 2) if is_parcels else parts)
-        self.rows, self.is_measured, self.widths = self._count, True, {"id": 8, "geometry": 9 + 16 * vertices}
+        self.rows = self._count
+        self.is_measured = True
+        self.widths = {"id": 8, "geometry": 9 + 16 * vertices}
 
     def batches(self, split: Any, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         first, last = (self._count * each // len(self.splits) for each in (split, split + 1))
@@ -99,8 +102,10 @@ class _RandomGeometries(Scan):
 
     def _parcels(self, random: np.random.Generator, count: int, split: int) -> tuple[np.ndarray, np.ndarray]:
         """Centres and sizes. A tile's boxes are cut across their longer side until there are enough."""
-        side, margin = math.isqrt(len(self.splits)), self._numbers["splitRange"]
-        lows, sizes = np.array([divmod(split, side)]) / side, np.full((1, 2), 1 / side)
+        side = math.isqrt(len(self.splits))
+        margin = self._numbers["splitRange"]
+        lows = np.array([divmod(split, side)]) / side
+        sizes = np.full((1, 2), 1 / side)
         while cuts := min(len(lows), count - len(lows)):
             along = np.eye(2)[sizes[:cuts].argmax(axis=1)]
             taken = sizes[:cuts] * along * random.uniform(margin, 1 - margin, (cuts, 1))

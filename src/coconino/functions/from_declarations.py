@@ -37,7 +37,8 @@ def _bound(
     name: str, signature: inspect.Signature, positional: tuple[Any, ...], named: dict[str, Any]
 ) -> list[tuple[Parameter, Any]]:
     """Each argument with its parameter, in order, with defaults for those that were not given."""
-    pending, bound = list(positional), list[tuple[Parameter, Any]]()
+    pending = list(positional)
+    bound = list[tuple[Parameter, Any]]()
     for parameter in signature.parameters.values():
         if parameter.kind is Parameter.VAR_POSITIONAL:
             bound += [(parameter, value) for value in flattened(pending)]

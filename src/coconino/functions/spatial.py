@@ -46,7 +46,7 @@ def _by_keywords(function: Function, positional: Sequence[Any], named: dict[str,
 
 
 def _by_declaration(function: Function, positional: Sequence[Any], named: dict[str, Any]) -> list[Any]:
-    """None stands for an argument that is left out."""
+    """The arguments in the order of the function's declaration, with None for one that is left out."""
     named = {key: value for key, value in named.items() if value is not None}
     if function.variadic and not named:
         return list(positional)

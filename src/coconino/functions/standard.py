@@ -53,7 +53,7 @@ def expr(str: str) -> Column:
 
 @on_either_engine
 def broadcast(df: Any) -> Any:
-    """In a spatial join, this is the input that is indexed."""
+    """Hint that a DataFrame is to be broadcast. In a spatial join, it is then the input that is indexed."""
     return df.hint("broadcast")
 
 

@@ -50,7 +50,9 @@ def ordinate(address: int, word: int, axis: int) -> float:
 @kernel
 def ordinate_range(call: Call, value: Span, axis: int, missing: float) -> tuple[float, float]:
     """The least and greatest ordinate, with `missing` in place of an absent one. NaN if there are none."""
-    walk, low, high = start_walk(local(Walk), value), math.nan, math.nan
+    walk = start_walk(local(Walk), value)
+    low = math.nan
+    high = math.nan
     while next_path(call, walk):
         for i in range(walk.count):
             found = ordinate(walk.vertices + i * walk.stride, walk.word, axis)

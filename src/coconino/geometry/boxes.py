@@ -62,7 +62,10 @@ def gap(a: Node, b: Node) -> float:
 @kernel
 def enclose(nodes: Pointer[Node], parent: Node, first: int, count: int) -> None:
     """Make `count` nodes from `first` the children of `parent`, and set its box around theirs."""
-    xmin, ymin, xmax, ymax = math.inf, math.inf, -math.inf, -math.inf
+    xmin = math.inf
+    ymin = math.inf
+    xmax = -math.inf
+    ymax = -math.inf
     for i in range(first, first + count):
         node = nodes[i]
         xmin, ymin = least(xmin, node.xmin), least(ymin, node.ymin)

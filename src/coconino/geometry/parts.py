@@ -99,7 +99,8 @@ def scan_geometries(call: Call, value: Span, offset: int, count: int) -> tuple[i
         elif word & TYPE_MASK == LINE:
             offset = _after_path(call, value, offset, word)
         else:
-            parts, offset = _count_at(call, value, offset), offset + COUNT_BYTES
+            parts = _count_at(call, value, offset)
+            offset = offset + COUNT_BYTES
             if word & TYPE_MASK == POLYGON:
                 for _ in range(parts):
                     offset = _after_path(call, value, offset, word)
@@ -133,7 +134,8 @@ def drop_empty_members(call: Call, value: Span) -> Span:
     offset, end, depth = 0, room.address, -1
     while offset < value.length:
         member = Span(value.address + offset, scan_geometries(call, value, offset, 1)[0] - offset)
-        size, is_single = member.length, geometry_type_of(call, member) <= POLYGON
+        size = member.length
+        is_single = geometry_type_of(call, member) <= POLYGON
         if depth >= 0:
             levels[depth].members_left -= 1
         if depth >= 0 and count_vertices(call, member) == 0:

@@ -154,7 +154,9 @@ def prepare_point(slot: Slot, value: Span, ordinates: int) -> PreparedGeometry:
 
 @inlined_kernel
 def _measure_run(run: Run, node: Node) -> None:
-    box, vertices, stride = local(Node), run.vertices, run.stride
+    box = local(Node)
+    vertices = run.vertices
+    stride = run.stride
     x, y = run_vertex(run, 0)
     set_box(box, x, y, x, y)
     for i in range(1, run.count):
@@ -171,7 +173,8 @@ def _starts_part(shape: PreparedGeometry, role: int) -> bool:
 @inlined_kernel
 def _z_order_cell(box: Node, extent: Node, bits: int) -> int:
     across = (box.xmin - extent.xmin) / (extent.xmax - extent.xmin)
-    up, cell = (box.ymin - extent.ymin) / (extent.ymax - extent.ymin), 0
+    up = (box.ymin - extent.ymin) / (extent.ymax - extent.ymin)
+    cell = 0
     for _ in range(bits):  # by comparisons alone, so that even a NaN has a cell
         cell = 4 * cell + 2 * (across >= 0.5) + (up >= 0.5)
         across, up = 2 * across - (across >= 0.5), 2 * up - (up >= 0.5)
@@ -187,7 +190,9 @@ def _sort_parts(call: Call, slot: Slot, parts: int) -> None:
     shape, count, bits = slot.shape, slot.shape.run_count, 1
     while bits < _MOST_CELL_BITS and 1 << 2 * bits < 4 * parts:
         bits += 1
-    cells, run_bytes, node_bytes = 1 << 2 * bits, count * size_of(Run), count * size_of(Node)
+    cells = 1 << 2 * bits
+    run_bytes = count * size_of(Run)
+    node_bytes = count * size_of(Node)
     spare = reserve(call, slot.spare, run_bytes + node_bytes + 8 * (cells + 1))
     runs = records(Run, spare)
     nodes = records(Node, spare + run_bytes)
@@ -225,9 +230,14 @@ def _prepare_any(call: Call, slot: Slot, value: Span) -> None:
         value = Span(reserve(call, slot.copy, value.length), value.length)
         copy_bytes(value.address, given, value.length)
     shape.length, shape.geometry_type = 0, type_word(call, value) & TYPE_MASK  # no length until it is whole
-    walk, runs, parts, polygon, dimension = start_walk(local(Walk), value), 0, 0, 0, -1
+    walk = start_walk(local(Walk), value)
+    runs = 0
+    parts = 0
+    polygon = 0
+    dimension = -1
     while next_path(call, walk):
-        parts, polygon = parts + _starts_part(shape, walk.role), polygon + (walk.role == POLYGON)
+        parts = parts + _starts_part(shape, walk.role)
+        polygon = polygon + (walk.role == POLYGON)
         dimension = 2 if walk.role >= POLYGON else max(dimension, walk.role - POINT)
         _make_room(call, slot, runs + walk.count // RUN_EDGES + 1)
         start = 0

@@ -96,7 +96,8 @@ def unread(walk: Walk) -> Span:
 def rewrite_next(call: Call, walk: Walk, end: int, dropped: int, added: int, write: PathWriter, options: Any) -> int:
     """Copy the walk's next header to `end`, and its paths unless it is a collection's. Returns the new end."""
     walk.word = type_word(call, unread(walk))
-    geometry_type, word = walk.word & TYPE_MASK, (walk.word & ~dropped) | added
+    geometry_type = walk.word & TYPE_MASK
+    word = (walk.word & ~dropped) | added
     if geometry_type < POINT or geometry_type > COLLECTION:
         fail(call, NOT_GEOMETRY)
     end = write_header(end, word, srid_of(call, unread(walk)))
@@ -120,7 +121,8 @@ def rewrite_next(call: Call, walk: Walk, end: int, dropped: int, added: int, wri
         if geometry_type != POINT:
             write_count(end, (stop - start) // vertex_size(word))
         if geometry_type == POLYGON and walk.count:
-            first, last = doubles(start), doubles(stop - vertex_size(word))
+            first = doubles(start)
+            last = doubles(stop - vertex_size(word))
             if first[0] != last[0] or first[1] != last[1]:
                 fail(call, RING_OPENED)
         end = stop
@@ -228,7 +230,8 @@ def _write_reoriented(walk: Walk, end: int, word: int, winding: int) -> int:
     backwards = winding == 0
     if winding and walk.role >= POLYGON:
         backwards = clockwise_area(walk) * (-winding if walk.role == HOLE else winding) < 0
-    stride, step = walk.stride, -walk.stride if backwards else walk.stride
+    stride = walk.stride
+    step = -walk.stride if backwards else walk.stride
     address = walk.vertices + (walk.count - 1) * stride * backwards  # the last vertex if backwards, else the first
     for _ in range(walk.count):
         # Two copies of a constant size are two moves. They overlap if the vertex has fewer than four ordinates.

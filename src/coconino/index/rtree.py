@@ -22,12 +22,16 @@ _MAX_TIES = 512  # this many items at one position on the curve are sorted again
 def _hilbert_steps() -> np.ndarray:
     """For a state and 4 bits each of x and y: 8 bits of the curve, and the next state in bits 8 and 9."""
     entry = np.arange(1024)
-    swapped, flipped, digits = (entry >> 8) & 1, entry >> 9, np.zeros(1024, np.int64)
+    swapped = (entry >> 8) & 1
+    flipped = entry >> 9
+    digits = np.zeros(1024, np.int64)
     for bit in (3, 2, 1, 0):
-        x, y = ((entry >> (4 + bit)) & 1) ^ flipped, ((entry >> bit) & 1) ^ flipped
+        x = ((entry >> (4 + bit)) & 1) ^ flipped
+        y = ((entry >> bit) & 1) ^ flipped
         x, y = np.where(swapped, y, x), np.where(swapped, x, y)
         digits = digits << 2 | (3 * x) ^ y
-        swapped, flipped = swapped ^ (1 - y), flipped ^ ((1 - y) & x)
+        swapped = swapped ^ (1 - y)
+        flipped = flipped ^ ((1 - y) & x)
     return digits | swapped << 8 | flipped << 9
 
 
@@ -88,7 +92,9 @@ def _split(keys: np.ndarray, boundaries: list[int]) -> None:
 
 def _sort(items: np.ndarray, target: np.ndarray, threads: int) -> list[slice]:
     """Write the items to `target` along the curve. Returns the long ranges of them that tie, unless all of them do."""
-    count, extent, bits = len(items), Node(), len(items).bit_length()
+    count = len(items)
+    extent = Node()
+    bits = len(items).bit_length()
     keys = np.empty(count, np.int64)
     source = pointer_to(items)
     box = ctypes.addressof(extent)

@@ -35,7 +35,10 @@ def centre(node: Node) -> tuple[float, float]:
 @kernel
 def measure_centres(nodes: Pointer[Node], start: int, stop: int, extent: Node) -> None:
     """Set `extent` to the box around the centres of some nodes."""
-    xmin, ymin, xmax, ymax = math.inf, math.inf, -math.inf, -math.inf
+    xmin = math.inf
+    ymin = math.inf
+    xmax = -math.inf
+    ymax = -math.inf
     for i in range(start, stop):
         x, y = centre(nodes[i])
         xmin = least(xmin, x)

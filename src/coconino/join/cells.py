@@ -66,7 +66,8 @@ class CellJoin:
     def _reach(self, queries: Keys) -> np.ndarray:
         """A distance within which each query has k neighbours: that to its k-th nearest in the sample, or infinity."""
         assert self.knn_sample is not None
-        k, reach = self.condition.k, np.full(len(queries.geometries), math.inf)
+        k = self.condition.k
+        reach = np.full(len(queries.geometries), math.inf)
         if len(self.knn_sample) >= k:
             lists = self._sample_index.probe(queries)
             offsets = to_numpy(lists.offsets, np.int64)
@@ -93,7 +94,8 @@ class CellJoin:
         while start < len(streamed.ids):
             rows, matches = index.pairs(streamed.keys.slice(start, length))
             rows += start
-            distances, contested = np.zeros(len(rows)), np.zeros(len(rows), bool)
+            distances = np.zeros(len(rows))
+            contested = np.zeros(len(rows), bool)
             if streamed.contested is not None:
                 contested = streamed.contested[rows]
             if contested.any():

@@ -23,6 +23,8 @@ class Padding(IntEnum):
 
 @dataclass(frozen=True)
 class Condition:
+    """The test that a pair must pass, apart from its geometries and radius."""
+
     test: Test
     relation: int = 0  # a code from `geometry.predicates.relations`
     on_sphere: bool = False  # both geometries are then points

@@ -72,7 +72,8 @@ def compute_boxes(batches: Sequence[Keys], on_sphere: bool, threads: int = 1) ->
     Rows are numbered across batches.
     """
     starts = np.cumsum([0, *(len(batch.geometries) for batch in batches)]).tolist()
-    items, values = np.empty(starts[-1], NODE), np.empty((starts[-1], 2), np.int64)
+    items = np.empty(starts[-1], NODE)
+    values = np.empty((starts[-1], 2), np.int64)
     outputs = [
         BoxOutput(pointer_to(items[start:]), pointer_to(values[start:]), start, on_sphere) for start in starts[:-1]
     ]
@@ -173,7 +174,8 @@ class Index:
             weakref.finalize(self, lambda: free_shapes(pointer_to(shapes), rows)).atexit = False
 
     def _build_knn_tree(self, items: np.ndarray, threads: int) -> None:
-        nodes, count = sorted_along_curve(items, threads), len(items)
+        nodes = sorted_along_curve(items, threads)
+        count = len(items)
         self.native.k, self.native.nodes = min(self.condition.k, count), pointer_to(nodes)
         if not self.condition.ties:
             count = drop_surplus_duplicates(ctypes.addressof(self.native), count)

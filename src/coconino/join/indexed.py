@@ -136,7 +136,10 @@ class BoxOutput(Record):
 
 @inlined_kernel
 def _write_boxes(call: Call, output: BoxOutput) -> None:
-    geometries, radii, count, all_points = call.columns[0], call.columns[1], 0, True
+    geometries = call.columns[0]
+    radii = call.columns[1]
+    count = 0
+    all_points = True
     last_srid, is_mixed = 0, False
     for row in range(call.rows):
         if is_present(geometries, row) and is_present(radii, row):

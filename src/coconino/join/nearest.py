@@ -80,7 +80,9 @@ def _visit(
     tied: bool,
 ) -> None:
     """Improve `best`, a heap with the worst row on top. With `tied`, add the rows that only just missed it instead."""
-    nodes, stack, top = index.nodes, records(_Ranked, stack_words(_STACK_WORDS)), 1
+    nodes = index.nodes
+    stack = records(_Ranked, stack_words(_STACK_WORDS))
+    top = 1
     stack[0].distance, stack[0].number = 0.0, index.root
     worst, on_sphere = best[0], index.on_sphere
     while top:
@@ -154,11 +156,14 @@ def drop_surplus_duplicates(index_address: int, count: int) -> int:
 
     The others can never win, but a search would have to rank them all.
     """
-    index, kept, duplicates = records(Indexed, index_address)[0], 0, 0
+    index = records(Indexed, index_address)[0]
+    kept = 0
+    duplicates = 0
     for i in range(count):
         item, same = index.nodes[i], False
         if kept and item.xmin == index.nodes[kept - 1].xmin and item.ymin == index.nodes[kept - 1].ymin:
-            a, b = value_of(index, item.first), value_of(index, index.nodes[kept - 1].first)
+            a = value_of(index, item.first)
+            b = value_of(index, index.nodes[kept - 1].first)
             same = a.length == b.length and compare_bytes(a.address, b.address, a.length) == 0
         duplicates = duplicates + 1 if same else 0
         if duplicates < index.k:

@@ -65,7 +65,9 @@ def _deliver(call: Call, index: Indexed, found: Matches) -> None:
     lists = emit(call, 8 * (found.count + call.rows)).address
     written = stop = total = 0
     for row in range(call.rows):
-        start, stop, first = stop, integers(call.results)[2 * row], written
+        start = stop
+        stop = integers(call.results)[2 * row]
+        first = written
         for i in range(start, stop):
             integers(lists)[written] = matches[i]
             written += matches[i] != NO_MATCH  # without a branch, a rejected pair is overwritten by the next
@@ -81,7 +83,9 @@ def _deliver(call: Call, index: Indexed, found: Matches) -> None:
 @inlined_kernel
 def _probe_rows(call: Call, handle: Handle, search: Callable[..., None], test: Callable[..., object]) -> None:
     index = records(Indexed, handle.address)[0]
-    geometries, radii, found = call.columns[1], call.columns[2], local(Matches)
+    geometries = call.columns[1]
+    radii = call.columns[2]
+    found = local(Matches)
     found.count, found.candidates, found.x, found.y, found.reach = 0, 0, 0.0, 0.0, math.inf
     handle_id = integers(call.columns[0].data)[0]
     stops = call.stops

@@ -56,7 +56,8 @@ def choose(
         )
     if color is not None:
         raise AnalysisException("Give either a column to colour by or one color, not both.")
-    name, values = features.attributes.column_names[0], features.attributes[0]
+    name = features.attributes.column_names[0]
+    values = features.attributes[0]
     if is_numeric(values.type) and not categorical:
         return by_number(name, values.cast(pa.float64(), safe=False).to_numpy(), cmap, vmin, vmax)
     if pa.types.is_nested(values.type):
@@ -65,7 +66,8 @@ def choose(
 
 
 def by_number(name: str, numbers: np.ndarray, cmap: Any, vmin: float | None, vmax: float | None) -> Colouring:
-    finite, missing = numbers[np.isfinite(numbers)], np.isnan(numbers)
+    finite = numbers[np.isfinite(numbers)]
+    missing = np.isnan(numbers)
     entries = [("no value", to_rgba(_MISSING))] if missing.any() else []
     if not len(finite):
         finite = np.zeros(1)
@@ -73,7 +75,8 @@ def by_number(name: str, numbers: np.ndarray, cmap: Any, vmin: float | None, vma
     if low > high:
         raise AnalysisException(f"The colours of {name} cannot run from {low:g} down to {high:g}. Check vmin and vmax.")
     if low == high:
-        low, high = low - (abs(low) or 1) / 2, high + (abs(high) or 1) / 2
+        low = low - (abs(low) or 1) / 2
+        high = high + (abs(high) or 1) / 2
     ramp = Ramp(matplotlib.colormaps.get_cmap(cmap or _RAMP), Normalize(low, high))
     rgba = ramp.colours((numbers.clip(low, high) - low) / (high - low))
     rgba[missing] = to_rgba(_MISSING)

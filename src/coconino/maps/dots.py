@@ -20,7 +20,8 @@ class Dots(Artist):
         if self.axes is None or not self.get_visible():
             return
         dot = max(1, round(renderer.points_to_pixels(0.9)))
-        corner, (width, height) = self.axes.bbox.min, np.ceil(np.divide(self.axes.bbox.size, dot)).astype(int)
+        corner = self.axes.bbox.min
+        width, height = np.ceil(np.divide(self.axes.bbox.size, dot)).astype(int)
         x, y = ((self.axes.transData.transform(self._xy) - corner) / dot).T
         seen = np.flatnonzero((x >= 0) & (x < width) & (y >= 0) & (y < height))
         pixels = y[seen].astype(np.int64) * width + x[seen].astype(np.int64)

@@ -92,7 +92,9 @@ def finish(ax: Axes, title: str | None, path: str | PathLike[str] | None) -> Axe
     if title is not None:
         ax.set_title(title, loc="left", fontsize=11, color=_INK, **_AS_TEXT)
     if path is not None:
-        file_type, content, figure = Path(path).suffix[1:].lower(), io.BytesIO(), ax.get_figure(root=True)
+        file_type = Path(path).suffix[1:].lower()
+        content = io.BytesIO()
+        figure = ax.get_figure(root=True)
         if file_type not in FigureCanvasAgg.get_supported_filetypes():
             raise AnalysisException(f"Cannot save a picture as {path}. End its name with .png, .jpg, .svg or .pdf.")
         assert figure is not None

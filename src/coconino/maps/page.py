@@ -34,7 +34,7 @@ _DIGITS = 7  # about a centimetre
 
 
 def lon_lat_parts(features: Features) -> tuple[np.ndarray, np.ndarray]:
-    """As `Features.parts`, in the coordinates that a page takes."""
+    """`Features.parts` in longitude and latitude, which a page takes."""
     parts, rows = features.moved_to(f"EPSG:{LON_LAT}").parts()
     xy = shapely.get_coordinates(parts)
     if len(xy) > _MOST_VERTICES:
@@ -63,7 +63,7 @@ def as_geojson(parts: np.ndarray, rows: np.ndarray) -> tuple[list[Any], np.ndarr
 
 
 def _tooltips(attributes: pa.Table, rows: np.ndarray) -> list[tuple[str, list[str]]]:
-    """Numbers go as text too, since JavaScript would round a long id."""
+    """The text of each column's tooltips. Numbers go as text too, since JavaScript would round a long id."""
     flat = attributes.flatten()
     named: list[tuple[str, list[str]]] = []
     for name, column in zip(flat.column_names, flat.columns):
@@ -140,7 +140,10 @@ class Map(pydeck.Deck):
             self._legends.append(_legend(legend))
 
     def _content(self) -> dict[str, Any]:
-        """deck.gl takes text that starts with @@ for code, except in constants, so the layers' data goes there."""
+        """The deck as JSON.
+
+        deck.gl takes text that starts with @@ for code, except in constants, so the layers' data goes there.
+        """
         settings, constants = default_serialize(self), {}
         settings.pop("cartoKey", None)  # pydeck takes keys from the environment, and a page gets passed around
         settings["layers"] = list(map(default_serialize, self.layers))

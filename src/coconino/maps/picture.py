@@ -21,7 +21,7 @@ _CRS, _NOTICE = "_coconino_crs", "_coconino_notice"
 
 
 class Style(NamedTuple):
-    """None stands for what suits the number of shapes."""
+    """How shapes are drawn. None stands for what suits their number."""
 
     edgecolor: Any
     linewidth: float | None
@@ -119,7 +119,8 @@ def _points(ax: Axes, xy: np.ndarray, rgba: np.ndarray, style: Style) -> None:
 
 
 def _lines(ax: Axes, lines: np.ndarray, rgba: np.ndarray, style: Style) -> None:
-    xy, ends = shapely.get_coordinates(lines), np.cumsum(shapely.get_num_coordinates(lines))
+    xy = shapely.get_coordinates(lines)
+    ends = np.cumsum(shapely.get_num_coordinates(lines))
     width = _given(style.linewidth, np.clip(30 / math.sqrt(len(lines)), 0.3, 1.6))
     drawn = LineCollection(np.split(xy, ends[:-1]), colors=rgba, linewidths=width, zorder=1)
     ax.add_collection(drawn, autolim=False)
@@ -130,7 +131,8 @@ def _polygons(ax: Axes, polygons: np.ndarray, rgba: np.ndarray, style: Style) ->
     # A hole is left unfilled only if it winds against its shell.
     rings = shapely.get_rings(shapely.orient_polygons(polygons))
     xy, sizes = shapely.get_coordinates(rings), shapely.get_num_coordinates(rings)
-    codes, ring_ends = np.full(len(xy), Path.LINETO), np.cumsum(sizes[sizes > 0])
+    codes = np.full(len(xy), Path.LINETO)
+    ring_ends = np.cumsum(sizes[sizes > 0])
     codes[ring_ends - sizes[sizes > 0]], codes[ring_ends - 1] = Path.MOVETO, Path.CLOSEPOLY
     ends = np.cumsum(shapely.get_num_coordinates(polygons)).tolist()
     paths = [Path(xy[start:end], codes[start:end]) for start, end in zip([0, *ends], ends)]

@@ -38,11 +38,14 @@ class _Data:
         from coconino.maps import features, page
 
         found = features.collect(df, None, [first] if first else [], SedonaPyDeck.max_rows, and_the_rest=True)
-        self.attributes, (self.parts, self.rows) = found.attributes, page.lon_lat_parts(found)
+        self.attributes = found.attributes
+        self.parts, self.rows = page.lon_lat_parts(found)
         if as_points:
-            key, shapes = _POSITION, shapely.get_coordinates(shapely.point_on_surface(self.parts)).tolist()
+            key = _POSITION
+            shapes = shapely.get_coordinates(shapely.point_on_surface(self.parts)).tolist()
         else:
-            key, (shapes, self.rows) = "geometry", page.as_geojson(self.parts, self.rows)
+            key = "geometry"
+            shapes, self.rows = page.as_geojson(self.parts, self.rows)
         self.records = [{key: shape} for shape in shapes]
         for name, column in zip(self.attributes.column_names, self.attributes.columns):
             for record, value in zip(self.records, column.take(self.rows).to_pylist()):
@@ -68,7 +71,10 @@ class _Data:
 
 
 def _shapes(fill_color: Any, elevation: Any, stroked: bool) -> dict[str, Any]:
-    """deck.gl draws no outline around an extruded polygon, so flat ones are not extruded."""
+    """The properties of a layer of polygons.
+
+    deck.gl draws no outline around an extruded polygon, so flat ones are not extruded.
+    """
     return {
         "get_fill_color": fill_color,
         "get_elevation": elevation,

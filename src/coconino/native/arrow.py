@@ -115,7 +115,8 @@ def from_spans(spans: np.ndarray, validity: pa.Buffer | None, data_type: DataTyp
     data = np.empty(offsets[-1], np.uint8)
     _concatenate(pointer_to(spans), len(spans), pointer_to(data))
     if isinstance(data_type, ArrayType):
-        buffers, members = [validity, pa.py_buffer(offsets // 8)], [from_numpy(data.view(np.int64))]
+        buffers = [validity, pa.py_buffer(offsets // 8)]
+        members = [from_numpy(data.view(np.int64))]
         return pa.Array.from_buffers(storage_type(data_type), len(spans), buffers, children=members)
     return pa.Array.from_buffers(
         storage_type(data_type), len(spans), [validity, pa.py_buffer(offsets), pa.py_buffer(data)]
@@ -125,7 +126,8 @@ def from_spans(spans: np.ndarray, validity: pa.Buffer | None, data_type: DataTyp
 @EntryPoint
 def _concatenate(spans: int, count: int, target: int) -> int:
     for row in range(count):
-        address, length = integers(spans)[2 * row], integers(spans)[2 * row + 1]
+        address = integers(spans)[2 * row]
+        length = integers(spans)[2 * row + 1]
         copy_bytes(target, address, length)
         target += length
     return 0

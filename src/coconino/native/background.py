@@ -27,7 +27,9 @@ class Job(Generic[T]):
 
         That matters because Ctrl-C may keep the caller from getting the job.
         """
-        self._work, self._announce, self._context = work, announce, contextvars.copy_context()
+        self._work = work
+        self._announce = announce
+        self._context = contextvars.copy_context()
         self._context.run(WAITING_THREAD.set, threading.get_ident())
         self._outcome: list[tuple[Any, BaseException | None]] = []
         self.is_done, self._running = False, threading.Lock()

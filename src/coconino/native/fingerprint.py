@@ -158,7 +158,8 @@ class _Describer:
 
 
 def _function_parts(function: FunctionType) -> list[Any]:
-    code, namespace = _read_code(function.__code__), function.__globals__
+    code = _read_code(function.__code__)
+    namespace = function.__globals__
     enclosed = [_used_part(cell.cell_contents, code.all_names) for cell in function.__closure__ or ()]
     parts = [code.digest, is_inlined(function), function.__defaults__, function.__kwdefaults__, enclosed]
     if _is_versioned(module := namespace.get("__name__")):

@@ -32,6 +32,8 @@ RELEASED = error_code("the join's index is gone: its query was cancelled or has 
 
 
 class Handle(Record):
+    """One slot of the table of ids, with the memory that its id names."""
+
     id: int  # 0 once released. It comes first, so the record's address is also its own
     pins: int  # how many batches are using it
     address: int
@@ -100,7 +102,8 @@ def published(address: int) -> Iterator[int]:
         if not _unused:
             raise ExecutionError(f"More than {_SLOTS} join indexes are in use at once.")
         slot = _unused.pop()
-    handle, handle_id = _table[slot], (secrets.randbits(47) + 1) * _SLOTS + slot
+    handle = _table[slot]
+    handle_id = (secrets.randbits(47) + 1) * _SLOTS + slot
     handle.address, handle.most_bytes = address, 0
     _swap_id(ctypes.addressof(handle), 0, handle_id)
     try:

@@ -153,7 +153,7 @@ def _starts_with_span(typing: Any, letters: Any) -> Any:
 
 @intrinsic
 def _not_none(typing: Any, value: Any) -> Any:
-    """Numba keeps a value's Optional type even after a test for None."""
+    """The value without its Optional type. Numba keeps a value's Optional type even after a test for None."""
     plain = value.type if isinstance(value, types.Optional) else value
     return plain(plain), lambda context, builder, signature, args: args[0]
 

@@ -89,7 +89,10 @@ class _PointerType(types.Type):
 
     @property
     def key(self) -> Any:
-        """Numba would tell types apart by name alone, and two modules may give their records the same one."""
+        """What identifies the type.
+
+        Numba would tell types apart by name alone, and two modules may give their records the same one.
+        """
         return self.target
 
     @property
@@ -178,13 +181,15 @@ def _item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 @lower_builtin(operator.getitem, _PointerType, types.Integer)
 def _get_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    pointer_type, location = signature.args[0], _item(context, builder, signature, args)
+    pointer_type = signature.args[0]
+    location = _item(context, builder, signature, args)
     return location if pointer_type.to_records else _load(context, builder, pointer_type.target, location)
 
 
 @lower_builtin(operator.setitem, _PointerType, types.Integer, types.Any)
 def _set_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    pointer_type, location = signature.args[0], _item(context, builder, signature, args)
+    pointer_type = signature.args[0]
+    location = _item(context, builder, signature, args)
     if pointer_type.to_records:
         cgutils.raw_memcpy(builder, location, args[2], _WORD(ctypes.sizeof(pointer_type.target)), 1)
     else:

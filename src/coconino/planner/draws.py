@@ -66,7 +66,8 @@ def spell_out_sample(sample: exp.Expr, seeds: random.Random) -> None:
     if args.get("size"):
         query.set("limit", exp.Limit(expression=amounts[0]))
         return
-    part, whole = float(amounts[0].to_py()), float(amounts[1].to_py()) if amounts[1:] else 100.0
+    part = float(amounts[0].to_py())
+    whole = float(amounts[1].to_py()) if amounts[1:] else 100.0
     if not 0 <= part <= whole or whole == 0:
         raise AnalysisException("TABLESAMPLE must take from 0 to 100 percent of the rows.")
     draw = call(SEEDED_CALLS["rand"], args.get("seed") or integer(seeds.getrandbits(63)))
@@ -127,7 +128,8 @@ def _split(query: exp.Select) -> exp.Select | None:
     clauses = [_path(node)[-1] for node in found]
     later = [each for each in clauses if each.arg_key not in ("from_", "joins", "laterals", "where")]
     generators = [each for each in query.expressions if generates(each)]
-    terms, views = operands(query.args.get("where")), query.args.get("laterals") or []
+    terms = operands(query.args.get("where"))
+    views = query.args.get("laterals") or []
     if generators and not all(any(each is item for item in generators) for each in later):
         if is_grouped(query):
             raise AnalysisException("Compute the aggregates in a subquery, apart from a generator and a random value.")

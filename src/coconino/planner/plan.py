@@ -124,6 +124,8 @@ class UnindexedJoin(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Plan:
+    """A query whose indexed joins and stored relations have been cut out as steps."""
+
     query: exp.Select
     conf: SedonaConf  # the settings that it was made for, and is run with
     steps: tuple[PlanStep, ...] = ()

@@ -124,7 +124,8 @@ class _Planner:
 
     def _note_correlated(self, query: exp.Select) -> None:
         """Report the spatial conditions by which a subquery that no rule could turn into a join is correlated."""
-        free, outer = references(query), query.find_ancestor(exp.Select)
+        free = references(query)
+        outer = query.find_ancestor(exp.Select)
         if outer is None or not sources(outer) or not sources(query):
             return
         reason = "only EXISTS and aggregate subqueries, correlated in their WHERE, become joins"

@@ -40,7 +40,8 @@ def input_keys(query: exp.Select, until: exp.Expr | None = None) -> list[exp.Exp
 def group_keys(query: exp.Select) -> list[exp.Expr]:
     """What tells the groups apart. The count separates a ROLLUP's totals from groups whose key is NULL."""
     named = {each.alias: each.this for each in query.expressions if isinstance(each, exp.Alias)}
-    pending, keys = list(filter(None, [query.args.get("group")])), list[exp.Expr]()
+    pending = list(filter(None, [query.args.get("group")]))
+    keys = list[exp.Expr]()
     for node in pending:
         if isinstance(node, (exp.Group, exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple)):
             pending += node.iter_expressions()

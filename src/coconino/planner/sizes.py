@@ -24,6 +24,8 @@ _TYPICAL_WIDTHS = {"ST_Point": 29.0, "ST_Centroid": 29.0, "ST_MakeEnvelope": 101
 
 
 class Size(NamedTuple):
+    """A relation's rows, and the mean bytes in a value of each column."""
+
     rows: float
     widths: dict[str, float]  # mean bytes in a value, by column
     measured: bool  # false once a filter, join or grouping has made `rows` a guess
@@ -92,7 +94,8 @@ def is_hinted(query: exp.Expr) -> bool:
 
 def _select(query: exp.Select) -> Size:
     inputs = [estimate(source) for source in sources(query)] or [Size(1, {}, True)]
-    rows, widths = inputs[0].rows, {name: width for size in inputs for name, width in size.widths.items()}
+    rows = inputs[0].rows
+    widths = {name: width for size in inputs for name, width in size.widths.items()}
     for node, size in zip(query.args.get("joins") or (), inputs[1:]):
         is_product = node.args.get("on") in (None, exp.true()) and not query.args.get("where")
         rows = rows * size.rows if is_product else joined_rows(join_type_of(node), rows, size.rows)

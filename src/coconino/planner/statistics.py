@@ -81,7 +81,8 @@ def _is_in_where(node: exp.Expr) -> bool:
 
 
 def _expand(node: exp.Expr, query: exp.Select, conf: SedonaConf, keep: Keep) -> None:
-    overload, names = FUNCTIONS[node.name.lower()].overloads[0], visible(query)
+    overload = FUNCTIONS[node.name.lower()].overloads[0]
+    names = visible(query)
     given = list(zip(overload.parameters, node.expressions))
     try:
         if _clause_of(node) in ("from_", "joins", "laterals") or aggregates(node) or references(node) - set(names):
@@ -90,7 +91,9 @@ def _expand(node: exp.Expr, query: exp.Select, conf: SedonaConf, keep: Keep) -> 
         sql = sql_of(overload, arguments, Context(conf, facts.COLUMN_NAMES.get(node) or {}))
     except AnalysisException as error:
         raise AnalysisException(f"{overload.name}: {error}") from None
-    is_early, terms, result = _is_in_where(node), operands(query.args.get("where")), fresh(overload.name)
+    is_early = _is_in_where(node)
+    terms = operands(query.args.get("where"))
+    result = fresh(overload.name)
     values = {
         parameter.name: aliased(value.copy(), fresh(parameter.name))
         for parameter, value in given

@@ -1,4 +1,8 @@
-"""Cut shapes in longitude and latitude at 180 degrees, so that they are right on the plane as well as on the globe."""
+"""Cut shapes in longitude and latitude at 180 degrees, so that they are right on the plane as well as on the globe.
+
+Results lie within [-180, 180]. A ring that goes round a pole is closed over the pole on the side of its mean latitude.
+A longitude beyond 1,080 degrees is an error.
+"""
 
 import functools
 
@@ -31,7 +35,8 @@ def _inside(ring: shapely.Geometry) -> shapely.Geometry:
         return shapely.union_all(strips(shapely.make_valid(shapely.polygons(np.c_[x, y]), method="structure")))
     # It goes round a pole. With a turn added on each side, the cuts at -180 and 180 leave no seam elsewhere.
     turn, pole = x[-1] - x[0], np.copysign(90, y.mean())
-    x, y = np.concatenate([x[:-1] - turn, x[:-1], x + turn]), np.concatenate([y[:-1], y[:-1], y])
+    x = np.concatenate([x[:-1] - turn, x[:-1], x + turn])
+    y = np.concatenate([y[:-1], y[:-1], y])
     cap = shapely.make_valid(shapely.polygons(np.c_[[*x, x[-1], x[0]], [*y, pole, pole]]), method="structure")
     return shapely.intersection(cap, shapely.box(-180, -90, 180, 90))
 

@@ -47,5 +47,5 @@ def constructed(call: Call, operation: int, a: Span, b: Span, number: float) -> 
             address_of(call), result.address, length, a.address, a.length, second_source.address, second_source.length
         )
         if not 0 < length <= result.length:  # a callback that dies returns garbage
-            fail(call, 0)
+            fail(call, 0)  # the error is the one in CALLBACK_ERRORS
     return emit_copy(call, result.address, result.address + length)

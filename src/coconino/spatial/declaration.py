@@ -12,7 +12,7 @@ from coconino.native.call import Call
 from coconino.native.kernel import Finish, Kernel, no_finish, row_kernel
 from coconino.spatial.join_roles import JoinRole, Related
 from coconino.spatial.signatures import PLAIN, STORED, accepted_type, sql_type, without_none
-from coconino.spatial.systems import meeting_arguments
+from coconino.spatial.systems import same_crs_arguments
 from coconino.types import BooleanType, DataType, GeometryType, LongType, SpatialType
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -29,11 +29,14 @@ class Role(Enum):
 
 
 def type_name(data_type: DataType) -> str:
+    """A type as signatures show it. Every whole number is taken as a bigint, and shown as `int`."""
     return "int" if isinstance(data_type, LongType) else data_type.simpleString()
 
 
 @dataclass(frozen=True)
 class Parameter:
+    """One parameter of an overload, read from its annotation and default."""
+
     name: str
     type: DataType
     default: Any
@@ -48,6 +51,8 @@ class Parameter:
 
 @dataclass(frozen=True, eq=False)
 class Overload:
+    """One signature of a function, with the Python body that computes it."""
+
     name: str
     body: Callable[..., Any]
     parameters: tuple[Parameter, ...]
@@ -70,9 +75,9 @@ class Overload:
         return sum(parameter.default is REQUIRED for parameter in self.parameters) <= count <= len(self.parameters)
 
     @cached_property
-    def meeting(self) -> tuple[int, int]:
-        """The arguments that must share a coordinate system. See `meeting_arguments`."""
-        return meeting_arguments(self.types)
+    def same_crs_masks(self) -> tuple[int, int]:
+        """The arguments that must share a coordinate system. See `same_crs_arguments`."""
+        return same_crs_arguments(self.types)
 
     @cached_property
     def kernel(self) -> Kernel:
@@ -85,6 +90,8 @@ class Overload:
 
 @dataclass
 class Function:
+    """All that is declared under one SQL name."""
+
     name: str
     overloads: list[Overload] = field(default_factory=list)
     aliases: tuple[str, ...] = ()
@@ -96,12 +103,13 @@ class Function:
     @cached_property
     def forms(self) -> list[Overload]:
         """An overload for each number of arguments. A native one has only its full form, which the planner fills."""
-        return [
-            replace(each, parameters=each.parameters[:count], omitted=each.parameters[count:]) if short else each
-            for each in self.overloads
-            for count in range(len(each.parameters) + 1)
-            if each.takes(count) and not ((short := count < len(each.parameters)) and each.is_native)
-        ]
+        forms = []
+        for each in self.overloads:
+            for count in range(0 if each.is_native else len(each.parameters)):
+                if each.takes(count):
+                    forms.append(replace(each, parameters=each.parameters[:count], omitted=each.parameters[count:]))
+            forms.append(each)
+        return forms
 
     @property
     def usage(self) -> str:
@@ -117,17 +125,18 @@ def _parameter(declared: inspect.Parameter) -> Parameter:
         declared.name,
         accepted_type(plain),
         declared.default,
-        plain in PLAIN,
-        plain != declared.annotation,
-        plain in STORED,
+        is_option=plain in PLAIN,
+        takes_null=plain != declared.annotation,
+        is_stored=plain in STORED,
     )
 
 
 def overload_of(name: str, body: Callable[..., Any]) -> Overload:
+    """The overload that a body's annotations describe. It is native if its first parameter is a `Call`."""
     signature = inspect.signature(body)
     declared = [each for each in signature.parameters.values() if each.kind is not each.KEYWORD_ONLY]
     is_native = declared[0].annotation is Call
-    parameters = tuple(map(_parameter, declared[is_native:]))
+    parameters = tuple(map(_parameter, declared[1:] if is_native else declared))
     return Overload(name, body, parameters, sql_type(signature.return_annotation), is_native)
 
 
@@ -136,6 +145,7 @@ def _takes_another_spatial_type(overload: Overload) -> bool:
 
 
 def add_overload(overload: Overload, aliases: tuple[str, ...], variadic: bool = False) -> Function:
+    """Register an overload under its name and aliases, and return the function that it joins."""
     function = FUNCTIONS.setdefault(overload.name.lower(), Function(overload.name))
     function.overloads.append(overload)
     # Geometry first, whichever module was loaded first: it is what an argument of unknown type is taken for.

@@ -24,7 +24,7 @@ _INPUT_ERRORS = (CoconinoError, shapely.errors.ShapelyError, ValueError, Runtime
 def evaluate(overload: Overload, arrays: Sequence[pa.Array], rows: int) -> pa.Array:
     """The function's result for each row. An array of one row is a constant."""
     try:
-        srids = common_srids(overload.types, arrays, rows) if any(overload.meeting) else None
+        srids = common_srids(overload.types, arrays, rows) if any(overload.same_crs_masks) else None
         if overload.is_native:
             results = overload.kernel(*arrays, rows=rows, blame_row=True)
         else:
@@ -37,13 +37,17 @@ def evaluate(overload: Overload, arrays: Sequence[pa.Array], rows: int) -> pa.Ar
 
 
 def _around_bad_row(overload: Overload, arrays: Sequence[pa.Array], rows: int, bad: int) -> pa.Array:
-    """Nothing before the bad row failed. The rest is halved, which keeps the recursion shallow."""
+    """Evaluate a `try_` function with NULL for the row that failed.
+
+    Nothing before that row failed. The rest is halved, which keeps the recursion shallow.
+    """
 
     def part(start: int, stop: int) -> list[pa.Array]:
         sliced = [each if len(each) == 1 else each[start:stop] for each in arrays]
         return [evaluate(overload, sliced, stop - start)] if start < stop else []
 
-    middle, null = (bad + 1 + rows) // 2, pa.nulls(1, arrow_type(overload.result))
+    middle = (bad + 1 + rows) // 2
+    null = pa.nulls(1, arrow_type(overload.result))
     return pa.concat_arrays([*part(0, bad), null, *part(bad + 1, middle), *part(middle, rows)])
 
 
@@ -57,6 +61,7 @@ def _evaluate_on_globe(overload: Overload, arrays: Sequence[pa.Array], rows: int
 
 
 def _evaluate_library(overload: Overload, arrays: Sequence[pa.Array], rows: int) -> pa.Array:
+    """Call a library function on the rows without NULL arguments, once for each combination of its options."""
     wanted, columns = np.ones(rows, bool), []
     for parameter, array in zip(overload.parameters, arrays, strict=True):
         column = array if parameter.is_stored else from_arrow(array, parameter.type)
@@ -81,13 +86,14 @@ def _evaluate_library(overload: Overload, arrays: Sequence[pa.Array], rows: int)
 
 
 def _taken(column: Any, rows: np.ndarray) -> Any:
-    """`rows` is ascending, unless the column is a constant."""
+    """Some rows of a column. `rows` is ascending, unless the column is a constant."""
     if not isinstance(column, pa.Array):
         return column[rows]
     return column if len(column) == len(rows) else column.take(from_numpy(rows))
 
 
 def _by_value(rows: np.ndarray, column: np.ndarray) -> list[np.ndarray]:
+    """Group the rows by their value in a column."""
     groups = defaultdict(list)
     for row, value in zip(rows.tolist(), column[rows].tolist()):
         groups[value].append(row)
@@ -95,15 +101,18 @@ def _by_value(rows: np.ndarray, column: np.ndarray) -> list[np.ndarray]:
 
 
 def _default(parameter: Parameter, rows: int) -> Any:
+    """The argument for a parameter that a call left out."""
     if parameter.is_option:
         return parameter.default
     if parameter.default is None and layout(parameter.type) in NUMBERS:
         return np.ma.masked_all(rows, NUMBERS[layout(parameter.type)])
-    dtype = np.float64 if parameter.type == DoubleType() else None if layout(parameter.type) in NUMBERS else object
-    return np.full(rows, parameter.default, dtype)
+    if parameter.type == DoubleType():
+        return np.full(rows, parameter.default, np.float64)
+    return np.full(rows, parameter.default, None if layout(parameter.type) in NUMBERS else object)
 
 
 def _call(overload: Overload, columns: list[np.ndarray], rows: np.ndarray) -> Any:
+    """Run the body on some rows, and give its results their argument's SRID. A failure names its row."""
     arguments = [
         column[rows[:1]].tolist()[0] if parameter.is_option else _taken(column, rows)
         for parameter, column in zip(overload.parameters, columns)
@@ -156,6 +165,7 @@ def explained(
 
 
 def _shown(value: Any, data_type: DataType) -> str:
+    """An argument as an error message shows it."""
     if value is None:
         return "NULL"
     if isinstance(data_type, ArrayType):

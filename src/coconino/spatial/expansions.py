@@ -53,7 +53,8 @@ def st_fold(name: str, *aliases: str) -> Callable[[F], F]:
             return [next(results) if len(group) else None for group in groups]
 
         declared = overload_of(name, body)
-        whole, hidden = replace(declared, body=of_lists), FOLD_PREFIX + name.lower()
+        whole = replace(declared, body=of_lists)
+        hidden = FOLD_PREFIX + name.lower()
         FUNCTIONS[hidden] = Function(hidden, [whole])
         member = replace(declared.parameters[0], type=GeometryType())
         add_overload(replace(declared, parameters=(member,), fold=whole), aliases).role = Role.AGGREGATE

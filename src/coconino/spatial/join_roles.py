@@ -16,6 +16,8 @@ class Related:
 
 
 class JoinRole(Enum):
+    """What a function other than a `Related` predicate means to the join planner."""
+
     # Predicates
     DISJOINT = auto()  # false exactly if the geometries intersect
     DE9IM_PATTERN = auto()  # a third argument, if there is one, is a pattern that their DE-9IM matrix must match

@@ -37,16 +37,20 @@ def _back_to_back(call: Call, value: Span) -> Span:
     room = emit(call, value.length + SRID_BYTES * count)
     end = room.address
     for _ in range(count):
-        start, offset = offset, scan_geometries(call, value, offset, 1)[0]
+        start = offset
+        offset = scan_geometries(call, value, offset, 1)[0]
         end = copy_with_srid(call, Span(value.address + start, offset - start), srid, end)
     return up_to(room, end)
 
 
 def _lengths(call: Call, values: Span) -> Span:
     """The length in bytes of each of some geometries that lie one after another."""
-    room, offset, count = emit(call, 8 * (values.length // _SMALLEST_MEMBER)), 0, 0
+    room = emit(call, 8 * (values.length // _SMALLEST_MEMBER))
+    offset = 0
+    count = 0
     while offset < values.length:
-        start, offset = offset, scan_geometries(call, values, offset, 1)[0]
+        start = offset
+        offset = scan_geometries(call, values, offset, 1)[0]
         integers(room.address)[count], count = offset - start, count + 1
     return Span(room.address, 8 * count)
 
@@ -58,7 +62,8 @@ _LENGTHS = row_kernel(_lengths, (BinaryType(),), ArrayType(LongType()))
 def members_of(geometries: pa.Array) -> pa.Array:
     """Each row's members at the top level, with its SRID. A single geometry is its own member. No row may be NULL."""
     joined = _BACK_TO_BACK(geometries)
-    lengths, (_, starts, data) = _LENGTHS(joined), joined.buffers()
+    lengths = _LENGTHS(joined)
+    _, starts, data = joined.buffers()
     offsets = np.cumsum(np.r_[np.frombuffer(starts, np.int64)[joined.offset], to_numpy(lengths.values, np.int64)])
     members = pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), data])
     return pa.Array.from_buffers(

@@ -91,7 +91,8 @@ def _move(address: int, count: int) -> None:
     groups = vertices["route"] + vertices["has_z"]  # the address of a route is even
     is_one = (groups == groups[0]).all()
     for group in groups[:1].tolist() if is_one else np.unique(groups).tolist():
-        route, has_z = _Route.from_address(group & ~1), bool(group & 1)
+        route = _Route.from_address(group & ~1)
+        has_z = bool(group & 1)
         source, target, options = _arguments(route)
         rows = slice(None) if is_one else groups == group
         points = np.array([vertices[axis][rows] for axis in "xyz"])

@@ -110,7 +110,7 @@ def check_on_globe(values: pa.Array) -> pa.Array:
     return ON_GLOBE(values, blame_row=True)
 
 
-def meeting_arguments(data_types: Sequence[DataType]) -> tuple[int, int]:
+def same_crs_arguments(data_types: Sequence[DataType]) -> tuple[int, int]:
     """The arguments that must share a coordinate system, as two bit masks: single geometries, and lists of them.
 
     Geographies count too. Both masks are 0 if there is no list and at most one geometry, so nothing to compare.
@@ -147,7 +147,7 @@ def _common_srid(call: Call, singles: int, lists: int, row: int) -> int:
 
 @kernel
 def check_rows(call: Call, singles: int, lists: int) -> None:
-    """Fail on the first row whose arguments are in different systems. See `meeting_arguments`."""
+    """Fail on the first row whose arguments are in different systems. See `same_crs_arguments`."""
     for row in range(call.rows):
         call.row = row
         if singles == 0b11 and lists == 0:  # as for a predicate: constants let the compiler unroll the loop
@@ -194,7 +194,7 @@ def _list_common_srids(call: int, singles: int, lists: int) -> int:
 def common_srids(data_types: Sequence[DataType], arrays: Sequence[pa.Array], rows: int) -> np.ndarray:
     """`check_rows` for a batch, with the SRID that each row's arguments share. Raises RowFailure."""
     srids = np.zeros(rows, np.int64)
-    (singles, lists) = meeting_arguments(data_types)
+    (singles, lists) = same_crs_arguments(data_types)
     with arrow_call(data_types, arrays, rows) as call:
         call.results = pointer_to(srids)
         if _list_common_srids(ctypes.addressof(call), singles, lists):

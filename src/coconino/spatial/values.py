@@ -65,7 +65,8 @@ def from_arrow(array: pa.Array, data_type: DataType) -> np.ndarray:
         array = array if array.type == storage_type(data_type) else array.cast(storage_type(data_type))
         bounds = to_numpy(array.offsets, np.int64)
         own = array.values[bounds[0] : bounds[-1]] if len(array) else array.values[:0]  # a slice keeps all members
-        members, offsets = from_arrow(own, data_type.elementType), (bounds - bounds[:1]).tolist()
+        members = from_arrow(own, data_type.elementType)
+        offsets = (bounds - bounds[:1]).tolist()
         if members.dtype != object and own.null_count:
             members = np.ma.array(members, mask=~present(own))
         return objects([members[a:b] if there else None for a, b, there in zip(offsets, offsets[1:], present(array))])
@@ -80,7 +81,10 @@ def _offsets(sized: list[Any]) -> pa.Buffer:
 
 
 def to_arrow(values: Any, data_type: DataType) -> pa.Array:
-    """It builds arrays from buffers, because `pa.array` imports pandas, which takes 0.3 s."""
+    """An Arrow array of a function's results.
+
+    It is built from buffers, because `pa.array` imports pandas, which takes 0.3 s.
+    """
     if isinstance(values, pa.Array):
         return values
     if layout(data_type) in NUMBERS:
@@ -100,8 +104,10 @@ def to_arrow(values: Any, data_type: DataType) -> pa.Array:
         return pa.Array.from_buffers(
             storage_type(data_type), len(lists), [validity, _offsets(lists)], children=[members]
         )
-    encode = isinstance(data_type, StringType)
-    pieces = [b"" if value is None else value.encode() if encode else value for value in values]
+    if isinstance(data_type, StringType):
+        pieces = [b"" if value is None else value.encode() for value in values]
+    else:
+        pieces = [b"" if value is None else value for value in values]
     return pa.Array.from_buffers(
         storage_type(data_type), len(pieces), [validity, _offsets(pieces), pa.py_buffer(b"".join(pieces))]
     )

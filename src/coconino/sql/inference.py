@@ -70,7 +70,8 @@ class TypeInference(Expressions):
 
     def of(self, node: exp.Expr) -> DataType | None:
         """The node's type, or None if it is unknown."""
-        token, outer = MODE.set(self._mode), self._has_unknown_operand
+        token = MODE.set(self._mode)
+        outer = self._has_unknown_operand
         try:
             value = self.value(node)
         finally:
@@ -128,7 +129,8 @@ class TypeInference(Expressions):
             result = _placeholder(noted)
         else:
             self._values[id(node)] = node, _UNKNOWN  # in a tree that is not resolved, a name can lead back to itself
-            outer, self._has_unknown_operand = self._has_unknown_operand, False
+            outer = self._has_unknown_operand
+            self._has_unknown_operand = False
             try:
                 result = super().value(node)
             except CoconinoError:

@@ -63,11 +63,15 @@ class Relation(NamedTuple):
 
 
 class Catalog(Protocol):
+    """What the resolver needs in order to look up a table or a view."""
+
     def table(self, name: Sequence[str]) -> Relation:
         """A view, a table, or ``format.`path` ``. Raises AnalysisException if there is none."""
 
 
 @runtime_checkable
 class TypedCatalog(Protocol):
+    """A catalog that can also tell the types of a resolved query's columns."""
+
     def result_types(self, query: exp.Select) -> Sequence[DataType | None]:
         """The types of a query's columns."""

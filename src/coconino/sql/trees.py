@@ -132,7 +132,8 @@ def unwrapped(node: exp.Expr) -> exp.Expr:
 
 def operands(node: exp.Expr | None, connective: type[exp.Expr] = exp.And) -> list[exp.Expr]:
     """The terms of a chain of ANDs or ORs, in order."""
-    terms, pending = [], [node.this if isinstance(node, exp.Where) else node] if node else []
+    terms = []
+    pending = [node.this if isinstance(node, exp.Where) else node] if node else []
     while pending:
         term = unwrapped(pending.pop())
         if isinstance(term, connective):

@@ -117,7 +117,8 @@ def find_companions(files: Sequence[File], extensions: Sequence[str]) -> list[di
     names_by_folder: dict[str, dict[str, list[str]] | None] = {}
     result = []
     for file in files:
-        folder, stem = os.path.dirname(file.path), os.path.splitext(file.name)[0]
+        folder = os.path.dirname(file.path)
+        stem = os.path.splitext(file.name)[0]
         if folder not in names_by_folder:
             names_by_folder[folder] = _by_lower_case(file.sibling_names())
         listed, companions = names_by_folder[folder], {}

@@ -62,7 +62,8 @@ def get(
 
 def small_body(reply: BaseHTTPResponse, max_bytes: int) -> bytes:
     """A body that is limited in size and in time. A socket's time-out alone would let a server drip bytes for ever."""
-    body, deadline = bytearray(), time.monotonic() + READ_SECONDS
+    body = bytearray()
+    deadline = time.monotonic() + READ_SECONDS
     while piece := reply.read1(max_bytes):
         body += piece
         if len(body) > max_bytes:

@@ -53,8 +53,10 @@ def files_under(folder: str) -> list[File]:
 
 
 def _files_of(tree: FileTree, given: str, options: Options, extensions: Sequence[str]) -> list[File]:
-    descends, is_flat = options.flag("recursiveFileLookup", True), options.flag("recursiveFileLookup")
-    name_patterns, endings = alternatives(options.get("pathGlobFilter", "*")), tuple(extensions) or ("",)
+    descends = options.flag("recursiveFileLookup", True)
+    is_flat = options.flag("recursiveFileLookup")
+    name_patterns = alternatives(options.get("pathGlobFilter", "*"))
+    endings = tuple(extensions) or ("",)
     named = tree.path_of(given)
     base = tree.path_of(options["basePath"]) if "basePath" in options else None
     if not (matches := _matches(tree, named)):
@@ -108,7 +110,8 @@ def _expand(tree: FileTree, path: str, patterns: Sequence[str]) -> Iterator[str]
     entries = tree.entries(path) if _WILDCARD.search(pattern) else {}
     if pattern == "**":
         yield from _expand(tree, path, rest)
-        names, rest = [name for name, is_folder in entries.items() if is_folder and not is_hidden(name)], patterns
+        names = [name for name, is_folder in entries.items() if is_folder and not is_hidden(name)]
+        rest = patterns
     elif pattern in entries or not _WILDCARD.search(pattern):  # a folder may really be called `maps [old]`
         names = [pattern]
     else:

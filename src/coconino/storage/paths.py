@@ -17,12 +17,16 @@ def alternatives(pattern: str) -> list[str]:
     """Hadoop's globs have `{a,b}`, which Python's lack."""
     if (found := re.search(r"\{([^{}]*)\}", pattern)) is None:
         return [pattern]
-    before, after = pattern[: found.start()], pattern[found.end() :]
+    before = pattern[: found.start()]
+    after = pattern[found.end() :]
     return [each for choice in found[1].split(",") for each in alternatives(before + choice + after)]
 
 
 def is_local(given: str) -> bool:
-    """Hadoop also writes a URI with one slash, as in `dbfs:/mnt`. One letter before the colon is a Windows drive."""
+    """Whether a path has no scheme, or `file:`.
+
+    Hadoop also writes a URI with one slash, as in `dbfs:/mnt`. One letter before the colon is a Windows drive.
+    """
     return not re.match(r"(?i)(?!file:)[a-z][\w+.-]+:/", given)
 
 

@@ -18,7 +18,9 @@ class RangeReader(io.RawIOBase):
     """A Python file over a function that reads a range, given its start and length."""
 
     def __init__(self, read_range: Callable[[int, int], bytes], size: int) -> None:
-        self._read_range, self._size, self._position = read_range, size, 0
+        self._read_range = read_range
+        self._size = size
+        self._position = 0
 
     def readable(self) -> bool:
         return True

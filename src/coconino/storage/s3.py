@@ -119,8 +119,12 @@ class S3Object(RemoteFile):
         return file, (file.size(), file.metadata().get("ETag"))
 
     def _fetch(self, start: int, length: int) -> bytes:
-        """Arrow cannot ask for a range of one version. So the version is checked after the bytes have come."""
-        expected, file = self.version, self._opened or self._open(ExecutionError)[0]
+        """Read a range.
+
+        Arrow cannot ask for a range of one version. So the version is checked after the bytes have come.
+        """
+        expected = self.version
+        file = self._opened or self._open(ExecutionError)[0]
         try:
             return self._bucket.attempt(lambda _: file.read_at(length, start), self.path, ExecutionError)
         finally:

@@ -39,7 +39,7 @@ def note(paths: Iterable[str]) -> None:
 
 
 def forget(paths: Iterable[str]) -> None:
-    """For files that were listed, and then not chosen."""
+    """Stop watching files that were listed, and then not chosen."""
     for path in paths:
         _noted.get({}).pop(path, None)
 

@@ -44,7 +44,9 @@ def _span(data_type: AnsiIntervalType) -> str:
 
 def read_interval(text: str, data_type: AnsiIntervalType) -> int | None:
     """The amount in `1 12` or `INTERVAL '1 12' DAY TO HOUR`. None unless the text has just the type's fields."""
-    names, text, is_negative = data_type.field_names, text.strip(BLANKS), False
+    names = data_type.field_names
+    text = text.strip(BLANKS)
+    is_negative = False
     span = _span(data_type).replace(" ", r"\s+")
     if whole := re.fullmatch(rf"interval\s+([+-]?)'([^']*)'\s+{span}", text, re.ASCII | re.IGNORECASE):
         text, is_negative = whole[2], whole[1] == "-"

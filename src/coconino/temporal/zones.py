@@ -87,6 +87,7 @@ def changing_hours(zone: datetime.tzinfo) -> frozenset[int]:
     for (start, before), (_, after) in itertools.pairwise(samples):
         if before != after:
             change = start + bisect.bisect(range(start, start + step), False, key=lambda at: offset(at) != before)
-            first, last = change + min(before, after), change + max(before, after) - 1
+            first = change + min(before, after)
+            last = change + max(before, after) - 1
             hours |= {hour % 24 for hour in range(first // 3600, last // 3600 + 1)}
     return frozenset(hours)

@@ -11,6 +11,8 @@ from coconino.sql.resolving.spatial_calls import is_spatial_name
 
 
 class Listed(NamedTuple):
+    """One row of `listTables`."""
+
     name: str
     tableType: str
     isTemporary: bool

@@ -30,6 +30,8 @@ class Definition(Protocol):
 
 @dataclass(eq=False)
 class Entry:
+    """What a name stands for: a view or a table, with its cache if it has one."""
+
     relation: Relation
     is_temporary: bool = True
     table: Source | None = None  # what INSERT writes to
@@ -52,6 +54,8 @@ def _file_versions(files: Relation) -> dict[str, object]:
 
 
 class Views:
+    """A session's views and tables by name, which the resolver looks up."""
+
     def __init__(
         self,
         read: Callable[[Request], Relation],
@@ -122,7 +126,8 @@ class Views:
     def _files(self, name: Name) -> Relation:
         """Files that have not changed stay the same source, so that the planner knows their uses for the same rows."""
         if name not in self.lookups.files:
-            files, earlier = self.read(request(".".join(name[:-1]), name[-1:], {})), self._before.files.get(name)
+            files = self.read(request(".".join(name[:-1]), name[-1:], {}))
+            earlier = self._before.files.get(name)
             file_versions = _file_versions(files)
             self.lookups.files[name] = (
                 earlier if earlier and file_versions and file_versions == _file_versions(earlier) else files

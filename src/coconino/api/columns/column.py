@@ -296,7 +296,10 @@ def before_star(column: Column) -> tuple[Column, exp.Expr] | None:
 
 
 def flattened(arguments: Iterable[Any]) -> list[Any]:
-    """PySpark takes one list wherever it takes any number of arguments."""
+    """The arguments, or the members of the only one.
+
+    PySpark takes one list wherever it takes any number of arguments.
+    """
     given = list(arguments)
     return list(given[0]) if len(given) == 1 and isinstance(given[0], (list, tuple, set, range)) else given
 

@@ -50,7 +50,10 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
 class Term:
-    """`build` is called with the parts. A Term or an Origin among them comes as a new node, and others as they are."""
+    """A node of a Column's tree: how to build a sqlglot node, and from what.
+
+    `build` is called with the parts. A Term or an Origin among them comes as a new node, and others as they are.
+    """
 
     build: Callable[..., exp.Expr]
     parts: tuple[Any, ...] = ()

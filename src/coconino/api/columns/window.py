@@ -31,7 +31,7 @@ def _bound(key: str, offset: int) -> dict[str, Any]:
 
 
 def _window_node(frame: _Frame | None, partition_count: int, *keys: exp.Expr) -> exp.Expr:
-    """`keys` are those of PARTITION BY, and then those of ORDER BY."""
+    """The OVER clause of a call. `keys` are those of PARTITION BY, and then those of ORDER BY."""
     window = exp.Window(partition_by=list(keys[:partition_count]))
     if order := list(keys[partition_count:]):
         window.set("order", exp.Order(expressions=order))
@@ -43,6 +43,8 @@ def _window_node(frame: _Frame | None, partition_count: int, *keys: exp.Expr) ->
 
 @dataclass(frozen=True, eq=False)
 class WindowSpec:
+    """PySpark's WindowSpec: the partitions, order and frame of a window. Each method returns a new one."""
+
     _partition: tuple[Column, ...] = ()
     _order: tuple[Column, ...] = ()
     _frame: _Frame | None = None

@@ -31,6 +31,8 @@ _NOT_RUN = f"Call show() for rows, or set {EAGER_EVAL} to true."
 
 
 class Actions:
+    """The base of `DataFrame`, with the methods that describe it or run its query."""
+
     def __init__(self, session: QueryRunner, rows: Relation | ResolvedFrame) -> None:
         """A whole query is checked at once. A step's names are too, but its types only when they are needed."""
         self.sparkSession, self.is_cached = session, False
@@ -194,7 +196,7 @@ class Actions:
     def _tables(self, n: int, limit: int, vertical: bool = False, with_html: bool = False) -> dict[str, str]:
         """The first rows, by media type."""
         rows = results.as_rows(self._first_rows(n + 1), self.schema, to_show=True)
-        note = f"only showing top {n} row{'s' * (n != 1)}" if len(rows) > n else ""
+        note = f"only showing top {n} {'row' if n == 1 else 'rows'}" if len(rows) > n else ""
         tables = {"text/plain": f"{as_text(self.columns, rows[:n], limit, vertical)}\n{note}"}
         if with_html and not vertical:
             cells = [[shown(value, limit) for value in row] for row in rows[:n]]

@@ -25,13 +25,19 @@ Given = tuple[Any, types.DataType | None]
 
 
 def local_relation(data: Any, schema: Any, zone: str | None = None) -> Relation:
-    """`zone` is the session's time zone, if it has one of its own."""
+    """Store the data of `createDataFrame`. `zone` is the session's time zone, if it has one of its own."""
     is_names = isinstance(schema, (list, tuple))
     declared = None if schema is None or is_names else as_type(schema)
     if declared is not None and not isinstance(declared, types.StructType):
-        data, declared = [(value,) for value in data], types.StructType().add("value", declared)
+        data = [(value,) for value in data]
+        declared = types.StructType().add("value", declared)
     names, columns = _columns(data, declared, zone)
-    wanted = declared.names if declared is not None else list(schema) if is_names else []
+    if declared is not None:
+        wanted = declared.names
+    elif is_names:
+        wanted = list(schema)
+    else:
+        wanted = []
     if len(wanted) > len(names) or (declared is not None and len(wanted) != len(names)):
         raise ValueError(f"The schema has {len(wanted)} columns, and the data has {len(names)}.")
     if not (names := [*wanted, *names[len(wanted) :]]):
@@ -114,7 +120,8 @@ def _columns(data: Any, declared: types.StructType | None, zone: str | None) -> 
 
 def _from_pandas(series: Any, declared: types.DataType | None, zone: str | None) -> Given:
     if series.dtype.name == "geometry":
-        values, srid = to_arrow(series.to_numpy(), types.GeometryType()), srid_of(series.array.crs)
+        values = to_arrow(series.to_numpy(), types.GeometryType())
+        srid = srid_of(series.array.crs)
         return geometries(values, srid), types.GeometryType()
     if declared is None and series.dtype == object and series.isna().all():
         return pa.nulls(len(series)), None
@@ -130,12 +137,15 @@ def _from_pandas(series: Any, declared: types.DataType | None, zone: str | None)
 
 def _from_arrow(field: pa.Field, column: pa.ChunkedArray) -> Given:
     metadata = field.metadata or {}
-    extension, details = metadata.get(b"ARROW:extension:name", b"").decode(), metadata.get(b"ARROW:extension:metadata")
+    extension = metadata.get(b"ARROW:extension:name", b"").decode()
+    details = metadata.get(b"ARROW:extension:metadata")
     if isinstance(field.type, pa.ExtensionType):
-        extension, details = field.type.extension_name, field.type.__arrow_ext_serialize__()
+        extension = field.type.extension_name
+        details = field.type.__arrow_ext_serialize__()
     if not extension.startswith("geoarrow."):
         return column, None
-    values, encoding = column.combine_chunks(), extension.removeprefix("geoarrow.")
+    values = column.combine_chunks()
+    encoding = extension.removeprefix("geoarrow.")
     if encoding != "wkb":
         from coconino.formats import geoarrow
 

@@ -38,6 +38,8 @@ def _count(number: int) -> int:
 
 
 class DataFrame(Actions):
+    """An immutable query, with PySpark's methods. Each transformation returns a new one."""
+
     def __getattr__(self, name: str) -> Column:
         if name.startswith("_") or name not in self.columns:
             raise MissingAttribute("DataFrame", name)
@@ -114,7 +116,8 @@ class DataFrame(Actions):
 
     def drop(self, *cols: Column | str) -> "DataFrame":
         """A name that no column has is ignored."""
-        rows, names = self._rows, {each.lower() for each in cols if isinstance(each, str)}
+        rows = self._rows
+        names = {each.lower() for each in cols if isinstance(each, str)}
         dropped = {rows.unique_of(as_column(each)) for each in cols if not isinstance(each, str)}
         offered = [*rows.visible, *rows.hidden]
         kept = [each for each in offered if each.name.lower() not in names and each.unique not in dropped]
@@ -137,7 +140,7 @@ class DataFrame(Actions):
         return other._rows
 
     def hint(self, name: str, *parameters: Any) -> "DataFrame":
-        """Only `broadcast` has an effect."""
+        """Give the planner a hint. Only `broadcast` has an effect."""
         is_broadcast = name.upper() in BROADCAST_HINTS
         return self._then(self._rows.broadcast() if is_broadcast else self._rows.keep(self._rows.attributes))
 
@@ -191,7 +194,7 @@ class DataFrame(Actions):
         return self._then(combining.set_operation(operation, self._rows, self._beside(other), distinct=distinct))
 
     def union(self, other: "DataFrame") -> "DataFrame":
-        """By position, keeping duplicates."""
+        """The rows of both DataFrames, with duplicates. Columns are matched by position."""
         return self._set_operation(exp.Union, other, distinct=False)
 
     unionAll = union

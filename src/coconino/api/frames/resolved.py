@@ -196,7 +196,8 @@ class ResolvedFrame:
     def _widen(self, narrow: "ResolvedFrame", items: Items) -> "ResolvedFrame":
         """`narrow`, a projection of this frame that computes `items`, followed by the columns that it left out."""
         wide = self.widened() if self.widened else self
-        kept, taken = set(narrow.step.outputs), {each.name.lower() for each in narrow.attributes}
+        kept = set(narrow.step.outputs)
+        taken = {each.name.lower() for each in narrow.attributes}
         left_out = [each for each in wide.attributes if each.unique not in kept]
         others = [each.only_qualified() if each.name.lower() in taken else each for each in left_out]
         projected = wide._project([*narrow.attributes, *others], items)

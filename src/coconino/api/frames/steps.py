@@ -51,6 +51,8 @@ class _NewNames(Naming):
 
 
 class Step(Protocol):
+    """One operation of a DataFrame's query, which can write itself and its inputs out as a SELECT."""
+
     @property
     def outputs(self) -> Sequence[str]:
         """The unique names of the step's columns."""
@@ -173,7 +175,8 @@ class SetOperation:
         if len(queries) == 1:
             return queries[0]
         middle = len(queries) // 2
-        left, right = self._balanced(queries[:middle]), self._balanced(queries[middle:])
+        left = self._balanced(queries[:middle])
+        right = self._balanced(queries[middle:])
         both = self.operator(this=as_source(left), expression=as_source(right), distinct=self.is_distinct)
         return select(outputs(left), both)
 

@@ -80,7 +80,8 @@ def _set(original: Any, conf: Any, key: str, value: Any) -> None:
 
 
 def _join(original: Any, frame: Any, other: Any, on: Any = None, how: str | None = None) -> Any:
-    session, terms = spatial_session(frame.sparkSession), on if isinstance(on, list) else [on]
+    session = spatial_session(frame.sparkSession)
+    terms = on if isinstance(on, list) else [on]
     if session and terms and all(isinstance(term, Column) for term in terms):
         joined = spatial_join(session, frame, other, functools.reduce(operator.and_, terms), how, original)
         if joined is not None:

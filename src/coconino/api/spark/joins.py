@@ -40,6 +40,7 @@ class _Inseparable(Exception):
 
 
 def _resolves(value: Any, frame: Any) -> bool:
+    """Whether Spark can compute a Column from that DataFrame alone."""
     try:
         return frame.select(value).schema is not None
     except SparkAnalysisException:
@@ -93,7 +94,9 @@ def spatial_join(session: SpatialSession, left: Any, right: Any, on: Any, how: s
         return None
     found = best_match(operands(condition), (set(values[0]), set(values[1])))
     objects = 1 - found[1].searches[0].first if found and found[1].searches[0].condition.k else None
-    frames, keys, inputs = [_repeatable(left), _repeatable(right)], [], []
+    frames = [_repeatable(left), _repeatable(right)]
+    keys = []
+    inputs = []
     for side in (0, 1):
         digests = _digests(frames[side], list(values[side].values()))
         if side == objects:  # equal objects count separately

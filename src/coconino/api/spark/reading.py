@@ -84,7 +84,8 @@ def with_views_for_files(session: "SpatialSession", sql: str) -> str:
         if path.token_type != TokenType.IDENTIFIER or tokens[position - 1].token_type != TokenType.DOT:
             continue
         first -= 2 * (first > 2 and tokens[first - 1].token_type == TokenType.DOT)
-        name, before = "".join(each.text for each in tokens[first : position - 1]), tokens[first - 1].token_type
+        name = "".join(each.text for each in tokens[first : position - 1])
+        before = tokens[first - 1].token_type
         # After a comma, it may be a column of a table whose alias is a format's name.
         is_path = re.search(r"[./\\]", path.text)
         is_table = before in _BEFORE_TABLES or (before == TokenType.COMMA and is_path)
@@ -113,7 +114,8 @@ def create_from_files(session: "SpatialSession", sql: str, arguments: Arguments)
         return _checks_rows(source) and _create_text_view(session.engine.spark, node, source, options)
     if (asked := file_request(node)) is None:
         return False
-    spark, table = session.engine.spark, node.this.this if isinstance(node.this, exp.Schema) else node.this
+    spark = session.engine.spark
+    table = node.this.this if isinstance(node.this, exp.Schema) else node.this
     if len(table.parts) > 1:
         raise AnalysisException(f"Spark's catalog cannot keep {asked.format.name}, so its name can have no database.")
     if not node.args.get("replace") and spark.catalog.tableExists(quoted(table.name)):
@@ -139,7 +141,10 @@ def _create_text_view(spark: Any, node: exp.Create, source: str, options: Option
 
 
 def _state(reader: Any) -> dict[str, Any]:
-    """Classic Spark keeps a reader's settings in Java, so they are noted as they are made."""
+    """The settings of a PySpark reader.
+
+    Classic Spark keeps a reader's settings in Java, so they are noted as they are made.
+    """
     return vars(reader).setdefault(_STATE, {"format": None, "schema": None, "options": Options()})
 
 
@@ -170,10 +175,13 @@ def _load(original: Any, reader: Any, path: Any = None, format: Any = None, sche
     state = _state(reader)
     if (session := state.get("session")) is None:
         return original(reader, path, format, schema, **options)
-    name, given, paths = format or state["format"], Options(state["options"], options), as_paths(path)
+    name = format or state["format"]
+    given = Options(state["options"], options)
+    paths = as_paths(path)
     if name is None and paths and (named := format_by_extension(paths[0])) and not named.is_default:
         name = format = named.name
-    declared, source = state["schema"] if schema is None else schema, name or default_format().name
+    declared = state["schema"] if schema is None else schema
+    source = name or default_format().name
 
     def run(**more: Any) -> Any:
         return original(reader, paths or None, format, schema, **options | more)

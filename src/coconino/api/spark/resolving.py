@@ -105,6 +105,8 @@ def _table(name: str) -> exp.Select:
 
 @dataclass(frozen=True)
 class SparkResolver(Resolver):
+    """The resolver for a SparkSession. Spark supplies its tables, and the types of what only Spark has."""
+
     catalog: SparkCatalog
     services: Services = field(kw_only=True)
     roles: dict[tuple[str, int], str] = field(default_factory=dict, kw_only=True)  # of functions, by name and arity
@@ -113,7 +115,8 @@ class SparkResolver(Resolver):
         listed = node.args["hint"].expressions if node.args.get("hint") else []
         hints = [each for each in listed if isinstance(each, exp.Expr) and spelled(each)[0].upper() in _PARTITION_HINTS]
         self._refuse_other_grammars(node)
-        is_cte, relation = isinstance(node.parent, exp.CTE), super().query(node, outer)
+        is_cte = isinstance(node.parent, exp.CTE)
+        relation = super().query(node, outer)
         for call in filter(is_volatile_call, nodes(relation.query) if is_cte else ()):
             if facts.CALL_ID.get(call) is None:  # so that its copies can be told from other calls
                 facts.CALL_ID.set(call, secrets.randbits(63))
@@ -124,7 +127,7 @@ class SparkResolver(Resolver):
         return self._from_spark(repartitioned)
 
     def _refuse_other_grammars(self, node: exp.Expr) -> None:
-        """Settings can give positions and chains of set operations another meaning."""
+        """Refuse a query to whose ordinals or chains of set operations a setting gives another meaning."""
         conf = self.services.engine.spark.conf
         for clause, setting in (("order", "orderByOrdinal"), ("sort", "orderByOrdinal"), ("group", "groupByOrdinal")):
             keys = node.args[clause].find_all(exp.Literal) if node.args.get(clause) else ()
@@ -139,6 +142,7 @@ class SparkResolver(Resolver):
         return _table(self.services.engine.view(self.services.planned(relation.query).toDF(*relation.names)).sql)
 
     def _from_spark(self, query: exp.Expr) -> Relation:
+        """Have Spark resolve a query, and read its result as a table."""
         frame = self.services.engine.plain_sql(spark_text(query))
         names = frame.columns
         renamed = frame.toDF(*map(fresh, names))
@@ -164,7 +168,7 @@ class SparkResolver(Resolver):
         return super()._project(node, first, Scope(made, outer) if made else outer)
 
     def _check(self, node: exp.Select, attributes: list[Attribute]) -> None:
-        """Spark knows more ways to write one value, so it has the last word."""
+        """Check a SELECT's grouping. Spark knows more ways to write one value, so it has the last word."""
         try:
             super()._check(node, attributes)
         except AnalysisException as error:
@@ -177,6 +181,7 @@ class SparkResolver(Resolver):
                 raise error from None
 
     def _named(self, item: exp.Expr, query: exp.Select, scope: Scope) -> tuple[list[str], exp.Expr]:
+        """The column names of an item in a select list. Spark is asked for those of functions that only it has."""
         calls = [] if isinstance(item, (exp.Alias, exp.Aliases)) else own_nodes(item)
         asks = any(map(_is_named_by_spark, calls)) and not _has_spatial_call(item) and not item.find(exp.Select)
         names, value = super()._named(item, query, scope)
@@ -231,6 +236,8 @@ class SparkResolver(Resolver):
 
 @dataclass(frozen=True)
 class _Delegating(SparkResolver):
+    """A resolver that leaves to Spark each query that it cannot resolve itself."""
+
     def query(self, node: exp.Expr, outer: Scope | None = None) -> Relation:
         if outer is not None and outer.everything():  # it may be correlated, so only the query around it can be left
             return super().query(node, outer)
@@ -261,6 +268,7 @@ class _Delegating(SparkResolver):
             raise _RejectedError(error if isinstance(cause, Unsupported) else cause) from None
 
     def _as_spark_reads_it(self, query: exp.Expr) -> exp.Expr:
+        """The query with its spatial subqueries and CTEs as views, and its other spatial calls as UDFs."""
         is_recursive = bool(query.args.get("with_") and query.args["with_"].recursive)
         resolver = self if is_recursive else self._within_ctes(query)
         for inner in [] if is_recursive else _spatial_inputs(query):

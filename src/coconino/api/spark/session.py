@@ -88,6 +88,8 @@ class _Formatter(string.Formatter):
 
 
 class SpatialSession:
+    """What Coconino keeps for one SparkSession: its engine, and the planning of its spatial queries."""
+
     def __init__(self, spark: Any) -> None:
         self.engine = SparkEngine(spark)
         self.columns, self.views = Columns(self.engine), LiveViews(self.engine)
@@ -178,7 +180,8 @@ class SpatialSession:
 
     @within_depth()
     def frame(self, query: exp.Select) -> Any:
-        plan, execution = self._plan(query), SparkExecution(self.engine)
+        plan = self._plan(query)
+        execution = SparkExecution(self.engine)
         warn_of_slow_joins(plan)
         run = PlanRun(plan, execution)
         frame = execution.frame(run.run_steps())
@@ -186,7 +189,8 @@ class SpatialSession:
         return frame
 
     def explain(self, query: exp.Select, analyze: bool) -> str:
-        plan, execution = self._plan(query), SparkExecution(self.engine)
+        plan = self._plan(query)
+        execution = SparkExecution(self.engine)
         if analyze:
             return explain_analyze(plan, execution, lambda rows: execution.frame(rows).count())
         return explain(plan, execution)

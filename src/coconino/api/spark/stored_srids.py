@@ -16,7 +16,8 @@ _KEEP_METADATA = ("parquet", "delta")  # that of columns, in their files
 
 def _searched_text(field: Any, keeps_metadata: bool) -> Any:
     """Text in which `text_pattern` would find an SRID that the column stores without a definition, or None."""
-    column, data_type = functions.col(quoted(field.name)), field.dataType
+    column = functions.col(quoted(field.name))
+    data_type = field.dataType
     if any(spatial_fields(data_type)):
         is_exposed = not keeps_metadata and data_type.typeName() == "geometry"
         return functions.hex(functions.substring(functions.unwrap_udt(column), 1, 9)) if is_exposed else None
@@ -29,7 +30,8 @@ def with_definitions(frame: Any, source: str) -> Any:
     """The rows as they may be written in a format. They are unchanged while no custom CRS is known."""
     if not (definitions := export_definitions()) or len(set(map(str.lower, frame.columns))) < len(frame.columns):
         return frame  # Spark refuses repeated names itself
-    keeps_metadata, checks = source.lower() in _KEEP_METADATA, []
+    keeps_metadata = source.lower() in _KEEP_METADATA
+    checks = []
     for field in frame.schema:
         if (text := _searched_text(field, keeps_metadata)) is not None:
             error = functions.lit(None)

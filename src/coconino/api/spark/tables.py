@@ -32,6 +32,7 @@ def create_table(spark: Any, node: exp.Create, is_enabled: Callable[[], bool]) -
     if node.kind != "TABLE" or node.expression or node.args.get("replace") or node.find(exp.TemporaryProperty):
         raise unsupported(node)
     source, options = check_properties(node)
-    name, schema = node.this.this.sql(SPARK), to_spark(declared_columns(node.this.expressions))
+    name = node.this.this.sql(SPARK)
+    schema = to_spark(declared_columns(node.this.expressions))
     if not (node.args.get("exists") and spark.catalog.tableExists(name)):
         spark.catalog.createTable(name, None, source.removeprefix("geo"), schema, **options)

@@ -74,7 +74,10 @@ def _gather(report: str, staging: Committer) -> list[Part]:
 
 
 def _with_our_geometries(frame: Any) -> Any:
-    """Spark has a GEOMETRY of its own, which its reader gives for Parquet's."""
+    """The rows with Spark's geometries as ours.
+
+    Spark has a GEOMETRY of its own, which its reader gives for Parquet's.
+    """
     is_sparks = [
         each.dataType.typeName() == "geometry" and not isinstance(each.dataType, SpatialUDT) for each in frame.schema
     ]
@@ -86,6 +89,8 @@ def _with_our_geometries(frame: Any) -> Any:
 
 
 class SparkWriter(Writer):
+    """The writer whose part files Spark's executors write, and which the driver then commits."""
+
     def __init__(self, frame: Any, original: Any) -> None:
         """`original` gives PySpark's writer for a DataFrame."""
         super().__init__(frame)
@@ -130,7 +135,7 @@ class SparkWriter(Writer):
             if os.access(next(each for each in target.path.parents if each.exists()), os.W_OK):
                 with LocalCommitter(target) as staging:
                     # Without a scheme, the path may be one of HDFS, or of the machine of a Spark Connect server.
-                    staging_path = f"{'file:' * path.startswith('file:')}{staging.folder}"
+                    staging_path = f"file:{staging.folder}" if path.startswith("file:") else str(staging.folder)
                     if internals.exists(frame.sparkSession, staging_path):
                         if target.is_wanted():
                             sizes = self._stage_with_spark(
@@ -144,7 +149,10 @@ class SparkWriter(Writer):
     def _stage_with_spark(
         self, frame: Any, options: Options, source: StockSource, staging_path: str, staging: Committer
     ) -> dict[str, int]:
-        """Spark commits whichever files its driver finds. So each task that had rows must have left one."""
+        """Write with Spark's own writer, and give the size of each file.
+
+        Spark commits whichever files its driver finds. So each task that had rows must have left one.
+        """
         seen, task = Observation(), f"task_{secrets.token_hex(8)}"
         is_one_process = re.fullmatch(r"local(\[.*\])?", frame.sparkSession.conf.get("spark.master", ""))
         if not is_one_process:

@@ -18,7 +18,8 @@ def run_setting(sql: str, conf: RuntimeConfig) -> dict[str, str] | None:
     """Run the statement if it is a SET or RESET, and return the settings to show."""
     if (statement := _SETTING.fullmatch(sql)) is None:
         return None
-    is_reset, found = statement[1].upper() == "RESET", _ASSIGNMENT.fullmatch(statement[2].rstrip("; \t\r\n").strip())
+    is_reset = statement[1].upper() == "RESET"
+    found = _ASSIGNMENT.fullmatch(statement[2].rstrip("; \t\r\n").strip())
     if found is None or (found[2] is not None and (is_reset or not found[1])):
         raise ParseException("Write SET, SET key, SET key=value, RESET or RESET key.")
     key, value = unquoted(found[1] or ""), found[2]

@@ -50,7 +50,8 @@ class StatementRunner:
             raise unsupported(node)
         name, listed = target_of(node)
         is_temporary = node.find(exp.TemporaryProperty) is not None
-        entries, key = self.views.temporary if is_temporary else self.views.lasting, name[-1].lower()
+        entries = self.views.temporary if is_temporary else self.views.lasting
+        key = name[-1].lower()
         if len(name) > 1 and (is_temporary or self.views.locate(name)[0] is not entries):
             raise AnalysisException(f"Cannot create {'.'.join(name)}: the only database is default, for lasting names.")
         if key in entries and not node.args.get("replace"):
@@ -104,7 +105,8 @@ class StatementRunner:
             raise AnalysisException(
                 f"INSERT has {len(relation.names)} values for ({', '.join(given)}). The table has {', '.join(names)}."
             )
-        frame, schema = ResolvedFrame.of(self.views, relation), self.views.schema_of(relation)
+        frame = ResolvedFrame.of(self.views, relation)
+        schema = self.views.schema_of(relation)
         values = []
         for name, declared in zip(names, table.declared):
             if (position := positions.get(name.lower())) is None:

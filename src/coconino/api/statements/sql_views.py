@@ -36,7 +36,9 @@ class SqlView:
     """The names and types of its columns are those that the query had when the view was made."""
 
     def __init__(self, resolver: SessionResolver, name: str, query: exp.Expr, columns: Sequence[str]) -> None:
-        self._resolver, self._name, self._query = resolver, name, query.copy()
+        self._resolver = resolver
+        self._name = name
+        self._query = query.copy()
         catalog = resolver.catalog.within_view()
         relation = replace(resolver, catalog=catalog).query(query)
         if columns and len(columns) != len(relation.names):
@@ -72,7 +74,8 @@ class SqlView:
                 )
             position = found[taken[field.name.lower()]]
             taken[field.name.lower()] += 1
-            value, given = rows.reference(rows.visible[position]), schema[position].dataType
+            value = rows.reference(rows.visible[position])
+            given = schema[position].dataType
             if not _widens(given, field.dataType):
                 raise AnalysisException(
                     f"The column {field.name} of the view {self._name} was {field.dataType.simpleString()}, "

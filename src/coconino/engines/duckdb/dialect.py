@@ -45,6 +45,8 @@ Describe = Callable[[DuckSource], Mapping[str, Any]]  # DuckDB's type for each c
 
 
 class Translation(NamedTuple):
+    """A query's SQL for DuckDB, what must be registered before it runs, and the Spark types of its columns."""
+
     sql: str
     functions: dict[str, Implementation]  # to register before it can run
     sources: list[DuckSource]

@@ -53,6 +53,8 @@ def _close(connection: duckdb.DuckDBPyConnection, native: int, folder: ScratchFo
 
 
 class DuckDBEngine:
+    """A session's database, with its settings. It translates resolved trees, and hands out cursors to run them."""
+
     def __init__(self, threads: int | None) -> None:
         folder, self.activities = ScratchFolder(), Activities()
         self.spill_folder = folder.path

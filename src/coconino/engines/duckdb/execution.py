@@ -62,6 +62,8 @@ def run_action(engine: DuckDBEngine, query: exp.Select, action: Callable[["DuckD
 
 
 class DuckDBExecution(Activity):
+    """The cursors, indexes and temporary tables of one action, which are released when its `with` block ends."""
+
     has_native_calls = True
 
     def __init__(self, engine: DuckDBEngine, query: exp.Select) -> None:
@@ -73,7 +75,8 @@ class DuckDBExecution(Activity):
         self.cell_bytes = min(32 << 20, engine.memory_limit // (16 * engine.threads))
         self.sort_bytes = engine.memory_limit // 3
         self.progress = Progress() if engine.shows_progress and is_watched() else None
-        self._handles, self._handles_lock = ExitStack(), threading.Lock()
+        self._handles = ExitStack()
+        self._handles_lock = threading.Lock()
         self._published: list[object] = []  # DuckDB may read a held column's text until its query has stopped
         self.resources.callback(self._published.clear)
         self.resources.callback(self._release_indexes)
@@ -232,7 +235,8 @@ class DuckDBExecution(Activity):
 
     def _numbered(self, payload: pa.Table, duck_types: Sequence[Any], side: JoinInput) -> Numbered:
         """Make collected rows readable from SQL, with a column that numbers them from 0."""
-        row, values_at = fresh("id"), self._reader_by_row(payload, duck_types)
+        row = fresh("id")
+        values_at = self._reader_by_row(payload, duck_types)
         if values_at and len(payload) <= _BATCH_ROWS:  # one thread reads a range, but scanning Arrow costs 2 ms more
             return Numbered(select([*values_at(row), row], counted(len(payload), row)), row, values_at)
         source = arrow_source(payload.append_column(row, from_numpy(np.arange(len(payload)))), [*duck_types, "BIGINT"])
@@ -281,7 +285,8 @@ class DuckDBExecution(Activity):
     def join_by_cells(self, step: SpatialJoin, joins: Sequence[CellJoin]) -> tuple[exp.Select, Tally]:
         """Shuffle only keys and row ids, gather the matching pairs of ids in a table, and join the payloads back."""
         self._hold(6 * self.cell_bytes * self.parallelism)
-        table, names = self._new_table(), [fresh("left"), fresh("right"), fresh("distance")]
+        table = self._new_table()
+        names = [fresh("left"), fresh("right"), fresh("distance")]
         self.engine.execute(f"CREATE TABLE {table} (a BIGINT, b BIGINT, distance DOUBLE)")
         with ExitStack() as files:
 
@@ -308,7 +313,8 @@ class DuckDBExecution(Activity):
 
     def _scatter(self, side: JoinInput, shuffles: Sequence[Sequence[ShuffleWriter]]) -> Numbered:
         """In one pass, number an input's rows, store their payload where it can spill, and shuffle their keys."""
-        table, names = self._new_table(), [*side.payload, fresh("id")]
+        table = self._new_table()
+        names = [*side.payload, fresh("id")]
         count, lock = 0, threading.Lock()
 
         def payload(columns: pa.RecordBatch | pa.Table, ids: np.ndarray) -> pa.Table:
@@ -321,7 +327,8 @@ class DuckDBExecution(Activity):
                     self.check_cancelled()
                     if (batch := next(reader, None)) is None:
                         break
-                    ids, count = np.arange(count, count + len(batch)), count + len(batch)
+                    ids = np.arange(count, count + len(batch))
+                    count = count + len(batch)
                 self.engine.execute(f"INSERT INTO {table} SELECT {values} FROM batch", batch=payload(batch, ids))
                 for writer, key in zip(writers, side.keys):
                     writer.add(ids, key.of(batch))

@@ -31,7 +31,9 @@ class Activity:
         self.resources = ExitStack()
         self.streams = ExitStack()  # closed first, since their workers run ahead and use the resources
         self.cursors: set[duckdb.DuckDBPyConnection] = set()
-        self._running, self._is_cancelled, self._is_abandoned = running, False, False
+        self._running = running
+        self._is_cancelled = False
+        self._is_abandoned = False
         self._job: Job[Any] | None = None
 
     def __enter__(self) -> Self:

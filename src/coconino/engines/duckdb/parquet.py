@@ -67,7 +67,8 @@ def _is_native(dataset: Dataset) -> bool:
 
 def _row_ranges(footer: Footer, groups: Sequence[int]) -> Iterator[str]:
     """Conditions that together pick the rows of some row groups."""
-    starts, ranges = [0, *itertools.accumulate(footer.group_rows)], []
+    starts = [0, *itertools.accumulate(footer.group_rows)]
+    ranges = []
     for run in np.split(groups, np.flatnonzero(np.diff(groups) > 1) + 1):
         ranges.append(f"{_ROW} BETWEEN {starts[run[0]]} AND {starts[run[-1] + 1] - 1}")
     for first in range(0, len(ranges), _RANGES_PER_SCAN):
@@ -85,7 +86,8 @@ class _ParquetSource(DuckSource):
 
 class _NativeScan:
     def __init__(self, dataset: Dataset, engine: DuckDBEngine, keys: set[str]) -> None:
-        self._dataset, self._paths = dataset, {each: self._path(each, engine) for each in dataset.footers}
+        self._dataset = dataset
+        self._paths = {each: self._path(each, engine) for each in dataset.footers}
         self._options = f"hive_partitioning = {bool(dataset.partitions)}, union_by_name = {len(dataset.shapes) > 1}"
         if dataset.partitions:
             column_types = (
@@ -125,7 +127,8 @@ class _NativeScan:
 
     def _shared_sql(self, threads: int) -> str | None:
         """One thread reads a row group. With too few, several threads read each file, and keep successive parts."""
-        footers, groups = self._dataset.footers, len(self._dataset.group_files)
+        footers = self._dataset.footers
+        groups = len(self._dataset.group_files)
         copies = min(threads // max(groups, 1), _MOST_COPIES)
         if copies < 2 or _FILE in map(str.lower, self.whole.columns):
             return None
@@ -140,7 +143,8 @@ class _NativeScan:
     def part(self, kept: np.ndarray, columns: Collection[str]) -> DuckSource:
         if kept.all():
             return self.whole
-        dataset, scans = self._dataset, list[Sequence[Footer] | str]()
+        dataset = self._dataset
+        scans = list[Sequence[Footer] | str]()
         for is_whole, files in itertools.groupby(dataset.chosen(kept), lambda chosen: chosen[1] is None):
             picked = [(dataset.footers[number], groups or ()) for number, groups in files]
             if is_whole:

@@ -18,7 +18,10 @@ Evaluate = Callable[[Sequence[pa.ChunkedArray], Sequence[DataType], int], pa.Arr
 def define_function(
     engine: DuckDBEngine, name: str, evaluate: Evaluate, arity: int, result: DataType, is_deterministic: bool
 ) -> None:
-    """Arrow does not tell a geometry from bytes, so a macro passes the name of each argument's type with it."""
+    """Register a Python function with DuckDB.
+
+    Arrow does not tell a geometry from bytes, so a macro passes the name of each argument's type with it.
+    """
     type_named: Callable[[str], DataType] = functools.cache(lambda text: spark_type(engine.parse_type(text)))
 
     def run(*given):  # type: ignore[no-untyped-def]  # DuckDB would read annotations as SQL types
@@ -28,7 +31,8 @@ def define_function(
         except Exception as error:
             raise RuntimeError(errors.encode(error)) from None
 
-    parameters, duck_type = [f"p{position}" for position in range(arity)], type_sql(result)
+    parameters = [f"p{position}" for position in range(arity)]
+    duck_type = type_sql(result)
     arguments = ["true", *(f"{each}, typeof({each})" for each in parameters)]
     body = f"{name}_batch({', '.join(arguments)})"
     macro = f"CREATE MACRO {name}({', '.join(parameters)}) AS {restored_value(body, duck_type)}"

@@ -56,7 +56,8 @@ def _relation(engine: DuckDBEngine, request: Request) -> Relation:
 
 
 def _sql_source(scan: SqlScan, request: Request, engine: DuckDBEngine) -> DuckSource:
-    data_types, sql = [each.dataType for each in scan.schema], scan.sql(scan.splits, request.scratch)
+    data_types = [each.dataType for each in scan.schema]
+    sql = scan.sql(scan.splits, request.scratch)
     source = DuckSource(
         request.label, scan.schema.names, scan.rows, scan.widths, scan.is_measured, sql, data_types=data_types
     )

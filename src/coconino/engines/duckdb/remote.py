@@ -34,7 +34,10 @@ def _through_duckdb() -> Iterator[None]:
 
 
 class _Blocks:
-    """DuckDB reads a page, or a page's header, at a time. This reads ahead, but not into another column."""
+    """A remote file's bytes, fetched in large blocks.
+
+    DuckDB reads a page, or a page's header, at a time. This reads ahead, but not into another column.
+    """
 
     def __init__(self, footer: Footer) -> None:
         self._footer = footer
@@ -83,7 +86,7 @@ class _Served(fsspec.AbstractFileSystem):
 
 
 def served_path(footer: Footer, folders: list[str], engine: DuckDBEngine) -> str:
-    """It lasts as long as the footer does."""
+    """A path under which DuckDB can read a remote file, for as long as the footer exists."""
     with _lock:
         if engine not in _engines:
             with engine.cursor() as cursor:

@@ -27,7 +27,9 @@ _UNCHANGED = (
 
 class _Stream:
     def __init__(self, scan: Scan, fields: list[types.StructField], threads: int, most_rows: int) -> None:
-        self._scan, self._names, self._threads = scan, [each.name for each in fields], threads
+        self._scan = scan
+        self._names = [each.name for each in fields]
+        self._threads = threads
         self._most_rows = most_rows
         self._schema = pa.schema([(each.name, stored_type(each.dataType)) for each in fields or [_NO_COLUMN]])
 
@@ -69,7 +71,8 @@ class ScanSource(DuckSource):
         fields = self._fields(columns)
         if (names := tuple(each.name for each in fields)) not in self._narrowed:
             duckdb_types = [type_sql(each.dataType) if types.has_spatial(each.dataType) else None for each in fields]
-            name, stream = temporary_name(), _Stream(self.rows_from, fields, self.engine.threads, self.most_rows)
+            name = temporary_name()
+            stream = _Stream(self.rows_from, fields, self.engine.threads, self.most_rows)
             sql = f"(SELECT {restored(names, duckdb_types)} FROM {name})" if names else name
             source = DuckSource(self.label, names, sql=sql, arrow=(name, stream))
             if _are_unchanged(fields):

@@ -23,6 +23,8 @@ _NULL_TYPE = re.compile(rf'(?<!")("NULL")(?![ "])|{QUOTED}')
 
 @dataclass(eq=False)
 class DuckSource(Source):
+    """A `Source` that DuckDB can scan."""
+
     sql: str = ""  # what stands in FROM
     arrow: tuple[str, Any] | None = None  # a table or stream that `sql` needs registered under that name
     # DuckDB's type for each column, by its name in lower case, once it is known. Copies of a source share it.
@@ -58,7 +60,8 @@ def bare_scan(query: exp.Expr) -> tuple[DuckSource, list[str]] | None:
         return bare_scan(query.this) if _has_only(query, "this", "alias") else None
     if not isinstance(query, exp.Select) or not _has_only(query, "expressions", "from_") or not sources(query):
         return None
-    values, (inner,) = [each.unalias() for each in query.expressions], sources(query)
+    values = [each.unalias() for each in query.expressions]
+    (inner,) = sources(query)
     if not all(isinstance(each, exp.Column) for each in values) or not (found := bare_scan(inner)):
         return None
     source, names = found

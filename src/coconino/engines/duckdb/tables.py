@@ -19,10 +19,14 @@ from coconino.types import DataType
 
 @dataclass(eq=False)
 class Table(DuckSource):
+    """A table in the session's database."""
+
     declared: Sequence[DataType] = ()  # only of a table that INSERT can change
 
 
 class Tables:
+    """Creates and fills the tables in a session's database."""
+
     def __init__(
         self,
         engine: DuckDBEngine,

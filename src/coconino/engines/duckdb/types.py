@@ -44,7 +44,10 @@ _STAND_INS: dict[str, tuple[types.DataType, str]] = {
 
 
 def spark_type(duckdb_type: Any, expected: types.DataType | None = None) -> types.DataType:
-    """DuckDB has one type for all intervals. Their fields come from `expected`, the type that we worked out."""
+    """The Spark type for one of DuckDB's.
+
+    DuckDB has one type for all intervals. Their fields come from `expected`, the type that we worked out.
+    """
     if duckdb_type.id == "interval" and isinstance(expected, types.AnsiIntervalType):
         return expected
     if duckdb_type.id in _SIMPLE:

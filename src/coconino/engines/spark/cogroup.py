@@ -60,7 +60,8 @@ class Groups:
         rows, cells = np.repeat(rows, copies), np.repeat(cells, copies)
         own = hashes[rows] % self.slices[cells, side]
         left, right = (other, own) if side else (own, other)
-        groups, counts = self.starts[cells] + left * self.slices[cells, 1] + right, np.bincount(rows, minlength=count)
+        groups = self.starts[cells] + left * self.slices[cells, 1] + right
+        counts = np.bincount(rows, minlength=count)
         if layout.padded:
             idle = np.flatnonzero(counts == 0)
             groups = np.insert(groups, np.searchsorted(rows, idle), -1 - hashes[idle] % _IDLE_GROUPS)
@@ -89,7 +90,8 @@ def _members(table: pa.Table, layout: Side) -> _Members:
         return _Members(columns, pa.repeat(pa.scalar(bytes(16), pa.binary()), len(table)), np.zeros(0, bool))
     hashes = np.column_stack([each.to_numpy() for each in table.columns[-4:-2]])
     order = np.lexsort(hashes.T[::-1])
-    hashes, columns = hashes[order], [each.combine_chunks().take(from_numpy(order)) for each in table.columns[:-1]]
+    hashes = hashes[order]
+    columns = [each.combine_chunks().take(from_numpy(order)) for each in table.columns[:-1]]
     # Equal rows go to the same groups, so every group numbers them alike.
     positions = np.arange(len(table))
     starts = np.concatenate([[True], (hashes[1:] != hashes[:-1]).any(axis=1)])[: len(table)]

@@ -47,7 +47,7 @@ _BARRIER_MARK = parse("SELECT 'barrier' IS NULL").expressions[0]
 
 
 class _Held:
-    """sqlglot deep-copies what a node carries, and a Column cannot be copied."""
+    """A Column that copies of a node share. sqlglot deep-copies what a node carries, and a Column cannot be copied."""
 
     def __init__(self, column: Any) -> None:
         self.column = column
@@ -70,6 +70,8 @@ def bound(tree: exp.Expr) -> exp.Expr:
 
 
 class Columns:
+    """Converts between one session's PySpark Columns and trees: `lift` makes a tree, and `lower` a Column."""
+
     def __init__(self, engine: SparkEngine) -> None:
         self._engine = engine
         self._meanings: dict[str, exp.Expr] = {}  # of UDFs and barriers; a UDF's inputs are numbered parameters
@@ -180,13 +182,11 @@ class Columns:
         if isinstance(node, exp.Cast):
             return operands[0].cast(node.to.sql(SPARK))
         if isinstance(node, (exp.Not, exp.Is, exp.Dot)):
-            return (
-                ~operands[0]
-                if isinstance(node, exp.Not)
-                else operands[0].isNull()
-                if isinstance(node, exp.Is)
-                else operands[0][node.name]
-            )
+            if isinstance(node, exp.Not):
+                return ~operands[0]
+            if isinstance(node, exp.Is):
+                return operands[0].isNull()
+            return operands[0][node.name]
         if isinstance(node, exp.Case):
             column = functions
             for branch in node.args["ifs"]:

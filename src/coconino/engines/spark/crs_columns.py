@@ -27,7 +27,10 @@ def learn_from_column(frame: Callable[[], Any]) -> None:
 
 
 def learn_from_query(query: exp.Select, to_frame: Callable[[exp.Select], Any], learned: set[exp.Expr]) -> None:
-    """`learned` has the CRS arguments whose values have been looked up in this run, and gets the query's."""
+    """Look up the systems that a query's CRS arguments name, so that executors know them.
+
+    `learned` has the CRS arguments whose values have been looked up in this run, and gets the query's.
+    """
     for text in reversed(varying_systems(query)):  # the innermost first
         if text not in learned:
             learned.add(text.copy())
@@ -37,7 +40,9 @@ def learn_from_query(query: exp.Select, to_frame: Callable[[exp.Select], Any], l
 
 def _values_of(text: exp.Expr) -> exp.Select | None:
     """A query for at least the values that the text takes. If it can, it reads just the input that has them."""
-    value, used, holder = aliased(text.copy(), fresh("crs")), references(text), text.parent_select
+    value = aliased(text.copy(), fresh("crs"))
+    used = references(text)
+    holder = text.parent_select
     if not used:
         return exp.Select(expressions=[value])
     if holder is None or not sources(holder):

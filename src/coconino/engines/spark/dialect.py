@@ -56,7 +56,8 @@ def shuffled_before_sorting(query: exp.Select) -> exp.Select:
     if not keys or not is_row_by_row(query) or not all(is_reference(each) and each.name in names for each in keys):
         return query
     rows = query.copy()
-    order, shuffled = rows.args.pop("order"), select(names, rows)
+    order = rows.args.pop("order")
+    shuffled = select(names, rows)
     shuffled.set("distribute", exp.Distribute(expressions=[each.copy() for each in keys]))
     ordered = select(names, shuffled)
     ordered.set("order", order)
@@ -90,7 +91,8 @@ def _row_id(names: list[str]) -> exp.Expr:
 
 
 def _hint(node: exp.Select) -> None:
-    name, wrapper = identifier(fresh("hinted")), node.replace(exp.Select())
+    name = identifier(fresh("hinted"))
+    wrapper = node.replace(exp.Select())
     wrapper.set("expressions", [column(each) for each in outputs(node)])
     wrapper.set("from_", exp.From(this=exp.Subquery(this=node, alias=exp.TableAlias(this=name))))
     wrapper.set(
@@ -124,7 +126,10 @@ def _pull_up_arguments(query: exp.Select) -> None:
 
 
 def _select_sort_keys(query: exp.Select) -> None:
-    """Spark cannot resolve an aggregate under a UDF in ORDER BY, so such a query is sorted by a SELECT above it."""
+    """Move sort keys into the select list.
+
+    Spark cannot resolve an aggregate under a UDF in ORDER BY, so such a query is sorted by a SELECT above it.
+    """
     keys = query.args["order"].expressions if query.args.get("order") else []
     if not any(is_fusable(node) and aggregates(node) for key in keys for node in key.walk()):
         return
@@ -139,7 +144,10 @@ def _select_sort_keys(query: exp.Select) -> None:
 
 
 def _lift_calls_from_outer_joins(query: exp.Select) -> None:
-    """Spark allows a UDF over both inputs only in an inner join. Make one, and add the unmatched rows afterwards."""
+    """Rewrite an outer join on a spatial call as an inner join, plus its unmatched rows.
+
+    Spark allows a UDF over both inputs only in an inner join.
+    """
     first = sources(query)[:1]
     done: list[exp.Join] = []
     visible = outputs(first[0]) if first else []
@@ -148,13 +156,15 @@ def _lift_calls_from_outer_joins(query: exp.Select) -> None:
         used = [references(each) for each in node.args["on"].walk() if is_fusable(each)] if join_type != "inner" else []
         names = visible if join_type in ("semi", "anti") else [*visible, *added]
         if any(each.intersection(visible) and each.intersection(added) for each in used):
-            sides, ids = [select(visible, first[0], *done), select(added, node.this)], [fresh("id"), fresh("id")]
+            sides = [select(visible, first[0], *done), select(added, node.this)]
+            ids = [fresh("id"), fresh("id")]
             marks = [call(ROW_ID) if preserves(join_type, side) else exp.true() for side in (0, 1)]
             sides = [select([*outputs(each), aliased(mark, name)], each) for each, mark, name in zip(sides, marks, ids)]
             rows = select([*visible, *added, *ids], sides[0], join("inner", sides[1], [node.args["on"]]))
             for side in (side for side in (0, 1) if preserves(join_type, side)):
                 rows = with_padding(rows, sides[side].copy())
-            first, done = [exp.Subquery(this=join_of_candidates(join_type, names, rows, ids, []))], []
+            first = [exp.Subquery(this=join_of_candidates(join_type, names, rows, ids, []))]
+            done = []
             query.set("from_", exp.From(this=first[0]))
         else:
             done.append(node)

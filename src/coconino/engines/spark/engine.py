@@ -47,9 +47,12 @@ def arrow_function(work: OnExecutor, result: Any) -> Any:
 
 
 class SparkEngine:
+    """A SparkSession, with the views and UDFs that have been registered in it for our queries."""
+
     def __init__(self, spark: Any) -> None:
         self.spark, self.plain_sql = spark, spark.sql
-        self._prefix, self._numbers = f"coconino_{secrets.token_hex(4)}", itertools.count(1)
+        self._prefix = f"coconino_{secrets.token_hex(4)}"
+        self._numbers = itertools.count(1)
         self._udfs: dict[bytes, str] = {}
         self._cached: collections.deque[Any] = collections.deque()
         self._lock = threading.Lock()

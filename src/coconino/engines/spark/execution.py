@@ -57,6 +57,8 @@ def _read_twice(query: exp.Select) -> list[exp.Expr]:
 
 
 class SparkExecution:
+    """The Execution protocol on Spark, for one query."""
+
     cell_bytes = 64 << 20
     sort_bytes = 0  # a sort is a shuffle
     has_native_calls = False
@@ -99,8 +101,10 @@ class SparkExecution:
         return (frame.filter(functions.rand(0) < share) if share < 1 else frame).toArrow(), 1 / share
 
     def _key_inputs(self, side: JoinInput) -> _KeyInputs:
-        query, inputs = side.query.copy(), list[exp.Expr](map(column, side.payload))
-        values, fuser = {each.alias_or_name: each.unalias() for each in query.expressions}, Fuser(self._indexes)
+        query = side.query.copy()
+        inputs = list[exp.Expr](map(column, side.payload))
+        values = {each.alias_or_name: each.unalias() for each in query.expressions}
+        fuser = Fuser(self._indexes)
         is_stored = isinstance(sources(query)[0], exp.Table)
         names = [name for key in side.keys for name in key]
         programs = [name and fuser.fuse(column(name) if is_stored else values[name], inputs) for name in names]
@@ -159,7 +163,8 @@ class SparkExecution:
         for side in (0, 1):
             if step.inputs[side].may_vary and len(joins) > 1:  # each lookup reads it
                 step = step.with_input(side, self.store(step.inputs[side].query))
-        ids, distance = [fresh("left"), fresh("right")], fresh("distance")
+        ids = [fresh("left"), fresh("right")]
+        distance = fresh("distance")
         slices = [np.ceil(join.sizes / self.cell_bytes).clip(1).astype(np.int64) for join in joins]
         needs_ids = len(joins) > 1 or step.objects is not None
         has_ids = [needs_ids or preserves(step.join_type, side) or slices[0][:, side].max() > 1 for side in (0, 1)]

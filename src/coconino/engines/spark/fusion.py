@@ -33,6 +33,8 @@ def is_fusable(node: exp.Expr) -> bool:
 
 
 class Fused(NamedTuple):
+    """A spatial expression as one UDF: its program, its type, and the expressions that Spark computes for it."""
+
     program: program.Node
     result: DataType
     inputs: list[exp.Expr]

@@ -33,7 +33,10 @@ def allow_udt_results(spark: Any) -> None:
 
 
 def silence_logs(spark: Any) -> None:
-    """Spark logs each error that it also raises: with a stack in Java, and as JSON in Python."""
+    """Turn off Spark's logs.
+
+    Spark logs each error that it also raises: with a stack in Java, and as JSON in Python.
+    """
     for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
         PySparkLogger.getLogger(name).disabled = True
     logging.getLogger().addHandler(logging.NullHandler())  # Py4J logs a Ctrl-C there, with two tracebacks

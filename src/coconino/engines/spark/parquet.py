@@ -60,7 +60,8 @@ def _decoded(files: ParquetScan, srid: int, wkb: pa.Array) -> pa.Array:
 
 
 def _native_frame(dataset: Dataset, base: str, spark: Any, columns: Columns) -> Any:
-    spatial, stored = dataset.common_geometries or {}, spark_types.StructType()
+    spatial = dataset.common_geometries or {}
+    stored = spark_types.StructType()
     for field in dataset.schema:
         stored.add(field.name, spark_types.BinaryType() if field.name in spatial else to_spark(field.dataType))
     options = {"basePath": f"file://{base}"} if dataset.partitions else {"recursiveFileLookup": "true"}

@@ -24,6 +24,8 @@ _SPATIAL_FIELDS = {data_type.typeName(): data_type for data_type in SPATIAL_TYPE
 
 
 class Value(NamedTuple):
+    """A batch of values with their type."""
+
     array: pa.Array  # one row, if it is a constant
     data_type: DataType
 
@@ -98,6 +100,8 @@ def repeated(array: pa.Array, rows: int) -> pa.Array:
 
 @dataclass(frozen=True)
 class Input:
+    """One of the UDF's arguments."""
+
     position: int
 
     def run(self, batch: Sequence[pa.Array], rows: int) -> Value:
@@ -106,6 +110,8 @@ class Input:
 
 @dataclass(frozen=True)
 class Constant:
+    """A literal."""
+
     value: Any
     data_type: DataType
 
@@ -118,6 +124,8 @@ class Constant:
 
 @dataclass(frozen=True)
 class Apply:
+    """A call of a spatial function."""
+
     name: str
     arguments: tuple["Node", ...]
 
@@ -139,6 +147,8 @@ class Arithmetic:
 
 @dataclass(frozen=True)
 class MakeArray:
+    """An array of its members' values."""
+
     members: tuple["Node", ...]
 
     def run(self, batch: Sequence[pa.Array], rows: int) -> Value:
@@ -155,7 +165,10 @@ class MakeArray:
 
 @dataclass(frozen=True)
 class Guarded:
-    """Spark runs a UDF for every row, even under CASE. This one gives NULL where the branch is not taken."""
+    """A branch of a CASE.
+
+    Spark runs a UDF for every row, even under CASE. This one gives NULL where the branch is not taken.
+    """
 
     guard: Input
     body: "Node"
@@ -172,6 +185,8 @@ class Guarded:
 
 @dataclass(frozen=True)
 class Probe:
+    """A search of a broadcast join's index."""
+
     index: Parcel
     geometry: "Node"
     radius: "Node"
@@ -204,5 +219,7 @@ def keys_of(geometry: Node, radius: Node | None, batch: Sequence[pa.Array], rows
 def positions_read(node: object) -> set[int]:
     if isinstance(node, Input):
         return {node.position}
-    parts = node if isinstance(node, tuple) else vars(node).values() if isinstance(node, Node) else ()
+    if not isinstance(node, (tuple, Node)):
+        return set()
+    parts = node if isinstance(node, tuple) else vars(node).values()
     return {position for part in parts for position in positions_read(part)}

@@ -22,7 +22,8 @@ def _read_splits(scan: Scan, numbers: Iterator[pa.RecordBatch]) -> Iterator[pa.R
 
 
 def scan_frame(spark: Any, scan: Scan) -> Any:
-    work, count = OnExecutor(_read_splits, scan), len(scan.splits)
+    work = OnExecutor(_read_splits, scan)
+    count = len(scan.splits)
 
     def coconino(numbers: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         return work(numbers)  # type: ignore[operator]

@@ -36,7 +36,8 @@ class Parcel:
 
     @classmethod
     def of(cls, value: object, spark: Any) -> "Parcel":
-        name, pickled = f"coconino-{secrets.token_hex(12)}.pickle", pickle.dumps(value, protocol=5)
+        name = f"coconino-{secrets.token_hex(12)}.pickle"
+        pickled = pickle.dumps(value, protocol=5)
         if len(pickled) <= _INLINE_BYTES:
             return cls(name, pickled)
         with open(path := os.path.join(_outbox().name, name), "wb") as file:

@@ -26,6 +26,8 @@ _EXTERNAL = re.compile(r"\b(?:HiveTableRelation|JDBCRelation|RelationV2)\b")
 
 @dataclass(eq=False)
 class SparkSource(Source):
+    """A `Source` that Spark's SQL can name."""
+
     sql: str = ""  # what stands in FROM
     hinted: bool = False
     is_opaque: bool = False  # whether Spark would read all of it, whatever a query needs

@@ -60,7 +60,8 @@ def _with_inputs_of(user: exp.Expr, rows: exp.Select) -> exp.Select | None:
         if (item := _item_giving(name, user)) is None or (before := _with_inputs_of(item, rows)) is None:
             return None
         rows = before
-        columns, item = [*outputs(rows), *outputs(item)], item.copy()
+        columns = [*outputs(rows), *outputs(item)]
+        item = item.copy()
         if item.args.get("view"):
             rows = select(columns, rows)
             rows.set("laterals", [item])

@@ -13,7 +13,10 @@ from coconino.spatial.spatial_types import SPATIAL_TYPES
 
 
 class SpatialUDT(spark.UserDefinedType):
-    """A UDF sees only the storage of a UDT, so all but geometry are a struct whose one field names the type."""
+    """The base of the spatial types on Spark.
+
+    A UDF sees only the storage of a UDT, so all but geometry are a struct whose one field names the type.
+    """
 
     data_type: ClassVar[types.DataType]
 

@@ -15,6 +15,8 @@ _MODES = "set the option mode to PERMISSIVE or DROPMALFORMED"
 
 
 class ShortRow(ExecutionError):
+    """A row of a CSV file has fewer fields than the header."""
+
     path: str
 
 

@@ -22,7 +22,7 @@ _WORD = "word"
 
 
 class HeaderInDoubt(BadFile):
-    pass
+    """The first rows could be read in two ways. The text names the option that settles it."""
 
 
 def _content(cell: str) -> str | None:
@@ -33,7 +33,11 @@ def _content(cell: str) -> str | None:
         return "number"
     if re.match(r"\d{4}-\d\d?-\d", cell) or date_spelling(cell):
         return "date"
-    return "boolean" if cell.lower() in ("true", "false") else "geometry" if reader_of(cell) else _WORD
+    if cell.lower() in ("true", "false"):
+        return "boolean"
+    if reader_of(cell):
+        return "geometry"
+    return _WORD
 
 
 def _column(rows: list[Row], position: int) -> list[str]:
@@ -56,7 +60,10 @@ def _may_be_title(row: Row) -> bool:
 
 
 def _may_be_header(row: Row, below: list[Row]) -> bool:
-    """It has two names or more, none of which is also a value below it. The first and the last may be missing."""
+    """Whether a row has two names or more, none of which is also a value below it.
+
+    The first and the last may be missing.
+    """
     names = [cell.strip() for cell in row]
     named = [name for name in names if name]
     is_repeated = any(name in _column(below, position) for position, name in enumerate(names))

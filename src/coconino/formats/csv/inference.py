@@ -41,6 +41,8 @@ _ONE_POINT = r"[-+]?[1-9]\d?\d?\.\d{3}"
 
 
 class Converter:
+    """Writes the SQL that classifies and converts the text of cells, under one reader's options."""
+
     def __init__(self, options: Options) -> None:
         self._formats = {
             data_type: quote_text(strftime_format(options[name]))
@@ -48,15 +50,20 @@ class Converter:
             if name in options
         }
         self._specials = {options[name]: number for name, number in _SPECIAL_NUMBERS.items() if name in options}
-        self._prefers_date, self._null = options.flag("preferDate", True), options.get("nullValue")
-        self._mark, self._is_flat = options.choice("decimalMark", (".", ","), ""), options.flag("flatten")
+        self._prefers_date = options.flag("preferDate", True)
+        self._null = options.get("nullValue")
+        self._mark = options.choice("decimalMark", (".", ","), "")
+        self._is_flat = options.flag("flatten")
 
     def _with_specials(self, value: str) -> str:
         listed = " ".join(f"WHEN {quote_text(given)} THEN '{number}'" for given, number in self._specials.items())
         return f"(CASE {value} {listed} ELSE {value} END)" if listed else value
 
     def attempt(self, value: str, data_type: types.DataType) -> str:
-        """NULL where the text is not of the type. DuckDB's own casts would round a fraction and read 1 as true."""
+        """SQL that converts text to a type, or gives NULL.
+
+        DuckDB's own casts would round a fraction, and read 1 as true.
+        """
         if data_type in self._formats:
             return f"CAST(try_strptime(trim({value}), {self._formats[data_type]}) AS {type_sql(data_type)})"
         if isinstance(data_type, (types.ArrayType, types.MapType, types.StructType, types.SpatialType)):
@@ -79,6 +86,8 @@ class Converter:
         return converted
 
     def _seen_sql(self, value: str, doubts_points: bool) -> str:
+        """SQL that gives the `Seen` flags of one value."""
+
         def moment(data_type: types.DataType, pattern: str) -> str:
             is_read = f"{self.attempt(value, data_type)} IS NOT NULL"
             return is_read if data_type in self._formats else f"{matches(value, pattern)} AND {is_read}"
@@ -90,7 +99,7 @@ class Converter:
         cases: list[tuple[str, int | str]] = [
             (f"{value} IS NULL", 0),
             *((f"{value} = {quote_text(given)}", Seen.DOUBLE) for given in self._specials),
-            *[(matches(value, _ONE_POINT), Seen.ONE_POINT)] * doubts_points,
+            *([(matches(value, _ONE_POINT), Seen.ONE_POINT)] if doubts_points else []),
             (f"contains({value}, '.') AND {_is_double(value)}", Seen.DOUBLE | Seen.POINT),
             (matches(value, WHOLE), f"CASE {size} END"),
             (matches(value, r"[-+]?\d[eE][-+]?\d+|[-+]?(NaN|Inf|Infinity)"), Seen.DOUBLE),
@@ -105,7 +114,10 @@ class Converter:
         return f"CASE {' '.join(listed)} ELSE {spelt_number_sql(value)} END"
 
     def _quick_seen_sql(self, value: str, samples: Sequence[str]) -> str | None:
-        """A test that is quick to plan and to run, for what the first values are and the others most likely are."""
+        """A cheaper `_seen_sql` for values like the samples, which flags any other as UNEXPECTED.
+
+        None if there is none.
+        """
         words = (each.strip() for each in samples if re.match(r"(?i)\s*(?!true|false|nan|inf)[^\W\d]", each))
         if not self._formats and any(word not in self._specials for word in words):
             return f"{Seen.TEXT:d}"
@@ -130,7 +142,10 @@ class Converter:
         return value == self._null or re.fullmatch("|".join(MARKS), value) is not None
 
     def _with_marks(self, column: Inferred, marks: Seen) -> Inferred:
-        """`column` is what the other values would be. Spark would keep them all as text."""
+        """A column that also has marks for missing values.
+
+        `column` is what the other values would be. Spark would keep them all as text.
+        """
         if not marks or column.data_type == types.StringType():
             return column
         if self._is_flat and marks == Seen.MISSING:
@@ -142,11 +157,12 @@ class Converter:
     def infer(
         self, samples: Sequence[Sequence[str]], separator: str, scan_all: Callable[[list[str]], list[Seen]]
     ) -> list[Inferred | None]:
-        """The columns v0, v1 and so on, from their first values and a `scan_all` of all. None for an empty one."""
-        values, doubts_points = (
-            [f"v{position}" for position in range(len(samples))],
-            separator != "," or self._mark == ",",
-        )
+        """Infer the columns v0, v1 and so on. An empty one gives None.
+
+        `samples` are their first values. `scan_all` evaluates SQL for `Seen` flags over all rows, and combines them.
+        """
+        values = [f"v{position}" for position in range(len(samples))]
+        doubts_points = separator != "," or self._mark == ","
         samples = [[each for each in own if not self._is_mark(each.strip())] for own in samples]
         dates = [date_spelling(own[0]) if own and not self._formats else None for own in samples]
         seen = scan_all(

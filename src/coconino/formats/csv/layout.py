@@ -24,6 +24,8 @@ _SEPARATORS = ",\t;|"
 
 
 class Layout(NamedTuple):
+    """What the first lines of one CSV file have shown."""
+
     dialect: Dialect
     skipped: int  # rows, blank ones too, before the first that holds data
     names: tuple[str, ...]
@@ -73,8 +75,10 @@ def _separator(lines: list[str], dialect: Dialect, has_header: bool) -> str:
 
 def layout_of(file: File, request: Request, usual_separator: str) -> tuple[Layout, list[list[str]]]:
     """The layout, and the first rows of data."""
-    options, encoding = request.options, text.encoding_of(request.options)
-    has_header, skipped = options.flag("header", options.flag("flatten")), options.integer("skipRows", 0, 0)
+    options = request.options
+    encoding = text.encoding_of(request.options)
+    has_header = options.flag("header", options.flag("flatten"))
+    skipped = options.integer("skipRows", 0, 0)
     with text.open_utf8(file, encoding) as stream:
         start = b"".join(itertools.islice(stream, skipped)) + stream.read(_HEAD) + stream.readline(512 * _HEAD)
         is_whole = not stream.read(1)
@@ -83,9 +87,12 @@ def layout_of(file: File, request: Request, usual_separator: str) -> tuple[Layou
     # DuckDB would take a lone quote in a line that it skips to open a value, so such lines are made blank.
     dropped = frozenset(n for n, line in enumerate(lines[:skipped], 1) if options.get("quote", '"') in line)
     lines = lines[skipped:]
-    separator, quote = _given_separator(request), _character(options, "quote", '"')
+    separator = _given_separator(request)
+    quote = _character(options, "quote", '"')
     if lines and (stated := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):  # Excel's way to say so
-        separator, skipped, lines = separator or stated[1], skipped + 1, lines[1:]
+        separator = separator or stated[1]
+        skipped = skipped + 1
+        lines = lines[1:]
     # Spreadsheets double a quote, and Spark puts a backslash before it. Before a separator, that may end a path.
     is_escaped = bool(quote) and re.search(rf"\\{re.escape(quote)}[^{_SEPARATORS}\r\n]", head) is not None
     dialect = Dialect(
@@ -103,7 +110,8 @@ def layout_of(file: File, request: Request, usual_separator: str) -> tuple[Layou
         has_header = not is_data(rows[first], rows[first + 1 :], dialect.separator)
     has_returns = "\r" in head and any("\r" in cell for row in rows for cell in row)
     has_preamble = bool(skipped) or any(rows[:first])
-    top, rows = rows[first] if first < len(rows) else [], list(filter(None, rows[first + has_header :]))
+    top = rows[first] if first < len(rows) else []
+    rows = list(filter(None, rows[first + has_header :]))
     widest = max(map(len, [top, *rows]))
     if widest > options.integer("maxColumns", widest, 1):
         raise BadFile(f"it has {widest} columns, which is more than the option maxColumns allows")
@@ -165,7 +173,9 @@ def check_quotes(file: File, encoding: str, layout: Layout) -> None:
     """When DuckDB pads short rows, it takes all that follows an unclosed quote for one NULL."""
     with closing(plain_lines(file, encoding, layout._replace(has_returns=False))) as lines:
         # A blank line is added, which is a row of its own unless a quote is still open.
-        reader, start, end = layout.dialect.rows(itertools.chain(lines, ["\n"])), 0, 0
+        reader = layout.dialect.rows(itertools.chain(lines, ["\n"]))
+        start = 0
+        end = 0
         for _ in reader:
             start, end = end + 1, reader.line_num
     if start < end:

@@ -54,9 +54,12 @@ class CsvScan(SqlScan):
 
     def __init__(self, request: Request, usual_separator: str) -> None:
         self._options = options = request.options
-        self._is_flat, self._mode = options.flag("flatten"), mode_of(options)
-        self._encoding, self._converter = text.encoding_of(options), Converter(options)
-        self._is_declared, self._files = request.schema is not None, text.text_files(request)
+        self._is_flat = options.flag("flatten")
+        self._mode = mode_of(options)
+        self._encoding = text.encoding_of(options)
+        self._converter = Converter(options)
+        self._is_declared = request.schema is not None
+        self._files = text.text_files(request)
         self._time_zone = request.time_zone
         self._copies: dict[int, str] = {}
         options.flag("multiLine")  # a line break between quotes always belongs to the value
@@ -91,7 +94,8 @@ class CsvScan(SqlScan):
             self._names = merged(texts).names
         if not self._names:
             raise AnalysisException(f"There are no rows in {', '.join(request.paths)}, so it needs a schema.")
-        self.splits, self._samples = range(len(self._files)), [samples.get(name.lower(), []) for name in self._names]
+        self.splits = range(len(self._files))
+        self._samples = [samples.get(name.lower(), []) for name in self._names]
         if request.schema is not None:
             self._columns = [Inferred(each.dataType) for each in own]
         else:
@@ -150,7 +154,8 @@ class CsvScan(SqlScan):
         return os.path.getsize(self._copies[number]) if number in self._copies else self._files[number].size
 
     def _group_sql(self, layout: Layout, numbers: Sequence[int], scratch: str) -> str:
-        own, dialect = self._names if self._is_declared else layout.names, layout.dialect
+        own = self._names if self._is_declared else layout.names
+        dialect = layout.dialect
         paths = [self._readable(number, scratch) for number in numbers]
         stated = self._options.integer("maxCharsPerColumn", 0, -1, 1 << 30)
         longest = _USUAL_LINE + (_LONG_LINE if layout.is_wide or stated < 0 else 0) + max(stated, 0)
@@ -255,7 +260,7 @@ class CsvScan(SqlScan):
                 warn(message)
 
     def _seen_in_all_rows(self, flags_sql: list[str], scratch: str) -> list[Seen]:
-        """All that each expression gives, over all rows."""
+        """The union, over all rows, of the flags that each expression gives."""
         listed = ", ".join(f"bit_or({each})" for each in flags_sql)
         sql = f"SELECT {listed}, count(*) FROM {self._texts_sql(self.splits, scratch)}"
         try:
@@ -290,9 +295,11 @@ class CsvScan(SqlScan):
         if not (self._point and self._point.are_degrees and position in (self._point.x, self._point.y)):
             return value, f"is not {data_type.simpleString()}. Change the schema or the format of dates"
         if position == self._point.x:
-            limit, cause = _MOST_LONGITUDE, f"is not a longitude in degrees, from -180 to {_MOST_LONGITUDE}"
+            limit = _MOST_LONGITUDE
+            cause = f"is not a longitude in degrees, from -180 to {_MOST_LONGITUDE}"
         else:
-            limit, cause = _MOST_LATITUDE, f"is not a latitude, from -{_MOST_LATITUDE} to {_MOST_LATITUDE}"
+            limit = _MOST_LATITUDE
+            cause = f"is not a latitude, from -{_MOST_LATITUDE} to {_MOST_LATITUDE}"
             cause += f". The columns {self._names[self._point.x]} and {self._names[position]} may be swapped"
         return f"CASE WHEN abs({value}) <= {limit} OR isnan({value}) THEN {value} END", cause
 

@@ -34,6 +34,8 @@ class Seen(enum.IntFlag):
 
 
 class Inferred(NamedTuple):
+    """The type that a column's values suggest, and how to convert them."""
+
     data_type: types.DataType = types.StringType()
     sql: str | None = None  # for a conversion other than the type's usual one
     doubt: str | None = None  # a warning if the column stays text, which loses nothing, and else an error
@@ -57,7 +59,7 @@ def matches(value: str, pattern: str) -> str:
 
 
 def spelt_number_sql(value: str) -> str:
-    """What a value that is nothing plainer shows."""
+    """SQL for the `Seen` flags of a value that is not a plain number, boolean or date."""
 
     def grouped(marks: str) -> str:
         return rf"{_SIGN}{_LEAD}([{marks}]\d{{3}}){{1,5}}"
@@ -142,6 +144,8 @@ _TIMES = ("", " %H:%M:%S", " %H:%M", " %H:%M:%S.%f", " %I:%M:%S %p", " %I:%M %p"
 
 
 class DateSpelling(NamedTuple):
+    """A way to write dates other than ISO 8601: a pattern that finds it, and the formats that parse it."""
+
     pattern: str
     formats: tuple[str, ...]  # none if the century is missing
     swapped: tuple[str, ...] = ()  # with the month first, where digits alone do not tell

@@ -33,6 +33,8 @@ Row = list[str]
 
 
 class Note(NamedTuple):
+    """A row that is not data, and the lines that it takes."""
+
     lines: range  # counted from 1
     row: Row
 
@@ -48,7 +50,10 @@ def _numbered(file: File, encoding: str, layout: Layout) -> Iterator[Note]:
 
 
 def _is_units(first: Row, below: list[Row], null: str | None) -> bool:
-    """It has words above nothing but numbers, and no value of its own. A record with missing values has a name."""
+    """Whether a first row gives units: it has words above nothing but numbers, and no value of its own.
+
+    A record with missing values would have a name.
+    """
     if any(re.match(r"\W*\d", cell) or reader_of(cell) for cell in first) or len(first) < 2 or len(below) < 2:
         return False
     units, others = set(), []
@@ -84,7 +89,8 @@ def _value(cell: str, mark: str) -> float:
 def _is_totals(last: Row, rows: Iterator[Note]) -> bool:
     """At least half of its numbers are the sums of their columns, give or take rounding, with either decimal mark."""
     positions = [position for position, cell in enumerate(last) if NUMBER.fullmatch(cell)]
-    sums, count = dict.fromkeys(itertools.product(positions, ".,"), 0.0), 0
+    sums = dict.fromkeys(itertools.product(positions, ".,"), 0.0)
+    count = 0
     for _, row in rows:
         count += 1
         for position, mark in sums:

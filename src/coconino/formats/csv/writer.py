@@ -49,7 +49,8 @@ def check(job: WriteJob, usual_separator: str) -> None:
 
 
 def write(job: WriteJob, path: str, rows: Rows, usual_separator: str) -> Findings:
-    texts, escapes = TextGeometries(job.geometry_paths), job.options.flag(formulas.OPTION, True)
+    texts = TextGeometries(job.geometry_paths)
+    escapes = job.options.flag(formulas.OPTION, True)
 
     def columns_of(batch: pa.RecordBatch) -> list[pa.Array]:
         return [texts.converted(name, batch[name]) for name in job.stored]
@@ -71,7 +72,10 @@ def write(job: WriteJob, path: str, rows: Rows, usual_separator: str) -> Finding
 
 
 def contents(file: File, options: Options, names: Collection[str], usual_separator: str) -> Contents:
-    """Only the first row counts, since readers match the columns of CSV files by position."""
+    """The columns of a part file.
+
+    Only the first row counts, since readers match the columns of CSV files by position.
+    """
     separator = options.get("sep", options.get("delimiter", usual_separator)).replace(r"\t", "\t")
     dialect = Dialect(separator, options.get("quote") or '"', options.get("escape", ""), comment="")
     try:

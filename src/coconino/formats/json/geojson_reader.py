@@ -53,7 +53,8 @@ def _with_geometries(values: pa.Array, data_type: types.DataType, srid: int, bad
 def _with_features(lists: pa.Array, data_type: types.DataType, srid: int, bad: BadRecords) -> pa.Array:
     """A bad member of a list is named, or dropped, by itself: the row may be a whole FeatureCollection."""
     offsets = to_numpy(lists.offsets, np.int64)
-    members, offsets = lists.values[offsets[0] : offsets[-1]], offsets - offsets[0]
+    members = lists.values[offsets[0] : offsets[-1]]
+    offsets = offsets - offsets[0]
 
     def name_of(member: int) -> str:
         row = int(np.searchsorted(offsets, member, "right")) - 1
@@ -83,7 +84,12 @@ def _srid(member: str) -> int | None:
 
 def _member(shape: Shape, *path: str | int) -> Shape:
     for step in path:
-        shape = shape.get(step) if isinstance(shape, dict) else shape[0] if isinstance(shape, list) and shape else None
+        if isinstance(shape, dict):
+            shape = shape.get(step)
+        elif isinstance(shape, list) and shape:
+            shape = shape[0]
+        else:
+            shape = None
     return shape
 
 
@@ -101,7 +107,12 @@ class GeoJsonScan(JsonScan):
             raise BadFile("it is JSON, but has no GeoJSON features. Read it with the format json")
         if len(srids := {srid for each in found.crs if (srid := _srid(each)) is not None}) > 1:
             raise BadFile(f"its features are in different CRSs: {', '.join(map(crs_name, sorted(srids)))}")
-        self._srids[path] = srids.pop() if srids else WGS84 if self.finds_features else 0
+        if srids:
+            self._srids[path] = srids.pop()
+        elif self.finds_features:
+            self._srids[path] = WGS84
+        else:
+            self._srids[path] = 0
 
     def _odd_properties_sql(self) -> str:
         """One feature whose properties are no object would turn those of all the others into text."""

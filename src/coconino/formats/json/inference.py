@@ -13,7 +13,10 @@ _TYPES = {"BIGINT": types.LongType(), "DOUBLE": types.DoubleType(), "BOOLEAN": t
 
 
 def shape_of(structure: Any, is_in_array: bool = False) -> Shape:
-    """DuckDB says JSON both for an empty object and for an array's members that disagree."""
+    """The shape that DuckDB's `json_structure` describes.
+
+    DuckDB says JSON both for an empty object and for an array's members that disagree.
+    """
     if isinstance(structure, dict):
         return {name: shape_of(each, is_in_array) for name, each in structure.items()}
     if isinstance(structure, list):
@@ -31,15 +34,22 @@ def widened(a: Shape, b: Shape) -> Shape:
         return a
     if isinstance(a, list) and isinstance(b, list):
         return [widened(a[0], b[0])]
-    return a if a == b else "DOUBLE" if (a, b) in (("BIGINT", "DOUBLE"), ("DOUBLE", "BIGINT")) else "VARCHAR"
+    if a == b:
+        return a
+    if (a, b) in (("BIGINT", "DOUBLE"), ("DOUBLE", "BIGINT")):
+        return "DOUBLE"
+    return "VARCHAR"
 
 
 def member_names(shape: Shape) -> Iterator[list[str]]:
     """The names in each object, at any depth."""
     if isinstance(shape, dict):
         yield list(shape)
-    for each in shape.values() if isinstance(shape, dict) else shape if isinstance(shape, list) else ():
-        yield from member_names(each)
+        for each in shape.values():
+            yield from member_names(each)
+    elif isinstance(shape, list):
+        for each in shape:
+            yield from member_names(each)
 
 
 def renamed(shape: Shape, names: Mapping[str, str]) -> Shape:

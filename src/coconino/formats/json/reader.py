@@ -35,7 +35,7 @@ _ELEMENTS = "unnest(CASE WHEN text[1] = '[' THEN json_extract_string(text, '$[*]
 
 @dataclass
 class Summary:
-    """What one pass has found."""
+    """What a pass over a file, or over a piece of it, has found."""
 
     shape: Shape = None
     rows: int = 0
@@ -62,10 +62,12 @@ class JsonScan(FileScan):
     def __init__(self, request: Request) -> None:
         options, files = request.options, text.text_files(request)
         options.flag("multiLine")  # the layout is found from the file itself
-        self._encoding, self._mode = text.encoding_of(options), mode_of(options)
+        self._encoding = text.encoding_of(options)
+        self._mode = mode_of(options)
         self._corrupt = options.get("columnNameOfCorruptRecord", "_corrupt_record")
         self._is_lenient = self._mode in LENIENT
-        self._time_zone, self._is_declared = request.time_zone, request.schema is not None
+        self._time_zone = request.time_zone
+        self._is_declared = request.schema is not None
         self.drops_rows = self._mode == DROPMALFORMED
         summaries: dict[str, Summary] = {}
 
@@ -95,12 +97,13 @@ class JsonScan(FileScan):
         )
         super().__init__(files, [summaries[file.path].pieces for file in files], stored, request.schema)
         self._columns = {name.lower(): each for name, each in self._columns.items()}
-        self.rows, self.is_measured = sum(summaries[file.path].rows for file in files), True
+        self.rows = sum(summaries[file.path].rows for file in files)
+        self.is_measured = True
         width = self.total_bytes / max(self.rows, 1) / 2
         self.widths = {each.name: 16.0 if isinstance(each.dataType, _NARROW) else width for each in self.schema}
 
     def check(self, path: str, found: Summary) -> None:
-        """Called for each file."""
+        """Refuse a file, given its summary. A subclass overrides this."""
 
     def column_paths(self, record: types.StructType, shape: Shape) -> dict[str, tuple[tuple[str, ...], types.DataType]]:
         """Each column's path in a record, and its type."""
@@ -153,7 +156,7 @@ class JsonScan(FileScan):
         return whole
 
     def _summarise_piece(self, file: File, piece: Piece) -> Summary:
-        """It starts again whenever it finds that the texts need another step."""
+        """Summarise a piece, starting again whenever its texts turn out to need another step."""
         found = Summary(pieces=[piece])
         with text.parser() as cursor:
             for records in texts(file, self._encoding, piece):
@@ -179,7 +182,8 @@ class JsonScan(FileScan):
     def _select(self, columns: Sequence[str], steps: Sequence[str]) -> str:
         if not columns:
             return f"SELECT NULL FROM {records_sql(steps)}"
-        record, value = _record_type([self._columns[name] for name in columns]), "text"
+        record = _record_type([self._columns[name] for name in columns])
+        value = "text"
         for name, new in self._renames.items():  # in valid JSON, only a member's name can match
             spellings = "|".join(
                 re.sub(r"([!-/:-@[-`{-~])", r"\\\1", json.dumps(name, ensure_ascii=each)) for each in (True, False)
@@ -188,7 +192,8 @@ class JsonScan(FileScan):
             pattern, replacement = quote_text(rf"([{{,]\s*)(?:{spellings})\s*:"), quote_text(rf"\1{replacement}:")
             value = f"regexp_replace({value}, {pattern}, {replacement}, 'g')"
         structure = quote_text(json.dumps(inference.structure_for(inference.with_leaves(record, True))))
-        loose, exact = f"from_json({value}, {structure})", inference.with_leaves(record, False)
+        loose = f"from_json({value}, {structure})"
+        exact = inference.with_leaves(record, False)
         paths = [self._columns[name][0] for name in columns]
         values = [".".join(map(quote_name, ("record", *path))) for path in paths]
         if not (self._is_lenient and self._is_declared):
@@ -238,7 +243,10 @@ def _has_huge_double(values: pa.Array) -> bool:
 
 
 def _refuse_huge_integer(records: pa.Array) -> None:
-    """DuckDB takes an integer of over 64 bits for a double, which has too few digits for an identifier."""
+    """Refuse an integer that has lost digits.
+
+    DuckDB takes an integer of over 64 bits for a double, which has too few digits for an identifier.
+    """
     for record in filter(re.compile(r"[^.\d]\d{19}").search, records.to_pylist()):
         for token in re.finditer(r'"(?:[^"\\]|\\.)*"|[-+.\deE]+', record):
             if re.fullmatch(r"-?\d{19,38}", digits := token[0]):
@@ -254,7 +262,8 @@ def _renames(shape: Shape) -> dict[str, str]:
     """New names for members that SQL could not tell from others, such as `Name` beside `name`."""
     groups = list(inference.member_names(shape))
     clashing = [name for names in groups for name, new in zip(names, unique_names(names)) if name != new]
-    used, renames = {name.lower() for names in groups for name in names}, {}
+    used = {name.lower() for names in groups for name in names}
+    renames = {}
     for name in dict.fromkeys(clashing):
         renames[name] = next(
             new for number in range(1, len(used) + 2) if (new := f"{name}_{number}").lower() not in used

@@ -28,6 +28,8 @@ _BOM = "\ufeff".encode()
 
 
 class Piece(NamedTuple):
+    """A range of a file that one task reads, and the SQL steps that turn its texts into records."""
+
     layout: str
     start: int = 0
     stop: int | None = None
@@ -37,13 +39,15 @@ class Piece(NamedTuple):
 
 
 class JsonLayout(NamedTuple):
+    """One way to find a file's records, as the pieces that it cuts the file into."""
+
     pieces: list[Piece]
     outer: Any = None  # the FeatureCollection around the records, without them
     is_lines: bool = False  # whether the file looks as if each line were meant to be a record
 
 
 class BadLine(BadFile):
-    pass
+    """A line of a JSON Lines file is not a record."""
 
 
 def _line_pieces(file: File, start: int, stop: int) -> list[Piece]:

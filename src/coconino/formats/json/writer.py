@@ -98,7 +98,8 @@ def _members(job: WriteJob, columns: dict[str, pa.Array], first: int, keeps_null
 
 def write_objects(job: WriteJob, path: str, rows: Rows) -> Findings:
     """Write a JSON object on each line, with geometries as WKT."""
-    keeps_nulls, texts = not job.options.flag("ignoreNullFields", True), TextGeometries(job.geometry_paths)
+    keeps_nulls = not job.options.flag("ignoreNullFields", True)
+    texts = TextGeometries(job.geometry_paths)
 
     def converted(batch: pa.RecordBatch) -> dict[str, pa.Array]:
         return {name: texts.converted(name, batch[name]) for name in job.stored}

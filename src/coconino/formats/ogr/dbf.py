@@ -34,6 +34,8 @@ _WINDOWS_SPECIALS = re.compile(rb"([-+]?)1\.#(INF|IND|QNAN)0*")
 
 
 class Field(NamedTuple):
+    """A column of the table, and where its characters are in a record."""
+
     name: str
     letter: bytes  # of its dBase type
     start: int  # in a record
@@ -51,7 +53,8 @@ class Table:
         """The encoding is the user's `charset`, else that in the text of the .cpg file, else the header's."""
         self.count, self.start, self.width, language = _HEADER.unpack(file.read(32).ljust(32, b"\0"))
         named = charset or (code_pages.of_cpg(cpg) if cpg else code_pages.of_language(language))
-        self._encoding, self._is_encoding_named = named or "utf-8", named is not None
+        self._encoding = named or "utf-8"
+        self._is_encoding_named = named is not None
         self._listed = file.read(max(0, self.start - 32))
 
     @property
@@ -90,7 +93,7 @@ class Table:
             yield start + np.flatnonzero(is_kept), records if is_kept.all() else records[is_kept]
 
     def column_types(self, file: IO[bytes], fields: list[Field], has_decimals: bool) -> list[types.DataType]:
-        """A writer may ignore a number's declared scale, so all the values decide its type."""
+        """The type of each field. A writer may ignore a number's declared scale, so all the values decide its type."""
         data_types = [_declared_type(each, has_decimals) for each in fields]
         rows = 1 + _BLOCK_BYTES // max(self.width, 1)
         for _, records in self.blocks(file, 0, self.count, rows):

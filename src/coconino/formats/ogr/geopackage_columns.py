@@ -48,6 +48,8 @@ _VELTKAMP = (1 << 29) + 1  # splits a double into the 24 bits that a float has, 
 
 
 class Column(NamedTuple):
+    """A column of a GeoPackage's table, with the type in which it is read."""
+
     name: str
     data_type: types.DataType
     is_standard: bool = False  # whether GDAL reads it, and as that type
@@ -63,8 +65,9 @@ def _matching(data_types: dict[str, types.DataType], declared: str) -> types.Dat
 def column_of(
     database: sqlite3.Connection, table: str, name: str, declared: str, asked: types.DataType | None
 ) -> Column:
-    """`table` is quoted, and `asked` is the type that the user's schema gives the column."""
-    standard, value = _matching(_STANDARD, declared), quote_name(name)
+    """Choose a column's type. `table` is quoted, and `asked` is the type that the user's schema gives the column."""
+    standard = _matching(_STANDARD, declared)
+    value = quote_name(name)
     data_type = standard or _matching(_OTHER, declared)
     if asked != data_type and asked in (types.StringType(), types.DoubleType(), *TIME_TYPES[1:]):
         return Column(name, asked, is_standard=standard == types.TimestampType() and asked in TIME_TYPES)
@@ -102,7 +105,11 @@ def misfit_sql(column: Column, values: pa.Array) -> str | None:
         if (to_numpy(values, np.int32)[present(values)] == 0).any():  # what GDAL makes of text that is no date
             return test
         return f"({value} NOT GLOB '????-??-[0-2][0-8]' AND {test})"  # the pattern spares most values the slow test
-    return f"{value} >= ''" if data_type in _FRACTIONS else f"{value} < ''" if data_type in TIME_TYPES else None
+    if data_type in _FRACTIONS:
+        return f"{value} >= ''"
+    if data_type in TIME_TYPES:
+        return f"{value} < ''"
+    return None
 
 
 def _wkb(value: Any) -> bytes | None:
@@ -122,7 +129,12 @@ def _number(data_type: types.DataType, value: Any) -> Any:
             return found
     else:
         try:
-            number = value if not isinstance(value, bytes) else float(value) if data_type in _FRACTIONS else int(value)
+            if not isinstance(value, bytes):
+                number = value
+            elif data_type in _FRACTIONS:
+                number = float(value)
+            else:
+                number = int(value)
             if data_type in _FRACTIONS:
                 return float(number)
             if number == int(number) and -(limit := 1 << (_BITS[data_type] - 1)) <= number < limit:
@@ -142,7 +154,7 @@ def converted(values: Sequence[Any], column: Column, bad: BadRecords) -> pa.Arra
         return to_arrow(blobs, data_type)
     if data_type == types.StringType() or data_type in TIME_TYPES:
         return to_arrow(bad.each(values, as_text, column.name), types.StringType())
-    as_stored = int if data_type == types.LongType() else float if data_type == types.DoubleType() else None
+    as_stored = {"bigint": int, "double": float}.get(data_type.simpleString())
     if not set(map(type, values)) <= {as_stored, type(None)}:
         values = bad.each(values, functools.partial(_number, data_type), column.name)
     return pa.array(values, stored_type(data_type))

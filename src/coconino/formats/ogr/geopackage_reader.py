@@ -52,7 +52,7 @@ def _database(file: File) -> Iterator[sqlite3.Connection]:
 
 
 def _stated_rows(database: sqlite3.Connection, name: str) -> int | None:
-    """GDAL keeps a count in the files that it writes."""
+    """The table's number of rows, if the file states it, as those do that GDAL writes."""
     try:
         found = database.execute("SELECT feature_count FROM gpkg_ogr_contents WHERE table_name = ?", [name]).fetchone()
     except sqlite3.OperationalError:
@@ -61,7 +61,7 @@ def _stated_rows(database: sqlite3.Connection, name: str) -> int | None:
 
 
 def _geometry_column(database: sqlite3.Connection, name: str) -> tuple[str | None, int, bool]:
-    """Its name in lower case, its srs_id, and whether pyogrio knows its type."""
+    """A table's geometry column: its name in lower case, its srs_id, and whether pyogrio knows its type."""
     found = None
     if database.execute("SELECT 1 FROM pragma_table_info('gpkg_geometry_columns')").fetchone():
         listed = "column_name, srs_id, upper(geometry_type_name), z = 1 OR m = 1"
@@ -84,7 +84,8 @@ def _srid(database: sqlite3.Connection, srs_id: int) -> int:
     cursor = database.execute("SELECT * FROM gpkg_spatial_ref_sys WHERE srs_id = ?", [srs_id])
     if not (row := dict(zip((name.lower() for name, *_ in cursor.description), cursor.fetchone() or ()))):
         return 0
-    code, authority = row.get("organization_coordsys_id"), str(row.get("organization")).upper()
+    code = row.get("organization_coordsys_id")
+    authority = str(row.get("organization")).upper()
     texts = [str(row.get(name) or "").strip() for name in ("definition_12_063", "definition")]
     text = next((each for each in texts if each.lower() not in ("", "undefined")), None)
     return stated_srid(f"{authority}:{code}" if authority in ("EPSG", "ESRI") else None, text)
@@ -149,7 +150,10 @@ class _Table(LayerReader):
             yield self._finished(found, wanted, bad)
 
     def _from_gdal(self, database: sqlite3.Connection, wanted: dict[str, Column], batch_rows: int) -> Iterator[Columns]:
-        """GDAL is several times faster. A batch that it may have misread is read again from SQLite."""
+        """Read the rows through GDAL.
+
+        GDAL is several times faster. A batch that it may have misread is read again from SQLite.
+        """
         geometry = next((each.name for each in wanted.values() if each.data_type == types.GeometryType()), None)
         attributes = [each for each in wanted.values() if each.name not in (geometry, self._key)]
         names, count = [each.name for each in attributes], 0

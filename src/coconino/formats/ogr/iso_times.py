@@ -29,7 +29,11 @@ def timestamp_type(texts: Iterable[str]) -> types.DataType | None:
     for text in texts:
         with suppress(ValueError):
             zones.add(_moment(text).tzinfo is not None)
-    return None if not zones else types.TimestampType() if True in zones else types.TimestampNTZType()
+    if not zones:
+        return None
+    if True in zones:
+        return types.TimestampType()
+    return types.TimestampNTZType()
 
 
 def _value(data_type: types.DataType, text: str) -> datetime.date | None:

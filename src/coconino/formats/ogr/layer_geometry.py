@@ -54,8 +54,12 @@ def _has_curve(collection: bytes) -> bool:
 
 
 def _with_arcs_as_lines(curves: list[bytes]) -> list[bytes]:
-    """Only pyogrio's slower reader draws arcs, so they go through a file in memory. A damaged one stays as it is."""
-    table, file = pa.table({"arcs": pa.array(curves, pa.binary())}), io.BytesIO()
+    """WKB with its curves drawn as lines.
+
+    Only pyogrio's slower reader draws arcs, so they go through a file in memory. A damaged one stays as it is.
+    """
+    table = pa.table({"arcs": pa.array(curves, pa.binary())})
+    file = io.BytesIO()
     with quietly(), suppress(*FAILURES):
         pyogrio.write_arrow(table, file, driver="GPKG", geometry_name="arcs", geometry_type="Unknown")
         return [line or curve for line, curve in zip(pyogrio.raw.read(file.getvalue())[2], curves, strict=True)]

@@ -38,7 +38,10 @@ warnings.filterwarnings("ignore", _REMARKS, RuntimeWarning, __name__)
 
 
 def handle_errors_here() -> None:
-    """pyogrio takes GDAL's messages only on the thread that imported it. On the others, GDAL prints them."""
+    """Keep GDAL's messages off this thread's standard error.
+
+    pyogrio takes GDAL's messages only on the thread that imported it. On the others, GDAL prints them.
+    """
     if not hasattr(_thread, "is_handled"):
         _register_error_handler()
         _thread.is_handled = True
@@ -54,7 +57,7 @@ def _handled(reader: pa.RecordBatchReader) -> Generator[pa.RecordBatch, None, No
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """pyogrio warns that it drops M, which its Arrow stream keeps."""
+    """Silence pyogrio's warnings in a block. pyogrio warns that it drops M, which its Arrow stream keeps."""
     handle_errors_here()
     with _quiet, warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"Measured \(M\)|.*non conformant file extension|'crs' was not provided")
@@ -62,13 +65,16 @@ def quietly() -> Iterator[None]:
 
 
 def check_start(start: bytes, magic: bytes, what: str) -> None:
-    """GDAL would open any format whatever the name, even one that points to other files."""
+    """Refuse a file that lacks its format's first bytes.
+
+    GDAL would open any format whatever the name, even one that points to other files.
+    """
     if not start.startswith(magic):
         raise BadFile(f"it is not {what}" if start else "it is empty")
 
 
 def is_plain_path(path: str) -> bool:
-    """pyogrio reads a path as a URI, in which these have meanings."""
+    """Whether a path has none of the characters that pyogrio, which reads it as a URI, gives a meaning."""
     return not re.search(r"[!;?\t\r\n]|^/vsi|^//", path)
 
 
@@ -111,7 +117,9 @@ class LayerReader(ABC):
     srid: int
 
     def __init__(self, format: GdalFormat, file: File, request: Request, companions: Iterable[File] = ()) -> None:
-        self.format, self.file, self.companions = format, file, list(companions)
+        self.format = format
+        self.file = file
+        self.companions = list(companions)
         self.mode = mode_of(request.options)
         self.declared = {each.name.lower(): each.dataType for each in request.schema or ()}
         self.undecided: set[Any] = set()  # stored columns with no value to tell their type
@@ -177,7 +185,7 @@ class LayerReader(ABC):
                     break
 
     def check_count(self, count: int) -> None:
-        """GDAL ends the stream without an error at some kinds of damage."""
+        """Refuse a layer that gave too few features. GDAL ends the stream without an error at some kinds of damage."""
         if count < self.rows:
             raise BadFile(f"it is truncated or damaged: only {count} of its {self.rows} features can be read")
 

@@ -97,7 +97,10 @@ class GdalLayer(LayerReader):
                 yield ids, dict(zip([*chosen, _GEOMETRY], columns))
 
     def _time_type(self, source: str, position: int) -> types.DataType:
-        """GDAL may have one type for dates, clock times and instants, so the first values tell which it is."""
+        """The type of a field of times.
+
+        GDAL may have one type for dates, clock times and instants, so the first values tell which it is.
+        """
         declared = self.declared.get(self._names[position].lower())
         if declared in (types.StringType(), types.TimestampType(), types.TimestampNTZType()):
             return declared
@@ -111,7 +114,8 @@ class GdalLayer(LayerReader):
         return types.TimestampNTZType()
 
     def read(self, columns: Sequence[str], batch_rows: int) -> Iterator[Columns]:
-        positions, count = [self.stored[name][0] for name in columns], 0
+        positions = [self.stored[name][0] for name in columns]
+        count = 0
         with self.located() as source, closing(self._columns(source, positions, batch_rows)) as batches:
             for ids, stored in batches:
                 bad, found = self.bad_records(ids), {}

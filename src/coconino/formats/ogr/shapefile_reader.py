@@ -89,8 +89,11 @@ class _ShapefileReader(LayerReader):
     ) -> None:
         """`parts` has, by extension, the names of members of the archive `file`, or else of the `loose` files."""
         super().__init__(format, file, request, loose)
-        options, is_flat = request.options, request.options.flag("flatten")
-        self._parts, self._size, self._has_polygons = parts, 0, False
+        options = request.options
+        is_flat = request.options.flag("flatten")
+        self._parts = parts
+        self._size = 0
+        self._has_polygons = False
         shapes = self._checked_sizes()
         self._hides_prj = "\ufffd" in self._text(".prj")  # pyogrio fails on a name that is not UTF-8
         self._needs_copy = self._hides_prj or ".shx" not in parts
@@ -99,7 +102,8 @@ class _ShapefileReader(LayerReader):
         self.srid = self._srid(details["crs"])
         self._table: dbf.Table | None = None
         attributes = self._attributes(options) if ".dbf" in parts else []
-        geometry, key = options.get("geometry.name", "geometry"), options.get("key.name")
+        geometry = options.get("geometry.name", "geometry")
+        key = options.get("key.name")
         for option, name in (("geometry.name", geometry), ("key.name", key)):
             if name and not is_flat and name.lower() in (each.lower() for each, _, _ in attributes):
                 raise BadFile(f"it has an attribute named {name}. Choose another name with the option {option}")
@@ -169,7 +173,8 @@ class _ShapefileReader(LayerReader):
     @contextmanager
     def located(self) -> Iterator[str]:
         """The name by which GDAL can open the shapes, which are copied if it would not find their other files."""
-        main, path = self._parts[".shp"], self.file.as_local(self.companions)
+        main = self._parts[".shp"]
+        path = self.file.as_local(self.companions)
         is_found = all(name in (main[:-4] + each, main[:-4] + each.upper()) for each, name in self._parts.items())
         if is_found and not self._needs_copy and is_plain_path(path) and not {"{", "}"} & set(path):
             yield f"/vsizip/{{{path}}}/{main}" if _is_archive(self.file) else os.path.join(os.path.dirname(path), main)
@@ -258,7 +263,8 @@ def _is_named(main: str, wanted: str | None) -> bool:
 
 
 def scan(format: GdalFormat, request: Request) -> LayerScan:
-    wanted, files = request.options.get("tableName"), format.files(request)
+    wanted = request.options.get("tableName")
+    files = format.files(request)
     passed_over: list[str] = []
     _refuse_twins(files)
     loose = [file for file in files if not _is_archive(file)]

@@ -83,7 +83,8 @@ class ShapefileWriter(LayerWriter):
         return {"GDAL:OGR:width": str(_NUMBER_WIDTH)} if given.name in self._numbers else None
 
     def complete(self, path: str, srid: int) -> None:
-        stem, attributes = path.removesuffix(".shp"), [name for name in self.job.stored if name != self.statistics.name]
+        stem = path.removesuffix(".shp")
+        attributes = [name for name in self.job.stored if name != self.statistics.name]
         with open(f"{stem}.dbf", "r+b") as table:
             for position in map(attributes.index, self._numbers):
                 # The header has 32 bytes, and so has each field. These are its type, address, width and decimals.
@@ -99,13 +100,12 @@ class ShapefileWriter(LayerWriter):
         options = dict(self.format.layer_options)
         if self.statistics.words:
             flags = min(self.statistics.dimensions)
-            options["SHPT"] = (
-                _SHAPES[self.statistics.geometry_types[0]] + "Z" * bool(flags & HAS_Z) + "M" * bool(flags & HAS_M)
-            )
+            dimensions = ("Z" if flags & HAS_Z else "") + ("M" if flags & HAS_M else "")
+            options["SHPT"] = _SHAPES[self.statistics.geometry_types[0]] + dimensions
         return {"encoding": "UTF-8", "layer_options": options}
 
     def is_whole(self, path: str, info: dict[str, Any], count: int) -> bool:
-        """Each file must be as long as its header says."""
+        """Whether each of the files is as long as its header says."""
         stem = path.removesuffix(".shp")
         with open(path, "rb") as shapes, open(f"{stem}.dbf", "rb") as table:
             (words,), (header, record) = struct.unpack(">24xI", shapes.read(28)), struct.unpack("<8xHH", table.read(12))
@@ -117,7 +117,8 @@ class ShapefileWriter(LayerWriter):
         """A path with another extension than .shp is an archive of the files."""
         if path.endswith(".shp"):
             return super().write(path, rows)
-        folder, stem = os.path.dirname(path), os.path.splitext(path)[0].removesuffix(".shp")
+        folder = os.path.dirname(path)
+        stem = os.path.splitext(path)[0].removesuffix(".shp")
         findings = super().write(f"{stem}.shp", rows)
         members = sorted(os.listdir(folder))
         with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:

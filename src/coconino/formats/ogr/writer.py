@@ -49,7 +49,9 @@ class LayerWriter:
     """Writes one file of any `GdalFormat`. A subclass adds the checks and settings that its format needs."""
 
     def __init__(self, format: GdalFormat, job: WriteJob) -> None:
-        self.format, self.job, self.statistics = format, job, GeometryStatistics(job.primary[0])
+        self.format = format
+        self.job = job
+        self.statistics = GeometryStatistics(job.primary[0])
         self._texts = TextGeometries(field_path for field_path in job.geometry_paths if field_path != job.primary)
 
     def refusal(self, what: str, remedy: str) -> ExecutionError:
@@ -186,7 +188,10 @@ class LayerWriter:
 
 
 def _wkt(crs: Any, srid: int) -> str:
-    """GDAL replaces a UTM zone that has no code by EPSG's, even if its unit is the foot. So it is given a code."""
+    """The WKT to hand to GDAL.
+
+    GDAL replaces a UTM zone that has no code by EPSG's, even if its unit is the foot. So it is given a code.
+    """
     if crs.utm_zone and not (crs.is_bound or crs.is_compound) and "id" not in (stated := crs.to_json_dict()):
         crs = crs.from_json_dict(stated | {"id": {"authority": "NONE", "code": srid}})
     return crs.to_wkt()

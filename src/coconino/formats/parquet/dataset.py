@@ -29,7 +29,8 @@ def _check_geometries(footer: Footer) -> None:
             "Read it as parquet, and its geometries with ST_GeomFromWKB."
         )
     for name, column in footer.geometries.items():
-        data_type, encoding = footer.fields[name], column.encoding.lower()
+        data_type = footer.fields[name]
+        encoding = column.encoding.lower()
         if encoding not in ("wkb", *geoarrow.ENCODINGS):
             raise AnalysisException(f"The column {name} of {footer.name} has the unknown encoding {column.encoding}.")
         is_wkb = str(getattr(data_type, "storage_type", data_type)) in BYTES
@@ -40,10 +41,11 @@ def _check_geometries(footer: Footer) -> None:
 
 
 class Dataset:
-    """It is the planner's `RowGroups`."""
+    """The Parquet files of one read, with their merged schema. It implements the planner's `RowGroups`."""
 
     def __init__(self, request: Request, is_geoparquet: bool) -> None:
-        self.footers, self._declared = read_footers(request), request.schema
+        self.footers = read_footers(request)
+        self._declared = request.schema
         if self._declared is not None:
             check_declared(self._declared)
         self._merges = request.options.flag("mergeSchema", True)
@@ -92,11 +94,13 @@ class Dataset:
         """The folders' columns come last, and hide those of the same name in the files."""
         hidden = {name.lower() for name in self.partitions}
         if self._declared is not None:
-            fields, known = list(self._declared), {name.lower() for name in self._declared.names}
+            fields = list(self._declared)
+            known = {name.lower() for name in self._declared.names}
         else:
             footers = self.shapes if self._has_types_by_shape else self.footers
             merged = merged_schema(footers if self._merges else footers[:1], self.as_geometry)
-            fields, known = [each for each in merged if each.name.lower() not in hidden], set()
+            fields = [each for each in merged if each.name.lower() not in hidden]
+            known = set()
         added = [types.StructField(name, data_type) for name, (data_type, _) in self.partitions.items()]
         return types.StructType([*fields, *(each for each in added if each.name.lower() not in known)])
 
@@ -149,7 +153,7 @@ class Dataset:
 
     @functools.cached_property
     def group_files(self) -> np.ndarray:
-        """A file with no row group counts as one, since it may have gained some."""
+        """The file of each row group. A file with no row group counts as one, since it may have gained some."""
         return np.repeat(np.arange(self.file_count), [max(1, each.metadata.num_row_groups) for each in self.footers])
 
     @property

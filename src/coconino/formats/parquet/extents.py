@@ -76,8 +76,10 @@ def group_boxes(footer: Footer, name: str) -> np.ndarray:
         return boxes
     whole, wraps = (_ANYWHERE, _ANYWHERE), False
     if column.bbox and len(column.bbox) in (4, 6, 8):
-        lows, highs = column.bbox[: len(column.bbox) // 2], column.bbox[len(column.bbox) // 2 :]
-        whole, wraps = (_unwrapped(lows[0], highs[0]), _unwrapped(lows[1], highs[1])), lows[0] > highs[0]
+        lows = column.bbox[: len(column.bbox) // 2]
+        highs = column.bbox[len(column.bbox) // 2 :]
+        whole = (_unwrapped(lows[0], highs[0]), _unwrapped(lows[1], highs[1]))
+        wraps = lows[0] > highs[0]
     sides = _side_leaves(footer, name, column)
     # Boxes that our writer computed are complete, and planar.
     paths = (column.covering or {}).values() if column.encoding.upper() == "WKB" else ()
@@ -92,7 +94,8 @@ def group_boxes(footer: Footer, name: str) -> np.ndarray:
         elif sides and is_foreign and _lacks_boxes(group, footer.leaves[name], sides[0]):
             x, y = _ANYWHERE, _ANYWHERE
         elif sides and (covered := _covered(group, sides, may_wrap)):
-            x, y = _ANYWHERE if wraps and column.covering else covered[0], covered[1]
+            x = _ANYWHERE if wraps and column.covering else covered[0]
+            y = covered[1]
         box[:] = x[0], y[0], x[1], y[1]
     # Writers round boxes to single precision, and not all of them outwards.
     outwards = np.array([-1, -1, 1, 1])

@@ -52,8 +52,12 @@ def _tail(file: File) -> bytes:
 
 
 class Footer:
+    """One Parquet file, and what its footer says."""
+
     def __init__(self, file: File) -> None:
-        self.file, self.name, self._version = file, file.path, file.version
+        self.file = file
+        self.name = file.path
+        self._version = file.version
         self.tail = b"" if file.is_local else _tail(file)
         with (
             naming(file, AnalysisException),
@@ -150,7 +154,7 @@ class Footer:
         return [name for name in self.notes.intervals if self.fields.get(name) == pa.duration("us")]
 
     def coverings(self, names: Sequence[str]) -> set[str]:
-        """Those of the columns that hold the boxes of a geometry column."""
+        """The columns among `names` that hold the boxes of a geometry column."""
         paths = (path for column in self.geometries.values() for path in (column.covering or {}).values())
         return {path[0] for path in paths if path and path[0] in names and path[0] in self.fields}
 

@@ -14,6 +14,8 @@ DAMAGE = (ValueError, KeyError, TypeError, AttributeError, RecursionError)  # wh
 
 
 class GeoColumn(NamedTuple):
+    """One entry of `columns` in GeoParquet's metadata."""
+
     encoding: str = "WKB"  # or a GeoArrow encoding, such as "point"
     geometry_types: tuple[str, ...] = ()  # none if they are not known
     crs: Any = DEFAULT_CRS  # PROJJSON, or None if it is not known
@@ -41,13 +43,16 @@ class GeoColumn(NamedTuple):
         )
 
     def to_json(self) -> dict[str, Any]:
-        """Without the members that have their defaults."""
+        """The entry as JSON, without the members that have their defaults."""
         members: dict[str, Any] = {**self._asdict(), "covering": {"bbox": self.covering} if self.covering else None}
-        required, defaults = ("encoding", "geometry_types"), self._field_defaults
+        required = ("encoding", "geometry_types")
+        defaults = self._field_defaults
         return {name: value for name, value in members.items() if name in required or value != defaults[name]}
 
 
 class GeoFooter(NamedTuple):
+    """The value of GeoParquet's `geo` key."""
+
     version: str | None
     primary_column: str | None
     columns: Mapping[str, GeoColumn]

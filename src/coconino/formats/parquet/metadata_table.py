@@ -46,7 +46,9 @@ class MetadataScan(Scan):
     schema = _struct(path=_TEXT, version=_TEXT, primary_column=_TEXT, columns=types.MapType(_TEXT, _COLUMN))
 
     def __init__(self, footers: Sequence[Footer]) -> None:
-        self.splits, self.rows, self.is_measured = [list(map(_row, footers))], len(footers), True
+        self.splits = [list(map(_row, footers))]
+        self.rows = len(footers)
+        self.is_measured = True
 
     def batches(self, split: Any, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         yield pa.RecordBatch.from_struct_array(pa.array(split, stored_type(self.schema))).select(columns)

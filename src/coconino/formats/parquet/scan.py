@@ -28,6 +28,8 @@ _SEARCH_SECONDS = 10
 
 
 class Split(NamedTuple):
+    """The row groups of one file that one task reads."""
+
     file: File
     groups: Sequence[int]
     starts: Sequence[int]  # the number in the file of each group's first row
@@ -112,7 +114,8 @@ class ParquetScan(ParquetBackedScan):
                 field_path: (each.encoding.lower(), dataset.srid(each)) for field_path, each in spatial.items()
             }
             partition = {name.lower(): values[number] for name, (_, values) in dataset.partitions.items()}
-            shape, starts = _shape(footer.metadata), [0, *itertools.accumulate(footer.group_rows)]
+            shape = _shape(footer.metadata)
+            starts = [0, *itertools.accumulate(footer.group_rows)]
             for bundle in _bundles(footer, groups):
                 splits.append(Split(footer.file, bundle, [starts[n] for n in bundle], shape, encodings, partition))
         return splits

@@ -47,7 +47,10 @@ _IN_FOLDERS = {
 def _spark_type(
     arrow_type: pa.DataType, field_path: FieldPath = (), geometries: Collection[FieldPath] = ()
 ) -> types.DataType:
-    """`place` is where the type is in its table, which has geometries at some places."""
+    """The Spark type for an Arrow type that is at `field_path` in its table.
+
+    `geometries` says which paths have those.
+    """
 
     def below(member: pa.DataType, step: str) -> types.DataType:
         return _spark_type(member, (*field_path, step), geometries)

@@ -89,11 +89,13 @@ def _is_box(arrow_type: pa.DataType) -> bool:
 
 
 class _Geometries(GeometryStatistics):
-    """Those at one place, which may be inside an array, a map or a struct."""
+    """The geometries at one field path, which may be inside an array, a map or a struct."""
 
     def __init__(self, field_path: FieldPath) -> None:
         super().__init__(path_text(field_path))
-        self.place, self._low, self._high = field_path, [np.inf, np.inf], [-np.inf, -np.inf]
+        self.place = field_path
+        self._low = [np.inf, np.inf]
+        self._high = [-np.inf, -np.inf]
 
     def stored(self, values: pa.Array, corners: np.ndarray | None = None) -> pa.Array:
         """The values as WKB. `corners` gets their boxes."""
@@ -105,9 +107,10 @@ class _Geometries(GeometryStatistics):
 
     def description(self, job: WriteJob) -> GeoColumn:
         geometry_types = tuple(
-            TYPE_NAMES[(word & TYPE_MASK) - 1] + " Z" * bool(word & HAS_Z) for word in sorted(self.words)
+            TYPE_NAMES[(word & TYPE_MASK) - 1] + (" Z" if word & HAS_Z else "") for word in sorted(self.words)
         )
-        bounds, key = (*self._low, *self._high), _crs_key(job, self.name)
+        bounds = (*self._low, *self._high)
+        key = _crs_key(job, self.name)
         return GeoColumn(
             # The list cannot name M. An empty one means that the types are not known.
             geometry_types=() if any(word & HAS_M for word in self.words) else geometry_types,
@@ -121,7 +124,8 @@ class _Column(_Geometries):
 
     def __init__(self, job: WriteJob, name: str, schema: pa.Schema) -> None:
         super().__init__((name,))
-        self.covering, self.is_computed = _chosen_covering(job, name), False
+        self.covering = _chosen_covering(job, name)
+        self.is_computed = False
         if self.covering and not _is_box(schema.field(self.covering).type):
             raise AnalysisException(
                 f"The covering {self.covering} must be a struct of {', '.join(BOX_SIDES)} as floats."
@@ -132,7 +136,8 @@ class _Column(_Geometries):
             if own is None or (
                 own in schema.names and _is_box(data_type := schema.field(own).type) and len(data_type) == 4
             ):
-                self.covering, self.is_computed = own or f"{name}_bbox", True
+                self.covering = own or f"{name}_bbox"
+                self.is_computed = True
 
     def converted(self, batch: pa.RecordBatch) -> dict[str, pa.Array]:
         """The columns to store for this one."""
@@ -158,7 +163,11 @@ class _Column(_Geometries):
 
 
 def _crs(job: WriteJob, name: str, srid: int) -> Any:
-    return DEFAULT_CRS if srid == 4326 else crs_of(name, srid, job.provider).to_json_dict() if srid else None
+    if srid == 4326:
+        return DEFAULT_CRS
+    if srid:
+        return crs_of(name, srid, job.provider).to_json_dict()
+    return None
 
 
 def _row_groups(batches: Iterator[pa.RecordBatch], most_rows: int, most_bytes: int) -> Iterator[pa.Table]:
@@ -170,13 +179,14 @@ def _row_groups(batches: Iterator[pa.RecordBatch], most_rows: int, most_bytes: i
             yield pa.Table.from_batches([*waiting, batch[:room]])
             waiting, filled, batch = [], 0.0, batch[room:]
         if len(batch):
-            waiting, filled = [*waiting, batch], filled + len(batch) / capacity
+            waiting = [*waiting, batch]
+            filled = filled + len(batch) / capacity
     if waiting:
         yield pa.Table.from_batches(waiting)
 
 
 def _leaves(path: str, arrow_type: pa.DataType) -> list[str]:
-    """As Parquet names them."""
+    """The paths of the plain values in a column, as Parquet names them."""
     if pa.types.is_struct(arrow_type):
         return [leaf for each in arrow_type for leaf in _leaves(f"{path}.{each.name}", each.type)]
     return [] if pa.types.is_nested(arrow_type) else [path]

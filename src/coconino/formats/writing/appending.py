@@ -58,7 +58,9 @@ def _misfit(old: Contents, new: Contents) -> str | None:
         owner = "the dataset has" if columns[0] in old.srids else "the new rows have"
         return f"only {owner} the geometry column {columns[0][0]}. Give both the same geometry columns."
     for field_path in sorted(old.srids.keys() & new.srids.keys()):
-        name, there, here = path_text(field_path), old.srids[field_path], new.srids[field_path]
+        name = path_text(field_path)
+        there = old.srids[field_path]
+        here = new.srids[field_path]
         if there is not None and here is not None and there != here:
             remedy = f"ST_Transform({name}, '{there}')" if there and here else f"ST_SetSRID({name}, {there})"
             return f"{name} is in {crs_name(there)} there, and in {crs_name(here)} in the new rows. Write {remedy}."
@@ -84,7 +86,8 @@ def _cause(old: list[_PartFile], new: list[_PartFile], options: Options, names: 
             return f"it is {_partitioning(file)}, and the new rows are {_partitioning(new_file)}. Change partitionBy."
         if format is not new_format:
             return f"it has {format.name} files, and the new rows are {new_format.name}. Write the same format."
-    before, added = _sampled(old, options, names), _sampled(new, options)
+    before = _sampled(old, options, names)
+    added = _sampled(new, options)
     return next(filter(None, (_misfit(there, here) for there in before for here in added)), None)
 
 
@@ -119,7 +122,7 @@ def widenings(target: Target, schema: Any) -> dict[str, str]:
 
 
 def _is_wider(wide: types.DataType, narrow: Any) -> bool:
-    """`narrow` is a type of ours or of PySpark's."""
+    """Whether `wide` holds every value of `narrow`. `narrow` is a type of ours or of PySpark's."""
     if wide.simpleString() == narrow.simpleString() or types.has_spatial(wide):
         return False
     if isinstance(wide, types.DecimalType) and hasattr(narrow, "scale"):

@@ -24,7 +24,7 @@ _CONVERSIONS = {"geography": "ST_GeogToGeometry", "box2d": "ST_GeomFromBox2D", "
 
 @dataclass(frozen=True)
 class WriteJob:
-    """It is pickled for Spark's executors."""
+    """All that a task needs in order to write its part files. It is pickled for Spark's executors."""
 
     format: WritableFormat
     options: Options

@@ -21,6 +21,8 @@ _UNSAFE = re.compile(r"""[\x00-\x1f\x7f"#%'*/:=?\\{\[\]^<>|]""")  # what Spark e
 
 
 class Part(NamedTuple):
+    """A file that a task has written, and what was found in its rows."""
+
     path: str  # below the folder that it was written in
     findings: Findings
     sizes: dict[str, int]  # in bytes, of that file and those that belong to it
@@ -56,7 +58,8 @@ def _by_folder(job: WriteJob, batch: pa.RecordBatch) -> Iterator[tuple[str, pa.R
 
 
 def _by_file(job: WriteJob, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[tuple[str, int], pa.RecordBatch]]:
-    limit, written = job.rows_per_file or 1 << 62, defaultdict[str, int](int)
+    limit = job.rows_per_file or 1 << 62
+    written = defaultdict[str, int](int)
     for batch in (each.rename_columns(job.names) for each in batches if len(each)):
         refuse_derived_srids(batch, job.geometry_paths)
         for folder, rows in _by_folder(job, batch):
@@ -91,7 +94,7 @@ def write_parts(
     task: int = 0,
     check_cancelled: Callable[[], None] = lambda: None,
 ) -> list[Part]:
-    """One file is open at a time. No rows make no file."""
+    """Write batches as part files, with one open at a time. No rows make no file."""
     parts = []
     for number, ((folder, _), pairs) in enumerate(itertools.groupby(_by_file(job, batches), lambda pair: pair[0])):
         pieces = (piece for _, piece in pairs)

@@ -51,7 +51,10 @@ def crs_of(name: str, srid: int, provider: Provider | None) -> Any:
 
 
 class GeometryStatistics:
-    """Several threads may add to it at once, so its sets are copied before a loop over them."""
+    """The SRIDs and geometry types that a column has shown so far, noted as its values are converted.
+
+    Several threads may add to it at once, so its sets are copied before a loop over them.
+    """
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -74,7 +77,8 @@ class GeometryStatistics:
 
         The four rows of `bounds` get each value's xmin, ymin, xmax and ymax, which are NaN if it is NULL or empty.
         """
-        wkb, offsets = pa.allocate_buffer(values.nbytes + 1), np.zeros(len(values) + 1, np.int64)
+        wkb = pa.allocate_buffer(values.nbytes + 1)
+        offsets = np.zeros(len(values) + 1, np.int64)
         self._export(values, Export(wkb.address, pointer_to(offsets), 0 if bounds is None else pointer_to(bounds)))
         validity = bitmap(present(values)) if values.null_count else None
         return pa.Array.from_buffers(pa.large_binary(), len(values), [validity, pa.py_buffer(offsets), wkb])
@@ -96,7 +100,7 @@ class GeometryStatistics:
 
 
 class TextGeometries:
-    """Writes the geometries at some places as WKT."""
+    """Converts the geometries at some field paths to WKT."""
 
     def __init__(self, field_paths: Iterable[FieldPath]) -> None:
         self._statistics_by_column = {

@@ -25,7 +25,8 @@ def text_sql(value: str, arrow_type: pa.DataType) -> str:
     if pa.types.is_nested(arrow_type):
         return json_sql(value, arrow_type, keeps_nulls=True)
     if pa.types.is_timestamp(arrow_type):
-        time, zone = f"make_timestamp(epoch_us({value}))", "Z" * bool(arrow_type.tz)
+        time = f"make_timestamp(epoch_us({value}))"
+        zone = "Z" if arrow_type.tz else ""
         fine, coarse = (f"strftime({time}, '%Y-%m-%dT%H:%M:%S.%{digits}{zone}')" for digits in "fg")
         return f"CASE WHEN epoch_us({value}) % 1000 = 0 THEN {coarse} ELSE {fine} END"
     if pa.types.is_floating(arrow_type):
@@ -96,7 +97,8 @@ def _reading(
     arrow_types: Sequence[pa.DataType], batches: Iterator[Sequence[pa.Array]], threads: int = 1
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """A cursor that has the columns as c0, c1 and so on. What making them raises comes out as it is."""
-    schema, failures = pa.schema((f"c{position}", data_type) for position, data_type in enumerate(arrow_types)), []
+    schema = pa.schema((f"c{position}", data_type) for position, data_type in enumerate(arrow_types))
+    failures = []
 
     def guarded() -> Iterator[pa.RecordBatch]:
         try:

@@ -25,7 +25,8 @@ _MOST_PLACES = 16
 
 def _scaled_power(exponent: int) -> bytes:
     shift = 127 - _binary_exponent(exponent)
-    top, bottom = 10 ** max(exponent, 0) << max(shift, 0), 10 ** max(-exponent, 0) << max(-shift, 0)
+    top = 10 ** max(exponent, 0) << max(shift, 0)
+    bottom = 10 ** max(-exponent, 0) << max(-shift, 0)
     return (-(-top // bottom)).to_bytes(16, "little")
 
 
@@ -60,7 +61,8 @@ def _shortest(bits: int) -> tuple[int, int]:
     significand, binary = (fraction | _HIDDEN_BIT, biased - 1075) if biased else (fraction, -1074)
     is_lopsided = (fraction == 0) & (biased > 1)  # the double below is half as far away as the one above
     exponent = (binary * 1262611 - 524031 * is_lopsided) >> 22  # floor(log10(the width of the rounding interval))
-    shift, odd = binary + _binary_exponent(-exponent) + 1, significand & 1
+    shift = binary + _binary_exponent(-exponent) + 1
+    odd = significand & 1
     # These three are in quarters of 10 ** exponent.
     lower = _scaled_to_odd((4 * significand - 2 + is_lopsided) << shift, -exponent) + odd
     value = _scaled_to_odd(4 * significand << shift, -exponent)
@@ -141,7 +143,8 @@ def write_plain(address: int, value: float) -> int:
         excess = -_MOST_PLACES - exponent
         unit = integers(_POWERS())[excess if excess < 18 else 18]
         kept = quotient(digits, unit)
-        digits, exponent = kept + (2 * (digits - kept * unit) + (kept & 1) > unit), -_MOST_PLACES
+        digits = kept + (2 * (digits - kept * unit) + (kept & 1) > unit)
+        exponent = -_MOST_PLACES
     digits, exponent = _trimmed(digits, exponent)
     return write_decimal(address, digits, exponent)
 
@@ -155,7 +158,8 @@ def write_as_java(address: int, value: float) -> int:
     shown = 0 if -3 <= magnitude < 7 else magnitude
     exponent -= shown
     if exponent >= 0:
-        digits, exponent = digits * integers(_POWERS())[exponent + 1], -1
+        digits = digits * integers(_POWERS())[exponent + 1]
+        exponent = -1
     address = write_decimal(address, digits, exponent)
     if shown == 0:
         return address

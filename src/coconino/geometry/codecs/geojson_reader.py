@@ -234,7 +234,9 @@ def _go_to_parts(call: Call, cursor: Cursor, members: _Members) -> int:
 @kernel
 def _read_geometry(call: Call, cursor: Cursor, outermost: _Members, dimensions: int) -> None:
     # For each open collection, the address of its count and the end of its object.
-    levels, top, members = integers(stack_words(_LEVEL_WORDS)), 0, outermost
+    levels = integers(stack_words(_LEVEL_WORDS))
+    top = 0
+    members = outermost
     while True:
         geometry_type = _go_to_parts(call, cursor, members)
         if geometry_type <= POLYGON:
@@ -267,7 +269,8 @@ def _read_geometry(call: Call, cursor: Cursor, outermost: _Members, dimensions: 
 @inlined_kernel
 def read_geojson(call: Call, text: Span) -> Span | None:
     """The geometry, or None for a Feature without one."""
-    cursor, members = start_cursor(local(Cursor), text), local(_Members)
+    cursor = start_cursor(local(Cursor), text)
+    members = local(_Members)
     cursor.closer, cursor.no_closer = _CLOSE_ARRAY, _MISFIT
     _find_members(call, cursor, members)
     if not is_exhausted(cursor):

@@ -151,7 +151,10 @@ def read_path(
 
 @inlined_kernel
 def read_rings(call: Call, cursor: Cursor, size: int, opens: Opens, read_position: ReadPosition) -> None:
-    start, seen, kept, more = cursor.output, 0, 0, opens(call, cursor)
+    start = cursor.output
+    seen = 0
+    kept = 0
+    more = opens(call, cursor)
     cursor.output += COUNT_BYTES
     while more:
         if read_path(call, cursor, POLYGON, size, opens, read_position):

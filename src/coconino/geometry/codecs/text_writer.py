@@ -101,7 +101,9 @@ def _enter(call: Call, traversal: _Traversal) -> _Part:
     """Go into the next ring or member. A point's or line's vertices are then in the walk."""
     if traversal.depth > MAX_NESTING + 1:
         fail(call, TOO_DEEP)
-    walk, outer, part = traversal.walk, traversal.parts[traversal.depth], traversal.parts[traversal.depth + 1]
+    walk = traversal.walk
+    outer = traversal.parts[traversal.depth]
+    part = traversal.parts[traversal.depth + 1]
     outer.left, traversal.depth, traversal.start = outer.left - 1, traversal.depth + 1, walk.position
     word = (outer.word & DIMENSIONS) | LINE
     if outer.word & TYPE_MASK != POLYGON:
@@ -179,7 +181,8 @@ def write_wkt(call: Call, value: Span, srid: int, is_exact: int) -> Span:
     if srid:
         traversal.end = _put(write_decimal(_put_text(traversal.end, c_string("SRID=")), srid, 0), ord(";"))
     while traversal.depth or traversal.parts[0].left:
-        outer, end = traversal.parts[traversal.depth], _room(call, traversal)
+        outer = traversal.parts[traversal.depth]
+        end = _room(call, traversal)
         if outer.left == 0:
             traversal.end, traversal.depth = _put(end, _CLOSE) if outer.count else end, traversal.depth - 1
             continue
@@ -224,7 +227,8 @@ def write_geojson(call: Call, value: Span, before: int, after: int) -> Span:
     traversal = _start_traversal(call, local(_Traversal), stack_words(_PART_WORDS), value)
     traversal.end = _put_text(traversal.end, before)
     while traversal.depth or traversal.parts[0].left:
-        outer, end = traversal.parts[traversal.depth], _room(call, traversal)
+        outer = traversal.parts[traversal.depth]
+        end = _room(call, traversal)
         if outer.left == 0:
             traversal.depth, end = traversal.depth - 1, _put(end, _CLOSE_ARRAY)
             traversal.end = (

@@ -105,7 +105,8 @@ def check_path(call: Call, geometry_type: int, start: int, count: int, stride: i
     if geometry_type == LINE and count == 1:
         fail(call, ONE_POINT_LINE)
     if geometry_type == POLYGON and count:
-        first, last = doubles(start), doubles(start + (count - 1) * stride)
+        first = doubles(start)
+        last = doubles(start + (count - 1) * stride)
         if first[0] != last[0] or first[1] != last[1]:
             _refuse(call, OPEN_RING, first[0], first[1])
         if count < 3:
@@ -130,7 +131,8 @@ def _read(call: Call, reader: _Reader) -> bool:
             _refuse(call, BAD_BYTE_ORDER, float(order), 0.0)
         reader.position, reader.swap = reader.position + 1, order - 1
         word = _number(call, reader)
-        iso, geometry_type = (word & TYPE_MASK) // 1000, (word & TYPE_MASK) % 1000
+        iso = (word & TYPE_MASK) // 1000
+        geometry_type = (word & TYPE_MASK) % 1000
         if iso > 3 or geometry_type < POINT or geometry_type > COLLECTION:
             _refuse(call, BAD_TYPE, float(word & TYPE_MASK), 0.0)
         if parents[depth] != COLLECTION and geometry_type != parents[depth] - MULTIPOINT + POINT:
@@ -189,7 +191,8 @@ def _is_plain_path(wkb: Span) -> bool:
     words = uint32s(wkb.address + 1)
     if words[0] == LINE:
         return wkb.length == PREFIX_BYTES + XY_BYTES * words[1]
-    first, last = doubles(wkb.address + _BEFORE_SHELL), doubles(wkb.address + wkb.length - XY_BYTES)
+    first = doubles(wkb.address + _BEFORE_SHELL)
+    last = doubles(wkb.address + wkb.length - XY_BYTES)
     is_one_ring = (
         words[0] == POLYGON and words[1] == 1 and words[2] > 2 and wkb.length == _BEFORE_SHELL + XY_BYTES * words[2]
     )

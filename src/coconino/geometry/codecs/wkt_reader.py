@@ -83,7 +83,8 @@ def _implied_dimensions(cursor: Cursor, outer: int) -> int:
         if character > COMMA or character == PLUS:
             fields, in_field = fields + (not in_field), True
             continue
-        in_field, depth = False, depth + (character == _OPEN) - (character == _CLOSE)
+        in_field = False
+        depth = depth + (character == _OPEN) - (character == _CLOSE)
         if (character == COMMA) | (character == _CLOSE):
             if fields > 1 or depth <= 0:
                 break
@@ -152,7 +153,8 @@ def read_wkt(call: Call, cursor: Cursor, srid: int) -> Span:
     start = cursor.output = reserve(
         call, workspace(call).scratch, _BYTES_PER_CHARACTER * (cursor.end - cursor.position) + SPARE_BYTES
     )
-    levels, depth = records(_Level, stack_words(_LEVEL_WORDS)), 0
+    levels = records(_Level, stack_words(_LEVEL_WORDS))
+    depth = 0
     levels[0].word, cursor.closer, cursor.no_closer = COLLECTION, _CLOSE, _NO_COMMA
     while True:
         outer = levels[depth].word

@@ -84,7 +84,12 @@ def copy_with_srid(call: Call, value: Span, srid: int, address: int) -> int:
 @kernel
 def collection_of(call: Call, members: Spans) -> Span:
     """The members that are not NULL, as a MULTI geometry if they are singles of one type."""
-    count, size, geometry_type, dimensions, srid, nests = 0, SRID_PREFIX_BYTES, COLLECTION, 0, 0, False
+    count = 0
+    size = SRID_PREFIX_BYTES
+    geometry_type = COLLECTION
+    dimensions = 0
+    srid = 0
+    nests = False
     for i in range(members.start, members.stop):
         if is_present(members.column, i):
             member = span_at(members.column, i)
@@ -95,7 +100,9 @@ def collection_of(call: Call, members: Spans) -> Span:
                 geometry_type, srid = multi, srid_of(call, member)
             elif geometry_type != multi:
                 geometry_type = COLLECTION
-            count, size, dimensions = count + 1, size + member.length, dimensions | (word & DIMENSIONS)
+            count = count + 1
+            size = size + member.length
+            dimensions = dimensions | (word & DIMENSIONS)
     room = emit(call, size)
     end = room.address
     if count > 1 or geometry_type != COLLECTION or count == 0:  # a lone collection stays as it is
@@ -129,7 +136,8 @@ def sort_vertices(
     width = 1
     while width < count:
         for start in range(0, count, 2 * width):
-            middle, stop = min(start + width, count), min(start + 2 * width, count)
+            middle = min(start + width, count)
+            stop = min(start + 2 * width, count)
             left, right = start, middle
             for i in range(start, stop):
                 from_left = right == stop or (left < middle and _precedes(source[left], source[right]))

@@ -64,7 +64,9 @@ def _growth(call: Call, value: Span, longest: float) -> int:
     """How many bytes the new vertices take."""
     if not longest > 0:
         fail(call, BAD_LENGTH)
-    walk, added, growth = start_walk(local(Walk), value), 0.0, 0.0
+    walk = start_walk(local(Walk), value)
+    added = 0.0
+    growth = 0.0
     while next_path(call, walk):
         for i in range(1, walk.count):
             extra = _pieces(walk, i, longest) - 1
@@ -77,7 +79,10 @@ def _growth(call: Call, value: Span, longest: float) -> int:
 @kernel
 def _check_batch(call: Call) -> None:
     """Fail if the whole batch would grow too much, before any memory is taken for it."""
-    values, lengths, current, total = call.columns[0], call.columns[1], call.row, 0
+    values = call.columns[0]
+    lengths = call.columns[1]
+    current = call.row
+    total = 0
     for row in range(call.rows):
         if is_present(values, row) and is_present(lengths, row):
             call.row = row
@@ -104,7 +109,9 @@ def _is_near(walk: Walk, i: int, j: int, tolerance: float) -> bool:
 
 @kernel
 def _write_without_repeats(walk: Walk, end: int, word: int, tolerance: float) -> int:
-    spare, kept, last = walk.count - (2 if walk.role == LINE else 4), 0, walk.count - 1
+    spare = walk.count - (2 if walk.role == LINE else 4)
+    kept = 0
+    last = walk.count - 1
     end = write_xyzm(end, word, xyzm(walk, 0))
     for i in range(1, walk.count):
         if spare > 0 and (i < last or kept > 0) and _is_near(walk, kept, i, tolerance):

@@ -51,7 +51,8 @@ def _advanced(front: _Front) -> _Front:
     closing = 1 - (velocity[reflex, None] * frame).imag
     # Anything nearer was joined by the last rebuild, and is now moving apart.
     row, edge = np.nonzero((offset.imag > _NEAR / 2) & (offset.imag < closing * time) & (closing > 0))
-    corner, times = reflex[row], offset.imag[row, edge] / closing[row, edge]
+    corner = reflex[row]
+    times = offset.imag[row, edge] / closing[row, edge]
     along = offset.real[row, edge] + ((velocity[corner] - velocity[edge]) * frame[edge]).real * times
     hits = (along > -_NEAR / 2) & (along < length[edge] + growth[edge] * times + _NEAR / 2)
     time = np.min(times[hits & (edge != corner) & (edge != before[corner])], initial=time)

@@ -56,7 +56,8 @@ def spliced(call: Call, line: Span, position: int, removed: int, point: Span) ->
     walk = start_walk(local(Walk), line)
     ordinates = point_ordinates(call, point)
     size = walk.count if next_path(call, walk) else 0
-    count, word = size - removed + (ordinates != 0), type_word(call, line) | (type_word(call, point) & DIMENSIONS)
+    count = size - removed + (ordinates != 0)
+    word = type_word(call, line) | (type_word(call, point) & DIMENSIONS)
     if count == 1:
         fail(call, LONE_VERTEX)
     room = emit(call, SRID_PREFIX_BYTES + count * vertex_size(word))
@@ -81,10 +82,14 @@ def polygon_of(call: Call, shell: Span, holes: Spans, srid: int) -> Span | None:
     outer, inner = local(Walk), local(Walk)
     if not _enters_ring(call, outer, shell):
         return None
-    word, rings, count = POLYGON | (outer.word & DIMENSIONS), 1, outer.count
+    word = POLYGON | (outer.word & DIMENSIONS)
+    rings = 1
+    count = outer.count
     for i in range(holes.start, holes.stop):
         if is_present(holes.column, i) and _enters_ring(call, inner, span_at(holes.column, i)):
-            word, rings, count = word | (inner.word & DIMENSIONS), rings + 1, count + inner.count
+            word = word | (inner.word & DIMENSIONS)
+            rings = rings + 1
+            count = count + inner.count
     room = emit(call, SRID_PREFIX_BYTES + COUNT_BYTES * rings + count * vertex_size(word))
     end = write_count(write_header(room.address, word, srid), rings)
     end = _write_vertices(outer, 0, outer.count, write_count(end, outer.count), word)

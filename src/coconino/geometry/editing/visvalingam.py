@@ -50,7 +50,9 @@ def _update_winner(corners: Pointer[_Corner], node: int, count: int) -> None:
 def _area(walk: Walk, corner: _Corner, i: int) -> float:
     if i == 0 or i == walk.count - 1:
         return math.inf
-    (ax, ay), (bx, by), (cx, cy) = vertex(walk, corner.before), vertex(walk, i), vertex(walk, corner.after)
+    ax, ay = vertex(walk, corner.before)
+    bx, by = vertex(walk, i)
+    cx, cy = vertex(walk, corner.after)
     area = abs((cx - ax) * (by - ay) - (bx - ax) * (cy - ay)) / 2
     return math.inf if math.isnan(area) else area
 
@@ -97,7 +99,8 @@ def simplify_visvalingam(call: Call, value: Span, tolerance: float) -> Span:
             end = write_count(end + walk.vertices - COUNT_BYTES - copied, left)
             for _ in range(left):
                 copy_bytes(end, walk.vertices + i * walk.stride, walk.stride)
-                end, i = end + walk.stride, 0 if collapsed else corners[i].after
+                end = end + walk.stride
+                i = 0 if collapsed else corners[i].after
             copied = walk.position
     copy_bytes(end, copied, walk.end - copied)
     return up_to(room, end + walk.end - copied)

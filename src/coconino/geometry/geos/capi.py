@@ -125,7 +125,8 @@ def _safe(call: Call, value: Span) -> Span:
 @kernel
 def _begin(call: Call, session: _Session, a: Span, b: Span, is_binary: bool) -> bool:
     """Open a context and read the values into it. Returns whether GEOS could read them."""
-    a, b = _safe(call, a), _safe(call, b) if is_binary else Span(0, 0)
+    a = _safe(call, a)
+    b = _safe(call, b) if is_binary else Span(0, 0)
     session.context = _new_context()
     _on_error(session.context, address_of_external("coconino_keep_geos_message"), address_of(call))
     session.a = _from_wkb(session.context, a.address, a.length)
@@ -170,7 +171,8 @@ def _extend(call: Call, session: _Session, size: int) -> int:
 
 @kernel
 def _write_path(call: Call, session: _Session, path: int, is_point: bool) -> None:
-    count, ordinates = _vertex_count(session.context, path) + 0, vertex_size(session.word) >> 3
+    count = _vertex_count(session.context, path) + 0
+    ordinates = vertex_size(session.word) >> 3
     if not is_point:
         write_count(_extend(call, session, COUNT_BYTES), count)
     start = _extend(call, session, 8 * ordinates * (1 if is_point else count))
@@ -293,7 +295,8 @@ def _node_crossings(session: _Session) -> None:
     GEOS buffers a closed line as a ring, and can leave a gap in one that crosses itself.
     """
     if _is_simple(session.context, session.a) == 0 and _is_valid(session.context, session.a) == 1:
-        whole, session.a = session.a, _unary_union(session.context, session.a)
+        whole = session.a
+        session.a = _unary_union(session.context, session.a)
         _destroy(session.context, whole)
 
 

@@ -71,8 +71,10 @@ def _vertices_to_edges(points: Run, edges: Run, box: Node, best: float, enough: 
             bx, by = run_vertex(edges, j)
             nearest_vertex = least(nearest_vertex, (x - bx) * (x - bx) + (y - by) * (y - by))
             dx, dy = bx - ax, by - ay
-            along, squared = (x - ax) * dx + (y - ay) * dy, dx * dx + dy * dy
-            longest, side = greatest(longest, squared), (ay - y) * dx - (ax - x) * dy
+            along = (x - ax) * dx + (y - ay) * dy
+            squared = dx * dx + dy * dy
+            longest = greatest(longest, squared)
+            side = (ay - y) * dx - (ax - x) * dy
             if (least(along, squared - along) > 0) & (side * side <= to_beat * squared):
                 across = abs(side / squared) * math.sqrt(squared)  # GEOS's formula
                 # Rounding must not put an edge nearer than its box, or pruning by boxes would change answers.
@@ -96,7 +98,9 @@ def _between_runs(a: PreparedGeometry, i: int, b: PreparedGeometry, j: int, best
 
 @kernel
 def _between_edges(a: PreparedGeometry, b: PreparedGeometry, limit: float, enough: float) -> float:
-    stack, top, best = integers(stack_words(STACK_DEPTH)), 2, math.inf
+    stack = integers(stack_words(STACK_DEPTH))
+    top = 2
+    best = math.inf
     stack[0], stack[1] = a.root, b.root
     while top and best > enough:
         top -= 2

@@ -59,7 +59,8 @@ def _is_over_face(call: Call, shell: Walk, normal: Vector, point: Vector) -> boo
     records(Walk, address_of(ring))[0] = shell
     while True:
         for i in range(1, ring.count):
-            a, b = minus(_xyz(ring, i - 1), point), minus(_xyz(ring, i), point)
+            a = minus(_xyz(ring, i - 1), point)
+            b = minus(_xyz(ring, i), point)
             ax, ay, bx, by = dot(a, right), dot(a, up), dot(b, right), dot(b, up)
             if (ay > 0) != (by > 0) and ax - ay * (bx - ax) / (by - ay) > 0:
                 inside = not inside
@@ -70,7 +71,9 @@ def _is_over_face(call: Call, shell: Walk, normal: Vector, point: Vector) -> boo
 @kernel
 def _to_face(call: Call, shell: Walk, other: Span, best: float) -> float:
     """The least of `best` and the distance to the inside of a polygon, from a vertex above it or an edge through it."""
-    first, normal, offsets = _xyz(shell, 0), (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
+    first = _xyz(shell, 0)
+    normal = (0.0, 0.0, 0.0)
+    offsets = (0.0, 0.0, 0.0)
     for i in range(1, shell.count):
         corner = minus(_xyz(shell, i), first)
         normal = plus(normal, cross(minus(_xyz(shell, i - 1), first), corner), 1.0)
@@ -120,7 +123,9 @@ def least_distance_3d(call: Call, a: Span, b: Span, limit: float, needs_both: bo
     scale = safe_scale(greatest(largest_ordinate(call, a, True), largest_ordinate(call, b, True)))
     if scale != 1:
         a, b = scaled_copy(call, a, scale), scaled_copy(call, b, scale)
-    in_a, in_b, best = start_walk(local(Walk), a), local(Walk), math.inf
+    in_a = start_walk(local(Walk), a)
+    in_b = local(Walk)
+    best = math.inf
     while best > planar * scale and next_path(call, in_a):
         start_walk(in_b, b)
         while next_path(call, in_b):

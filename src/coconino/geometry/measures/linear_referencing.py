@@ -152,7 +152,8 @@ def locate_nearest(call: Call, value: Span, x: float, y: float) -> tuple[float, 
             near_x, near_y, _, m = between(a, b, share)
             squared = (x - near_x) * (x - near_x) + (y - near_y) * (y - near_y)
             if squared < best:
-                best, found = squared, (before + (along + share * length), m)
+                best = squared
+                found = (before + (along + share * length), m)
             along += length
         before += along
     return found
@@ -190,7 +191,8 @@ def _point_at_measure(a: Xyzm, b: Xyzm, measure: float, offset: float) -> Xyzm:
     x, y, z, _ = between(a, b, 0.5 if a[3] == b[3] else (measure - a[3]) / (b[3] - a[3]))
     length = math.hypot(b[0] - a[0], b[1] - a[1])
     if offset and length:
-        x, y = x - offset * (b[1] - a[1]) / length, y + offset * (b[0] - a[0]) / length
+        x = x - offset * (b[1] - a[1]) / length
+        y = y + offset * (b[0] - a[0]) / length
     return x, y, z, measure
 
 
@@ -200,7 +202,9 @@ def points_at_measure(call: Call, value: Span, measure: float, offset: float) ->
     dimensions = type_word(call, value) & DIMENSIONS
     room = emit(call, SRID_PREFIX_BYTES + count_vertices(call, value) * (HEADER_BYTES + vertex_size(dimensions)))
     members = write_header(room.address, MULTIPOINT | dimensions, srid_of(call, value))
-    walk, end, count = start_walk(local(Walk), value), members + COUNT_BYTES, 0
+    walk = start_walk(local(Walk), value)
+    end = members + COUNT_BYTES
+    count = 0
     while next_path(call, walk):
         previous = EMPTY_XYZM
         for i in range(min(1, walk.count - 1), walk.count):

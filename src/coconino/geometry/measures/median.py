@@ -73,7 +73,11 @@ def geometric_median(call: Call, value: Span, tolerance: float, steps: int, must
         dx, dy, dz, total, hits = _sum_of_pulls(call, value, x, y, z, True)
         force = math.sqrt(dx * dx + dy * dy + dz * dz)
         scale = (1 - hits / force) / total if force > hits and total > 0 else 0.0
-        x, y, z, moved, steps = x + dx * scale, y + dy * scale, z + dz * scale, force * scale, steps - 1
+        x = x + dx * scale
+        y = y + dy * scale
+        z = z + dz * scale
+        moved = force * scale
+        steps = steps - 1
     if must_converge and moved > tolerance:
         call.x = moved
         fail(call, NOT_CONVERGED)

@@ -95,8 +95,12 @@ def _weighted_centre(call: Call, value: Span, dimension: int) -> tuple[float, fl
                     weight = sign * ((ax - base_x) * (by - base_y) - (bx - base_x) * (ay - base_y))
                     x, y = base_x + ax + bx, base_y + ay + by
                 else:
-                    weight, x, y = edge_length(walk, i), (ax + bx) / 2, (ay + by) / 2
-                sum_x, sum_y, total = sum_x + weight * x, sum_y + weight * y, total + weight
+                    weight = edge_length(walk, i)
+                    x = (ax + bx) / 2
+                    y = (ay + by) / 2
+                sum_x = sum_x + weight * x
+                sum_y = sum_y + weight * y
+                total = total + weight
     return (sum_x / 3, sum_y / 3, total) if dimension == 2 else (sum_x, sum_y, total)
 
 

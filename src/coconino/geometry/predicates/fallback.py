@@ -59,7 +59,9 @@ def _test_with_repair(predicate: Any, a: np.ndarray, b: np.ndarray) -> np.ndarra
 
 def _test_pairs(predicate: Any, shapes: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """NO, YES or UNDECIDED for each pair of indexes into `shapes`. A pair's result never depends on the other pairs."""
-    results, firsts, seconds = np.full(len(a), UNDECIDED), shapes[a], shapes[b]
+    results = np.full(len(a), UNDECIDED)
+    firsts = shapes[a]
+    seconds = shapes[b]
 
     def decide(rows: np.ndarray) -> None:
         for part in (rows[start:stop] for start, stop in Pace().slices(len(rows))):
@@ -139,7 +141,8 @@ def defer(call: Call, relation: int, a: Span, b: Span, match: int) -> None:
 @kernel
 def resolve_deferred(call: Call) -> tuple[Pointer[DeferredPair], int]:
     """Decide the batch's deferred pairs. Returns them, and their number."""
-    address, count = workspace(call).deferred_pairs.address, call.deferred
+    address = workspace(call).deferred_pairs.address
+    count = call.deferred
     if count and _resolve_in_python(address_of(call), address, count) != DONE:
         call.row = -1
         fail(call, 0)

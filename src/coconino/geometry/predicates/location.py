@@ -40,7 +40,9 @@ def ray_crossings(run: Run, x: float, y: float) -> int:
 @kernel
 def locate(shape: PreparedGeometry, x: float, y: float) -> int:
     """EXTERIOR, BOUNDARY or INTERIOR. For a GeometryCollection, only whether it is EXTERIOR can be relied on."""
-    nodes, stack, top = shape.nodes, integers(stack_words(STACK_DEPTH)), 1
+    nodes = shape.nodes
+    stack = integers(stack_words(STACK_DEPTH))
+    top = 1
     stack[0] = shape.root
     polygon, crossings, line_ends, on_line = 0, 0, 0, False
     while top:
@@ -57,7 +59,8 @@ def locate(shape: PreparedGeometry, x: float, y: float) -> int:
             if node.xmin == x and node.ymin == y:
                 return INTERIOR
             continue
-        first, last = run_vertex(run, 0), run_vertex(run, run.count - 1)
+        first = run_vertex(run, 0)
+        last = run_vertex(run, run.count - 1)
         # Wholly to the right, a run crosses the ray an odd number of times just if its ends straddle it.
         found = int((first[1] > y) != (last[1] > y)) if x < node.xmin else ray_crossings(run, x, y)
         if run.role == LINE:

@@ -106,7 +106,8 @@ def edge_count(run: Run) -> int:
 @kernel
 def read_edge(edge: Edge, run: Run, i: int) -> bool:
     """Read a run's i-th edge. False if it has a NaN, and so must be skipped."""
-    (ax, ay), (bx, by) = run_vertex(run, i), run_vertex(run, min(i + 1, run.count - 1))
+    ax, ay = run_vertex(run, i)
+    bx, by = run_vertex(run, min(i + 1, run.count - 1))
     set_edge(edge, ax, ay, bx, by)
     return not (math.isnan(ax) | math.isnan(ay) | math.isnan(bx) | math.isnan(by))
 
@@ -276,7 +277,9 @@ def find(probe: Probe, shape: PreparedGeometry) -> int:
     while next_run(search, shape):
         run = search.run
         if run.role > LINE and run.polygon != polygon:
-            found, polygon, is_inside = found | (IN_AREA if is_inside else 0), run.polygon, False
+            found = found | (IN_AREA if is_inside else 0)
+            polygon = run.polygon
+            is_inside = False
         for i in range(edge_count(run)):
             if (
                 not read_edge(edge, run, i)

@@ -82,7 +82,8 @@ def may_be_misnested(call: Call, value: Span) -> bool:
     for index in range(count):
         next_path(call, walk)
         # Rings often touch at a vertex, but seldom along an edge.
-        (ax, ay), (bx, by) = vertex(walk, 0), vertex(walk, min(1, walk.count - 1))
+        ax, ay = vertex(walk, 0)
+        bx, by = vertex(walk, min(1, walk.count - 1))
         probe = probes[index]
         probe.x, probe.y = ax + 0.618 * (bx - ax), ay + 0.618 * (by - ay)
         probe.ring, probe.is_wrong = walk.vertices, walk.role == HOLE

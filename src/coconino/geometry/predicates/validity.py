@@ -69,8 +69,12 @@ def _is_monotone(run: Run) -> bool:
     """Whether X or Y only rises or only falls, so that the run cannot meet itself."""
     east = west = north = south = True
     for i in range(1, run.count):
-        (ax, ay), (bx, by) = run_vertex(run, i - 1), run_vertex(run, i)
-        east, west, north, south = east & (ax < bx), west & (ax > bx), north & (ay < by), south & (ay > by)
+        ax, ay = run_vertex(run, i - 1)
+        bx, by = run_vertex(run, i)
+        east = east & (ax < bx)
+        west = west & (ax > bx)
+        north = north & (ay < by)
+        south = south & (ay > by)
     return east | west | north | south
 
 
@@ -84,11 +88,13 @@ def _count_touches(first: Run, second: Run, box: Node) -> int:
         return 0
     boxes, touches = doubles(stack_words(_BOX_WORDS)), 0
     for j in range(second.count - 1):
-        (cx, cy), (dx, dy) = run_vertex(second, j), run_vertex(second, j + 1)
+        cx, cy = run_vertex(second, j)
+        dx, dy = run_vertex(second, j + 1)
         boxes[j], boxes[RUN_EDGES + j] = least(cx, dx), greatest(cx, dx)
         boxes[2 * RUN_EDGES + j], boxes[3 * RUN_EDGES + j] = least(cy, dy), greatest(cy, dy)
     for i in range(first.count - 1):
-        (ax, ay), (bx, by) = run_vertex(first, i), run_vertex(first, i + 1)
+        ax, ay = run_vertex(first, i)
+        bx, by = run_vertex(first, i + 1)
         west = least(ax, bx)
         east = greatest(ax, bx)
         south = least(ay, by)
@@ -100,7 +106,8 @@ def _count_touches(first: Run, second: Run, box: Node) -> int:
         for j in range(start, second.count - 1):
             meets_in_x = (boxes[j] <= east) & (west <= boxes[RUN_EDGES + j])
             if meets_in_x & (boxes[2 * RUN_EDGES + j] <= north) & (south <= boxes[3 * RUN_EDGES + j]):
-                (cx, cy), (dx, dy) = run_vertex(second, j), run_vertex(second, j + 1)
+                cx, cy = run_vertex(second, j)
+                dx, dy = run_vertex(second, j + 1)
                 contact = edge_contact(ax, ay, bx, by, cx, cy, dx, dy)
                 if contact == CROSSING:
                     return -1
@@ -162,7 +169,8 @@ def _rings_nest(shape: PreparedGeometry) -> bool:
             if node.count == 0 and not first <= node.first <= last:
                 run = shape.runs[node.first]
                 crossings = ray_crossings(run, x, y)
-                own, others = own + crossings * (run.polygon == ring.polygon), others + crossings
+                own = own + crossings * (run.polygon == ring.polygon)
+                others = others + crossings
         if top or own & 1 != (ring.role == HOLE) or (others - own) & 1:
             return False
         first = last + 1

@@ -38,7 +38,8 @@ def longitude_range(starts: np.ndarray, ends: np.ndarray) -> tuple[float, float]
     wests = np.concatenate([np.where(wraps, -180, low), high[wraps]])
     easts = np.concatenate([np.where(wraps, low, high), np.full(wraps.sum(), 180)])
     order = wests.argsort()
-    wests, easts = wests[order], np.maximum.accumulate(easts[order])
+    wests = wests[order]
+    easts = np.maximum.accumulate(easts[order])
     widest = (wests - np.append(easts[-1] - 360, easts[:-1])).argmax()  # the gap before each piece
     west, east = wests[widest], easts[widest - 1]
     if west > east and (west == 180 or east == -180):  # it only touches the antimeridian

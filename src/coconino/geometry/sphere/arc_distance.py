@@ -25,7 +25,8 @@ def _in_ring(vertices: Pointer[SphereVertex], start: int, point: Vector) -> bool
     """
     half_area = 0.0
     for i in range(start, start + vertices[start].edges_left):
-        a, b = minus(at(vertices, i), point), minus(at(vertices, i + 1), point)
+        a = minus(at(vertices, i), point)
+        b = minus(at(vertices, i + 1), point)
         half_area += math.atan2(dot(point, cross(a, b)), dot(a, b))
     return abs(half_area) > math.pi
 

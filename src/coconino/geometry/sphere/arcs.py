@@ -85,7 +85,8 @@ def load(call: Call, value: Span, start: int) -> tuple[Pointer[SphereVertex], in
 def _ring_area(vertices: Pointer[SphereVertex], start: int) -> float:
     """The area of the smaller region, which is negative if that lies to the right of the ring."""
     # Triangles fan out from an apex. One at a vertex would often be exactly opposite another, as at the poles.
-    apex, total = unit(plus(at(vertices, start), at(vertices, start + 1), 0.618)), 0.0
+    apex = unit(plus(at(vertices, start), at(vertices, start + 1), 0.618))
+    total = 0.0
     for i in range(start, start + vertices[start].edges_left):
         a, b = at(vertices, i), at(vertices, i + 1)
         volume = dot(apex, cross(minus(a, apex), minus(b, apex)))
@@ -121,7 +122,8 @@ def _moment(vertices: Pointer[SphereVertex], stop: int, dimension: int) -> tuple
     while start < stop:
         role, edges = vertices[start].role, vertices[start].edges_left
         if dimension == 0:
-            moment, size = plus(moment, at(vertices, start), 1.0), size + 1
+            moment = plus(moment, at(vertices, start), 1.0)
+            size = size + 1
         elif role >= POINT + dimension and edges:
             enclosed = _ring_area(vertices, start) if dimension == 2 else 0.0
             sign = -0.5 if (enclosed < 0) != (role == HOLE) else 0.5

@@ -34,7 +34,8 @@ def to_ids(x: np.ndarray, y: np.ndarray, level: int) -> np.ndarray:
     orientation = ids & 1
     for bit in reversed(range(level)):
         step = _STEPS[orientation, 2 * (x >> bit & 1) + (y >> bit & 1)]
-        ids, orientation = 4 * ids + step, orientation ^ _TURNS[step]
+        ids = 4 * ids + step
+        orientation = orientation ^ _TURNS[step]
     return (2 * ids + 1) << 2 * (MAX_LEVEL - level)
 
 
@@ -50,7 +51,9 @@ def from_ids(ids: np.ndarray, level: int) -> tuple[np.ndarray, np.ndarray]:
     for depth in range(level):
         step = ids >> 59 - 2 * depth & 3
         quadrant = _QUADRANTS[orientation, step]
-        x, y, orientation = 2 * x + (quadrant >> 1), 2 * y + (quadrant & 1), orientation ^ _TURNS[step]
+        x = 2 * x + (quadrant >> 1)
+        y = 2 * y + (quadrant & 1)
+        orientation = orientation ^ _TURNS[step]
     return x, y
 
 

@@ -44,7 +44,8 @@ def plan_last_join(query: exp.Select, conf: SedonaConf, name: str) -> SpatialJoi
     spatial = [term for term in terms if mentions_spatial(term) and all(references(term) & each for each in owned)]
     if not spatial:
         return None
-    found, mode = best_match(spatial, owned), conf[OPTIMIZATION_MODE]
+    found = best_match(spatial, owned)
+    mode = conf[OPTIMIZATION_MODE]
     is_knn = found is not None and found[1].searches[0].condition.test == Test.NEAREST
     has_equality = any(is_equality(term, owned) for term in terms)
     is_alone = len(inputs) == 2 and isinstance(inputs[1], exp.Subquery) and not references(*inputs)
@@ -85,8 +86,13 @@ def _cut_out(
     conf: SedonaConf,
     name: str,
 ) -> SpatialJoin:
-    """`terms` are those of the join's condition, and `match` is how an index answers `predicate`, one of them."""
-    join_type, written, inputs = join_type_of(query.args["joins"][0]), predicate.copy(), sources(query)
+    """Make a join a step of the plan, and leave a placeholder.
+
+    `terms` are those of the join's condition, and `match` is how an index answers `predicate`, one of them.
+    """
+    join_type = join_type_of(query.args["joins"][0])
+    written = predicate.copy()
+    inputs = sources(query)
     # A term on a preserved input alone cannot drop its rows, so it hides their geometry from the search instead.
     masks: tuple[list[exp.Expr], list[exp.Expr]] = ([], [])
     residual: list[exp.Expr] = []

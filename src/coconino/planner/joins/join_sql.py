@@ -88,7 +88,8 @@ def prefiltered(side: JoinInput, handle: int) -> exp.Select:
 
 def broadcast_join(step: SpatialJoin, built: int, indexed: Numbered, handles: Sequence[int]) -> exp.Select:
     """Probe for each streamed row, explode the matches, and join them to the indexed rows by number."""
-    streamed, padding = step.inputs[1 - built], padding_for(step, 1 - built)
+    streamed = step.inputs[1 - built]
+    padding = padding_for(step, 1 - built)
     match, row = fresh("match"), fresh("row")
     probes = [
         _search(probe_name(lookup.condition.test), handle, key)
@@ -97,7 +98,8 @@ def broadcast_join(step: SpatialJoin, built: int, indexed: Numbered, handles: Se
     matches = probes[0] if len(probes) == 1 else exp.ArrayDistinct(this=exp.Flatten(this=exp.Array(expressions=probes)))
     source, carried = streamed.query, list(streamed.payload)
     if padding == Padding.ALWAYS:
-        source, carried = select([*outputs(source), aliased(call(ROW_ID), row)], source), [*carried, row]
+        source = select([*outputs(source), aliased(call(ROW_ID), row)], source)
+        carried = [*carried, row]
     # In the select list, because DuckDB runs a LATERAL VIEW 20 times slower.
     exploded = select([*carried, aliased(exp.Explode(this=matches), match)], source)
     terms = [same(match, indexed.id), *step.residual]
@@ -211,7 +213,8 @@ def _merged_pairs(step: SpatialJoin, pairs: exp.Select) -> exp.Select:
         merged = select(ids, pairs)
         merged.set("distinct", exp.Distinct() if len(step.lookups) > 1 else None)
         return merged
-    final, contested = select(ids, pairs, where=[is_null(column(distance))]), renamed_copy(pairs)
+    final = select(ids, pairs, where=[is_null(column(distance))])
+    contested = renamed_copy(pairs)
     *ids, distance = outputs(contested)
     contested = select([*ids, distance], contested, where=[exp.Not(this=is_null(column(distance)))])
     contested.set("distinct", exp.Distinct())

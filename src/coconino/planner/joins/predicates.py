@@ -175,7 +175,8 @@ def _same_vertices(term: exp.Expr, owned: Owned) -> Match | None:
 
 
 def _within_distance(term: exp.Expr, owned: Owned) -> Match | None:
-    limit, flag = term.expressions[2], [unwrapped(each) for each in term.expressions[3:]]
+    limit = term.expressions[2]
+    flag = [unwrapped(each) for each in term.expressions[3:]]
     side = side_of(limit, owned)
     if not flag and (side is not None or not (references(limit) or is_volatile(limit))):
         radius = exp.Cast(this=limit.copy(), to=exp.DataType(this=exp.DType.DOUBLE))

@@ -32,6 +32,8 @@ class Broadcast(NamedTuple):
 
 
 class Strategy(NamedTuple):
+    """The broadcasts to try, in order, and what `explain` says if none of them fits."""
+
     attempts: list[Broadcast]
     reason_to_partition: str
 
@@ -77,7 +79,8 @@ def expected(join: SpatialJoin, strategy: Strategy) -> Broadcast | None:
 
 def is_worth_prefiltering(join: SpatialJoin, streamed: int) -> bool:
     """Whether to drop first the streamed points that are far from every indexed row."""
-    size, key = join.inputs[streamed].size, join.inputs[streamed].keys[0]
+    size = join.inputs[streamed].size
+    key = join.inputs[streamed].keys[0]
     is_simple = len(join.lookups) == 1 and join.objects is None and not preserves(join.join_type, streamed)
     return is_simple and size.rows >= _MANY_ROWS and size.widths[key.geometry] <= _POINT
 

@@ -150,7 +150,10 @@ def _is_plain_aggregate(query: exp.Select) -> bool:
 
 def _attach_value(query: exp.Select, node: exp.Expr, inner: _Correlated, value: exp.Expr) -> None:
     """Replace the subquery `node` by a column: `value`, aggregated over the inner rows that match each outer row."""
-    names, row, matched, result = visible(query), fresh("row"), fresh("matched"), fresh("subquery")
+    names = visible(query)
+    row = fresh("row")
+    matched = fresh("matched")
+    result = fresh("subquery")
     holder = exp.Paren(this=value)
     for aggregate in [each for each in holder.walk() if is_aggregate(each)]:
         # The row that pads an unmatched outer row must not count.

@@ -66,7 +66,8 @@ def _ranked(inner: exp.Expr, outer_names: list[str]) -> _Ranked | None:
     inner = _without_wrappers(inner)
     if not isinstance(inner, exp.Select) or not sources(inner) or not mentions_spatial(inner) or is_volatile(inner):
         return None
-    free, counts = references(inner), [inner.args.get(key) for key in ("offset", "limit")]
+    free = references(inner)
+    counts = [inner.args.get(key) for key in ("offset", "limit")]
     if not free or not free <= set(outer_names) or any(each and not each.expression.is_int for each in counts):
         return None
     unlimited = inner.copy()
@@ -90,8 +91,12 @@ def _pads_like_a_join(inner: _Ranked) -> bool:
 
 def _paired(outer: exp.Select, inner: _Ranked, join_type: str) -> exp.Select:
     """The outer rows, each beside the rows that the subquery gives for it."""
-    query, names, row, matched = inner.query, outputs(outer), fresh("row"), fresh("matched")
-    free, terms = references(query), operands(query.args.get("where"))
+    query = inner.query
+    names = outputs(outer)
+    row = fresh("row")
+    matched = fresh("matched")
+    free = references(query)
+    terms = operands(query.args.get("where"))
     rows = rows_of(query, [each for each in terms if not references(each) & free], aliased(exp.true(), matched))
     numbered = select([*names, aliased(call(ROW_ID), row)], outer)
     pairs = select(
@@ -103,7 +108,8 @@ def _paired(outer: exp.Select, inner: _Ranked, join_type: str) -> exp.Select:
     if join_type == "left":  # the row that pads an unmatched outer row has only NULLs
         for value in values:
             value.set("this", when(column(matched), value.this))
-    wanted, computed = [*names, *outputs(query)], select([*outputs(pairs), *values], pairs)
+    wanted = [*names, *outputs(query)]
+    computed = select([*outputs(pairs), *values], pairs)
     if inner.end is None and not inner.skipped:
         return select(wanted, computed)
     order = query.args.get("order") or exp.Order(expressions=[exp.Ordered(this=column(matched), nulls_first=True)])

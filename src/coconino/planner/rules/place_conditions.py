@@ -68,7 +68,9 @@ def _avoid_cross_products(query: exp.Select) -> None:
     if not all(map(_is_movable, terms)):
         return
     ties = [references(term) for term in (*terms, *operands(query.args.get("where")))]
-    waiting, placed, known = [each.this for each in joins[:leading]], [], set(outputs(sources(query)[0]))
+    waiting = [each.this for each in joins[:leading]]
+    placed = []
+    known = set(outputs(sources(query)[0]))
     unknown = {name for source in sources(query)[1:] for name in outputs(source)}
 
     def is_tied(source: exp.Expr) -> bool:
@@ -86,7 +88,8 @@ def _avoid_cross_products(query: exp.Select) -> None:
 
 
 def _nest_all_but_last(query: exp.Select) -> None:
-    first, (*earlier, last) = sources(query)[0], query.args["joins"]
+    first = sources(query)[0]
+    *earlier, last = query.args["joins"]
     visible = [first, *(each.this for each in earlier if join_type_of(each) not in ("semi", "anti"))]
     nested = select([name for source in visible for name in outputs(source)], first, *earlier)
     query.set("from_", exp.From(this=exp.Subquery(this=nested)))
@@ -96,7 +99,8 @@ def _nest_all_but_last(query: exp.Select) -> None:
 def _distribute(query: exp.Select) -> None:
     """Put each term of a join of two inputs in a filter on one of them, in ON, or back where it was."""
     node, inputs = query.args["joins"][0], sources(query)
-    join_type, owned = join_type_of(node), [set(outputs(source)) for source in inputs]
+    join_type = join_type_of(node)
+    owned = [set(outputs(source)) for source in inputs]
     filters: tuple[list[exp.Expr], list[exp.Expr]] = ([], [])
     on: list[exp.Expr] = []
     where: list[exp.Expr] = []

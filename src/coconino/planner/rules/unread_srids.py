@@ -1,4 +1,8 @@
-"""Leave out the SRID of a file's geometries where nothing can tell: setting it copies each value."""
+"""Leave out the SRID of a file's geometries where nothing can tell: setting it copies each value.
+
+A reader wraps each geometry column in `ST_SetSRID`. That call is dropped if the column is not returned, and is used
+only by measures of coordinates, or by spatial conditions whose other geometry has the same SRID or none.
+"""
 
 from collections import defaultdict
 

@@ -17,7 +17,8 @@ def _merged(query_boxes: np.ndarray) -> np.ndarray:
     corners = np.clip(query_boxes[:, :2], -1e300, 1e300)
     low, high = corners.min(axis=0), corners.max(axis=0)
     across, up = ((corners - low) / np.maximum(high - low, 1e-300) * (_GRID - 1)).astype(np.int64).T
-    cells, merged = across * _GRID + up, np.full((4, _GRID * _GRID), -np.inf)
+    cells = across * _GRID + up
+    merged = np.full((4, _GRID * _GRID), -np.inf)
     for side in range(4):
         np.maximum.at(merged[side], cells, query_boxes[:, side] * _OUTWARDS[side])
     return (merged.T * _OUTWARDS)[np.bincount(cells, minlength=_GRID * _GRID) > 0]
@@ -28,7 +29,8 @@ def _overlapping(boxes: np.ndarray, query_boxes: np.ndarray) -> np.ndarray:
     query_boxes = np.where(np.isnan(query_boxes), _OUTWARDS * np.inf, query_boxes)
     if len(query_boxes) * len(boxes) > _MOST_COMPARISONS and len(query_boxes) > _GRID * _GRID:
         query_boxes = _merged(query_boxes)
-    met, step = np.zeros(len(boxes), bool), max(1, _MOST_COMPARISONS // max(1, len(boxes)))
+    met = np.zeros(len(boxes), bool)
+    step = max(1, _MOST_COMPARISONS // max(1, len(boxes)))
     xmin, ymin, xmax, ymax = boxes.T[:, :, None]
     for start in range(0, len(query_boxes), step):
         west, south, east, north = query_boxes[start : start + step].T

@@ -132,7 +132,8 @@ def _drops_unmatched(join_type: str, side: int) -> bool:
 
 def _lineage(table: exp.Table, groups: RowGroups) -> _Lineage:
     """Follow a scan's rows up the tree, and gather the conditions on the way."""
-    query, conditions = table.parent_select, list[tuple[exp.Expr, Names]]()
+    query = table.parent_select
+    conditions = list[tuple[exp.Expr, Names]]()
     assert query is not None
     names = {
         value.alias: _StoredColumn(value.this.name) for value in query.expressions if isinstance(value.this, exp.Column)
@@ -275,7 +276,8 @@ def skip_by_join(step: SpatialJoin, built: int, rows: pa.Table, evaluate: Evalua
     for table in list(streamed.query.find_all(exp.Table)):
         if (reading := facts.READING.get(table)) is None or not reading.kept.any():
             continue
-        groups, met = reading.skippable.groups, np.zeros_like(reading.kept)
+        groups = reading.skippable.groups
+        met = np.zeros_like(reading.kept)
         names = _lineage(table, groups).results
         for lookup, own, other in zip(step.lookups, streamed.keys, step.inputs[built].keys):
             if own.geometry not in names:

@@ -187,7 +187,8 @@ def _row_top(call: Call, y: int, zoom: int) -> float:
 
 
 def _bounds(x: np.ndarray, y: np.ndarray, zoom: int) -> np.ndarray:
-    south, north = via_arrow(kernel_of(_row_top), y + 1, [zoom]), via_arrow(kernel_of(_row_top), y, [zoom])
+    south = via_arrow(kernel_of(_row_top), y + 1, [zoom])
+    north = via_arrow(kernel_of(_row_top), y, [zoom])
     return np.column_stack([_west(x, zoom), south, _west(x + 1, zoom), north])
 
 

@@ -115,7 +115,8 @@ def _grown(call: Call, geometry: Span, geometry_type: int, dx: float, dy: float,
     if math.isnan(xmin) or math.isnan(ymin):
         return geometry if geometry_type == POLYGON else make_empty(call, geometry_type, srid_of(call, geometry))
     zmin, zmax = ordinate_range(call, geometry, Z, math.nan)
-    low, high = (xmin - dx, ymin - dy, zmin - dz), (xmax + dx, ymax + dy, zmax + dz)
+    low = (xmin - dx, ymin - dy, zmin - dz)
+    high = (xmax + dx, ymax + dy, zmax + dz)
     if low[0] > high[0] or low[1] > high[1]:
         return make_empty(call, geometry_type, srid_of(call, geometry))
     return outline(call, geometry_type, low, high, srid_of(call, geometry))

@@ -119,8 +119,10 @@ def _largest_empty_circle(obstacles: shapely.Geometry, tolerance: float) -> shap
 
     Squares are quartered for as long as they may hold a better centre.
     """
-    hull, (low, high) = obstacles.convex_hull, shapely.bounds(obstacles).reshape(2, 2)
-    best, radius = shapely.points(shapely.get_coordinates(obstacles)[0]), 0.0
+    hull = obstacles.convex_hull
+    low, high = shapely.bounds(obstacles).reshape(2, 2)
+    best = shapely.points(shapely.get_coordinates(obstacles)[0])
+    radius = 0.0
     centres = ((low + high) / 2)[None]
     half = (high - low).max() / 2
     most = _MAX_CANDIDATES
@@ -135,7 +137,8 @@ def _largest_empty_circle(obstacles: shapely.Geometry, tolerance: float) -> shap
         if not len(hopeful):
             break
         # Between parallel lines there is no end of equally good squares, so ever fewer of them are followed.
-        hopeful, half = hopeful[np.argsort(-distances[hopeful])[:most]], half / 2
+        hopeful = hopeful[np.argsort(-distances[hopeful])[:most]]
+        half = half / 2
         most = max(most // 2, _MIN_CANDIDATES) if len(hopeful) == most else most
         centres = (centres[hopeful, None] + half * np.array([[-1, -1], [1, -1], [-1, 1], [1, 1]])).reshape(-1, 2)
     return shapely.shortest_line(best, obstacles)

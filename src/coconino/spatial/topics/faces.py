@@ -78,7 +78,8 @@ def triangulate_polygon(geometry: Geometries) -> Geometries:
 def _spaced_vertices(geometry: shapely.Geometry, tolerance: float) -> shapely.Geometry:
     """The vertices, without those within the tolerance of one that is kept."""
     points = shapely.get_parts(shapely.normalize(shapely.extract_unique_points(geometry)))[::-1]
-    tree, kept = shapely.STRtree(points), np.ones(len(points), bool)
+    tree = shapely.STRtree(points)
+    kept = np.ones(len(points), bool)
     for i, point in enumerate(points):
         if kept[i]:
             near = tree.query(point, "dwithin", tolerance)

@@ -125,7 +125,8 @@ def envelope(geography: Geographies, splitAtAntimeridian: bool) -> Geographies:
     for row in np.flatnonzero(shapely.get_num_coordinates(geography) > 1):
         edges = edges_of(geography[row])
         south, north = latitude_range(*edges)
-        south, north = -90 if has_south[row] else south, 90 if has_north[row] else north
+        south = -90 if has_south[row] else south
+        north = 90 if has_north[row] else north
         west, east = (-180, 180) if has_south[row] or has_north[row] else longitude_range(*edges)
         if west > east and splitAtAntimeridian:
             results[row] = shapely.MultiPolygon([_box(west, south, 180, north), _box(-180, south, east, north)])

@@ -62,7 +62,8 @@ def normalize(geometry: Geometries) -> Geometries:
     sql> SELECT ST_Normalize(ST_GeomFromWKT('MULTILINESTRING ((5 5, 4 4), (3 3, 2 2, 1 1))'))
     MULTILINESTRING ((1 1, 2 2, 3 3), (4 4, 5 5))
     """
-    results, is_whole = geometry.copy(), ~shapely.is_empty(geometry)
+    results = geometry.copy()
+    is_whole = ~shapely.is_empty(geometry)
     type_ids = np.where(is_whole, shapely.get_type_id(geometry), -1)
     is_loop = (type_ids == shapely.GeometryType.LINESTRING) & shapely.is_closed(geometry)
     is_plain = is_whole & ~is_loop & (type_ids < shapely.GeometryType.MULTIPOINT)

@@ -211,7 +211,8 @@ def _cut_positions(pieces: np.ndarray, axes: np.ndarray, low: np.ndarray, high: 
 
 def _halves(pieces: np.ndarray) -> np.ndarray:
     """Two columns: what lies before a cut across each piece's longer side, and what lies after it."""
-    bounds, rows = shapely.bounds(pieces), np.arange(len(pieces))
+    bounds = shapely.bounds(pieces)
+    rows = np.arange(len(pieces))
     check_finite(pieces)
     sizes = bounds[:, 2:] - bounds[:, :2]
     axes = (sizes[:, 0] <= sizes[:, 1]).astype(int)

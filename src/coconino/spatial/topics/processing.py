@@ -149,7 +149,8 @@ def best_srid(geometry: Geometries) -> Integers:
     shifted = shapely.bounds(shapely.transform(geometry[wide], lambda xy: np.column_stack([xy[:, 0] % 360, xy[:, 1]])))
     crosses = shifted[:, 0] < shifted[:, 2]  # a box from -180 to 180 does not
     west[wide[crosses]], east[wide[crosses]] = shifted[crosses, 0], shifted[crosses, 2]
-    lon, lat = np.nan_to_num((west + east) / 2), (south + north) / 2
+    lon = np.nan_to_num((west + east) / 2)
+    lat = (south + north) / 2
     utm = np.where(lat < 0, 32701, 32601) + np.where(np.abs(lon) == 180, 59, (lon + 180) // 6 % 60).astype(int)
     polar = north - south < 45
     return np.select([polar & (lat >= 70), polar & (lat <= -70), east - west < 6], [3574, 3409, utm], _MERCATOR)

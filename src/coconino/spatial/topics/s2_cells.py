@@ -58,7 +58,8 @@ def covering_cells(geometry: Geometries, level: int) -> LongLists:
 
 
 def _cell_polygons(ids: np.ndarray) -> np.ndarray:
-    levels, polygons = s2.levels_of(ids), np.full(len(ids), None)
+    levels = s2.levels_of(ids)
+    polygons = np.full(len(ids), None)
     if (levels < 0).any():
         raise GeometryError(f"{ids[levels < 0][0]} is not an S2 cell. Get ids from ST_S2CellIDs.")
     for level in set(levels.tolist()) - {0}:

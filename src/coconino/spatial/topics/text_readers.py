@@ -101,7 +101,8 @@ def _listed(text: str, separator: str, geometry_type: int) -> NestedGeometry:
 
 def _from_delimited(texts: np.ndarray, delimiter: str, geometry_type: int) -> np.ndarray:
     if reader := _FORMATS.get(delimiter.lower()):
-        geometries, name = reader(texts), TYPE_NAMES[geometry_type - POINT]
+        geometries = reader(texts)
+        name = TYPE_NAMES[geometry_type - POINT]
         if any(each is not None and each.geom_type != name for each in geometries):
             raise GeometryError(f"the text is not a {name}. For any type, use ST_GeomFromWKT, WKB or GeoJSON.")
         return geometries

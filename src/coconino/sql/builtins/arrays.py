@@ -169,7 +169,8 @@ def sequence(start: Value, stop: Value, step: Value | None = None) -> Value:
     bounds = unified([start, stop, *([step] if step else [])])
     if (data_type := bounds[0].type) not in INTEGERS:
         raise AnalysisException("It takes whole numbers, dates or timestamps.")
-    by, span = "$2" if step else "if($0 <= $1, 1, -1)", "(CAST($1 AS HUGEINT) - $0)"
+    by = "$2" if step else "if($0 <= $1, 1, -1)"
+    span = "(CAST($1 AS HUGEINT) - $0)"
     template = f"""CASE WHEN {span} + {by} IS NULL THEN NULL WHEN $0 = $1 THEN [$0]
         WHEN sign({span}) <> sign({by}) THEN error('The step of a sequence must lead to its end.')
         WHEN {span} // {by} >= {_MOST_MEMBERS} THEN error('An array can have {_MOST_MEMBERS:,} members at most.')

@@ -40,7 +40,8 @@ def _variable(function: Value, name: str, data_type: DataType) -> Value:
 
 def _over(name: str, value: Value, function: Value, body: Callable[[Value, Value], Value]) -> tuple[str, DataType]:
     """A call of DuckDB's list function `name`, and the type of its lambda. `body` takes a member and its position."""
-    member, position = _variable(function, "element", element_type(value)), _variable(function, "position", INT)
+    member = _variable(function, "element", element_type(value))
+    position = _variable(function, "position", INT)
     result = body(member, Value(f"CAST({position.sql} - 1 AS INTEGER)", INT))
     return f"{name}({value.sql}, lambda {member.sql}, {position.sql}: {result.sql})", result.type
 

@@ -35,7 +35,9 @@ def like(operator: str, value: Value, pattern: Value, escape: Value | None = Non
         raise AnalysisException("The escape of LIKE must be one character.")
     value, pattern = coerced(value, STRING), coerced(pattern, STRING)
     if "ILIKE" in operator:
-        operator, value, pattern = operator.replace("ILIKE", "LIKE"), lower(value), lower(pattern)
+        operator = operator.replace("ILIKE", "LIKE")
+        value = lower(value)
+        pattern = lower(pattern)
     if isinstance(pattern.literal, str):
         if character not in pattern.literal:
             return fill(f"$0 {operator} $1", BOOLEAN, value, pattern)

@@ -42,7 +42,8 @@ def _rounded_digits(digits: str, places: int, mode: str) -> str:
 
 def _exactly(sql: str, places: int, mode: str) -> str:
     """SQL that rounds a decimal. It must have over `places` digits in its fraction, and room for one more whole one."""
-    step, cut = f"{Decimal(1).scaleb(-places):f}", f"trunc({sql}, {places})"
+    step = f"{Decimal(1).scaleb(-places):f}"
+    cut = f"trunc({sql}, {places})"
     return {
         ROUND_HALF_UP: f"round({sql}, {places})",
         ROUND_HALF_EVEN: f"if(abs({sql}) % (2 * {step}) = {step} * 0.5, {cut}, round({sql}, {places}))",
@@ -52,7 +53,8 @@ def _exactly(sql: str, places: int, mode: str) -> str:
 
 
 def _round_decimal(value: Value, source: DecimalType, places: int, mode: str) -> Value:
-    digits, scale = source.precision - source.scale + 1, max(min(source.scale, places), 0)
+    digits = source.precision - source.scale + 1
+    scale = max(min(source.scale, places), 0)
     data_type = DecimalType(min(max(digits, 1 - places) + scale, MOST_DIGITS), scale)
     if places >= source.scale:
         return cast(value, data_type)
@@ -82,7 +84,8 @@ def _round_double(value: Value, places: int, mode: str) -> Value:
 
 
 def _round(mode: str, value: Value, places: Value | None = None) -> Value:
-    value, digits = number(value), written_out(places or whole(0), "the number of places", int)
+    value = number(value)
+    digits = written_out(places or whole(0), "the number of places", int)
     data_type = value.type
     if data_type in FLOATS:
         return cast(_round_double(cast(value, DOUBLE), digits, mode), data_type)
@@ -93,7 +96,8 @@ def _round(mode: str, value: Value, places: Value | None = None) -> Value:
 
 
 def _to_whole(mode: str, value: Value, places: Value | None = None) -> Value:
-    data_type, function = value.type, "floor" if mode == ROUND_FLOOR else "ceil"
+    data_type = value.type
+    function = "floor" if mode == ROUND_FLOOR else "ceil"
     if places is not None:
         exact = _AS_DECIMAL.get(data_type) or as_decimal(number(value).type)
         return _round_decimal(cast(value, exact), exact, written_out(places, "the number of places", int), mode)

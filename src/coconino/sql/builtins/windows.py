@@ -44,7 +44,8 @@ def frame_sql(frame: exp.WindowSpec, keys: list[Value], value_of: Callable[[exp.
     bounds = []
     offsets: list[float | None] = []  # from the current row, where they are known
     for end in ("start", "end"):
-        bound, side = frame.args.get(end) or "CURRENT ROW", frame.text(f"{end}_side").upper()
+        bound = frame.args.get(end) or "CURRENT ROW"
+        side = frame.text(f"{end}_side").upper()
         if isinstance(bound, str):
             bounds.append(f"{bound} {side}")
             offsets.append({"PRECEDING": -math.inf, "FOLLOWING": math.inf}.get(side, 0))

@@ -29,7 +29,7 @@ _SIMPLE: dict[exp.DType, types.DataType] = {
 
 
 def spatial_type(node: exp.DataType) -> types.DataType | None:
-    """With an SRID, the name is that of Spark's own type."""
+    """The spatial type that a type's name stands for. None for any other, such as Spark's own `GEOMETRY(4326)`."""
     if node.expressions or not isinstance(node.this, exp.DType):
         return None
     name = node.args["kind"] if node.this == _T.USERDEFINED else node.this.value

@@ -139,17 +139,20 @@ class Parser(SparkParser):
         suffix = suffix or ("D" if "E" in text.upper() else "BD")
         if suffix in _FLOAT_SUFFIXES:
             data_type, largest = _FLOAT_SUFFIXES[suffix]
-            fits, result = abs(float(text)) <= largest, exp.DataType(this=data_type)
+            fits = abs(float(text)) <= largest
+            result = exp.DataType(this=data_type)
         elif suffix in _INTEGER_SUFFIXES:
             data_type, bits = _INTEGER_SUFFIXES[suffix]
-            fits, result = -(2 ** (bits - 1)) <= Decimal(text) < 2 ** (bits - 1), exp.DataType(this=data_type)
+            fits = -(2 ** (bits - 1)) <= Decimal(text) < 2 ** (bits - 1)
+            result = exp.DataType(this=data_type)
         else:
             mantissa, _, exponent = text.upper().partition("E")
             _, figures, own_exponent = Decimal(mantissa).as_tuple()
             scale = -int(own_exponent) - (int(exponent or 0) if len(exponent) < 10 else 2 * _MAX_DIGITS)
             sizes = (len(figures) - scale, 0) if scale < 0 else (max(len(figures), scale), scale)
             parameters = [exp.DataTypeParam(this=exp.Literal.number(each)) for each in sizes]
-            fits, result = sizes[0] <= _MAX_DIGITS, exp.DataType(this=exp.DType.DECIMAL, expressions=parameters)
+            fits = sizes[0] <= _MAX_DIGITS
+            result = exp.DataType(this=exp.DType.DECIMAL, expressions=parameters)
         if not fits:
             self.raise_error(f"The number is out of the range of {result.this.value}", token)
         return result
@@ -190,7 +193,8 @@ class Parser(SparkParser):
         """One value has its unit, or a span such as DAY TO HOUR. Several become the text '1 DAY 2 HOURS', with none."""
         parts: list[tuple[str, exp.Var]] = []
         while (value := self._parse_interval_value()) is not None:
-            is_string, unit = self._prev.token_type in _STRINGS, exp.Var(this=self._curr.text.upper())
+            is_string = self._prev.token_type in _STRINGS
+            unit = exp.Var(this=self._curr.text.upper())
             self._advance()
             if self._match_text_seq("TO"):
                 if parts or not is_string or unit.name not in _FIELDS or not self._is_word(_FIELDS):
@@ -400,7 +404,8 @@ class Parser(SparkParser):
 
     def _lambda(self, variables: list[exp.Expr], body: exp.Expr) -> exp.Expr:
         """A lambda. In its body a variable is an Identifier, so that nothing takes it for a column."""
-        node, names = exp.Lambda(this=body, expressions=variables), {each.name.lower() for each in variables}
+        node = exp.Lambda(this=body, expressions=variables)
+        names = {each.name.lower() for each in variables}
         if len(names) < len(variables):
             self.raise_error("The variables of a lambda need different names")
         for column in list(body.find_all(exp.Column)):

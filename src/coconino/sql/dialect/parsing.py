@@ -91,7 +91,8 @@ def parse(
     parser_class: type[grammar.Parser] = grammar.Parser,
 ) -> exp.Expr:
     """One statement, with its parameter markers replaced by literals."""
-    statement, markers = _statement(sql, quoting, parser_class), []
+    statement = _statement(sql, quoting, parser_class)
+    markers = []
     for node in list(statement.walk()):
         if isinstance(node, exp.Placeholder):
             markers.append(node)

@@ -8,7 +8,7 @@ from coconino.sql.trees import without_numbers
 
 
 class Unsupported(AnalysisException):
-    """Spark may well accept it."""
+    """Syntax that the planner does not know, though Spark may well accept it."""
 
 
 def unsupported(node: exp.Expr) -> AnalysisException:

@@ -193,7 +193,9 @@ class _NameWriter:
 
     def _like(self, node: exp.Expr) -> str:
         test, escape = (node.this, node.expression.name) if isinstance(node, exp.Escape) else (node, "\\")
-        value, pattern, is_negated = self.text(test.this), test.expression, test.args.get("negate")
+        value = self.text(test.this)
+        pattern = test.expression
+        is_negated = test.args.get("negate")
         if isinstance(pattern, (exp.Any, exp.All)):
             value = f"lower({value})" if isinstance(test, exp.ILike) else value
             if not all(each.is_string for each in pattern.this.expressions):
@@ -283,7 +285,9 @@ class _NameWriter:
         return f"{self.text(node.this)} WITHIN GROUP ({order})"
 
     def _window(self, node: exp.Expr) -> str:
-        parts, order, function = [], node.args.get("order"), node.this
+        parts = []
+        order = node.args.get("order")
+        function = node.this
         while isinstance(function, (exp.IgnoreNulls, exp.RespectNulls)):
             function = function.this
         if keys := node.args.get("partition_by"):

@@ -36,7 +36,8 @@ class UnnamedItem(ColumnKnowledge):
         return held[node.index or 0] if isinstance(held, list) else held
 
     def column(self, node: exp.Column) -> str:
-        value, parts = self._resolved(node), [part.name for part in node.parts]
+        value = self._resolved(node)
+        parts = [part.name for part in node.parts]
         if isinstance(value, exp.Func) and not references(value):  # such as `user`
             return default_name(value)
         used = 1
@@ -50,7 +51,8 @@ class UnnamedItem(ColumnKnowledge):
 
     def outer_columns(self, subquery: exp.Expr) -> list[str]:
         live = self._live[id(subquery)]
-        known, free = {each.unique: each.name for each in self._scope.everything()[::-1]}, references(live)
+        known = {each.unique: each.name for each in self._scope.everything()[::-1]}
+        free = references(live)
         return [known[node.name] for node in live.dfs() if is_reference(node) and node.name in free & known.keys()]
 
     def types(self, operands: list[exp.Expr]) -> Sequence[DataType | None]:

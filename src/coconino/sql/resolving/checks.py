@@ -31,7 +31,7 @@ _CLAUSES = {
 
 
 def check_select(query: exp.Select, attributes: list[Attribute]) -> None:
-    """`attributes` are the columns of its FROM."""
+    """Refuse a SELECT that Spark would refuse. `attributes` are the columns of its FROM."""
     inputs = {each.unique: each.name for each in attributes}
     inputs |= {name: each.name for each in attributes if each.merged is not None for name in references(each.merged)}
     is_grouped = bool(query.args.get("group") or query.args.get("having"))
@@ -135,7 +135,8 @@ def _shape(node: exp.Expr, known: dict[int, Hashable]) -> Hashable:
                 (key, value) for key, value in node.args.items() if value and isinstance(value, (bool, str))
             )
             if isinstance(node, (exp.Anonymous, exp.AnonymousAggFunc)):
-                identity, flags = _SYNONYMS.get(node.name.lower(), node.name.lower()), frozenset()
+                identity = _SYNONYMS.get(node.name.lower(), node.name.lower())
+                flags = frozenset()
             elif type(node) in _MIRRORED:
                 identity, children = _MIRRORED[type(node)], children[::-1]
             parts = flags, frozenset(children) if isinstance(node, _COMMUTATIVE) else tuple(children)

@@ -29,7 +29,7 @@ def new_systems(tree: exp.Expr) -> list[exp.Expr]:
 
 
 def varying_systems(tree: exp.Expr) -> list[exp.Expr]:
-    """Those of the `new_systems` that are not literals."""
+    """The arguments among `new_systems` that are not literals."""
     return [text for text in new_systems(tree) if not isinstance(text, (exp.Literal, exp.Null))]
 
 

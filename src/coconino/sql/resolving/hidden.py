@@ -24,7 +24,8 @@ def hiding(relation: Relation, names: Collection[str]) -> Relation:
 def relation_of(query: exp.Select, attributes: Sequence[Attribute]) -> Relation:
     """The relation whose columns are the visible ones among a query's attributes. The query is not changed."""
     visible = [each for each in attributes if not each.qualified_only]
-    uniques, given = [each.unique for each in visible], outputs(query)
+    uniques = [each.unique for each in visible]
+    given = outputs(query)
     if uniques != given:
         query = select(uniques, query.copy())
         facts.HIDDEN_COLUMNS.set(query, [(each.name, given.index(each.unique)) for each in attributes if each.hidden])

@@ -49,6 +49,8 @@ BROADCAST_HINTS = ("BROADCAST", "BROADCASTJOIN", "MAPJOIN")
 
 @dataclass(frozen=True)
 class Resolver:
+    """Resolves the queries of one statement against a catalog. `query` is the way in."""
+
     sql: str
     catalog: Catalog
     ctes: dict[str, Relation] = field(default_factory=dict)
@@ -121,7 +123,8 @@ class Resolver:
         write_out(node, attributes)
         self._clause(node, "where", inputs)
         results = self._select_list(node, attributes, outer)
-        aliases_last, aliases_first = Scope(attributes, Scope(results, outer)), Scope(results, inputs)
+        aliases_last = Scope(attributes, Scope(results, outer))
+        aliases_first = Scope(results, inputs)
         self._group_by(node, results, aliases_last)
         keys = references(node.args.get("group"))
         self._clause(node, "having", Scope([each for each in attributes if each.unique in keys], aliases_first), inputs)
@@ -156,7 +159,8 @@ class Resolver:
                 attributes = both
         for view in node.args.get("laterals") or ():
             refuse_others(view, "this", "view", "outer", "alias")
-            scope, given = Scope(attributes, outer), view.alias_column_names
+            scope = Scope(attributes, outer)
+            given = view.alias_column_names
             earlier = exp.Select()  # it only points at the FROM that the generator reads
             earlier.args.update(node.args, laterals=node.args["laterals"][: view.index])
             item = None if given else self._unnamed(view, earlier, scope)

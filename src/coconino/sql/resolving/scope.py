@@ -12,6 +12,8 @@ from coconino.sql.trees import column
 
 @dataclass(frozen=True)
 class Attribute:
+    """A column in scope: the user's name for it, and the unique name that it has in the tree."""
+
     name: str  # the user's
     unique: str
     qualifier: str = ""  # lower case
@@ -27,7 +29,7 @@ class Attribute:
         return self if self.qualified_only else replace(self, qualified_only=True)
 
     def __deepcopy__(self, memo: object) -> "Attribute":
-        """sqlglot copies the `meta` of a node deeply, and an attribute never changes."""
+        """Share it. sqlglot copies the `meta` of a node deeply, and an attribute never changes."""
         return self
 
     def __str__(self) -> str:

@@ -19,7 +19,7 @@ def standing_for(attribute: Attribute) -> exp.Expr:
 
 
 def write_out(query: exp.Select, attributes: list[Attribute]) -> None:
-    """`attributes` are the columns of the query's FROM."""
+    """Replace a query's shorthands by what they stand for. `attributes` are the columns of the query's FROM."""
     definitions = query.args.pop("windows", None) or []
     windows = {each.name.lower(): each for each in definitions}
     if len(windows) < len(definitions):

@@ -66,7 +66,8 @@ def _expansion(node: exp.Expr, arguments: list[exp.Expr]) -> exp.Expr:
 
 def _aggregate(node: exp.Expr, outermost: exp.Expr) -> exp.Expr:
     """Hand the call's modifiers to each built-in aggregate of its expansion."""
-    value, window = node.expressions[0], outermost if isinstance(outermost, exp.Window) else None
+    value = node.expressions[0]
+    window = outermost if isinstance(outermost, exp.Window) else None
     if is_distinct := isinstance(value, exp.Distinct):
         if len(value.expressions) != 1:
             raise AnalysisException(f"{node.name} cannot take {len(value.expressions)} arguments.")
@@ -91,7 +92,8 @@ def _statistic(node: exp.Expr, scope: Scope | None) -> exp.Expr:
     if scope is None:
         raise AnalysisException(f"{node.name} needs its whole input, so call it in a query given to sql().")
     columns = [each for each in scope.attributes if not each.qualified_only]
-    names, known = {}, {each.unique: each.name for each in columns}
+    names = {}
+    known = {each.unique: each.name for each in columns}
     for parameter, argument in zip(FUNCTIONS[node.name.lower()].overloads[0].parameters, list(node.expressions)):
         if isinstance(argument, (exp.Column, exp.Dot)):
             names[parameter.name] = known.get(argument.name, argument.name)

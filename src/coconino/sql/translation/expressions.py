@@ -253,7 +253,8 @@ class Expressions(ABC):
         return conditions.short_circuited(node.key.upper(), self._terms(node, self.value), not is_volatile(node))
 
     def _cast(self, node: exp.Cast) -> Value:
-        value, data_type = self.value(node.this), declared_type(node.to)
+        value = self.value(node.this)
+        data_type = declared_type(node.to)
         is_literal = bool(facts.LITERAL.get(node)) and value.literal is not None
         if is_literal and data_type in MOMENTS:
             if (moment := moment_literal(value.literal, data_type)) is None:
@@ -301,7 +302,7 @@ class Expressions(ABC):
 
     def _like(self, node: exp.Expr) -> Value:
         test, escape = (node.this, self.value(node.expression)) if isinstance(node, exp.Escape) else (node, None)
-        operator = f"{'NOT ' * bool(test.args.get('negate'))}{test.key.upper()}"
+        operator = f"NOT {test.key.upper()}" if test.args.get("negate") else test.key.upper()
         value, patterns = self.value(test.this), test.expression
         if not isinstance(patterns, (exp.Any, exp.All)):
             return like(operator, value, self.value(patterns), escape)
@@ -322,12 +323,14 @@ class Expressions(ABC):
         return subscript(self.value(node.this), text(node.name))
 
     def _lambda(self, node: exp.Lambda) -> Value:
-        names, outer = [each.name.lower() for each in node.expressions], self.variables
+        names = [each.name.lower() for each in node.expressions]
+        outer = self.variables
 
         def body(*given: Value) -> Value:
             if len(names) > len(given):
                 raise AnalysisException(f"Its lambda takes at most {len(given)} variables.")
-            before, self.variables = self.variables, {**outer, **dict(zip(names, given))}
+            before = self.variables
+            self.variables = {**outer, **dict(zip(names, given))}
             try:
                 return self.value(node.this)
             finally:

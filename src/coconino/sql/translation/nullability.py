@@ -109,7 +109,7 @@ class Nullability:
         return outputs(item.this if isinstance(item, exp.Lateral) else item)
 
     def _of_value(self, node: exp.Expr) -> bool:
-        """It loops, since a sum may have a thousand terms."""
+        """Whether an expression can be NULL. It loops where it might recurse, since a sum may have a thousand terms."""
         pending = [node]
         while pending:
             if (operands := self._null_only_with(unwrapped(pending.pop()))) is None:
@@ -132,7 +132,11 @@ class Nullability:
             return [node.this]
         if isinstance(node, exp.Cast):
             is_safe = not isinstance(node, exp.TryCast) and not self._casts_to_null([node.this], node)
-            return [] if facts.LITERAL.get(node) else [node.this] if is_safe else None
+            if facts.LITERAL.get(node):
+                return []
+            if is_safe:
+                return [node.this]
+            return None
         if isinstance(node, exp.Case):
             results = [*(branch.args["true"] for branch in node.args["ifs"]), node.args.get("default") or exp.Null()]
             return None if self._casts_to_null(results, node) else results

@@ -72,7 +72,9 @@ def _may_be_unwrapped(item: exp.Expr, query: exp.Select) -> bool:
     DuckDB moves no filter that can fail through a subquery. Inside a scan it tests conditions in any order, and one
     may be there to shield the next from bad values, so there must be only one.
     """
-    joins, where, group = query.args.get("joins") or (), query.args.get("where"), query.args.get("group")
+    joins = query.args.get("joins") or ()
+    where = query.args.get("where")
+    group = query.args.get("group")
     if group and _has_grouping_sets(group):
         return False  # two names for one column are two keys, of which a grouping set may leave out one
     if sum(len(operands(clause)) for clause in (where, *(join.args.get("on") for join in joins))) > 1:
@@ -179,7 +181,8 @@ class Queries(Expressions):
         if args.get("distinct") and args["distinct"].args.get("on"):
             raise unsupported(args["distinct"])
         self.columns.update(zip(outputs(node), columns))
-        return f"SELECT {'DISTINCT ' * bool(args.get('distinct'))}{', '.join(items)} {' '.join(clauses)}", columns
+        keywords = "SELECT DISTINCT" if args.get("distinct") else "SELECT"
+        return f"{keywords} {', '.join(items)} {' '.join(clauses)}", columns
 
     def _select_list(self, query: exp.Select, from_clauses: list[str]) -> tuple[list[str], list[Value]]:
         written = [item.this if isinstance(item, (exp.Alias, exp.Aliases)) else item for item in query.expressions]
@@ -187,7 +190,8 @@ class Queries(Expressions):
         made = dict(zip(generators, generated(list(generators.values())))) if generators else {}
         if generators and _windows_follow_generators(query):
             names = {at: self._define(names_of(query.expressions[at]), values) for at, values in made.items()}
-            lateral, made = f"(SELECT {', '.join(_as(made[at], names[at]) for at in made)})", names
+            lateral = f"(SELECT {', '.join(_as(made[at], names[at]) for at in made)})"
+            made = names
             from_clauses.append(f"CROSS JOIN LATERAL {lateral}" if from_clauses else f"FROM {lateral}")
         items, columns = [], []
         for position, item in enumerate(query.expressions):
@@ -226,7 +230,8 @@ class Queries(Expressions):
     def _set_operation(self, node: exp.SetOperation) -> tuple[str, list[Value]]:
         sides = [self.query(node.this), self.query(node.expression)]
         data_types = [wider(a.type, b.type) for a, b in zip(sides[0][1], sides[1][1])]
-        compares, parts = node.args.get("distinct") or not isinstance(node, exp.Union), []
+        compares = node.args.get("distinct") or not isinstance(node, exp.Union)
+        parts = []
         for sql, columns in sides:
             values = [_as_set_member(each) if compares else each for each in map(cast, columns, data_types)]
             parts.append(sql if values == columns else f"SELECT {_as(values, columns)} FROM ({sql})")

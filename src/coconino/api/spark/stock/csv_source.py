@@ -36,7 +36,8 @@ class CsvSource(TextSource):
     name = "csv"
 
     def load(self, call: Load) -> Any:
-        paths, options = call.paths or as_paths(call.options.get("path")), call.options
+        paths = call.paths or as_paths(call.options.get("path"))
+        options = call.options
         layout = _first_layout(paths, options)
         if layout and layout.has_preamble:  # Spark's reader cannot pass over a title
             return None
@@ -137,7 +138,10 @@ def _refusal(cause: str, row: Any) -> Any:
 
 
 def _refusing_misfits(frame: Any, spark: Any, paths: list[str], options: Options) -> Any:
-    """Spark makes a value that does not fit the schema NULL. It marks that row, as it does a short or a long one."""
+    """The rows, with an error for a value that does not fit the schema.
+
+    Spark makes a value that does not fit the schema NULL. It marks that row, as it does a short or a long one.
+    """
     schema = StructType([*frame.schema, StructField(_EXTRA, StringType())])
     settings = Options(options, {"mode": "PERMISSIVE", "columnNameOfCorruptRecord": _EXTRA})
     marked = spark.read.options(**settings).load(paths or None, "csv", schema)
@@ -153,7 +157,10 @@ def _refusing_misfits(frame: Any, spark: Any, paths: list[str], options: Options
 
 
 def _refusing_extra_fields(frame: Any, spark: Any, paths: list[str], options: Options) -> Any:
-    """Spark drops a row's extra fields in silence, and FAILFAST refuses short rows too. So one more is read."""
+    """The rows, with an error for one that has too many fields.
+
+    Spark drops a row's extra fields in silence, and FAILFAST refuses short rows too. So one more is read.
+    """
     schema = StructType([*frame.schema, StructField(_EXTRA, StringType())])
     wider = spark.read.options(**options).load(paths or None, "csv", schema, mode="PERMISSIVE")
     row = functions.concat_ws(",", functions.col(quoted(frame.columns[0])), functions.lit("..."), _EXTRA)

@@ -37,6 +37,8 @@ class Load(NamedTuple):
 
 
 class StockSource(ABC):
+    """One of Spark's own data sources, with the checks that we add to its reads and writes."""
+
     name: str  # Spark's, and also that of our format
     checks_rows = False  # whether `load` adds checks, which SQL that names the files directly would lack
     stores_spatial_types = False  # whether Spark's writer can take them
@@ -62,7 +64,7 @@ class ParquetSource(StockSource):
     stores_spatial_types = True
 
     def can_read(self, engine: SparkEngine, paths: Sequence[str], options: Options) -> bool:
-        """Hadoop cannot seek on a web server, and stock Spark has no connector for S3."""
+        """Not from a web server, on which Hadoop cannot seek, nor from S3 without a connector."""
         schemes = {path.partition(":")[0].lower() for path in (*paths, options.get("path", "")) if is_remote(path)}
         return super().can_read(engine, paths, options) and all(
             "http" not in scheme and engine.has_connector(scheme) for scheme in schemes

@@ -50,7 +50,10 @@ def _values(state: int) -> list[bytes]:
 
 
 def _fold(info: int, lists: Sequence[list[bytes]]) -> list[bytes | None]:
-    """DuckDB gives one thread a small table, or a few groups, however long they take. So they are shared out here."""
+    """Reduce each list of geometries to one.
+
+    DuckDB gives one thread a small table, or a few groups, however long they take. So they are shared out here.
+    """
     fold, threads = object_at(api("aggregate_function_get_extra_info", info))
     shares = min(len(lists), 4 * threads, 1 + sum(len(value) for each in lists for value in each) // _SHARE_BYTES)
     results: list[bytes | None] = [None] * len(lists)

@@ -141,7 +141,8 @@ def _update(info: int, chunk: int, states: int) -> int:
     for row in range(rows):
         if is_present(values, row):
             value = span_at(values, row)
-            link, group = records(_Link, room)[0], records(_Group, integers(states)[row])[0]
+            link = records(_Link, room)[0]
+            group = records(_Group, integers(states)[row])[0]
             link.previous, link.length = group.last, value.length
             copy_bytes(room + size_of(_Link), value.address, value.length)
             if group.count == 0:
@@ -177,10 +178,13 @@ def _finalise(info: int, states: int, output: int, count: int, offset: int) -> i
         return 0
     # Each link is a miss in the CPU's cache. Walking many chains in turn lets those overlap, which halves the time.
     strings = vector_data(list_child(output))
-    walks, live, started = records(_Walk, stack_words(_WALK_WORDS)), 0, 0
+    walks = records(_Walk, stack_words(_WALK_WORDS))
+    live = 0
+    started = 0
     while live or started < count:
         while live < _INTERLEAVED and started < count:
-            walk, group = walks[live], records(_Group, integers(states)[started])[0]
+            walk = walks[live]
+            group = records(_Group, integers(states)[started])[0]
             walk.link, walk.left, walk.strings = group.last, group.count, strings + STRING_BYTES * entries[2 * started]
             prefetch(walk.link)
             live, started = live + (walk.left > 0), started + 1

@@ -57,8 +57,8 @@ class Binding(Record):
     kernel: int
     arity: int
     lists: int  # a bit for each argument that is a list
-    meeting_singles: int  # these two are as `meeting_arguments` gives them
-    meeting_lists: int
+    same_crs_singles: int  # these two are as `same_crs_arguments` gives them
+    same_crs_lists: int
     labels_results: bool  # whether it makes a shape out of those that meet
     result: int  # NUMBER, STRING, or LIST of bigint
     may_share: int  # DuckDB fails for good if text refers to a vector of bytes, or bytes to one of text
@@ -112,7 +112,9 @@ def _write_strings(vector: int, spans: int, rows: int, validity: int, start: int
 
     That whole range is copied at once, as one string that the rows then point into. It saves 15 ns for each row.
     """
-    words, strings, within = integers(spans), vector_data(vector), 0
+    words = integers(spans)
+    strings = vector_data(vector)
+    within = 0
     for row in range(rows):
         if is_set(validity, row) and start <= words[2 * row] < end and words[2 * row + 1] > INLINE_BYTES:
             within += words[2 * row + 1]
@@ -176,12 +178,12 @@ def _run(binding: Binding, state: _ThreadState, chunk: int, output: int) -> None
     call.results = (
         vector_data(output) if binding.result == NUMBER else reserve(call, state.spans, SPAN_BYTES * call.rows)
     )
-    if binding.meeting_singles | binding.meeting_lists:
-        check_rows(call, binding.meeting_singles, binding.meeting_lists)
+    if binding.same_crs_singles | binding.same_crs_lists:
+        check_rows(call, binding.same_crs_singles, binding.same_crs_lists)
     if call_stoppably(binding.kernel, address_of(call), binding.stop_check, binding.stops):
         raise ValueError
     if binding.labels_results:
-        label_results(call, binding.meeting_singles, binding.meeting_lists)
+        label_results(call, binding.same_crs_singles, binding.same_crs_lists)
     if binding.result == STRING and binding.may_share and not call.changed:
         _reference(output, chunk_vector(chunk, 0))
         return

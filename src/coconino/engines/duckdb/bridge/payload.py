@@ -60,7 +60,8 @@ class HeldColumn:
         for chunk, array in zip(chunks, column.chunks):
             assert not array.offset
             validity, *values = (buffer.address if buffer is not None else 0 for buffer in array.buffers())
-            chunk.validity, chunk.data = validity if array.null_count else 0, values[-1]
+            chunk.validity = validity if array.null_count else 0
+            chunk.data = values[-1]
             chunk.offsets = values[0] if width == _TEXT else 0
         starts = np.array([0, *itertools.accumulate(map(len, column.chunks))], np.int64)
         blocks = np.searchsorted(starts, np.arange(0, len(column), 1 << _BLOCK_BITS), "right").astype(np.int64) - 1
@@ -80,7 +81,8 @@ def _locate(held: _Held, number: int) -> tuple[Column, int]:
 
 @inlined_kernel
 def _take_rows(call: Call, handle: Handle) -> None:
-    held, wanted = records(_Held, handle.address)[0], call.columns[1]
+    held = records(_Held, handle.address)[0]
+    wanted = call.columns[1]
     numbers = integers(wanted.data)
     width = held.width
     stride = held.stride

@@ -183,14 +183,16 @@ def _binding(implementation: Implementation) -> int:
             binding.may_share = len({isinstance(data_type, StringType) for data_type in ends}) == 1
             if isinstance(implementation, Probe) and implementation.fills_vector:
                 binding.result = native.NUMBER
-            if isinstance(implementation, Overload) and any(implementation.meeting):
-                binding.meeting_singles, binding.meeting_lists = implementation.meeting
+            if isinstance(implementation, Overload) and any(implementation.same_crs_masks):
+                binding.same_crs_singles, binding.same_crs_lists = implementation.same_crs_masks
                 binding.labels_results = implementation.result in SHAPES
         _BINDINGS[implementation] = ctypes.addressof(immortal(binding))
     return _BINDINGS[implementation]
 
 
 class Registry:
+    """The types and functions that one DuckDB database has been given so far."""
+
     def __init__(self, connection: int, threads: int) -> None:
         self._connection, self._threads = connection, threads
         self._registered: set[str] = set()
@@ -231,7 +233,7 @@ class Registry:
     def require_aggregate(
         self, name: str, parameters: Sequence[DataType], result: DataType, define: Callable[[int], None]
     ) -> None:
-        """`define` gives DuckDB's function its behaviour."""
+        """Register an aggregate, unless it is there. `define` gives DuckDB's function its behaviour."""
         with _lock, owned("aggregate_function", api("create_aggregate_function")) as function:
             if name not in self._registered:
                 api("aggregate_function_set_name", function, name.encode())

@@ -75,7 +75,8 @@ def to_text(value: Value) -> Value:
     if value.type == DATE:
         rare = f"{_date_text.sql}($0 - DATE '1970-01-01')"
     else:
-        value, rare = converted(value, LOCAL), f"{_timestamp_text.sql}(epoch_us($0))"
+        value = converted(value, LOCAL)
+        rare = f"{_timestamp_text.sql}(epoch_us($0))"
     template = f"CASE WHEN {in_usual_years('$0')} THEN CAST($0 AS VARCHAR) WHEN $0 IS NOT NULL THEN {rare} END"
     return fill(template, STRING, value)
 

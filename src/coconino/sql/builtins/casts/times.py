@@ -29,7 +29,8 @@ from coconino.types import AnsiIntervalType, DataType, DecimalType, TimeType
 
 def temporal_cast(value: Value, target: DataType, attempt: bool) -> Value | None:
     """A cast to or from a temporal type, or None if there is no such cast. With `attempt` it is try_cast."""
-    source, is_lenient = value.type, not attempt and not MODE.get().ansi
+    source = value.type
+    is_lenient = not attempt and not MODE.get().ansi
     if {source, target} == {STRING, TimeType()}:
         return fill(f"{'TRY_' if attempt or is_lenient else ''}CAST($0 AS {type_sql(target)})", target, value)
     if target == STRING:

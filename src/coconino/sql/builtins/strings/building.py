@@ -100,7 +100,8 @@ def _padded_bytes(side: str, value: bytes, length: int, padding: bytes) -> bytes
 
 def _pad(side: str, value: Value, length: Value, padding: Value | None = None) -> Value:
     default = Value("unhex('00')", BINARY) if value.type == BINARY else text(" ")
-    (value, padding), length = _alike((value, padding or default)), coerced(length, INT)
+    value, padding = _alike((value, padding or default))
+    length = coerced(length, INT)
     if value.type == BINARY:
         return _padded_bytes(text(side), value, length, padding)
     template = f"{side}($0, $1, $2)"

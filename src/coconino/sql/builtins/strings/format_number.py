@@ -50,7 +50,9 @@ def _number_format(pattern: str) -> _NumberFormat:
             "text around them, as in $#,##0.00."
         )
     prefix, whole, point, zeros, optional, suffix = found.groups("")
-    least_digits, least_places, most_places = whole.count("0"), len(zeros), len(zeros + optional)
+    least_digits = whole.count("0")
+    least_places = len(zeros)
+    most_places = len(zeros + optional)
     if point and not least_digits and not zeros:  # Java reads #.## as 0.##, and .## as .0#
         least_digits, least_places = (1, 0) if whole else (0, 1)
     group = len(whole.rpartition(",")[2]) if "," in whole else 0
@@ -85,7 +87,8 @@ def _written(digits: str, family: str, style: _NumberFormat) -> str:
     least_places = style.least_places if family == "decimal" else min(style.least_places, _MOST_PLACES)
     check_size(least_places)
     whole, _, fraction = _rounded(number, min(style.most_places, _MOST_PLACES)).partition(".")
-    whole, fraction = whole.lstrip("0").zfill(style.least_digits), fraction.rstrip("0").ljust(least_places, "0")
+    whole = whole.lstrip("0").zfill(style.least_digits)
+    fraction = fraction.rstrip("0").ljust(least_places, "0")
     whole = grouped(whole, style.group) if style.group else whole
     point = "." if fraction or style.always_has_point else ""
     return f"{sign}{style.prefix}{whole if whole or fraction else '0'}{point}{fraction}{style.suffix}"

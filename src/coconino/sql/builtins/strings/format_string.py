@@ -121,7 +121,8 @@ def _once_each(values: list[Value], change: Callable[[list[Value]], Value]) -> V
 
 @builtin("format_string(format: lit, *cols) printf(format, *cols)", nulls=Nulls.IF_FIRST)
 def format_string(pattern: Value, *arguments: Value) -> Value:
-    pattern, values = coerced(pattern, STRING), [internal(each) for each in arguments]
+    pattern = coerced(pattern, STRING)
+    values = [internal(each) for each in arguments]
     if isinstance(pattern.literal, str):
         if "%0$" in pattern.literal:
             raise AnalysisException("The values of a format count from %1$.")

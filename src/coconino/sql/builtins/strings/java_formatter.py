@@ -83,7 +83,8 @@ def parts_of(pattern: str) -> tuple[str | Field, ...]:
 
 
 def _signed(field: Field, magnitude: str, is_negative: bool, is_finite: bool = True) -> str:
-    before, after = next((each for each in "+ " if each in field.flags), ""), ""
+    before = next((each for each in "+ " if each in field.flags), "")
+    after = ""
     if is_negative:
         before, after = ("(", ")") if "(" in field.flags else ("-", "")
     if "," in field.flags and is_finite and "e" not in magnitude:
@@ -115,7 +116,8 @@ def _real(field: Field, value: float) -> str:
     if not math.isfinite(value):
         return "NaN" if math.isnan(value) else _signed(field, "Infinity", is_negative, is_finite=False)
     number = Decimal(repr(abs(value)) if abs(value) != 5e-324 else "4.9e-324")
-    letter, precision = field.letter.lower(), 6 if field.precision is None else field.precision
+    letter = field.letter.lower()
+    precision = 6 if field.precision is None else field.precision
     if letter == "f":
         return _signed(field, _fixed(number, precision, "#" in field.flags), is_negative)
     places = precision if letter == "e" else max(precision, 1) - 1

@@ -53,7 +53,8 @@ def _ranges(text: str) -> Ranges:
 
 
 def _gaps(ranges: Ranges) -> Ranges:
-    starts, ends = [0, *(high + 1 for _, high in ranges)], [*(low - 1 for low, _ in ranges), sys.maxunicode]
+    starts = [0, *(high + 1 for _, high in ranges)]
+    ends = [*(low - 1 for low, _ in ranges), sys.maxunicode]
     return [(start, end) for start, end in zip(starts, ends) if start <= end]
 
 

@@ -32,7 +32,8 @@ class _Search:
     """The matches of a pattern in a subject, as Java's `Matcher.find` gives them. Offsets count UTF-16 code units."""
 
     def __init__(self, subject: str, pattern: str) -> None:
-        self.pattern, self.has_pairs = pattern, utf16.has_astral(subject)
+        self.pattern = pattern
+        self.has_pairs = utf16.has_astral(subject)
         self.compiled, self.translation = _compiled(pattern, Dialect.PYTHON_UTF16 if self.has_pairs else Dialect.PYTHON)
         self.units = utf16.code_units(subject) if self.has_pairs else subject
         self.searched = utf16.with_low_surrogates(subject) if self.has_pairs else subject
@@ -40,7 +41,8 @@ class _Search:
             raise ExecutionError("The embedded engine matches a back-reference under (?i) only in ASCII. Use (?iu).")
 
     def __iter__(self) -> Iterator[Any]:
-        at, skips_pairs = 0, self.has_pairs and Trait.WIDE in self.translation.traits
+        at = 0
+        skips_pairs = self.has_pairs and Trait.WIDE in self.translation.traits
         while at <= len(self.units) and (found := self._next(at)):
             start, end = found.span()
             if skips_pairs and start > at and self.searched[start - 1] > "\uffff":
@@ -127,10 +129,14 @@ def regex_replaced(subject: str, pattern: str, replacement: str, position: int) 
     kept = ""
     if position > 1:  # the pattern does not see what comes before
         units = utf16.code_units(subject)
-        kept, subject = units[: position - 1], utf16.well_formed(units[position - 1 :])
+        kept = units[: position - 1]
+        subject = utf16.well_formed(units[position - 1 :])
         if kept and "\ud800" <= kept[-1] < "\udc00":
             raise ExecutionError("The position of regexp_replace is in the middle of a character.")
-    search, pieces, at, size = _Search(subject, pattern), [], 0, 0
+    search = _Search(subject, pattern)
+    pieces = []
+    at = 0
+    size = 0
     for found in search if subject or position == 1 else ():
         parts = _parts_for(replacement, pattern)
         pieces.append(search.units[at : found.start()])

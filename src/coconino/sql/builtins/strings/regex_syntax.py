@@ -18,6 +18,8 @@ from coconino.sql.builtins.strings.utf16 import has_astral, well_formed
 
 
 class Dialect(enum.Enum):
+    """The engine for which a pattern is written."""
+
     RE2 = enum.auto()
     PYTHON = enum.auto()
     PYTHON_UTF16 = enum.auto()  # for a subject made by `utf16.with_low_surrogates`
@@ -49,6 +51,8 @@ class Piece(NamedTuple):
 
 
 class Translation(NamedTuple):
+    """A pattern for one engine, with what is known of its groups and its matches."""
+
     text: str
     groups: int
     names: dict[str, int]
@@ -90,7 +94,9 @@ class _PatternReader:
 
     def __init__(self, pattern: str, dialect: Dialect) -> None:
         self.pattern, self.dialect = pattern, dialect
-        self.source, self.at, self.flags = _QUOTATION.sub(_unquoted, pattern), 0, ""
+        self.source = _QUOTATION.sub(_unquoted, pattern)
+        self.at = 0
+        self.flags = ""
         self.traits = Trait.WIDE if has_astral(pattern) else Trait.NONE
         self.groups = 0
         self.names: dict[str, int] = {}
@@ -180,7 +186,10 @@ class _PatternReader:
         )
 
     def check_loop(self, piece: Piece, low: int, high: float, groups_before: int) -> None:
-        """Java has its own ways with a loop whose rounds can be empty, and with one whose rounds are all alike."""
+        """Check a repetition.
+
+        Java has its own ways with a loop whose rounds can be empty, and with one whose rounds are all alike.
+        """
         if piece.shortest == 0 < piece.longest and low > 1:  # it stops at the first empty round
             raise self.unknown("a counted repetition of what can match nothing")
         if piece.shortest == 0:

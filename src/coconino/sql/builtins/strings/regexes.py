@@ -177,7 +177,9 @@ def replace(subject: Value, pattern: Value, replacement: Value, position: Value 
 @builtin("split(str, pattern: lit, limit=-1)", nulls=Nulls.OF_TEXT, not_text=(2,), defaults={2: "-1"})
 def split(subject: Value, pattern: Value, limit: Value | None = None) -> Value:
     values = [*_texts(subject, pattern), coerced(limit or whole(-1), INT)]
-    separator, most, result_type = values[1].literal, values[2].literal, matching.regex_split.result
+    separator = values[1].literal
+    most = values[2].literal
+    result_type = matching.regex_split.result
     if isinstance(separator, str) and isinstance(most, int) and most <= 0:
         if not separator:
             return fill("CASE WHEN $0 = '' THEN [''] ELSE string_split($0, '') END", result_type, values[0])

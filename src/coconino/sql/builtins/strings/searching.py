@@ -120,7 +120,8 @@ def _edit_distance(a: str, b: str) -> int:
         unchanged = (((equal & rises) + rises) ^ rises) | equal | falls
         rises_across = (falls | ~(unchanged | rises)) << 1 | 1
         falls_across = (rises & unchanged) << 1
-        rises, falls = (falls_across | ~(unchanged | rises_across)) & mask, rises_across & unchanged & mask
+        rises = (falls_across | ~(unchanged | rises_across)) & mask
+        falls = rises_across & unchanged & mask
     return len(b) + rises.bit_count() - falls.bit_count()
 
 

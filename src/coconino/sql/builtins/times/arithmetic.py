@@ -232,7 +232,8 @@ def temporal_sequence(start: Value, stop: Value, step: Value | None) -> Value | 
 
 
 def _sequence(start: Value, stop: Value, step: Value | None = None) -> Value:
-    forward, back = known_interval(DAY, DAYS), known_interval(-DAY, DAYS)
+    forward = known_interval(DAY, DAYS)
+    back = known_interval(-DAY, DAYS)
     step = step or fill("CASE WHEN $0 <= $1 THEN $2 ELSE $3 END", DAYS, start, stop, forward, back)
     # So that there are enough members, a month counts as its shortest. Those past the end are dropped.
     micros = fill(f"$0 * {28 * DAY if step.type in PERIODS else 1}", LONG, units(step)).sql
