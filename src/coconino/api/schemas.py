@@ -32,6 +32,8 @@ def as_type(given: Any) -> types.DataType:
         if hasattr(given, "keyType"):
             return types.MapType(as_type(given.keyType), as_type(given.valueType))
         given = given.simpleString()
+    if (spatial := SPATIAL_NAMES.get(given.strip().lower())) is not None:
+        return spatial
     for text in (given, f"STRUCT<{given}>"):
         try:
             node = SPARK.parse(f"CAST(NULL AS {text})")[0]

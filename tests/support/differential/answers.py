@@ -126,7 +126,8 @@ def spark_answers(spark, cases, likely_to_raise=frozenset()):
     """Cases share a query where they can. Those that are likely to raise run alone, which only saves time."""
 
     def batch_key(case):
-        return *case[:3], case.shares_a_query and case not in likely_to_raise
+        is_ordered = "collect_list" in case.expression or "array_agg" in case.expression  # a DISTINCT beside it sorts
+        return *case[:3], case.shares_a_query and case not in likely_to_raise and not is_ordered
 
     found = {}
     with _internal_values():

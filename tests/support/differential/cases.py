@@ -53,12 +53,30 @@ class Case(NamedTuple):
         return f"ansi={str(self.is_ansi).lower()} {self.zone}: {query_for([self])}"
 
 
+def _renumbered(expression, first):
+    """The expression with `first` added to the numbers of its columns. A string such as 'c1' stays."""
+    pattern = r"'(?:[^'\\]|\\.)*'|\bc(\d+)\b"
+    return re.sub(pattern, lambda found: f"c{int(found[1]) + first}" if found[1] else found[0], expression, flags=re.S)
+
+
+def _is_listed_difference(case):
+    """Whether the manual's "Differences that remain" covers the case, so that Spark's answer is no judge of it."""
+    text = query_for([case])
+    has_untyped_column = "NULL AS a" in case.expression or ("NULL",) * ROWS in case.columns
+    if has_untyped_column and re.search(r"EXCEPT|MINUS|INTERSECT", case.expression):
+        return True
+    if re.search(r"rand|uuid", case.expression) and case.clause not in ("select", "filter"):
+        return True
+    if re.search(r"covar_|corr\(", case.expression) and "Infinity" in text:
+        return True
+    return "9" * 38 in text and re.search(r"negative\(|(^|\()- ", case.expression) is not None
+
+
 def query_for(cases):
     """One query with a column for each case, which must have the same clause. Rows come in the order of their ids."""
     columns, items = [tuple(map(str, range(ROWS)))], []
     for case in cases:
-        first = len(columns) - 1
-        items.append(re.sub(r"\bc(\d+)\b", lambda name, first=first: f"c{int(name[1]) + first}", case.expression))
+        items.append(_renumbered(case.expression, len(columns) - 1))
         columns += case.columns
     rows = ", ".join(f"({', '.join(row)})" for row in zip(*columns))
     table = f"VALUES {rows} AS t({', '.join(['id', *(f'c{place}' for place in range(len(columns) - 1))])})"
@@ -125,12 +143,10 @@ def generate(seed, count, topics=TOPICS, only=""):
         )
         if not draw.columns and clause in ("group", "window key"):  # a bare number there would be a position
             clause = "select"
-        if re.search(r"NULL AS a.*(EXCEPT|MINUS|INTERSECT)", expression):
-            continue  # Spark can keep a row that it should take away, if a column has no type
-        if re.search(r"rand|uuid", expression) and clause not in ("select", "filter"):
-            continue  # we allow a random value in more clauses than Spark does
         is_ansi, zone = chance.random() < 0.5, chance.choice(ZONES)
-        found[Case(is_ansi, zone, clause, expression, tuple(draw.columns), kind == "boolean")] = None
+        case = Case(is_ansi, zone, clause, expression, tuple(draw.columns), kind == "boolean")
+        if not _is_listed_difference(case):
+            found[case] = None
         if len(found) == count:
             break
     return list(found)

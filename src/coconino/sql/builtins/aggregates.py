@@ -27,6 +27,7 @@ from coconino.sql.builtins.values import (
     MOMENTS,
     MONTHS,
     NULL,
+    STRING,
     TIMESTAMP,
     Value,
     each_of,
@@ -172,6 +173,8 @@ def _at_end(function: str, use: Use, value: Value, ignore_nulls: Value | None = 
 def _offset(function: str, use: Use, value: Value, offset: Value | None = None, default: Value = NULL) -> Value:
     """lag or lead."""
     rows = written_out(offset or whole(1), "the offset", int)
+    if value.type in INTERVALS and default.type == STRING:
+        raise AnalysisException(f"{value.type.simpleString()} is needed as the default, not string.")
     arguments = [value, whole(abs(rows)), coerced(default, value.type)]
     if rows == 0:
         return value._replace(is_bare=False, literal=None)

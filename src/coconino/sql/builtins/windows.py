@@ -11,7 +11,7 @@ from coconino.sql.builtins.arithmetic import negate
 from coconino.sql.builtins.casts.cast import cast
 from coconino.sql.builtins.casts.coercion import integer
 from coconino.sql.builtins.declaration import BUILTINS, WINDOW
-from coconino.sql.builtins.values import DATE, INTEGERS, INTERVALS, MOMENTS, Value, is_number
+from coconino.sql.builtins.values import DATE, DURATIONS, INTEGERS, INTERVALS, MOMENTS, PERIODS, Value, is_number
 
 
 def _is_running(frame: exp.WindowSpec) -> bool:
@@ -72,9 +72,10 @@ def _distance(unit: str, distance: Value, keys: list[Value]) -> Value:
     data_type = keys[0].type
     if is_number(data_type) and is_number(distance.type):
         return cast(distance, data_type)
-    if (data_type in (*MOMENTS, *INTERVALS) and distance.type in INTERVALS) or (
-        data_type == DATE and distance.type in INTEGERS
-    ):
+    is_same_family = any(data_type in family and distance.type in family for family in (PERIODS, DURATIONS))
+    if is_same_family or (data_type in MOMENTS and distance.type in INTERVALS):
+        return distance
+    if data_type == DATE and distance.type in INTEGERS:
         return distance
     raise AnalysisException(
         f"A RANGE of {data_type.simpleString()} cannot have a distance of {distance.type.simpleString()}."

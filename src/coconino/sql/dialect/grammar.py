@@ -13,6 +13,7 @@ from sqlglot.parser import Parser as BaseParser
 from sqlglot.parsers.spark import SparkParser
 from sqlglot.tokens import Token, TokenType
 
+from coconino.spatial.spatial_types import SPATIAL_TYPES
 from coconino.sql import facts
 from coconino.sql.builtin_calls import call_node
 from coconino.sql.dialect.tokenizer import NUMBER
@@ -321,6 +322,15 @@ class Parser(SparkParser):
         self._required(self._match(_T.ALIAS) or None, "AS")
         data_type = self._required(self._parse_types(with_collation=True), "a type")
         return self.build_cast(strict, this=value, to=data_type, safe=safe)
+
+    def _parse_struct_types(self, type_required: bool = False) -> exp.Expr | None:
+        """A field of a struct type. sqlglot would allow only the types that are its keywords, and so not `box2d`."""
+        following = [token for token in self._tokens[self._index + 1 : self._index + 3] if token.token_type != _T.COLON]
+        if not following or not any(following[0].text.lower() == each.typeName() for each in SPATIAL_TYPES):
+            return super()._parse_struct_types(type_required)
+        name = self._parse_id_var()
+        self._match(_T.COLON)
+        return self._parse_column_def(name)
 
     def build_cast(self, strict: bool, **arguments: Any) -> exp.Expr:
         if function := _BOX_CASTS.get(arguments["to"].text("kind").lower()):

@@ -31,6 +31,7 @@ from coconino.sql.builtins.values import (
     LONG,
     MOMENTS,
     NULL,
+    VOID,
     Rule,
     Value,
     fill,
@@ -196,7 +197,9 @@ class Expressions(ABC):
                 window = node
                 use = use._replace(window=f" OVER {self.window(node)}")
             elif isinstance(node, exp.Filter):
-                use = use._replace(condition=self.condition(node.expression.this, as_value=True))
+                if (test := self.value(node.expression.this)).type == VOID:
+                    raise AnalysisException("FILTER needs a condition of the type boolean, not void.")
+                use = use._replace(condition=truth(test).sql)
                 shields = not is_volatile(node.expression)
             else:
                 use = use._replace(ignore_nulls=isinstance(node, exp.IgnoreNulls))

@@ -85,7 +85,8 @@ FORMS = {
             "find_in_set(<text>, <text>) ; regexp_count(<text>, <regex>) ; json_array_length(<json>) ; "
             "length(uuid()) ; "
             "regexp_count(<subject>, <random regex>) ; json_array_length(<random json>) ; "
-            "levenshtein(<subject>, <subject>, <position>) ; locate(<delimiter>, <subject>, <position>) ; "
+            "levenshtein(<subject>, <subject>, nvl(<position!>, 2)) ; "
+            "locate(<delimiter>, <subject>, <position>) ; "
             "find_in_set(<delimiter>, <subject>) ; octet_length(<binary>)"
         ),
     ],

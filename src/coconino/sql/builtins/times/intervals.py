@@ -25,8 +25,9 @@ def units(interval: Value) -> Value:
 def from_units(amount: Value, data_type: DataType) -> Value:
     if data_type in PERIODS:
         return fill("to_months(CAST($0 AS INTEGER))", data_type, amount)
+    whole_amount = fill("CAST($0 AS BIGINT)", LONG, amount)
     # This sets the days apart. Arrow counts the rest in nanoseconds, which overflow after 292 years.
-    return fill("make_timestamp(CAST($0 AS BIGINT)) - TIMESTAMP '1970-01-01'", data_type, amount)
+    return fill(f"(to_days(CAST($0 // {DAY} AS INTEGER)) + to_microseconds($0 % {DAY}))", data_type, whole_amount)
 
 
 def with_all_fields(data_type: DataType) -> DataType:
