@@ -1,10 +1,13 @@
 import csv
 import json
+import os
 import re
 import runpy
 import shlex
+import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -65,3 +68,42 @@ def test_the_readme_shows_what_the_quickstart_prints():
     )
     assert "|" in printed.stdout
     assert printed.stdout.strip() in (ROOT / "README.md").read_text(encoding="utf-8")
+
+
+USE_OF_THE_RECIPES = """
+import geopandas, shapely
+from coconino import SedonaContext, functions as F
+from coconino.spatial.topics.circles import Circle
+
+sedona = SedonaContext.builder().getOrCreate()
+frame = sedona.createDataFrame([(shapely.Polygon([(0, 0), (2, 0), (0, 2)]), "79927398713")], ["g", "card"])
+assert frame.select(F.ST_BoxFill("g"), F.luhn_check("card")).collect() == [(0.5, True)]
+assert sedona.sql("SELECT luhn_check('79927398710'), luhn_check(NULL)").collect() == [(False, None)]
+
+frame.write.save("a.gml", singleFile=True)
+assert geopandas.read_file("a.gml").area[0] == sedona.read.load("a.gml").selectExpr("ST_Area(geometry)").first()[0] == 2
+
+circles = sedona.sql("SELECT ST_Circle(1, 2, 3) AS c").union(sedona.createDataFrame([(Circle(4, 5, 6),)], "c circle"))
+assert circles.dtypes == [("c", "circle")] and circles.collect() == [((1, 2, 3),), ((4, 5, 6),)]
+circles.show()
+"""
+
+
+def test_the_recipes_for_contributors_work_as_written(tmp_path):
+    package = shutil.copytree(ROOT / "src/coconino", tmp_path / "coconino")
+    recipes = re.findall(r"```python\n# ([\w/]+\.py).*?\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text("utf-8"), re.S)
+    for name, code in recipes:
+        with (package / name).open("a", encoding="utf-8") as file:
+            file.write(code)
+    command, variables = [sys.executable, "-c", USE_OF_THE_RECIPES], os.environ | {"PYTHONPATH": str(tmp_path)}
+    ran = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stderr
+    assert "CIRCLE(1.0 2.0, 3.0)" in ran.stdout
+
+
+def test_the_architecture_page_has_the_enforced_layers_and_real_paths():
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+    contract = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["importlinter"]["contracts"][0]
+    rows = re.findall(r"(?m)^\| (`.*?`) \|", page.partition("## Layers")[2].partition("\n## ")[0])
+    assert [row.replace("`", "").replace(",", " |") for row in reversed(rows)] == contract["layers"][1:]
+    assert [path for path in re.findall(r"`(\w+/[\w/.]+)`", page) if not (ROOT / "src/coconino" / path).exists()] == []

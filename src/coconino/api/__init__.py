@@ -1,1 +1,1 @@
-"""What users call: the session, DataFrames, and the executor behind their actions."""
+"""What users call: the session, DataFrames, readers and writers, and their counterparts on Spark."""

@@ -75,7 +75,10 @@ class Session(QueryRunner):
     def createDataFrame(
         self, data: Any, schema: Any = None, samplingRatio: float | None = None, verifySchema: bool = True
     ) -> DataFrame:
-        """From rows, pandas, GeoPandas or Arrow. `schema` is a list of names, DDL text or a type."""
+        """From rows, pandas, GeoPandas or Arrow. `schema` is a list of names, DDL text or a type.
+
+        Every row counts for inference and is checked, whatever `samplingRatio` and `verifySchema` say.
+        """
         return DataFrame(self, local_relation(data, schema))
 
     def range(self, start: int, end: int | None = None, step: int = 1, numPartitions: int | None = None) -> DataFrame:

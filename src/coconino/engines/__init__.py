@@ -1,1 +1,1 @@
-"""The engines that run a plan. `protocol` says what the executor needs of one."""
+"""The engines that run a plan. `execution.protocol` says what the executor needs of one."""

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from coconino.native.arrow import from_numpy
+from coconino.spatial.spatial_types import SPATIAL_TYPES
 
 FieldPath = tuple[str, ...]  # a column's name, and the steps below it: a field's name, MEMBER or KEY
 MEMBER = "[]"  # any member of an array, or any value of a map
@@ -26,7 +27,7 @@ def spatial_fields(data_type: Any, field_path: FieldPath = ()) -> Iterator[tuple
     for member, step in MEMBER_TYPES.items():
         if hasattr(data_type, member):
             yield from spatial_fields(getattr(data_type, member), (*field_path, step))
-    if data_type.typeName() in ("geometry", "geography", "box2d", "box3d"):
+    if any(data_type.typeName() == each.typeName() for each in SPATIAL_TYPES):
         yield field_path, data_type.typeName()
 
 

@@ -135,11 +135,9 @@ def _primary(field_paths: list[FieldPath], options: Options) -> FieldPath:
 
 def _check_geometries(job: WriteJob, field_paths: dict[FieldPath, str]) -> None:
     for field_path, type_name in field_paths.items():
-        if type_name in _CONVERSIONS:
-            name = path_text(field_path)
-            raise AnalysisException(
-                f"Cannot write the {type_name} {name} to a file. Convert it with {_CONVERSIONS[type_name]}."
-            )
+        if type_name != "geometry":
+            advice = f" Convert it with {_CONVERSIONS[type_name]}." if type_name in _CONVERSIONS else ""
+            raise AnalysisException(f"Cannot write the {type_name} {path_text(field_path)} to a file.{advice}")
     if len(job.primary) > 1 and not job.format.allows_nested_geometry:
         raise AnalysisException(
             f"In {job.format.name}, the geometry that stands for a row cannot be nested, "
