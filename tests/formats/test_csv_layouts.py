@@ -105,6 +105,14 @@ def test_a_line_break_far_into_a_file_stays_in_its_value(sedona, tmp_path, name)
     assert rows.filter("note IS DISTINCT FROM 'a, b'").collect() == [("20000", "two\nlines")]
 
 
+@pytest.mark.spark
+def test_a_line_break_stays_in_a_file_that_only_hadoop_can_reach(sedona, tmp_path):
+    (tmp_path / "a.csv").write_text('id,note\n1,"two\nlines"\n')
+    mount = {"fs.viewfs.mounttable.store.link./data": tmp_path.as_uri(), "fs.viewfs.impl.disable.cache": "true"}
+    rows = sedona.read.options(**mount).csv("viewfs://store/data/a.csv", header=True)
+    assert rows.collect() == [("1", "two\nlines")]
+
+
 def test_a_long_cell_leaves_the_limit_of_python_s_csv_module_alone(embedded, tmp_path):
     limit = csv.field_size_limit()
     (tmp_path / "a.csv").write_text(f'id,text\n1,"{"x" * (limit + 1)}"\n')

@@ -103,9 +103,10 @@ def _has_open_quote(lines: bytes, quote: bytes) -> bool:
 
 
 def _may_span_lines(paths: Sequence[str], options: Options) -> bool:
-    """Whether a value in these files may hold a line break. Only local files are searched."""
+    """Whether a value in these files may hold a line break. Any may that are too large or remote to search."""
+    quote = options.get("quote", '"').encode()
     try:
-        files, quote = list_files(paths), options.get("quote", '"').encode()
+        files = list_files(paths)
         if len(quote) != 1 or sum(file.size for file in files) > _MOST_BYTES_SEARCHED:
             return bool(quote)
         for file in files:
@@ -114,7 +115,7 @@ def _may_span_lines(paths: Sequence[str], options: Options) -> bool:
                     if _has_open_quote(lines, quote):
                         return True
     except (CoconinoError, OSError, UnicodeError):
-        pass  # Spark may know the path, or will say what is wrong
+        return bool(quote)  # Spark may know the path, or will say what is wrong
     return False
 
 
