@@ -26,6 +26,7 @@ from coconino.sql.dialect.parsing import literal
 from coconino.sql.relations import Source
 from coconino.sql.row_groups import Reading, RowGroups
 from coconino.sql.trees import (
+    PYTHON_CALL,
     aliased,
     call,
     call_name,
@@ -153,7 +154,8 @@ def _lineage(table: exp.Table, groups: RowGroups) -> _Lineage:
 def _is_constant(value: exp.Expr) -> bool:
     """Whether an expression is sure to have the same value now as when the query runs."""
     varies = (
-        isinstance(node, _NOT_CONSTANT) or is_unknown_call(node) or facts.RESULT_TYPE.get(node) for node in value.walk()
+        isinstance(node, _NOT_CONSTANT) or is_unknown_call(node) or call_name(node).startswith(PYTHON_CALL)
+        for node in value.walk()
     )
     return not any(varies) and not is_volatile(value)
 

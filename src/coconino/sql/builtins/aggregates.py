@@ -173,7 +173,7 @@ def _at_end(function: str, use: Use, value: Value, ignore_nulls: Value | None = 
 def _offset(function: str, use: Use, value: Value, offset: Value | None = None, default: Value = NULL) -> Value:
     """lag or lead."""
     rows = written_out(offset or whole(1), "the offset", int)
-    if value.type in INTERVALS and default.type == STRING:
+    if value.type in INTERVALS and default.type == STRING and not MODE.get().ansi:
         raise AnalysisException(f"{value.type.simpleString()} is needed as the default, not string.")
     arguments = [value, whole(abs(rows)), coerced(default, value.type)]
     if rows == 0:
