@@ -1,6 +1,8 @@
 """Nothing is lost between the text of a query and the engine, and what Spark refuses in analysis is refused clearly."""
 
+import importlib.machinery
 import re
+import runpy
 
 import pytest
 from fuzz_statements import faults
@@ -166,3 +168,9 @@ def test_no_mutated_statement_ends_in_a_raw_error(embedded):
     finally:
         for name in VIEWS:
             embedded.catalog.dropTempView(name)
+
+
+def test_sqlglots_compiled_build_is_refused_with_the_remedy(monkeypatch):
+    monkeypatch.setattr("sqlglot.parser.__file__", f"parser{importlib.machinery.EXTENSION_SUFFIXES[0]}")
+    with pytest.raises(CoconinoError, match="pip uninstall sqlglotc"):
+        runpy.run_module("coconino.sql.dialect.__init__")
