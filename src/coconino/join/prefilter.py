@@ -35,12 +35,13 @@ def _prefilter_rows(call: Call, handle: Handle) -> None:
     geometries = call.columns[1]
     radii = call.columns[2]
     box = local(Node)
+    accepts_any = index.srid_count == 0 and not index.needs_degrees
     for row in range(call.rows):
         passes = is_present(geometries, row) and is_present(radii, row)
         if (
             passes
             and is_plain_point(span_at(geometries, row))
-            and _is_acceptable(call, index, span_at(geometries, row))
+            and (accepts_any or _is_acceptable(call, index, span_at(geometries, row)))
         ):
             passes = (
                 point_search_box(span_at(geometries, row), doubles(radii.data)[row], index.on_sphere, box)

@@ -246,6 +246,21 @@ def span_at(column: Column, row: int) -> Span:
     return Span(string + LENGTH_BYTES if length <= INLINE_BYTES else integers(string)[1], length)
 
 
+@inlined_kernel
+def is_repeated(column: Column, rows: int) -> bool:
+    """Whether every row of a column in DuckDB's layout refers to the same bytes, as those of a constant do."""
+    if rows == 0 or column.offsets or column.validity:
+        return False
+    words = integers(column.data)  # two for each row
+    first, second = words[0], words[1]
+    if words[2 * rows - 1] != second:
+        return False
+    differences = 0
+    for row in range(rows):  # with no early exit, so that it is vectorised
+        differences |= (words[2 * row] ^ first) | (words[2 * row + 1] ^ second)
+    return differences == 0
+
+
 class Spans(NamedTuple):
     """A list argument: some rows of its members' column."""
 

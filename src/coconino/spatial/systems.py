@@ -17,7 +17,20 @@ from coconino.geometry.parts import with_srid
 from coconino.geometry.wkb import srid_of
 from coconino.native.arrow import RowFailure, arrow_call, from_numpy, pointer_to
 from coconino.native.bits import external_words
-from coconino.native.call import Call, Span, error_code, fail, failure, is_present, is_set, set_span, span_at, spans_at
+from coconino.native.call import (
+    Call,
+    Column,
+    Span,
+    error_code,
+    fail,
+    failure,
+    is_present,
+    is_repeated,
+    is_set,
+    set_span,
+    span_at,
+    spans_at,
+)
 from coconino.native.callbacks import DONE, for_kernels
 from coconino.native.compiler import EntryPoint, immortal
 from coconino.native.kernel import row_kernel
@@ -145,12 +158,23 @@ def _common_srid(call: Call, singles: int, lists: int, row: int) -> int:
     return common
 
 
+@inlined_kernel
+def _is_constant_without_srid(call: Call, column: Column) -> bool:
+    return is_repeated(column, call.rows) and srid_of(call, span_at(column, 0)) == 0
+
+
 @kernel
 def check_rows(call: Call, singles: int, lists: int) -> None:
     """Fail on the first row whose arguments are in different systems. See `same_crs_arguments`."""
+    is_pair = singles == 0b11 and lists == 0
+    # Such a constant goes with anything. Not reading the rows saves 7% of a filter on six million points.
+    if is_pair and (
+        _is_constant_without_srid(call, call.columns[1]) or _is_constant_without_srid(call, call.columns[0])
+    ):
+        return
     for row in range(call.rows):
         call.row = row
-        if singles == 0b11 and lists == 0:  # as for a predicate: constants let the compiler unroll the loop
+        if is_pair:  # as for a predicate: constants let the compiler unroll the loop
             _common_srid(call, 0b11, 0, row)
         else:
             _common_srid(call, singles, lists, row)
