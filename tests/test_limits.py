@@ -13,6 +13,7 @@ from coconino.errors import GeometryError
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory that the system enforces")
+@pytest.mark.slow
 def test_refusals_and_a_huge_polygon_fit_under_a_cap_on_memory_and_time():
     run = subprocess.run(
         [sys.executable, Path(__file__).parent / "support" / "past_limits.py"], capture_output=True, text=True

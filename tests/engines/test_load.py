@@ -136,6 +136,7 @@ except KeyboardInterrupt:
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it forks")
+@pytest.mark.slow
 def test_a_process_forks_is_killed_reloads_and_exits_with_work_under_way(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     command = [sys.executable, "-W", "ignore::DeprecationWarning", "-c", LIFE]

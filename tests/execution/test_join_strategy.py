@@ -112,6 +112,7 @@ def test_overfull_cells_are_split_and_identical_points_are_sliced(embedded, make
 
 
 @pytest.mark.parametrize("kind", ["rtree", "quadtree"])
+@pytest.mark.slow
 def test_deep_trees_find_every_pair_despite_outliers(embedded, make_view, kind):
     rng = np.random.default_rng(3)
     xy = np.vstack(

@@ -8,6 +8,7 @@ from fuzz import joins
 
 
 @pytest.mark.parametrize("seed", range(1, 9))
+@pytest.mark.slow
 def test_odd_geometries_join_as_in_a_nested_loop(embedded, seed):
     rng = random.Random(seed)
     joins.make_sides(embedded, rng, 24)

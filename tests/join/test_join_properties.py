@@ -154,6 +154,7 @@ def draw_hint(rng):
 @pytest.mark.connect
 @pytest.mark.every(spark=17, connect=84)
 @pytest.mark.parametrize("seed", range(120))
+@pytest.mark.slow
 def test_a_join_gives_the_rows_of_a_nested_loop(sedona, make_view, seed):
     rng = np.random.default_rng(seed)
     is_geodesic = seed % 5 == 4

@@ -30,6 +30,7 @@ TEXTS = {
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH")
+@pytest.mark.slow
 def test_a_page_draws_with_no_network_and_its_text_stays_text(embedded, tmp_path):
     frame = shapely.box(0, 0, 8, 6).difference(shapely.box(3, 2, 5, 4))
     df = embedded.createDataFrame([(frame, 155, *TEXTS.values())], ["geom", "level", *TEXTS])

@@ -179,6 +179,7 @@ def all_fingerprints(**environment):
     return set(subprocess.check_output(command, env=os.environ | environment, text=True).split())
 
 
+@pytest.mark.slow
 def test_all_kernels_are_shared_by_copies_of_the_package_but_not_by_kinds_of_cpu(tmp_path):
     here = all_fingerprints(PYTHONHASHSEED="1")
     assert len(here) > 200 and not [each for each in here if each.endswith(":None")]

@@ -98,6 +98,7 @@ def overloads_on_shapes():
 
 
 @pytest.mark.parametrize("overload", list(overloads_on_shapes()), ids=str)
+@pytest.mark.slow
 def test_an_empty_member_changes_nothing(overload):
     places = [index for index, kind in enumerate(overload.types) if kind in (*SHAPES, SHAPE_LISTS)][:2]
     answer = functools.cache(functools.partial(outcome, overload))

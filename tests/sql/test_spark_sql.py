@@ -64,6 +64,7 @@ def test_generated_cases_agree(spark):
     assert list(verdicts.values()).count(REFUSED) < 0.02 * sum(not each.error for each in theirs.values())
 
 
+@pytest.mark.slow
 def test_no_generated_case_ends_in_a_raw_error():
     answered = embedded_answers(Session(threads=1), generate(seed=2, count=1500))
     assert {str(case): answer.message for case, answer in answered.items() if answer.error == "raw"} == {}
