@@ -172,5 +172,5 @@ def test_no_mutated_statement_ends_in_a_raw_error(embedded):
 
 def test_sqlglots_compiled_build_is_refused_with_the_remedy(monkeypatch):
     monkeypatch.setattr("sqlglot.parser.__file__", f"parser{importlib.machinery.EXTENSION_SUFFIXES[0]}")
-    with pytest.raises(CoconinoError, match="pip uninstall sqlglotc"):
+    with pytest.raises(ConfigurationError, match="pip uninstall sqlglotc"):
         runpy.run_module("coconino.sql.dialect.__init__")

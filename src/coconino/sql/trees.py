@@ -44,7 +44,9 @@ def nodes(root: exp.Expr, stop_at: type[exp.Expr] = exp.Column) -> list[exp.Expr
             continue
         for value in node.args.values():
             if type(value) is list:
-                found += [each for each in value if isinstance(each, exp.Expr)]
+                for each in value:  # a comprehension would cost a call
+                    if isinstance(each, exp.Expr):
+                        found.append(each)
             elif value is not None and isinstance(value, exp.Expr):
                 found.append(value)
     return found

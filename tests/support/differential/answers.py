@@ -11,6 +11,8 @@ import pyarrow as pa
 
 from coconino.engines.duckdb.errors import UNEXPECTED
 from coconino.errors import AnalysisException, CoconinoError
+from coconino.formats.python_rows import stored_type
+from coconino.types import NumericType
 from differential.cases import query_for
 
 _BATCH = 16
@@ -79,6 +81,9 @@ def embedded_answer(session, case, sql=None):
         return Answer(error=stage, message=f"{type(error).__name__}: {error}"[:300])
     if any(column.null_count and not field.nullable for column, field in zip(table.columns, frame.schema)):
         return Answer(error="raw", message="A column has NULL, though its schema says that it cannot.")
+    for column, kind in zip(table.columns, kinds):
+        if isinstance(kind, NumericType) and column.type != stored_type(kind):
+            return Answer(error="raw", message=f"A column has {column.type}, though its schema says {kind}.")
     columns = [[_from_arrow(each, kind) for each in column] for column, kind in zip(table.columns, kinds)]
     return _answer(case, kinds, zip(*columns))
 

@@ -18,7 +18,7 @@ from coconino.engines.duckdb.dialect import Translation, translate
 from coconino.engines.duckdb.errors import our_errors
 from coconino.engines.duckdb.interrupts import Activities
 from coconino.engines.duckdb.sources import DuckSource, bare_scan
-from coconino.engines.duckdb.types import spark_type, stored_type
+from coconino.engines.duckdb.types import stored_type
 from coconino.errors import ConfigurationError
 from coconino.scratch import ScratchFolder
 from coconino.sql.builtins.in_python import PythonFunction
@@ -98,21 +98,19 @@ class DuckDBEngine:
         self, query: exp.Select, cursor: duckdb.DuckDBPyConnection, pool: Callable[[], int] | None = None
     ) -> str:
         """The query's SQL, with all that it uses made available to the cursor. `pool` gives memory to aggregates."""
-        return self._translated(query, cursor, pool).sql
-
-    def _translated(
-        self, query: exp.Select, cursor: duckdb.DuckDBPyConnection, pool: Callable[[], int] | None = None
-    ) -> Translation:
-        def gatherer() -> tuple[str, int]:
-            return require_gathering(self._registry), pool() if pool else 0
-
-        translation = translate(query, self._describe, Mode(self.ansi, self._time_zone, gatherer, self._define))
+        translation = self._translated(query, pool)
         for name, implementation in translation.functions.items():
             self._registry.require(name, implementation)
         for source in translation.sources:
             if source.arrow:
                 cursor.register(*source.arrow)
-        return translation
+        return translation.sql
+
+    def _translated(self, query: exp.Select, pool: Callable[[], int] | None = None) -> Translation:
+        def gatherer() -> tuple[str, int]:
+            return require_gathering(self._registry), pool() if pool else 0
+
+        return translate(query, self._describe, Mode(self.ansi, self._time_zone, gatherer, self._define))
 
     def type_inference(self) -> TypeInference:
         """A new one, for one query."""
@@ -131,10 +129,9 @@ class DuckDBEngine:
             described = self._describe(source.narrowed(names))
             data_types = [stored_type(source, name, described[name.lower()]) for name in names]
             return data_types, lambda: [name not in source.required for name in names]
-        with self.cursor() as cursor:
-            translation = self._translated(query, cursor)
-            bound = internals.bind(cursor, translation.sql)[1]
-            return list(map(spark_type, bound, translation.types)), translation.nullable
+        self.activities.check_usable()
+        translation = self._translated(query)
+        return translation.types, translation.nullable
 
     def parse_type(self, text: str) -> Any:
         if text not in self._types:
