@@ -164,20 +164,25 @@ def _is_constant_without_srid(call: Call, column: Column) -> bool:
 
 
 @kernel
-def check_rows(call: Call, singles: int, lists: int) -> None:
-    """Fail on the first row whose arguments are in different systems. See `same_crs_arguments`."""
+def check_rows(call: Call, singles: int, lists: int) -> bool:
+    """Fail on the first row whose arguments are in different systems. See `same_crs_arguments`.
+
+    Returns whether any argument may have an SRID. If none has, no result needs a label.
+    """
     is_pair = singles == 0b11 and lists == 0
     # Such a constant goes with anything. Not reading the rows saves 7% of a filter on six million points.
     if is_pair and (
         _is_constant_without_srid(call, call.columns[1]) or _is_constant_without_srid(call, call.columns[0])
     ):
-        return
+        return True
+    seen = 0
     for row in range(call.rows):
         call.row = row
         if is_pair:  # as for a predicate: constants let the compiler unroll the loop
-            _common_srid(call, 0b11, 0, row)
+            seen |= _common_srid(call, 0b11, 0, row)
         else:
-            _common_srid(call, singles, lists, row)
+            seen |= _common_srid(call, singles, lists, row)
+    return seen != 0
 
 
 @inlined_kernel

@@ -59,7 +59,7 @@ class Binding(Record):
     lists: int  # a bit for each argument that is a list
     same_crs_singles: int  # these two are as `same_crs_arguments` gives them
     same_crs_lists: int
-    labels_results: bool  # whether it makes a shape out of those that meet
+    labels_results: bool  # whether it makes a shape out of those arguments
     result: int  # NUMBER, STRING, or LIST of bigint
     may_share: int  # DuckDB fails for good if text refers to a vector of bytes, or bytes to one of text
     handles: int
@@ -178,11 +178,12 @@ def _run(binding: Binding, state: _ThreadState, chunk: int, output: int) -> None
     call.results = (
         vector_data(output) if binding.result == NUMBER else reserve(call, state.spans, SPAN_BYTES * call.rows)
     )
+    has_srids = False
     if binding.same_crs_singles | binding.same_crs_lists:
-        check_rows(call, binding.same_crs_singles, binding.same_crs_lists)
+        has_srids = check_rows(call, binding.same_crs_singles, binding.same_crs_lists)
     if call_stoppably(binding.kernel, address_of(call), binding.stop_check, binding.stops):
         raise ValueError
-    if binding.labels_results:
+    if binding.labels_results and has_srids:
         label_results(call, binding.same_crs_singles, binding.same_crs_lists)
     if binding.result == STRING and binding.may_share and not call.changed:
         _reference(output, chunk_vector(chunk, 0))
