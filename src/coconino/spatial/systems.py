@@ -14,7 +14,7 @@ from coconino.crs import refusals
 from coconino.crs.srids import WGS84
 from coconino.geometry.bounds import planar_bounds
 from coconino.geometry.parts import with_srid
-from coconino.geometry.wkb import srid_of
+from coconino.geometry.wkb import HAS_SRID, srid_of
 from coconino.native.arrow import RowFailure, arrow_call, from_numpy, pointer_to
 from coconino.native.bits import external_words
 from coconino.native.call import (
@@ -35,7 +35,7 @@ from coconino.native.callbacks import DONE, for_kernels
 from coconino.native.compiler import EntryPoint, immortal
 from coconino.native.kernel import row_kernel
 from coconino.native.linking import fails, inlined_kernel, kernel
-from coconino.native.memory import address_of, integers, load_unordered, records
+from coconino.native.memory import address_of, integers, load_unordered, records, uint32s
 from coconino.types import ArrayType, DataType, GeographyType, GeometryType, LongType
 
 POLE = 90 + 1e-9  # files often overshoot it by a rounding error
@@ -163,6 +163,27 @@ def _is_constant_without_srid(call: Call, column: Column) -> bool:
     return is_repeated(column, call.rows) and srid_of(call, span_at(column, 0)) == 0
 
 
+@inlined_kernel
+def _lack_srids(column: Column, start: int, stop: int) -> bool:
+    """Whether some rows are sure to have no SRID. It reads only their flags, which is quicker than comparing."""
+    if column.validity or column.offsets:
+        return False
+    for row in range(start, stop):  # noqa: SIM110  (Numba has no generators)
+        if uint32s(span_at(column, row).address + 1)[0] & HAS_SRID:  # DuckDB's layout has room for this in any value
+            return False
+    return True
+
+
+@inlined_kernel
+def _members_lack_srids(column: Column, rows: int) -> bool:
+    for row in range(rows):
+        if is_present(column, row):
+            members = spans_at(column, row)
+            if not _lack_srids(members.column, members.start, members.stop):
+                return False
+    return True
+
+
 @kernel
 def check_rows(call: Call, singles: int, lists: int) -> bool:
     """Fail on the first row whose arguments are in different systems. See `same_crs_arguments`.
@@ -170,11 +191,15 @@ def check_rows(call: Call, singles: int, lists: int) -> bool:
     Returns whether any argument may have an SRID. If none has, no result needs a label.
     """
     is_pair = singles == 0b11 and lists == 0
-    # Such a constant goes with anything. Not reading the rows saves 7% of a filter on six million points.
-    if is_pair and (
-        _is_constant_without_srid(call, call.columns[1]) or _is_constant_without_srid(call, call.columns[0])
-    ):
-        return True
+    if is_pair:
+        a, b = call.columns[0], call.columns[1]
+        # Such a constant goes with anything. Not reading the rows saves 7% of a filter on six million points.
+        if _is_constant_without_srid(call, b) or _is_constant_without_srid(call, a):
+            return True
+        if _lack_srids(a, 0, call.rows) and _lack_srids(b, 0, call.rows):
+            return False
+    elif singles == 0 and lists == 0b1 and _members_lack_srids(call.columns[0], call.rows):
+        return False
     seen = 0
     for row in range(call.rows):
         call.row = row
