@@ -100,7 +100,7 @@ def scan_geometries(call: Call, value: Span, offset: int, count: int) -> tuple[i
             offset = _after_path(call, value, offset, word)
         else:
             parts = _count_at(call, value, offset)
-            offset = offset + COUNT_BYTES
+            offset += COUNT_BYTES
             if word & TYPE_MASK == POLYGON:
                 for _ in range(parts):
                     offset = _after_path(call, value, offset, word)

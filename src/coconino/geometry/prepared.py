@@ -236,8 +236,8 @@ def _prepare_any(call: Call, slot: Slot, value: Span) -> None:
     polygon = 0
     dimension = -1
     while next_path(call, walk):
-        parts = parts + _starts_part(shape, walk.role)
-        polygon = polygon + (walk.role == POLYGON)
+        parts += _starts_part(shape, walk.role)
+        polygon += walk.role == POLYGON
         dimension = 2 if walk.role >= POLYGON else max(dimension, walk.role - POINT)
         _make_room(call, slot, runs + walk.count // RUN_EDGES + 1)
         start = 0

@@ -91,7 +91,7 @@ def layout_of(file: File, request: Request, usual_separator: str) -> tuple[Layou
     quote = _character(options, "quote", '"')
     if lines and (stated := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):  # Excel's way to say so
         separator = separator or stated[1]
-        skipped = skipped + 1
+        skipped += 1
         lines = lines[1:]
     # Spreadsheets double a quote, and Spark puts a backslash before it. Before a separator, that may end a path.
     is_escaped = bool(quote) and re.search(rf"\\{re.escape(quote)}[^{_SEPARATORS}\r\n]", head) is not None

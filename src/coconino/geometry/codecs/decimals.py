@@ -158,7 +158,7 @@ def write_as_java(address: int, value: float) -> int:
     shown = 0 if -3 <= magnitude < 7 else magnitude
     exponent -= shown
     if exponent >= 0:
-        digits = digits * integers(_POWERS())[exponent + 1]
+        digits *= integers(_POWERS())[exponent + 1]
         exponent = -1
     address = write_decimal(address, digits, exponent)
     if shown == 0:

@@ -100,9 +100,9 @@ def collection_of(call: Call, members: Spans) -> Span:
                 geometry_type, srid = multi, srid_of(call, member)
             elif geometry_type != multi:
                 geometry_type = COLLECTION
-            count = count + 1
-            size = size + member.length
-            dimensions = dimensions | (word & DIMENSIONS)
+            count += 1
+            size += member.length
+            dimensions |= word & DIMENSIONS
     room = emit(call, size)
     end = room.address
     if count > 1 or geometry_type != COLLECTION or count == 0:  # a lone collection stays as it is

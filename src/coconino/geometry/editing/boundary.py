@@ -86,8 +86,8 @@ def boundary_of(call: Call, value: Span) -> Span:
     geometry_type = geometry_type_of(call, value)
     paths, dimensions = 0, 0
     while next_path(call, walk):
-        paths = paths + 1
-        dimensions = dimensions | (walk.word & DIMENSIONS)
+        paths += 1
+        dimensions |= walk.word & DIMENSIONS
     start_walk(walk, value)
     if geometry_type in (LINE, MULTILINE):
         return _odd_ends(call, value, walk, 2 * paths, dimensions)

@@ -104,6 +104,6 @@ def simplified_line(call: Call, walk: Walk, value: Span, tolerance: float) -> Sp
             integers(after)[start] = stop
             end = write_xy(end, vertex(walk, stop)[0], vertex(walk, stop)[1])
             start = stop
-            top = top - 1
+            top -= 1
     write_count(count, (end - count - COUNT_BYTES) // XY_BYTES)
     return up_to(room, end)

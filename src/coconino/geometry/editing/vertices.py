@@ -87,9 +87,9 @@ def polygon_of(call: Call, shell: Span, holes: Spans, srid: int) -> Span | None:
     count = outer.count
     for i in range(holes.start, holes.stop):
         if is_present(holes.column, i) and _enters_ring(call, inner, span_at(holes.column, i)):
-            word = word | (inner.word & DIMENSIONS)
-            rings = rings + 1
-            count = count + inner.count
+            word |= inner.word & DIMENSIONS
+            rings += 1
+            count += inner.count
     room = emit(call, SRID_PREFIX_BYTES + COUNT_BYTES * rings + count * vertex_size(word))
     end = write_count(write_header(room.address, word, srid), rings)
     end = _write_vertices(outer, 0, outer.count, write_count(end, outer.count), word)
@@ -143,7 +143,7 @@ def members_of_type(call: Call, value: Span, geometry_type: int) -> Span:
         if walk.role != HOLE:
             _count_one_more(members)
             end = write_header(end, walk.word, 0)
-            multi = multi | (walk.word & DIMENSIONS)
+            multi |= walk.word & DIMENSIONS
             if geometry_type == POLYGON:
                 rings, end = end, write_count(end, 0)
         if rings:

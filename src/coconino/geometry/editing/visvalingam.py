@@ -99,7 +99,7 @@ def simplify_visvalingam(call: Call, value: Span, tolerance: float) -> Span:
             end = write_count(end + walk.vertices - COUNT_BYTES - copied, left)
             for _ in range(left):
                 copy_bytes(end, walk.vertices + i * walk.stride, walk.stride)
-                end = end + walk.stride
+                end += walk.stride
                 i = 0 if collapsed else corners[i].after
             copied = walk.position
     copy_bytes(end, copied, walk.end - copied)

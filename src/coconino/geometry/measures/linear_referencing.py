@@ -191,8 +191,8 @@ def _point_at_measure(a: Xyzm, b: Xyzm, measure: float, offset: float) -> Xyzm:
     x, y, z, _ = between(a, b, 0.5 if a[3] == b[3] else (measure - a[3]) / (b[3] - a[3]))
     length = math.hypot(b[0] - a[0], b[1] - a[1])
     if offset and length:
-        x = x - offset * (b[1] - a[1]) / length
-        y = y + offset * (b[0] - a[0]) / length
+        x -= offset * (b[1] - a[1]) / length
+        y += offset * (b[0] - a[0]) / length
     return x, y, z, measure
 
 
@@ -214,7 +214,7 @@ def points_at_measure(call: Call, value: Span, measure: float, offset: float) ->
             point = _point_at_measure(a, b, measure, offset)
             if point[0] != previous[0] or point[1] != previous[1] or abs(point[2] - previous[2]) > 0:
                 end = write_xyzm(write_header(end, POINT | dimensions, 0), dimensions, point)
-                count = count + 1
+                count += 1
             previous = point
     write_count(members, count)
     return up_to(room, end)

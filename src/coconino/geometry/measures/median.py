@@ -45,8 +45,8 @@ def _sum_of_pulls(
     sum_x, sum_y, sum_z, total, hits = 0.0, 0.0, 0.0, 0.0, 0
     while next_path(call, walk):
         dx, dy = vertex(walk, 0)
-        dx = dx - x
-        dy = dy - y
+        dx -= x
+        dy -= y
         dz = doubles(walk.vertices)[2] - z if walk.word & HAS_Z else 0.0
         dz = 0.0 if math.isnan(dz) else dz
         distance = math.sqrt(dx * dx + dy * dy + dz * dz) if weighted else 1.0
@@ -73,11 +73,11 @@ def geometric_median(call: Call, value: Span, tolerance: float, steps: int, must
         dx, dy, dz, total, hits = _sum_of_pulls(call, value, x, y, z, True)
         force = math.sqrt(dx * dx + dy * dy + dz * dz)
         scale = (1 - hits / force) / total if force > hits and total > 0 else 0.0
-        x = x + dx * scale
-        y = y + dy * scale
-        z = z + dz * scale
+        x += dx * scale
+        y += dy * scale
+        z += dz * scale
         moved = force * scale
-        steps = steps - 1
+        steps -= 1
     if must_converge and moved > tolerance:
         call.x = moved
         fail(call, NOT_CONVERGED)

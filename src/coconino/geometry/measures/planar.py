@@ -98,9 +98,9 @@ def _weighted_centre(call: Call, value: Span, dimension: int) -> tuple[float, fl
                     weight = edge_length(walk, i)
                     x = (ax + bx) / 2
                     y = (ay + by) / 2
-                sum_x = sum_x + weight * x
-                sum_y = sum_y + weight * y
-                total = total + weight
+                sum_x += weight * x
+                sum_y += weight * y
+                total += weight
     return (sum_x / 3, sum_y / 3, total) if dimension == 2 else (sum_x, sum_y, total)
 
 

@@ -277,7 +277,7 @@ def find(probe: Probe, shape: PreparedGeometry) -> int:
     while next_run(search, shape):
         run = search.run
         if run.role > LINE and run.polygon != polygon:
-            found = found | (IN_AREA if is_inside else 0)
+            found |= IN_AREA if is_inside else 0
             polygon = run.polygon
             is_inside = False
         for i in range(edge_count(run)):

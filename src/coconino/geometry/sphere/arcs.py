@@ -123,7 +123,7 @@ def _moment(vertices: Pointer[SphereVertex], stop: int, dimension: int) -> tuple
         role, edges = vertices[start].role, vertices[start].edges_left
         if dimension == 0:
             moment = plus(moment, at(vertices, start), 1.0)
-            size = size + 1
+            size += 1
         elif role >= POINT + dimension and edges:
             enclosed = _ring_area(vertices, start) if dimension == 2 else 0.0
             sign = -0.5 if (enclosed < 0) != (role == HOLE) else 0.5
@@ -134,7 +134,7 @@ def _moment(vertices: Pointer[SphereVertex], stop: int, dimension: int) -> tuple
                     moment = plus(moment, pole_of(a, b), sign * angle(a, b))
                 else:
                     moment = plus(moment, unit(plus(a, b, 1.0)), vertices[i].chord)
-                    size = size + vertices[i].chord
+                    size += vertices[i].chord
         start += edges + 1
     return moment, size
 
