@@ -63,6 +63,7 @@ MEETING = overloads(lambda function, each: function.role is Role.SCALAR and shap
 
 @pytest.mark.every(spark=25)
 @pytest.mark.parametrize("overload", MEETING, ids=str)
+@pytest.mark.slow
 def test_each_function_of_several_shapes_refuses_two_systems(sedona, overload):
     if overload.name == "ST_KNN":
         return refuses(sedona, f"SELECT {call_of(overload, [4326, 4267])}", "can only be a join condition")

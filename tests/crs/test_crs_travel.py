@@ -151,6 +151,7 @@ def test_a_datum_is_shifted_through_a_third_one(sedona):
         ("EPSG:4490", "EPSG:4326", (110, 30, 0)),
     ],
 )
+@pytest.mark.slow
 def test_without_a_shift_only_a_lenient_call_goes_on(sedona, source, target, point):
     call = f"SELECT ST_Transform(ST_PointZ{point}, '{source}', '{target}'"
     with pytest.raises(Exception, match=r"no datum shift.* is known from .* lenient = true"):

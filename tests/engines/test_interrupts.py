@@ -43,6 +43,7 @@ def live_query():
 
 
 @pytest.mark.parametrize("kind", ENDLESS)
+@pytest.mark.slow
 def test_ctrl_c_ends_the_work_and_leaves_nothing(embedded, kind):
     frame, tables, files = endless(embedded, kind), own_tables(embedded), spill_files(embedded)
     with ctrl_c(lambda: time.sleep(0.25)):

@@ -38,6 +38,7 @@ def custom_srid(monkeypatch):
 
 @pytest.mark.every(spark=8)
 @pytest.mark.parametrize("seed", range(21))
+@pytest.mark.slow
 def test_every_type_through_every_format(sedona, tmp_path, seed):
     round_trip(sedona, tmp_path, seed)
 

@@ -26,6 +26,7 @@ def pairs(request, embedded, make_view):
     return shapes[a], shapes[b]
 
 
+@pytest.mark.slow
 def test_predicates_equal_shapelys(embedded, pairs):
     a, b = pairs
     missing = shapely.is_missing(a) | shapely.is_missing(b)

@@ -81,6 +81,7 @@ def random_pairs(seed, count, kinds=KINDS):
     ],
     ids=["small", "sheared", "tiny", "huge"],
 )
+@pytest.mark.slow
 def test_random_pairs(embedded, make_view, count, move):
     check_pairs(embedded, make_view, random_pairs(count, count), move)
 

@@ -173,6 +173,7 @@ def test_a_join_gives_the_rows_of_a_nested_loop(sedona, make_view, seed):
 @pytest.mark.connect
 @pytest.mark.every(spark=19, connect=40)
 @pytest.mark.parametrize("seed", range(40))
+@pytest.mark.slow
 def test_knn_gives_the_nearest_rows(sedona, make_view, seed, pytestconfig):
     rng = np.random.default_rng([1, seed])
     is_geodesic = seed % 4 == 3

@@ -39,6 +39,7 @@ def places(sedona):
 
 
 @pytest.mark.parametrize("seed", range(40))
+@pytest.mark.slow
 def test_random_queries_agree_with_stored_inputs(threaded, seed):
     assert reused_relations.disagreement(threaded, reused_relations.make_case(seed)) is None
 

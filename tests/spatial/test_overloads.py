@@ -33,6 +33,7 @@ def test_only_the_chosen_overload_is_compiled(monkeypatch):
     bound, bind = [], registry._binding
     monkeypatch.setattr(registry, "_binding", lambda overload: bound.append(overload) or bind(overload))
     sql, engine = "SELECT ST_XMin(ST_Box2D(ST_Point(1, 2)))", DuckDBEngine(threads=1)
-    engine.result_types(Resolver(sql, None).query(parse(sql)).query)
+    with engine.cursor() as cursor:
+        engine.prepare(Resolver(sql, None).query(parse(sql)).query, cursor)
     engine.close()
     assert [each.types for each in bound if each.name == "ST_XMin"] == [(Box2DType(),)]
