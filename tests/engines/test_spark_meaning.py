@@ -154,3 +154,12 @@ def test_a_users_aggregate_groups_and_a_users_random_function_is_drawn_once(sedo
     assert sedona.sql(f"SELECT 1 FROM (SELECT own_total(id) FROM {POINTS})").count() == 1
     drawn = f"WITH d AS (SELECT own_draw() AS n FROM {POINTS}) SELECT count(*) FROM d a JOIN d b USING (n)"
     assert sedona.sql(drawn).first()[0] >= 6
+
+
+@pytest.mark.parametrize("threshold", ["-1", "10MB"])
+def test_joins_work_with_arrows_large_types(sedona, threshold):
+    sedona.conf.set("spark.sql.execution.arrow.useLargeVarTypes", "true")
+    sedona.conf.set("sedona.join.autoBroadcastJoinThreshold", threshold)
+    points = "(SELECT string(id) AS name, ST_Point(id, 1) AS g FROM range({}))".format
+    query = f"SELECT a.name, ST_AsText(b.g) FROM {points(2)} a LEFT JOIN {points(1)} b ON ST_Intersects(a.g, b.g)"
+    assert sorted(sedona.sql(query).collect()) == [("0", "POINT (0 1)"), ("1", None)]

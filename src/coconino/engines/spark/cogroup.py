@@ -80,14 +80,14 @@ class _Members(NamedTuple):
     at_home: np.ndarray  # whether this is the first of a row's groups
 
 
-def _members(table: pa.Table, layout: Side) -> _Members:
+def _members(table: pa.Table, layout: Side, id_type: pa.DataType) -> _Members:
     """One input's rows in a group, with ids.
 
     The table ends with a row's position among its groups, and the group.
     """
     if not layout.has_ids:
         columns = [each.combine_chunks() for each in table.columns[:-2]]
-        return _Members(columns, pa.repeat(pa.scalar(bytes(16), pa.binary()), len(table)), np.zeros(0, bool))
+        return _Members(columns, pa.repeat(pa.scalar(bytes(16), id_type), len(table)), np.zeros(0, bool))
     hashes = np.column_stack([each.to_numpy() for each in table.columns[-4:-2]])
     order = np.lexsort(hashes.T[::-1])
     hashes = hashes[order]
@@ -99,13 +99,15 @@ def _members(table: pa.Table, layout: Side) -> _Members:
     # As bytes, the ids sort as their hashes do, which is the order in which KNN breaks ties.
     ordered = (hashes ^ np.int64(-(1 << 63))).astype(">i8")
     ids = pa.FixedSizeBinaryArray.from_buffers(pa.binary(16), len(table), [None, pa.py_buffer(ordered)])
-    return _Members(columns[:-1], ids.cast(pa.binary()), to_numpy(columns[-1], np.int32) == 0)
+    return _Members(columns[:-1], ids.cast(id_type), to_numpy(columns[-1], np.int32) == 0)
 
 
-def join_group(parcel: Parcel, names: list[str], key: tuple[pa.Scalar], left: pa.Table, right: pa.Table) -> pa.Table:
+def join_group(
+    parcel: Parcel, names: list[str], id_type: pa.DataType, key: tuple[pa.Scalar], left: pa.Table, right: pa.Table
+) -> pa.Table:
     """Both payloads, both ids and the distance, for each pair and each padding row."""
     groups: Groups = parcel.open()
-    sides = [_members(table, layout) for table, layout in zip((left, right), groups.sides)]
+    sides = [_members(table, layout, id_type) for table, layout in zip((left, right), groups.sides)]
     nobody = pa.nulls(0, pa.int64())
     parts = [(nobody, nobody, pa.nulls(0, pa.float64()))]
     if (group := key[0].as_py()) >= 0 and len(left) and len(right):

@@ -24,6 +24,7 @@ from coconino.native.arrow import from_numpy
 from coconino.planner.joins.join_sql import Numbered, carried_join
 from coconino.planner.plan import JoinInput, SpatialJoin, preserves
 from coconino.sql import facts
+from coconino.sql.dialect.text_settings import is_on
 from coconino.sql.repeatable import may_vary_anywhere
 from coconino.sql.trees import aliased, column, every, fresh, join_type_of, outputs, references, select, sources
 
@@ -207,5 +208,7 @@ class SparkExecution:
             if partitions > int(self._engine.spark.conf.get("spark.sql.shuffle.partitions")):
                 routed = routed.repartition(partitions, group)
             grouped.append(routed.groupBy(group))
-        work = OnExecutor(cogroup.join_group, parcel, schema.names)
+        # Spark refuses a result whose Arrow types are not exactly those that it would choose.
+        is_large = is_on(self._engine.spark.conf, "spark.sql.execution.arrow.useLargeVarTypes")
+        work = OnExecutor(cogroup.join_group, parcel, schema.names, pa.large_binary() if is_large else pa.binary())
         return grouped[0].cogroup(grouped[1]).applyInArrow(lambda key, left, right: work(key, left, right), schema)  # type: ignore[operator]
