@@ -4,6 +4,7 @@ import contextlib
 import decimal
 import itertools
 import math
+import re
 from typing import NamedTuple
 from unittest import mock
 
@@ -40,7 +41,8 @@ def _plain(value):
     if isinstance(value, (list, tuple)):
         return tuple(map(_plain, value))
     if isinstance(value, decimal.Decimal):
-        return f"{value.copy_abs() if value == 0 else value:f}"
+        digits = f"{value.copy_abs() if value == 0 else value:f}"
+        return digits.rstrip("0").rstrip(".") if "." in digits else digits  # the type has the scale
     return bytes(value) if isinstance(value, bytearray) else value
 
 
@@ -131,7 +133,8 @@ def spark_answers(spark, cases, likely_to_raise=frozenset()):
     """Cases share a query where they can. Those that are likely to raise run alone, which only saves time."""
 
     def batch_key(case):
-        is_ordered = "collect_list" in case.expression or "array_agg" in case.expression  # a DISTINCT beside it sorts
+        # A DISTINCT aggregate in the same query would change the order of the rows.
+        is_ordered = re.search(r"collect_list|array_agg|first|last|any_value", case.expression)
         return *case[:3], case.shares_a_query and case not in likely_to_raise and not is_ordered
 
     found = {}

@@ -63,7 +63,9 @@ def _is_listed_difference(case):
     """Whether the manual's "Differences that remain" covers the case, so that Spark's answer is no judge of it."""
     text = query_for([case])
     has_untyped_column = "NULL AS a" in case.expression or ("NULL",) * ROWS in case.columns
-    if has_untyped_column and re.search(r"EXCEPT|MINUS|INTERSECT", case.expression):
+    if has_untyped_column and re.search(r"EXCEPT|MINUS|INTERSECT|JOIN .* <=>", case.expression):
+        return True
+    if case.is_ansi and "element_at((sequence(" in case.expression and "NULL" in text:
         return True
     if re.search(r"rand|uuid", case.expression) and case.clause not in ("select", "filter"):
         return True

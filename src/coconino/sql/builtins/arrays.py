@@ -4,7 +4,7 @@ from functools import partial
 
 from coconino.errors import AnalysisException
 from coconino.sql.builtins.casts.cast import cast
-from coconino.sql.builtins.casts.coercion import Widening, coerced, uncast, unified, wider
+from coconino.sql.builtins.casts.coercion import Widening, coerced, member_type, uncast, unified
 from coconino.sql.builtins.collections import HAS_NULL, as_array
 from coconino.sql.builtins.declaration import LAMBDA_VARIABLE, Nulls, builtin, declare
 from coconino.sql.builtins.ordering import is_nested, normalised, require_order, sort_key
@@ -34,7 +34,7 @@ _MOST_MEMBERS = 2_147_483_632  # Spark's limit
 
 def _with_member(value: Value, member: Value, reach: Widening = Widening.TIGHTEST) -> tuple[Value, Value]:
     """An array and a value, cast so that the value could be one of its members."""
-    data_type = wider(element_type(value), member.type, reach)
+    data_type = member_type(element_type(value), member.type, reach)
     return cast(value, ArrayType(data_type)), cast(member, data_type)
 
 
@@ -80,7 +80,7 @@ def distinct(value: Value) -> Value:
 
 def _as_sets(template: str, a: Value, b: Value, is_test: bool = False) -> Value:
     """A set operation on two arrays, which is NULL if either is. With `is_test` the result is a boolean."""
-    data_type = ArrayType(wider(element_type(a), element_type(b), Widening.TIGHTEST))
+    data_type = ArrayType(member_type(element_type(a), element_type(b)))
     require_order(data_type)
     sets = (normalised(cast(each, data_type)) for each in (a, b))
     return strictly(f"CASE WHEN len($0) + len($1) >= 0 THEN {template} END", BOOLEAN if is_test else data_type, *sets)

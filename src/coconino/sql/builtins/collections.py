@@ -5,7 +5,7 @@ from functools import partial
 
 from coconino.errors import AnalysisException
 from coconino.sql.builtins.casts.cast import cast, entries
-from coconino.sql.builtins.casts.coercion import Widening, coerced, integer, unified, wider
+from coconino.sql.builtins.casts.coercion import coerced, integer, member_type, unified
 from coconino.sql.builtins.casts.numbers import wrapped
 from coconino.sql.builtins.declaration import BUILTINS, Nulls, builtin, declare
 from coconino.sql.builtins.ordering import normalised, require_order
@@ -123,7 +123,7 @@ def subscript(value: Value, key: Value) -> Value:
 
 def _element_at(missing: str, value: Value, key: Value) -> Value:
     if isinstance(data_type := value.type, MapType):
-        key_type = wider(data_type.keyType, key.type, Widening.TIGHTEST)
+        key_type = member_type(data_type.keyType, key.type)
         return subscript(cast(value, MapType(key_type, data_type.valueType)), key)
     template = "CASE WHEN $1 = 0 AND $0 IS NOT NULL THEN error('The elements of element_at count from 1.') "
     template += f"WHEN abs($1) > len($0) THEN {missing} ELSE $0[$1] END"

@@ -115,6 +115,15 @@ def wider(a: DataType, b: DataType, reach: Widening = Widening.STRINGS) -> DataT
     return found
 
 
+def member_type(a: DataType, b: DataType, reach: Widening = Widening.TIGHTEST) -> DataType:
+    """The type in which functions of arrays and maps compare members. Even in ANSI mode, int and float give float."""
+    token = MODE.set(MODE.get()._replace(ansi=False))
+    try:
+        return wider(a, b, reach)
+    finally:
+        MODE.reset(token)
+
+
 def common_type(data_types: Iterable[DataType], reach: Widening = Widening.STRINGS) -> DataType:
     if not MODE.get().ansi:  # text comes first, so that a date and a number can both become text
         data_types = sorted(data_types, key=lambda data_type: data_type not in (STRING, ArrayType(STRING)))

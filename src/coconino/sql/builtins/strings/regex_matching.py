@@ -126,13 +126,7 @@ def regex_all(subject: str, pattern: str, group: int) -> list[str]:
 
 @in_python(STRING)
 def regex_replaced(subject: str, pattern: str, replacement: str, position: int) -> str:
-    kept = ""
-    if position > 1:  # the pattern does not see what comes before
-        units = utf16.code_units(subject)
-        kept = units[: position - 1]
-        subject = utf16.well_formed(units[position - 1 :])
-        if kept and "\ud800" <= kept[-1] < "\udc00":
-            raise ExecutionError("The position of regexp_replace is in the middle of a character.")
+    kept, subject = subject[: position - 1], subject[position - 1 :]  # the pattern does not see what is kept
     search = _Search(subject, pattern)
     pieces = []
     at = 0
@@ -145,7 +139,7 @@ def regex_replaced(subject: str, pattern: str, replacement: str, position: int) 
             size += len(pieces[-1])
             check_size(size)
         at = found.end()
-    return utf16.well_formed(kept) + search.finished("".join(pieces) + search.units[at:])
+    return kept + search.finished("".join(pieces) + search.units[at:])
 
 
 @in_python(ArrayType(STRING))

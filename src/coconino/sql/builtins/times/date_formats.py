@@ -137,7 +137,7 @@ def _by_format(data_type: DataType, attempt: bool, value: Value, pattern: Value)
     """A timestamp, with or without a zone, from text. For a date or a timestamp, the format does not matter."""
     if value.type in MOMENTS:  # Spark keeps the microseconds, even between timestamps with and without a zone
         moment = converted(value, TIMESTAMP) if value.type == DATE else value
-        return from_micros(fill("if($1 IS NULL, NULL, epoch_us($0))", LONG, moment, pattern), data_type)
+        return from_micros(fill("epoch_us($0)", LONG, moment), data_type)
 
     zone = MODE.get().zone if data_type == TIMESTAMP else ""
     if isinstance(value.literal, str) and isinstance(pattern.literal, str):
