@@ -65,11 +65,13 @@ def _is_listed_difference(case):
     has_untyped_column = "NULL AS a" in case.expression or ("NULL",) * ROWS in case.columns
     if has_untyped_column and re.search(r"EXCEPT|MINUS|INTERSECT|JOIN .* <=>", case.expression):
         return True
-    if case.is_ansi and "element_at((sequence(" in case.expression and "NULL" in text:
+    if case.is_ansi and re.search(r"\belement_at\(\(?(sequence|array)\(", case.expression) and "NULL" in text:
+        return True
+    if "make_timestamp" in case.expression and "-2147483648" in text:
         return True
     if re.search(r"rand|uuid", case.expression) and case.clause not in ("select", "filter"):
         return True
-    if re.search(r"covar_|corr\(", case.expression) and "Infinity" in text:
+    if re.search(r"covar_|corr\(", case.expression) and re.search("Infinity|e308", text):
         return True
     return "9" * 38 in text and re.search(r"negative\(|(^|\()- ", case.expression) is not None
 

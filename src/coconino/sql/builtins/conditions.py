@@ -141,6 +141,8 @@ def _extreme(function: str, first: Value, second: Value, *others: Value) -> Valu
     require_order(data_type)
     if is_nested(data_type):
         return BUILTINS["array_max" if function == "greatest" else "array_min"].rule(BUILTINS["array"].rule(*values))
+    if data_type == FLOAT:  # DuckDB keeps the sign of a zero only among doubles
+        return Value(f"CAST({function}({listed([cast(each, DOUBLE) for each in values])}) AS FLOAT)", FLOAT)
     return Value(f"{function}({listed(values)})", data_type)
 
 
