@@ -148,3 +148,17 @@ def test_a_difference_of_many_centuries_comes_back_whole(sedona):
 def test_a_year_that_python_lacks_is_refused_by_collect(embedded):
     with pytest.raises(ExecutionError, match="Cast the column to STRING"):
         embedded.sql("SELECT DATE '12024-01-01'").collect()
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "try_add(timestamp_micros(-9223372036854775808L), INTERVAL 1 MICROSECOND)",
+        "try_add(timestamp_micros(9223372036854775806L), INTERVAL 1 MICROSECOND)",
+        "timestamp_millis(9223372036854775L)",
+        "convert_timezone('UTC', 'Asia/Tokyo', timestamp_seconds(9223372036854L))",
+    ],
+)
+def test_the_ends_of_the_range_of_timestamps_are_refused(embedded, expression):
+    with pytest.raises(ExecutionError, match="out of range"):
+        embedded.sql(f"SELECT string({expression})").collect()

@@ -35,7 +35,7 @@ _BAD_VALUES = {
     re.compile(pattern): words
     for pattern, words in {
         r"(?:Out of Range|Conversion|Invalid Input) Error: (?:Date out of range|Date and time not in|Interval value|"
-        r"Timestamp (?:(?:microseconds )?out of range|difference)|Overflow in timestamp|"
+        r"Timestamp (?:(?:microseconds )?out of range|difference)|Overflow in timestamp|Unable to convert TIMESTAMP|"
         r"Could not convert (?:DATE|Date|Day|Month|Timestamp)|Type INT32 with value \d+-\d\d-\d\d)": (
             "A date, timestamp or interval is out of range."
         ),

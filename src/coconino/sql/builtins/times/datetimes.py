@@ -246,7 +246,12 @@ def timestamp_seconds(seconds: Value) -> Value:
 
 
 def _from_count(size: int, count: Value) -> Value:
-    return fill(f"make_timestamptz($0 * {size})", TIMESTAMP, _exactly(count, *INTEGERS))
+    """The timestamp so many units of `size` microseconds after 1970."""
+    # DuckDB keeps the ends of a BIGINT for its infinities, so arithmetic close to them would give other answers.
+    limit = (2**63 - DAY) // size
+    template = f"""CASE WHEN $0 NOT BETWEEN -{limit} AND {limit} THEN error('A timestamp is out of range.')
+        ELSE make_timestamptz($0 * {size}) END"""
+    return fill(template, TIMESTAMP, _exactly(count, *INTEGERS))
 
 
 def _count_of(size: int, value: Value) -> Value:
