@@ -146,3 +146,9 @@ def test_a_filter_shields_the_argument_of_its_aggregate(embedded):
     calls = "sum(6 / id)", "count(DISTINCT 6 DIV id)", "max(9223372036854775807 + (1 - id))", "percentile(6 / id, 0.5)"
     query = f"SELECT {', '.join(f'{call} FILTER (WHERE id > 0)' for call in calls)} FROM range(4)"
     assert embedded.sql(query).collect() == [(11.0, 3, 2**63 - 1, 3.0)]
+
+
+@pytest.mark.parametrize("arguments", ["1e7, 1.7e308, 3, 255", "1e308, -1.7e308, 1.7e308, 10"])
+def test_a_bucket_that_overflows_is_refused(embedded, arguments):
+    with pytest.raises(ExecutionError, match="width_bucket overflows"):
+        embedded.sql(f"SELECT width_bucket({arguments})").collect()

@@ -91,6 +91,7 @@ def width_bucket(value: Value, start: Value, end: Value, count: Value) -> Value:
     template = f"""CASE WHEN $3 > 0 AND $3 < {2**63 - 1} AND $1 <> $2
         AND isfinite($1) AND isfinite($2) AND NOT isnan($0)
         THEN CASE WHEN if($1 < $2, $0 < $1, $0 > $1) THEN 0 WHEN if($1 < $2, $0 >= $2, $0 <= $2) THEN $3 + 1
-        ELSE coalesce(TRY_CAST(trunc($3 * ($0 - $1) / ($2 - $1)) AS BIGINT), if(isinf($2 - $1), 0, {2**63 - 2})) + 1
+        WHEN isinf($2 - $1) OR isinf($3 * ($0 - $1)) THEN error('The range of width_bucket overflows a double.')
+        ELSE CAST(trunc($3 * ($0 - $1) / ($2 - $1)) AS BIGINT) + 1
         END END"""
     return strictly(template, LONG, *numbers, coerced(count, LONG))
