@@ -156,6 +156,9 @@ def test_a_year_that_python_lacks_is_refused_by_collect(embedded):
         "try_add(timestamp_micros(-9223372036854775808L), INTERVAL 1 MICROSECOND)",
         "try_add(timestamp_micros(9223372036854775806L), INTERVAL 1 MICROSECOND)",
         "timestamp_millis(9223372036854775L)",
+        "try_add(timestamp_seconds(9223372036854.775806), INTERVAL 1 MICROSECOND)",
+        "try_add(CAST(9223372036854.775806 AS TIMESTAMP), INTERVAL 1 MICROSECOND)",
+        "convert_timezone('UTC', 'Asia/Tokyo', timestampadd(SECOND, 1036854, timestamp_seconds(9223371000000L)))",
         "convert_timezone('UTC', 'Asia/Tokyo', timestamp_seconds(9223372036854L))",
     ],
 )

@@ -22,7 +22,7 @@ from coconino.sql.builtins.values import (
     on_failure,
     type_sql,
 )
-from coconino.temporal.calendar import SECOND
+from coconino.temporal.calendar import DAY, SECOND
 from coconino.temporal.intervals import smallest_field
 from coconino.types import AnsiIntervalType, DataType, DecimalType, TimeType
 
@@ -89,9 +89,18 @@ def micros_in(seconds: Value) -> Value:
     return fill(unscaled("CAST(trunc($0, 6) AS DECIMAL(38, 6))"), LONG, seconds)
 
 
+def checked_timestamp(micros: Value) -> Value:
+    """The timestamp at a user's count of microseconds since 1970, which may be a number of any type."""
+    # DuckDB keeps the ends of a BIGINT for its infinities, so arithmetic close to them would give other answers.
+    limit = 2**63 - DAY
+    template = f"""CASE WHEN $0 NOT BETWEEN -{limit} AND {limit} THEN error('A timestamp is out of range.')
+        ELSE make_timestamptz(CAST($0 AS BIGINT)) END"""
+    return fill(template, TIMESTAMP, micros)
+
+
 def _from_seconds(value: Value, attempt: bool) -> Value:
     def timestamp(seconds: Value) -> Value:
-        result = fill("make_timestamptz(CAST($0 AS BIGINT))", TIMESTAMP, micros_in(seconds))
+        result = checked_timestamp(micros_in(seconds))
         if seconds.type not in FLOATS:
             return result
         failure = f"{on_failure(attempt)}('The value ' || $0 || ' is not a timestamp. Use try_cast to get NULL.')"

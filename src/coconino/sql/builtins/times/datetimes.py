@@ -7,7 +7,7 @@ from typing import Any
 from coconino.errors import AnalysisException
 from coconino.sql.builtins.casts.cast import cast
 from coconino.sql.builtins.casts.coercion import coerced
-from coconino.sql.builtins.casts.times import micros_in, whole_units
+from coconino.sql.builtins.casts.times import checked_timestamp, micros_in, whole_units
 from coconino.sql.builtins.composition import composed
 from coconino.sql.builtins.declaration import Nulls, builtin, declare
 from coconino.sql.builtins.templates import Template
@@ -247,11 +247,7 @@ def timestamp_seconds(seconds: Value) -> Value:
 
 def _from_count(size: int, count: Value) -> Value:
     """The timestamp so many units of `size` microseconds after 1970."""
-    # DuckDB keeps the ends of a BIGINT for its infinities, so arithmetic close to them would give other answers.
-    limit = (2**63 - DAY) // size
-    template = f"""CASE WHEN $0 NOT BETWEEN -{limit} AND {limit} THEN error('A timestamp is out of range.')
-        ELSE make_timestamptz($0 * {size}) END"""
-    return fill(template, TIMESTAMP, _exactly(count, *INTEGERS))
+    return checked_timestamp(fill(f"$0 * {size}", LONG, _exactly(count, *INTEGERS)))
 
 
 def _count_of(size: int, value: Value) -> Value:
